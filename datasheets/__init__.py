@@ -1,0 +1,1 @@
+"""Datasheets, rendered from a run record. Reserved: nothing is here yet."""

@@ -1,0 +1,1 @@
+"""The round trip to Label Studio. Reserved: nothing is here yet."""

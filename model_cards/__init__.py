@@ -1,0 +1,1 @@
+"""Model cards, rendered from a run record. Reserved: nothing is here yet."""
