@@ -1,0 +1,9 @@
+"""What can go wrong, split by whether the run can go on."""
+
+
+class DetectorError(Exception):
+    """A detector cannot be set up, so no video can be scored. The message names the fix."""
+
+
+class UnreadableVideo(Exception):
+    """One file cannot be decoded. It gets a status, and the run goes on."""

@@ -1,0 +1,35 @@
+"""Ways to cut a face out of a frame."""
+
+from __future__ import annotations
+
+import math
+
+import cv2
+import numpy as np
+
+from detectors.faces.face import Face
+from detectors.video.decode import Pixels
+
+
+def aligned_crop(pixels: Pixels, face: Face, *, span: float, size: int) -> Pixels:
+    """A square centred on the nose, with the eyes level, mirrored at the frame's edges.
+
+    Its side is `span` times the larger of the eye-to-eye and eyes-to-mouth distances.
+    """
+    eyes, nose, mouth = face.landmarks[:2], face.landmarks[2], face.landmarks[3:]
+    across = eyes[1] - eyes[0]
+    down = mouth.mean(axis=0) - eyes.mean(axis=0)
+    side = max(2, round(span * max(math.hypot(*across), math.hypot(*down))))
+    degrees = math.degrees(math.atan2(across[1], across[0]))
+    turn = cv2.getRotationMatrix2D((float(nose[0]), float(nose[1])), degrees, 1.0)
+    turn[:, 2] += (side - 1) / 2 - nose
+    # Cut at full size first: warping straight to a smaller square would alias.
+    square = cv2.warpAffine(pixels, turn, (side, side), borderMode=cv2.BORDER_REFLECT_101)
+    return resize(np.asarray(square, dtype=np.uint8), size, size)
+
+
+def resize(pixels: Pixels, width: int, height: int) -> Pixels:
+    """By area when shrinking, cubic when enlarging."""
+    shrinking = max(width, height) < max(pixels.shape[:2])
+    method = cv2.INTER_AREA if shrinking else cv2.INTER_CUBIC
+    return np.asarray(cv2.resize(pixels, (width, height), interpolation=method), dtype=np.uint8)

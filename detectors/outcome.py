@@ -1,0 +1,33 @@
+"""What a detector says about one video: a score, or why there is none."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Status(StrEnum):
+    OK = "ok"
+    NO_FACE = "no_face"
+    UNREADABLE = "unreadable"
+    ERROR = "error"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: Status
+    score: float | None = None
+    """P(fake). There is one exactly when the status is `ok`."""
+    faces: int | None = 0
+    """Crops scored; None for a detector that does not tell."""
+    detail: str = ""
+
+    def __post_init__(self) -> None:
+        if (self.score is not None) != (self.status is Status.OK):
+            raise ValueError(f"status {self.status} does not go with the score {self.score}")
+        if self.score is not None and not 0 <= self.score <= 1:
+            raise ValueError(f"the detector gave {self.score}, which is not a probability")
+
+    @classmethod
+    def failed(cls, error: Exception) -> Outcome:
+        return cls(Status.ERROR, detail=f"{type(error).__name__}: {error}")

@@ -1,0 +1,48 @@
+"""Everything that decides a detector's scores, without the detector itself."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import pkgutil
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from detectors.weights import sha256_of
+
+if TYPE_CHECKING:
+    import torch
+
+    from detectors.base import Detector
+
+PIPELINE_VERSION = 1
+"""Raise it when a change to decoding, face finding or cropping moves any score."""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Cheap to make and to send to a worker: a run with nothing new to score loads no torch."""
+
+    factory: str
+    """`module:callable`, which takes this recipe and a device and returns the detector."""
+    version: int
+    """Raise it when a change to the detector's own code moves its scores."""
+    weights: tuple[Path, ...] = ()
+    settings: Mapping[str, object] = field(default_factory=dict)
+
+    @cached_property
+    def weight_hashes(self) -> tuple[str, ...]:
+        return tuple(sha256_of(path) for path in self.weights)
+
+    @cached_property
+    def key(self) -> str:
+        """Names the scores in the store. It holds the weights' content and not their place."""
+        parts = [PIPELINE_VERSION, self.factory, self.version, self.weight_hashes, self.settings]
+        return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+
+    def build(self, device: torch.device) -> Detector:
+        detector: Detector = pkgutil.resolve_name(self.factory)(self, device)
+        return detector

@@ -1,0 +1,74 @@
+"""Score videos on this machine. Whatever happens to a video, it ends with an outcome."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from detectors.base import Detector, Scan
+from detectors.device import choose_device
+from detectors.errors import UnreadableVideo
+from detectors.faces.face import Frame
+from detectors.outcome import Outcome, Status
+from detectors.recipe import Recipe
+from detectors.video.decode import probe, read_frames
+
+
+@dataclass(frozen=True)
+class Job:
+    path: Path
+    detectors: tuple[str, ...]
+    """Keys of the recipes that have yet to see this video."""
+
+
+class LocalRunner:
+    def __init__(self, recipes: Iterable[Recipe], device: str = "auto") -> None:
+        self.device = choose_device(device)
+        self._detectors = {recipe.key: recipe.build(self.device) for recipe in recipes}
+
+    def run(self, jobs: Iterable[Job]) -> Iterator[tuple[Job, dict[str, Outcome]]]:
+        """Yield each job's outcomes as soon as they exist. Storing them is the caller's part."""
+        for job in jobs:
+            yield job, score_video(job.path, {key: self._detectors[key] for key in job.detectors})
+
+
+def score_video(path: Path, detectors: Mapping[str, Detector]) -> dict[str, Outcome]:
+    """Decode once for all detectors. One that fails does not take the others with it."""
+    try:
+        return _scan(path, detectors)
+    except UnreadableVideo as error:
+        return dict.fromkeys(detectors, Outcome(Status.UNREADABLE, detail=str(error)))
+    except Exception as error:
+        return dict.fromkeys(detectors, Outcome.failed(error))
+
+
+def _scan(path: Path, detectors: Mapping[str, Detector]) -> dict[str, Outcome]:
+    video = probe(path)
+    scans: dict[str, Scan] = {}
+    outcomes: dict[str, Outcome] = {}
+
+    @contextmanager
+    def guarded(name: str) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            outcomes[name] = Outcome.failed(error)
+            scans.pop(name, None)
+
+    def wanting(number: int) -> list[str]:
+        return [name for name, scan in scans.items() if number in scan.frames]
+
+    for name, detector in detectors.items():
+        with guarded(name):
+            scans[name] = detector.scan(video)
+    for number, pixels in read_frames(video, lambda number: bool(wanting(number))):
+        frame = Frame(number, pixels)
+        for name in wanting(number):
+            with guarded(name):
+                scans[name].see(frame)
+    for name in list(scans):
+        with guarded(name):
+            outcomes[name] = scans[name].finish()
+    return outcomes

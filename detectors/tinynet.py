@@ -1,0 +1,78 @@
+"""A network small enough to train on two cores in a minute. The demo audits it."""
+
+from __future__ import annotations
+
+import pickle
+from collections.abc import Container
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import nn
+
+from detectors.base import CropDetector
+from detectors.errors import DetectorError
+from detectors.faces.crops import aligned_crop
+from detectors.faces.face import Frame
+from detectors.faces.mtcnn import Mtcnn
+from detectors.recipe import Recipe
+from detectors.video.decode import Pixels, Video
+
+FRAMES = 2
+
+
+class TinyNet(CropDetector):
+    def __init__(self, model: nn.Module, device: torch.device) -> None:
+        super().__init__(device)
+        self.model = model.to(device).eval()
+        self._finder = Mtcnn(device, min_face=60)
+
+    def frames(self, video: Video) -> Container[int]:
+        return set(np.linspace(0, video.frames - 1, FRAMES).astype(int).tolist())
+
+    def crops(self, frame: Frame) -> list[Pixels]:
+        largest = frame.faces(self._finder)[:1]
+        return [aligned_crop(frame.pixels, face, span=2.2, size=64) for face in largest]
+
+    def network(self, crops: torch.Tensor) -> torch.Tensor:
+        return torch.sigmoid(self.model(crops)).squeeze(1)
+
+
+def untrained_model() -> nn.Module:
+    """From a crop to one logit, of fake."""
+
+    def stage(inputs: int, outputs: int, stride: int) -> list[nn.Module]:
+        convolution = nn.Conv2d(inputs, outputs, 3, stride, bias=False)
+        return [convolution, nn.BatchNorm2d(outputs), nn.ReLU()]
+
+    return nn.Sequential(
+        _FineDetail(),
+        *stage(3, 8, 1),
+        *stage(8, 16, 2),
+        *stage(16, 16, 2),
+        nn.AdaptiveAvgPool2d(1),
+        nn.Flatten(),
+        nn.Linear(16, 1),
+    )
+
+
+def load(recipe: Recipe, device: torch.device) -> TinyNet:
+    model, path = untrained_model(), recipe.weights[0]
+    try:
+        model.load_state_dict(torch.load(path, map_location="cpu", weights_only=True))
+    except (OSError, EOFError, RuntimeError, TypeError, KeyError, pickle.UnpicklingError) as error:
+        raise DetectorError(
+            f"{path} is not a whole tinynet checkpoint. Use the one that `evenface demo` wrote."
+        ) from error
+    return TinyNet(model, device)
+
+
+def save(model: nn.Module, path: Path) -> None:
+    torch.save(model.state_dict(), path)
+
+
+class _FineDetail(nn.Module):
+    """The image minus its blur. Forensic detectors commonly start from such a residual."""
+
+    def forward(self, images: torch.Tensor) -> torch.Tensor:
+        return images[..., 1:-1, 1:-1] - nn.functional.avg_pool2d(images, 3, stride=1)

@@ -1,0 +1,127 @@
+"""Decode a file as a stream of upright RGB frames, holding one at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import av
+import numpy as np
+from av.container import InputContainer
+from av.sidedata.sidedata import Type as SideDataType
+from av.video.stream import VideoStream
+from numpy.typing import NDArray
+from PIL import Image, ImageOps
+
+from detectors.errors import UnreadableVideo
+from detectors.video.formats import CONTAINERS, is_still
+
+Pixels = NDArray[np.uint8]
+"""Height by width by RGB."""
+
+
+@dataclass(frozen=True)
+class Video:
+    path: Path
+    frames: int
+    """Counted in the stream itself, since headers are often wrong or silent."""
+    stated_frames: int
+    """What the header says or its duration implies, as OpenCV reports it; 0 if neither."""
+    fps: float | None
+
+
+def probe(path: Path) -> Video:
+    """Count a file's frames without decoding them."""
+    if not path.is_file():
+        raise UnreadableVideo("the file is missing")
+    if is_still(path):
+        return Video(path, frames=1, stated_frames=1, fps=None)
+    with _open(path) as (container, stream):
+        frames = sum(not packet.is_discard for packet in _packets(container, stream))
+        if frames == 0:
+            raise UnreadableVideo("the video stream has no frames")
+        rate = stream.average_rate or stream.guessed_rate
+        fps = float(rate) if rate else None
+        seconds = (container.duration or 0) / av.time_base
+        return Video(path, frames, stream.frames or int(seconds * (fps or 0) + 0.5), fps)
+
+
+def read_frames(video: Video, wanted: Callable[[int], bool]) -> Iterator[tuple[int, Pixels]]:
+    """Yield the wanted frames with their numbers. Damage costs the frames that it touches."""
+    if is_still(video.path):
+        if wanted(0):
+            yield 0, read_still(video.path)
+        return
+    number = -1
+    with _open(video.path) as (container, stream):
+        for number, frame in enumerate(_decode(container, stream)):
+            if wanted(number):
+                yield number, _upright(frame)
+    if number < 0:
+        raise UnreadableVideo("no frame could be decoded")
+
+
+def read_still(path: Path) -> Pixels:
+    try:
+        with Image.open(path) as opened:
+            image = ImageOps.exif_transpose(opened)
+            if image.mode.startswith("I;16"):
+                # Pillow would clip 16-bit grey to white instead of scaling it.
+                image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+            return np.array(image.convert("RGB"))
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        raise UnreadableVideo("not an image that can be read") from error
+
+
+@contextmanager
+def _open(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
+    options = {"protocol_whitelist": "file", "format_whitelist": CONTAINERS}
+    try:
+        container = av.open(f"file:{path}", options=options, metadata_errors="ignore")
+    except av.FFmpegError as error:
+        raise UnreadableVideo(f"not a video that can be read ({error.strerror})") from error
+    with container:
+        cover_art = av.stream.Disposition.attached_pic
+        streams = [each for each in container.streams.video if not each.disposition & cover_art]
+        if not streams:
+            raise UnreadableVideo("the file has no video stream")
+        if streams[0].codec_context is None:
+            raise UnreadableVideo("the video's codec is not known")
+        yield container, streams[0]
+
+
+def _packets(container: InputContainer, stream: VideoStream) -> Iterator[av.Packet[VideoStream]]:
+    try:
+        yield from (packet for packet in container.demux(stream) if packet.size)
+    except av.FFmpegError:
+        return  # A file that was cut off ends where it can no longer be read.
+
+
+def _decode(container: InputContainer, stream: VideoStream) -> Iterator[av.VideoFrame]:
+    for packet in _packets(container, stream):
+        yield from _decode_packet(stream, packet)
+    yield from _decode_packet(stream, None)
+
+
+def _decode_packet(
+    stream: VideoStream, packet: av.Packet[VideoStream] | None
+) -> list[av.VideoFrame]:
+    try:
+        return stream.codec_context.decode(packet)
+    except av.FFmpegError:
+        return []
+
+
+def _upright(frame: av.VideoFrame) -> Pixels:
+    """Apply the display matrix, which can mirror as well as turn."""
+    pixels = np.asarray(frame.to_ndarray(format="rgb24"), dtype=np.uint8)
+    stored = frame.side_data.get(SideDataType.DISPLAYMATRIX)
+    if stored is None:
+        return pixels
+    # The stored point (x, y) is shown at (a x + c y, b x + d y).
+    a, b, _, c, d = np.frombuffer(bytes(stored), dtype=np.int32)[:5].astype(float)
+    if abs(b) > abs(a):
+        pixels, a, d = pixels.transpose(1, 0, 2), c, b
+    return np.ascontiguousarray(pixels[:: -1 if d < 0 else 1, :: -1 if a < 0 else 1])
