@@ -1,0 +1,1 @@
+"""Tables in, findings out: measures, inference, policy, the run record and the report."""

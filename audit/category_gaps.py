@@ -1,0 +1,240 @@
+"""Every group of a categorical attribute against its reference."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from audit.battery import FOUR_FIFTHS, conventional_flag, inside
+from audit.comparison import Comparison
+from audit.data import UNKNOWN, Role
+from audit.groups import Grouping
+from audit.measures import ACCUSED, MEASURES, UNPROTECTED, Kind, Measure
+from audit.meters import Meter, Side, meter_for
+from audit.model import defined
+from audit.policy import Tolerance
+from audit.sample import Sample
+from audit.stats.arrays import Bools
+from audit.stats.contrasts import Contrast, Ratio, Selected, TwoSides, divide
+from audit.study import Study
+from audit.verdicts import Gap
+
+EVERYONE_ELSE = "everyone else"
+NOT_CHECKED = "not checked under this policy"
+PROVISIONAL = "provisional: no person ids, so videos were taken as independent"
+
+
+@dataclass(frozen=True, eq=False)
+class Pairing:
+    group: str
+    reference: str
+    sides: tuple[Side, Side]
+    choices: float = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class CategoryView:
+    """One detector's answers in one split, grouped by one attribute in one role."""
+
+    study: Study
+    detector: str
+    split: str
+    sample: Sample
+    grouping: Grouping
+    role: Role
+
+    def members(self, group: str) -> Bools:
+        return self.grouping.members(group, self.role, self.sample.rows)
+
+    def reference_members(self, group: str, reference: str) -> Bools:
+        if reference in self.grouping.groups:
+            return self.members(reference)
+        labelled = self.grouping.codes[self.role][self.sample.rows] < len(self.grouping.known)
+        return labelled & ~self.members(group)
+
+    def meter(self, measure: Measure) -> Meter:
+        return meter_for(measure, self.sample, self.grouping.codes[self.role][self.sample.rows])
+
+    def is_primary(self, measure: Measure) -> bool:
+        return len(self.grouping.attributes) == 1 and self.study.is_primary(self.split, measure)
+
+    def gaps(self, measure: Measure) -> Iterator[Gap]:
+        meter = self.meter(measure)
+        for pairing in self._pairings(meter):
+            yield self._gap(meter, pairing)
+
+    @cached_property
+    def _tolerance(self) -> Tolerance:
+        return self.study.policy.tolerance(*self.grouping.attributes)
+
+    def _pairings(self, meter: Meter) -> Iterator[Pairing]:
+        grouping, policy = self.grouping, self.study.policy
+        sides = {group: meter.side(self.members(group), self.role) for group in grouping.groups}
+        if policy.compare_with == "rest":
+            for group, side in sides.items():
+                rest = meter.side(self.reference_members(group, EVERYONE_ELSE), self.role)
+                yield Pairing(group, EVERYONE_ELSE, (side, rest))
+            return
+        reference, choices = grouping.reference, 1.0
+        rivals = [group for group in grouping.known if sides[group].support >= policy.min_people]
+        if policy.compare_with == "highest" and rivals:
+            reference = max(rivals, key=lambda group: sides[group].value)
+            # Looking for the highest amounts to trying all k (k - 1) / 2 pairs and showing k - 1.
+            choices = max(len(rivals) / 2, 1.0)
+        for group, side in sides.items():
+            if group != reference:
+                yield Pairing(group, reference, (side, sides[reference]), choices)
+
+    def _gap(self, meter: Meter, pairing: Pairing) -> Gap:
+        measure = meter.measure
+        group, reference = pairing.sides
+        contrast = meter.contrast(group, reference)
+        judged = pairing.group != UNKNOWN and self._tolerance.checked
+        row = self._row(meter, pairing, contrast)
+        obstacle = self._too_little(pairing)
+        negligible = judged and not obstacle and self._negligible(contrast, pairing.choices)
+        obstacle = obstacle or self._no_spread(meter, contrast)
+        notes = [
+            "people without a label get no verdict" if pairing.group == UNKNOWN else "",
+            "" if self._tolerance.checked else NOT_CHECKED,
+            obstacle,
+            f"the gap is under {self._tolerance.negligible_gap:g}" if negligible else "",
+            self._mix_note(row, pairing) if measure.name == "air" else "",
+            PROVISIONAL if row.provisional and judged else "",
+        ]
+        found = {
+            "flag": conventional_flag(row),
+            "note": "; ".join(filter(None, notes)),
+            "primary": judged and self.is_primary(measure),
+        }
+        if judged and row.estimate is not None:
+            found |= self._harm(measure, pairing)
+        tested: Contrast | None = None if obstacle else contrast
+        if tested and pairing.choices > 1:
+            tested = Selected(tested, pairing.choices)
+        band = self._band(measure, reference.value) if judged else None
+        return Gap(row.model_copy(update=found), tested, band, negligible)
+
+    def _row(self, meter: Meter, pairing: Pairing, contrast: TwoSides | None) -> Comparison:
+        group, reference = pairing.sides
+        estimate = contrast.value if contrast else math.nan
+        relative = meter.measure.kind in (Kind.MEAN, Kind.LOSS)
+        unclustered = self.study.data.unclustered
+        return Comparison(
+            detector=self.detector,
+            split=self.split,
+            role=self.role,
+            attribute=self.grouping.name,
+            group=pairing.group,
+            reference=pairing.reference,
+            measure=meter.measure.name,
+            value=defined(group.value),
+            reference_value=defined(reference.value),
+            estimate=defined(estimate),
+            p_per_video=None
+            if math.isnan(estimate)
+            else defined(meter.per_video_p(*pairing.sides)),
+            videos=len(group.rows),
+            people=group.people,
+            provisional=any(unclustered[self.sample.rows[s.rows]].any() for s in pairing.sides),
+            events=meter.events(group),
+            reference_events=meter.events(reference),
+            reference_videos=len(reference.rows),
+            reference_people=reference.people,
+            percent_gap=defined(100 * divide(estimate, reference.value)) if relative else None,
+        )
+
+    def _too_little(self, pairing: Pairing) -> str:
+        named = list(zip((pairing.group, pairing.reference), pairing.sides, strict=True))
+        for name, side in named:
+            if side.estimate is None:
+                lacks = (
+                    "lacks real or fake videos" if len(side.rows) else "has no videos that count"
+                )
+                return f"undefined: {name} {lacks}"
+        needed = self.study.policy.min_people
+        for name, side in named:
+            if side.support < needed:
+                return f"too few people: {name} rests on {side.support}, and {needed} are needed"
+        return ""
+
+    @staticmethod
+    def _no_spread(meter: Meter, contrast: TwoSides | None) -> str:
+        if contrast is None:
+            return ""
+        if math.isnan(contrast.value):
+            return f"undefined: the {meter.measure.title} is 0 in both groups"
+        no_variance = contrast.group.variance + contrast.reference.variance == 0
+        if no_variance and meter.measure.kind in (Kind.MEAN, Kind.LOSS):
+            return "the scores do not vary within either group"
+        return ""
+
+    def _negligible(self, contrast: TwoSides | None, choices: float) -> bool:
+        size = self._tolerance.negligible_gap
+        if size is None or not isinstance(contrast, Ratio):
+            return False
+        limits = contrast.difference().limits(self.study.policy.alpha / choices)
+        return max(map(abs, limits)) < size
+
+    def _band(self, measure: Measure, reference_value: float) -> tuple[float, float]:
+        if measure.is_ratio:
+            return self._tolerance.band
+        if measure.kind is Kind.AUC:
+            return -self._tolerance.auc_gap, self._tolerance.auc_gap
+        reach = self._tolerance.score_gap * reference_value
+        return -reach, reach
+
+    def _flagging_gaps(self, pairing: Pairing) -> tuple[float, float]:
+        """The parts of a gap in the share flagged that come from real videos and from fakes."""
+        sample = self.sample
+
+        def gap_among(label: Bools) -> float:
+            parts = [side.rows[label[side.rows]] for side in pairing.sides]
+            if not all(map(len, parts)):
+                return 0.0
+            group, reference = (float(sample.flagged[rows].mean()) for rows in parts)
+            return float(label[sample.decided].mean()) * (group - reference)
+
+        return gap_among(~sample.fake), gap_among(sample.fake)
+
+    def _harm(self, measure: Measure, pairing: Pairing) -> dict[str, str]:
+        """Who is worse off, going by the estimate, and in which way."""
+        group, reference = pairing.sides
+        harm, excess = measure.harm, group.value - reference.value
+        if harm is None:
+            from_reals, from_fakes = self._flagging_gaps(pairing)
+            accused = abs(from_reals) > abs(from_fakes)
+            harm, excess = (ACCUSED, from_reals) if accused else (UNPROTECTED, -from_fakes)
+        elif not measure.higher_is_worse:
+            excess = -excess
+        if excess == 0:
+            return {}
+        return {"worse_off": pairing.group if excess > 0 else pairing.reference, "harm": harm}
+
+    def _mix_note(self, row: Comparison, pairing: Pairing) -> str:
+        if row.estimate is None or inside(row.estimate, FOUR_FIFTHS):
+            return ""
+        meter = self._standardized
+        group = meter.side(self.members(pairing.group), self.role)
+        reference = meter.side(self.reference_members(pairing.group, pairing.reference), self.role)
+        ratio = divide(group.value, reference.value)
+        if not inside(ratio, FOUR_FIFTHS):
+            return ""
+        return f"explained by the groups' shares of fakes: at an equal mix it is {ratio:.2f}"
+
+    @cached_property
+    def _standardized(self) -> Meter:
+        return self.meter(MEASURES["air_standardized"])
+
+
+def primary_views(study: Study, detector: str, groupings: Sequence[Grouping]) -> list[CategoryView]:
+    """Each grouping in each role, on the split that findings come from."""
+    split = study.data.primary_split
+    sample = study.sample(detector)[study.data.splits[split]]
+    return [
+        CategoryView(study, detector, split, sample, grouping, role)
+        for grouping in groupings
+        for role in study.roles
+    ]

@@ -1,0 +1,50 @@
+"""All the comparisons of one detector."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from audit.category_gaps import CategoryView
+from audit.comparison import Comparison
+from audit.groups import Grouping
+from audit.measures import Kind, Measure
+from audit.number_gaps import NumberView
+from audit.study import Study
+from audit.verdicts import Gap, judge
+
+
+def compare(study: Study, detector: str, *, advise: bool = True) -> list[Comparison]:
+    groupings = study.groupings + study.intersections
+    gaps = [
+        gap
+        for split in study.data.splits
+        for gap in _gaps(study, detector, split, groupings, study.measures)
+    ]
+    return judge(gaps, study.policy, advise=advise)
+
+
+def primary_verdicts(study: Study, detector: str, *, advise: bool = True) -> list[Comparison]:
+    """Only the rows that make findings. They come out as they do from `compare`."""
+    split = study.data.primary_split
+    measures = [measure for measure in study.measures if study.is_primary(split, measure)]
+    gaps = _gaps(study, detector, split, study.groupings, measures)
+    return judge([gap for gap in gaps if gap.row.primary], study.policy, advise=advise)
+
+
+def _gaps(
+    study: Study,
+    detector: str,
+    split: str,
+    groupings: Sequence[Grouping],
+    measures: Sequence[Measure],
+) -> Iterator[Gap]:
+    sample = study.sample(detector)[study.data.splits[split]]
+    for role in study.roles:
+        for grouping in groupings:
+            categories = CategoryView(study, detector, split, sample, grouping, role)
+            for measure in measures:
+                if measure.kind is not Kind.GINI:
+                    yield from categories.gaps(measure)
+        for scale in study.scales:
+            numbers = NumberView(study, detector, split, sample, scale, role)
+            yield from (numbers.gap(measure) for measure in measures if measure.kind is Kind.GINI)

@@ -1,0 +1,101 @@
+"""The clean tables that an audit is computed from."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from audit.stats.arrays import Bools, Ints
+from audit.stats.cast import Cast
+
+Role = Literal["face", "body"]
+ROLES: tuple[Role, ...] = ("face", "body")
+
+ALL = "all"
+"""The split that holds every video."""
+UNKNOWN = "unknown"
+"""The group of people without a label."""
+
+VIDEO_COLUMNS = ("video", "label", "split", "face_id", "body_id", "source")
+VOTE_COLUMNS = ("person", "attribute", "annotator", "value")
+
+
+def _no_rows(*columns: str) -> pd.DataFrame:
+    return pd.DataFrame(columns=list(columns), dtype="str")
+
+
+@dataclass(frozen=True, eq=False)
+class AuditData:
+    videos: pd.DataFrame
+    """One row a video, all text: `VIDEO_COLUMNS`, then any others. `label` is `real` or `fake`.
+    `source` is the video that a fake was made from."""
+    scores: pd.DataFrame
+    """`video`, `detector`, `score` and `status`. A detector has one row for each video, in the
+    order of `videos`, and `score` is NaN unless the status is `ok`."""
+    people: pd.DataFrame = field(default_factory=lambda: _no_rows("person"))
+    """`person`, then one text column an attribute."""
+    votes: pd.DataFrame = field(default_factory=lambda: _no_rows(*VOTE_COLUMNS))
+
+    @cached_property
+    def fake(self) -> Bools:
+        return (self.videos["label"] == "fake").to_numpy(dtype=bool)
+
+    @cached_property
+    def identified(self) -> Bools:
+        """Videos that name at least one person."""
+        return self.videos[["face_id", "body_id"]].notna().any(axis=1).to_numpy(dtype=bool)
+
+    @cached_property
+    def unclustered(self) -> Bools:
+        """Videos that have to be taken as independent: nothing says whom or what they show."""
+        sources = self.videos["source"]
+        traced = sources.notna() | self.videos["video"].isin(sources.dropna())
+        # Where fakes name their originals, a real video that none names is an original too.
+        traced |= ~self.fake & sources.notna().any()
+        return ~self.identified & ~traced.to_numpy(dtype=bool)
+
+    @cached_property
+    def _original(self) -> pd.Series[str]:
+        return self.videos["source"].fillna(self.videos["video"])
+
+    def person(self, role: Role) -> pd.Series[str]:
+        """Whose label a video takes. Without ids, its original clip stands in for the person."""
+        return self.videos[f"{role}_id"].where(self.identified, self._original)
+
+    @cached_property
+    def _numbered(self) -> tuple[Ints, list[str]]:
+        face, body = self.videos["face_id"], self.videos["body_id"]
+        # The prefix keeps a video called "7" apart from a person called "7".
+        stand_in = "clip " + self._original
+        keys = pd.concat([face.fillna(body).fillna(stand_in), body.fillna(face).fillna(stand_in)])
+        numbers, names = pd.factorize(keys, sort=True)
+        return numbers.astype(np.int64), list(names)
+
+    @cached_property
+    def cast(self) -> Cast:
+        return Cast.of(*np.split(self._numbered[0], 2))
+
+    @property
+    def cast_names(self) -> list[str]:
+        """The name of each person number in `cast`."""
+        return self._numbered[1]
+
+    @cached_property
+    def splits(self) -> dict[str, Ints]:
+        """The row numbers of each split: train, then the others, then test and `all`."""
+        column = self.videos["split"]
+        names = sorted(column.dropna().unique(), key=lambda n: (n != "train", n == "test", n))
+        splits = {name: np.flatnonzero(column == name) for name in names}
+        return splits | {ALL: np.arange(len(column))}
+
+    @property
+    def primary_split(self) -> str:
+        return "test" if "test" in self.splits else ALL
+
+    @property
+    def detectors(self) -> list[str]:
+        return sorted(self.scores["detector"].unique())

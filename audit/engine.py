@@ -1,0 +1,65 @@
+"""Data and a policy in, a record out."""
+
+from __future__ import annotations
+
+import platform
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from importlib import metadata
+
+from audit.cautions import cautions
+from audit.compare import compare
+from audit.data import AuditData
+from audit.explanations.gather import explain
+from audit.explanations.permutations import PermutationRequest
+from audit.overview import overview_of
+from audit.policy import Policy
+from audit.record import DetectorRecord, Provenance, Record
+from audit.study import Study
+
+_PACKAGES = ("evenface", "numpy", "scipy", "pandas", "torch", "av", "facenet-pytorch")
+
+
+def make_record(
+    data: AuditData,
+    policy: Policy,
+    provenance: Provenance,
+    permutations: Sequence[PermutationRequest] = (),
+) -> Record:
+    study = Study(data, policy)
+    return Record(
+        created=datetime.now(UTC).replace(microsecond=0),
+        packages=package_versions(),
+        provenance=provenance,
+        policy=policy,
+        overview=overview_of(study),
+        warnings=cautions(study),
+        detectors=[_detector_record(study, name, permutations) for name in data.detectors],
+    )
+
+
+def package_versions() -> dict[str, str]:
+    versions = {"python": platform.python_version()}
+    for name in _PACKAGES:
+        # Auditing a table works without the packages that score videos.
+        with suppress(metadata.PackageNotFoundError):
+            versions[name] = metadata.version(name)
+    return versions
+
+
+def _detector_record(
+    study: Study, detector: str, permutations: Sequence[PermutationRequest]
+) -> DetectorRecord:
+    rows = compare(study, detector)
+    threshold, source = study.threshold(detector)
+    scores = study.data.scores
+    statuses = scores["status"][scores["detector"] == detector].value_counts().sort_index()
+    return DetectorRecord(
+        name=detector,
+        threshold=threshold,
+        threshold_source=source,
+        statuses={str(status): int(count) for status, count in statuses.items()},
+        comparisons=rows,
+        explanations=explain(study, detector, rows, permutations),
+    )

@@ -1,0 +1,90 @@
+"""Would a verdict stand if other annotators' answers had been taken?"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from audit.compare import primary_verdicts
+from audit.comparison import Comparison, Verdict
+from audit.data import AuditData, Role
+from audit.errors import AuditError
+from audit.model import Model
+from audit.study import Study
+
+DRAWS = 100
+
+
+class LabelDoubt(Model):
+    attribute: str
+    role: Role
+    group: str | None
+    measure: str
+    verdict: Verdict
+    survival: float
+    """The share of redraws that gave the same verdict."""
+    draws: int
+
+
+def label_doubt(study: Study, detector: str, rows: Sequence[Comparison]) -> list[LabelDoubt]:
+    """Give each person the label of one of their votes, drawn at random, and judge again."""
+    doubted = _doubted_attributes(study)
+    primary = [row for row in rows if row.primary and row.verdict and row.attribute in doubted]
+    if not primary:
+        return []
+    seen: Counter[tuple[object, ...]] = Counter()
+    for redrawn in _redraws(study, doubted):
+        seen.update(_outcome(row) for row in primary_verdicts(redrawn, detector, advise=False))
+    return [
+        LabelDoubt(
+            attribute=row.attribute,
+            role=row.role,
+            group=row.group,
+            measure=row.measure,
+            verdict=row.verdict,
+            survival=seen[_outcome(row)] / DRAWS,
+            draws=DRAWS,
+        )
+        for row in primary
+        if row.verdict
+    ]
+
+
+def _outcome(row: Comparison) -> tuple[object, ...]:
+    """A fail that turns against the other side has not survived."""
+    return row.role, row.question, row.verdict, row.verdict == "fail" and row.worse_off
+
+
+def _doubted_attributes(study: Study) -> set[str]:
+    """What people said of themselves is not put to a vote."""
+    voted = set(study.data.votes["attribute"]) & set(study.data.people.columns)
+    stated = study.policy.attributes
+    return {name for name in voted & stated.keys() if stated[name].labelled != "self-reported"}
+
+
+def _redraws(study: Study, attributes: set[str]) -> Iterator[Study]:
+    data, rng = study.data, np.random.default_rng(study.policy.seed)
+    votes = data.votes[data.votes["attribute"].isin(attributes)]
+    votes = votes.sort_values(list(votes.columns), ignore_index=True)
+    # The reference must not change with the draw.
+    pinned = study.policy.attributes | {
+        g.name: study.policy.attributes[g.name].model_copy(update={"reference": g.reference})
+        for g in study.groupings
+    }
+    policy = study.policy.model_copy(update={"attributes": pinned})
+    for _ in range(DRAWS):
+        drawn = votes.iloc[rng.permutation(len(votes))].drop_duplicates(["person", "attribute"])
+        try:
+            yield Study(_relabelled(data, drawn), policy)
+        except AuditError:
+            continue  # Nobody is left in the reference group, so no verdict survives this draw.
+
+
+def _relabelled(data: AuditData, drawn: pd.DataFrame) -> AuditData:
+    people = data.people.set_index("person")
+    people.update(drawn.pivot(index="person", columns="attribute", values="value"))
+    return replace(data, people=people.reset_index())

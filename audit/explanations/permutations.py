@@ -1,0 +1,131 @@
+"""A permutation test of each group's gap in a built-in metric, or in the auditor's own."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from audit.category_gaps import CategoryView
+from audit.data import Role
+from audit.errors import AuditError
+from audit.model import Model, defined
+from audit.sample import Sample
+from audit.stats.arrays import Bools, Floats, Ints
+from audit.stats.auc import auc
+from audit.stats.confusion import RATES, Confusion
+from audit.stats.permutation import PermutationResult, permute_people, permute_rows_as_lift
+
+MetricFunction = Callable[[Bools, Floats], float]
+"""Takes the labels (true for fake) and the scores of some videos."""
+
+Method = Literal["people", "lift"]
+BUILT_IN = (*RATES, "auc", "mean_score")
+
+
+@dataclass(frozen=True)
+class PermutationRequest:
+    metric: str | MetricFunction
+    n_resamples: int = 999
+    method: Method = "people"
+
+    @property
+    def name(self) -> str:
+        metric = self.metric
+        return metric if isinstance(metric, str) else getattr(metric, "__name__", "own metric")
+
+
+class PermutationTest(Model):
+    metric: str
+    method: Method
+    split: str
+    attribute: str
+    role: Role
+    group: str
+    reference: str
+    value: float | None
+    reference_value: float | None
+    difference: float | None
+    standard_error: float | None
+    p_value: float | None
+    n_resamples: int
+
+
+def permutation_tests(view: CategoryView, request: PermutationRequest) -> Iterator[PermutationTest]:
+    reference = view.grouping.reference
+    for group in view.grouping.compared:
+        rows = (view.members(group) | view.members(reference)) & view.sample.answered
+        result = _test(view, request, view.sample[rows], view.members(group)[rows])
+        yield PermutationTest(
+            metric=request.name,
+            method=request.method,
+            split=view.split,
+            attribute=view.grouping.name,
+            role=view.role,
+            group=group,
+            reference=reference,
+            value=defined(result.value),
+            reference_value=defined(result.reference_value),
+            difference=defined(result.difference),
+            standard_error=defined(result.standard_error),
+            p_value=defined(result.p_value),
+            n_resamples=result.n_resamples,
+        )
+
+
+def _test(
+    view: CategoryView, request: PermutationRequest, sample: Sample, in_group: Bools
+) -> PermutationResult:
+    function, policy = _function(request.metric, sample.threshold), view.study.policy
+
+    def metric(rows: Ints) -> float:
+        if len(rows) == 0:
+            return math.nan
+        try:
+            value = float(function(sample.fake[rows], sample.score[rows]))
+        except (ValueError, ZeroDivisionError):
+            return math.nan  # How scikit-learn and plain Python say that a metric is undefined.
+        return value if math.isfinite(value) else math.nan
+
+    rng = np.random.default_rng(policy.seed)
+    if request.method == "lift":
+        return permute_rows_as_lift(metric, in_group, n_resamples=request.n_resamples, rng=rng)
+    if min(sample.cast[side].people for side in (in_group, ~in_group)) < policy.min_people:
+        values = metric(np.flatnonzero(in_group)), metric(np.flatnonzero(~in_group))
+        return PermutationResult(*values, math.nan, math.nan, 0)
+    owner, partner = _people_by_content(sample, view.role)
+    if np.isin(owner[in_group], owner[~in_group]).any():
+        raise AuditError(
+            f"The videos made from one original differ in {view.grouping.name!r}, so they cannot "
+            "be permuted together. Give face_id and body_id, or leave out the permutation test."
+        )
+    return permute_people(
+        metric, in_group, owner, partner, n_resamples=request.n_resamples, rng=rng
+    )
+
+
+def _people_by_content(sample: Sample, role: Role) -> tuple[Ints, Ints]:
+    """Number people by their videos and not their names, so that renaming changes no draw."""
+    cast = sample.cast
+    totals = np.round(cast.sum_by_person(sample.score), 9)
+    rank = np.argsort(np.lexsort((totals, cast.videos_by_person)))
+    face, body = rank[cast.face], rank[cast.body]
+    return (face, body) if role == "face" else (body, face)
+
+
+def _function(metric: str | MetricFunction, threshold: float) -> MetricFunction:
+    if callable(metric):
+        return metric
+    if metric in RATES:
+        return lambda fake, score: getattr(Confusion.of(fake, score >= threshold), metric)
+    if metric == "auc":
+        return lambda fake, score: auc(score, fake)
+    if metric == "mean_score":
+        return lambda fake, score: float(score.mean())
+    raise AuditError(
+        f"There is no metric {metric!r} to permute. Use one of {', '.join(BUILT_IN)}, "
+        "or module:function for your own."
+    )

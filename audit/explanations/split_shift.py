@@ -1,0 +1,139 @@
+"""Train against test: how much accuracy drops, for whom, and whether a gap widens."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Literal
+
+import numpy as np
+
+from audit.data import Role
+from audit.explanations.figure import Figure
+from audit.groups import Grouping
+from audit.measures import MEASURES
+from audit.meters import Side, meter_for
+from audit.model import Model, defined
+from audit.sample import Sample
+from audit.stats.arrays import Bools, Ints
+from audit.stats.estimates import WeightedSum
+from audit.study import Study
+
+_SPLITS = "train", "test"
+_NOT_DEGRADED = ("", "none", "[]")
+
+
+class AccuracyDrop(Model):
+    """Without an attribute, that of everyone."""
+
+    attribute: str | None = None
+    role: Role = "face"
+    group: str | None = None
+    train: float | None
+    test: float | None
+    drop: Figure
+
+
+class GapChange(Model):
+    """A group's error rate minus the reference's, on each split."""
+
+    attribute: str
+    role: Role
+    group: str
+    measure: str
+    train: float | None
+    test: float | None
+    change: Figure
+    widens: bool
+
+
+class SplitShift(Model):
+    overall: AccuracyDrop
+    reading: Literal["no clear drop", "overfitting", "harder test clips", "cause unknown"]
+    by_group: list[AccuracyDrop]
+    gaps: list[GapChange]
+
+
+def split_shift(study: Study, detector: str) -> SplitShift | None:
+    if not set(_SPLITS) <= study.data.splits.keys():
+        return None
+    shift = _Shift(study, study.sample(detector))
+    everyone = shift.sides("accuracy_ratio", np.zeros(len(shift.sample), dtype=np.int64), 1, "face")
+    overall = shift.drop(everyone[0])
+    return SplitShift(
+        overall=overall,
+        reading=_reading(study, detector, overall.drop),
+        by_group=[row for pair in study.single_groupings() for row in shift.group_drops(*pair)],
+        gaps=[row for pair in study.single_groupings() for row in shift.gap_changes(*pair)],
+    )
+
+
+def _reading(
+    study: Study, detector: str, drop: Figure
+) -> Literal["no clear drop", "overfitting", "harder test clips", "cause unknown"]:
+    """Overfitting is named only when the other explanations are known not to apply."""
+    if drop.low is None or drop.low <= 0:
+        return "no clear drop"
+    if "augmentation" not in study.data.videos:
+        return "cause unknown"
+    degraded = ~study.data.videos["augmentation"].fillna("").str.lower().isin(_NOT_DEGRADED)
+    train, test = (degraded.iloc[study.data.splits[split]].mean() for split in _SPLITS)
+    if test > train:
+        return "harder test clips"
+    return "overfitting" if detector in study.policy.trained_on_train else "cause unknown"
+
+
+class _Shift:
+    def __init__(self, study: Study, sample: Sample) -> None:
+        self.study = study
+        self.sample = sample
+        self.in_split: list[Bools] = [np.isin(sample.rows, study.data.splits[s]) for s in _SPLITS]
+
+    def sides(self, measure: str, codes: Ints, groups: int, role: Role) -> list[list[Side]]:
+        """For each group, its reading on train and on test."""
+        cells = 3 * codes + self.in_split[0] + 2 * self.in_split[1]
+        meter = meter_for(MEASURES[measure], self.sample, cells)
+        return [
+            [meter.side((codes == code) & split, role) for split in self.in_split]
+            for code in range(groups)
+        ]
+
+    def combine(self, sides: list[Side], weights: tuple[int, ...]) -> Figure:
+        estimates = [side.estimate for side in sides if side.estimate]
+        if len(estimates) < len(sides):
+            return Figure()
+        policy = self.study.policy
+        testable = all(side.support >= policy.min_people for side in sides)
+        return Figure.of(WeightedSum.of(estimates, weights), policy.alpha, testable=testable)
+
+    def drop(self, sides: list[Side]) -> AccuracyDrop:
+        train, test = (defined(side.value) for side in sides)
+        return AccuracyDrop(train=train, test=test, drop=self.combine(sides, (1, -1)))
+
+    def _by_group(self, measure: str, grouping: Grouping, role: Role) -> dict[str, list[Side]]:
+        sides = self.sides(measure, grouping.codes[role], len(grouping.known), role)
+        return dict(zip(grouping.known, sides, strict=True))
+
+    def group_drops(self, grouping: Grouping, role: Role) -> Iterator[AccuracyDrop]:
+        for group, sides in self._by_group("accuracy_ratio", grouping, role).items():
+            whose = {"attribute": grouping.name, "role": role, "group": group}
+            yield self.drop(sides).model_copy(update=whose)
+
+    def gap_changes(self, grouping: Grouping, role: Role) -> Iterator[GapChange]:
+        for measure in self.study.error_rates:
+            sides = self._by_group(measure.name, grouping, role)
+            reference = sides[grouping.reference]
+            for group in grouping.compared:
+                train, test = (
+                    a.value - b.value for a, b in zip(sides[group], reference, strict=True)
+                )
+                change = self.combine([*sides[group], *reference], (-1, 1, 1, -1))
+                yield GapChange(
+                    attribute=grouping.name,
+                    role=role,
+                    group=group,
+                    measure=measure.name,
+                    train=defined(train),
+                    test=defined(test),
+                    change=change,
+                    widens=change.excludes(0) and abs(test) > abs(train),
+                )

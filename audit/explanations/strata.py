@@ -1,0 +1,136 @@
+"""The same comparison among like videos: is a gap due to method, compression or lighting?"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from audit.category_gaps import CategoryView
+from audit.data import UNKNOWN, AuditData, Role
+from audit.errors import AuditError
+from audit.explanations.figure import Figure
+from audit.meters import Meter, Side, meter_for
+from audit.model import Model, defined
+from audit.stats.contrasts import Ratio, divide
+from audit.stats.estimates import WeightedSum
+from audit.study import Study
+
+USUAL_STRATA = ("method", "augmentation", "compression", "lighting")
+MAX_STRATA = 50
+
+
+class Stratum(Model):
+    name: str
+    value: float | None
+    reference_value: float | None
+    videos: int
+    reference_videos: int
+    ratio: Figure
+
+
+class StratifiedGap(Model):
+    column: str
+    attribute: str
+    role: Role
+    group: str
+    reference: str
+    measure: str
+    crude: float | None
+    pooled: Figure
+    """Mantel and Haenszel's ratio, over the strata that hold both groups."""
+    strata: list[Stratum]
+
+
+def strata_columns(study: Study) -> list[str]:
+    """Those that the policy names, and those of the usual suspects that the set has."""
+    videos = study.data.videos
+    for name in study.policy.strata:
+        _check_column(study.data, name)
+    usual = [n for n in USUAL_STRATA if n in videos and 1 < videos[n].nunique() <= MAX_STRATA]
+    return [
+        n for n in dict.fromkeys([*study.policy.strata, *usual]) if n not in study.policy.attributes
+    ]
+
+
+def stratified_gaps(view: CategoryView, column: str) -> Iterator[StratifiedGap]:
+    values = view.study.data.videos[column].fillna(UNKNOWN).iloc[view.sample.rows]
+    codes, names = pd.factorize(values, sort=True)
+    cells = view.grouping.codes[view.role][view.sample.rows] * len(names) + codes
+    strata = {name: codes == code for code, name in enumerate(names)}
+    for measure in view.study.error_rates:
+        meter = meter_for(measure, view.sample, cells)
+        sides = {
+            group: {
+                n: meter.side(view.members(group) & rows, view.role) for n, rows in strata.items()
+            }
+            for group in view.grouping.known
+        }
+        reference = sides[view.grouping.reference]
+        for group in view.grouping.compared:
+            pairs = {name: (sides[group][name], reference[name]) for name in strata}
+            yield _stratified_gap(view, meter, column, group, pairs)
+
+
+def _stratified_gap(
+    view: CategoryView, meter: Meter, column: str, group: str, pairs: dict[str, tuple[Side, Side]]
+) -> StratifiedGap:
+    policy = view.study.policy
+    pairs = {name: (a, b) for name, (a, b) in pairs.items() if len(a.rows) + len(b.rows)}
+    crude = [
+        divide(sum(meter.events(s) or 0 for s in sides), sum(len(s.rows) for s in sides))
+        for sides in ([pair[0] for pair in pairs.values()], [pair[1] for pair in pairs.values()])
+    ]
+    return StratifiedGap(
+        column=column,
+        attribute=view.grouping.name,
+        role=view.role,
+        group=group,
+        reference=view.grouping.reference,
+        measure=meter.measure.name,
+        crude=defined(divide(*crude)),
+        pooled=_pooled(view, [(a, b) for a, b in pairs.values() if a.estimate and b.estimate]),
+        strata=[
+            Stratum(
+                name=name,
+                value=defined(a.value),
+                reference_value=defined(b.value),
+                videos=len(a.rows),
+                reference_videos=len(b.rows),
+                ratio=Figure.of(
+                    meter.contrast(a, b),
+                    policy.alpha,
+                    testable=min(a.support, b.support) >= policy.min_people,
+                ),
+            )
+            for name, (a, b) in pairs.items()
+        ],
+    )
+
+
+def _pooled(view: CategoryView, pairs: list[tuple[Side, Side]]) -> Figure:
+    if not pairs:
+        return Figure()
+    weights = np.array([1 / (1 / len(a.rows) + 1 / len(b.rows)) for a, b in pairs])
+    standardized, people = [], []
+    for sides in zip(*pairs, strict=True):
+        estimates = [side.estimate for side in sides]
+        standardized.append(WeightedSum.of(estimates, (weights / weights.sum()).tolist()))
+        people.append(view.sample.cast[np.concatenate([side.rows for side in sides])].people)
+    policy = view.study.policy
+    testable = min(people) >= policy.min_people
+    return Figure.of(Ratio.between(*standardized), policy.alpha, testable=testable)
+
+
+def _check_column(data: AuditData, name: str) -> None:
+    if name not in data.videos:
+        raise AuditError(
+            f"There is no column {name!r} to make strata from. "
+            f"The videos have: {', '.join(data.videos.columns)}."
+        )
+    if (count := data.videos[name].nunique()) > MAX_STRATA:
+        raise AuditError(
+            f"The column {name!r} has {count} values, and strata allow {MAX_STRATA}. "
+            "Put its values into bands first."
+        )

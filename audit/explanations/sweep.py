@@ -1,0 +1,44 @@
+"""Every rate of every group across thresholds: is the gap a matter of where the line is drawn?"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from audit.category_gaps import CategoryView
+from audit.data import Role
+from audit.model import Model, defined
+from audit.sample import Sample
+from audit.stats.arrays import Floats
+from audit.stats.confusion import RATES, Confusion
+
+STEPS = 50
+
+
+class Sweep(Model):
+    attribute: str
+    role: Role
+    thresholds: list[float]
+    rates: dict[str, dict[str, list[float | None]]]
+    """By group, then by rate: one value for each threshold."""
+
+
+def sweep(view: CategoryView) -> Sweep:
+    thresholds = np.union1d(np.arange(STEPS + 1) / STEPS, [view.sample.threshold])
+    rates = {}
+    for group in view.grouping.groups:
+        counts = _confusions(view.sample[view.members(group) & view.sample.decided], thresholds)
+        rates[group] = {name: [defined(getattr(c, name)) for c in counts] for name in RATES}
+    return Sweep(
+        attribute=view.grouping.name, role=view.role, thresholds=thresholds.tolist(), rates=rates
+    )
+
+
+def _confusions(sample: Sample, thresholds: Floats) -> list[Confusion]:
+    # A video without an answer stays on its side of every threshold.
+    scores = np.where(sample.answered, sample.score, np.where(sample.flagged, np.inf, -np.inf))
+    fakes, reals = np.sort(scores[sample.fake]), np.sort(scores[~sample.fake])
+    below = np.searchsorted(fakes, thresholds).tolist(), np.searchsorted(reals, thresholds).tolist()
+    return [
+        Confusion(tp=len(fakes) - fn, fp=len(reals) - tn, tn=tn, fn=fn)
+        for fn, tn in zip(*below, strict=True)
+    ]

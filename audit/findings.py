@@ -1,0 +1,105 @@
+"""A detector's primary comparisons, sorted into what a reader needs first."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from audit.comparison import Comparison, Verdict
+from audit.data import Role
+from audit.gate import is_moot
+from audit.measures import MEASURES
+from audit.wording import plural
+
+
+@dataclass(frozen=True)
+class Folded:
+    """One question with one verdict, and the roles in which it has that verdict."""
+
+    row: Comparison
+    roles: tuple[Role, ...]
+
+    @property
+    def by(self) -> str:
+        return " and ".join(self.roles)
+
+
+@dataclass(frozen=True)
+class Findings:
+    """Each list has the largest gap first."""
+
+    failed: list[Folded]
+    inconclusive: list[Folded]
+    untestable: list[Folded]
+    passed: list[Folded]
+    exploratory: list[Folded]
+    """Gaps of a primary kind that are clear only in another split or in an intersection."""
+
+    @classmethod
+    def of(cls, rows: Sequence[Comparison], primary_measures: Sequence[str]) -> Findings:
+        primary = [
+            row for row in rows if row.primary and not (is_moot(row) and row.verdict != "pass")
+        ]
+        found = {row.question for row in primary if row.verdict == "fail"}
+        elsewhere = [
+            row
+            for row in rows
+            if not row.primary and row.measure in primary_measures and row.question not in found
+        ]
+        return cls(
+            failed=fold(primary, "fail"),
+            inconclusive=fold(primary, "inconclusive"),
+            untestable=fold(primary, "untestable"),
+            passed=fold(primary, "pass"),
+            exploratory=fold(elsewhere, "fail"),
+        )
+
+    @property
+    def provisional(self) -> bool:
+        return any(item.row.provisional for item in self.failed + self.inconclusive + self.passed)
+
+    @property
+    def outcome(self) -> Verdict:
+        """`pass` only if every primary comparison has passed."""
+        if self.failed:
+            return "fail"
+        if not self.inconclusive and not self.passed:
+            return "untestable"
+        return "inconclusive" if self.inconclusive or self.untestable else "pass"
+
+    @property
+    def conclusion(self) -> str:
+        sentence = {
+            "fail": f"Bias found: {plural(len(self.failed), 'gap')} past the limit.",
+            "inconclusive": "No bias is established, and it is not ruled out either.",
+            "untestable": "Nothing could be tested, so this audit says nothing about bias.",
+            "pass": "Every gap that was checked is within the limits.",
+        }[self.outcome]
+        return f"Provisional. {sentence}" if self.provisional else sentence
+
+
+def fold(rows: Sequence[Comparison], verdict: Verdict) -> list[Folded]:
+    """Repeats of a question across roles and splits become one, shown by its strongest row."""
+    repeats: dict[tuple[object, ...], list[Comparison]] = {}
+    for row in rows:
+        if row.verdict == verdict:
+            side = row.worse_off if verdict == "fail" else None
+            repeats.setdefault((row.detector, row.question, side), []).append(row)
+    folded = []
+    for same in repeats.values():
+        best = min(same, key=lambda row: (row.p_value is None, row.p_value or 0.0))
+        roles = dict.fromkeys(row.role for row in same if row.split == best.split)
+        folded.append(Folded(best, tuple(roles)))
+    return sorted(folded, key=lambda item: -_size(item.row))
+
+
+def _size(row: Comparison) -> float:
+    """The gap on a common scale, on which each measure's default limit is 1."""
+    if row.estimate is None:
+        return 0.0
+    if MEASURES[row.measure].is_ratio:
+        return abs(math.log(row.estimate)) / math.log(1.25) if row.estimate else math.inf
+    if row.percent_gap is not None:
+        return abs(row.percent_gap) / 10
+    return abs(row.estimate) / (0.2 if row.group is None else 0.05)

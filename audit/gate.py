@@ -1,0 +1,40 @@
+"""Which primary comparisons stop a release."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from audit.comparison import Comparison, as_table
+from audit.policy import Policy
+
+
+@dataclass(frozen=True)
+class Gate:
+    """A run's primary comparisons under a policy."""
+
+    comparisons: list[Comparison]
+    policy: Policy
+    strict: bool = False
+
+    @property
+    def blocking(self) -> list[Comparison]:
+        """Fails, and if `strict` also whatever was not shown to pass."""
+        return [row for row in self.comparisons if self._blocks(row)]
+
+    @property
+    def passed(self) -> bool:
+        return not self.blocking
+
+    def results(self) -> pd.DataFrame:
+        """The comparisons as in `results.csv`, with the further column `blocking`."""
+        return as_table(self.comparisons).assign(blocking=list(map(self._blocks, self.comparisons)))
+
+    def _blocks(self, row: Comparison) -> bool:
+        return row.verdict == "fail" or (self.strict and row.verdict != "pass" and not is_moot(row))
+
+
+def is_moot(row: Comparison) -> bool:
+    """Both groups got an answer on every video, so there is no gap in no-answers to test."""
+    return row.measure == "no_answer_ratio" and row.value == 0 and row.reference_value == 0

@@ -1,0 +1,127 @@
+"""What the video set holds, whatever any detector says about it."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+import numpy as np
+
+from audit.data import ROLES, UNKNOWN, AuditData, Role
+from audit.explanations.distance import Distance
+from audit.groups import Grouping, Scale
+from audit.model import Model
+from audit.stats.arrays import Ints
+from audit.study import Study
+
+
+class Count(Model):
+    people: int
+    real: int
+    fake: int
+
+    @property
+    def videos(self) -> int:
+        return self.real + self.fake
+
+
+class GroupCount(Count):
+    split: str
+    role: Role
+    group: str
+
+
+class AttributeOverview(Model):
+    name: str
+    kind: Literal["category", "number"]
+    labelled: str | None
+    reference: str | None = None
+    counts: list[GroupCount]
+    """For a number, the groups are `known` and `unknown`."""
+    population: Literal["uniform", "given"] | None = None
+    distance: Distance | None = None
+    """Of the set's people from that population."""
+
+
+class Overview(Model):
+    unit: Literal["person", "source", "video"]
+    """What counts as one piece of evidence."""
+    unidentified_videos: int
+    roles: tuple[Role, ...]
+    primary_split: str
+    splits: dict[str, Count]
+    people_in_train_and_test: int
+    attributes: list[AttributeOverview]
+
+
+def overview_of(study: Study) -> Overview:
+    data = study.data
+    nobody = np.array([], dtype=np.int64)
+    train, test = (_people(data, data.splits.get(s, nobody), ROLES) for s in ("train", "test"))
+    return Overview(
+        unit="person" if data.identified.any() else "video" if data.unclustered.any() else "source",
+        unidentified_videos=int((~data.identified).sum()),
+        roles=study.roles,
+        primary_split=data.primary_split,
+        splits={name: _count(data, rows, ROLES) for name, rows in data.splits.items()},
+        people_in_train_and_test=len(np.intersect1d(train, test)),
+        attributes=[_category(study, grouping) for grouping in study.groupings]
+        + [_number(study, scale) for scale in study.scales],
+    )
+
+
+def _people(data: AuditData, rows: Ints, roles: tuple[Role, ...]) -> Ints:
+    appearances = np.concatenate([getattr(data.cast, role)[rows] for role in roles])
+    return np.flatnonzero(np.bincount(appearances))
+
+
+def _count(data: AuditData, rows: Ints, roles: tuple[Role, ...]) -> Count:
+    fake = int(data.fake[rows].sum())
+    return Count(people=len(_people(data, rows, roles)), real=len(rows) - fake, fake=fake)
+
+
+def _group_counts(
+    study: Study, codes: dict[Role, Ints], groups: tuple[str, ...]
+) -> list[GroupCount]:
+    return [
+        GroupCount(
+            split=split,
+            role=role,
+            group=group,
+            **vars(_count(study.data, rows[codes[role][rows] == code], (role,))),
+        )
+        for split, rows in study.data.splits.items()
+        for role in study.roles
+        for code, group in enumerate(groups)
+    ]
+
+
+def _category(study: Study, grouping: Grouping) -> AttributeOverview:
+    stated, cast = study.policy.attributes[grouping.name], study.data.cast
+    people = {
+        group: len(np.union1d(*(getattr(cast, r)[grouping.codes[r] == code] for r in ROLES)))
+        for code, group in enumerate(grouping.known)
+    }
+    spelling = {group.casefold(): group for group in people}
+    population = {
+        spelling.get(group.casefold(), group): size
+        for group, size in (stated.population or dict.fromkeys(people, 1.0)).items()
+    }
+    return AttributeOverview(
+        name=grouping.name,
+        kind="category",
+        labelled=stated.labelled,
+        reference=grouping.reference,
+        counts=_group_counts(study, dict(grouping.codes), grouping.groups),
+        population="given" if stated.population else "uniform",
+        distance=Distance.between(people, population),
+    )
+
+
+def _number(study: Study, scale: Scale) -> AttributeOverview:
+    codes = {role: np.isnan(values).astype(np.int64) for role, values in scale.values.items()}
+    return AttributeOverview(
+        name=scale.name,
+        kind="number",
+        labelled=study.policy.attributes[scale.name].labelled,
+        counts=_group_counts(study, codes, ("known", UNKNOWN)),
+    )

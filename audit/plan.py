@@ -1,0 +1,132 @@
+"""What an audit of a set could find, worked out from who appears in it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from typing import Annotated
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from audit.data import ROLES, AuditData, Role
+from audit.groups import Grouping
+from audit.measures import Kind
+from audit.model import Model
+from audit.stats.cast import Cast
+from audit.stats.likeness import Likeness
+from audit.stats.power import detectable_ratio
+from audit.study import Study
+
+
+class Assumptions(Model):
+    error_rate: Annotated[float, Field(gt=0, lt=1)]
+    likeness: Annotated[float, Field(ge=0, le=1)]
+    power: Annotated[float, Field(gt=0.5, lt=1)]
+
+
+@dataclass(frozen=True)
+class Workload:
+    videos: int
+    detectors: int
+    people: int
+    people_to_label: int
+    """Those who lack a label for any attribute that is audited."""
+    identified: bool
+    split: str
+    """The split that findings will come from."""
+
+
+@dataclass(frozen=True)
+class _Detectable:
+    role: Role
+    attribute: str
+    group: str
+    reference: str
+    measure: str
+    videos: int
+    people: int
+    reference_people: int
+    detectable_ratio: float
+    """NaN with too few people to test, and infinite if no gap at all would show."""
+
+
+def workload(data: AuditData, study: Study | None, detectors: int) -> Workload:
+    unlabelled = np.full(data.cast.n_people, study is None)
+    for role in ROLES if study else ():
+        assert study is not None
+        lacking = [g.codes[role] >= len(g.known) for g in study.groupings]
+        lacking += [np.isnan(scale.values[role]) for scale in study.scales]
+        unlabelled[getattr(data.cast, role)[np.any(lacking, axis=0)]] = True
+    return Workload(
+        videos=len(data.videos),
+        detectors=detectors,
+        people=data.cast.n_people,
+        people_to_label=int(unlabelled.sum()),
+        identified=bool(data.identified.all()),
+        split=data.primary_split,
+    )
+
+
+def detectable_gaps(study: Study | None, assumptions: Assumptions) -> pd.DataFrame:
+    rows = [
+        vars(row)
+        for grouping, role in (study.single_groupings() if study else ())
+        if study and study.policy.tolerance(grouping.name).checked
+        for row in _gaps(study, grouping, role, assumptions)
+    ]
+    return pd.DataFrame(rows, columns=[field.name for field in fields(_Detectable)])
+
+
+def _gaps(
+    study: Study, grouping: Grouping, role: Role, assumptions: Assumptions
+) -> Iterator[_Detectable]:
+    data, policy = study.data, study.policy
+    rows = data.splits[data.primary_split]
+    for measure in study.error_rates:
+        on_fakes = measure.name == "fnr_ratio"
+        if role == "body" and not on_fakes:
+            continue  # In a real video the face is the body.
+        counted = rows[data.fake[rows] == on_fakes]
+        casts = {g: data.cast[counted[grouping.members(g, role, counted)]] for g in grouping.known}
+        likeness = _likeness(list(casts.values()), assumptions.likeness)
+        reference = casts[grouping.reference]
+        for group in grouping.compared:
+            ratio = math.nan
+            if min(casts[group].people, reference.people) >= policy.min_people:
+                ratio = detectable_ratio(
+                    casts[group],
+                    reference,
+                    rate=assumptions.error_rate,
+                    likeness=likeness,
+                    alpha=policy.alpha / _family_size(study),
+                    power=assumptions.power,
+                )
+                # A significant gap inside the band is no finding.
+                ratio = max(ratio, policy.tolerance(grouping.name).band[1])
+            people = (len(np.unique(getattr(cast, role))) for cast in (casts[group], reference))
+            names = role, grouping.name, group, grouping.reference, measure.name
+            yield _Detectable(*names, len(casts[group]), next(people), next(people), ratio)
+
+
+def _likeness(casts: list[Cast], correlation: float) -> Likeness:
+    """In swaps, the face and the body each bring half of the correlation."""
+    each = correlation / 2 if any((cast.couple >= 0).any() for cast in casts) else correlation
+    df = sum(cast.effective_people - 1 for cast in casts if len(cast))
+    return Likeness(face=each, body=each, df=df)
+
+
+def _family_size(study: Study) -> int:
+    """About how many primary comparisons a finding must stand among."""
+    size = 0
+    for measure in study.measures:
+        if measure.name in study.policy.primary:
+            rows = (
+                len(study.scales)
+                if measure.kind is Kind.GINI
+                else sum(len(g.compared) for g in study.groupings)
+            )
+            size += rows * (1 if measure.needs == ("real",) else len(study.roles))
+    return max(size, 1)

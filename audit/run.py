@@ -1,0 +1,79 @@
+"""A run on disk: the record, its results table, and the rows that it was computed from."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+import pandas as pd
+from pydantic import ValidationError
+
+from audit.comparison import as_table
+from audit.data import AuditData
+from audit.errors import AuditError
+from audit.files import refuse_newer, replacing, write_csv, write_text
+from audit.record import FORMAT, Record
+
+RECORD = "record.json"
+RESULTS = "results.csv"
+REPORT = "report.html"
+
+_TABLES = tuple(table.name for table in fields(AuditData))
+
+
+@dataclass(frozen=True)
+class Run:
+    """A finished audit."""
+
+    folder: Path
+    record: Record
+
+    @classmethod
+    def save(cls, folder: Path, record: Record, data: AuditData) -> Run:
+        # The record goes first and comes back last: a folder that has one is whole.
+        for stale in (RECORD, REPORT):
+            (folder / stale).unlink(missing_ok=True)
+        for name in _TABLES:
+            with replacing(folder / "rows" / f"{name}.parquet") as partial:
+                getattr(data, name).to_parquet(partial, index=False)
+        run = cls(folder, record)
+        write_csv(folder / RESULTS, _without_formulas(run.results()))
+        write_text(folder / RECORD, record.model_dump_json())
+        return run
+
+    @classmethod
+    def open(cls, folder: Path) -> Run:
+        path = folder / RECORD
+        if not path.is_file():
+            raise AuditError(
+                f"{folder} is not a run: it has no {RECORD}. "
+                "Name a folder that `evenface audit` wrote, or a workspace that has been run."
+            )
+        try:
+            stored = json.loads(path.read_bytes())
+            refuse_newer(path, stored["format"], FORMAT)
+            return cls(folder, Record.model_validate(stored))
+        except (ValueError, KeyError, TypeError, ValidationError) as error:
+            raise AuditError(f"{path} is damaged. Run the audit again.") from error
+
+    def results(self) -> pd.DataFrame:
+        """The rows of `results.csv`."""
+        return as_table(self.record.comparisons)
+
+    def data(self) -> AuditData:
+        rows = self.folder / "rows"
+        try:
+            return AuditData(*(pd.read_parquet(rows / f"{name}.parquet") for name in _TABLES))
+        except (OSError, ValueError) as error:
+            raise AuditError(f"{rows} is missing or damaged. Run the audit again.") from error
+
+
+def _without_formulas(table: pd.DataFrame) -> pd.DataFrame:
+    """Spreadsheets run text that starts like a formula. A leading apostrophe keeps it text."""
+    guarded = {
+        name: table[name].str.replace(r"^(?=[=@\t\r]|[+-](?![\d.]*$))", "'", regex=True)
+        for name in table.columns
+        if isinstance(table[name].dtype, pd.StringDtype)
+    }
+    return table.assign(**guarded)

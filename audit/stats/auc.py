@@ -1,0 +1,100 @@
+"""The area under the ROC curve, with DeLong's variance and its person-level extension."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from audit.stats.arrays import Bools, Floats, Ints
+from audit.stats.cast import Cast
+from audit.stats.estimates import Mean, Rate, WeightedSum, estimate_mean
+from audit.stats.jackknife import Shifts
+from audit.stats.likeness import Likeness
+
+
+def placements(scores: Floats, positive: Bools) -> tuple[Floats, Floats]:
+    """For each positive the share of negatives below it, and for each negative that of positives
+    above it. Either array's mean is the AUC."""
+    highs, lows = scores[positive], scores[~positive]
+    return _share_below(highs, lows), 1 - _share_below(lows, highs)
+
+
+def auc(scores: Floats, positive: Bools) -> float:
+    """NaN unless both classes are present."""
+    if positive.all() or not positive.any():
+        return math.nan
+    return float(_share_below(scores[positive], scores[~positive]).mean())
+
+
+def delong_variance(scores: Floats, positive: Bools) -> float:
+    """The AUC's variance for independent videos; NaN without two of each class."""
+    if min(positive.sum(), (~positive).sum()) < 2:
+        return math.nan
+    return sum(float(side.var(ddof=1)) / len(side) for side in placements(scores, positive))
+
+
+def estimate_attribute_auc(attribute: Floats, outcome: Bools, cast: Cast, owner: Ints) -> Mean:
+    """How well a number that belongs to a person (`owner`), such as age, predicts an outcome."""
+    value, independent = auc(attribute, outcome), delong_variance(attribute, outcome)
+    if not cast.shared_pairs.any:
+        return Mean(value=value, variance=independent, df=math.inf)
+    with_outcome, without = cast[outcome], cast[~outcome]
+    first, second = placements(attribute, outcome)
+    shifts = Shifts.of_mean(first, with_outcome) + Shifts.of_mean(second, without)
+    # With few people the jackknife runs low. It is held up by the variance that would follow
+    # from dealing the attribute's values out to the people at random.
+    lean = np.bincount(owner, np.where(outcome, 1 / len(first), -1 / len(second)))
+    _, one_video_each = np.unique(owner, return_index=True)
+    ranks = _share_below(attribute[one_video_each], attribute)
+    dealt = float(lean @ lean) * float(ranks.var(ddof=1)) * 4 * value * (1 - value)
+    df = max(min(with_outcome.effective_people, without.effective_people) - 1, 1)
+    return Mean(value=value, variance=max(shifts.variance, dealt, independent), df=df)
+
+
+@dataclass(frozen=True)
+class RankLikeness:
+    """How alike the ranks of one person's videos are, among fakes and among real videos."""
+
+    fake: Likeness
+    real: Likeness
+
+    @classmethod
+    def pooled(cls, scores: Floats, fake: Bools, cast: Cast, groups: Ints) -> RankLikeness:
+        of_fakes, of_reals = placements(scores, fake)
+        return cls(
+            Likeness.pooled(of_fakes, cast[fake], groups[fake]),
+            Likeness.pooled(of_reals, cast[~fake], groups[~fake]),
+        )
+
+
+def estimate_group_auc(scores: Floats, fake: Bools, cast: Cast, likeness: RankLikeness) -> Rate:
+    """The AUC as a rate with an effective size, whose interval stays honest at and near 1."""
+    classes = (cast[fake], likeness.fake), (cast[~fake], likeness.real)
+    sides = [
+        estimate_mean(values, *of_class)
+        for values, of_class in zip(placements(scores, fake), classes, strict=True)
+    ]
+    value, both = sides[0].value, WeightedSum.of(sides, (1, 1))
+    # An AUC's variance is at most that of a rate over the smaller class (Birnbaum and Klose 1957).
+    # A sliver of an imagined error at that size keeps the effective size finite at an AUC of 1.
+    smallest = min(len(part) / alike.design_effect(part) for part, alike in classes)
+    imagined = 0.25 / smallest
+    return Rate(
+        value=value,
+        variance=both.variance,
+        shifts=both.shifts,
+        trust=both.trust,
+        size=(value * (1 - value) + imagined) / (both.variance + imagined / smallest),
+        df=min(side.df for side in sides),
+    )
+
+
+def _share_below(values: Floats, others: Floats) -> Floats:
+    """Ties count half."""
+    # Searching for sorted values walks through memory in order, which is several times faster.
+    distinct, positions = np.unique(values, return_inverse=True)
+    others = np.sort(others)
+    ranks = np.searchsorted(others, distinct, "left") + np.searchsorted(others, distinct, "right")
+    return (ranks / (2 * len(others)))[positions]

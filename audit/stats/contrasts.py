@@ -1,0 +1,195 @@
+"""A group against its reference: the ratio or difference, its interval and its p-value."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from typing import Self
+
+from scipy import optimize
+
+from audit.stats.estimates import Estimate, Mean, t_quantile
+
+SMALLEST_P = 1e-30
+"""Smaller p-values are reported as this one; the quantile functions are not trusted beyond it."""
+
+
+class Contrast(ABC):
+    """A gap with an interval at any level. Its p-value is read off the interval, so they agree."""
+
+    @property
+    def null(self) -> float:
+        """The value that means no gap."""
+        return 0.0
+
+    @property
+    @abstractmethod
+    def value(self) -> float: ...
+
+    @abstractmethod
+    def limits(self, alpha: float) -> tuple[float, float]: ...
+
+    @abstractmethod
+    def grown(self, group: float, reference: float) -> Self:
+        """The same gap, as if seen in so many times the people on each side."""
+
+    def p_value(self) -> float:
+        """The alpha at which the interval just touches `null`."""
+
+        def clearance(log_alpha: float) -> float:
+            return self._clearance(math.exp(log_alpha))
+
+        smallest, largest = math.log(SMALLEST_P), -1e-6
+        if clearance(largest) <= 0:
+            return 1.0
+        if clearance(smallest) > 0:
+            return SMALLEST_P
+        return math.exp(optimize.brentq(clearance, smallest, largest, xtol=1e-10))
+
+    def _clearance(self, alpha: float) -> float:
+        """Positive when the interval excludes `null`."""
+        low, high = self.limits(alpha)
+        return max(low - self.null, self.null - high)
+
+
+@dataclass(frozen=True)
+class TwoSides(Contrast):
+    group: Estimate
+    reference: Estimate
+    correlation: float = 0.0
+
+    @classmethod
+    def between(cls, group: Estimate, reference: Estimate) -> Self:
+        return cls(group, reference, group.correlation(reference, subtracting=True))
+
+    def grown(self, group: float, reference: float) -> Self:
+        return replace(
+            self, group=self.group.grown(group), reference=self.reference.grown(reference)
+        )
+
+
+class Difference(TwoSides):
+    """Group minus reference, by MOVER (Zou and Donner 2008)."""
+
+    @property
+    def value(self) -> float:
+        return self.group.value - self.reference.value
+
+    def limits(self, alpha: float) -> tuple[float, float]:
+        a, b = self.group.value, self.reference.value
+        (a_low, a_high), (b_low, b_high) = self.group.limits(alpha), self.reference.limits(alpha)
+        return (
+            self.value - self._reach(a - a_low, b_high - b),
+            self.value + self._reach(a_high - a, b - b_low),
+        )
+
+    def _reach(self, first: float, second: float) -> float:
+        return math.sqrt(first**2 + second**2 - 2 * self.correlation * first * second)
+
+
+class WelchDifference(Difference):
+    """The difference of two means, with Welch and Satterthwaite's degrees of freedom."""
+
+    def limits(self, alpha: float) -> tuple[float, float]:
+        a, b = self.group, self.reference
+        assert isinstance(a, Mean)
+        assert isinstance(b, Mean)
+        if a.variance + b.variance == 0:
+            return self.value, self.value
+        df = (a.variance + b.variance) ** 2 / (a.variance**2 / a.df + b.variance**2 / b.df)
+        reach = t_quantile(alpha, df) * self._reach(math.sqrt(a.variance), math.sqrt(b.variance))
+        return self.value - reach, self.value + reach
+
+
+class Ratio(TwoSides):
+    """Group over reference, by MOVER-R in a form that also holds when either rate is 0."""
+
+    @property
+    def null(self) -> float:
+        return 1.0
+
+    @property
+    def value(self) -> float:
+        return divide(self.group.value, self.reference.value)
+
+    def difference(self) -> Difference:
+        return Difference(self.group, self.reference, self.correlation)
+
+    def limits(self, alpha: float) -> tuple[float, float]:
+        a, b = self.group.value, self.reference.value
+        (a_low, a_high), (b_low, b_high) = self.group.limits(alpha), self.reference.limits(alpha)
+        low = self._lower_limit(a, a - a_low, b, b_high - b)
+        inverse_low = self._lower_limit(b, b - b_low, a, a_high - a)
+        return low, divide(1, inverse_low)
+
+    def _lower_limit(self, top: float, down: float, bottom: float, up: float) -> float:
+        """The smallest R for which the MOVER interval of `top` - R x `bottom` reaches 0.
+
+        That is a root of (top - R bottom)^2 = down^2 + R^2 up^2 - 2 r R down up. The textbook
+        form divides by bottom^2 - up^2, which may vanish; this one has the root rationalised.
+        """
+        constant = top**2 - down**2
+        if constant <= 0:
+            return 0.0
+        half_linear = top * bottom - self.correlation * down * up
+        discriminant = half_linear**2 - (bottom**2 - up**2) * constant
+        return constant / (half_linear + math.sqrt(max(discriminant, 0.0)))
+
+    def _clearance(self, alpha: float) -> float:
+        # The ratio's limit crosses 1 where the difference's crosses 0, and the latter is finite.
+        return self.difference()._clearance(alpha)
+
+
+@dataclass(frozen=True)
+class Selected(Contrast):
+    """A contrast that was picked after looking, from `choices` times as many as are reported."""
+
+    contrast: Contrast
+    choices: float
+
+    @property
+    def null(self) -> float:
+        return self.contrast.null
+
+    @property
+    def value(self) -> float:
+        return self.contrast.value
+
+    def limits(self, alpha: float) -> tuple[float, float]:
+        return self.contrast.limits(alpha / self.choices)
+
+    def grown(self, group: float, reference: float) -> Self:
+        return replace(self, contrast=self.contrast.grown(group, reference))
+
+    def p_value(self) -> float:
+        return min(self.contrast.p_value() * self.choices, 1.0)
+
+
+@dataclass(frozen=True)
+class Gini(Contrast):
+    """|2 AUC - 1|, with the AUC's interval folded at one half."""
+
+    auc: Estimate
+
+    @property
+    def value(self) -> float:
+        return abs(2 * self.auc.value - 1)
+
+    def limits(self, alpha: float) -> tuple[float, float]:
+        low, high = (2 * limit - 1 for limit in self.auc.limits(alpha))
+        return max(low, -high, 0.0), min(max(high, -low), 1.0)
+
+    def grown(self, group: float, reference: float) -> Self:
+        return replace(self, auc=self.auc.grown(group))
+
+    def _clearance(self, alpha: float) -> float:
+        low, high = self.auc.limits(alpha)
+        return max(low - 0.5, 0.5 - high)
+
+
+def divide(top: float, bottom: float) -> float:
+    """0/0 is undefined (NaN) and x/0 is unbounded."""
+    if bottom == 0:
+        return math.nan if top == 0 else math.inf
+    return top / bottom

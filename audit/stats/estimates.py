@@ -1,0 +1,234 @@
+"""One group's rate or mean, with limits that treat the person as the unit of evidence."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import reduce
+from itertools import combinations
+from operator import add
+from typing import Self
+
+import numpy as np
+from scipy import special
+
+from audit.stats.arrays import Floats
+from audit.stats.cast import Cast
+from audit.stats.jackknife import Shifts
+from audit.stats.likeness import Likeness, informative_videos
+
+PRIOR_PEOPLE = 5.0
+"""The pooled design effect weighs as much as this many of a group's own people."""
+
+MAX_CORRELATION = 0.95
+"""A two-way covariance is not bound by the variances, and near 1 it would cancel them."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Estimate(ABC):
+    value: float
+    variance: float
+    shifts: Shifts | None = field(default=None, repr=False, compare=False)
+    """What ties this estimate to others made from the same people."""
+    trust: float = 1.0
+    """How far the shifts can be believed, from 0 to 1."""
+
+    @abstractmethod
+    def limits(self, alpha: float) -> tuple[float, float]:
+        """The two-sided interval at confidence 1 - `alpha`."""
+
+    @abstractmethod
+    def grown(self, factor: float) -> Self:
+        """The same value, as if it had been seen in `factor` times as many people."""
+
+    def correlation(self, other: Estimate, *, subtracting: bool) -> float:
+        """Through shared people. If it would narrow the interval, it counts as far as trusted."""
+        spread = math.sqrt(self.variance * other.variance)
+        if self.shifts is None or other.shifts is None or spread == 0:
+            return 0.0
+        correlation = self.shifts.covariance(other.shifts) / spread
+        correlation = max(-MAX_CORRELATION, min(correlation, MAX_CORRELATION))
+        narrows = (correlation > 0) == subtracting
+        return correlation * math.sqrt(self.trust * other.trust) if narrows else correlation
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rate(Estimate):
+    """A share, with Wilson's limits at its effective size."""
+
+    size: float
+    """The number of independent videos that would tell as much."""
+    df: float
+
+    def limits(self, alpha: float) -> tuple[float, float]:
+        rate, pull = self.value, t_quantile(alpha, self.df) ** 2 / self.size
+        reach = math.sqrt(pull * rate * (1 - rate) + pull**2 / 4)
+
+        def lower(share: float) -> float:
+            # Rationalised, so that it is exactly 0 at 0 and keeps its digits far into the tail.
+            return share**2 / (share + pull / 2 + reach) if share else 0.0
+
+        return min(lower(rate), rate), max(1 - lower(1 - rate), rate)
+
+    def grown(self, factor: float) -> Self:
+        return replace(
+            self, variance=self.variance / factor, size=self.size * factor, df=self.df * factor
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mean(Estimate):
+    df: float
+
+    def limits(self, alpha: float) -> tuple[float, float]:
+        reach = t_quantile(alpha, self.df) * math.sqrt(self.variance)
+        return self.value - reach, self.value + reach
+
+    def grown(self, factor: float) -> Self:
+        return replace(self, variance=self.variance / factor, df=self.df * factor)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SkewedMean(Mean):
+    """A mean of positive values with a long right tail, such as losses: limits on the log scale."""
+
+    def limits(self, alpha: float) -> tuple[float, float]:
+        reach = t_quantile(alpha, self.df) * math.sqrt(self.variance) / self.value
+        stretch = math.exp(min(reach, 50.0))
+        return self.value / stretch, self.value * stretch
+
+
+@dataclass(frozen=True, kw_only=True)
+class WeightedSum(Estimate):
+    """A linear combination, whose limits are recovered from those of its parts (MOVER)."""
+
+    parts: tuple[Estimate, ...]
+    weights: tuple[float, ...]
+    correlations: Floats = field(repr=False, compare=False)
+
+    @classmethod
+    def of(cls, parts: Sequence[Estimate], weights: Sequence[float]) -> WeightedSum:
+        correlations = np.eye(len(parts))
+        for i, j in combinations(range(len(parts)), 2):
+            correlation = parts[i].correlation(parts[j], subtracting=weights[i] * weights[j] < 0)
+            correlations[i, j] = correlations[j, i] = correlation
+        terms = list(zip(parts, weights, strict=True))
+        shifts = [part.shifts * weight for part, weight in terms if part.shifts is not None]
+        spreads = [weight * math.sqrt(part.variance) for part, weight in terms]
+        return cls(
+            value=sum(weight * part.value for part, weight in terms),
+            variance=_combine(spreads, correlations) ** 2,
+            shifts=reduce(add, shifts) if shifts else None,
+            trust=min(part.trust for part in parts),
+            parts=tuple(parts),
+            weights=tuple(weights),
+            correlations=correlations,
+        )
+
+    def limits(self, alpha: float) -> tuple[float, float]:
+        down, up = [], []
+        for part, weight in zip(self.parts, self.weights, strict=True):
+            low, high = part.limits(alpha)
+            below, above = weight * (part.value - low), weight * (high - part.value)
+            down.append(below if weight > 0 else above)
+            up.append(above if weight > 0 else below)
+        return (
+            self.value - _combine(down, self.correlations),
+            self.value + _combine(up, self.correlations),
+        )
+
+    def grown(self, factor: float) -> Self:
+        parts = tuple(part.grown(factor) for part in self.parts)
+        return replace(self, variance=self.variance / factor, parts=parts)
+
+
+def estimate_rate(events: Floats, cast: Cast, likeness: Likeness) -> Rate:
+    """The share of `events` (0 or 1 for each video) that are 1."""
+    videos, rate = len(events), float(events.mean())
+    spread = rate * (1 - rate)
+    if not cast.shared_pairs.any:
+        shifts = Shifts.of_mean(events, cast)
+        return Rate(value=rate, variance=spread / videos, shifts=shifts, size=videos, df=math.inf)
+    own = _OwnEvidence.of(events, cast)
+    size = max(videos / own.blend(own.design_effect, likeness.design_effect(cast)), 1.0)
+    return Rate(
+        value=rate,
+        variance=spread / size,
+        shifts=own.shifts_for(spread / size),
+        trust=own.trust,
+        size=size,
+        df=degrees_of_freedom(cast, likeness),
+    )
+
+
+def estimate_mean(values: Floats, cast: Cast, likeness: Likeness, kind: type[Mean] = Mean) -> Mean:
+    videos, mean = len(values), float(values.mean())
+    own = _OwnEvidence.of(values, cast)
+    if not cast.shared_pairs.any:
+        return kind(value=mean, variance=own.independent, shifts=own.shifts, df=max(videos - 1, 1))
+    # A few people who happen to be alike also understate the spread of a single video.
+    predicted = likeness.design_effect(cast) * max(own.independent, likeness.variance / videos)
+    variance = own.blend(own.design_effect * own.independent, predicted)
+    return kind(
+        value=mean,
+        variance=variance,
+        shifts=own.shifts_for(variance),
+        trust=own.trust,
+        df=degrees_of_freedom(cast, likeness),
+    )
+
+
+def degrees_of_freedom(cast: Cast, likeness: Likeness) -> float:
+    """The group's own, and those that the other groups lend through the pooled likeness."""
+    own = cast.effective_people - 1
+    others = max(likeness.df - own, 0.0)
+    return max(own + PRIOR_PEOPLE * others / (PRIOR_PEOPLE + others), 1.0)
+
+
+def t_quantile(alpha: float, df: float) -> float:
+    if math.isinf(df):
+        return -float(special.ndtri(alpha / 2))
+    return -float(special.stdtrit(df, alpha / 2))
+
+
+@dataclass(frozen=True)
+class _OwnEvidence:
+    """What a group's own videos say about the variance of their mean."""
+
+    shifts: Shifts
+    independent: float
+    """The variance if the videos were independent."""
+    trust: float
+    """Near 1 only with many people *and* many informative videos; 0 without any error."""
+
+    @classmethod
+    def of(cls, values: Floats, cast: Cast) -> _OwnEvidence:
+        shifts = Shifts.of_mean(values, cast)
+        if np.ptp(values) == 0:
+            return cls(shifts, independent=0.0, trust=0.0)
+        people, videos = cast.effective_people - 1, informative_videos(values - values.mean())
+        support = people * videos / (people + videos)
+        independent = float(values.var(ddof=1)) / len(values)
+        return cls(shifts, independent, trust=support / (support + PRIOR_PEOPLE))
+
+    @property
+    def design_effect(self) -> float:
+        return max(self.shifts.variance / self.independent, 1.0) if self.independent else 1.0
+
+    def blend(self, own: float, pooled: float) -> float:
+        # A group with more errors tends to have more spread between its people than the pool, so
+        # its own figure is given up more slowly when the pool's is the smaller.
+        weight = math.sqrt(self.trust) if own > pooled else self.trust
+        return weight * own + (1 - weight) * pooled
+
+    def shifts_for(self, variance: float) -> Shifts:
+        """Rescaled to a blended variance, so that correlations stay as the jackknife saw them."""
+        own = self.design_effect * self.independent
+        return self.shifts * (math.sqrt(variance / own) if own else 0.0)
+
+
+def _combine(reaches: Sequence[float], correlations: Floats) -> float:
+    vector = np.array(reaches)
+    return math.sqrt(max(float(vector @ correlations @ vector), 0.0))

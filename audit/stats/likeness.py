@@ -1,0 +1,81 @@
+"""How alike two videos of one person are, pooled over all groups.
+
+A small group says little about its own design effect, and one without errors says nothing. The
+pooled likeness predicts it from who appears in the group's videos.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from audit.stats.arrays import Floats, Ints
+from audit.stats.cast import Cast
+
+
+@dataclass(frozen=True)
+class Likeness:
+    face: float
+    """The correlation between two videos of a group that show the same face."""
+    body: float
+    variance: float = 0.0
+    """Of one video's value within its group."""
+    df: float = 0.0
+    """About how many people these figures rest on."""
+
+    @classmethod
+    def pooled(cls, values: Floats, cast: Cast, groups: Ints) -> Likeness:
+        """Estimate it within `groups`, so that a real gap is not mistaken for likeness."""
+        sizes = np.bincount(groups)
+        means = np.bincount(groups, values) / np.maximum(sizes, 1)
+        residuals = values - means[groups]
+        if np.abs(residuals).max(initial=0) < 1e-12:
+            return cls(face=1.0, body=1.0)
+        casts = [cast[groups == group] for group in np.flatnonzero(sizes)]
+        seen = [_intraclass_correlation(residuals, people) for people in (cast.face, cast.body)]
+        # With a handful of errors in the whole set, assume that they could all be one person's.
+        doubt = 1 / (1 + informative_videos(residuals) ** 2)
+
+        # Each group's mean absorbs part of the spread between its people. How large a part
+        # depends on the likeness itself, so settle the two by iteration.
+        absorbed = 0.0
+        for _ in range(20):
+            face, body = (max(0.0, r + (1 - r) * absorbed) for r in seen)
+            likeness = cls(face + (1 - face) * doubt, body + (1 - body) * doubt)
+            before = absorbed
+            absorbed = min(sum(map(likeness.design_effect, casts)) / len(values), 0.9)
+            if absorbed - before < 1e-4:
+                break
+        variance = float(np.mean(residuals**2)) / (1 - absorbed)
+        df = sum(part.effective_people - 1 for part in casts)
+        return cls(likeness.face, likeness.body, variance, df)
+
+    def design_effect(self, cast: Cast) -> float:
+        """The variance of a mean over these videos, relative to as many independent ones."""
+        pairs = cast.shared_pairs
+        correlated = (
+            pairs.face * self.face
+            + pairs.body * self.body
+            - pairs.both * min(self.face, self.body)
+            + pairs.crossed * math.sqrt(self.face * self.body)
+        )
+        return min(1 + correlated / len(cast), len(cast))
+
+
+def informative_videos(residuals: Floats) -> float:
+    """Kish's count of the videos that carry the variance. For a rare error, about the errors."""
+    squares = residuals**2
+    return float(squares.sum() ** 2 / (squares @ squares))
+
+
+def _intraclass_correlation(residuals: Floats, people: Ints) -> float:
+    """Fleiss and Cuzick's estimator, which does not let a person with many videos dominate."""
+    videos = np.bincount(people)
+    repeated = videos > 1
+    if not repeated.any():
+        return 0.0
+    products = np.bincount(people, residuals) ** 2 - np.bincount(people, residuals**2)
+    covariance = (products[repeated] / videos[repeated]).sum() / (videos[repeated] - 1).sum()
+    return min(float(covariance / np.mean(residuals**2)), 1.0)

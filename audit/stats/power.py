@@ -1,0 +1,62 @@
+"""How many people it takes to settle a comparison, and which gaps a set can detect."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+
+from scipy import optimize
+
+from audit.stats.cast import Cast
+from audit.stats.contrasts import Contrast, Ratio
+from audit.stats.estimates import Rate, degrees_of_freedom
+from audit.stats.likeness import Likeness
+
+MOST_PEOPLE = 100_000
+
+
+def people_to_settle(
+    contrast: Contrast, people: tuple[int, int], settled: Callable[[Contrast], bool]
+) -> float:
+    """The size to which each side must grow, if the rates and the videos per person stay the same.
+
+    A side that is already larger stays as it is. Infinite if `MOST_PEOPLE` would not do.
+    """
+
+    def enough(size: float) -> bool:
+        return settled(contrast.grown(*(max(size / count, 1.0) for count in people)))
+
+    too_few, plenty = float(min(people)), float(MOST_PEOPLE)
+    if not enough(plenty):
+        return math.inf
+    while plenty > 1.02 * too_few:
+        middle = math.sqrt(too_few * plenty)
+        too_few, plenty = (too_few, middle) if enough(middle) else (middle, plenty)
+    return math.ceil(plenty)
+
+
+def detectable_ratio(
+    group: Cast, reference: Cast, *, rate: float, likeness: Likeness, alpha: float, power: float
+) -> float:
+    """The smallest true ratio that shows as significant with the given chance.
+
+    `rate` is the reference's. Infinite if the group could err on every video and not be found out.
+    """
+
+    def expected(cast: Cast, value: float) -> Rate:
+        size = len(cast) / likeness.design_effect(cast)
+        df = degrees_of_freedom(cast, likeness) if cast.shared_pairs.any else math.inf
+        return Rate(value=value, variance=value * (1 - value) / size, size=size, df=df)
+
+    def ratio_at(group_rate: float) -> Ratio:
+        return Ratio(expected(group, group_rate), expected(reference, rate))
+
+    def first_rate_above(limit: float, level: float) -> float:
+        def clearance(group_rate: float) -> float:
+            return ratio_at(group_rate).limits(level)[0] - limit
+
+        return optimize.brentq(clearance, rate, 1.0) if clearance(1.0) > 0 else math.inf
+
+    # First the ratio that must be seen, then the true ratio from which it is seen often enough.
+    critical = first_rate_above(1.0, alpha) / rate
+    return first_rate_above(critical, 2 * (1 - power)) / rate

@@ -1,0 +1,105 @@
+"""The data seen through a policy: its attributes, its measures and each detector's answers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import combinations
+from typing import Literal
+
+import numpy as np
+
+from audit.data import ROLES, AuditData, Role
+from audit.errors import AuditError
+from audit.groups import Grouping, Scale, grouping_of, intersection_of, scale_of
+from audit.measures import MEASURES, Measure
+from audit.policy import DEFAULT_THRESHOLD, Policy
+from audit.sample import Sample
+from audit.stats.arrays import Floats
+
+ThresholdSource = Literal["default", "stated", "target_fpr"]
+
+
+class Study:
+    def __init__(self, data: AuditData, policy: Policy) -> None:
+        if not policy.attributes:
+            raise AuditError(
+                "Nothing to compare: name an attribute, as in --group race or --numeric age, "
+                "or as [attributes.race] in the policy."
+            )
+        self.data = data
+        self.policy = policy
+        self.groupings: list[Grouping] = []
+        self.scales: list[Scale] = []
+        for name, attribute in policy.attributes.items():
+            if attribute.kind == "number":
+                self.scales.append(scale_of(data, name))
+            else:
+                self.groupings.append(grouping_of(data, name, attribute.reference))
+
+    @cached_property
+    def intersections(self) -> list[Grouping]:
+        crossed = (intersection_of(self.data, *pair) for pair in combinations(self.groupings, 2))
+        return [grouping for grouping in crossed if grouping is not None]
+
+    @cached_property
+    def roles(self) -> tuple[Role, ...]:
+        """Body is a role of its own only where it can differ from face."""
+        differ = self.data.cast.n_couples > 0 or any(
+            not np.array_equal(by_role["face"], by_role["body"], equal_nan=True)
+            for by_role in [g.codes for g in self.groupings] + [s.values for s in self.scales]
+        )
+        return ROLES if differ else ("face",)
+
+    @cached_property
+    def supported_measures(self) -> list[Measure]:
+        labels = set(self.data.videos["label"].unique())
+        return [measure for measure in MEASURES.values() if labels.issuperset(measure.needs)]
+
+    @cached_property
+    def measures(self) -> list[Measure]:
+        asked = self.policy.measures or MEASURES
+        return [measure for measure in self.supported_measures if measure.name in asked]
+
+    @property
+    def error_rates(self) -> list[Measure]:
+        return [measure for measure in self.measures if measure.name in ("fpr_ratio", "fnr_ratio")]
+
+    def is_primary(self, split: str, measure: Measure) -> bool:
+        return split == self.data.primary_split and measure.name in self.policy.primary
+
+    def single_groupings(self) -> Iterator[tuple[Grouping, Role]]:
+        return ((grouping, role) for grouping in self.groupings for role in self.roles)
+
+    def sample(self, detector: str) -> Sample:
+        """The detector's answers on the whole set."""
+        data, scores = self.data, self._scores(detector)
+        threshold, _ = self.threshold(detector)
+        rows = np.arange(len(scores))
+        return Sample(rows, data.fake, scores, data.cast, threshold, self.policy.no_answer)
+
+    def threshold(self, detector: str) -> tuple[float, ThresholdSource]:
+        stated = self.policy.thresholds.get(detector, self.policy.threshold)
+        if stated is not None:
+            return stated, "stated"
+        if self.policy.target_fpr is None:
+            return DEFAULT_THRESHOLD, "default"
+        scores = self._scores(detector)
+        reals = scores[~self.data.fake & ~np.isnan(scores)]
+        if len(reals) == 0:
+            raise AuditError(
+                f"target_fpr needs real videos with a score, and {detector} has none. "
+                "State a threshold instead."
+            )
+        return threshold_for_fpr(reals, self.policy.target_fpr), "target_fpr"
+
+    def _scores(self, detector: str) -> Floats:
+        table = self.data.scores
+        return table["score"][table["detector"] == detector].to_numpy(dtype=np.float64)
+
+
+def threshold_for_fpr(real_scores: Floats, target: float) -> float:
+    """The lowest threshold that flags at most the target share of real videos."""
+    allowed = int(target * len(real_scores) + 1e-9)
+    highest_spared = np.sort(real_scores)[-allowed - 1]
+    return float(np.nextafter(highest_spared, np.inf))

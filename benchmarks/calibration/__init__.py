@@ -1,0 +1,1 @@
+"""Simulated audits with a known truth: false alarms, coverage and power."""
