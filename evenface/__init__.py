@@ -1,0 +1,62 @@
+"""Evenface audits deepfake detectors for demographic bias.
+
+Names are imported on first use, so that `import evenface` and `evenface --help` stay quick.
+"""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from audit.gate import Gate
+    from audit.run import Run
+    from evenface.errors import InputError
+    from evenface.workflows.auditing import audit
+    from evenface.workflows.demonstration import demo
+    from evenface.workflows.permuting import permutation_test
+    from evenface.workflows.planning import Plan, plan
+    from evenface.workflows.runs import check, load_run, report
+    from evenface.workflows.scoring import score
+    from evenface.workflows.workspace import init, run
+
+__all__ = [
+    "Gate",
+    "InputError",
+    "Plan",
+    "Run",
+    "audit",
+    "check",
+    "demo",
+    "init",
+    "load_run",
+    "permutation_test",
+    "plan",
+    "report",
+    "run",
+    "score",
+]
+
+_MODULES = {
+    "audit.gate": ("Gate",),
+    "audit.run": ("Run",),
+    "evenface.errors": ("InputError",),
+    "evenface.workflows.auditing": ("audit",),
+    "evenface.workflows.demonstration": ("demo",),
+    "evenface.workflows.permuting": ("permutation_test",),
+    "evenface.workflows.planning": ("Plan", "plan"),
+    "evenface.workflows.runs": ("check", "load_run", "report"),
+    "evenface.workflows.scoring": ("score",),
+    "evenface.workflows.workspace": ("init", "run"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(import_module(module), name)
+    raise AttributeError(f"module 'evenface' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,3 @@
+from evenface.cli.app import main
+
+main()

@@ -1,0 +1,243 @@
+"""The commands."""
+
+from __future__ import annotations
+
+import logging
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+import evenface
+from evenface.cli import options as shared
+from evenface.cli.terminal import printable
+from evenface.progress import stderr
+
+GATE_FAILED, BAD_INPUT = 1, 2
+
+app = typer.Typer(
+    help="Audit deepfake detectors for demographic bias.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+@app.command()
+def demo(
+    portraits: Annotated[
+        Path | None, Option(metavar="PEOPLE", help="A table of photographs: image, person, labels.")
+    ] = None,
+    detector: Annotated[
+        str | None, Option(metavar="NAME", help="Audit this detector instead of training one.")
+    ] = None,
+    weights: shared.Weights = None,
+    out: shared.Out = Path("evenface-demo"),
+) -> None:
+    """Make a small video set and run the whole audit, offline."""
+    from evenface.cli.summaries import show_run
+
+    evenface.demo(portraits=portraits, detector=detector, weights=weights, out=out)
+    show_run(evenface.load_run(out))
+
+
+@app.command()
+def init(videos: shared.Videos, out: shared.Out = Path()) -> None:
+    """Write a commented audit.toml for a video set."""
+    from evenface.cli.summaries import show_workspace
+
+    show_workspace(evenface.init(videos, out=out), out)
+
+
+@app.command()
+def plan(
+    videos: Annotated[
+        Path, Argument(metavar="[VIDEOS]", help="A workspace, a folder or a manifest.")
+    ] = Path(),
+    labels: shared.Labels = None,
+    groups: shared.Groups = None,
+    numeric: shared.Numeric = None,
+    policy: shared.PolicyFile = None,
+    columns: shared.Columns = None,
+    error_rate: Annotated[float, Option(help="The reference group's assumed error rate.")] = 0.1,
+    likeness: Annotated[
+        float, Option(help="The assumed correlation of errors on one person's videos.")
+    ] = 0.1,
+    power: Annotated[float, Option(help="The chance with which a gap is to be found.")] = 0.8,
+) -> None:
+    """Before any scoring: which gaps a set can detect, and the work it will take."""
+    from evenface.cli.summaries import show_plan
+
+    planned = evenface.plan(
+        videos,
+        labels=labels,
+        groups=groups or (),
+        numeric=numeric or (),
+        policy=policy,
+        columns=shared.column_map(columns),
+        error_rate=error_rate,
+        likeness=likeness,
+        power=power,
+    )
+    show_plan(planned)
+
+
+@app.command()
+def run(
+    workspace: Annotated[Path, Argument(help="The folder that holds audit.toml.")] = Path(),
+) -> None:
+    """Score, audit and report as audit.toml says. Repeats only what changed."""
+    from evenface.cli.summaries import show_run
+
+    evenface.run(workspace)
+    show_run(evenface.load_run(workspace))
+
+
+@app.command()
+def score(
+    videos: shared.Videos,
+    detector: Annotated[
+        list[str],
+        Option(metavar="NAME", help="mesonet, or mesonet:Meso4_F2F and so on. Repeatable."),
+    ],
+    out: shared.Out,
+    weights: shared.Weights = None,
+    device: Annotated[Literal["auto", "cpu", "cuda"], Option(help="auto prefers CUDA.")] = "auto",
+    columns: shared.Columns = None,
+) -> None:
+    """Score videos into DIR/scores.csv. Run it again to resume."""
+    from evenface.cli.summaries import show_scores
+
+    mapped = shared.column_map(columns)
+    scores = evenface.score(
+        videos, detector, weights=weights, device=device, out=out, columns=mapped
+    )
+    show_scores(scores, out)
+
+
+@app.command()
+def audit(
+    scores: Annotated[
+        Path, Argument(metavar="SCORES", help="A table with video, label and score.")
+    ],
+    out: shared.Out,
+    groups: shared.Groups = None,
+    numeric: shared.Numeric = None,
+    labels: shared.Labels = None,
+    truth: Annotated[
+        Path | None, Option(metavar="VIDEOS", help="Labels, splits and ids for bare scores.")
+    ] = None,
+    votes: Annotated[
+        Path | None, Option(metavar="FILE", help="A table: person, attribute, annotator, value.")
+    ] = None,
+    threshold: Annotated[float | None, Option(help="Flag from this score. Default: 0.5.")] = None,
+    target_fpr: Annotated[
+        float | None, Option(help="Set the threshold by the overall false positive rate.")
+    ] = None,
+    measures: Annotated[
+        list[str] | None, Option("--measure", metavar="NAME", help="Only this measure. Repeatable.")
+    ] = None,
+    no_answer: Annotated[
+        Literal["exclude", "real", "fake"] | None,
+        Option(help="How videos without a score count. Default: exclude."),
+    ] = None,
+    strata: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="Also compare within this video column.")
+    ] = None,
+    permute: Annotated[
+        list[str] | None,
+        Option(metavar="METRIC", help="Add a permutation test: fpr, auc, module:function..."),
+    ] = None,
+    policy: shared.PolicyFile = None,
+    use: shared.Use = None,
+    columns: shared.Columns = None,
+    scale: Annotated[
+        Literal["probability", "percent", "logit"], Option(help="What the scores are.")
+    ] = "probability",
+    frames: Annotated[
+        Literal["mean", "median", "max", "share"] | None,
+        Option(help="How a video's rows become one score. Default with a frame column: mean."),
+    ] = None,
+    half_is_no_answer: Annotated[
+        bool, Option("--half-is-no-answer", help="Take a score of exactly 0.5 as no answer.")
+    ] = False,
+    report: Annotated[bool, Option(help="Write report.html.")] = True,
+) -> None:
+    """Audit a table of scores. Needs no video, torch or config."""
+    from evenface.cli.summaries import show_run
+
+    evenface.audit(
+        scores,
+        groups=groups or (),
+        numeric=numeric or (),
+        truth=truth,
+        labels=labels,
+        votes=votes,
+        threshold=threshold,
+        target_fpr=target_fpr,
+        measures=measures or (),
+        no_answer=no_answer,
+        strata=strata or (),
+        permute=permute or (),
+        policy=policy,
+        use=use,
+        columns=shared.column_map(columns),
+        scale=scale,
+        frames=frames,
+        half_is_no_answer=half_is_no_answer,
+        out=out,
+        report=report,
+    )
+    show_run(evenface.load_run(out))
+
+
+@app.command()
+def report(run: shared.RunFolder) -> None:
+    """Render the report again from a run's record."""
+    print(evenface.report(run))
+
+
+@app.command()
+def check(
+    run: shared.RunFolder,
+    policy: shared.PolicyFile = None,
+    use: shared.Use = None,
+    strict: Annotated[
+        bool, Option("--strict", help="Also reject what is inconclusive or untestable.")
+    ] = False,
+) -> None:
+    """Policy gate for CI: exit 1 if a primary comparison fails."""
+    from evenface.cli.summaries import show_gate
+
+    gate = evenface.check(run, policy=policy, use=use, strict=strict)
+    show_gate(gate)
+    if not gate.passed:
+        raise typer.Exit(GATE_FAILED)
+
+
+class _Stderr(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
+        stderr.print(printable(prefix + record.getMessage()))
+
+
+def main(arguments: list[str] | None = None) -> None:
+    log, handler = logging.getLogger("evenface"), _Stderr()
+    log.setLevel(logging.INFO)
+    log.addHandler(handler)
+    try:
+        app(arguments, prog_name="evenface")
+    except evenface.InputError as error:
+        stderr.print(printable(f"Error: {error}"))
+        sys.exit(BAD_INPUT)
+    except OSError as error:
+        stderr.print(
+            printable(f"Error: {error}. Check the path, its permissions and the disk's space.")
+        )
+        sys.exit(BAD_INPUT)
+    finally:
+        log.removeHandler(handler)

@@ -1,0 +1,44 @@
+"""The arguments and flags that several commands share."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, BadParameter, Option
+
+Videos = Annotated[Path, Argument(metavar="VIDEOS", help="A folder, a manifest or one video.")]
+RunFolder = Annotated[
+    Path, Argument(metavar="RUN", help="A folder that an audit wrote, or a workspace.")
+]
+Out = Annotated[Path, Option(metavar="DIR", help="The folder to write to.")]
+Weights = Annotated[
+    Path | None, Option(help="A weight file or folder. Default: download the published weights.")
+]
+Groups = Annotated[
+    list[str] | None,
+    Option(
+        "--group",
+        metavar="ATTRIBUTE[=REFERENCE]",
+        help="A category to audit by. Default reference: the group with most people. Repeatable.",
+    ),
+]
+Numeric = Annotated[
+    list[str] | None, Option(metavar="ATTRIBUTE", help="A number to audit by, such as age.")
+]
+Labels = Annotated[
+    Path | None, Option(metavar="PEOPLE", help="A table: person, then a column for each attribute.")
+]
+PolicyFile = Annotated[Path | None, Option(metavar="FILE", help="A policy in TOML.")]
+Use = Annotated[str | None, Option(metavar="NAME", help="Apply the policy's limits for this use.")]
+Columns = Annotated[
+    list[str] | None,
+    Option("--column", metavar="OURS=YOURS", help="Map a column, as in score=p_fake. Repeatable."),
+]
+
+
+def column_map(pairs: list[str] | None) -> dict[str, str]:
+    for pair in pairs or ():
+        if "=" not in pair:
+            raise BadParameter(f"{pair!r} should look like score=p_fake.", param_hint="--column")
+    return dict(pair.split("=", 1) for pair in pairs or ())

@@ -1,0 +1,135 @@
+"""What each command prints on standard output."""
+
+from __future__ import annotations
+
+import math
+import textwrap
+from pathlib import Path
+
+import pandas as pd
+
+from audit import wording
+from audit.findings import Findings, Folded, fold
+from audit.gate import Gate
+from audit.measures import MEASURES
+from audit.run import REPORT, RESULTS, Run
+from evenface.cli.terminal import say
+from evenface.config import CONFIG
+from evenface.workflows.planning import Plan
+from evenface.workflows.scoring import SCORES
+from evenface.workflows.workspace import describe
+
+MOST_FINDINGS = 8
+
+
+def show_run(run: Run) -> None:
+    record = run.record
+    if record.provenance.about:
+        say(_wrapped(record.provenance.about) + "\n")
+    for detector in record.detectors:
+        found = Findings.of(detector.comparisons, record.policy.primary)
+        say(f"{detector.name}: {found.conclusion}")
+        for item in found.failed[:MOST_FINDINGS]:
+            _show_item(item, record.policy.confidence)
+        if len(found.failed) > MOST_FINDINGS:
+            say(f"  ... and {len(found.failed) - MOST_FINDINGS} more.")
+        say(
+            f"  Primary comparisons, on {record.overview.primary_split} videos: "
+            f"{len(found.failed)} fail, {len(found.passed)} pass, "
+            f"{len(found.inconclusive)} inconclusive, {len(found.untestable)} untestable."
+        )
+        if found.exploratory:
+            gaps = wording.plural(len(found.exploratory), "gap")
+            say(f"  Exploratory: {gaps} clear only in other splits or in intersections.")
+    say(f"\nResults: {run.folder / RESULTS}")
+    if (run.folder / REPORT).exists():
+        say(f"Report:  {run.folder / REPORT}")
+
+
+def show_gate(gate: Gate) -> None:
+    blocking = gate.blocking
+    for verdict in ("fail", "inconclusive", "untestable"):
+        for item in fold(blocking, verdict):
+            say(f"{verdict.upper()} {item.row.detector} {item.row.attribute} {item.row.measure}")
+            _show_item(item, gate.policy.confidence)
+    found = Findings.of(gate.comparisons, gate.policy.primary)
+    unsettled = len(found.inconclusive) + len(found.untestable)
+    provisional = " Verdicts are provisional: videos were taken as independent." * found.provisional
+    if blocking:
+        say(f"The gate is closed.{provisional}")
+    elif not gate.comparisons:
+        say("The gate is open: this policy checks no attribute.")
+    elif unsettled:
+        say(
+            f"The gate is open: no primary comparison fails. That does not clear the detector, as "
+            f"{unsettled} are not settled; --strict rejects those too.{provisional}"
+        )
+    else:
+        say(f"The gate is open: every primary comparison passes.{provisional}")
+
+
+def show_scores(scores: pd.DataFrame, folder: Path) -> None:
+    for detector, rows in scores.groupby("detector", sort=False):
+        counts = ", ".join(f"{n:,} {status}" for status, n in rows["status"].value_counts().items())
+        say(f"{detector}: {wording.plural(len(rows), 'video')}: {counts}")
+    say(f"Scores: {folder / SCORES}")
+
+
+def show_workspace(videos: pd.DataFrame, folder: Path) -> None:
+    say(f"Found {describe(videos)}.")
+    say(f"Wrote {folder / CONFIG}. Check its people, attributes and detectors, then: evenface run")
+
+
+def show_plan(plan: Plan) -> None:
+    work, assumed, plural = plan.work, plan.assumptions, wording.plural
+    units = wording.people(work.people) if work.identified else plural(work.people, "original")
+    say(f"Scoring:   {plural(work.videos, 'video')} by {plural(work.detectors, 'detector')}.")
+    say(f"Labelling: {work.people_to_label:,} of {units} have yet to be labelled.")
+    if not work.identified:
+        say("Some videos name no person. If people recur in them, this plan is too hopeful.")
+    if plan.gaps.empty:
+        say("To see which gaps would show, name a category with --group and --labels.")
+        return
+    terms = (
+        f"The smallest gap that an audit of {work.split} videos would find with a chance of "
+        f"{assumed.power:.0%}, if the reference's error rate is {100 * assumed.error_rate:g}% "
+        f"and errors on one person's videos correlate at {assumed.likeness:g}:"
+    )
+    say("\n" + _wrapped(terms))
+    gaps = plan.gaps
+    shown = pd.DataFrame(
+        {
+            "attribute": gaps["attribute"],
+            "group": gaps["group"],
+            "against": gaps["reference"],
+            "by": gaps["role"],
+            "error": [MEASURES[name].title for name in gaps["measure"]],
+            "people": gaps["people"],
+            "would show from": [_reach(r, assumed.error_rate) for r in gaps["detectable_ratio"]],
+        }
+    )
+    say("\n" + shown.to_string(index=False))
+
+
+def _reach(ratio: float, rate: float) -> str:
+    if math.isnan(ratio):
+        return "too few people"
+    return "no gap at all" if math.isinf(ratio) else f"{ratio:.1f} times ({ratio * rate:.0%})"
+
+
+def _show_item(item: Folded, confidence: float) -> None:
+    row = item.row
+    what = wording.headline(row) if row.verdict == "fail" else wording.subject(row)
+    why = (
+        f"{row.note.capitalize()[:1]}{row.note[1:]}."
+        if row.verdict == "untestable"
+        else wording.evidence(row, confidence)
+    )
+    say(_wrapped(f"{what}, by {item.by}. {why}", "  - "))
+
+
+def _wrapped(text: str, bullet: str = "") -> str:
+    indent = " " * len(bullet)
+    return textwrap.fill(
+        text, 100, initial_indent=bullet, subsequent_indent=indent, break_on_hyphens=False
+    )

@@ -1,0 +1,89 @@
+"""A cast of drawn people. They have a skin tone, and no race."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from audit.policy import Attribute
+from detectors.video.decode import Pixels
+from evenface.demo_set.subjects import Subject, Troupe
+
+Canvas = NDArray[np.float32]
+
+SIZE = 160
+SKIN = {
+    "light": ((246, 214, 190), (226, 184, 152)),
+    "medium": ((208, 160, 120), (178, 128, 90)),
+    "dark": ((120, 82, 60), (92, 62, 46)),
+}
+"""Each tone is a range of RGB colours."""
+
+CAST = {
+    "train": {"light": 36, "medium": 11, "dark": 1},
+    "test": {"light": 24, "medium": 16, "dark": 24},
+}
+
+
+def drawn_troupe(rng: np.random.Generator) -> Troupe:
+    subjects: list[Subject] = []
+    for split, tones in CAST.items():
+        for tone, count in tones.items():
+            for number in range(count):
+                # Handedness is not drawn, so it cannot affect any score.
+                labels = {"skin_tone": tone, "handedness": ("right", "left")[number % 2]}
+                person = f"p{len(subjects) + 1:03}"
+                subjects.append(Subject(person, [draw_portrait(tone, rng)], labels, split))
+    return Troupe(
+        subjects,
+        attributes={
+            "skin_tone": Attribute(reference="light", labelled="scripted"),
+            "handedness": Attribute(reference="right", labelled="scripted"),
+        },
+        title="Demo audit on synthetic people",
+        about=(
+            "Everyone in this set is synthetic: drawn by a program, with a skin tone and no race. "
+            "Handedness is not drawn and can have no effect. Nothing here describes real people."
+        ),
+        clips_each=3,
+    )
+
+
+def draw_portrait(tone: str, rng: np.random.Generator) -> Pixels:
+    palest, deepest = np.array(SKIN[tone], dtype=np.float32)
+    skin = palest + (deepest - palest) * rng.random()
+    hair = np.array([60, 42, 30]) * rng.uniform(0.3, 1.3)
+    half_width, half_height = rng.uniform(35, 41), rng.uniform(48, 53)
+    eye_x, eye_y, mouth_y = rng.uniform(15, 18), rng.uniform(-11, -8), rng.uniform(23, 27)
+    canvas: Canvas = np.full((SIZE, SIZE, 3), rng.uniform(130, 215, 3), dtype=np.float32)
+    y, x = np.mgrid[:SIZE, :SIZE].astype(np.float32) - SIZE / 2
+
+    def paint(
+        cx: float, cy: float, rx: float, ry: float, colour: object, soft: float = 1.0
+    ) -> None:
+        edge = (1 - np.hypot((x - cx) / rx, (y - cy) / ry)) * min(rx, ry)
+        cover = np.clip(0.5 + edge / (2 * soft), 0, 1)[..., None]
+        canvas[:] += cover * (np.asarray(colour, dtype=np.float32) - canvas)
+
+    # Pores and freckles scale the light that skin reflects, so darker skin shows less of them.
+    grain = cv2.GaussianBlur(rng.standard_normal((SIZE, SIZE), dtype=np.float32), (0, 0), 0.9)
+    shading = 1.04 - 0.3 * ((x / half_width) ** 2 + 0.5 * (y / half_height) ** 2)
+    face = skin * (shading * (1 + rng.uniform(0.045, 0.06) * grain / grain.std()))[..., None]
+
+    paint(0, 92, 68, 36, rng.uniform(30, 160, 3))
+    paint(0, 52, 19, 24, skin * 0.72)
+    paint(0, -14, half_width + 7, half_height - 2, hair)
+    paint(0, 0, half_width, half_height, face)
+    paint(0, -half_height + 3, half_width - 5, rng.uniform(10, 16), hair, soft=2)
+    for side in (-1, 1):
+        paint(side * eye_x, eye_y - 1, 11, 7, face * 0.72, soft=4)
+        paint(side * eye_x, eye_y - 9, 9, 2, hair * 0.8, soft=1.2)
+        paint(side * eye_x, eye_y, 7, 3.2, skin * 0.35 + 130)
+        paint(side * eye_x, eye_y, 3.6, 3.6, (35, 25, 20))
+        paint(side * 5, 12, 3, 2, skin * 0.45, soft=1.5)
+    paint(0, 3, 3, 9, face * 1.08, soft=3)
+    lips = rng.uniform(11, 15)
+    paint(0, mouth_y, lips, 4.5, skin * np.array([0.8, 0.55, 0.58]), soft=1.5)
+    paint(0, mouth_y, lips, 1, skin * 0.3)
+    return np.clip(canvas, 0, 255).astype(np.uint8)

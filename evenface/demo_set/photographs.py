@@ -1,0 +1,83 @@
+"""A cast from photographs of consenting people, with what they said of themselves."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from audit.groups import MAX_CATEGORIES
+from audit.policy import Attribute
+from detectors.errors import UnreadableVideo
+from detectors.faces.crops import resize
+from detectors.video.decode import Pixels, read_still
+from evenface.demo_set.subjects import Subject, Troupe
+from evenface.errors import InputError
+from evenface.readers import cells
+from evenface.readers.people import labels_by
+from evenface.readers.table import Table, read_table
+
+LONGEST_SIDE = 512
+CREDITS = "CREDITS.txt"
+"""If it lies beside the table, its text is shown in the documents."""
+
+
+def photographed_troupe(path: Path, rng: np.random.Generator, *, for_training: bool) -> Troupe:
+    """Unless a detector is to be trained, there is no split and everyone is evidence."""
+    table = read_table(path, "portraits", ("image",))
+    table.require("image", "person")
+    table.reject(table.column("image").isna(), "image", "names no photograph. Fill it in.")
+    labels = labels_by(table, "person", set(table.rows.columns) - {"image"})
+    labels = labels.drop(columns="image", errors="ignore").set_index("person")
+    attributes = {
+        str(name): _attribute(values) for name, values in labels.items() if values.notna().any()
+    }
+    if not attributes:
+        raise InputError(f"{path} has no attribute to audit. Add a column, such as gender.")
+    in_train = set(rng.permutation(labels.index)[: len(labels) // 3])
+    subjects = [
+        Subject(
+            person=str(person),
+            portraits=[
+                _portrait(table, path.parent, row) for row in rows.sort_values("image").index
+            ],
+            labels={
+                name: str(labels.at[person, name])
+                for name in attributes
+                if pd.notna(labels.at[person, name])
+            },
+            split=("train" if person in in_train else "test") if for_training else None,
+        )
+        for person, rows in table.rows.groupby("person")
+    ]
+    credits = path.with_name(CREDITS)
+    about = (
+        f"The clips were made from still photographs of {len(subjects)} people, with self-reported "
+        "labels. The fakes are Evenface's own simple face swaps, so a detector may do differently "
+        "on fakes made by other means. "
+    ) + (credits.read_text(encoding="utf-8-sig", errors="replace") if credits.is_file() else "")
+    return Troupe(subjects, attributes, "Audit on clips made from portraits", about.strip(), 2)
+
+
+def _attribute(values: pd.Series[str]) -> Attribute:
+    """A few distinct numbers are codes for categories; many are a quantity, such as age."""
+    known = values.dropna()
+    numeric = pd.to_numeric(known, errors="coerce").notna().all()
+    is_number = numeric and (values.name == "age" or known.nunique() > MAX_CATEGORIES)
+    return Attribute(kind="number" if is_number else "category", labelled="self-reported")
+
+
+def _portrait(table: Table, folder: Path, row: int) -> Pixels:
+    name = cells.file_names(table.column("image")).loc[row]
+    try:
+        pixels = read_still(folder / name)
+    except UnreadableVideo as error:
+        raise InputError(
+            f"{table.name}, row {row}: {folder / name} is missing or not an image. "
+            "Paths are relative to the table."
+        ) from error
+    height, width = pixels.shape[:2]
+    scale = min(1.0, LONGEST_SIDE / max(height, width))
+    # H.264 needs even sides.
+    return resize(pixels, max(2, int(width * scale) // 2 * 2), max(2, int(height * scale) // 2 * 2))

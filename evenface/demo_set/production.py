@@ -1,0 +1,82 @@
+"""Filming a troupe: the clips, their manifest and the table of people."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from detectors.faces.face import Face, FaceFinder
+from detectors.video.decode import Pixels
+from detectors.video.encode import write_clip
+from evenface.demo_set.footage import film, swap_face
+from evenface.demo_set.subjects import Subject, Troupe
+from evenface.errors import InputError
+from evenface.progress import tracked
+
+log = logging.getLogger("evenface")
+
+
+@dataclass(frozen=True, eq=False)
+class _Pose:
+    subject: Subject
+    pixels: Pixels
+    face: Face
+
+
+def produce(
+    troupe: Troupe, folder: Path, finder: FaceFinder, rng: np.random.Generator
+) -> pd.DataFrame:
+    """Write the clips under `folder`, and return their manifest."""
+    subjects = troupe.subjects
+    poses = {
+        subject: [
+            _Pose(subject, pixels, found[0])
+            for pixels in subject.portraits
+            if (found := finder.find(pixels))
+        ]
+        for subject in tracked(subjects, len(subjects), "Finding faces")
+    }
+    if faceless := [subject.person for subject in subjects if not poses[subject]]:
+        log.warning("No face was found for %s, who get real clips only.", ", ".join(faceless))
+    rows = []
+    for number, subject in enumerate(tracked(subjects, len(subjects), "Making clips"), start=1):
+        for take, (still, face) in enumerate(_takes(troupe, subject, poses, rng), start=1):
+            label = "real" if face is subject else "fake"
+            video = f"{label}/{number:03}_{take}.mp4"
+            write_clip(folder / video, film(still, rng))
+            rows.append((video, label, subject.split, face.person, subject.person))
+    manifest = pd.DataFrame(rows, columns=["video", "label", "split", "face_id", "body_id"])
+    if not (manifest["label"] == "fake").any():
+        raise InputError("Swapping faces takes at least two people whose face can be found.")
+    return manifest.dropna(axis="columns", how="all")
+
+
+def people_table(troupe: Troupe) -> pd.DataFrame:
+    return pd.DataFrame({"person": subject.person, **subject.labels} for subject in troupe.subjects)
+
+
+def _takes(
+    troupe: Troupe, subject: Subject, poses: dict[Subject, list[_Pose]], rng: np.random.Generator
+) -> Iterator[tuple[Pixels, Subject]]:
+    """The stills that have this person as the body, each with the person whose face it shows."""
+    for take in range(troupe.clips_each):
+        yield subject.portraits[take % len(subject.portraits)], subject
+    others = [s for s in poses if poses[s] and s is not subject and s.split == subject.split]
+    if not others or not poses[subject]:
+        return
+    categories = [name for name, stated in troupe.attributes.items() if stated.kind == "category"]
+    alike = [
+        s for s in others if all(s.labels.get(c) == subject.labels.get(c) for c in categories[:1])
+    ]
+    for take in range(troupe.clips_each):
+        # Most swaps pair people who look alike, as forgers do. The last may cross groups, so that
+        # face and body can be told apart.
+        partners = alike if alike and take < troupe.clips_each - 1 else others
+        partner = partners[rng.integers(len(partners))]
+        body, donor = (poses[s][take % len(poses[s])] for s in (subject, partner))
+        yield swap_face(body.pixels, body.face, donor.pixels, donor.face, rng), partner

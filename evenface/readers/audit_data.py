@@ -1,0 +1,162 @@
+"""Join a score table, its ground truth and its people into the data of an audit."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import pandas as pd
+
+from audit.data import ROLES, VIDEO_COLUMNS, AuditData
+from audit.record import InputFile
+from evenface.errors import InputError
+from evenface.readers.people import check_join, labels_by, read_people, read_votes, with_majorities
+from evenface.readers.scores import ScoreFormat, answers
+from evenface.readers.table import Table, TableSource, read_table
+from evenface.readers.video_rows import match_names, one_row_each, video_rows
+from evenface.readers.video_set import VideoSet
+
+LEFT_OUT = "left_out"
+"""The status of a video for which a detector has no row."""
+
+
+@dataclass
+class DataReader:
+    """Keeps count of the files that it reads, and of all that it leaves out or assumes."""
+
+    columns: Mapping[str, str] = field(default_factory=dict)
+    inputs: list[InputFile] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+
+    def scores(self, source: TableSource, truth: VideoSet | None, form: ScoreFormat) -> AuditData:
+        table = read_table(source, "scores", ("video", "score"), self.columns)
+        if truth is None:
+            table.require("video", "label", otherwise=" Or give the labels with --truth.")
+        rows = video_rows(table)
+        scored, videos = answers(table, rows["video"], form), one_row_each(table, rows)
+        if truth is not None:
+            videos, scored = self._join_truth(table, truth, videos, scored)
+        self._count(table)
+        return AuditData(videos, self._complete(scored, videos))
+
+    def unscored(self, truth: VideoSet) -> AuditData:
+        truth.require_labels()
+        self.inputs += truth.inputs
+        self.notices += truth.notices
+        return AuditData(
+            truth.videos, pd.DataFrame(columns=["video", "detector", "score", "status"])
+        )
+
+    def own_scores(self, path: Path) -> AuditData:
+        """A table that Evenface wrote, whose columns need no mapping."""
+        return replace(self, columns={}).scores(path, None, ScoreFormat())
+
+    def attribute_names(self, people: TableSource) -> list[str]:
+        return [
+            name
+            for name in read_people(people, self.columns).rows.columns
+            if name not in ("person", "video")
+        ]
+
+    def with_labels(
+        self,
+        data: AuditData,
+        people: TableSource | None,
+        votes: TableSource | None,
+        audited: set[str],
+    ) -> AuditData:
+        if people is not None:
+            data = self._with_people(data, people, audited)
+        return data if votes is None else self._with_votes(data, votes)
+
+    def _with_people(self, data: AuditData, source: TableSource, audited: set[str]) -> AuditData:
+        table = read_people(source, self.columns)
+        if "person" in table:
+            people = labels_by(table, "person", audited)
+            appearing = pd.concat([data.person(role) for role in ROLES]).dropna()
+            check_join(table, people["person"], set(appearing.unique()))
+            data = replace(data, people=people)
+        else:
+            by_role = audited | {f"{role}_{name}" for role in ROLES for name in audited}
+            data = replace(
+                data, videos=_join_by_video(table, data, labels_by(table, "video", by_role))
+            )
+        self._count(table)
+        return data
+
+    def _with_votes(self, data: AuditData, source: TableSource) -> AuditData:
+        table, votes = read_votes(source)
+        if not any(data.person(role).isin(votes["person"]).any() for role in ROLES):
+            raise InputError(
+                f"No person in {table.name} appears in the videos. Use the ids of their face_id, "
+                "body_id or person column."
+            )
+        people, votes = with_majorities(data.people, votes)
+        self._count(table)
+        return replace(data, people=people, votes=votes)
+
+    def _count(self, table: Table) -> None:
+        self.inputs.append(table.origin)
+        self.notices += table.notices
+
+    def _join_truth(
+        self, table: Table, truth: VideoSet, videos: pd.DataFrame, scored: pd.DataFrame
+    ) -> tuple[pd.DataFrame, pd.DataFrame]:
+        known = self.unscored(truth).videos
+        matched = _match(table, videos["video"], known["video"], "the ground truth")
+        listed = videos.assign(video=matched).dropna(subset="video").set_index("video")
+        stated = known["video"].map(listed["label"])
+        if (disputed := stated.notna() & (stated != known["label"])).any():
+            raise InputError(
+                f"{table.name} and the ground truth give different labels to {disputed.sum():,} "
+                f"videos, such as {known['video'][disputed].iloc[0]}. Correct its labels."
+            )
+        # The ground truth has the last word; the score table fills what it leaves empty.
+        described = known.set_index("video").combine_first(listed).reset_index().astype("str")
+        order = [*VIDEO_COLUMNS, *(name for name in described if name not in VIDEO_COLUMNS)]
+        renamed = scored["video"].map(dict(zip(videos["video"], matched, strict=True)))
+        return described[order], scored.assign(video=renamed).dropna(subset="video")
+
+    def _complete(self, scored: pd.DataFrame, videos: pd.DataFrame) -> pd.DataFrame:
+        """A video that a detector leaves out is no answer, so hard cases cannot vanish unseen."""
+        parts = []
+        for detector, rows in scored.groupby("detector"):
+            part = rows.set_index("video").reindex(pd.Index(videos["video"])).reset_index()
+            if absent := int(part["status"].isna().sum()):
+                self.notices.append(
+                    f"{detector} has no row for {absent:,} of {len(videos):,} videos. "
+                    "They count as no answer."
+                )
+            parts.append(
+                part.assign(detector=str(detector), status=part["status"].fillna(LEFT_OUT))
+            )
+        return pd.concat(parts, ignore_index=True)
+
+
+def _match(
+    table: Table, names: pd.Series[str], videos: pd.Series[str], other: str
+) -> pd.Series[str]:
+    matched = match_names(names, videos)
+    if matched.isna().all():
+        raise InputError(
+            f"No video in {table.name} is in {other}: it has names like {names.iloc[0]!r}, against "
+            f"{videos.iloc[0]!r}. Use the same paths, or file names that are unique."
+        )
+    if len(twice := names[matched.notna() & matched.duplicated(keep=False)]):
+        raise InputError(f"{table.name} lists {twice.iloc[0]!r} under two names. Keep one of them.")
+    if len(strays := names[matched.isna()]):
+        table.notices.append(
+            f"{len(strays):,} videos in the {table.origin.role} table are not in {other} and were "
+            f"left out, such as {strays.iloc[0]}."
+        )
+    return matched
+
+
+def _join_by_video(table: Table, data: AuditData, labels: pd.DataFrame) -> pd.DataFrame:
+    matched = _match(table, labels["video"], data.videos["video"], "the set")
+    labels = labels.assign(video=matched).dropna(subset="video").set_index("video")
+    names = [name for name in labels.columns if name not in VIDEO_COLUMNS]
+    return data.videos.assign(
+        **{n: data.videos["video"].map(labels[n]).astype("str") for n in names}
+    )

@@ -1,0 +1,138 @@
+"""The file formats of tables. Each gives a frame whose index is the row number that users see."""
+
+from __future__ import annotations
+
+import csv
+import io
+import json
+import zipfile
+from collections.abc import Callable, Sequence
+from itertools import islice
+from typing import Any
+
+import pandas as pd
+
+from evenface.errors import InputError
+from evenface.readers.text import decode
+
+IsHeader = Callable[[Sequence[str]], bool]
+
+DELIMITERS = ",;\t|"
+ROWS_ABOVE_HEADER = 30
+
+
+def parse(raw: bytes, name: str, is_header: IsHeader) -> pd.DataFrame:
+    """The format is told from the content, since extensions are often wrong."""
+    if raw.startswith(b"PAR1"):
+        return _parquet(raw, name)
+    if raw.startswith(b"PK\x03\x04"):
+        return _workbook(raw, name, is_header)
+    if raw.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError(f"{name} is an old Excel file. Save it as .xlsx or CSV.")
+    text = decode(raw, name)
+    if not text.strip():
+        raise InputError(f"{name} is empty.")
+    if text.lstrip()[0] in "[{":
+        return _json(text, name)
+    return _delimited(text, name, is_header)
+
+
+def numbered(frame: pd.DataFrame, first: int = 1) -> pd.DataFrame:
+    if any(frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+    return frame.set_axis(pd.RangeIndex(first, first + len(frame)))
+
+
+def _parquet(raw: bytes, name: str) -> pd.DataFrame:
+    try:
+        return numbered(pd.read_parquet(io.BytesIO(raw)))
+    except (OSError, ValueError) as error:
+        raise InputError(f"{name} is a damaged Parquet file. Export it again.") from error
+
+
+def _workbook(raw: bytes, name: str, is_header: IsHeader) -> pd.DataFrame:
+    try:
+        sheets = pd.read_excel(
+            io.BytesIO(raw), None, header=None, dtype=object, na_filter=False, engine="openpyxl"
+        )
+    except (OSError, ValueError, KeyError, zipfile.BadZipFile) as error:
+        raise InputError(f"{name} is not a workbook that can be read. Save it as CSV.") from error
+    found = {}
+    for title, sheet in sheets.items():
+        top = sheet.head(ROWS_ABOVE_HEADER).astype(str).to_numpy().tolist()
+        if (row := _header_row(top, is_header)) is not None:
+            found[title] = numbered(sheet.iloc[row + 1 :].set_axis(top[row], axis=1), row + 2)
+    if len(found) > 1:
+        raise InputError(f"{name} has such a table on sheets {', '.join(found)}. Keep one of them.")
+    first = next(iter(sheets.values()))
+    return next(iter(found.values()), pd.DataFrame(columns=first.head(1).to_numpy().ravel()))
+
+
+def _json(text: str, name: str) -> pd.DataFrame:
+    content: Any
+    try:
+        content = json.loads(text)
+    except json.JSONDecodeError as whole:
+        try:
+            content = [json.loads(line) for line in text.split("\n") if line.strip()]
+        except json.JSONDecodeError:
+            raise InputError(f"{name}, line {whole.lineno}: {whole.msg}. Mend the JSON.") from whole
+    if isinstance(content, dict) and not any(isinstance(v, dict | list) for v in content.values()):
+        content = [content]
+    try:
+        if isinstance(content, dict) or all(isinstance(item, dict) for item in content):
+            return numbered(pd.DataFrame(content, dtype=object))
+    except (ValueError, TypeError):
+        pass
+    raise InputError(f"{name} is not a table. In JSON, write a list with one object for each row.")
+
+
+def _delimited(text: str, name: str, is_header: IsHeader) -> pd.DataFrame:
+    top = [line.rstrip("\n") for line in islice(io.StringIO(text), ROWS_ABOVE_HEADER)]
+    try:
+        options = [
+            (d, [next(csv.reader([line], delimiter=d), []) for line in top]) for d in DELIMITERS
+        ]
+    except csv.Error as error:
+        raise InputError(f"{name} cannot be read as a table ({error}). Save it as CSV.") from error
+    headers = [
+        (len(rows[row]), delimiter, row, rows[row])
+        for delimiter, rows in options
+        if (row := _header_row(rows, is_header)) is not None
+    ]
+    if not headers:
+        return pd.DataFrame(columns=max((rows[0] for _, rows in options), key=len))
+    _, delimiter, row, header = max(headers, key=lambda found: found[0])
+    quoting = f"Put quotes around values that hold {delimiter!r}."
+    # The blank first line fixes the width, and leaves room to notice a row with a cell too many.
+    body = delimiter * len(header) + "\n" + "".join(text.split("\n", row + 1)[row + 1 :])
+    try:
+        frame = pd.read_csv(
+            io.StringIO(body),
+            sep=delimiter,
+            header=None,
+            dtype=str,
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+        ).iloc[1:]
+    except pd.errors.ParserError as error:
+        raise InputError(
+            f"{name} has a row with too many cells or an unclosed quote, counting from the header: "
+            f"{str(error).rpartition(': ')[2].strip()}. {quoting}"
+        ) from error
+    frame = numbered(frame, row + 2)
+    spilled = frame.index[frame.iloc[:, -1].fillna("").str.strip() != ""]
+    if len(spilled):
+        raise InputError(
+            f"{name}, row {spilled[0]}: it has more cells than the header's {len(header)}. "
+            + quoting
+        )
+    return frame.iloc[:, :-1].set_axis(header, axis=1)
+
+
+def _header_row(rows: Sequence[Sequence[str]], is_header: IsHeader) -> int | None:
+    """The first that fits, unless it is a one-word title above a wider one."""
+    fitting = [number for number, cells in enumerate(rows) if is_header(cells)]
+    wide = [number for number in fitting if sum(bool(cell.strip()) for cell in rows[number]) > 1]
+    return next(iter(wide or fitting), None)

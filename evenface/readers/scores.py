@@ -1,0 +1,129 @@
+"""The answers in a score table: one for each detector and video."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from detectors.outcome import Status
+from evenface.readers import cells
+from evenface.readers.table import Table, column_name
+
+FrameRule = Literal["mean", "median", "max", "share"]
+Scale = Literal["probability", "percent", "logit"]
+
+UNNAMED_DETECTOR = "detector"
+NO_SCORE = "no_score"
+"""The status of an imported row that has no score and does not say why."""
+
+_RULES = {
+    "mean": "the mean of its frames' scores",
+    "median": "the median of its frames' scores",
+    "max": "the highest of its frames' scores",
+    "share": "the share of its frames that score 0.5 or more",
+}
+
+
+@dataclass(frozen=True)
+class ScoreFormat:
+    scale: Scale = "probability"
+    frames: FrameRule | None = None
+    """How a video's rows become one score. With a `frame` column, the default is the mean."""
+    half_is_no_answer: bool = False
+
+
+def answers(table: Table, video: pd.Series[str], form: ScoreFormat) -> pd.DataFrame:
+    """`video`, `detector`, `score` and `status`. `video` holds each row's cleaned name."""
+    table.require("score")
+    if "detector" in table:
+        table.reject(table.column("detector").isna(), "detector", "names no detector. Fill it in.")
+    detector = cells.categories(table.column("detector")).fillna(UNNAMED_DETECTOR)
+    score = _probabilities(table, form.scale)
+    status = _statuses(table, score)
+    if form.half_is_no_answer:
+        halves = (score == 0.5) & (status == Status.OK)
+        table.notices.append(f"{halves.sum():,} scores of exactly 0.5 count as no answer.")
+        status = status.mask(halves, NO_SCORE)
+    rows = pd.DataFrame(
+        {
+            "video": video,
+            "detector": detector,
+            "score": score.where(status == Status.OK),
+            "status": status,
+        }
+    )
+    if "frame" in table:
+        twice = rows[["video", "detector"]].assign(frame=table.column("frame")).duplicated()
+        if form.frames is None:
+            table.reject(
+                twice,
+                "frame",
+                "is listed twice for one video. If a frame has several faces, pass --frames.",
+            )
+    if form.frames or "frame" in table:
+        return _per_video(table, rows, form.frames or "mean")
+    table.reject(
+        rows.duplicated(["video", "detector"]),
+        "video",
+        "is listed twice for one detector. Keep one row, or if the rows are frames, "
+        "say how to combine them, as in --frames mean.",
+    )
+    return rows
+
+
+def _probabilities(table: Table, scale: Scale) -> pd.Series[float]:
+    score = cells.numbers(table, "score")
+    if scale == "logit":
+        return pd.Series(expit(score.to_numpy()), index=score.index)
+    if scale == "percent":
+        score = score.where(table.column("score").str.endswith("%", na=False), score / 100)
+    table.reject(
+        (score < 0) | (score > 1),
+        "score",
+        f"is outside 0 to {100 if scale == 'percent' else 1}. For logits use --scale logit, and "
+        "for 0 to 100 use --scale percent. If it stands for a failure, leave the cell empty.",
+    )
+    return score
+
+
+def _statuses(table: Table, score: pd.Series[float]) -> pd.Series[str]:
+    implied = pd.Series(np.where(score.isna(), NO_SCORE, Status.OK.value), score.index, dtype="str")
+    text = table.column("status")
+    status = text.map({value: column_name(value) for value in text.dropna().unique()})
+    status = status.astype("str").fillna(implied)
+    ok = status == Status.OK
+    table.reject(
+        ok & score.isna(), "score", "goes with the status ok. Give a score, or another status."
+    )
+    failures = [*Status, NO_SCORE]
+    table.reject(
+        score.notna() & ~status.isin(failures),
+        "status",
+        f"is not known, and the row has a score. Use one of {', '.join(Status)}.",
+    )
+    if ignored := int((~ok & score.notna()).sum()):
+        table.notices.append(f"{ignored:,} scores were ignored because their status is not ok.")
+    return status
+
+
+def _per_video(table: Table, frames: pd.DataFrame, rule: FrameRule) -> pd.DataFrame:
+    """A video has an answer if any of its frames has."""
+    if rule == "share":
+        frames = frames.assign(
+            score=(frames["score"] >= 0.5).where(frames["score"].notna()).astype(float)
+        )
+    # Sorted, so that the sum of a video's scores does not depend on the order of the rows.
+    by_video = frames.sort_values(["score", "status"]).groupby(
+        ["video", "detector"], as_index=False
+    )
+    videos = by_video.agg(
+        score=("score", "mean" if rule == "share" else rule), status=("status", "first")
+    )
+    table.notices.append(
+        f"{len(frames):,} rows became {len(videos):,}: a video's score is {_RULES[rule]}."
+    )
+    return videos

@@ -1,0 +1,62 @@
+"""TOML files and keyword settings, checked against a model, with errors that name the key."""
+
+from __future__ import annotations
+
+import difflib
+import tomllib
+import typing
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from evenface.errors import InputError
+from evenface.readers.text import decode, read_bytes
+
+ModelT = TypeVar("ModelT", bound=BaseModel)
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(decode(read_bytes(path), str(path)))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(
+            f"{path} is not valid TOML: {error}. Text needs straight quotes, decimals a point, "
+            "and paths forward slashes."
+        ) from error
+
+
+def validated(model: type[ModelT], values: Mapping[str, Any], origin: str) -> ModelT:
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        problems = (_describe(model, problem) for problem in error.errors())
+        raise InputError(f"{origin}: {' '.join(problems)}") from error
+
+
+def _describe(model: type[BaseModel], problem: ErrorDetails) -> str:
+    key = ".".join(map(str, problem["loc"]))
+    if problem["type"] == "extra_forbidden":
+        wrong = str(problem["loc"][-1])
+        close = difflib.get_close_matches(wrong.lower(), set(_keys(model)), n=1)
+        if close == [wrong]:
+            return f"{key} does not belong in that table. Move it: docs/reference.md shows where."
+        return f"{key} is not a setting." + (f" Did you mean {close[0]}?" if close else "")
+    if problem["type"] == "missing":
+        return f"{key} is missing. Add it."
+    message = problem["msg"].removeprefix("Value error, ").rstrip(".")
+    if problem["type"] == "value_error":
+        return f"{key}: {message}." if key else f"{message}."
+    return f"{key} is {problem['input']!r}. {message}."
+
+
+def _keys(annotation: Any) -> Iterator[str]:
+    """Every key of a model and of the models inside it."""
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        for name, field in annotation.model_fields.items():
+            yield name
+            yield from _keys(field.annotation)
+    for inner in typing.get_args(annotation):
+        yield from _keys(inner)

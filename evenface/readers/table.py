@@ -1,0 +1,124 @@
+"""The one reader of tables: any format in, tidy text out, with errors that point at the cell."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from audit.record import InputFile
+from evenface.errors import InputError
+from evenface.readers.formats import numbered, parse
+from evenface.readers.text import read_bytes
+
+TableSource = str | os.PathLike[str] | pd.DataFrame
+
+ALIASES = {
+    "video": ("filename", "file", "path", "video_id", "video_name"),
+    "person": ("person_id", "subject_id", "subject"),
+    "source": ("original", "source_video"),
+}
+"""Other names that a column is known by, used only where its own is absent."""
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    name: str
+    rows: pd.DataFrame
+    """Text without surrounding space, missing where empty, indexed by row number."""
+    origin: InputFile
+    notices: list[str] = field(default_factory=list)
+
+    def __contains__(self, column: str) -> bool:
+        return column in self.rows
+
+    def column(self, name: str) -> pd.Series[str]:
+        """Empty throughout if the table lacks it."""
+        if name in self.rows:
+            return self.rows[name]
+        return pd.Series(np.nan, index=self.rows.index, dtype="str")
+
+    def require(self, *columns: str, otherwise: str = "") -> None:
+        for column in columns:
+            if column not in self.rows:
+                raise InputError(
+                    f"{self.name} has no column {column!r}; it has {', '.join(self.rows.columns)}. "
+                    f"Add it, or map one to it, as in --column {column}=NAME.{otherwise}"
+                )
+
+    def reject(self, wrong: pd.Series[bool], column: str, problem: str) -> None:
+        """Raise for the first row marked `wrong`. `problem` follows the value and gives the fix."""
+        rows = wrong.index[wrong.to_numpy(dtype=bool)]
+        if len(rows) == 0:
+            return
+        value = self.column(column).loc[rows[0]]
+        shown = "an empty cell" if pd.isna(value) else repr(value)
+        others = f" (and {len(rows) - 1:,} more)" if len(rows) > 1 else ""
+        raise InputError(f"{self.name}, row {rows[0]}{others}, column {column}: {shown} {problem}")
+
+
+def column_name(text: str) -> str:
+    """How headers, flags and settings are spelt inside: ` Face ID` is `face_id`."""
+    return re.sub(r"[\s-]+", "_", text.strip().lower())
+
+
+def read_table(
+    source: TableSource, role: str, keys: Sequence[str], columns: Mapping[str, str] | None = None
+) -> Table:
+    """The header is the first row that names one of `keys`. `columns` maps our names to theirs."""
+    mapped = {column_name(ours): column_name(theirs) for ours, theirs in (columns or {}).items()}
+    names = {n for key in keys for n in (key, mapped.get(key, key), *ALIASES.get(key, ()))}
+    if isinstance(source, pd.DataFrame):
+        name, frame = f"the {role} table", _as_text(numbered(source))
+        raw = frame.to_csv(index=False).encode()
+        origin = InputFile(role=role, name="DataFrame", sha256=hashlib.sha256(raw).hexdigest())
+    else:
+        name, raw = str(source), read_bytes(Path(source))
+        frame = _as_text(
+            parse(raw, name, lambda cells: not names.isdisjoint(map(column_name, cells)))
+        )
+        origin = InputFile(
+            role=role, name=Path(source).name, sha256=hashlib.sha256(raw).hexdigest()
+        )
+    table = Table(name, _named(frame, name, mapped).dropna(how="all"), origin)
+    if not any(key in table for key in keys):
+        table.require(keys[0])
+    if table.rows.empty:
+        raise InputError(f"{name} has a header but no rows.")
+    return table
+
+
+def _as_text(frame: pd.DataFrame) -> pd.DataFrame:
+    def as_text(column: pd.Series) -> pd.Series[str]:
+        text = column.astype("str").str.strip()
+        # A column of whole numbers with a gap in it is stored as floats.
+        if pd.api.types.is_float_dtype(column):
+            text = text.str.removesuffix(".0")
+        elif not isinstance(column.dtype, pd.StringDtype) and text.str.endswith(".0").any():
+            was_float = column.astype(object).map(lambda value: isinstance(value, float))
+            text = text.mask(was_float, text.str.removesuffix(".0"))
+        return text.mask(text == "")
+
+    texts = {position: as_text(column) for position, (_, column) in enumerate(frame.items())}
+    return pd.DataFrame(texts, index=frame.index).set_axis(frame.columns, axis=1)
+
+
+def _named(frame: pd.DataFrame, name: str, mapped: Mapping[str, str]) -> pd.DataFrame:
+    frame = frame.set_axis([column_name(str(column)) for column in frame.columns], axis=1)
+    # A column without a name is a saved index, or the edge of a spreadsheet.
+    frame = frame.loc[:, [not re.fullmatch(r"(unnamed:_\d+)?", column) for column in frame.columns]]
+    if len(twice := frame.columns[frame.columns.duplicated()]):
+        raise InputError(f"{name} has two columns called {twice[0]!r}. Rename or remove one.")
+    renames = {theirs: ours for ours, theirs in mapped.items() if theirs in frame}
+    displaced = [ours for ours in renames.values() if ours in frame and ours not in renames]
+    frame = frame.drop(columns=displaced).rename(columns=renames)
+    for ours, aliases in ALIASES.items():
+        if ours not in frame and (found := [alias for alias in aliases if alias in frame]):
+            frame = frame.rename(columns={found[0]: ours})
+    return frame

@@ -1,0 +1,113 @@
+"""The columns that describe a video, which manifests and score tables share."""
+
+from __future__ import annotations
+
+import pandas as pd
+
+from audit.data import ALL, UNKNOWN, VIDEO_COLUMNS
+from evenface.readers import cells
+from evenface.readers.table import Table
+
+UNASSIGNED = "unassigned"
+ANSWER_COLUMNS = ("detector", "score", "status", "faces", "detail", "frame")
+"""These describe a detector's answer and not the video."""
+
+_SPLIT_NAMES = {"training": "train", "testing": "test"}
+
+
+def video_rows(table: Table) -> pd.DataFrame:
+    """`VIDEO_COLUMNS`, then the table's others, for each of its rows. `label` may be all empty."""
+    table.require("video")
+    table.reject(table.column("video").isna(), "video", "names no video. Fill it or drop the row.")
+    label = cells.labels(table) if "label" in table else table.column("label")
+    face, body = _ids(table, label)
+    rows = pd.DataFrame(
+        {
+            "video": cells.file_names(table.column("video")),
+            "label": label,
+            "split": _splits(table),
+            "face_id": face,
+            "body_id": body,
+            "source": cells.file_names(cells.optional(table.column("source"))),
+        }
+    )
+    known = (*VIDEO_COLUMNS, *ANSWER_COLUMNS, "person")
+    others = {
+        name: cells.categories(text) for name, text in table.rows.items() if name not in known
+    }
+    return pd.concat([rows, pd.DataFrame(others, index=rows.index)], axis=1)
+
+
+def one_row_each(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
+    """Fold the rows of each video into one, sorted by name. They must agree about the video."""
+    repeated = rows["video"].duplicated()
+    if repeated.any():
+        first = rows.groupby("video").transform("first")
+        for column in list(first.columns):
+            differs = rows[column].notna() & (rows[column] != first[column])
+            if column in VIDEO_COLUMNS:
+                table.reject(differs, column, "is not what an earlier row says of the same video.")
+            elif differs.any():
+                table.notices.append(f"The column {column} varies within a video and was left out.")
+                first = first.drop(columns=column)
+        rows = pd.concat([rows["video"], first], axis=1)[~repeated]
+    rows = rows.sort_values("video", ignore_index=True)
+    return rows.assign(source=match_names(rows["source"], rows["video"]).fillna(rows["source"]))
+
+
+def match_names(names: pd.Series[str], videos: pd.Series[str]) -> pd.Series[str]:
+    """The video that each name means: by its path, or else by a file name that only one has."""
+    matched = names.where(names.isin(videos))
+    for shorten in (_file_name, _stem):
+        pending = names[matched.isna() & names.notna()]
+        if pending.empty:
+            break
+        by_short_name = pd.Series(videos.to_numpy(), index=shorten(videos))
+        unique = by_short_name[~by_short_name.index.duplicated(keep=False)]
+        found = shorten(pending).map(unique).astype("str")
+        # `real/1.mp4` must not be taken for `fake/1.mp4`: the folders that both name must agree.
+        agree = [_same_folders(*pair) for pair in zip(pending, found.fillna(""), strict=True)]
+        matched = matched.fillna(found[agree])
+    return matched
+
+
+def _file_name(paths: pd.Series[str]) -> pd.Series[str]:
+    return paths.str.replace(r"^.*/", "", regex=True)
+
+
+def _stem(paths: pd.Series[str]) -> pd.Series[str]:
+    return _file_name(paths).str.replace(r"\.[A-Za-z]\w{1,3}$", "", regex=True)
+
+
+def _same_folders(first: str, second: str) -> bool:
+    folders = (reversed(path.split("/")[:-1]) for path in (first, second))
+    return all(a == b for a, b in zip(*folders, strict=False))
+
+
+def _splits(table: Table) -> pd.Series[str]:
+    split = cells.optional(table.column("split")).str.lower().replace(_SPLIT_NAMES)
+    if split.isna().all() or (split == ALL).all():
+        return split.mask(split == ALL)
+    table.reject(split == ALL, "split", "is the name of all splits together. Choose another.")
+    if missing := int(split.isna().sum()):
+        table.notices.append(f"{missing:,} rows have no split and count as '{UNASSIGNED}'.")
+    return split.fillna(UNASSIGNED)
+
+
+def _ids(table: Table, label: pd.Series[str]) -> tuple[pd.Series[str], pd.Series[str]]:
+    def ids(column: str) -> pd.Series[str]:
+        text = cells.optional(table.column(column))
+        return text.mask(text.str.lower() == UNKNOWN)
+
+    person = ids("person")
+    face, body = ids("face_id").fillna(person), ids("body_id").fillna(person)
+    if face.isna().all() or body.isna().all():
+        return face.fillna(body), body.fillna(face)
+    real = label == "real"
+    table.reject(
+        real & face.notna() & body.notna() & (face != body),
+        "face_id",
+        "differs from body_id in a real video, where face and body are one person. "
+        "Check the ids, and that label 1 means fake.",
+    )
+    return face.fillna(body.where(real)), body.fillna(face.where(real))

@@ -1,0 +1,101 @@
+"""A video set: a folder, a manifest, or one video."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from audit.data import VIDEO_COLUMNS
+from audit.record import InputFile
+from detectors.video.formats import is_video
+from evenface.errors import InputError
+from evenface.readers.table import TableSource, read_table
+from evenface.readers.video_rows import UNASSIGNED, one_row_each, video_rows
+
+MANIFEST = "manifest.csv"
+"""In a folder, this file describes the set in place of the subfolders' names."""
+
+_LABEL_FOLDERS = ("real", "fake")
+_SPLIT_FOLDERS = ("train", "val", "validation", "test")
+
+
+@dataclass(frozen=True, eq=False)
+class VideoSet:
+    root: Path
+    videos: pd.DataFrame
+    """`VIDEO_COLUMNS` and any others; `video` is relative to `root`."""
+    inputs: tuple[InputFile, ...] = ()
+    notices: tuple[str, ...] = ()
+
+    def path(self, video: str) -> Path:
+        return self.root / video
+
+    def require_labels(self) -> None:
+        unlabelled = self.videos["video"][self.videos["label"].isna()]
+        if len(unlabelled):
+            raise InputError(
+                f"An audit must know which videos are fake, and {len(unlabelled):,} have no label, "
+                f"such as {unlabelled.iloc[0]}. Put them under real/ and fake/, or list them in a "
+                "manifest with a label column."
+            )
+
+
+def read_video_set(source: TableSource, columns: Mapping[str, str] | None = None) -> VideoSet:
+    if isinstance(source, pd.DataFrame):
+        return _from_manifest(source, Path.cwd(), columns)
+    path = Path(source)
+    if not path.exists():
+        raise InputError(f"{path} does not exist. Name a folder of videos, a manifest or a video.")
+    if (path / MANIFEST).is_file():
+        return _from_manifest(path / MANIFEST, path, columns)
+    if path.is_dir():
+        return _from_files(path, _videos_under(path))
+    if is_video(path):
+        return _from_files(path.parent, [path.name])
+    return _from_manifest(path, path.parent, columns)
+
+
+def _from_manifest(source: TableSource, root: Path, columns: Mapping[str, str] | None) -> VideoSet:
+    table = read_table(source, "videos", ("video",), columns)
+    rows = video_rows(table)
+    table.reject(rows["video"].duplicated(), "video", "is listed twice. Keep one row for it.")
+    return VideoSet(root, one_row_each(table, rows), (table.origin,), tuple(table.notices))
+
+
+def _videos_under(root: Path) -> list[str]:
+    found, visited = [], set()
+    for folder, subfolders, files in os.walk(root, followlinks=True):
+        visited.add(Path(folder).resolve())
+        subfolders[:] = [
+            name
+            for name in sorted(subfolders)
+            if not name.startswith((".", "__MACOSX"))
+            and Path(folder, name).resolve() not in visited
+        ]
+        paths = (Path(folder, name) for name in files if not name.startswith("."))
+        found += [path.relative_to(root).as_posix() for path in paths if is_video(path)]
+    if not found:
+        raise InputError(f"{root} holds no videos or images. Name the folder that has them.")
+    return sorted(found)
+
+
+def _from_files(root: Path, names: list[str]) -> VideoSet:
+    def nearest_folder(name: str, among: tuple[str, ...]) -> str | None:
+        folders = reversed(name.lower().split("/")[:-1])
+        return next((folder for folder in folders if folder in among), None)
+
+    videos = pd.DataFrame(
+        {
+            "video": names,
+            "label": [nearest_folder(name, _LABEL_FOLDERS) for name in names],
+            "split": [nearest_folder(name, _SPLIT_FOLDERS) for name in names],
+        },
+        columns=list(VIDEO_COLUMNS),
+    ).astype("str")
+    if videos["split"].notna().any():
+        videos["split"] = videos["split"].fillna(UNASSIGNED)
+    return VideoSet(root, videos)

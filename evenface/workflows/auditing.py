@@ -1,0 +1,127 @@
+"""A table of scores to a run: the record, its results and its report."""
+
+from __future__ import annotations
+
+import logging
+import pkgutil
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Literal
+
+import pandas as pd
+
+from audit.comparison import as_table
+from audit.data import AuditData
+from audit.engine import make_record
+from audit.explanations.permutations import MetricFunction, PermutationRequest
+from audit.files import write_text
+from audit.policy import Policy
+from audit.record import Provenance, Record
+from audit.run import REPORT, Run
+from evenface.errors import InputError, as_input_errors
+from evenface.readers.audit_data import DataReader
+from evenface.readers.policy import Groups, PolicySource, from_flags, layered, listed, read_policy
+from evenface.readers.scores import FrameRule, Scale, ScoreFormat
+from evenface.readers.table import TableSource, column_name
+from evenface.readers.video_set import read_video_set
+from evenface.workflows.scoring import PathLike
+
+log = logging.getLogger("evenface")
+
+
+@as_input_errors()
+def audit(
+    scores: TableSource,
+    *,
+    groups: Groups = (),
+    numeric: str | Iterable[str] = (),
+    truth: TableSource | None = None,
+    labels: TableSource | None = None,
+    votes: TableSource | None = None,
+    threshold: float | None = None,
+    target_fpr: float | None = None,
+    measures: str | Iterable[str] = (),
+    no_answer: Literal["exclude", "real", "fake"] | None = None,
+    strata: str | Iterable[str] = (),
+    permute: Iterable[str | MetricFunction] = (),
+    policy: PolicySource | None = None,
+    use: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    scale: Scale = "probability",
+    frames: FrameRule | None = None,
+    half_is_no_answer: bool = False,
+    out: PathLike | None = None,
+    report: bool = True,
+) -> pd.DataFrame:
+    """Audit a table of scores, and return the rows of `results.csv`.
+
+    `groups` names the categorical attributes, as `["race=White", "gender"]` or as a mapping to
+    their references, and `numeric` the numeric ones. The other arguments are the flags of
+    `evenface audit`. Nothing is written without `out`.
+    """
+    metrics = [permute] if isinstance(permute, str) else list(permute)
+    flags = from_flags(
+        groups,
+        numeric,
+        threshold=threshold,
+        target_fpr=target_fpr,
+        measures=listed(measures),
+        no_answer=no_answer,
+        strata=[column_name(name) for name in listed(strata)],
+        permute=[metric for metric in metrics if isinstance(metric, str)],
+        use=use,
+    )
+    settings = layered(read_policy(policy), flags)
+    reader = DataReader(columns or {})
+    data = reader.scores(
+        scores,
+        None if truth is None else read_video_set(truth, columns),
+        ScoreFormat(scale, frames, half_is_no_answer),
+    )
+    data = reader.with_labels(data, labels, votes, set(settings.attributes))
+    provenance = Provenance(inputs=reader.inputs, notices=reader.notices)
+    record = audit_data(data, settings, provenance, [m for m in metrics if callable(m)])
+    if out is not None:
+        save_run(Path(out), record, data, report=report)
+    return as_table(record.comparisons)
+
+
+def audit_data(
+    data: AuditData,
+    policy: Policy,
+    provenance: Provenance,
+    own_metrics: Sequence[MetricFunction] = (),
+) -> Record:
+    metrics = [*map(resolve_metric, policy.permute), *own_metrics]
+    record = make_record(data, policy, provenance, [PermutationRequest(m) for m in metrics])
+    for notice in provenance.notices:
+        log.info("%s", notice)
+    for warning in record.warnings:
+        log.warning("%s", warning)
+    return record
+
+
+def save_run(folder: Path, record: Record, data: AuditData, *, report: bool = True) -> Run:
+    run = Run.save(folder, record, data)
+    if report:
+        write_documents(run)
+    return run
+
+
+def write_documents(run: Run) -> None:
+    from audit.report.page import render_report  # Loads Matplotlib.
+
+    write_text(run.folder / REPORT, render_report(run.record))
+
+
+def resolve_metric(name: str) -> str | MetricFunction:
+    """A built-in metric's name as it is, or the function that `module:function` names."""
+    if ":" not in name:
+        return name
+    try:
+        function: MetricFunction = pkgutil.resolve_name(name)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise InputError(
+            f"Cannot import the metric {name} ({error}). Put its folder on PYTHONPATH."
+        ) from error
+    return function

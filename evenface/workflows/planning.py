@@ -1,0 +1,71 @@
+"""Before any scoring: which gaps a set can detect, and the work that it will take."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from audit.data import AuditData
+from audit.plan import Assumptions, Workload, detectable_gaps, workload
+from audit.policy import Policy
+from audit.study import Study
+from evenface.config import CONFIG
+from evenface.errors import as_input_errors
+from evenface.readers.audit_data import DataReader
+from evenface.readers.policy import Groups, PolicySource, from_flags, layered, read_policy
+from evenface.readers.settings import validated
+from evenface.readers.table import TableSource
+from evenface.readers.video_set import read_video_set
+from evenface.workflows.workspace import Workspace
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    gaps: pd.DataFrame
+    """For each group and error rate, the smallest ratio that an audit would find."""
+    work: Workload
+    assumptions: Assumptions
+
+
+@as_input_errors()
+def plan(
+    videos: TableSource = ".",
+    *,
+    groups: Groups = (),
+    numeric: str | Iterable[str] = (),
+    labels: TableSource | None = None,
+    policy: PolicySource | None = None,
+    columns: Mapping[str, str] | None = None,
+    error_rate: float = 0.1,
+    likeness: float = 0.1,
+    power: float = 0.8,
+) -> Plan:
+    """Say which gaps a workspace or a video set can detect. Nothing is decoded or scored.
+
+    `error_rate` is the reference group's, and `likeness` the correlation between the errors on two
+    videos of one person.
+    """
+    stated = {"error_rate": error_rate, "likeness": likeness, "power": power}
+    assumptions = validated(Assumptions, stated, "The assumptions")
+    layers = read_policy(policy), from_flags(groups, numeric)
+    reader, detectors = DataReader(columns or {}), 1
+    if not isinstance(videos, pd.DataFrame) and _is_workspace(Path(videos)):
+        space = Workspace.open(videos)
+        data, detectors = space.unscored(), len(space.config.detectors)
+        settings = layered(space.policy.model_dump(exclude_unset=True), *layers)
+    else:
+        data, settings = reader.unscored(read_video_set(videos, columns)), layered(*layers)
+    data = reader.with_labels(data, labels, None, set(settings.attributes))
+    return _plan(data, settings, detectors, assumptions)
+
+
+def _is_workspace(path: Path) -> bool:
+    return path.suffix == ".toml" or (path / CONFIG).is_file()
+
+
+def _plan(data: AuditData, policy: Policy, detectors: int, assumptions: Assumptions) -> Plan:
+    study = Study(data, policy) if policy.attributes else None
+    return Plan(detectable_gaps(study, assumptions), workload(data, study, detectors), assumptions)

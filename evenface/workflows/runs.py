@@ -1,0 +1,76 @@
+"""Finished runs: finding them, rendering them again, and holding them to a policy."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from audit.compare import primary_verdicts
+from audit.gate import Gate
+from audit.run import RECORD, REPORT, Run
+from audit.study import Study
+from evenface.errors import InputError, as_input_errors
+from evenface.readers.policy import PolicySource, from_flags, layered, measured_in, read_policy
+from evenface.workflows.auditing import write_documents
+from evenface.workflows.scoring import PathLike
+
+RUNS = "runs"
+
+
+@as_input_errors()
+def load_run(run: PathLike) -> Run:
+    """Open a folder that an audit wrote, or the latest run of a workspace."""
+    folder = Path(run)
+    if folder.is_file():
+        folder = folder.parent
+    if not (folder / RECORD).exists() and (folders := run_folders(folder)):
+        folder = folders[-1]
+    return Run.open(folder)
+
+
+def report(run: PathLike) -> Path:
+    """Render a run's report again from its record, and return its path."""
+    opened = load_run(run)
+    write_documents(opened)
+    return opened.folder / REPORT
+
+
+@as_input_errors()
+def check(
+    run: PathLike,
+    *,
+    policy: PolicySource | None = None,
+    use: str | None = None,
+    strict: bool = False,
+) -> Gate:
+    """Hold a run's primary comparisons to its own policy, or to another `policy` or `use`.
+
+    Another policy is tried on the rows that the run kept, and the run is not changed.
+    """
+    opened = load_run(run)
+    applied = opened.record.policy
+    if policy is None and use is None:
+        rows = [row for row in opened.record.comparisons if row.primary]
+    else:
+        inherited = applied.model_dump() if policy is None else measured_in(applied)
+        applied = layered(inherited, read_policy(policy), from_flags(use=use))
+        study = Study(opened.data(), applied)
+        rows = [row for name in study.data.detectors for row in primary_verdicts(study, name)]
+    if not rows and any(applied.tolerance(name).checked for name in applied.attributes):
+        raise InputError(
+            f"{opened.folder} has no primary comparison, so a pass would mean nothing. Audit a set "
+            "with at least two groups, and include a primary measure."
+        )
+    return Gate(rows, applied, strict)
+
+
+def run_folders(workspace: Path) -> list[Path]:
+    """The finished runs, oldest first."""
+    finished = (record.parent for record in (workspace / RUNS).glob(f"*/{RECORD}"))
+    return sorted((f for f in finished if f.name.isdecimal()), key=lambda f: int(f.name))
+
+
+def next_run_folder(workspace: Path) -> Path:
+    taken = [int(f.name) for f in (workspace / RUNS).glob("*") if f.name.isdecimal()]
+    folder = workspace / RUNS / f"{max(taken, default=0) + 1:03}"
+    folder.mkdir(parents=True)
+    return folder

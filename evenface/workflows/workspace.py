@@ -1,0 +1,149 @@
+"""Starting a workspace, and running what its `audit.toml` says."""
+
+from __future__ import annotations
+
+import logging
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from audit.data import VIDEO_COLUMNS, AuditData
+from audit.engine import package_versions
+from audit.policy import Attribute, Policy
+from audit.record import InputFile, Provenance
+from audit.run import REPORT, Run
+from audit.study import Study
+from detectors.catalogue import recipe_for
+from detectors.recipe import Recipe
+from evenface.config import CONFIG, Config, DetectorConfig, read_config
+from evenface.config_template import write_config
+from evenface.errors import InputError, as_input_errors
+from evenface.readers.audit_data import DataReader
+from evenface.readers.policy import layered
+from evenface.readers.video_set import VideoSet, read_video_set
+from evenface.workflows.auditing import audit_data, save_run, write_documents
+from evenface.workflows.runs import next_run_folder, run_folders
+from evenface.workflows.scoring import SCORES, PathLike, score_set
+
+log = logging.getLogger("evenface")
+
+PEOPLE = "people.csv"
+_USUAL_ATTRIBUTES = ("race", "ethnicity", "gender", "sex", "skin_tone", "age_band")
+
+
+@dataclass(frozen=True, eq=False)
+class Workspace:
+    folder: Path
+    config: Config
+    policy: Policy
+    video_set: VideoSet
+
+    @classmethod
+    def open(cls, workspace: PathLike) -> Workspace:
+        config, folder = read_config(Path(workspace))
+        video_set = read_video_set(folder / config.videos, config.columns)
+        return cls(folder, config, layered(*config.policy_layers(folder)), video_set)
+
+    def labelled(self, reader: DataReader, data: AuditData) -> AuditData:
+        people, votes = (p and self.folder / p for p in (self.config.people, self.config.votes))
+        return reader.with_labels(data, people, votes, set(self.policy.attributes))
+
+    def unscored(self) -> AuditData:
+        reader = DataReader(self.config.columns)
+        return self.labelled(reader, reader.unscored(self.video_set))
+
+    def recipes(self) -> dict[str, Recipe]:
+        return {
+            name: recipe_for(stated.kind or name, stated.weights and self.folder / stated.weights)
+            for name, stated in self.config.detectors.items()
+        }
+
+
+@as_input_errors()
+def init(videos: PathLike, *, out: PathLike = ".") -> pd.DataFrame:
+    """Write a commented `audit.toml` for a video set into `out`, and return the videos found."""
+    folder = Path(out)
+    if (folder / CONFIG).exists():
+        raise InputError(f"{folder / CONFIG} exists already. Edit it, or choose another --out.")
+    video_set = read_video_set(videos)
+    people = next((p for p in (folder / PEOPLE, video_set.root / PEOPLE) if p.is_file()), None)
+    reader, columns = DataReader(), set(video_set.videos.columns) - set(VIDEO_COLUMNS)
+    if people:
+        columns |= set(reader.attribute_names(people))
+    names = {name.removeprefix("face_").removeprefix("body_") for name in columns}
+    config = Config(
+        videos=relative_path(Path(videos), folder),
+        people=people and relative_path(people, folder),
+        detectors={"mesonet": DetectorConfig()},
+        policy=Policy(
+            attributes={name: Attribute() for name in _USUAL_ATTRIBUTES if name in names}
+        ),
+    )
+    write_config(folder, config, describe(video_set.videos))
+    return video_set.videos
+
+
+@as_input_errors()
+def run(workspace: PathLike = ".") -> pd.DataFrame:
+    """Score, audit and report as `audit.toml` says, and return the rows of `results.csv`.
+
+    Only new or changed videos are scored. If nothing at all has changed, the latest run stands.
+    """
+    space = Workspace.open(workspace)
+    # Whatever is wrong with the labels must show before hours of scoring, not after.
+    Study(space.unscored(), space.policy)
+    recipes = space.recipes()
+    score_set(space.video_set, recipes, space.config.device, space.folder)
+
+    reader = DataReader(
+        space.config.columns, list(space.video_set.inputs), list(space.video_set.notices)
+    )
+    data = space.labelled(reader, reader.own_scores(space.folder / SCORES))
+    weights = [
+        InputFile(role=f"weights of {name}", name=path.name, sha256=sha256)
+        for name, recipe in recipes.items()
+        for path, sha256 in zip(recipe.weights, recipe.weight_hashes, strict=True)
+    ]
+    provenance = Provenance(
+        title=space.config.title,
+        about=space.config.about,
+        inputs=reader.inputs + weights,
+        notices=reader.notices,
+    )
+    if latest := _latest_if_current(space, provenance):
+        log.info("Nothing has changed since %s.", latest.folder)
+        if not (latest.folder / REPORT).exists():
+            write_documents(latest)
+        return latest.results()
+    record = audit_data(data, space.policy, provenance)
+    return save_run(next_run_folder(space.folder), record, data).results()
+
+
+def describe(videos: pd.DataFrame) -> str:
+    labels = videos["label"].fillna("without a label").value_counts().sort_index()
+    people = pd.concat([videos["face_id"], videos["body_id"]]).nunique()
+    counts = ", ".join(f"{count:,} {label}" for label, count in labels.items())
+    return f"{len(videos):,} videos ({counts}) " + (
+        f"of {people:,} people" if people else "with no person ids"
+    )
+
+
+def relative_path(path: Path, folder: Path) -> Path:
+    """Relative if the two lie close together, and so are likely to be moved together."""
+    relative = Path(os.path.relpath(path.resolve(), folder.resolve()))
+    return relative if relative.parts.count("..") <= 1 else path.resolve()
+
+
+def _latest_if_current(space: Workspace, provenance: Provenance) -> Run | None:
+    if not (folders := run_folders(space.folder)):
+        return None
+    latest = Run.open(folders[-1])
+    record = latest.record
+    unchanged = (record.provenance, record.packages, record.policy.model_dump()) == (
+        provenance,
+        package_versions(),
+        space.policy.model_dump(),
+    )
+    return latest if unchanged else None
