@@ -50,12 +50,6 @@ class Cast:
         couple[swapped] = numbers
         return cls(face, body, couple, n_people, len(distinct))
 
-    @classmethod
-    def of_strangers(cls, n_videos: int) -> Cast:
-        """Each video shows a person of its own, which is to say that videos are independent."""
-        people = np.arange(n_videos)
-        return cls.of(people, people)
-
     def __len__(self) -> int:
         return len(self.face)
 

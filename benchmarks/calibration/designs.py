@@ -73,7 +73,7 @@ def simulate(design: Design, rng: np.random.Generator, *, shift: float = 0.0) ->
         effect = rng.normal(0, design.person_sd, len(group))
         mixed = np.sqrt(design.face_share) * effect[face]
         mixed += np.sqrt(1 - design.face_share) * effect[body]
-        return np.where(fake, mixed, effect[face]).astype(np.float64)
+        return np.asarray(np.where(fake, mixed, effect[face]), dtype=np.float64)
 
     harm = shift * (GROUPS[group[face]] == HARMED)
     logit = np.where(fake, design.fake_logit - harm, design.real_logit + harm)

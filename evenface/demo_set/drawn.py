@@ -21,8 +21,8 @@ SKIN = {
 """Each tone is a range of RGB colours."""
 
 CAST = {
-    "train": {"light": 36, "medium": 11, "dark": 1},
-    "test": {"light": 24, "medium": 16, "dark": 24},
+    "train": {"light": 32, "medium": 8, "dark": 2},
+    "test": {"light": 20, "medium": 12, "dark": 20},
 }
 
 

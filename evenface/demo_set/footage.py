@@ -11,7 +11,7 @@ import numpy as np
 from detectors.faces.face import Face
 from detectors.video.decode import Pixels
 
-FRAMES = 8
+FRAMES = 5
 
 
 def film(portrait: Pixels, rng: np.random.Generator) -> Iterator[Pixels]:

@@ -30,7 +30,7 @@ from evenface.workflows.workspace import PEOPLE, describe, relative_path, run
 log = logging.getLogger("evenface")
 
 SEED = 0
-TRAINING_STEPS = 300
+TRAINING_STEPS = 120
 MARKER = ".evenface-demo"
 VIDEOS, WEIGHTS = Path("videos"), Path("tinynet.pt")
 

@@ -1,0 +1,77 @@
+import shutil
+
+import numpy as np
+import pytest
+from playwright.sync_api import sync_playwright
+
+import evenface
+from tests.support.tables import clustered, counted
+
+HOSTILE = "<img src=x onerror=alert(1)>$\\bad$"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("google-chrome")
+    if chromium is None:
+        pytest.skip("Chromium is not on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def opened(browser, tmp_path):
+    def open_report(table, **options):
+        evenface.audit(table, out=tmp_path, **{"groups": "race=A", **options})
+        page, problems = browser.new_page(viewport={"width": 390, "height": 800}), []
+        page.on("console", lambda message: problems.append(message.text))
+        page.on("request", lambda sent: sent.url.startswith("file:") or problems.append(sent.url))
+        page.goto((tmp_path / "report.html").as_uri())
+        page.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
+        assert problems == []
+        return page
+
+    return open_report
+
+
+def test_a_full_report_works_offline_at_phone_width_and_keeps_users_text_as_text(opened):
+    table = clustered(people=(14, 12, 2), shift=2.5, person_sd=0.3, swaps=True)
+    table = table.replace({"face_race": {"B": HOSTILE}}).assign(
+        split=np.where(table.index % 4, "test", "train"), method=np.where(table.index % 3, "x", "y")
+    )
+    page = opened(table, numeric="age")
+    assert f"“{HOSTILE}”: wrongly accused more often than “A”" in page.inner_text(".findings")
+    assert page.locator("img[src=x]").count() == 0
+    assert page.evaluate(
+        "document.images.length && [...document.images].every(i => i.naturalWidth)"
+    )
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    for section in ("Train against test", "Face or body", "Among like videos", "Other thresholds"):
+        assert section in page.inner_text("main")
+
+
+def test_the_report_shows_the_figures_of_the_results(opened):
+    page = opened(counted(A=(10, 100, 0, 0), B=(40, 100, 0, 0)))
+    assert page.inner_text(".outcome h2") == "Provisional. Bias found: 1 gap past the limit."
+    assert (
+        "40.0% for “B” (100 people) and 10.0% for “A” (100 people): ratio 4.00"
+        in page.inner_text(".findings")
+    )
+
+
+@pytest.mark.parametrize(
+    ("people", "conclusion"),
+    [((6, 4), "it is not ruled out either"), ((6, 2), "Nothing could be tested")],
+)
+def test_thin_evidence_never_reads_as_fair(opened, people, conclusion):
+    assert conclusion in opened(clustered(people=people)).inner_text(".outcome h2")
+
+
+def test_the_report_is_rendered_from_the_record_alone(tmp_path):
+    evenface.audit(clustered(shift=2), groups="race", out=tmp_path / "run")
+    (tmp_path / "copy").mkdir()
+    shutil.copy(tmp_path / "run" / "record.json", tmp_path / "copy")
+    assert (
+        evenface.report(tmp_path / "copy").read_text()
+        == (tmp_path / "run" / "report.html").read_text()
+    )

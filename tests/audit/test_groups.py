@@ -1,0 +1,78 @@
+import numpy as np
+import pytest
+
+import evenface
+from tests.support.tables import clustered, counted, one, record_of
+
+
+def test_the_default_reference_has_most_people_and_is_the_same_in_every_split():
+    table = clustered(people=(8, 5), each=4)
+    table = table[(table["face_race"] == "B") | (table.index % 4 == 0)]
+    table["split"] = np.where(table["face_id"].isin(["p0", "p8", "p9", "p10"]), "test", "train")
+    assert (table["face_race"] == "B").mean() > 0.5
+    assert set(evenface.audit(table, groups="race")["reference"]) == {"A"}
+
+
+def test_people_without_a_label_are_counted_and_get_no_verdict(tmp_path):
+    table = clustered(people=(8, 5, 4)).replace({"face_race": {"C": None}})
+    record = record_of(tmp_path, table)
+    rows = [row for row in record.comparisons if row.group == "unknown"]
+    assert {(row.verdict, row.primary, row.p_adjusted) for row in rows} == {(None, False, None)}
+    assert (rows[0].people, rows[0].videos) == (4, 80)
+    assert sum(count.videos for count in record.overview.attributes[0].counts) == len(table)
+
+
+def test_body_is_a_role_only_where_it_can_differ():
+    assert set(evenface.audit(clustered(), groups="race")["role"]) == {"face"}
+    assert set(evenface.audit(clustered(swaps=True), groups="race")["role"]) == {"face", "body"}
+
+
+def test_face_and_body_columns_work_without_ids():
+    table = counted(A=(0, 0, 10, 40), B=(0, 0, 0, 40)).rename(columns={"race": "face_race"})
+    results = evenface.audit(table.assign(body_race=["B"] * 20 + ["A"] * 60), groups="race=A")
+    assert [one(results, "fnr_ratio", role=role).value for role in ("face", "body")] == [0, 0.5]
+
+
+def test_intersections_get_the_same_inference_and_make_no_finding():
+    table = clustered(people=(12, 10), shift=2)
+    table["face_gender"] = np.where(table["face_id"].str[1:].astype(int) % 2, "F", "M")
+    row = one(evenface.audit(table, groups=["race=A", "gender=M"]), "fpr_ratio", "B & F")
+    joined = table.assign(face_both=table["face_race"] + table["face_gender"])
+    plain = one(evenface.audit(joined, groups="both=AM"), "fpr_ratio", "BF")
+    assert (row.attribute, row.reference, row.primary) == ("race & gender", "A & M", False)
+    assert (row.estimate, row.low, row.high) == pytest.approx(
+        (plain.estimate, plain.low, plain.high)
+    )
+
+
+def test_categories_past_the_twenty_commonest_are_pooled_with_a_notice(tmp_path):
+    table = counted(A=(1, 50, 0, 0), **{f"g{size}": (1, size, 0, 0) for size in range(1, 25)})
+    record = record_of(tmp_path, table, measures="fpr_ratio")
+    assert len(record.comparisons) == 20
+    assert (record.comparisons[-1].group, record.comparisons[-1].videos) == (
+        "all smaller groups",
+        15,
+    )
+    assert any("5 rarest are pooled" in warning for warning in record.warnings)
+
+
+def test_the_distance_to_a_stated_population_notices_an_absent_group(tmp_path):
+    policy = {"attributes": {"race": {"population": {"a": 0.5, "B": 0.25, "Z": 0.25}}}}
+    record = record_of(tmp_path, clustered(people=(20, 10), each=1), policy=policy)
+    distance = record.overview.attributes[0].distance
+    assert (distance.total_variation, distance.infinity_norm) == pytest.approx((0.25, 0.25))
+    assert distance.skews["Z"] == pytest.approx(np.log(1 / 8.5))
+
+
+@pytest.mark.parametrize(
+    ("change", "warning"),
+    [
+        (lambda score: 1 - score, "ranks real videos above fakes"),
+        (lambda score: score * 0 + 0.3, "the same score"),
+        (lambda score: score.mask(score.index % 20 == 0, 0.5), "exactly 0.5"),
+    ],
+)
+def test_suspicious_scores_get_a_warning(tmp_path, change, warning):
+    table = clustered()
+    (found,) = record_of(tmp_path, table.assign(score=change(table["score"]))).warnings
+    assert warning in found

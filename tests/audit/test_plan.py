@@ -1,0 +1,47 @@
+import math
+
+import numpy as np
+import pytest
+
+import evenface
+from tests.support.tables import clustered, one
+
+
+def planned(table, **options):
+    gaps = evenface.plan(table.drop(columns="score"), groups="race=A", **options).gaps
+    return gaps.set_index(["group", "measure"])["detectable_ratio"]
+
+
+@pytest.mark.slow
+def test_a_gap_of_the_planned_size_is_found_about_as_often_as_promised():
+    table = clustered(people=(40, 20), each=15).query("label == 'real'")
+    only = {"measures": ["fpr_ratio"]}
+    ratio = planned(table, error_rate=0.1, likeness=0.1, power=0.8, policy=only)["B", "fpr_ratio"]
+    rng, person = np.random.default_rng(0), table["face_id"].str[1:].astype(int)
+    mean = np.where(np.arange(60) < 40, 0.1, 0.1 * ratio)
+    found = []
+    for _ in range(100):
+        # A beta distribution whose parameters add up to 9 gives a correlation of 0.1.
+        scores = rng.random(len(table)) < rng.beta(9 * mean, 9 * (1 - mean))[person]
+        results = evenface.audit(table.assign(score=scores * 0.9), groups="race=A", policy=only)
+        found.append(one(results, "fpr_ratio").verdict == "fail")
+    assert np.mean(found) == pytest.approx(0.8, abs=0.12)
+
+
+def test_more_people_help_far_more_than_more_videos():
+    base, more_videos, more_people = (
+        planned(clustered(people=people, each=each))["B", "fpr_ratio"]
+        for people, each in (((20, 10), 30), ((20, 10), 300), ((200, 100), 30))
+    )
+    assert base - more_people > 4 * (base - more_videos) > 0
+
+
+def test_a_group_too_small_to_test_is_marked():
+    assert math.isnan(planned(clustered(people=(20, 10, 2)))["C", "fnr_ratio"])
+
+
+def test_the_work_counts_the_people_who_still_need_a_label():
+    table = clustered(people=(6, 4, 3), each=2).replace({"face_race": {"C": None}})
+    work = evenface.plan(table, groups="race").work
+    assert (work.videos, work.people, work.people_to_label) == (52, 13, 3)
+    assert evenface.plan(table).work.people_to_label == 13

@@ -1,0 +1,36 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from evenface.cli.app import main
+
+if "PYTEST_XDIST_WORKER" in os.environ:
+    os.environ.setdefault("OMP_NUM_THREADS", "1")  # The workers already fill the cores.
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """Real portraits, clips, weights and scores, which are not ours to commit."""
+    folder = Path(__file__).parents[2] / "shared"
+    if not (folder / "data").is_dir():
+        pytest.skip("the folder of real data, ../shared, is absent")
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("EVENFACE_CACHE", str(tmp_path / "cache"))
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run a command in this process; give its exit status, standard output and standard error."""
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        out, err = capsys.readouterr()
+        return stop.value.code, out, err
+
+    return run

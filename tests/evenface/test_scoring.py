@@ -1,0 +1,165 @@
+import os
+import shutil
+import signal
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing
+
+import pandas as pd
+import pytest
+from PIL import Image
+
+import evenface
+from detectors import runner
+from evenface.store import open_store
+from tests.support.clips import encode, face_clip, grey_frames, portrait, tinynet_weights
+
+
+@pytest.fixture
+def videos(tmp_path):
+    for seed, name in enumerate(["real/a.mp4", "real/b.mp4", "Fake/deep/c.mp4"]):
+        face_clip(tmp_path / "videos" / name, seed)
+    return tmp_path / "videos"
+
+
+@pytest.fixture
+def score(tmp_path):
+    weights = tinynet_weights(tmp_path / "w.pt")
+    return lambda videos: evenface.score(videos, "tinynet", weights=weights, out=tmp_path / "out")
+
+
+@pytest.fixture
+def decoded(monkeypatch):
+    """The names of the files that were really scored."""
+    names, probe = [], runner.probe
+    monkeypatch.setattr(runner, "probe", lambda path: names.append(path.name) or probe(path))
+    return names
+
+
+def test_every_video_ends_with_a_status(videos, score, tmp_path):
+    Image.fromarray(portrait()).save(videos / "real" / "still.png")
+    encode(videos / "real" / "wall.mp4", grey_frames(3, (96, 96)))
+    encode(videos / "real" / "short.mp4", [portrait()])
+    (videos / "broken.mp4").write_bytes(b"junk")
+    (videos / "notes.txt").write_text("not a video")
+    scores = score(videos)
+    assert list(scores.columns[:6]) == ["video", "detector", "score", "status", "faces", "label"]
+    assert scores[["video", "status", "faces", "label"]].fillna("").to_numpy().tolist() == [
+        ["Fake/deep/c.mp4", "ok", 2, "fake"],
+        ["broken.mp4", "unreadable", 0, ""],
+        ["real/a.mp4", "ok", 2, "real"],
+        ["real/b.mp4", "ok", 2, "real"],
+        ["real/short.mp4", "ok", 1, "real"],
+        ["real/still.png", "ok", 1, "real"],
+        ["real/wall.mp4", "no_face", 0, "real"],
+    ]
+    assert list(scores["score"].notna()) == list(scores["status"] == "ok")
+    written = pd.read_csv(tmp_path / "out" / "scores.csv")
+    pd.testing.assert_frame_equal(written, scores, check_dtype=False, rtol=1e-14)
+
+
+def test_a_manifest_gives_labels_splits_and_ids_and_a_missing_file_gets_a_status(videos, score):
+    (videos / "list.csv").write_text(
+        "video,label,split,face_id,body_id\nreal\\a.mp4,0,Train,007,007\ngone.mp4,1,test,007,8\n"
+    )
+    scores = score(videos / "list.csv")
+    assert scores[
+        ["video", "status", "label", "split", "face_id", "body_id"]
+    ].to_numpy().tolist() == [
+        ["gone.mp4", "unreadable", "fake", "test", "007", "8"],
+        ["real/a.mp4", "ok", "real", "train", "007", "007"],
+    ]
+
+
+def test_one_video_or_a_dataframe_can_be_scored(videos, score):
+    path = videos / "real" / "a.mp4"
+    alone, listed = score(path), score(pd.DataFrame({"video": [path]}))
+    assert (alone["video"][0], alone["score"][0]) == ("a.mp4", listed["score"][0])
+
+
+def test_only_what_is_new_or_changed_is_scored(videos, score, decoded):
+    before = score(videos).set_index("video")["score"]
+    decoded.clear()
+    (videos / "real" / "a.mp4").rename(videos / "real" / "moved.mp4")
+    face_clip(videos / "real" / "b.mp4", seed=7)
+    face_clip(videos / "real" / "new.mp4", seed=8)
+    after = score(videos).set_index("video")["score"]
+    assert decoded == ["b.mp4", "new.mp4"]
+    assert after["real/moved.mp4"] == before["real/a.mp4"]
+    assert after["real/b.mp4"] != before["real/b.mp4"]
+
+
+def test_a_change_that_keeps_the_size_and_the_date_is_noticed(videos, score):
+    path = videos / "real" / "a.mp4"
+    score(path)
+    stat = path.stat()
+    path.write_bytes(bytes(stat.st_size))
+    os.utime(path, ns=(stat.st_atime_ns, stat.st_mtime_ns))
+    assert score(path)["status"][0] == "unreadable"
+
+
+def test_other_weights_under_the_same_name_give_new_scores(videos, score, tmp_path):
+    before = score(videos)["score"]
+    tinynet_weights(tmp_path / "w.pt", seed=1)
+    assert (score(videos)["score"] != before).all()
+
+
+def test_an_error_is_tried_again(videos, score, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(runner, "read_frames", lambda *_: 1 / 0)
+        assert set(score(videos)["status"]) == {"error"}
+    assert set(score(videos)["status"]) == {"ok"}
+
+
+def stored(folder):
+    try:
+        with closing(sqlite3.connect(f"file:{folder}/evenface.sqlite?mode=rw", uri=True)) as store:
+            return store.execute("SELECT count(*) FROM scores").fetchone()[0]
+    except sqlite3.OperationalError:
+        return 0
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_scoring_resumes_after_being_stopped(score, tmp_path, decoded, stop):
+    clip = face_clip(tmp_path / "many" / "0.mp4").read_bytes()
+    for number in range(1, 40):
+        (tmp_path / "many" / f"{number}.mp4").write_bytes(clip + bytes(number))
+    command = [sys.executable, "-m", "evenface", "score", "many", "--detector", "tinynet"]
+    with subprocess.Popen(
+        [*command, "--weights", "w.pt", "--out", "out"],
+        cwd=tmp_path,
+        stderr=subprocess.PIPE,
+        # A shell that starts tests in the background has them ignore Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        while stored(tmp_path / "out") < 3 and process.poll() is None:
+            time.sleep(0.01)
+        process.send_signal(stop)
+        assert b"Traceback" not in process.communicate()[1]
+    kept = stored(tmp_path / "out")
+    assert 3 <= kept < 40
+    assert not (tmp_path / "out" / "scores.csv").exists()
+    assert list(score(tmp_path / "many")["status"]) == ["ok"] * 40
+    assert len(decoded) == 40 - kept
+
+
+def test_two_runs_cannot_share_a_store(videos, score, tmp_path):
+    with open_store(tmp_path / "out"), pytest.raises(evenface.InputError, match="Another Evenface"):
+        score(videos)
+
+
+def test_a_store_from_a_newer_version_is_refused(videos, score, tmp_path):
+    score(videos)
+    with closing(sqlite3.connect(tmp_path / "out" / "evenface.sqlite")) as store:
+        store.execute("PRAGMA user_version = 2")
+    with pytest.raises(evenface.InputError, match="format 2"):
+        score(videos)
+
+
+def test_published_weights_are_taken_from_the_cache(shared, videos, tmp_path):
+    shutil.copytree(shared / "data" / "mesonet", tmp_path / "cache" / "weights" / "mesonet")
+    scores = evenface.score(videos / "real" / "a.mp4", ["mesonet", "mesonet:MesoInception_F2F"])
+    assert list(scores["status"]) == ["ok", "ok"]
+    assert scores["score"].nunique() == 2

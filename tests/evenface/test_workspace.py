@@ -1,0 +1,96 @@
+import shutil
+
+import pandas as pd
+import pytest
+
+import evenface
+from tests.support.clips import face_clip, tinynet_weights
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    folder = tmp_path / "workspace"
+    rows = [(f"{n}.mp4", "fake" if n % 2 else "real", f"{n // 2:02}") for n in range(12)]
+    for seed, (video, *_) in enumerate(rows):
+        face_clip(folder / "clips" / video, seed)
+    pd.DataFrame(rows, columns=["video", "label", "person"]).to_csv(folder / "clips" / "list.csv")
+    people = {"person": [f"{n:02}" for n in range(6)], "gender": list("FFFMMM"), "notes": "x"}
+    pd.DataFrame(people).to_csv(folder / "people.csv", index=False)
+    tinynet_weights(folder / "w.pt")
+    assert len(evenface.init(folder / "clips" / "list.csv", out=folder)) == 12
+    edit(folder, "[detectors.mesonet]", '[detectors.small]\nkind = "tinynet"\nweights = "w.pt"')
+    return folder
+
+
+def edit(folder, old, new):
+    text = (folder / "audit.toml").read_text()
+    assert old in text
+    (folder / "audit.toml").write_text(text.replace(old, new))
+
+
+def runs(folder):
+    return sorted(path.name for path in (folder / "runs").iterdir())
+
+
+def test_run_repeats_only_what_changed_even_after_a_move(workspace, cli):
+    first = evenface.run(workspace)
+    assert set(zip(first["detector"], first["attribute"], strict=True)) == {("small", "gender")}
+    moved = shutil.move(workspace, workspace.with_name("moved"))
+    status, out, err = cli("run", moved)
+    assert (status, runs(moved)) == (0, ["001"])
+    assert "0 videos to score" in err
+    assert "report.html" in out
+
+    edit(moved, "# threshold = 0.5", "threshold = 0.0")
+    second = evenface.run(moved)
+    assert runs(moved) == ["001", "002"]
+    assert list(second["value"][second["measure"] == "air"]) == [1]
+    assert evenface.load_run(moved).record.detectors[0].threshold_source == "stated"
+    pd.testing.assert_frame_equal(evenface.load_run(moved / "runs" / "001").results(), first)
+
+
+def test_a_policy_file_lies_under_the_workspaces_own_settings(workspace):
+    (workspace / "limits.toml").write_text('level = "heavy"\nconfidence = 0.9\n')
+    edit(workspace, "# device =", 'policy_file = "limits.toml"\n# device =')
+    edit(workspace, "# confidence = 0.95", "confidence = 0.99")
+    evenface.run(workspace)
+    policy = evenface.load_run(workspace).record.policy
+    assert (policy.level, policy.confidence) == ("heavy", 0.99)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        (
+            "[policy.attributes.gender]",
+            '[policy.attributes.gender]\nreference = "X"',
+            "one of: F, M",
+        ),
+        ("# device =", 'devise = "cpu"\n#', "Did you mean device"),
+        ("# threshold = 0.5", "threshold = 50", "detectors.small.threshold is 50"),
+        ("format = 1", "format = 2", "format 2"),
+        ("format = 1", "format = ", "not valid TOML"),
+        ("list.csv", "", "have no label"),
+        ('"w.pt"', '"people.csv"', "not a whole tinynet checkpoint"),
+    ],
+)
+def test_mistakes_show_before_any_scoring(workspace, cli, old, new, message):
+    edit(workspace, old, new)
+    status, _, err = cli("run", workspace)
+    assert status == 2
+    assert message in err
+    assert not (workspace / "scores.csv").exists()
+
+
+def test_init_never_overwrites(workspace):
+    with pytest.raises(evenface.InputError, match="exists already"):
+        evenface.init(workspace / "clips", out=workspace)
+
+
+def test_plan_reads_a_workspace_and_scores_nothing(workspace, cli):
+    status, out, _ = cli("plan", workspace)
+    assert status == 0
+    assert "12 videos by 1 detector" in out
+    assert "0 of 6 people" in out
+    assert "no gap at all" in out
+    assert not (workspace / "evenface.sqlite").exists()

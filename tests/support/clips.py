@@ -1,0 +1,53 @@
+"""Real video files, made on the spot."""
+
+from fractions import Fraction
+
+import av
+import numpy as np
+import torch
+
+from detectors import tinynet
+from detectors.video.encode import write_clip
+from evenface.demo_set.drawn import draw_portrait
+from evenface.demo_set.footage import film
+
+
+def portrait(seed=0, tone="medium"):
+    return draw_portrait(tone, np.random.default_rng(seed))
+
+
+def face_clip(path, seed=0):
+    write_clip(path, film(portrait(seed), np.random.default_rng(seed)))
+    return path
+
+
+def grey_frames(count, size=(48, 64)):
+    """Each frame is brighter than the last, so that it tells its own number."""
+    return (np.full((*size, 3), 20 + 2 * (n % 100), dtype=np.uint8) for n in range(count))
+
+
+def encode(path, frames, *, codec="libx264", pix_fmt="yuv420p", times=None, matrix=None, **muxing):
+    """`times` are in milliseconds; `matrix` is the degrees anticlockwise and a mirror flag."""
+    with av.open(str(path), "w", **muxing) as container:
+        stream = container.add_stream(codec, rate=25)
+        stream.pix_fmt = pix_fmt
+        if times:
+            stream.codec_context.time_base = Fraction(1, 1000)
+        if matrix:
+            stream.set_display_rotation(matrix[0], hflip=matrix[1])
+        for number, pixels in enumerate(frames):
+            if number == 0:
+                stream.height, stream.width = pixels.shape[:2]
+            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), format="rgb24")
+            if times:
+                frame.pts, frame.time_base = times[number], Fraction(1, 1000)
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    return path
+
+
+def tinynet_weights(path, seed=0):
+    """Seeded weights that detect nothing, for tests of the plumbing."""
+    torch.manual_seed(seed)
+    tinynet.save(tinynet.untrained_model(), path)
+    return path

@@ -1,0 +1,58 @@
+"""Score tables with known properties."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+import evenface
+
+
+def counted(**groups):
+    """Independent videos with exact counts: group=(false positives, reals, misses, fakes)."""
+    rows = []
+    for group, (false_positives, reals, misses, fakes) in groups.items():
+        rows += [(group, "real", 0.9 if i < false_positives else 0.1) for i in range(reals)]
+        rows += [(group, "fake", 0.1 if i < misses else 0.9) for i in range(fakes)]
+    table = pd.DataFrame(rows, columns=["race", "label", "score"])
+    return table.assign(video=[f"v{i}" for i in range(len(table))])
+
+
+def clustered(seed=0, people=(20, 12), each=10, shift=0.0, person_sd=1.0, swaps=False):
+    """People of the groups A, B, ..., with `each` real and fake videos. `shift` harms B's faces."""
+    rng = np.random.default_rng(seed)
+    group = np.repeat(list("ABCD"[: len(people)]), people)
+    effect, age = rng.normal(0, person_sd, len(group)), rng.integers(18, 70, len(group))
+    body = np.tile(np.repeat(np.arange(len(group)), each), 2)
+    fake = np.arange(len(body)) >= len(body) // 2
+    face = np.where(fake & swaps, rng.integers(len(group), size=len(body)), body)
+    logit = np.where(fake, 1, -1) * (2 - shift * (group[face] == "B")) + effect[face]
+    return pd.DataFrame(
+        {
+            "video": [f"v{i}" for i in range(len(body))],
+            "label": np.where(fake, "fake", "real"),
+            "score": expit(logit + rng.normal(0, 1.5, len(body))),
+            "face_id": [f"p{i}" for i in face],
+            "body_id": [f"p{i}" for i in body],
+            "face_race": group[face],
+            "face_age": age[face],
+        }
+    )
+
+
+def one(results, measure, group="B", **others):
+    """The single row of a results table that fits."""
+    wanted = {"measure": measure, "split": "all", "role": "face", **others}
+    if group is not None:
+        wanted["group"] = group
+    rows = results.loc[np.all([results[key] == value for key, value in wanted.items()], axis=0)]
+    assert len(rows) == 1, rows
+    return rows.iloc[0]
+
+
+def record_of(folder, table, **options):
+    evenface.audit(table, out=folder, report=False, **{"groups": "race=A", **options})
+    return evenface.load_run(folder).record
+
+
+def explanations_of(folder, table, **options):
+    return record_of(folder, table, **options).detectors[0].explanations
