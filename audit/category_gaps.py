@@ -11,7 +11,7 @@ from audit.battery import FOUR_FIFTHS, conventional_flag, inside
 from audit.comparison import Comparison
 from audit.data import UNKNOWN, Role
 from audit.groups import Grouping
-from audit.measures import ACCUSED, MEASURES, UNPROTECTED, Kind, Measure
+from audit.measures import MEASURES, Kind, Measure, flagging_harm
 from audit.meters import Meter, Side, meter_for
 from audit.model import defined
 from audit.policy import Tolerance
@@ -72,7 +72,8 @@ class CategoryView:
     def _pairings(self, meter: Meter) -> Iterator[Pairing]:
         grouping, policy = self.grouping, self.study.policy
         sides = {group: meter.side(self.members(group), self.role) for group in grouping.groups}
-        if policy.compare_with == "rest":
+        # With two groups, everyone else is the other one, and the mirrored row would count twice.
+        if policy.compare_with == "rest" and len(grouping.known) > 2:
             for group, side in sides.items():
                 rest = meter.side(self.reference_members(group, EVERYONE_ELSE), self.role)
                 yield Pairing(group, EVERYONE_ELSE, (side, rest))
@@ -204,9 +205,10 @@ class CategoryView:
         group, reference = pairing.sides
         harm, excess = measure.harm, group.value - reference.value
         if harm is None:
-            from_reals, from_fakes = self._flagging_gaps(pairing)
-            accused = abs(from_reals) > abs(from_fakes)
-            harm, excess = (ACCUSED, from_reals) if accused else (UNPROTECTED, -from_fakes)
+            parts = self._flagging_gaps(pairing)
+            if excess * sum(parts) <= excess**2 / 2:
+                return {}  # Mostly the groups' shares of fakes, which is no error of the detector.
+            harm, excess = flagging_harm(*parts)
         elif not measure.higher_is_worse:
             excess = -excess
         if excess == 0:
@@ -222,7 +224,7 @@ class CategoryView:
         ratio = divide(group.value, reference.value)
         if not inside(ratio, FOUR_FIFTHS):
             return ""
-        return f"explained by the groups' shares of fakes: at an equal mix it is {ratio:.2f}"
+        return f"explained by the groups' shares of fakes: at the same mix it is {ratio:.2f}"
 
     @cached_property
     def _standardized(self) -> Meter:

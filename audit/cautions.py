@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from audit.data import NO_VALUE
 from audit.groups import MAX_CATEGORIES, POOLED
 from audit.measures import Kind
 from audit.stats.auc import auc
@@ -43,6 +44,12 @@ def _about_people(study: Study) -> Iterator[str]:
                 f"{grouping.name} has more than {MAX_CATEGORIES} values. The {grouping.pooled:,} "
                 f"rarest are pooled as '{POOLED}'. If it is a number, audit it with --numeric."
             )
+        for group in grouping.known:
+            if group.lower() in NO_VALUE:
+                yield (
+                    f"{grouping.name} has a group called '{group}', which is compared like any "
+                    "other. If it means that the label is not known, leave those cells empty."
+                )
         if len(grouping.known) == 1:
             yield f"{grouping.name} has one group only, {grouping.reference}: nothing to compare."
 

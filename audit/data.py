@@ -19,8 +19,10 @@ ALL = "all"
 """The split that holds every video."""
 UNKNOWN = "unknown"
 """The group of people without a label."""
+NO_VALUE = ("nan", "na", "n/a", "#n/a", "null", "none", "-", "\\n")
+"""What programs write for a missing number or id. In a column of groups they are names."""
 
-VIDEO_COLUMNS = ("video", "label", "split", "face_id", "body_id", "source")
+VIDEO_COLUMNS = ("video", "label", "split", "face_id", "body_id", "source_video")
 VOTE_COLUMNS = ("person", "attribute", "annotator", "value")
 
 
@@ -32,7 +34,7 @@ def _no_rows(*columns: str) -> pd.DataFrame:
 class AuditData:
     videos: pd.DataFrame
     """One row a video, all text: `VIDEO_COLUMNS`, then any others. `label` is `real` or `fake`.
-    `source` is the video that a fake was made from."""
+    `source_video` is the video that a fake was made from."""
     scores: pd.DataFrame
     """`video`, `detector`, `score` and `status`. A detector has one row for each video, in the
     order of `videos`, and `score` is NaN unless the status is `ok`."""
@@ -52,15 +54,11 @@ class AuditData:
     @cached_property
     def unclustered(self) -> Bools:
         """Videos that have to be taken as independent: nothing says whom or what they show."""
-        sources = self.videos["source"]
-        traced = sources.notna() | self.videos["video"].isin(sources.dropna())
-        # Where fakes name their originals, a real video that none names is an original too.
-        traced |= ~self.fake & sources.notna().any()
-        return ~self.identified & ~traced.to_numpy(dtype=bool)
+        return ~self.identified & self.videos["source_video"].isna().to_numpy(dtype=bool)
 
     @cached_property
     def _original(self) -> pd.Series[str]:
-        return self.videos["source"].fillna(self.videos["video"])
+        return self.videos["source_video"].fillna(self.videos["video"])
 
     def person(self, role: Role) -> pd.Series[str]:
         """Whose label a video takes. Without ids, its original clip stands in for the person."""

@@ -24,8 +24,15 @@ class Gate:
         return [row for row in self.comparisons if self._blocks(row)]
 
     @property
+    def uncompared(self) -> list[str]:
+        """Attributes that the policy checks but that have no comparison, as with a single group."""
+        compared = {row.attribute for row in self.comparisons}
+        checked = (name for name in self.policy.attributes if self.policy.tolerance(name).checked)
+        return [name for name in checked if name not in compared]
+
+    @property
     def passed(self) -> bool:
-        return not self.blocking
+        return not self.blocking and not (self.strict and self.uncompared)
 
     def results(self) -> pd.DataFrame:
         """The comparisons as in `results.csv`, with the further column `blocking`."""

@@ -103,22 +103,30 @@ def scale_of(data: AuditData, attribute: str) -> Scale:
 
 
 def labels_of(data: AuditData, attribute: str) -> dict[Role, pd.Series[str]]:
-    """Each video's label by role: from the people table if it has one, or else from the videos."""
+    """Each video's label by role: from the table of people, and where that has none, the videos."""
+    own = _labels_in_videos(data, attribute)
     if attribute in data.people.columns[1:]:
         by_person = data.people.set_index("person")[attribute]
-        return {role: _look_up(data.person(role), by_person) for role in ROLES}
+        listed = {role: _look_up(data.person(role), by_person) for role in ROLES}
+        return {role: listed[role].fillna(own[role]) for role in ROLES} if own else listed
+    if not own:
+        raise AuditError(f"There is no attribute {attribute!r}. {_attributes_on_offer(data)}")
+    return own
+
+
+def _labels_in_videos(data: AuditData, attribute: str) -> dict[Role, pd.Series[str]]:
+    """A bare column describes the face. A person's label holds in their other role too."""
     names = {role: f"{role}_{attribute}" for role in ROLES}
     if names["face"] not in data.videos and attribute not in VIDEO_COLUMNS:
         names["face"] = attribute
     given = {role: data.videos[name] for role, name in names.items() if name in data.videos}
     if not given:
-        raise AuditError(f"There is no attribute {attribute!r}. {_attributes_on_offer(data)}")
+        return {}
     by_person = _one_label_each(data, attribute, given)
-    fallback = next(iter(given.values()))
+    # Without ids, face and body cannot be told apart, so one column serves for both.
+    either = next(iter(given.values())).mask(data.identified)
     return {
-        role: _look_up(data.videos[f"{role}_id"], by_person).where(
-            data.identified, given.get(role, fallback)
-        )
+        role: _look_up(data.videos[f"{role}_id"], by_person).fillna(given.get(role, either))
         for role in ROLES
     }
 

@@ -45,6 +45,11 @@ class Measure:
     higher_is_worse: bool = True
 
     @property
+    def mixes_labels(self) -> bool:
+        """It moves with a group's share of fakes, even if the errors are the same."""
+        return self.name in ("air", "accuracy_ratio", "precision_ratio", "log_loss_diff")
+
+    @property
     def is_ratio(self) -> bool:
         return self.kind in (Kind.RATE, Kind.STANDARDIZED_RATE)
 
@@ -80,7 +85,7 @@ _REAL, _FAKE, _BOTH = ("real",), ("fake",), ("real", "fake")
 # fmt: off
 MEASURES = {measure.name: measure for measure in (
     Measure("air", "share flagged", Kind.RATE, _decided, _flagged),
-    Measure("air_standardized", "share flagged at an equal mix of real and fake",
+    Measure("air_standardized", "share flagged at the same mix of real and fake",
             Kind.STANDARDIZED_RATE, _decided, _flagged, _BOTH),
     Measure("fpr_ratio", "false positive rate", Kind.RATE, _reals, _flagged, _REAL, ACCUSED),
     Measure("fnr_ratio", "false negative rate", Kind.RATE, _fakes, _passed, _FAKE, UNPROTECTED),
@@ -101,12 +106,20 @@ MEASURES = {measure.name: measure for measure in (
             higher_is_worse=False),
     Measure("log_loss_diff", "log loss", Kind.LOSS, lambda s: s.answered, _log_loss,
             harm=MISJUDGED),
-    Measure("gini", "being flagged", Kind.GINI, _decided, _flagged, harm="flagged more often"),
-    Measure("gini_wrongly_flagged", "being wrongly flagged", Kind.GINI, _reals, _flagged, _REAL,
+    Measure("gini", "being flagged", Kind.GINI, _decided, _flagged),
+    # In a set with one label, `gini` is already one of these two.
+    Measure("gini_wrongly_flagged", "being wrongly flagged", Kind.GINI, _reals, _flagged, _BOTH,
             ACCUSED),
-    Measure("gini_missed", "having a fake missed", Kind.GINI, _fakes, _passed, _FAKE, UNPROTECTED),
+    Measure("gini_missed", "having a fake missed", Kind.GINI, _fakes, _passed, _BOTH, UNPROTECTED),
 )}
 # fmt: on
+
+
+def flagging_harm(among_reals: float, among_fakes: float) -> tuple[str, float]:
+    """From the two parts of an excess in flagging: the main harm, and its excess."""
+    if abs(among_reals) > abs(among_fakes):
+        return ACCUSED, among_reals
+    return UNPROTECTED, -among_fakes
 
 
 def expand_measure_names(names: Iterable[str]) -> tuple[str, ...]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -90,7 +90,10 @@ class Meter(ABC):
 
     @cached_property
     def _likeness(self) -> Likeness:
-        return self._pool(self.counted)
+        pooled = self._pool(self.counted)
+        # A person's errors on real and fake videos cancel to a degree that differs by group, so
+        # for these measures other groups are a poor guide.
+        return replace(pooled, df=0) if self.measure.mixes_labels else pooled
 
     def _pool(self, rows: Bools) -> Likeness:
         return Likeness.pooled(self.values[rows], self.sample.cast[rows], self.groups[rows])

@@ -11,7 +11,7 @@ from audit.category_gaps import NOT_CHECKED, PROVISIONAL
 from audit.comparison import Comparison
 from audit.data import Role
 from audit.groups import Scale
-from audit.measures import Measure
+from audit.measures import Measure, flagging_harm
 from audit.model import defined
 from audit.sample import Sample
 from audit.stats.arrays import Bools, Floats
@@ -51,6 +51,7 @@ class NumberView:
         provisional = bool(self.study.data.unclustered[part.rows].any())
         standing = (PROVISIONAL if provisional else "") if tolerance.checked else NOT_CHECKED
         leans = tolerance.checked and not math.isnan(area) and area != 0.5
+        worse_off, harm = self._harm(measure, part, numbers, area) if leans else (None, None)
         row = Comparison(
             detector=self.detector,
             split=self.split,
@@ -65,10 +66,25 @@ class NumberView:
             primary=tolerance.checked and self.study.is_primary(self.split, measure),
             provisional=provisional,
             events=int(outcome.sum()),
-            worse_off=f"{'higher' if area > 0.5 else 'lower'} {self.scale.name}" if leans else None,
-            harm=measure.harm if leans else None,
+            worse_off=worse_off,
+            harm=harm,
         )
         return Gap(row, contrast, band=(0.0, tolerance.gini) if tolerance.checked else None)
+
+    def _harm(
+        self, measure: Measure, part: Sample, numbers: Floats, area: float
+    ) -> tuple[str, str]:
+        """Being flagged harms in a real video and protects in a fake, so see which one leans."""
+        harm, lean = measure.harm, area - 0.5
+        if harm is None:
+            among_reals, among_fakes = (
+                float((numbers[rows] - numbers[rows].mean()) @ part.flagged[rows])
+                if rows.any()
+                else 0
+                for rows in (~part.fake, part.fake)
+            )
+            harm, lean = flagging_harm(among_reals, among_fakes)
+        return f"{'higher' if lean > 0 else 'lower'} {self.scale.name}", harm
 
     def _obstacle(self, part: Sample, numbers: Floats, outcome: Bools) -> str:
         if len(part) == 0:

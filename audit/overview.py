@@ -58,7 +58,7 @@ def overview_of(study: Study) -> Overview:
     nobody = np.array([], dtype=np.int64)
     train, test = (_people(data, data.splits.get(s, nobody), ROLES) for s in ("train", "test"))
     return Overview(
-        unit="person" if data.identified.any() else "video" if data.unclustered.any() else "source",
+        unit="person" if data.identified.any() else "video" if data.unclustered.all() else "source",
         unidentified_videos=int((~data.identified).sum()),
         roles=study.roles,
         primary_split=data.primary_split,

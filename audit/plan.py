@@ -101,19 +101,29 @@ def _gaps(
                     reference,
                     rate=assumptions.error_rate,
                     likeness=likeness,
-                    alpha=policy.alpha / _family_size(study),
+                    hurdles=_hurdles(study, grouping.name),
                     power=assumptions.power,
                 )
-                # A significant gap inside the band is no finding.
-                ratio = max(ratio, policy.tolerance(grouping.name).band[1])
             people = (len(np.unique(getattr(cast, role))) for cast in (casts[group], reference))
             names = role, grouping.name, group, grouping.reference, measure.name
             yield _Detectable(*names, len(casts[group]), next(people), next(people), ratio)
 
 
+def _hurdles(study: Study, attribute: str) -> list[tuple[float, float]]:
+    """What a fail takes: significance in its family, and the estimate or interval past the band."""
+    policy = study.policy
+    limit = policy.tolerance(attribute).band[1]
+    on_interval = policy.fail_on == "interval"
+    return [
+        (1.0, policy.alpha / _family_size(study)),
+        (limit, policy.alpha if on_interval else 1.0),
+    ]
+
+
 def _likeness(casts: list[Cast], correlation: float) -> Likeness:
     """In swaps, the face and the body each bring half of the correlation."""
-    each = correlation / 2 if any((cast.couple >= 0).any() for cast in casts) else correlation
+    swapped = np.concatenate([cast.couple >= 0 for cast in casts])
+    each = correlation * (1 - float(swapped.sum()) / max(len(swapped), 1) / 2)
     df = sum(cast.effective_people - 1 for cast in casts if len(cast))
     return Likeness(face=each, body=each, df=df)
 

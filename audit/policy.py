@@ -65,7 +65,7 @@ class Limits(Model):
 
     def changes(self) -> dict[str, Any]:
         changes: dict[str, Any] = {}
-        if self.level is not None:
+        if (self.level, self.band, self.gini) != (None, None, None):
             changes["checked"] = self.level != "all allowed"
         if self.level in LEVELS:
             changes["band"], changes["gini"] = LEVELS[self.level]

@@ -27,6 +27,7 @@ class Study:
                 "Nothing to compare: name an attribute, as in --group race or --numeric age, "
                 "or as [attributes.race] in the policy."
             )
+        _check_names(data, policy)
         self.data = data
         self.policy = policy
         self.groupings: list[Grouping] = []
@@ -96,6 +97,22 @@ class Study:
     def _scores(self, detector: str) -> Floats:
         table = self.data.scores
         return table["score"][table["detector"] == detector].to_numpy(dtype=np.float64)
+
+
+def _check_names(data: AuditData, policy: Policy) -> None:
+    """A limit or a threshold under a misspelt name would be ignored, and could open a gate."""
+    for use, stated in policy.uses.items():
+        for name in sorted(stated.attributes.keys() - policy.attributes.keys()):
+            raise AuditError(
+                f"The use {use!r} sets limits for {name!r}, which is not audited. Add "
+                f"[attributes.{name}], or use one of: {', '.join(policy.attributes)}."
+            )
+    named = {*policy.thresholds, *policy.trained_on_train}
+    if named and data.detectors and (strays := sorted(named - set(data.detectors))):
+        raise AuditError(
+            f"The policy names the detector {strays[0]!r}, and the scores have only "
+            f"{', '.join(data.detectors)}. Correct the name."
+        )
 
 
 def threshold_for_fpr(real_scores: Floats, target: float) -> float:

@@ -53,6 +53,14 @@ def gap(measure: str, value: float | None) -> str:
     return number(value, 3 if is_difference else 2)
 
 
+def estimate(row: Comparison) -> str:
+    """With more digits where rounding would put it on the limit that it is past."""
+    limits = [limit for limit in (row.band_low, row.band_high) if limit != row.estimate]
+    text = gap(row.measure, row.estimate)
+    on_limit = any(limit is not None and gap(row.measure, limit) == text for limit in limits)
+    return number(row.estimate, 4) if on_limit else text
+
+
 def interval(row: Comparison) -> str:
     if row.low is None:
         return UNDEFINED
@@ -61,13 +69,13 @@ def interval(row: Comparison) -> str:
 
 def headline(row: Comparison) -> str:
     """Who is worse off, and in which way."""
+    if row.worse_off is None or row.harm is None:
+        return subject(row)
+    harm = row.harm if "less" in row.harm else f"{row.harm} more often"
     if row.group is None:
-        return f"People of {spaced(row.worse_off or '')}: {row.harm}"
+        return f"People of {spaced(row.worse_off)}: {harm}"
     other = row.reference if row.worse_off == row.group else row.group
-    more = "" if row.harm and "less" in row.harm else " more often"
-    return (
-        f"{spaced(row.attribute).capitalize()} “{row.worse_off}”: {row.harm}{more} than “{other}”"
-    )
+    return f"{spaced(row.attribute).capitalize()} “{row.worse_off}”: {harm} than “{other}”"
 
 
 def subject(row: Comparison) -> str:
@@ -83,13 +91,13 @@ def evidence(row: Comparison, confidence: float) -> str:
     measure = MEASURES[row.measure]
     sure = f"{100 * confidence:g}% interval {interval(row)}"
     if row.group is None:
-        return f"Gini coefficient {number(row.estimate)} ({sure}; {people(row.people)})."
+        return f"Gini coefficient {estimate(row)} ({sure}; {people(row.people)})."
     ours, theirs = (reading(row.measure, value) for value in (row.value, row.reference_value))
     sides = (
         f"{ours} for “{row.group}” ({people(row.people)}) and "
         f"{theirs} for “{row.reference}” ({people(row.reference_people or 0)})"
     )
-    size = f"{'ratio' if measure.is_ratio else 'difference'} {gap(row.measure, row.estimate)}"
+    size = f"{'ratio' if measure.is_ratio else 'difference'} {estimate(row)}"
     return f"The {measure.title} is {sides}: {size}, {sure}."
 
 

@@ -21,7 +21,7 @@ INK, BAND, FAIL = "#1f2933", "#dde5ee", "#7b2d8e"
 REACH = 32
 """The forest plot shows ratios from 1/REACH to REACH, and an arrow for what lies beyond."""
 
-_TITLES = {"air_standardized": "share flagged at equal mix"}
+_TITLES = {"air_standardized": "share flagged at the same mix"}
 _MARKERS = {"fail": "D", "pass": "s", "inconclusive": "o"}
 _LINES = ("-", "--", "-.", ":")
 _COLOURS = ("#1f2933", "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#8c6d00", "#56b4e9")

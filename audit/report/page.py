@@ -16,14 +16,14 @@ from audit.report import charts
 
 BATTERY = {
     "air": "Adverse impact",
-    "air_standardized": "At equal mix",
+    "air_standardized": "At the same mix",
     "fpr_ratio": "False positives",
     "fnr_ratio": "False negatives",
     "tpr_ratio": "True positives",
     "tnr_ratio": "True negatives",
     "accuracy_ratio": "Accuracy",
     "precision_ratio": "Precision",
-    "tp_score_diff": "Score t-test",
+    "tp_score_diff": "Scores (t-test)",
     "no_answer_ratio": "No answer",
 }
 

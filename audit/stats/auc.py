@@ -9,7 +9,7 @@ import numpy as np
 
 from audit.stats.arrays import Bools, Floats, Ints
 from audit.stats.cast import Cast
-from audit.stats.estimates import Mean, Rate, WeightedSum, estimate_mean
+from audit.stats.estimates import PRIOR_PEOPLE, Mean, Rate, WeightedSum, estimate_mean
 from audit.stats.jackknife import Shifts
 from audit.stats.likeness import Likeness
 
@@ -38,19 +38,22 @@ def delong_variance(scores: Floats, positive: Bools) -> float:
 def estimate_attribute_auc(attribute: Floats, outcome: Bools, cast: Cast, owner: Ints) -> Mean:
     """How well a number that belongs to a person (`owner`), such as age, predicts an outcome."""
     value, independent = auc(attribute, outcome), delong_variance(attribute, outcome)
-    if not cast.shared_pairs.any:
-        return Mean(value=value, variance=independent, df=math.inf)
-    with_outcome, without = cast[outcome], cast[~outcome]
-    first, second = placements(attribute, outcome)
-    shifts = Shifts.of_mean(first, with_outcome) + Shifts.of_mean(second, without)
-    # With few people the jackknife runs low. It is held up by the variance that would follow
-    # from dealing the attribute's values out to the people at random.
-    lean = np.bincount(owner, np.where(outcome, 1 / len(first), -1 / len(second)))
+    casts = cast[outcome], cast[~outcome]
+    df = max(min(part.effective_people for part in casts) - 1, 1)
+    trust = df / (df + PRIOR_PEOPLE)
+    # Three people of one age who share an outcome show no spread at all. So the variance is held
+    # up by the one that would follow from dealing the attribute's values out at random.
+    lean = np.bincount(owner, np.where(outcome, 1 / len(casts[0]), -1 / len(casts[1])))
     _, one_video_each = np.unique(owner, return_index=True)
-    ranks = _share_below(attribute[one_video_each], attribute)
-    dealt = float(lean @ lean) * float(ranks.var(ddof=1)) * 4 * value * (1 - value)
-    df = max(min(with_outcome.effective_people, without.effective_people) - 1, 1)
-    return Mean(value=value, variance=max(shifts.variance, dealt, independent), df=df)
+    dealt = float(lean @ lean) * float(
+        _share_below(attribute[one_video_each], attribute).var(ddof=1)
+    )
+    if not cast.shared_pairs.any:
+        variance = max(independent, trust * independent + (1 - trust) * dealt)
+        return Mean(value=value, variance=variance, df=df)
+    first, second = map(Shifts.of_mean, placements(attribute, outcome), casts)
+    floor = dealt * (1 - trust * (2 * value - 1) ** 2)
+    return Mean(value=value, variance=max((first + second).variance, floor, independent), df=df)
 
 
 @dataclass(frozen=True)
@@ -78,9 +81,9 @@ def estimate_group_auc(scores: Floats, fake: Bools, cast: Cast, likeness: RankLi
     ]
     value, both = sides[0].value, WeightedSum.of(sides, (1, 1))
     # An AUC's variance is at most that of a rate over the smaller class (Birnbaum and Klose 1957).
-    # A sliver of an imagined error at that size keeps the effective size finite at an AUC of 1.
-    smallest = min(len(part) / alike.design_effect(part) for part, alike in classes)
-    imagined = 0.25 / smallest
+    # One imagined pair in the wrong order brings the effective size down to that at an AUC of 1.
+    sizes = [len(part) / alike.design_effect(part) for part, alike in classes]
+    smallest, imagined = min(sizes), 1 / math.prod(sizes)
     return Rate(
         value=value,
         variance=both.variance,

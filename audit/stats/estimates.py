@@ -56,7 +56,7 @@ class Estimate(ABC):
 
 @dataclass(frozen=True, kw_only=True)
 class Rate(Estimate):
-    """A share, with Wilson's limits at its effective size."""
+    """A share, with Wilson's limits at its effective size, widened where events are few."""
 
     size: float
     """The number of independent videos that would tell as much."""
@@ -67,8 +67,11 @@ class Rate(Estimate):
         reach = math.sqrt(pull * rate * (1 - rate) + pull**2 / 4)
 
         def lower(share: float) -> float:
-            # Rationalised, so that it is exactly 0 at 0 and keeps its digits far into the tail.
-            return share**2 / (share + pull / 2 + reach) if share else 0.0
+            if share == 0:
+                return 0.0
+            # Rationalised, so that it keeps its digits far into the tail.
+            wilson = share**2 / (share + pull / 2 + reach)
+            return min(wilson, _beta_lower_limit(share * self.size, self.size, alpha))
 
         return min(lower(rate), rate), max(1 - lower(1 - rate), rate)
 
@@ -152,7 +155,7 @@ def estimate_rate(events: Floats, cast: Cast, likeness: Likeness) -> Rate:
         shifts = Shifts.of_mean(events, cast)
         return Rate(value=rate, variance=spread / videos, shifts=shifts, size=videos, df=math.inf)
     own = _OwnEvidence.of(events, cast)
-    size = max(videos / own.blend(own.design_effect, likeness.design_effect(cast)), 1.0)
+    size = max(videos / own.blend(own.design_effect, likeness.design_effect(cast), likeness), 1.0)
     return Rate(
         value=rate,
         variance=spread / size,
@@ -170,7 +173,7 @@ def estimate_mean(values: Floats, cast: Cast, likeness: Likeness, kind: type[Mea
         return kind(value=mean, variance=own.independent, shifts=own.shifts, df=max(videos - 1, 1))
     # A few people who happen to be alike also understate the spread of a single video.
     predicted = likeness.design_effect(cast) * max(own.independent, likeness.variance / videos)
-    variance = own.blend(own.design_effect * own.independent, predicted)
+    variance = own.blend(own.design_effect * own.independent, predicted, likeness)
     return kind(
         value=mean,
         variance=variance,
@@ -191,6 +194,16 @@ def t_quantile(alpha: float, df: float) -> float:
     if math.isinf(df):
         return -float(special.ndtri(alpha / 2))
     return -float(special.stdtrit(df, alpha / 2))
+
+
+def _beta_lower_limit(events: float, size: float, alpha: float) -> float:
+    """Clopper and Pearson's exact limit up to one event, tending to Jeffreys's as events grow.
+
+    Wilson's limit is far too high for a handful of events (Brown, Cai and DasGupta 2001): by it,
+    one error in a small group would establish a gap.
+    """
+    credit = (1 - 1 / max(events, 1)) / 2
+    return float(special.betaincinv(events + credit, size - events + 1 - credit, alpha / 2))
 
 
 @dataclass(frozen=True)
@@ -217,7 +230,9 @@ class _OwnEvidence:
     def design_effect(self) -> float:
         return max(self.shifts.variance / self.independent, 1.0) if self.independent else 1.0
 
-    def blend(self, own: float, pooled: float) -> float:
+    def blend(self, own: float, pooled: float, likeness: Likeness) -> float:
+        if likeness.df == 0 and own > pooled:
+            return own
         # A group with more errors tends to have more spread between its people than the pool, so
         # its own figure is given up more slowly when the pool's is the smaller.
         weight = math.sqrt(self.trust) if own > pooled else self.trust

@@ -23,7 +23,7 @@ class Likeness:
     variance: float = 0.0
     """Of one video's value within its group."""
     df: float = 0.0
-    """About how many people these figures rest on."""
+    """The people that these figures rest on. At 0 they may widen an interval, never narrow."""
 
     @classmethod
     def pooled(cls, values: Floats, cast: Cast, groups: Ints) -> Likeness:

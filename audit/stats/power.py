@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from scipy import optimize
 
@@ -36,10 +36,17 @@ def people_to_settle(
 
 
 def detectable_ratio(
-    group: Cast, reference: Cast, *, rate: float, likeness: Likeness, alpha: float, power: float
+    group: Cast,
+    reference: Cast,
+    *,
+    rate: float,
+    likeness: Likeness,
+    hurdles: Sequence[tuple[float, float]],
+    power: float,
 ) -> float:
-    """The smallest true ratio that shows as significant with the given chance.
+    """The smallest true ratio that clears every hurdle with the given chance.
 
+    A hurdle is a ratio, and the alpha at which the lower limit must exceed it (1 for the estimate).
     `rate` is the reference's. Infinite if the group could err on every video and not be found out.
     """
 
@@ -53,10 +60,11 @@ def detectable_ratio(
 
     def first_rate_above(limit: float, level: float) -> float:
         def clearance(group_rate: float) -> float:
-            return ratio_at(group_rate).limits(level)[0] - limit
+            ratio = ratio_at(group_rate)
+            return (ratio.value if level == 1 else ratio.limits(level)[0]) - limit
 
         return optimize.brentq(clearance, rate, 1.0) if clearance(1.0) > 0 else math.inf
 
     # First the ratio that must be seen, then the true ratio from which it is seen often enough.
-    critical = first_rate_above(1.0, alpha) / rate
+    critical = max(first_rate_above(*hurdle) for hurdle in hurdles) / rate
     return first_rate_above(critical, 2 * (1 - power)) / rate

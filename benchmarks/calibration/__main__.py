@@ -28,10 +28,12 @@ HEADER = """\
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("designs", nargs="*", default=list(DESIGNS), metavar="DESIGN")
-    parser.add_argument("--audits", type=int, default=1000, help="of each kind, for each design")
+    parser.add_argument(
+        "--audits", type=int, default=1000, help="of a fair detector; half as many of a biased one"
+    )
     parser.add_argument("--jobs", type=int, default=None, help="default: every core")
     options = parser.parse_args()
-    study = partial(calibrate, fair=options.audits, biased=options.audits)
+    study = partial(calibrate, fair=options.audits, biased=options.audits // 2)
     print(HEADER)
     misses = []
     with ProcessPoolExecutor(options.jobs) as pool:

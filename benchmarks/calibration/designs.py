@@ -46,6 +46,9 @@ DESIGNS = {
     "few videos each": Design(people=(70, 13, 9, 10), real=204, fake=204),
     "very uneven videos": Design(unevenness=1.5),
     "rare errors": Design(real_logit=-5.5, fake_logit=5.2, no_answer_logit=-5.5),
+    "rare errors, strangers": Design(
+        people=(1000, 30, 15, 8), real=1000, fake=1000, real_logit=-7, fake_logit=5.2
+    ),
     "no person effect": Design(person_sd=0.0),
     "strong person effect": Design(person_sd=2.0, noise_sd=1.0),
     "swaps within groups": Design(swaps_within_group=1.0),

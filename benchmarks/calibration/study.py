@@ -11,6 +11,7 @@ from scipy import stats
 
 from audit.compare import compare
 from audit.comparison import Comparison
+from audit.measures import MEASURES
 from audit.policy import Attribute, Policy
 from audit.study import Study
 from benchmarks.calibration.designs import (
@@ -24,7 +25,7 @@ from benchmarks.calibration.designs import (
 )
 
 ALPHA = 0.05
-POPULATION = 100_000
+POPULATION = 40_000
 POLICY = Policy(
     attributes={"group": Attribute(reference=REFERENCE), "age": Attribute(kind="number")}
 )
@@ -97,8 +98,7 @@ def _audits(
 
 def _is_fair(design: Design, row: Comparison) -> bool:
     """With unequal shares of fakes, measures that mix real and fake truly differ between groups."""
-    mixes_labels = row.measure in ("air", "accuracy_ratio", "precision_ratio", "log_loss_diff")
-    return not mixes_labels or len(set(design.fake_weights)) == 1
+    return not MEASURES[row.measure].mixes_labels or len(set(design.fake_weights)) == 1
 
 
 def _key(row: Comparison) -> tuple[object, ...]:

@@ -47,18 +47,21 @@ def show_run(run: Run) -> None:
 
 
 def show_gate(gate: Gate) -> None:
-    blocking = gate.blocking
     for verdict in ("fail", "inconclusive", "untestable"):
-        for item in fold(blocking, verdict):
+        for item in fold(gate.blocking, verdict):
             say(f"{verdict.upper()} {item.row.detector} {item.row.attribute} {item.row.measure}")
             _show_item(item, gate.policy.confidence)
     found = Findings.of(gate.comparisons, gate.policy.primary)
-    unsettled = len(found.inconclusive) + len(found.untestable)
+    for attribute in gate.uncompared:
+        say(f"UNTESTABLE {attribute}: it has no primary comparison.")
+    unsettled = len(found.inconclusive) + len(found.untestable) + len(gate.uncompared)
     provisional = " Verdicts are provisional: videos were taken as independent." * found.provisional
-    if blocking:
+    if not gate.passed:
         say(f"The gate is closed.{provisional}")
     elif not gate.comparisons:
         say("The gate is open: this policy checks no attribute.")
+    elif found.outcome == "untestable":
+        say("The gate is open, but only because nothing could be tested; --strict rejects that.")
     elif unsettled:
         say(
             f"The gate is open: no primary comparison fails. That does not clear the detector, as "

@@ -70,9 +70,7 @@ def _takes(
     if not others or not poses[subject]:
         return
     categories = [name for name, stated in troupe.attributes.items() if stated.kind == "category"]
-    alike = [
-        s for s in others if all(s.labels.get(c) == subject.labels.get(c) for c in categories[:1])
-    ]
+    alike = [s for s in others if all(s.labels.get(c) == subject.labels.get(c) for c in categories)]
     for take in range(troupe.clips_each):
         # Most swaps pair people who look alike, as forgers do. The last may cross groups, so that
         # face and body can be told apart.

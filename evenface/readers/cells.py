@@ -5,15 +5,13 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from audit.data import UNKNOWN
+from audit.data import NO_VALUE, UNKNOWN
 from evenface.readers.table import Table
 
 LABELS = {
     **dict.fromkeys(("real", "0", "0.0", "0,0", "false"), "real"),
     **dict.fromkeys(("fake", "1", "1.0", "1,0", "true"), "fake"),
 }
-NO_VALUE = ("nan", "na", "n/a", "#n/a", "null", "none", "-", "\\n")
-"""What programs write for a missing number or id. In a column of groups they are names."""
 
 _NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
 

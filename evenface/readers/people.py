@@ -59,8 +59,7 @@ def check_join(table: Table, listed: pd.Series[str], appearing: set[str]) -> Non
         )
     if unlabelled:
         table.notices.append(
-            f"{len(unlabelled):,} of {len(appearing):,} people have no row in the table of people, "
-            f"and count as '{UNKNOWN}'."
+            f"{len(unlabelled):,} of {len(appearing):,} people have no row in the table of people."
         )
     if absent:
         table.notices.append(f"{len(absent):,} people in the table of people appear in no video.")

@@ -22,7 +22,7 @@ TableSource = str | os.PathLike[str] | pd.DataFrame
 ALIASES = {
     "video": ("filename", "file", "path", "video_id", "video_name"),
     "person": ("person_id", "subject_id", "subject"),
-    "source": ("original", "source_video"),
+    "source_video": ("original",),
 }
 """Other names that a column is known by, used only where its own is absent."""
 

@@ -28,7 +28,7 @@ def video_rows(table: Table) -> pd.DataFrame:
             "split": _splits(table),
             "face_id": face,
             "body_id": body,
-            "source": cells.file_names(cells.optional(table.column("source"))),
+            "source_video": cells.file_names(cells.optional(table.column("source_video"))),
         }
     )
     known = (*VIDEO_COLUMNS, *ANSWER_COLUMNS, "person")
@@ -52,7 +52,12 @@ def one_row_each(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
                 first = first.drop(columns=column)
         rows = pd.concat([rows["video"], first], axis=1)[~repeated]
     rows = rows.sort_values("video", ignore_index=True)
-    return rows.assign(source=match_names(rows["source"], rows["video"]).fillna(rows["source"]))
+    sources = match_names(rows["source_video"], rows["video"]).fillna(rows["source_video"])
+    if sources.notna().any():
+        # The body of a fake is the person in its original.
+        filmed = sources.map(rows.set_index("video")["body_id"]).astype("str")
+        rows = rows.assign(body_id=rows["body_id"].fillna(filmed))
+    return rows.assign(source_video=sources)
 
 
 def match_names(names: pd.Series[str], videos: pd.Series[str]) -> pd.Series[str]:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import logging
 from pathlib import Path
 
+from audit.cautions import cautions
 from audit.compare import primary_verdicts
 from audit.gate import Gate
 from audit.run import RECORD, REPORT, Run
@@ -12,6 +14,8 @@ from evenface.errors import InputError, as_input_errors
 from evenface.readers.policy import PolicySource, from_flags, layered, measured_in, read_policy
 from evenface.workflows.auditing import write_documents
 from evenface.workflows.scoring import PathLike
+
+log = logging.getLogger("evenface")
 
 RUNS = "runs"
 
@@ -47,20 +51,27 @@ def check(
     Another policy is tried on the rows that the run kept, and the run is not changed.
     """
     opened = load_run(run)
-    applied = opened.record.policy
+    applied, warnings = opened.record.policy, opened.record.warnings
     if policy is None and use is None:
         rows = [row for row in opened.record.comparisons if row.primary]
     else:
         inherited = applied.model_dump() if policy is None else measured_in(applied)
-        applied = layered(inherited, read_policy(policy), from_flags(use=use))
+        stated = read_policy(policy)
+        if "primary" in stated:
+            inherited["measures"] = None  # What the run left out must not narrow the new family.
+        applied = layered(inherited, stated, from_flags(use=use))
         study = Study(opened.data(), applied)
+        warnings = cautions(study)
         rows = [row for name in study.data.detectors for row in primary_verdicts(study, name)]
-    if not rows and any(applied.tolerance(name).checked for name in applied.attributes):
+    gate = Gate(rows, applied, strict)
+    if not rows and gate.uncompared:
         raise InputError(
             f"{opened.folder} has no primary comparison, so a pass would mean nothing. Audit a set "
             "with at least two groups, and include a primary measure."
         )
-    return Gate(rows, applied, strict)
+    for warning in warnings:
+        log.warning("%s", warning)
+    return gate
 
 
 def run_folders(workspace: Path) -> list[Path]:

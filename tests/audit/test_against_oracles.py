@@ -97,16 +97,19 @@ def test_gini_matches_scikit_learn(results, measure, rows, outcome):
     assert row[["group", "reference"]].isna().all()
 
 
-def test_gini_of_independent_videos_gets_delongs_interval():
+def test_gini_of_independent_videos_gets_delongs_variance():
     rng = np.random.default_rng(0)
     age = rng.integers(18, 70, 300)
     table = counted(A=(0, 300, 0, 0)).assign(age=age, score=(rng.random(300) < age / 100) * 0.9)
     flagged, spared = age[table["score"] > 0], age[table["score"] == 0]
     wins = np.sign(np.subtract.outer(flagged, spared)) / 2 + 0.5
     variance = wins.mean(1).var(ddof=1) / len(flagged) + wins.mean(0).var(ddof=1) / len(spared)
-    expected = 2 * np.array(stats.norm.interval(0.95, wins.mean(), variance**0.5)) - 1
-    row = one(evenface.audit(table, numeric="age"), "gini_wrongly_flagged", None)
-    assert (row.low, row.high) == pytest.approx(expected)
+    row = one(evenface.audit(table, numeric="age"), "gini", None)
+    delong = 2 * np.array(stats.norm.interval(0.95, wins.mean(), variance**0.5)) - 1
+    assert row.p_per_video == pytest.approx(2 * stats.norm.sf(wins.mean(), 0.5, variance**0.5))
+    # With some 130 videos in the smaller class, the guard for few events adds under 2% of width.
+    assert 1 <= (row.high - row.low) / (delong[1] - delong[0]) < 1.02
+    assert (row.low + row.high) / 2 == pytest.approx(delong.mean())
     assert (row.verdict, row.worse_off) == ("fail", "higher age")
 
 

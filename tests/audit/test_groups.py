@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import evenface
@@ -76,3 +77,21 @@ def test_suspicious_scores_get_a_warning(tmp_path, change, warning):
     table = clustered()
     (found,) = record_of(tmp_path, table.assign(score=change(table["score"]))).warnings
     assert warning in found
+
+
+def test_a_few_votes_or_labels_do_not_erase_the_score_tables_own():
+    table = clustered(shift=2.5)
+    votes = pd.DataFrame(
+        {"person": ["p0"], "attribute": "race", "annotator": "script", "value": "A"}
+    )
+    expected = evenface.audit(table, groups="race", measures="air")
+    for partial in ({"votes": votes}, {"labels": votes[["person"]].assign(race="A")}):
+        pd.testing.assert_frame_equal(
+            evenface.audit(table, groups="race", measures="air", **partial), expected
+        )
+
+
+def test_a_group_called_na_is_kept_with_a_warning(tmp_path):
+    record = record_of(tmp_path, clustered().replace({"face_race": {"B": "NA"}}))
+    assert record.comparisons[0].group == "NA"
+    assert "a group called 'NA'" in record.warnings[0]

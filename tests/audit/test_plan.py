@@ -36,6 +36,16 @@ def test_more_people_help_far_more_than_more_videos():
     assert base - more_people > 4 * (base - more_videos) > 0
 
 
+def test_a_rule_on_the_whole_interval_takes_a_larger_gap():
+    usual, stricter = (
+        planned(
+            clustered(people=(45, 13), each=40), policy={"level": "very heavy", "fail_on": rule}
+        )
+        for rule in ("estimate", "interval")
+    )
+    assert 2 < usual["B", "fpr_ratio"] < stricter["B", "fpr_ratio"]
+
+
 def test_a_group_too_small_to_test_is_marked():
     assert math.isnan(planned(clustered(people=(20, 10, 2)))["C", "fnr_ratio"])
 

@@ -104,3 +104,25 @@ def test_comparing_with_the_highest_group_pays_for_having_looked():
 def test_a_policy_can_make_plain_air_primary():
     results = evenface.audit(clustered(), groups="race", policy={"primary": ["air"]})
     assert list(results["measure"][results["primary"]]) == ["air"]
+
+
+def test_a_custom_band_switches_an_attribute_on():
+    assert (
+        fpr({"level": "all allowed", "attributes": {"race": {"band": [0.9, 1.1]}}}).verdict
+        == "fail"
+    )
+
+
+@pytest.mark.parametrize(
+    "policy", [{"uses": {"x": {"attributes": {"rase": {}}}}}, {"thresholds": {"rase": 0.3}}]
+)
+def test_a_setting_under_a_misspelt_name_is_refused(policy):
+    with pytest.raises(evenface.InputError, match="rase"):
+        fpr(policy)
+
+
+def test_two_groups_against_the_rest_are_one_comparison():
+    results = evenface.audit(
+        HALF_AGAIN, groups="race=A", measures="air", policy={"compare_with": "rest"}
+    )
+    assert list(results["group"]) == ["B"]

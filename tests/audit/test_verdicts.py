@@ -194,3 +194,53 @@ def test_a_target_false_positive_rate_sets_the_lowest_threshold_that_meets_it(tm
     threshold = record_of(tmp_path, table, target_fpr=target).detectors[0].threshold
     reals = table["score"][table["label"] == "real"]
     assert (reals >= threshold).mean() <= target < (reals >= threshold - 1e-12).mean()
+
+
+def test_one_error_in_a_small_group_establishes_nothing():
+    row = fpr((4, 2000), (1, 30))
+    assert (row.p_value > 0.05, row.verdict) == (True, "inconclusive")
+
+
+@pytest.mark.parametrize(
+    ("people", "each", "flagged"), [(200, 1, [120, 132, 144]), (6, 2, [3, 4, 5])]
+)
+def test_three_people_of_like_age_establish_no_gini(people, each, flagged):
+    person = np.repeat(np.arange(people), each)
+    table = counted(A=(0, len(person), 0, 0)).assign(person=person, age=20 + person * 50 // people)
+    table["score"] = np.where(np.isin(person, flagged), 0.9, 0.1)
+    assert one(audit(table, groups=(), numeric="age"), "gini", None).p_value > 0.05
+
+
+def test_those_whose_fakes_are_flagged_more_are_not_the_ones_harmed():
+    age = np.tile(np.arange(20, 70), 8)
+    table = counted(A=(0, 200, 0, 200)).assign(age=age)
+    table.loc[age > 45, "score"] = 0.1
+    row = one(audit(table, groups=(), numeric="age"), "gini", None)
+    assert (row.verdict, row.worse_off, row.harm) == ("fail", "higher age", "less protected")
+
+
+def test_plain_air_blames_nobody_when_the_share_of_fakes_drives_it():
+    row = one(
+        audit(counted(A=(10, 100, 20, 400), B=(38, 400, 5, 100)), {"primary": ["air"]}), "air"
+    )
+    assert row.verdict == "fail"
+    assert row[["worse_off", "harm"]].isna().all()
+
+
+def test_a_fake_takes_its_body_from_its_source_video():
+    table = clustered(person_sd=1.5).rename(columns={"face_race": "race"})
+    real = table["label"] == "real"
+    originals = table["body_id"].map(table[real].groupby("body_id")["video"].first())
+    traced = table.assign(
+        face_id=table["face_id"].where(real), body_id=table["body_id"].where(real)
+    )
+    found = one(audit(traced.assign(source_video=originals.mask(real))), "fnr_ratio")
+    pd.testing.assert_series_equal(found, one(audit(table), "fnr_ratio"))
+
+
+def test_the_sources_of_fakes_say_nothing_about_real_videos():
+    table = counted(A=(5, 50, 5, 50), B=(9, 50, 5, 50))
+    results = audit(
+        table.assign(original=table["video"].where(table["label"] == "fake") + "-original")
+    )
+    assert [one(results, name).provisional for name in ("fpr_ratio", "fnr_ratio")] == [True, False]

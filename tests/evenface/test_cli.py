@@ -194,3 +194,12 @@ def test_a_metric_can_be_named_by_its_import_path(audited):
 
 def highest(fake, scores):
     return scores.max()
+
+
+def test_strict_does_not_pass_comparisons_that_were_never_made(audited):
+    table = counted(A=(600, 3000, 100, 1000), B=(600, 3000, 200, 1000)).assign(gender="F")
+    run = audited(table, "--measure", "fpr_ratio")
+    assert evenface.check(run, strict=True).passed
+    assert not evenface.check(run, policy={"primary": ["fpr_ratio", "fnr_ratio"]}).passed
+    one_group = evenface.check(run, policy={"attributes": {"gender": {}}}, strict=True)
+    assert (one_group.passed, one_group.uncompared) == (False, ["gender"])

@@ -32,16 +32,34 @@ rates = st.builds(lambda c, df: rate(*c, df), counts, st.sampled_from([2, 7.5, m
 correlations = st.floats(-0.9, 0.9)
 
 
-@pytest.mark.parametrize(("events", "videos"), [(0, 20), (1, 260), (44, 255), (30, 30)])
-def test_independent_videos_get_wilsons_interval(events, videos):
+def independent_limits(events, videos):
     outcomes = (np.arange(videos) < events).astype(float)
-    ours = estimate_rate(outcomes, strangers(videos), Likeness(0, 0)).limits(0.05)
-    assert ours == pytest.approx(proportion_confint(events, videos, method="wilson"), abs=1e-12)
+    return estimate_rate(outcomes, strangers(videos), Likeness(0, 0)).limits(0.05)
 
 
-def test_a_difference_of_rates_gets_newcombes_interval():
+@pytest.mark.parametrize(("events", "videos"), [(0, 20), (1, 260), (44, 255), (300, 900)])
+def test_the_far_limit_of_independent_videos_is_wilsons(events, videos):
+    wilson = proportion_confint(events, videos, method="wilson")[1]
+    assert independent_limits(events, videos)[1] == pytest.approx(wilson, abs=1e-12)
+    assert independent_limits(videos - events, videos)[0] == pytest.approx(1 - wilson, abs=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("events", "method", "tolerance"), [(0, "beta", 0), (1, "beta", 1e-9), (44, "jeffreys", 1e-3)]
+)
+def test_the_near_limit_goes_from_the_exact_one_to_jeffreys(events, method, tolerance):
+    expected = proportion_confint(events, 255, method=method)[0]
+    assert independent_limits(events, 255)[0] == pytest.approx(expected, rel=tolerance)
+
+
+def test_a_difference_of_wilson_intervals_is_newcombes_interval():
+    class Wilson(Rate):
+        def limits(self, alpha):
+            return proportion_confint(self.value * self.size, self.size, alpha, "wilson")
+
+    sides = (Wilson(**vars(rate(*side))) for side in ((56, 70), (48, 80)))
     expected = confint_proportions_2indep(56, 70, 48, 80, method="newcomb")
-    assert Difference(rate(56, 70), rate(48, 80)).limits(0.05) == pytest.approx(expected)
+    assert Difference(*sides).limits(0.05) == pytest.approx(expected)
 
 
 def test_a_ratio_of_large_counts_agrees_with_the_score_interval():
