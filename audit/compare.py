@@ -18,7 +18,7 @@ def compare(study: Study, detector: str, *, advise: bool = True) -> list[Compari
     gaps = [
         gap
         for split in study.data.splits
-        for gap in _gaps(study, detector, split, groupings, study.measures)
+        for gap in _gaps(study, detector, split, groupings, study.measures_for(detector))
     ]
     return judge(gaps, study.policy, advise=advise)
 
@@ -26,7 +26,7 @@ def compare(study: Study, detector: str, *, advise: bool = True) -> list[Compari
 def primary_verdicts(study: Study, detector: str, *, advise: bool = True) -> list[Comparison]:
     """Only the rows that make findings. They come out as they do from `compare`."""
     split = study.data.primary_split
-    measures = [measure for measure in study.measures if study.is_primary(split, measure)]
+    measures = [m for m in study.measures_for(detector) if study.is_primary(split, m)]
     gaps = _gaps(study, detector, split, study.groupings, measures)
     return judge([gap for gap in gaps if gap.row.primary], study.policy, advise=advise)
 

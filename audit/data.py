@@ -15,6 +15,8 @@ from audit.stats.cast import Cast
 Role = Literal["face", "body"]
 ROLES: tuple[Role, ...] = ("face", "body")
 
+ScoreKind = Literal["probability", "scale", "decision"]
+
 ALL = "all"
 """The split that holds every video."""
 UNKNOWN = "unknown"
@@ -36,8 +38,8 @@ class AuditData:
     """One row a video, all text: `VIDEO_COLUMNS`, then any others. `label` is `real` or `fake`.
     `source_video` is the video that a fake was made from."""
     scores: pd.DataFrame
-    """`video`, `detector`, `score` and `status`. A detector has one row for each video, in the
-    order of `videos`, and `score` is NaN unless the status is `ok`."""
+    """`video`, `detector`, `score`, `status` and `kind`. A detector has one row for each video, in
+    the order of `videos`, and `score` is NaN unless the status is `ok`."""
     people: pd.DataFrame = field(default_factory=lambda: _no_rows("person"))
     """`person`, then one text column an attribute."""
     votes: pd.DataFrame = field(default_factory=lambda: _no_rows(*VOTE_COLUMNS))
@@ -97,3 +99,7 @@ class AuditData:
     @property
     def detectors(self) -> list[str]:
         return sorted(self.scores["detector"].unique())
+
+    def score_kind(self, detector: str) -> ScoreKind:
+        kind: ScoreKind = self.scores["kind"][self.scores["detector"] == detector].iloc[0]
+        return kind

@@ -57,6 +57,7 @@ def _detector_record(
     statuses = scores["status"][scores["detector"] == detector].value_counts().sort_index()
     return DetectorRecord(
         name=detector,
+        score_kind=study.data.score_kind(detector),
         threshold=threshold,
         threshold_source=source,
         statuses={str(status): int(count) for status, count in statuses.items()},

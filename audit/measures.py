@@ -9,6 +9,7 @@ from enum import Enum, auto
 
 import numpy as np
 
+from audit.data import ScoreKind
 from audit.sample import Sample
 from audit.stats.arrays import Bools, Floats
 
@@ -48,6 +49,11 @@ class Measure:
     def mixes_labels(self) -> bool:
         """It moves with a group's share of fakes, even if the errors are the same."""
         return self.name in ("air", "accuracy_ratio", "precision_ratio", "log_loss_diff")
+
+    def works_on(self, scores: ScoreKind) -> bool:
+        if self.kind is Kind.LOSS:
+            return scores == "probability"
+        return scores != "decision" or self.kind not in (Kind.MEAN, Kind.AUC)
 
     @property
     def is_ratio(self) -> bool:

@@ -8,6 +8,7 @@ from typing import Final, Literal
 from pydantic import Field
 
 from audit.comparison import Comparison
+from audit.data import ScoreKind
 from audit.explanations.gather import Explanations
 from audit.model import Model
 from audit.overview import Overview
@@ -36,6 +37,7 @@ class Provenance(Model):
 
 class DetectorRecord(Model):
     name: str
+    score_kind: ScoreKind
     threshold: float
     threshold_source: ThresholdSource
     statuses: dict[str, int]

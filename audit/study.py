@@ -62,6 +62,10 @@ class Study:
         asked = self.policy.measures or MEASURES
         return [measure for measure in self.supported_measures if measure.name in asked]
 
+    def measures_for(self, detector: str) -> list[Measure]:
+        kind = self.data.score_kind(detector)
+        return [measure for measure in self.measures if measure.works_on(kind)]
+
     @property
     def error_rates(self) -> list[Measure]:
         return [measure for measure in self.measures if measure.name in ("fpr_ratio", "fnr_ratio")]

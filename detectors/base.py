@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Container, Sequence
 from typing import Protocol
@@ -16,11 +17,15 @@ from detectors.video.decode import Pixels, Video
 
 Probabilities = NDArray[np.float64]
 
+IMAGENET_MEAN = (0.485, 0.456, 0.406)
+IMAGENET_STD = (0.229, 0.224, 0.225)
+
 
 class Scan(Protocol):
     """One detector's pass over one video. Several scans share a single decode."""
 
-    frames: Container[int]
+    @property
+    def frames(self) -> Container[int]: ...
 
     def see(self, frame: Frame) -> None:
         """Take the next of the wanted `frames`."""
@@ -36,6 +41,8 @@ class CropDetector(ABC):
     """A detector that scores face crops one by one and pools them. It states four things."""
 
     batch_size = 16
+    most_crops: int | None = None
+    """Crops past this many are not scored."""
 
     def __init__(self, device: torch.device) -> None:
         self.device = device
@@ -64,8 +71,19 @@ class CropDetector(ABC):
             return self.network(as_batch(crops, self.device)).cpu().double().numpy()
 
 
+def evenly_spaced(count: int, frames: int) -> set[int]:
+    """From the first frame to the last. A short video gives each of its frames once."""
+    return set(np.linspace(0, frames - 1, count).astype(int).tolist())
+
+
 def as_batch(crops: Sequence[Pixels], device: torch.device) -> torch.Tensor:
     return torch.from_numpy(np.stack(crops)).to(device).permute(0, 3, 1, 2).float() / 255
+
+
+def normalized(
+    batch: torch.Tensor, mean: Sequence[float] = IMAGENET_MEAN, std: Sequence[float] = IMAGENET_STD
+) -> torch.Tensor:
+    return (batch - batch.new_tensor(mean)[:, None, None]) / batch.new_tensor(std)[:, None, None]
 
 
 class _CropScan:
@@ -74,9 +92,13 @@ class _CropScan:
         self._detector = detector
         self._waiting: list[Pixels] = []
         self._scored: list[Probabilities] = []
+        self._room = detector.most_crops or sys.maxsize
 
     def see(self, frame: Frame) -> None:
-        for crop in self._detector.crops(frame):
+        if self._room == 0:
+            return
+        for crop in self._detector.crops(frame)[: self._room]:
+            self._room -= 1
             self._waiting.append(crop)
             if len(self._waiting) == self._detector.batch_size:
                 self._score_waiting()

@@ -1,78 +1,129 @@
-"""The built-in detectors by name, and where their weights come from."""
+"""The built-in detectors by name, and how each one finds its weights."""
 
 from __future__ import annotations
 
 import difflib
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
+from detectors import published
 from detectors.errors import DetectorError
 from detectors.recipe import Recipe
-from detectors.weights import PublishedFile, cache_folder, fetch
+from detectors.weights import PublishedFile, cache_folder, fetch, fetch_archive
 
 log = logging.getLogger("evenface")
 
-_MESONET_URL = (
-    "https://raw.githubusercontent.com/DariusAf/MesoNet/"
-    "2144d56a30e48cdcac1976ff13a1c5cdc86376c6/weights"
-)
-MESONET_FILES = {
-    variant: PublishedFile(f"{variant}.h5", f"{_MESONET_URL}/{variant}.h5", sha256)
-    for variant, sha256 in {
-        "Meso4_DF": "036ed30d04ffd9c7506f825b97c86aa64915f5818931da96817b169aad790af5",
-        "Meso4_F2F": "bcfda015d217b9f8d6557693edbdf9f4e79cfd22672541968dd0e2954462b5d7",
-        "MesoInception_DF": "234586d40058e76ef8b6f27ca4b63c06e31c2a5a69c0d8ba6f30b1468ab7bafa",
-        "MesoInception_F2F": "d4533ac8a3197dc35c47405d23d99e888c1d0135e267e03540c7451feaccff3f",
-    }.items()
-}
+
+@dataclass(frozen=True)
+class BuiltIn:
+    about: str
+    factory: str
+    version: int
+    files: tuple[str, ...]
+    """The names of its published weights."""
+    locate: Callable[[str, Path | None], list[Path]]
+    """From a variant, which may be empty, and the weights that the user named."""
 
 
 def recipe_for(name: str, weights: Path | None = None) -> Recipe:
     """`name` is a detector, or `detector:variant` for one of its published weight files."""
     kind, _, variant = name.partition(":")
-    make = _RECIPES.get(kind.lower())
-    if make is None:
-        close = difflib.get_close_matches(kind.lower(), _RECIPES, n=1)
+    found = BUILT_IN.get(kind.lower())
+    if found is None:
+        close = difflib.get_close_matches(kind.lower(), BUILT_IN, n=1)
         hint = f" Did you mean {close[0]}?" if close else ""
-        raise DetectorError(f"Unknown detector {kind!r}.{hint} Known: {', '.join(_RECIPES)}.")
+        raise DetectorError(
+            f"Unknown detector {kind!r}.{hint} Built in: {', '.join(BUILT_IN)}. "
+            "Declare any other in audit.toml."
+        )
     if weights is not None and not weights.exists():
         raise DetectorError(f"The weights {weights} do not exist. Name a file or a folder.")
-    return make(variant, weights)
+    return Recipe(found.factory, found.version, tuple(found.locate(variant, weights)))
 
 
-def _mesonet(variant: str, weights: Path | None) -> Recipe:
-    """The authors publish four separate detectors, so a folder is never averaged."""
-    if variant and variant not in MESONET_FILES:
-        raise DetectorError(f"mesonet has no {variant!r}. It has {', '.join(MESONET_FILES)}.")
-    wanted = [MESONET_FILES[variant]] if variant else list(MESONET_FILES.values())
+def files_under(folder: Path, names: tuple[str, ...]) -> dict[str, Path]:
+    """Those of `names` that are there, at any depth, since archives unpack into subfolders."""
+    found = {name: sorted(folder.rglob(name), key=lambda p: (len(p.parts), p)) for name in names}
+    return {name: paths[0] for name, paths in found.items() if paths}
+
+
+def _variants(
+    kind: str, files: Mapping[str, PublishedFile], variant: str, weights: Path | None, most: int
+) -> list[Path]:
+    """The file that was named, or else the first `most` of the published ones."""
+    if variant and variant not in files:
+        raise DetectorError(f"{kind} has no {variant!r}. It has {', '.join(files)}.")
+    wanted = [files[variant]] if variant else list(files.values())
+    names = tuple(file.name for file in wanted)
     if weights is None:
-        path = fetch(wanted[0], cache_folder("mesonet"))
-    elif weights.is_dir():
-        present = [weights / file.name for file in wanted if (weights / file.name).is_file()]
-        if not present:
-            names = " or ".join(file.name for file in wanted)
-            raise DetectorError(f"{weights} holds no {names}. Name the weight file itself.")
-        path = present[0]
-    elif variant and weights.stem != variant and weights.stem in MESONET_FILES:
-        raise DetectorError(f"mesonet:{variant} was given {weights.name}. Name the folder instead.")
-    else:
-        path = weights
-    if not variant and path != weights:
-        log.info("mesonet uses %s. Ask for another by name, as in mesonet:Meso4_F2F.", path.name)
-    return Recipe("detectors.mesonet:MesoNet", version=1, weights=(path,))
+        return [fetch(file, cache_folder(kind)) for file in wanted[:most]]
+    if weights.is_file():
+        if weights.name not in names and any(weights.name == f.name for f in files.values()):
+            raise DetectorError(f"{kind}:{variant} was given {weights.name}. Name the folder.")
+        return [weights]
+    if present := list(files_under(weights, names).values()):
+        return present[:most]
+    raise DetectorError(f"{weights} holds no weights of {kind}, such as {names[0]}.")
 
 
-def _tinynet(variant: str, weights: Path | None) -> Recipe:
+def _mesonet(variant: str, weights: Path | None) -> list[Path]:
+    """The authors publish four separate detectors, so a folder is never averaged."""
+    paths = _variants("mesonet", published.MESONET, variant, weights, most=1)
+    if not variant and paths != [weights]:
+        log.info("mesonet uses %s. Name another as in mesonet:Meso4_F2F.", paths[0].name)
+    return paths
+
+
+def _selimsef(variant: str, weights: Path | None) -> list[Path]:
+    whole = len(published.SELIMSEF)
+    paths = _variants("selimsef", published.SELIMSEF, variant, weights, most=whole)
+    if not variant and len(paths) < whole:
+        log.warning("selimsef uses %d of the %d checkpoints of its ensemble.", len(paths), whole)
+    return paths
+
+
+def _ntech(variant: str, weights: Path | None) -> list[Path]:
+    if variant:
+        raise DetectorError("ntech has no variants: its score needs all four of its networks.")
+    folder = weights or cache_folder("ntech")
+    if weights is None and len(files_under(folder, published.NTECH)) < len(published.NTECH):
+        fetch_archive(published.NTECH_ARCHIVE, folder, published.NTECH)
+    present = files_under(folder, published.NTECH)
+    if missing := [name for name in published.NTECH if name not in present]:
+        raise DetectorError(
+            f"ntech needs a folder with its four released files, and {folder} lacks {missing[0]}."
+        )
+    return list(present.values())
+
+
+def _tinynet(variant: str, weights: Path | None) -> list[Path]:
     if variant or weights is None or not weights.is_file():
         raise DetectorError(
             "tinynet has no published weights. Give it the file tinynet.pt that "
             "`evenface demo` trains and leaves in its workspace."
         )
-    return Recipe("detectors.tinynet:load", version=1, weights=(weights,))
+    return [weights]
 
 
-_RECIPES: dict[str, Callable[[str, Path | None], Recipe]] = {
-    "mesonet": _mesonet,
-    "tinynet": _tinynet,
+def _names(files: Mapping[str, PublishedFile]) -> tuple[str, ...]:
+    return tuple(file.name for file in files.values())
+
+
+BUILT_IN = {
+    "mesonet": BuiltIn(
+        "MesoNet (Afchar et al. 2018)",
+        "detectors.mesonet:MesoNet",
+        1,
+        _names(published.MESONET),
+        _mesonet,
+    ),
+    "selimsef": BuiltIn(
+        "first in the DFDC", "detectors.selimsef:Selimsef", 1, _names(published.SELIMSEF), _selimsef
+    ),
+    "ntech": BuiltIn(
+        "third in the DFDC", "detectors.ntech.detector:NTech", 1, published.NTECH, _ntech
+    ),
+    "tinynet": BuiltIn("the demo's own", "detectors.tinynet:load", 1, (), _tinynet),
 }

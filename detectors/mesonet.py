@@ -16,7 +16,7 @@ from detectors.base import CropDetector
 from detectors.errors import DetectorError
 from detectors.faces.crops import aligned_crop
 from detectors.faces.face import Frame
-from detectors.faces.mtcnn import Mtcnn
+from detectors.faces.mtcnn import STRICT_THRESHOLDS, Mtcnn
 from detectors.recipe import Recipe
 from detectors.video.decode import Pixels, Video
 
@@ -26,8 +26,7 @@ KerasLayer = dict[str, NDArray[np.float32]]
 class MesoNet(CropDetector):
     def __init__(self, recipe: Recipe, device: torch.device) -> None:
         super().__init__(device)
-        # At the library's last threshold of 0.7, the back of a neck can pass for a face.
-        self._finder = Mtcnn(device, thresholds=(0.6, 0.7, 0.9))
+        self._finder = Mtcnn(device, STRICT_THRESHOLDS)
         self._model = load_model(recipe.weights[0]).to(device)
 
     def frames(self, video: Video) -> Container[int]:

@@ -6,10 +6,10 @@ import hashlib
 import json
 import pkgutil
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from detectors.weights import sha256_of
 
@@ -31,7 +31,13 @@ class Recipe:
     version: int
     """Raise it when a change to the detector's own code moves its scores."""
     weights: tuple[Path, ...] = ()
-    settings: Mapping[str, object] = field(default_factory=dict)
+    """Every file whose content decides the scores."""
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    place: Mapping[str, Any] = field(default_factory=dict)
+    """What it needs to run here but that cannot move a score, such as paths and time limits."""
+
+    def placed(self, **more: Any) -> Recipe:
+        return replace(self, place={**self.place, **more})
 
     @cached_property
     def weight_hashes(self) -> tuple[str, ...]:

@@ -63,7 +63,8 @@ def _scan(path: Path, detectors: Mapping[str, Detector]) -> dict[str, Outcome]:
     for name, detector in detectors.items():
         with guarded(name):
             scans[name] = detector.scan(video)
-    for number, pixels in read_frames(video, lambda number: bool(wanting(number))):
+    decoding = any(scan.frames != () for scan in scans.values())
+    for number, pixels in read_frames(video, lambda n: bool(wanting(n))) if decoding else ():
         frame = Frame(number, pixels)
         for name in wanting(number):
             with guarded(name):

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import pickle
 from collections.abc import Container
 from pathlib import Path
 
-import numpy as np
 import torch
 from torch import nn
 
-from detectors.base import CropDetector
-from detectors.errors import DetectorError
+from detectors.base import CropDetector, evenly_spaced
+from detectors.checkpoints import load_into
 from detectors.faces.crops import aligned_crop
 from detectors.faces.face import Frame
 from detectors.faces.mtcnn import Mtcnn
@@ -28,7 +26,7 @@ class TinyNet(CropDetector):
         self._finder = Mtcnn(device, min_face=60)
 
     def frames(self, video: Video) -> Container[int]:
-        return set(np.linspace(0, video.frames - 1, FRAMES).astype(int).tolist())
+        return evenly_spaced(FRAMES, video.frames)
 
     def crops(self, frame: Frame) -> list[Pixels]:
         largest = frame.faces(self._finder)[:1]
@@ -57,14 +55,7 @@ def untrained_model() -> nn.Module:
 
 
 def load(recipe: Recipe, device: torch.device) -> TinyNet:
-    model, path = untrained_model(), recipe.weights[0]
-    try:
-        model.load_state_dict(torch.load(path, map_location="cpu", weights_only=True))
-    except (OSError, EOFError, RuntimeError, TypeError, KeyError, pickle.UnpicklingError) as error:
-        raise DetectorError(
-            f"{path} is not a whole tinynet checkpoint. Use the one that `evenface demo` wrote."
-        ) from error
-    return TinyNet(model, device)
+    return TinyNet(load_into(untrained_model, recipe.weights[0], "a tinynet checkpoint"), device)
 
 
 def save(model: nn.Module, path: Path) -> None:

@@ -5,7 +5,10 @@ from __future__ import annotations
 import hashlib
 import logging
 import os
+import tarfile
 import tempfile
+import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,7 +26,7 @@ TIMEOUT_SECONDS = 30
 class PublishedFile:
     name: str
     url: str
-    sha256: str
+    sha256: str | None
 
 
 def cache_folder(detector: str) -> Path:
@@ -37,16 +40,52 @@ def sha256_of(path: Path) -> str:
 
 
 def fetch(file: PublishedFile, folder: Path) -> Path:
-    """The file in `folder`, downloaded if it is not there. Its hash is checked either way."""
+    """The file in `folder`, downloaded if it is not there. A known hash is checked either way."""
     path = folder / file.name
     if not path.exists():
         _download(file, path)
-    elif sha256_of(path) != file.sha256:
+    elif file.sha256 and sha256_of(path) != file.sha256:
         raise DetectorError(
             f"{path} is not the published file: its SHA-256 should be {file.sha256}. "
             f"Delete it to have it downloaded again, or get it from {file.url}"
         )
     return path
+
+
+def fetch_archive(archive: PublishedFile, folder: Path, names: Sequence[str]) -> None:
+    """Take the files whose paths end in `names` out of a tar archive, and nothing else."""
+    path = fetch(archive, folder)
+    try:
+        with tarfile.open(path) as tar, tempfile.TemporaryDirectory(dir=folder) as scratch:
+            for member in tar:
+                name = next((n for n in names if f"/{member.name}".endswith(f"/{n}")), None)
+                if name and member.isfile():
+                    tar.extract(member.replace(name="partial"), scratch, filter="data")
+                    (folder / name).parent.mkdir(exist_ok=True)
+                    Path(scratch, "partial").replace(folder / name)
+    except (tarfile.TarError, EOFError, zlib.error) as error:
+        raise DetectorError(
+            f"{path} is damaged. Delete it, or get it from {archive.url}"
+        ) from error
+
+
+def hub_folder(repository: str) -> Path:
+    """A model from the Hugging Face Hub, as the folder of the revision that is current."""
+    import huggingface_hub  # Slow to import, and few runs need it.
+
+    try:
+        for weights in ("*.safetensors", "pytorch_model*.bin"):
+            folder = Path(
+                huggingface_hub.snapshot_download(repository, allow_patterns=["*.json", weights])
+            )
+            if any(folder.glob(weights)):
+                return folder
+    except Exception as error:  # Its errors have no common base.
+        raise DetectorError(
+            f"Could not get {repository} from the Hugging Face Hub ({type(error).__name__}). Check "
+            "the name, or download it and give its folder as weights."
+        ) from error
+    raise DetectorError(f"{repository} on the Hugging Face Hub has no PyTorch weights.")
 
 
 def _download(file: PublishedFile, path: Path) -> None:
@@ -61,7 +100,7 @@ def _download(file: PublishedFile, path: Path) -> None:
                 response.raise_for_status()
                 with partial.open("wb") as out:
                     out.writelines(response.iter_content(1 << 20))
-            if sha256_of(partial) != file.sha256:
+            if file.sha256 and sha256_of(partial) != file.sha256:
                 raise DetectorError(f"The download of {file.name} has the wrong SHA-256. {advice}")
             partial.replace(path)
     except OSError as error:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from evenface.errors import InputError
     from evenface.workflows.auditing import audit
     from evenface.workflows.demonstration import demo
+    from evenface.workflows.listing import list_detectors
     from evenface.workflows.permuting import permutation_test
     from evenface.workflows.planning import Plan, plan
     from evenface.workflows.runs import check, load_run, report
@@ -29,6 +30,7 @@ __all__ = [
     "check",
     "demo",
     "init",
+    "list_detectors",
     "load_run",
     "permutation_test",
     "plan",
@@ -43,6 +45,7 @@ _MODULES = {
     "evenface.errors": ("InputError",),
     "evenface.workflows.auditing": ("audit",),
     "evenface.workflows.demonstration": ("demo",),
+    "evenface.workflows.listing": ("list_detectors",),
     "evenface.workflows.permuting": ("permutation_test",),
     "evenface.workflows.planning": ("Plan", "plan"),
     "evenface.workflows.runs": ("check", "load_run", "report"),

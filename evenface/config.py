@@ -2,14 +2,25 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import Discriminator, Field, Tag
 
 from audit.files import refuse_newer
 from audit.model import Model
-from audit.policy import Policy, Share
+from audit.policy import Policy
+from detectors.outside.declarations import (
+    KINDS,
+    Classifier,
+    Command,
+    Declaration,
+    FakeFinder,
+    Named,
+    PythonClass,
+    UserPath,
+)
 from evenface.errors import InputError
 from evenface.readers.policy import Settings, read_policy
 from evenface.readers.settings import read_toml, validated
@@ -18,19 +29,19 @@ CONFIG = "audit.toml"
 FORMAT = 1
 
 
-def _any_slashes(value: Any) -> Any:
-    return Path(value.replace("\\", "/")).expanduser() if isinstance(value, str) else value
+def _kind(stated: Any) -> str:
+    kind = stated.get("kind") if isinstance(stated, dict) else getattr(stated, "kind", None)
+    return KINDS.get(str(kind), Named).__name__
 
 
-UserPath = Annotated[Path, BeforeValidator(_any_slashes)]
-"""Relative to the workspace, so that it can be moved or copied."""
-
-
-class DetectorConfig(Model):
-    kind: str | None = None
-    """A built-in detector. By default, the name of the table."""
-    weights: UserPath | None = None
-    threshold: Share | None = None
+AnyDetector = Annotated[
+    Annotated[Named, Tag("Named")]
+    | Annotated[Classifier, Tag("Classifier")]
+    | Annotated[PythonClass, Tag("PythonClass")]
+    | Annotated[Command, Tag("Command")]
+    | Annotated[FakeFinder, Tag("FakeFinder")],
+    Discriminator(_kind),
+]
 
 
 class Config(Model):
@@ -38,22 +49,20 @@ class Config(Model):
     title: str = "Bias audit"
     about: str = ""
     videos: UserPath
+    sample: int | None = None
     people: UserPath | None = None
     votes: UserPath | None = None
     columns: dict[str, str] = Field(default_factory=dict)
     device: Literal["auto", "cpu", "cuda"] = "auto"
-    detectors: dict[str, DetectorConfig] = Field(default_factory=dict)
+    detectors: dict[str, AnyDetector] = Field(default_factory=dict)
     policy_file: UserPath | None = None
     policy: Policy = Policy()
 
     def policy_layers(self, folder: Path) -> list[Settings]:
-        layers = [
+        return [
             read_policy(self.policy_file and folder / self.policy_file),
             read_policy(self.policy.model_dump(exclude_unset=True)),
         ]
-        stated = layers[0].get("thresholds", {}) | layers[1].get("thresholds", {})
-        own = {name: d.threshold for name, d in self.detectors.items() if d.threshold is not None}
-        return [*layers, {"thresholds": stated | own}]
 
 
 def read_config(workspace: Path) -> tuple[Config, Path]:
@@ -64,3 +73,11 @@ def read_config(workspace: Path) -> tuple[Config, Path]:
     values = read_toml(path)
     refuse_newer(path, values.get("format"), FORMAT)
     return validated(Config, values, str(path)), path.parent
+
+
+def declared_in(workspace: Path) -> tuple[Mapping[str, Declaration], Path]:
+    """The detectors of a workspace and its folder; none if there is no config there."""
+    if not workspace.is_file() and not (workspace / CONFIG).is_file():
+        return {}, workspace
+    config, folder = read_config(workspace)
+    return config.detectors, folder

@@ -45,12 +45,12 @@ def explain(
     rates = [
         rate
         for name, part in study.data.splits.items()
-        for rate in overall_rates(study, name, whole[part])
+        for rate in overall_rates(study, detector, name, whole[part])
     ]
     columns = strata_columns(study)
     return Explanations(
         rates=rates + [rate for view in views for rate in group_rates(view)],
-        sweeps=[sweep(view) for view in single],
+        sweeps=[] if study.data.score_kind(detector) == "decision" else list(map(sweep, single)),
         split_shift=split_shift(study, detector),
         face_or_body=[row for g in study.groupings for row in face_or_body(study, whole, g)],
         strata=[row for view in single for name in columns for row in stratified_gaps(view, name)],

@@ -7,7 +7,7 @@ import numpy as np
 from audit.category_gaps import CategoryView
 from audit.data import Role
 from audit.explanations.figure import Figure
-from audit.measures import Kind
+from audit.measures import Kind, Measure
 from audit.meters import Meter, meter_for
 from audit.model import Model
 from audit.sample import Sample
@@ -30,14 +30,14 @@ class GroupRate(Model):
     people: int
 
 
-def overall_rates(study: Study, split: str, sample: Sample) -> list[GroupRate]:
+def overall_rates(study: Study, detector: str, split: str, sample: Sample) -> list[GroupRate]:
     one_group = np.zeros(len(sample), dtype=np.int64)
-    meters = [meter_for(m, sample, one_group) for m in study.measures if m.name in _SHOWN]
+    meters = [meter_for(m, sample, one_group) for m in _shown(study, detector)]
     return [_rate(study, split, meter, sample.everything, "face") for meter in meters]
 
 
 def group_rates(view: CategoryView) -> list[GroupRate]:
-    meters = [view.meter(measure) for measure in view.study.measures if measure.name in _SHOWN]
+    meters = [view.meter(measure) for measure in _shown(view.study, view.detector)]
     return [
         _rate(view.study, view.split, meter, view.members(group), view.role).model_copy(
             update={"attribute": view.grouping.name, "group": group}
@@ -45,6 +45,10 @@ def group_rates(view: CategoryView) -> list[GroupRate]:
         for meter in meters
         for group in view.grouping.groups
     ]
+
+
+def _shown(study: Study, detector: str) -> list[Measure]:
+    return [measure for measure in study.measures_for(detector) if measure.name in _SHOWN]
 
 
 def _rate(study: Study, split: str, meter: Meter, members: Bools, role: Role) -> GroupRate:

@@ -92,6 +92,7 @@ def simulate(design: Design, rng: np.random.Generator, *, shift: float = 0.0) ->
     answers = {
         "video": videos,
         "detector": DETECTOR,
+        "kind": "probability",
         "score": np.where(lost, np.nan, score),
         "status": _text("ok", "no_face").take(lost.astype(int)),
     }

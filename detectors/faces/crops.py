@@ -10,6 +10,15 @@ import numpy as np
 from detectors.faces.face import Face
 from detectors.video.decode import Pixels
 
+Box = tuple[int, int, int, int]
+"""Left, top, right and bottom. It may reach beyond the frame."""
+
+
+def cut(pixels: Pixels, box: Box) -> Pixels:
+    """The part of the box that lies in the frame, which may be nothing."""
+    left, top, right, bottom = (max(edge, 0) for edge in box)
+    return pixels[top:bottom, left:right]
+
 
 def aligned_crop(pixels: Pixels, face: Face, *, span: float, size: int) -> Pixels:
     """A square centred on the nose, with the eyes level, mirrored at the frame's edges.

@@ -13,6 +13,9 @@ from PIL import Image
 from detectors.faces.face import Face
 from detectors.video.decode import Pixels
 
+STRICT_THRESHOLDS = (0.6, 0.7, 0.9)
+"""At the library's last threshold of 0.7, the back of a neck can pass for a face."""
+
 
 @dataclass(frozen=True)
 class Mtcnn:
@@ -24,10 +27,12 @@ class Mtcnn:
     """In pixels of the image that is searched."""
     longest_side: int = 960
     """A larger frame is searched at this size."""
+    shrink: int | None = None
+    """Instead, every frame is searched at this fraction of its size."""
 
     def find(self, pixels: Pixels) -> list[Face]:
         height, width = pixels.shape[:2]
-        shrink = max(1.0, max(height, width) / self.longest_side)
+        shrink = self.shrink or max(1.0, max(height, width) / self.longest_side)
         size = int(width / shrink), int(height / shrink)
         if min(size) < self.min_face:
             return []  # The library fails on an image too small to hold a face.

@@ -38,7 +38,7 @@ def probe(path: Path) -> Video:
         raise UnreadableVideo("the file is missing")
     if is_still(path):
         return Video(path, frames=1, stated_frames=1, fps=None)
-    with _open(path) as (container, stream):
+    with open_video(path) as (container, stream):
         frames = sum(not packet.is_discard for packet in _packets(container, stream))
         if frames == 0:
             raise UnreadableVideo("the video stream has no frames")
@@ -55,7 +55,7 @@ def read_frames(video: Video, wanted: Callable[[int], bool]) -> Iterator[tuple[i
             yield 0, read_still(video.path)
         return
     number = -1
-    with _open(video.path) as (container, stream):
+    with open_video(video.path) as (container, stream):
         for number, frame in enumerate(_decode(container, stream)):
             if wanted(number):
                 yield number, _upright(frame)
@@ -76,7 +76,7 @@ def read_still(path: Path) -> Pixels:
 
 
 @contextmanager
-def _open(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
+def open_video(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
     options = {"protocol_whitelist": "file", "format_whitelist": CONTAINERS}
     try:
         container = av.open(f"file:{path}", options=options, metadata_errors="ignore")

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import av
 
-from detectors.video.decode import Pixels
+from detectors.video.decode import Pixels, open_video
+from detectors.video.formats import is_still
 
 
 def write_clip(path: Path, frames: Iterable[Pixels], *, fps: int = 25, crf: int = 20) -> None:
@@ -25,3 +26,24 @@ def write_clip(path: Path, frames: Iterable[Pixels], *, fps: int = 25, crf: int 
         for pixels in chain([first], remaining):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, format="rgb24")))
         container.mux(stream.encode())
+
+
+def as_mp4(path: Path, scratch: Path) -> Path:
+    """The file itself if it is an MP4, or else its video stream copied into one in `scratch`.
+
+    It is never encoded again, since that would change what a detector sees.
+    """
+    with path.open("rb") as file:
+        header = file.read(12)
+    if header[4:8] == b"ftyp" and header[8:11] in (b"iso", b"mp4", b"avc"):
+        return path
+    copy = scratch / "video.mp4"
+    if is_still(path):
+        raise ValueError("a still image cannot be sent as an MP4 video")
+    with open_video(path) as (source, stream), av.open(f"file:{copy}", "w") as target:
+        copied = target.add_stream_from_template(stream)
+        for packet in source.demux(stream):
+            if packet.size:
+                packet.stream = copied
+                target.mux(packet)
+    return copy

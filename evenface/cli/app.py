@@ -88,12 +88,13 @@ def plan(
 
 @app.command()
 def run(
-    workspace: Annotated[Path, Argument(help="The folder that holds audit.toml.")] = Path(),
+    workspace: shared.Workspace = Path(),
+    sample: shared.Sample = None,
 ) -> None:
     """Score, audit and report as audit.toml says. Repeats only what changed."""
     from evenface.cli.summaries import show_run
 
-    evenface.run(workspace)
+    evenface.run(workspace, sample=sample)
     show_run(evenface.load_run(workspace))
 
 
@@ -102,19 +103,30 @@ def score(
     videos: shared.Videos,
     detector: Annotated[
         list[str],
-        Option(metavar="NAME", help="mesonet, or mesonet:Meso4_F2F and so on. Repeatable."),
+        Option(metavar="NAME", help="See `evenface detectors`. Repeatable."),
     ],
     out: shared.Out,
     weights: shared.Weights = None,
     device: Annotated[Literal["auto", "cpu", "cuda"], Option(help="auto prefers CUDA.")] = "auto",
     columns: shared.Columns = None,
+    sample: shared.Sample = None,
+    workspace: Annotated[
+        Path, Option(help="Whose audit.toml declares your own detectors.")
+    ] = Path(),
 ) -> None:
     """Score videos into DIR/scores.csv. Run it again to resume."""
     from evenface.cli.summaries import show_scores
 
     mapped = shared.column_map(columns)
     scores = evenface.score(
-        videos, detector, weights=weights, device=device, out=out, columns=mapped
+        videos,
+        detector,
+        weights=weights,
+        device=device,
+        out=out,
+        columns=mapped,
+        sample=sample,
+        workspace=workspace,
     )
     show_scores(scores, out)
 
@@ -134,7 +146,9 @@ def audit(
     votes: Annotated[
         Path | None, Option(metavar="FILE", help="A table: person, attribute, annotator, value.")
     ] = None,
-    threshold: Annotated[float | None, Option(help="Flag from this score. Default: 0.5.")] = None,
+    threshold: Annotated[
+        float | None, Option(help="Flag from this score, on the file's scale. Default: its middle.")
+    ] = None,
     target_fpr: Annotated[
         float | None, Option(help="Set the threshold by the overall false positive rate.")
     ] = None,
@@ -156,7 +170,7 @@ def audit(
     use: shared.Use = None,
     columns: shared.Columns = None,
     scale: Annotated[
-        Literal["probability", "percent", "logit"], Option(help="What the scores are.")
+        str, Option(help="probability, logit, or from real to fake, as in 0:100.")
     ] = "probability",
     frames: Annotated[
         Literal["mean", "median", "max", "share"] | None,
@@ -193,6 +207,14 @@ def audit(
         report=report,
     )
     show_run(evenface.load_run(out))
+
+
+@app.command()
+def detectors(workspace: shared.Workspace = Path()) -> None:
+    """List the detectors, with the state of their weights."""
+    from evenface.cli.summaries import show_table
+
+    show_table(evenface.list_detectors(workspace))
 
 
 @app.command()

@@ -11,6 +11,10 @@ Videos = Annotated[Path, Argument(metavar="VIDEOS", help="A folder, a manifest o
 RunFolder = Annotated[
     Path, Argument(metavar="RUN", help="A folder that an audit wrote, or a workspace.")
 ]
+Workspace = Annotated[Path, Argument(help="The folder that holds audit.toml.")]
+Sample = Annotated[
+    int | None, Option(metavar="N", help="Only so many videos, balanced over people.")
+]
 Out = Annotated[Path, Option(metavar="DIR", help="The folder to write to.")]
 Weights = Annotated[
     Path | None, Option(help="A weight file or folder. Default: download the published weights.")

@@ -111,7 +111,15 @@ def show_plan(plan: Plan) -> None:
             "would show from": [_reach(r, assumed.error_rate) for r in gaps["detectable_ratio"]],
         }
     )
-    say("\n" + shown.to_string(index=False))
+    say()
+    show_table(shown)
+
+
+def show_table(table: pd.DataFrame) -> None:
+    lines = [list(table.columns), *table.astype(str).to_numpy().tolist()]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        say("  ".join(map(str.ljust, line, widths)).rstrip())
 
 
 def _reach(ratio: float, rate: float) -> str:

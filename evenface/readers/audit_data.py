@@ -12,8 +12,9 @@ from audit.data import ROLES, VIDEO_COLUMNS, AuditData
 from audit.record import InputFile
 from evenface.errors import InputError
 from evenface.readers.people import check_join, labels_by, read_people, read_votes, with_majorities
-from evenface.readers.scores import ScoreFormat, answers
+from evenface.readers.scores import ScoreFormat, answers, score_kind
 from evenface.readers.table import Table, TableSource, read_table
+from evenface.readers.vendor_files import with_score_column
 from evenface.readers.video_rows import match_names, one_row_each, video_rows
 from evenface.readers.video_set import VideoSet
 
@@ -31,6 +32,7 @@ class DataReader:
 
     def scores(self, source: TableSource, truth: VideoSet | None, form: ScoreFormat) -> AuditData:
         table = read_table(source, "scores", ("video", "score"), self.columns)
+        table, form = with_score_column(table, form, has_truth=truth is not None)
         if truth is None:
             table.require("video", "label", otherwise=" Or give the labels with --truth.")
         rows = video_rows(table)
@@ -38,7 +40,7 @@ class DataReader:
         if truth is not None:
             videos, scored = self._join_truth(table, truth, videos, scored)
         self._count(table)
-        return AuditData(videos, self._complete(scored, videos))
+        return AuditData(videos, self._complete(scored, videos, form))
 
     def unscored(self, truth: VideoSet) -> AuditData:
         truth.require_labels()
@@ -118,7 +120,9 @@ class DataReader:
         renamed = scored["video"].map(dict(zip(videos["video"], matched, strict=True)))
         return described[order], scored.assign(video=renamed).dropna(subset="video")
 
-    def _complete(self, scored: pd.DataFrame, videos: pd.DataFrame) -> pd.DataFrame:
+    def _complete(
+        self, scored: pd.DataFrame, videos: pd.DataFrame, form: ScoreFormat
+    ) -> pd.DataFrame:
         """A video that a detector leaves out is no answer, so hard cases cannot vanish unseen."""
         parts = []
         for detector, rows in scored.groupby("detector"):
@@ -128,9 +132,8 @@ class DataReader:
                     f"{detector} has no row for {absent:,} of {len(videos):,} videos. "
                     "They count as no answer."
                 )
-            parts.append(
-                part.assign(detector=str(detector), status=part["status"].fillna(LEFT_OUT))
-            )
+            status, kind = part["status"].fillna(LEFT_OUT), score_kind(part["score"], form)
+            parts.append(part.assign(detector=str(detector), status=status, kind=kind))
         return pd.concat(parts, ignore_index=True)
 
 

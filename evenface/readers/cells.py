@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import unicodedata
+
 import numpy as np
 import pandas as pd
 
@@ -41,12 +43,15 @@ def file_names(text: pd.Series[str]) -> pd.Series[str]:
     return text.str.replace("\\", "/").str.removeprefix("./")
 
 
+def plain(value: str) -> str:
+    """Without the differences that nobody means: case, spacing, Unicode forms, a final stop."""
+    return " ".join(unicodedata.normalize("NFKC", value).casefold().split()).removesuffix(".")
+
+
 def categories(text: pd.Series[str]) -> pd.Series[str]:
     """One spelling for each value: `white` and `White` are the commoner of the two."""
-    counts = text.value_counts().sort_index().sort_values(ascending=False, kind="stable")
+    counts = text.value_counts().to_dict()
+    ranked = sorted(map(str, counts), key=lambda value: (-counts[value], len(value), value))
     usual: dict[str, str] = {UNKNOWN: UNKNOWN}
-    spellings = {
-        value: usual.setdefault(" ".join(value.casefold().split()), " ".join(value.split()))
-        for value in counts.index
-    }
+    spellings = {value: usual.setdefault(plain(value), " ".join(value.split())) for value in ranked}
     return text.map(spellings).astype("str")

@@ -32,7 +32,7 @@ def parse(raw: bytes, name: str, is_header: IsHeader) -> pd.DataFrame:
     text = decode(raw, name)
     if not text.strip():
         raise InputError(f"{name} is empty.")
-    if text.lstrip()[0] in "[{":
+    if text.lstrip().startswith(("[", "{", '"[{')):
         return _json(text, name)
     return _delimited(text, name, is_header)
 
@@ -72,6 +72,8 @@ def _json(text: str, name: str) -> pd.DataFrame:
     content: Any
     try:
         content = json.loads(text)
+        if isinstance(content, str):  # FakeFinder's API encodes its answer twice.
+            content = json.loads(content)
     except json.JSONDecodeError as whole:
         try:
             content = [json.loads(line) for line in text.split("\n") if line.strip()]
@@ -80,11 +82,17 @@ def _json(text: str, name: str) -> pd.DataFrame:
     if isinstance(content, dict) and not any(isinstance(v, dict | list) for v in content.values()):
         content = [content]
     try:
+        if isinstance(content, list) and content and all(map(_is_by_column, content)):
+            return numbered(pd.concat(pd.DataFrame(table, dtype=object) for table in content))
         if isinstance(content, dict) or all(isinstance(item, dict) for item in content):
             return numbered(pd.DataFrame(content, dtype=object))
     except (ValueError, TypeError):
         pass
     raise InputError(f"{name} is not a table. In JSON, write a list with one object for each row.")
+
+
+def _is_by_column(item: Any) -> bool:
+    return isinstance(item, dict) and all(isinstance(column, dict) for column in item.values())
 
 
 def _delimited(text: str, name: str, is_header: IsHeader) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,17 +10,20 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from audit.data import ScoreKind
+from audit.stats.arrays import Floats
 from detectors.outcome import Status
+from evenface.errors import InputError
 from evenface.readers import cells
 from evenface.readers.table import Table, column_name
 
 FrameRule = Literal["mean", "median", "max", "share"]
-Scale = Literal["probability", "percent", "logit"]
 
 UNNAMED_DETECTOR = "detector"
 NO_SCORE = "no_score"
 """The status of an imported row that has no score and does not say why."""
 
+_DECISIONS = {"real": 0.0, "false": 0.0, "fake": 1.0, "true": 1.0, "undetermined": np.nan}
 _RULES = {
     "mean": "the mean of its frames' scores",
     "median": "the median of its frames' scores",
@@ -30,10 +34,30 @@ _RULES = {
 
 @dataclass(frozen=True)
 class ScoreFormat:
-    scale: Scale = "probability"
+    scale: str = "probability"
+    """Or `logit`, or the two ends of a scale, the one for real first, as in `0:100`."""
     frames: FrameRule | None = None
     """How a video's rows become one score. With a `frame` column, the default is the mean."""
     half_is_no_answer: bool = False
+
+    def from_0_to_1(self, scores: Floats) -> Floats:
+        if self.scale == "probability":
+            return scores
+        if self.scale == "logit":
+            return expit(scores)
+        ends = re.fullmatch(r"(-?\d+\.?\d*):(-?\d+\.?\d*)", self.scale)
+        if ends is None or float(ends[1]) == float(ends[2]):
+            raise InputError(
+                f"The scale {self.scale!r} should be probability, logit, or like 0:100."
+            )
+        # Adding 0 turns the -0.0 of a reversed scale into 0.
+        return (scores - float(ends[1])) / (float(ends[2]) - float(ends[1])) + 0.0
+
+    def threshold(self, stated: float | None) -> float | None:
+        """From the file's own scale, on which its makers would state it."""
+        return (
+            None if stated is None else float(self.from_0_to_1(np.array([stated], dtype=float))[0])
+        )
 
 
 def answers(table: Table, video: pd.Series[str], form: ScoreFormat) -> pd.DataFrame:
@@ -42,11 +66,12 @@ def answers(table: Table, video: pd.Series[str], form: ScoreFormat) -> pd.DataFr
     if "detector" in table:
         table.reject(table.column("detector").isna(), "detector", "names no detector. Fill it in.")
     detector = cells.categories(table.column("detector")).fillna(UNNAMED_DETECTOR)
-    score = _probabilities(table, form.scale)
+    score = _probabilities(table, form)
     status = _statuses(table, score)
     if form.half_is_no_answer:
         halves = (score == 0.5) & (status == Status.OK)
-        table.notices.append(f"{halves.sum():,} scores of exactly 0.5 count as no answer.")
+        if halves.any():
+            table.notices.append(f"{halves.sum():,} scores of exactly 0.5 count as no answer.")
         status = status.mask(halves, NO_SCORE)
     rows = pd.DataFrame(
         {
@@ -75,19 +100,29 @@ def answers(table: Table, video: pd.Series[str], form: ScoreFormat) -> pd.DataFr
     return rows
 
 
-def _probabilities(table: Table, scale: Scale) -> pd.Series[float]:
-    score = cells.numbers(table, "score")
-    if scale == "logit":
-        return pd.Series(expit(score.to_numpy()), index=score.index)
-    if scale == "percent":
-        score = score.where(table.column("score").str.endswith("%", na=False), score / 100)
+def _probabilities(table: Table, form: ScoreFormat) -> pd.Series[float]:
+    text = cells.optional(table.column("score")).str.lower()
+    if text.notna().any() and text.dropna().isin(_DECISIONS).all():
+        return text.map(_DECISIONS).astype(float)
+    stated = cells.numbers(table, "score")
+    # A percentage is on the scale of 0 to 1 already.
+    scaled = pd.Series(form.from_0_to_1(stated.to_numpy(np.float64)), stated.index, dtype=float)
+    score = stated.where(text.str.endswith("%", na=False), scaled)
     table.reject(
         (score < 0) | (score > 1),
         "score",
-        f"is outside 0 to {100 if scale == 'percent' else 1}. For logits use --scale logit, and "
-        "for 0 to 100 use --scale percent. If it stands for a failure, leave the cell empty.",
+        f"is outside the scale {'0:1' if form.scale == 'probability' else form.scale}. For logits "
+        "use --scale logit, and for 0 to 100 use --scale 0:100. If it stands for a failure, leave "
+        "the cell empty.",
     )
     return score
+
+
+def score_kind(scores: pd.Series[float], form: ScoreFormat) -> ScoreKind:
+    """What one detector's answers are, which decides the measures that they support."""
+    if scores.notna().any() and scores.dropna().isin([0, 1]).all():
+        return "decision"
+    return "probability" if form.scale in ("probability", "logit") else "scale"
 
 
 def _statuses(table: Table, score: pd.Series[float]) -> pd.Series[str]:

@@ -12,15 +12,21 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from detectors.outside.declarations import KINDS, Named
 from evenface.errors import InputError
 from evenface.readers.text import decode, read_bytes
 
 ModelT = TypeVar("ModelT", bound=BaseModel)
 
+_CLASS_NAMES = {Named.__name__, *(kind.__name__ for kind in KINDS.values())}
+
 
 def read_toml(path: Path) -> dict[str, Any]:
+    text = decode(read_bytes(path), str(path))
+    if not text.strip():
+        raise InputError(f"{path} is empty. If the defaults are meant, leave the file out.")
     try:
-        return tomllib.loads(decode(read_bytes(path), str(path)))
+        return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise InputError(
             f"{path} is not valid TOML: {error}. Text needs straight quotes, decimals a point, "
@@ -37,7 +43,8 @@ def validated(model: type[ModelT], values: Mapping[str, Any], origin: str) -> Mo
 
 
 def _describe(model: type[BaseModel], problem: ErrorDetails) -> str:
-    key = ".".join(map(str, problem["loc"]))
+    # Inside a union, the place includes the name of a class, which users never wrote.
+    key = ".".join(str(part) for part in problem["loc"] if part not in _CLASS_NAMES)
     if problem["type"] == "extra_forbidden":
         wrong = str(problem["loc"][-1])
         close = difflib.get_close_matches(wrong.lower(), set(_keys(model)), n=1)

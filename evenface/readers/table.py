@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -65,7 +66,7 @@ class Table:
 
 def column_name(text: str) -> str:
     """How headers, flags and settings are spelt inside: ` Face ID` is `face_id`."""
-    return re.sub(r"[\s-]+", "_", text.strip().lower())
+    return re.sub(r"[\s-]+", "_", unicodedata.normalize("NFKC", text).strip().lower())
 
 
 def read_table(

@@ -90,7 +90,9 @@ def _same_folders(first: str, second: str) -> bool:
 
 
 def _splits(table: Table) -> pd.Series[str]:
-    split = cells.optional(table.column("split")).str.lower().replace(_SPLIT_NAMES)
+    text = cells.optional(table.column("split"))
+    names = {name: cells.plain(name) for name in text.dropna().unique()}
+    split = text.map(names).astype("str").replace(_SPLIT_NAMES)
     if split.isna().all() or (split == ALL).all():
         return split.mask(split == ALL)
     table.reject(split == ALL, "split", "is the name of all splits together. Choose another.")

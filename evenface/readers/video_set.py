@@ -1,18 +1,21 @@
-"""A video set: a folder, a manifest, or one video."""
+"""A video set: a known data set, a folder, a manifest, or one video."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pandas as pd
 
 from audit.data import VIDEO_COLUMNS
+from audit.policy import Attribute
 from audit.record import InputFile
 from detectors.video.formats import is_video
 from evenface.errors import InputError
+from evenface.readers.datasets.layout import Dataset
+from evenface.readers.datasets.recognise import LISTINGS, recognise
 from evenface.readers.table import TableSource, read_table
 from evenface.readers.video_rows import UNASSIGNED, one_row_each, video_rows
 
@@ -30,6 +33,8 @@ class VideoSet:
     """`VIDEO_COLUMNS` and any others; `video` is relative to `root`."""
     inputs: tuple[InputFile, ...] = ()
     notices: tuple[str, ...] = ()
+    attributes: Mapping[str, Attribute] = field(default_factory=dict)
+    """The labels of people that a known data set brings with it."""
 
     def path(self, video: str) -> Path:
         return self.root / video
@@ -52,6 +57,9 @@ def read_video_set(source: TableSource, columns: Mapping[str, str] | None = None
         raise InputError(f"{path} does not exist. Name a folder of videos, a manifest or a video.")
     if (path / MANIFEST).is_file():
         return _from_manifest(path / MANIFEST, path, columns)
+    root = path if path.is_dir() else path.parent
+    if (path.is_dir() or path.name in LISTINGS) and (dataset := recognise(root)):
+        return _from_dataset(dataset, root)
     if path.is_dir():
         return _from_files(path, _videos_under(path))
     if is_video(path):
@@ -64,6 +72,16 @@ def _from_manifest(source: TableSource, root: Path, columns: Mapping[str, str] |
     rows = video_rows(table)
     table.reject(rows["video"].duplicated(), "video", "is listed twice. Keep one row for it.")
     return VideoSet(root, one_row_each(table, rows), (table.origin,), tuple(table.notices))
+
+
+def _from_dataset(dataset: Dataset, root: Path) -> VideoSet:
+    found = _from_manifest(pd.DataFrame(dataset.rows), root, None)
+    return replace(
+        found,
+        inputs=tuple(origin.model_copy(update={"name": dataset.name}) for origin in found.inputs),
+        notices=(f"The set is read as {dataset.name}.", *dataset.notices, *found.notices),
+        attributes=dataset.attributes,
+    )
 
 
 def _videos_under(root: Path) -> list[str]:

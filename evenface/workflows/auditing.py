@@ -21,7 +21,7 @@ from audit.run import REPORT, Run
 from evenface.errors import InputError, as_input_errors
 from evenface.readers.audit_data import DataReader
 from evenface.readers.policy import Groups, PolicySource, from_flags, layered, listed, read_policy
-from evenface.readers.scores import FrameRule, Scale, ScoreFormat
+from evenface.readers.scores import FrameRule, ScoreFormat
 from evenface.readers.table import TableSource, column_name
 from evenface.readers.video_set import read_video_set
 from evenface.workflows.scoring import PathLike
@@ -47,7 +47,7 @@ def audit(
     policy: PolicySource | None = None,
     use: str | None = None,
     columns: Mapping[str, str] | None = None,
-    scale: Scale = "probability",
+    scale: str = "probability",
     frames: FrameRule | None = None,
     half_is_no_answer: bool = False,
     out: PathLike | None = None,
@@ -60,10 +60,11 @@ def audit(
     `evenface audit`. Nothing is written without `out`.
     """
     metrics = [permute] if isinstance(permute, str) else list(permute)
+    form = ScoreFormat(scale, frames, half_is_no_answer)
     flags = from_flags(
         groups,
         numeric,
-        threshold=threshold,
+        threshold=form.threshold(threshold),
         target_fpr=target_fpr,
         measures=listed(measures),
         no_answer=no_answer,
@@ -76,9 +77,11 @@ def audit(
     data = reader.scores(
         scores,
         None if truth is None else read_video_set(truth, columns),
-        ScoreFormat(scale, frames, half_is_no_answer),
+        form,
     )
     data = reader.with_labels(data, labels, votes, set(settings.attributes))
+    for notice in reader.notices:
+        log.info("%s", notice)
     provenance = Provenance(inputs=reader.inputs, notices=reader.notices)
     record = audit_data(data, settings, provenance, [m for m in metrics if callable(m)])
     if out is not None:
@@ -94,8 +97,6 @@ def audit_data(
 ) -> Record:
     metrics = [*map(resolve_metric, policy.permute), *own_metrics]
     record = make_record(data, policy, provenance, [PermutationRequest(m) for m in metrics])
-    for notice in provenance.notices:
-        log.info("%s", notice)
     for warning in record.warnings:
         log.warning("%s", warning)
     return record

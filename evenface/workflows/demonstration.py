@@ -16,7 +16,8 @@ from detectors import tinynet, training
 from detectors.catalogue import recipe_for
 from detectors.device import choose_device
 from detectors.faces.mtcnn import Mtcnn
-from evenface.config import Config, DetectorConfig
+from detectors.outside.declarations import Named
+from evenface.config import Config
 from evenface.config_template import write_config
 from evenface.demo_set.drawn import drawn_troupe
 from evenface.demo_set.photographs import photographed_troupe
@@ -90,14 +91,14 @@ def _check_folder(folder: Path) -> None:
 
 def _detector_config(
     name: str | None, weights: PathLike | None, folder: Path, device: torch.device
-) -> DetectorConfig:
+) -> Named:
     if name is None:
         if weights is not None:
             raise InputError("--weights needs --detector, to say whose weights they are.")
-        return DetectorConfig(weights=WEIGHTS)
+        return Named(weights=WEIGHTS)
     path = None if weights is None else Path(weights)
     recipe_for(name, path).build(device)  # Wrong weights must show before the clips are made.
-    return DetectorConfig(weights=path and relative_path(path, folder))
+    return Named(weights=path and relative_path(path, folder))
 
 
 def _train(videos: pd.DataFrame, folder: Path, device: torch.device) -> None:

@@ -6,19 +6,22 @@ import logging
 import os
 import tempfile
 from collections.abc import Iterable, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import asdict
 from pathlib import Path
 
 import pandas as pd
 
 from audit.files import write_csv
-from detectors.catalogue import recipe_for
+from detectors.catalogue import BUILT_IN
 from detectors.outcome import Outcome, Status
+from detectors.outside.declarations import Named
 from detectors.recipe import Recipe
+from evenface.config import declared_in
 from evenface.errors import InputError, as_input_errors
 from evenface.progress import tracked
 from evenface.readers.policy import listed
+from evenface.readers.sampling import sampled
 from evenface.readers.table import TableSource
 from evenface.readers.video_set import VideoSet, read_video_set
 from evenface.store import Store, open_store
@@ -38,15 +41,25 @@ def score(
     device: str = "auto",
     out: PathLike | None = None,
     columns: Mapping[str, str] | None = None,
+    sample: int | None = None,
+    workspace: PathLike = ".",
 ) -> pd.DataFrame:
     """Score videos with one or more detectors, and return the rows of `scores.csv`.
 
     `videos` is a folder, a manifest, one video, or a manifest as a DataFrame. With `out`, scores
     are stored there as they come, and another call scores only what is new or changed.
+    A detector that is not built in is looked for in the `audit.toml` of `workspace`.
     """
-    video_set = read_video_set(videos, columns)
-    path = None if weights is None else Path(weights)
-    recipes = {name: recipe_for(name, path) for name in listed(detector)}
+    video_set = sampled(read_video_set(videos, columns), sample)
+    recipes: dict[str, Recipe] = {}
+    for name in listed(detector):
+        declared, home = (
+            ({}, Path()) if name.partition(":")[0] in BUILT_IN else declared_in(Path(workspace))
+        )
+        stated = declared.get(name, Named())
+        if weights is not None:
+            stated = stated.model_copy(update={"weights": Path(weights).absolute()})
+        recipes |= stated.recipes(name, home)
     with ExitStack() as stack:
         folder = stack.enter_context(tempfile.TemporaryDirectory()) if out is None else out
         return score_set(video_set, recipes, device, Path(folder))
@@ -59,6 +72,7 @@ def score_set(
         raise InputError("No detector is named. Add one, such as mesonet.")
     if device not in ("auto", "cpu", "cuda"):
         raise InputError(f"Unknown device {device!r}. Use auto, cpu or cuda.")
+    announce(video_set)
     with open_store(folder) as store:
         hashes = _content_hashes(video_set, store)
         known = {recipe.key: store.outcomes(recipe.key) for recipe in recipes.values()}
@@ -79,24 +93,29 @@ def score_set(
     return table
 
 
+def announce(video_set: VideoSet) -> None:
+    """Say what was recognised and what is missing, before any long work."""
+    for notice in video_set.notices:
+        log.info("%s", notice)
+    missing = [video for video in video_set.videos["video"] if not video_set.path(video).is_file()]
+    if missing:
+        shown = ", ".join(missing[:3])
+        log.warning(
+            "%d listed files are missing and will get no score, such as %s.", len(missing), shown
+        )
+
+
 def _content_hashes(video_set: VideoSet, store: Store) -> dict[str, str]:
-    hashes, missing, videos = {}, [], video_set.videos["video"]
+    """Of the files that can be read."""
+    hashes, videos = {}, video_set.videos["video"]
     for video in tracked(videos, len(videos), "Looking for changes"):
-        path = video_set.path(video)
-        try:
-            if not path.is_file():
-                raise FileNotFoundError(path)
-            hashes[video] = store.content_hash(path)
-        except OSError:
-            missing.append(path)
+        with suppress(OSError):
+            if (path := video_set.path(video)).is_file():
+                hashes[video] = store.content_hash(path)
     if not hashes:
         raise InputError(
-            f"None of the videos can be opened, such as {missing[0]}. "
+            f"None of the videos can be opened, such as {video_set.path(videos.iloc[0])}. "
             "Paths in a manifest are relative to the manifest's own folder."
-        )
-    if missing:
-        log.warning(
-            "%d files cannot be opened and get no score, such as %s.", len(missing), missing[0]
         )
     return hashes
 

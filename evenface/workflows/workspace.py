@@ -15,17 +15,18 @@ from audit.policy import Attribute, Policy
 from audit.record import InputFile, Provenance
 from audit.run import REPORT, Run
 from audit.study import Study
-from detectors.catalogue import recipe_for
+from detectors.outside.declarations import Named
 from detectors.recipe import Recipe
-from evenface.config import CONFIG, Config, DetectorConfig, read_config
+from evenface.config import CONFIG, Config, read_config
 from evenface.config_template import write_config
 from evenface.errors import InputError, as_input_errors
 from evenface.readers.audit_data import DataReader
 from evenface.readers.policy import layered
+from evenface.readers.sampling import sampled
 from evenface.readers.video_set import VideoSet, read_video_set
 from evenface.workflows.auditing import audit_data, save_run, write_documents
 from evenface.workflows.runs import next_run_folder, run_folders
-from evenface.workflows.scoring import SCORES, PathLike, score_set
+from evenface.workflows.scoring import SCORES, PathLike, announce, score_set
 
 log = logging.getLogger("evenface")
 
@@ -41,10 +42,12 @@ class Workspace:
     video_set: VideoSet
 
     @classmethod
-    def open(cls, workspace: PathLike) -> Workspace:
+    def open(cls, workspace: PathLike, sample: int | None = None) -> Workspace:
         config, folder = read_config(Path(workspace))
-        video_set = read_video_set(folder / config.videos, config.columns)
-        return cls(folder, config, layered(*config.policy_layers(folder)), video_set)
+        policy = layered(*config.policy_layers(folder))
+        whole = read_video_set(folder / config.videos, config.columns)
+        size = config.sample if sample is None else sample
+        return cls(folder, config, policy, sampled(whole, size, policy.seed))
 
     def labelled(self, reader: DataReader, data: AuditData) -> AuditData:
         people, votes = (p and self.folder / p for p in (self.config.people, self.config.votes))
@@ -54,11 +57,16 @@ class Workspace:
         reader = DataReader(self.config.columns)
         return self.labelled(reader, reader.unscored(self.video_set))
 
-    def recipes(self) -> dict[str, Recipe]:
-        return {
-            name: recipe_for(stated.kind or name, stated.weights and self.folder / stated.weights)
-            for name, stated in self.config.detectors.items()
-        }
+    def detectors(self) -> tuple[dict[str, Recipe], Policy]:
+        """Their recipes, and the policy with their own thresholds added."""
+        recipes: dict[str, Recipe] = {}
+        thresholds = dict(self.policy.thresholds)
+        for name, stated in self.config.detectors.items():
+            own = stated.recipes(name, self.folder)
+            recipes |= own
+            if stated.threshold is not None:
+                thresholds |= dict.fromkeys(own, stated.threshold)
+        return recipes, self.policy.model_copy(update={"thresholds": thresholds})
 
 
 @as_input_errors()
@@ -73,28 +81,28 @@ def init(videos: PathLike, *, out: PathLike = ".") -> pd.DataFrame:
     if people:
         columns |= set(reader.attribute_names(people))
     names = {name.removeprefix("face_").removeprefix("body_") for name in columns}
+    usual = {name: Attribute() for name in _USUAL_ATTRIBUTES if name in names}
     config = Config(
         videos=relative_path(Path(videos), folder),
         people=people and relative_path(people, folder),
-        detectors={"mesonet": DetectorConfig()},
-        policy=Policy(
-            attributes={name: Attribute() for name in _USUAL_ATTRIBUTES if name in names}
-        ),
+        detectors={"mesonet": Named()},
+        policy=Policy(attributes=usual | dict(video_set.attributes)),
     )
+    announce(video_set)
     write_config(folder, config, describe(video_set.videos))
     return video_set.videos
 
 
 @as_input_errors()
-def run(workspace: PathLike = ".") -> pd.DataFrame:
+def run(workspace: PathLike = ".", *, sample: int | None = None) -> pd.DataFrame:
     """Score, audit and report as `audit.toml` says, and return the rows of `results.csv`.
 
     Only new or changed videos are scored. If nothing at all has changed, the latest run stands.
     """
-    space = Workspace.open(workspace)
+    space = Workspace.open(workspace, sample)
     # Whatever is wrong with the labels must show before hours of scoring, not after.
     Study(space.unscored(), space.policy)
-    recipes = space.recipes()
+    recipes, policy = space.detectors()
     score_set(space.video_set, recipes, space.config.device, space.folder)
 
     reader = DataReader(
@@ -102,7 +110,7 @@ def run(workspace: PathLike = ".") -> pd.DataFrame:
     )
     data = space.labelled(reader, reader.own_scores(space.folder / SCORES))
     weights = [
-        InputFile(role=f"weights of {name}", name=path.name, sha256=sha256)
+        InputFile(role=f"detector {name}", name=path.name, sha256=sha256)
         for name, recipe in recipes.items()
         for path, sha256 in zip(recipe.weights, recipe.weight_hashes, strict=True)
     ]
@@ -112,12 +120,12 @@ def run(workspace: PathLike = ".") -> pd.DataFrame:
         inputs=reader.inputs + weights,
         notices=reader.notices,
     )
-    if latest := _latest_if_current(space, provenance):
+    if latest := _latest_if_current(space.folder, policy, provenance):
         log.info("Nothing has changed since %s.", latest.folder)
         if not (latest.folder / REPORT).exists():
             write_documents(latest)
         return latest.results()
-    record = audit_data(data, space.policy, provenance)
+    record = audit_data(data, policy, provenance)
     return save_run(next_run_folder(space.folder), record, data).results()
 
 
@@ -136,14 +144,14 @@ def relative_path(path: Path, folder: Path) -> Path:
     return relative if relative.parts.count("..") <= 1 else path.resolve()
 
 
-def _latest_if_current(space: Workspace, provenance: Provenance) -> Run | None:
-    if not (folders := run_folders(space.folder)):
+def _latest_if_current(workspace: Path, policy: Policy, provenance: Provenance) -> Run | None:
+    if not (folders := run_folders(workspace)):
         return None
     latest = Run.open(folders[-1])
     record = latest.record
     unchanged = (record.provenance, record.packages, record.policy.model_dump()) == (
         provenance,
         package_versions(),
-        space.policy.model_dump(),
+        policy.model_dump(),
     )
     return latest if unchanged else None

@@ -8,7 +8,8 @@ import torch
 from scipy.signal import correlate2d
 from scipy.special import expit
 
-from detectors.catalogue import MESONET_FILES, recipe_for
+from detectors import published
+from detectors.catalogue import recipe_for
 from detectors.errors import DetectorError
 from detectors.outcome import Status
 from detectors.runner import score_video
@@ -85,7 +86,7 @@ def test_mesoinception_computes_the_published_architecture(shared, weights, vari
 
 
 def test_the_listed_hashes_are_those_of_the_published_files(weights):
-    assert all(sha256_of(weights / file.name) == file.sha256 for file in MESONET_FILES.values())
+    assert all(sha256_of(weights / file.name) == file.sha256 for file in published.MESONET.values())
 
 
 def test_real_clips_get_a_sensible_status(shared, weights):
@@ -117,7 +118,7 @@ def test_a_cut_off_or_incomplete_file_is_refused_by_name(weights, tmp_path):
 
 @pytest.mark.cuda
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
-@pytest.mark.parametrize("variant", MESONET_FILES)
+@pytest.mark.parametrize("variant", published.MESONET)
 def test_cuda_scores_equal_cpu_scores(weights, variant):
     from detectors.device import choose_device
 

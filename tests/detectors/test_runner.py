@@ -86,3 +86,10 @@ def test_asking_for_cuda_without_one_is_an_error_and_auto_is_not(monkeypatch):
     assert choose_device("auto").type == "cpu"
     with pytest.raises(DetectorError, match="--device cpu"):
         choose_device("cuda")
+
+
+def test_crops_past_a_detectors_cap_are_not_scored(clip):
+    detector = Brightness()
+    detector.most_crops = 6
+    outcome = score_video(clip, {"d": detector})["d"]
+    assert (outcome.faces, 255 * outcome.score) == (6, pytest.approx(25, abs=1.5))

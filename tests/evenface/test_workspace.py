@@ -71,7 +71,7 @@ def test_a_policy_file_lies_under_the_workspaces_own_settings(workspace):
         ("format = 1", "format = 2", "format 2"),
         ("format = 1", "format = ", "not valid TOML"),
         ("list.csv", "", "have no label"),
-        ('"w.pt"', '"people.csv"', "not a whole tinynet checkpoint"),
+        ('"w.pt"', '"people.csv"', "people.csv is cut off, or is not a checkpoint"),
     ],
 )
 def test_mistakes_show_before_any_scoring(workspace, cli, old, new, message):
@@ -80,6 +80,14 @@ def test_mistakes_show_before_any_scoring(workspace, cli, old, new, message):
     assert status == 2
     assert message in err
     assert not (workspace / "scores.csv").exists()
+
+
+def test_a_sample_is_said_in_the_record_and_its_scores_are_kept(workspace, cli):
+    assert cli("run", workspace, "--sample", "6")[0] == 0
+    record = evenface.load_run(workspace).record
+    assert record.overview.splits["all"].people == record.overview.splits["all"].videos == 6
+    assert "a sample of 6 of the set's 12" in record.provenance.notices[0]
+    assert "6 videos to score, 6 already scored" in cli("run", workspace)[2]
 
 
 def test_init_never_overwrites(workspace):

@@ -55,6 +55,9 @@ SAVED_AS = {
     "title and blank rows": "Audit, final\n\n" + CLEAN.replace("a/3", ",,,,\n\na/3"),
     "index column": FRAME.to_csv(),
     "spaces and case": CLEAN.replace("video,label", " Video , LABEL").replace("real,", " REAL , "),
+    "decomposed accents and a full stop": CLEAN.replace(
+        "0.875,007,Métis", "0.875,007,Me\u0301tis."
+    ),
     "other labels": CLEAN.replace("real", "FALSE").replace("fake", "1.0"),
     "percentages": CLEAN.replace("0.25", "25%").replace("0.875", "87.5 %"),
     "windows paths": CLEAN.replace("/", "\\"),
@@ -143,7 +146,7 @@ def test_frames_are_reduced_by_a_stated_rule(write, rule, expected):
 
 def test_logits_and_percentages_are_converted_on_request(write):
     logits, _ = read(write(CLEAN.replace("0.25", "0.3")), scale="logit")
-    percent, _ = read(write(CLEAN.replace("0.25", "25")), scale="percent")
+    percent, _ = read(write(CLEAN.replace("0.25", "25")), scale="0:100")
     assert (logits.scores["score"][0], percent.scores["score"][0]) == (
         pytest.approx(0.5744425168),
         0.25,

@@ -1,0 +1,72 @@
+"""Loading torch checkpoints: without running their code, and with every weight accounted for."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+import torch
+from torch import nn
+
+from detectors.errors import DetectorError
+
+State = dict[str, torch.Tensor]
+ModuleT = TypeVar("ModuleT", bound=nn.Module)
+
+_SCALAR = np.float64(0).__reduce__()[0]
+# Training scripts store their best loss as a NumPy number, under NumPy 1's or 2's module name.
+_NUMPY_NUMBERS: list[Any] = [
+    _SCALAR,
+    (_SCALAR, "numpy.core.multiarray.scalar"),
+    np.dtype,
+    np.dtypes.Float64DType,
+    np.dtypes.Float32DType,
+]
+
+
+def read_state(path: Path) -> State:
+    """The tensors of a checkpoint, out of any `state_dict` wrapper and `module.` prefix."""
+    try:
+        if path.suffix == ".safetensors":
+            from safetensors.torch import load_file
+
+            stored: Any = load_file(path)
+        else:
+            with torch.serialization.safe_globals(_NUMPY_NUMBERS):
+                stored = torch.load(path, map_location="cpu", weights_only=True)
+        state = stored.get("state_dict", stored)
+        return {name.removeprefix("module."): tensor for name, tensor in state.items()}
+    except Exception as error:  # A damaged pickle can raise nearly anything.
+        raise DetectorError(
+            f"{path} is cut off, or is not a checkpoint of plain weights. Get the file again. "
+            "Evenface does not load checkpoints that hold code: save the state_dict alone."
+        ) from error
+
+
+def load_into(
+    build: Callable[[], ModuleT],
+    path: Path,
+    what: str,
+    adapt: Callable[[State], Mapping[str, torch.Tensor]] = dict,
+) -> ModuleT:
+    """The model in evaluation mode and float32. Nothing keeps a random initial value."""
+    state, model = dict(adapt(read_state(path))), build()
+    expected = model.state_dict()
+    # Batch counters take no part in inference, and files cast to fp16 may have overflowed them.
+    state |= {k: v for k, v in expected.items() if k.endswith("num_batches_tracked")}
+    shapes = {name: getattr(value, "shape", None) for name, value in state.items()}
+    problems = {
+        "lacks": expected.keys() - state.keys(),
+        "has the unexpected": state.keys() - expected.keys(),
+        "has another shape for": {
+            k for k, v in expected.items() if shapes.get(k, v.shape) != v.shape
+        },
+    }
+    for problem, names in problems.items():
+        if names:
+            more = f" and {len(names) - 1:,} more" if len(names) > 1 else ""
+            raise DetectorError(f"{path} is not {what}: it {problem} {min(names)}{more}.")
+    model.load_state_dict(state)
+    return model.eval()

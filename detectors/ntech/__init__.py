@@ -1,0 +1,1 @@
+"""NTech Lab's detector, third in the Deepfake Detection Challenge."""

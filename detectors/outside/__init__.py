@@ -1,0 +1,1 @@
+"""Detectors that users declare: classifiers, Python classes, commands and FakeFinder."""

@@ -1,0 +1,88 @@
+"""Loading a classifier in each runtime, as a function from a batch of images to its outputs."""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Callable
+from pathlib import Path
+from types import ModuleType
+
+import numpy as np
+import timm
+import torch
+from torch.export.passes import move_to_device_pass
+
+from detectors.checkpoints import load_into, read_state
+from detectors.errors import DetectorError
+from detectors.outside.declarations import Classifier
+
+Network = Callable[[torch.Tensor], torch.Tensor]
+
+
+def load_network(stated: Classifier, device: torch.device) -> Network:
+    assert stated.weights is not None
+    if stated.kind == "timm":
+        return _timm(stated.weights, stated.model).to(device)
+    load = {"huggingface": _hugging_face, "onnx": _onnx, "torch_export": _exported}[stated.kind]
+    return load(stated.weights, device)
+
+
+def _timm(weights: Path, architecture: str | None) -> torch.nn.Module:
+    if weights.is_dir():
+        return timm.create_model(f"local-dir:{weights}", pretrained=True).eval()
+    if not architecture or not timm.is_model(architecture):
+        raise DetectorError(f'{weights} needs its timm architecture, as in model = "resnet18".')
+    # The checkpoint says how many classes there are; the architecture says where to look.
+    with torch.device("meta"):
+        head = getattr(timm.create_model(architecture), "pretrained_cfg", {})["classifier"]
+    stored = read_state(weights).get(f"{head if isinstance(head, str) else head[0]}.weight")
+    classes = 1 if stored is None else len(stored)
+    return load_into(
+        lambda: timm.create_model(architecture, num_classes=classes), weights, f"a {architecture}"
+    )
+
+
+def _hugging_face(folder: Path, device: torch.device) -> Network:
+    transformers = _extra("transformers", "huggingface")
+    model, report = transformers.AutoModelForImageClassification.from_pretrained(
+        folder, output_loading_info=True, local_files_only=True, dtype=torch.float32
+    )
+    if lacking := sorted(report["missing_keys"]):
+        raise DetectorError(
+            f"{folder} is not a trained image classifier: {lacking[0]} would be random."
+        )
+    model = model.to(device).eval()
+    return lambda images: model(pixel_values=images).logits
+
+
+def _onnx(path: Path, device: torch.device) -> Network:
+    runtime = _extra("onnxruntime", "onnx")
+    wanted = ["CUDAExecutionProvider"] * (device.type == "cuda") + ["CPUExecutionProvider"]
+    providers = [name for name in wanted if name in runtime.get_available_providers()]
+    session = runtime.InferenceSession(path, providers=providers)
+    (given,) = session.get_inputs()
+    channels_last = given.shape[-1] == 3
+
+    def one(image: torch.Tensor) -> torch.Tensor:
+        pixels = (image.permute(0, 2, 3, 1) if channels_last else image).cpu().numpy()
+        return torch.from_numpy(session.run(None, {given.name: np.ascontiguousarray(pixels)})[0])
+
+    return _one_at_a_time(one)
+
+
+def _exported(path: Path, device: torch.device) -> Network:
+    return _one_at_a_time(move_to_device_pass(torch.export.load(path), device).module())
+
+
+def _one_at_a_time(network: Network) -> Network:
+    """Exported files are commonly fixed to a batch of one."""
+    return lambda images: torch.stack([network(image[None]).flatten() for image in images])
+
+
+def _extra(module: str, extra: str) -> ModuleType:
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise DetectorError(
+            f'This detector needs {module}. In Evenface\'s folder, run: pip install ".[{extra}]"'
+        ) from error

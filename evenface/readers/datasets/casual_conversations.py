@@ -1,0 +1,98 @@
+"""Meta's Casual Conversations, versions 1 and 2: real videos only, with labels of their own."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from pathlib import Path
+from typing import Any
+
+from audit.policy import Attribute
+from evenface.readers.datasets.layout import Dataset, Row, listing
+
+_SAID = {
+    "gender": Attribute(labelled="self-reported"),
+    "age": Attribute(kind="number", labelled="self-reported"),
+}
+_RATED = Attribute(labelled="perceived")
+_NOT_GIVEN = ("", "n/a", "prefer not to say")
+
+
+def read_first(root: Path) -> Dataset | None:
+    path = _find(root, "CasualConversations.json")
+    if path is None:
+        return None
+    with listing(path) as subjects:
+        rows: list[Row] = [
+            {
+                "video": video,
+                "label": "real",
+                "person": person,
+                "gender": _value(subject["label"].get("gender")),
+                "age": _value(subject["label"].get("age")),
+                "skin_type": _value(subject["label"].get("skin-type")),
+                "lighting": "dark" if video in subject.get("dark_files", ()) else "bright",
+            }
+            for person, subject in subjects.items()
+            for video in subject["files"]
+        ]
+    return Dataset("Casual Conversations", _located(root, rows), _SAID | {"skin_type": _RATED})
+
+
+def read_second(root: Path) -> Dataset | None:
+    path = _find(root, "CasualConversationsV2.json")
+    if path is None:
+        return None
+    with listing(path) as videos:
+        rows: list[Row] = [
+            {
+                "video": video["video_name"],
+                "label": "real",
+                "person": str(video["subject_id"]),
+                "gender": _value(video.get("gender")),
+                "age": _value(video.get("age")),
+                "skin_type": _value((video.get("fitzpatrick_skin_tone") or {}).get("type")),
+                "monk_skin_tone": _value((video.get("monk_skin_tone") or {}).get("scale")),
+            }
+            for video in videos
+        ]
+    attributes = _SAID | {"skin_type": _RATED, "monk_skin_tone": _RATED}
+    torn = sum(_one_value_each(rows, attribute) for attribute in attributes)
+    notice = f"{torn:,} labels differ between one person's videos: the commonest is used, if any."
+    return Dataset(
+        "Casual Conversations v2", _located(root, rows), attributes, (notice,) if torn else ()
+    )
+
+
+def _find(root: Path, name: str) -> Path | None:
+    candidates = [root / name, *(folder / name for folder in sorted(root.glob("*/")))]
+    return next((path for path in candidates if path.is_file()), None)
+
+
+def _value(stored: Any) -> str | None:
+    return None if stored is None or str(stored).strip().lower() in _NOT_GIVEN else str(stored)
+
+
+def _one_value_each(rows: list[Row], attribute: str) -> int:
+    """Version 2 labels videos and not people. Returns how many people had several values."""
+    seen: dict[str | None, Counter[str | None]] = defaultdict(Counter)
+    for row in rows:
+        if row[attribute] is not None:
+            seen[row["person"]][row[attribute]] += 1
+    for row in rows:
+        (first, most), (_, next_most) = [*seen[row["person"]].most_common(2), (None, 0), (None, 0)][
+            :2
+        ]
+        row[attribute] = first if most > next_most else None
+    return sum(len(values) > 1 for values in seen.values())
+
+
+def _located(root: Path, rows: list[Row]) -> list[Row]:
+    """Its parts unpack into folders of their own, so a video is found by its file name."""
+    on_disk = {
+        path.name.lower(): path.relative_to(root).as_posix()
+        for path in sorted(root.rglob("*.[mM][pP]4"))
+    }
+    return [
+        row | {"video": on_disk.get(Path(str(row["video"])).name.lower(), row["video"])}
+        for row in rows
+    ]

@@ -1,0 +1,72 @@
+"""The Deepfake Detection Challenge: the preview set, and the full one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from evenface.readers import cells
+from evenface.readers.datasets.layout import Dataset, Row, listing
+from evenface.readers.table import read_table
+from evenface.readers.text import read_bytes
+
+
+def read_preview(root: Path) -> Dataset | None:
+    path = root / "dataset.json"
+    if not path.is_file() or b"target_id" not in read_bytes(path):
+        return None
+    rows: list[Row] = []
+    with listing(path) as entries:
+        for video, entry in entries.items():
+            fake, body = entry["label"].lower() == "fake", str(entry["target_id"])
+            rows.append(
+                {
+                    "video": video,
+                    "label": entry["label"],
+                    "split": entry["set"],
+                    # The target is the body. What `swapped_id` holds on a real video is not known.
+                    "face_id": str(entry["swapped_id"]) if fake else body,
+                    "body_id": body,
+                    "method": video.split("/")[0] if fake else "original",
+                    "augmentation": "+".join(entry.get("augmentations") or ["none"]),
+                }
+            )
+    return Dataset("DFDC preview", rows)
+
+
+def read_full(root: Path) -> Dataset | None:
+    """`root` is one of its folders, or holds them up to two levels down, as archives unpack."""
+    # Folders are matched first, since a glob through them would list every video.
+    folders = [root, *sorted(root.glob("*/")), *sorted(root.glob("*/dfdc_train_part_*/"))]
+    rows = [
+        row | {"video": (folder / str(row["video"])).relative_to(root).as_posix()}
+        for folder in folders
+        for row in _folder_rows(folder)
+    ]
+    return Dataset("DFDC", rows) if rows else None
+
+
+def _folder_rows(folder: Path) -> Iterator[Row]:
+    metadata, labels = folder / "metadata.json", folder / "labels.csv"
+    described = read_bytes(metadata) if metadata.is_file() else b""
+    name = folder.resolve().name.lower()
+    if b'"is_fake"' in described:
+        with listing(metadata) as entries:
+            for video, entry in entries.items():
+                split = "validation" if "val" in name else "test"
+                yield {"video": video, "label": str(int(entry["is_fake"])), "split": split}
+    elif b'"FAKE"' in described or b'"REAL"' in described:
+        with listing(metadata) as entries:
+            for video, entry in entries.items():
+                original = entry.get("original")
+                yield {
+                    "video": video,
+                    "label": entry["label"],
+                    "split": "train",
+                    "source_video": original,
+                }
+    elif labels.is_file() and read_bytes(labels).split()[:1] == [b"filename,label"]:
+        table = read_table(labels, "videos", ("video",))
+        named = "validation" if "val" in name else "test" if "test" in name else None
+        for video, label in zip(table.column("video"), cells.labels(table), strict=True):
+            yield {"video": video, "label": label, "split": named}

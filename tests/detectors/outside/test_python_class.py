@@ -1,0 +1,63 @@
+import pytest
+
+import evenface
+from detectors.errors import DetectorError
+from tests.support.clips import encode, grey_frames
+from tests.support.contract import assert_keeps_the_contract
+from tests.support.workspaces import declared, recipes
+
+MODULE = """
+class Mine:
+    def __init__(self, device, weights=None, offset=0.0):
+        assert device.type == "cpu"
+        self.answer = offset + (float(weights.read_text()) if weights else 0.1)
+
+    def score(self, path):
+        return None if path.name == "blank.mp4" else self.answer
+"""
+
+
+def test_a_class_in_a_file_keeps_the_contract_and_gets_its_weights_and_options(tmp_path):
+    (tmp_path / "mine.py").write_text(MODULE)
+    (tmp_path / "w.txt").write_text("0.5")
+    table = (
+        'kind = "python"\nobject = "mine.py:Mine"\nweights = "w.txt"\noptions = { offset = 0.25 }'
+    )
+    clip = encode(tmp_path / "a.mp4", grey_frames(1))
+    assert_keeps_the_contract(declared(tmp_path, table), clip, tmp_path)
+
+    def scored():
+        return evenface.score(clip, "mine", workspace=tmp_path, out=tmp_path / "out", device="cpu")[
+            "score"
+        ][0]
+
+    assert scored() == 0.75
+    (tmp_path / "mine.py").write_text(MODULE.replace("offset +", "-offset +"))
+    assert scored() == 0.25
+
+
+def test_an_installed_package_is_found_by_import_path_and_by_entry_point(tmp_path, monkeypatch):
+    (tmp_path / "acme_detector.py").write_text(MODULE)
+    (info := tmp_path / "acme-1.0.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: acme\nVersion: 1.0\n")
+    (info / "entry_points.txt").write_text("[evenface.detectors]\nacme = acme_detector:Mine\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    clip = encode(tmp_path / "a.mp4", grey_frames(1))
+    recipes(tmp_path, 'kind = "python"\nobject = "acme_detector:Mine"')
+    scores = evenface.score(clip, ["mine", "acme"], workspace=tmp_path, device="cpu")
+    assert list(scores["score"]) == [0.1, 0.1]
+    assert {"mine", "acme", "selimsef"} <= set(evenface.list_detectors(tmp_path)["detector"])
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("gone.py:Mine", "cannot find gone.py"),
+        ("no.such:Mine", "cannot find no.such"),
+        ("mine.py:Other", "no attribute 'Other'"),
+    ],
+)
+def test_a_class_that_is_not_there_is_named(tmp_path, name, message):
+    (tmp_path / "mine.py").write_text(MODULE)
+    with pytest.raises(DetectorError, match=message):
+        declared(tmp_path, f'kind = "python"\nobject = "{name}"')
