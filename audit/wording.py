@@ -18,8 +18,8 @@ def number(value: float | None, digits: int = 2) -> str:
         return "unbounded"
     if abs(value) >= 100:
         return f"{value:,.0f}"
-    # A small value must not be shown as 0.
-    return f"{value:.1g}" if 0 < abs(value) < 10**-digits / 2 else f"{value:.{digits}f}"
+    text = f"{value:.{digits}f}"
+    return "≈0" if value and not float(text) else text  # Not quite 0 must not read as none.
 
 
 def percent(value: float | None) -> str:
@@ -106,7 +106,7 @@ def what_would_settle(row: Comparison) -> str:
     if row.more_people is None:
         return ""
     if math.isinf(row.more_people):
-        return f"not even {MOST_PEOPLE:,} people a side, if the figures stay as they are"
+        return f"over {MOST_PEOPLE:,} a side, since the estimate lies so near the limit"
     if row.group is None:
         return f"about {row.more_people:,.0f} more people"
     sides = (row.group, row.more_people), (row.reference, row.more_reference_people)

@@ -18,6 +18,10 @@ from audit.stats.arrays import Bools, Ints
 from audit.stats.estimates import WeightedSum
 from audit.study import Study
 
+Reading = Literal[
+    "no clear drop", "different mix", "harder test clips", "overfitting", "cause unknown"
+]
+
 _SPLITS = "train", "test"
 _NOT_DEGRADED = ("", "none", "[]")
 
@@ -48,7 +52,7 @@ class GapChange(Model):
 
 class SplitShift(Model):
     overall: AccuracyDrop
-    reading: Literal["no clear drop", "overfitting", "harder test clips", "cause unknown"]
+    reading: Reading
     by_group: list[AccuracyDrop]
     gaps: list[GapChange]
 
@@ -61,18 +65,18 @@ def split_shift(study: Study, detector: str) -> SplitShift | None:
     overall = shift.drop(everyone[0])
     return SplitShift(
         overall=overall,
-        reading=_reading(study, detector, overall.drop),
+        reading=_reading(study, detector, overall.drop, shift.drop_at_the_same_mix()),
         by_group=[row for pair in study.single_groupings() for row in shift.group_drops(*pair)],
         gaps=[row for pair in study.single_groupings() for row in shift.gap_changes(*pair)],
     )
 
 
-def _reading(
-    study: Study, detector: str, drop: Figure
-) -> Literal["no clear drop", "overfitting", "harder test clips", "cause unknown"]:
+def _reading(study: Study, detector: str, drop: Figure, at_same_mix: Figure) -> Reading:
     """Overfitting is named only when the other explanations are known not to apply."""
     if drop.low is None or drop.low <= 0:
         return "no clear drop"
+    if at_same_mix.low is not None and at_same_mix.low <= 0:
+        return "different mix"
     if "augmentation" not in study.data.videos:
         return "cause unknown"
     degraded = ~study.data.videos["augmentation"].fillna("").str.lower().isin(_NOT_DEGRADED)
@@ -97,7 +101,7 @@ class _Shift:
             for code in range(groups)
         ]
 
-    def combine(self, sides: list[Side], weights: tuple[int, ...]) -> Figure:
+    def combine(self, sides: list[Side], weights: tuple[float, ...]) -> Figure:
         estimates = [side.estimate for side in sides if side.estimate]
         if len(estimates) < len(sides):
             return Figure()
@@ -108,6 +112,14 @@ class _Shift:
     def drop(self, sides: list[Side]) -> AccuracyDrop:
         train, test = (defined(side.value) for side in sides)
         return AccuracyDrop(train=train, test=test, drop=self.combine(sides, (1, -1)))
+
+    def drop_at_the_same_mix(self) -> Figure:
+        """Accuracy moves with the share of fakes, so give both splits that of test."""
+        on_reals, on_fakes = self.sides(
+            "accuracy_ratio", self.sample.fake.astype(np.int64), 2, "face"
+        )
+        share = float(self.sample.fake[self.in_split[1]].mean())
+        return self.combine([*on_reals, *on_fakes], (1 - share, share - 1, share, -share))
 
     def _by_group(self, measure: str, grouping: Grouping, role: Role) -> dict[str, list[Side]]:
         sides = self.sides(measure, grouping.codes[role], len(grouping.known), role)

@@ -23,7 +23,7 @@ BATTERY = {
     "tnr_ratio": "True negatives",
     "accuracy_ratio": "Accuracy",
     "precision_ratio": "Precision",
-    "tp_score_diff": "Scores (t-test)",
+    "tp_score_diff": "Mean score",
     "no_answer_ratio": "No answer",
 }
 

@@ -101,6 +101,15 @@ def test_a_drop_is_called_overfitting_only_when_nothing_else_explains_it(
     assert found.split_shift.reading == reading
 
 
+def test_a_drop_that_comes_from_the_share_of_fakes_is_called_that(tmp_path):
+    train, test = counted(A=(20, 100, 0, 400), B=(20, 100, 0, 400)), counted(A=(80, 400, 0, 100))
+    table = pd.concat(
+        [train.assign(split="train"), test.assign(split="test", video="t" + test["video"])]
+    )
+    shift = explanations_of(tmp_path, table, measures="air").split_shift
+    assert (shift.overall.drop.value, shift.reading) == (pytest.approx(0.12), "different mix")
+
+
 def test_people_on_both_sides_of_the_split_are_counted(tmp_path):
     table = clustered()
     table["split"] = np.where(
