@@ -37,7 +37,6 @@ def test_the_aligned_crop_is_centred_on_the_nose_with_the_eyes_level():
 
 
 @pytest.mark.cuda
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
 def test_cuda_finds_the_faces_that_the_cpu_finds():
     from detectors.device import choose_device
 

@@ -117,7 +117,6 @@ def test_a_cut_off_or_incomplete_file_is_refused_by_name(weights, tmp_path):
 
 
 @pytest.mark.cuda
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
 @pytest.mark.parametrize("variant", published.MESONET)
 def test_cuda_scores_equal_cpu_scores(weights, variant):
     from detectors.device import choose_device

@@ -12,6 +12,7 @@ import torch
 
 from detectors import published, selimsef
 from detectors.catalogue import recipe_for
+from detectors.device import choose_device
 from detectors.errors import DetectorError
 from detectors.faces.face import Frame
 from detectors.faces.mtcnn import Mtcnn
@@ -44,14 +45,19 @@ def checkpoints(shared, tmp_path_factory):
     shutil.rmtree(folder)
 
 
-@pytest.fixture(scope="module")
-def first(checkpoints):
-    return recipe_for("selimsef", checkpoints).build(CPU)
+@pytest.fixture(scope="module", params=["cpu", pytest.param("cuda", marks=pytest.mark.cuda)])
+def device(request):
+    return choose_device(request.param)
 
 
 @pytest.fixture(scope="module")
-def third(checkpoints):
-    return recipe_for("ntech", checkpoints).build(CPU)
+def first(checkpoints, device):
+    return recipe_for("selimsef", checkpoints).build(device)
+
+
+@pytest.fixture(scope="module")
+def third(checkpoints, device):
+    return recipe_for("ntech", checkpoints).build(device)
 
 
 def recorded(monkeypatch, owner, name):
@@ -113,7 +119,7 @@ def test_selimsef_says_no_face_where_the_original_says_one_half(shared, first):
 def test_selimsef_scores_a_single_crop_and_a_short_clip(first, tmp_path):
     clips = encode(tmp_path / "one.mp4", [portrait()]), face_clip(tmp_path / "five.mp4")
     assert [score_video(clip, {"d": first})["d"].faces for clip in clips] == [1, 5]
-    assert first.finder == Mtcnn(CPU, (0.7, 0.8, 0.8), shrink=2)
+    assert first.finder == Mtcnn(first.device, (0.7, 0.8, 0.8), shrink=2)
 
 
 def test_dsfd_at_every_stage_and_with_padding(shared, expected, third):
@@ -127,7 +133,7 @@ def test_dsfd_at_every_stage_and_with_padding(shared, expected, third):
     for hook in hooks:
         hook.remove()
     for name, theirs in stages["outputs"].items():
-        ours = seen[name].double()
+        ours = seen[name].cpu().double()
         assert list(ours.shape) == theirs["shape"]
         assert (ours.mean(), ours.std(correction=0)) == pytest.approx(
             (theirs["mean"], theirs["std"]), abs=RAW
