@@ -30,7 +30,7 @@ def aligned_crop(pixels: Pixels, face: Face, *, span: float, size: int) -> Pixel
     down = mouth.mean(axis=0) - eyes.mean(axis=0)
     side = max(2, round(span * max(math.hypot(*across), math.hypot(*down))))
     degrees = math.degrees(math.atan2(across[1], across[0]))
-    turn = cv2.getRotationMatrix2D((float(nose[0]), float(nose[1])), degrees, 1.0)
+    turn = np.asarray(cv2.getRotationMatrix2D(nose.tolist(), degrees, 1.0), dtype=np.float64)
     turn[:, 2] += (side - 1) / 2 - nose
     # Cut at full size first: warping straight to a smaller square would alias.
     square = cv2.warpAffine(pixels, turn, (side, side), borderMode=cv2.BORDER_REFLECT_101)

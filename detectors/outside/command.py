@@ -1,7 +1,7 @@
 """A program in an environment of its own, which stays alive across videos.
 
-It reads a line `{"video": PATH}` for each video and prints a line `{"score": NUMBER or null}`, or
-`{"error": TEXT}`. Whatever else it prints is kept only to explain a failure.
+It reads a line `{"video": PATH}` for each video, and prints that object back with a `"score"` (a
+number or null) or an `"error"` added. Whatever else it prints is kept only to explain a failure.
 """
 
 from __future__ import annotations
@@ -73,9 +73,6 @@ class _Program:
 
     def ask(self, question: dict[str, str], timeout: float) -> Answer:
         assert self._process.stdin is not None
-        if not self._answers.empty() and self._answers.get() is not None:
-            self._stop()
-            raise RuntimeError("the command gave more than one answer for a video")
         with contextlib.suppress(OSError):  # If it has ended, that shows below.
             self._process.stdin.write(json.dumps(question).encode() + b"\n")
             self._process.stdin.flush()
@@ -89,6 +86,10 @@ class _Program:
             self._log.join(timeout=1)
             said = b" ".join(line.strip() for line in self._last_words).decode(errors="replace")
             raise RuntimeError(f"the command ended without an answer: {said[-500:]}")
+        if answer.get("video") != question["video"]:
+            # A stray line must never become the score of the next video.
+            self._stop()
+            raise RuntimeError('the answer must repeat "video", and come once for each video')
         return answer
 
 

@@ -138,9 +138,8 @@ class Command(Declaration):
     version: str | int = ""
 
     def recipes(self, name: str, folder: Path) -> dict[str, Recipe]:
-        files = [
-            folder / word for word in self.command if len(word) < 250 and (folder / word).is_file()
-        ]
+        words = (word.partition("=")[2] or word for word in self.command)
+        files = [folder / word for word in words if len(word) < 250 and (folder / word).is_file()]
         recipe = self._recipe("command:CommandDetector", folder, files, timeout=None)
         return {name: recipe.placed(timeout=self.timeout)}
 

@@ -22,7 +22,10 @@ class _Adapter(FileDetector):
         self._score = instance.score
 
     def score(self, path: Path) -> float | None:
-        score: float | None = self._score(path)
+        try:
+            score: float | None = self._score(path)
+        except SystemExit as stop:  # Research code often ends the program on a bad file.
+            raise RuntimeError(f"the detector called exit({stop.code!r})") from stop
         return score
 
 
@@ -34,6 +37,8 @@ def build(recipe: Recipe, device: torch.device) -> FileDetector:
         offered = {"weights": recipe.place.get("weights"), "device": device}
         asked = inspect.signature(kind).parameters
         arguments = {key: value for key, value in offered.items() if key in asked and value}
+        if offered["weights"] and "weights" not in asked:
+            raise TypeError("weights are given, and it has no parameter called weights")
         return _Adapter(kind(**arguments, **recipe.settings["options"]))
     except Exception as error:  # It is the user's code that runs here.
         raise DetectorError(

@@ -21,7 +21,8 @@ def film(portrait: Pixels, rng: np.random.Generator) -> Iterator[Pixels]:
     zoom, light = rng.uniform(0.97, 1.06), rng.uniform(0.85, 1.05)
     for frame in range(FRAMES):
         sway = math.sin(phase + frame / 3)
-        move = cv2.getRotationMatrix2D((width / 2, height / 2), tilt + 1.5 * sway, zoom)
+        turn = cv2.getRotationMatrix2D((width / 2, height / 2), tilt + 1.5 * sway, zoom)
+        move = np.asarray(turn, dtype=np.float64)
         move[:, 2] += (0.012 * width * sway, 0.006 * height * math.cos(phase + frame / 2))
         moved = cv2.warpAffine(
             portrait,
@@ -49,7 +50,7 @@ def swap_face(
     eye_gap = float(np.linalg.norm(eyes[1] - eyes[0]))
     generated = cv2.GaussianBlur(
         fitted.astype(np.float32), (0, 0), eye_gap * rng.uniform(0.022, 0.034)
-    )
+    ).astype(np.float32)
 
     centre = 0.55 * eyes.mean(axis=0) + 0.45 * mouth.mean(axis=0)
     y, x = np.mgrid[:height, :width]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -13,9 +12,9 @@ from audit.record import InputFile
 from evenface.errors import InputError
 from evenface.readers.people import check_join, labels_by, read_people, read_votes, with_majorities
 from evenface.readers.scores import ScoreFormat, answers, score_kind
-from evenface.readers.table import Table, TableSource, read_table
-from evenface.readers.vendor_files import with_score_column
-from evenface.readers.video_rows import match_names, one_row_each, video_rows
+from evenface.readers.table import ColumnMap, Table, TableSource, read_table
+from evenface.readers.vendor_files import is_submission, with_score_column
+from evenface.readers.video_rows import ambiguous_names, match_names, one_row_each, video_rows
 from evenface.readers.video_set import VideoSet
 
 LEFT_OUT = "left_out"
@@ -26,12 +25,13 @@ LEFT_OUT = "left_out"
 class DataReader:
     """Keeps count of the files that it reads, and of all that it leaves out or assumes."""
 
-    columns: Mapping[str, str] = field(default_factory=dict)
+    columns: ColumnMap = field(default_factory=ColumnMap)
     inputs: list[InputFile] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
 
     def scores(self, source: TableSource, truth: VideoSet | None, form: ScoreFormat) -> AuditData:
         table = read_table(source, "scores", ("video", "score"), self.columns)
+        submission = is_submission(table)
         table, form = with_score_column(table, form, has_truth=truth is not None)
         if truth is None:
             table.require("video", "label", otherwise=" Or give the labels with --truth.")
@@ -39,6 +39,8 @@ class DataReader:
         scored, videos = answers(table, rows["video"], form), one_row_each(table, rows)
         if truth is not None:
             videos, scored = self._join_truth(table, truth, videos, scored)
+            if submission:
+                _refuse_copy_of_truth(table, videos, scored)
         self._count(table)
         return AuditData(videos, self._complete(scored, videos, form))
 
@@ -52,7 +54,7 @@ class DataReader:
 
     def own_scores(self, path: Path) -> AuditData:
         """A table that Evenface wrote, whose columns need no mapping."""
-        return replace(self, columns={}).scores(path, None, ScoreFormat())
+        return replace(self, columns=ColumnMap()).scores(path, None, ScoreFormat())
 
     def attribute_names(self, people: TableSource) -> list[str]:
         return [
@@ -70,6 +72,7 @@ class DataReader:
     ) -> AuditData:
         if people is not None:
             data = self._with_people(data, people, audited)
+        self.columns.require_all_seen()
         return data if votes is None else self._with_votes(data, votes)
 
     def _with_people(self, data: AuditData, source: TableSource, audited: set[str]) -> AuditData:
@@ -112,8 +115,10 @@ class DataReader:
         if (disputed := stated.notna() & (stated != known["label"])).any():
             raise InputError(
                 f"{table.name} and the ground truth give different labels to {disputed.sum():,} "
-                f"videos, such as {known['video'][disputed].iloc[0]}. Correct its labels."
+                f"videos, such as {known['video'][disputed].iloc[0]}. Correct its labels, or "
+                "remove its label column."
             )
+        _check_left_out(table, known, listed)
         # The ground truth has the last word; the score table fills what it leaves empty.
         described = known.set_index("video").combine_first(listed).reset_index().astype("str")
         order = [*VIDEO_COLUMNS, *(name for name in described if name not in VIDEO_COLUMNS)]
@@ -137,10 +142,37 @@ class DataReader:
         return pd.concat(parts, ignore_index=True)
 
 
+def _refuse_copy_of_truth(table: Table, videos: pd.DataFrame, scored: pd.DataFrame) -> None:
+    truth = scored["video"].map(videos.set_index("video")["label"]) == "fake"
+    if (scored["score"] == truth.astype(float)).all():
+        raise InputError(
+            f"{table.name} has only the true labels, and no detector's answers. If they are a "
+            "faultless detector's decisions, call the column decision."
+        )
+
+
+def _check_left_out(table: Table, known: pd.DataFrame, listed: pd.DataFrame) -> None:
+    """A video that is left out must keep its split and its group, or its loss would not show."""
+    left_out = known[~known["video"].isin(listed.index)].reindex(columns=listed.columns)
+    theirs = [n for n in listed if listed[n].notna().any() and left_out[n].isna().all()]
+    theirs = [name for name in theirs if name not in known or known[name].isna().all()]
+    if len(left_out) and theirs:
+        raise InputError(
+            f"{table.name} leaves out {len(left_out):,} videos, and only it gives "
+            f"{', '.join(map(str, theirs))}, so the audit could not tell whose videos were "
+            "dropped. Move those columns to the ground truth, or remove them."
+        )
+
+
 def _match(
     table: Table, names: pd.Series[str], videos: pd.Series[str], other: str
 ) -> pd.Series[str]:
     matched = match_names(names, videos)
+    if len(unclear := ambiguous_names(names[matched.isna()], videos)):
+        raise InputError(
+            f"{table.name} has {unclear.iloc[0]!r}, and several videos in {other} have that name. "
+            "Give each video's path."
+        )
     if matched.isna().all():
         raise InputError(
             f"No video in {table.name} is in {other}: it has names like {names.iloc[0]!r}, against "

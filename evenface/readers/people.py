@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-
 import pandas as pd
 
 from audit.data import UNKNOWN, VOTE_COLUMNS
 from evenface.errors import InputError
 from evenface.readers import cells
-from evenface.readers.table import Table, TableSource, column_name, read_table
+from evenface.readers.table import ColumnMap, Table, TableSource, column_name, read_table
 
 
-def read_people(source: TableSource, columns: Mapping[str, str] | None = None) -> Table:
+def read_people(source: TableSource, columns: ColumnMap | None = None) -> Table:
     """Keyed by `person`, or else by `video`."""
     return read_table(source, "people", ("person", "video"), columns)
 

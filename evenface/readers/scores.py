@@ -105,9 +105,10 @@ def _probabilities(table: Table, form: ScoreFormat) -> pd.Series[float]:
     if text.notna().any() and text.dropna().isin(_DECISIONS).all():
         return text.map(_DECISIONS).astype(float)
     stated = cells.numbers(table, "score")
-    # A percentage is on the scale of 0 to 1 already.
     scaled = pd.Series(form.from_0_to_1(stated.to_numpy(np.float64)), stated.index, dtype=float)
-    score = stated.where(text.str.endswith("%", na=False), scaled)
+    # A percentage runs from 0 to 1 already, though on a reversed scale it does so backwards.
+    at_0, at_1 = form.from_0_to_1(np.array([0, 1], dtype=np.float64))
+    score = (stated if at_0 < at_1 else 1 - stated).where(text.str.endswith("%", na=False), scaled)
     table.reject(
         (score < 0) | (score > 1),
         "score",

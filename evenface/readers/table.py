@@ -6,7 +6,7 @@ import hashlib
 import os
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -64,17 +64,40 @@ class Table:
         raise InputError(f"{self.name}, row {rows[0]}{others}, column {column}: {shown} {problem}")
 
 
+class ColumnMap:
+    """Our names for columns to the user's. It remembers which of them some table had."""
+
+    def __init__(self, columns: Mapping[str, str] | None = None) -> None:
+        self.names = {column_name(k): column_name(v) for k, v in (columns or {}).items()}
+        self._unseen = dict(self.names)
+
+    def renames(self, headers: Container[str], role: str) -> dict[str, str]:
+        """Theirs to ours. Only the score table has a score, whatever other tables are headed."""
+        found = {
+            theirs: ours
+            for ours, theirs in self.names.items()
+            if theirs in headers and (ours != "score" or role == "scores")
+        }
+        self._unseen = {k: v for k, v in self._unseen.items() if v not in found}
+        return found
+
+    def require_all_seen(self) -> None:
+        """A misspelt name would leave another column standing in for the one that was meant."""
+        for ours, theirs in self._unseen.items():
+            raise InputError(f"No table has the column {theirs!r}, given for {ours}. Correct it.")
+
+
 def column_name(text: str) -> str:
     """How headers, flags and settings are spelt inside: ` Face ID` is `face_id`."""
     return re.sub(r"[\s-]+", "_", unicodedata.normalize("NFKC", text).strip().lower())
 
 
 def read_table(
-    source: TableSource, role: str, keys: Sequence[str], columns: Mapping[str, str] | None = None
+    source: TableSource, role: str, keys: Sequence[str], columns: ColumnMap | None = None
 ) -> Table:
-    """The header is the first row that names one of `keys`. `columns` maps our names to theirs."""
-    mapped = {column_name(ours): column_name(theirs) for ours, theirs in (columns or {}).items()}
-    names = {n for key in keys for n in (key, mapped.get(key, key), *ALIASES.get(key, ()))}
+    """The header is the first row that names one of `keys`."""
+    columns = columns or ColumnMap()
+    names = {n for key in keys for n in (key, columns.names.get(key, key), *ALIASES.get(key, ()))}
     if isinstance(source, pd.DataFrame):
         name, frame = f"the {role} table", _as_text(numbered(source))
         raw = frame.to_csv(index=False).encode()
@@ -87,7 +110,7 @@ def read_table(
         origin = InputFile(
             role=role, name=Path(source).name, sha256=hashlib.sha256(raw).hexdigest()
         )
-    table = Table(name, _named(frame, name, mapped).dropna(how="all"), origin)
+    table = Table(name, _named(frame, name, columns, role).dropna(how="all"), origin)
     if not any(key in table for key in keys):
         table.require(keys[0])
     if table.rows.empty:
@@ -110,13 +133,13 @@ def _as_text(frame: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(texts, index=frame.index).set_axis(frame.columns, axis=1)
 
 
-def _named(frame: pd.DataFrame, name: str, mapped: Mapping[str, str]) -> pd.DataFrame:
+def _named(frame: pd.DataFrame, name: str, columns: ColumnMap, role: str) -> pd.DataFrame:
     frame = frame.set_axis([column_name(str(column)) for column in frame.columns], axis=1)
     # A column without a name is a saved index, or the edge of a spreadsheet.
     frame = frame.loc[:, [not re.fullmatch(r"(unnamed:_\d+)?", column) for column in frame.columns]]
     if len(twice := frame.columns[frame.columns.duplicated()]):
         raise InputError(f"{name} has two columns called {twice[0]!r}. Rename or remove one.")
-    renames = {theirs: ours for ours, theirs in mapped.items() if theirs in frame}
+    renames = columns.renames(frame.columns, role)
     displaced = [ours for ours in renames.values() if ours in frame and ours not in renames]
     frame = frame.drop(columns=displaced).rename(columns=renames)
     for ours, aliases in ALIASES.items():

@@ -19,22 +19,29 @@ def with_score_column(
     if "score" in table:
         return table, form
     if models := [model for model in MODELS if model in table]:
-        table.notices.append(
-            "The scores are read as FakeFinder's, with a column for each detector."
-        )
-        return replace(table, rows=_one_row_per_answer(table, models)), replace(
-            form, half_is_no_answer=True
-        )
-    # A Kaggle submission calls its prediction `label`, and with the truth given apart it is one.
-    for column in (*DECISION_COLUMNS, *["label"] * has_truth):
+        return _one_row_per_answer(table, models), replace(form, half_is_no_answer=True)
+    for column in (*DECISION_COLUMNS, *["label"] * (has_truth and is_submission(table))):
         if column in table:
             table.notices.append(f"The column {column} is read as the detector's answer.")
             return replace(table, rows=table.rows.rename(columns={column: "score"})), form
     return table, form
 
 
-def _one_row_per_answer(table: Table, models: list[str]) -> pd.DataFrame:
-    """FakeFinder leaves a cell empty in the rows that belong to its other detectors."""
+def is_submission(table: Table) -> bool:
+    """Kaggle's layout, which calls the prediction `label`. Beside other columns it is the truth."""
+    return set(table.rows.columns) == {"video", "label"}
+
+
+def _one_row_per_answer(table: Table, models: list[str]) -> Table:
+    """FakeFinder may give each detector rows of its own, with the other detectors' cells empty."""
     described = table.rows.drop(columns=models)
-    answers = (described.assign(detector=model, score=table.column(model)) for model in models)
-    return pd.concat([part.dropna(subset="score") for part in answers], ignore_index=True)
+    answers = []
+    for model in models:
+        rows = described.assign(detector=model, score=table.column(model))
+        answered = rows["video"].isin(rows["video"][rows["score"].notna()])
+        answers.append(rows[rows["score"].notna() | (~answered & ~rows["video"].duplicated())])
+    table.notices.append(
+        f"The columns {', '.join(models)} are read as FakeFinder's scores, and no others. "
+        "For another, pass --column score=NAME."
+    )
+    return replace(table, rows=pd.concat(answers, ignore_index=True))

@@ -76,6 +76,14 @@ def match_names(names: pd.Series[str], videos: pd.Series[str]) -> pd.Series[str]
     return matched
 
 
+def ambiguous_names(names: pd.Series[str], videos: pd.Series[str]) -> pd.Series[str]:
+    """The names without a folder that several of the videos have."""
+    if names.empty:
+        return names
+    stems = _stem(videos)
+    return names[~names.str.contains("/") & _stem(names).isin(stems[stems.duplicated()])]
+
+
 def _file_name(paths: pd.Series[str]) -> pd.Series[str]:
     return paths.str.replace(r"^.*/", "", regex=True)
 

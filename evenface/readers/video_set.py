@@ -14,9 +14,10 @@ from audit.policy import Attribute
 from audit.record import InputFile
 from detectors.video.formats import is_video
 from evenface.errors import InputError
+from evenface.readers.datasets import casual_conversations
 from evenface.readers.datasets.layout import Dataset
 from evenface.readers.datasets.recognise import LISTINGS, recognise
-from evenface.readers.table import TableSource, read_table
+from evenface.readers.table import ColumnMap, TableSource, read_table
 from evenface.readers.video_rows import UNASSIGNED, one_row_each, video_rows
 
 MANIFEST = "manifest.csv"
@@ -49,7 +50,7 @@ class VideoSet:
             )
 
 
-def read_video_set(source: TableSource, columns: Mapping[str, str] | None = None) -> VideoSet:
+def read_video_set(source: TableSource, columns: ColumnMap | None = None) -> VideoSet:
     if isinstance(source, pd.DataFrame):
         return _from_manifest(source, Path.cwd(), columns)
     path = Path(source)
@@ -58,6 +59,8 @@ def read_video_set(source: TableSource, columns: Mapping[str, str] | None = None
     if (path / MANIFEST).is_file():
         return _from_manifest(path / MANIFEST, path, columns)
     root = path if path.is_dir() else path.parent
+    if path.is_file() and root.name == casual_conversations.ANNOTATIONS:
+        root = root.parent
     if (path.is_dir() or path.name in LISTINGS) and (dataset := recognise(root)):
         return _from_dataset(dataset, root)
     if path.is_dir():
@@ -67,7 +70,7 @@ def read_video_set(source: TableSource, columns: Mapping[str, str] | None = None
     return _from_manifest(path, path.parent, columns)
 
 
-def _from_manifest(source: TableSource, root: Path, columns: Mapping[str, str] | None) -> VideoSet:
+def _from_manifest(source: TableSource, root: Path, columns: ColumnMap | None) -> VideoSet:
     table = read_table(source, "videos", ("video",), columns)
     rows = video_rows(table)
     table.reject(rows["video"].duplicated(), "video", "is listed twice. Keep one row for it.")

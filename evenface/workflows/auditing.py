@@ -22,7 +22,7 @@ from evenface.errors import InputError, as_input_errors
 from evenface.readers.audit_data import DataReader
 from evenface.readers.policy import Groups, PolicySource, from_flags, layered, listed, read_policy
 from evenface.readers.scores import FrameRule, ScoreFormat
-from evenface.readers.table import TableSource, column_name
+from evenface.readers.table import ColumnMap, TableSource, column_name
 from evenface.readers.video_set import read_video_set
 from evenface.workflows.scoring import PathLike
 
@@ -73,10 +73,10 @@ def audit(
         use=use,
     )
     settings = layered(read_policy(policy), flags)
-    reader = DataReader(columns or {})
+    reader = DataReader(ColumnMap(columns))
     data = reader.scores(
         scores,
-        None if truth is None else read_video_set(truth, columns),
+        None if truth is None else read_video_set(truth, reader.columns),
         form,
     )
     data = reader.with_labels(data, labels, votes, set(settings.attributes))

@@ -17,7 +17,7 @@ from evenface.errors import as_input_errors
 from evenface.readers.audit_data import DataReader
 from evenface.readers.policy import Groups, PolicySource, from_flags, layered, read_policy
 from evenface.readers.settings import validated
-from evenface.readers.table import TableSource
+from evenface.readers.table import ColumnMap, TableSource
 from evenface.readers.video_set import read_video_set
 from evenface.workflows.workspace import Workspace
 
@@ -51,13 +51,13 @@ def plan(
     stated = {"error_rate": error_rate, "likeness": likeness, "power": power}
     assumptions = validated(Assumptions, stated, "The assumptions")
     layers = read_policy(policy), from_flags(groups, numeric)
-    reader, detectors = DataReader(columns or {}), 1
+    reader, detectors = DataReader(ColumnMap(columns)), 1
     if not isinstance(videos, pd.DataFrame) and _is_workspace(Path(videos)):
         space = Workspace.open(videos)
         data, detectors = space.unscored(), len(space.config.detectors)
         settings = layered(space.policy.model_dump(exclude_unset=True), *layers)
     else:
-        data, settings = reader.unscored(read_video_set(videos, columns)), layered(*layers)
+        data, settings = reader.unscored(read_video_set(videos, reader.columns)), layered(*layers)
     data = reader.with_labels(data, labels, None, set(settings.attributes))
     return _plan(data, settings, detectors, assumptions)
 

@@ -51,6 +51,12 @@ def check(
     Another policy is tried on the rows that the run kept, and the run is not changed.
     """
     opened = load_run(run)
+    for detector in opened.record.detectors:
+        if "ok" not in detector.statuses:
+            raise InputError(
+                f"{detector.name} gave no score for any video, so a pass would mean nothing. "
+                "The column detail of scores.csv says why."
+            )
     applied, warnings = opened.record.policy, opened.record.warnings
     if policy is None and use is None:
         rows = [row for row in opened.record.comparisons if row.primary]

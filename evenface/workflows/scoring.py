@@ -13,16 +13,15 @@ from pathlib import Path
 import pandas as pd
 
 from audit.files import write_csv
-from detectors.catalogue import BUILT_IN
 from detectors.outcome import Outcome, Status
-from detectors.outside.declarations import Named
+from detectors.outside.declarations import FakeFinder, Named
 from detectors.recipe import Recipe
 from evenface.config import declared_in
 from evenface.errors import InputError, as_input_errors
 from evenface.progress import tracked
 from evenface.readers.policy import listed
 from evenface.readers.sampling import sampled
-from evenface.readers.table import TableSource
+from evenface.readers.table import ColumnMap, TableSource
 from evenface.readers.video_set import VideoSet, read_video_set
 from evenface.store import Store, open_store
 
@@ -48,21 +47,32 @@ def score(
 
     `videos` is a folder, a manifest, one video, or a manifest as a DataFrame. With `out`, scores
     are stored there as they come, and another call scores only what is new or changed.
-    A detector that is not built in is looked for in the `audit.toml` of `workspace`.
+    A detector is looked for first in the `audit.toml` of `workspace`, if there is one.
     """
-    video_set = sampled(read_video_set(videos, columns), sample)
-    recipes: dict[str, Recipe] = {}
-    for name in listed(detector):
-        declared, home = (
-            ({}, Path()) if name.partition(":")[0] in BUILT_IN else declared_in(Path(workspace))
-        )
-        stated = declared.get(name, Named())
-        if weights is not None:
-            stated = stated.model_copy(update={"weights": Path(weights).absolute()})
-        recipes |= stated.recipes(name, home)
+    mapped = ColumnMap(columns)
+    video_set = sampled(read_video_set(videos, mapped), sample)
+    mapped.require_all_seen()
+    recipes = named_recipes(listed(detector), weights, Path(workspace))
     with ExitStack() as stack:
         folder = stack.enter_context(tempfile.TemporaryDirectory()) if out is None else out
         return score_set(video_set, recipes, device, Path(folder))
+
+
+def named_recipes(
+    names: Iterable[str], weights: PathLike | None, workspace: Path
+) -> dict[str, Recipe]:
+    declared, home = declared_in(workspace)
+    recipes: dict[str, Recipe] = {}
+    for name in names:
+        family = name.partition(":")[0]
+        served = name not in declared and isinstance(declared.get(family), FakeFinder)
+        stated = declared[family] if served else declared.get(name, Named())
+        if weights is not None:
+            stated = stated.model_copy(update={"weights": Path(weights).absolute()})
+        if served and name != family:
+            stated = stated.model_copy(update={"models": [name.partition(":")[2]]})
+        recipes |= stated.recipes(family if served else name, home)
+    return recipes
 
 
 def score_set(

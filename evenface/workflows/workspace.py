@@ -23,6 +23,7 @@ from evenface.errors import InputError, as_input_errors
 from evenface.readers.audit_data import DataReader
 from evenface.readers.policy import layered
 from evenface.readers.sampling import sampled
+from evenface.readers.table import ColumnMap
 from evenface.readers.video_set import VideoSet, read_video_set
 from evenface.workflows.auditing import audit_data, save_run, write_documents
 from evenface.workflows.runs import next_run_folder, run_folders
@@ -40,21 +41,23 @@ class Workspace:
     config: Config
     policy: Policy
     video_set: VideoSet
+    columns: ColumnMap
 
     @classmethod
     def open(cls, workspace: PathLike, sample: int | None = None) -> Workspace:
         config, folder = read_config(Path(workspace))
         policy = layered(*config.policy_layers(folder))
-        whole = read_video_set(folder / config.videos, config.columns)
+        columns = ColumnMap(config.columns)
+        whole = read_video_set(folder / config.videos, columns)
         size = config.sample if sample is None else sample
-        return cls(folder, config, policy, sampled(whole, size, policy.seed))
+        return cls(folder, config, policy, sampled(whole, size, policy.seed), columns)
 
     def labelled(self, reader: DataReader, data: AuditData) -> AuditData:
         people, votes = (p and self.folder / p for p in (self.config.people, self.config.votes))
         return reader.with_labels(data, people, votes, set(self.policy.attributes))
 
     def unscored(self) -> AuditData:
-        reader = DataReader(self.config.columns)
+        reader = DataReader(self.columns)
         return self.labelled(reader, reader.unscored(self.video_set))
 
     def detectors(self) -> tuple[dict[str, Recipe], Policy]:
@@ -105,9 +108,7 @@ def run(workspace: PathLike = ".", *, sample: int | None = None) -> pd.DataFrame
     recipes, policy = space.detectors()
     score_set(space.video_set, recipes, space.config.device, space.folder)
 
-    reader = DataReader(
-        space.config.columns, list(space.video_set.inputs), list(space.video_set.notices)
-    )
+    reader = DataReader(space.columns, list(space.video_set.inputs), list(space.video_set.notices))
     data = space.labelled(reader, reader.own_scores(space.folder / SCORES))
     weights = [
         InputFile(role=f"detector {name}", name=path.name, sha256=sha256)

@@ -9,6 +9,9 @@ from typing import Any
 from audit.policy import Attribute
 from evenface.readers.datasets.layout import Dataset, Row, listing
 
+ANNOTATIONS = "CC_annotations"
+"""The folder that the labels unpack into, beside those of the videos."""
+
 _SAID = {
     "gender": Attribute(labelled="self-reported"),
     "age": Attribute(kind="number", labelled="self-reported"),

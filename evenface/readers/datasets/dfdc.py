@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from evenface.readers import cells
-from evenface.readers.datasets.layout import Dataset, Row, listing
+from evenface.readers.datasets.layout import Dataset, Row, listing, videos_in
 from evenface.readers.table import read_table
 from evenface.readers.text import read_bytes
 
@@ -37,13 +37,23 @@ def read_preview(root: Path) -> Dataset | None:
 def read_full(root: Path) -> Dataset | None:
     """`root` is one of its folders, or holds them up to two levels down, as archives unpack."""
     # Folders are matched first, since a glob through them would list every video.
-    folders = [root, *sorted(root.glob("*/")), *sorted(root.glob("*/dfdc_train_part_*/"))]
+    folders = [root, *sorted(root.glob("*/")), *sorted(root.glob("*/*/"))]
     rows = [
         row | {"video": (folder / str(row["video"])).relative_to(root).as_posix()}
         for folder in folders
         for row in _folder_rows(folder)
     ]
-    return Dataset("DFDC", rows) if rows else None
+    if not rows:
+        return None
+    listed = {row["video"] for row in rows}
+    on_disk = (path.relative_to(root).as_posix() for f in folders for path in videos_in(f))
+    strays = [video for video in on_disk if video not in listed]
+    notices = [
+        f"{len(strays):,} videos are in no metadata.json or labels.csv and were left out, such as "
+        f"{first}."
+        for first in strays[:1]
+    ]
+    return Dataset("DFDC", rows, notices=tuple(notices))
 
 
 def _folder_rows(folder: Path) -> Iterator[Row]:

@@ -23,7 +23,9 @@ for line in sys.stdin:
     if name == "crash.mp4":
         sys.exit("out of memory")
     answers = {"blank": {"score": None}, "bad": {"error": "no codec"}, "odd": {"score": "0.3"}}
-    print(json.dumps(answers.get(name[:-4], {"score": 0.25})), flush=True)
+    if name == "stray.mp4":
+        print(json.dumps({"score": 0.99}))
+    print(json.dumps(json.loads(line) | answers.get(name[:-4], {"score": 0.25})), flush=True)
 """
 COMMAND = json.dumps([sys.executable, "serve.py", "$HOME;*"])
 TABLE = f'kind = "command"\ntimeout = 3\ncommand = {COMMAND}'
@@ -53,6 +55,7 @@ def test_it_keeps_the_contract_in_one_process_and_without_a_shell(detector, tmp_
     [
         ("hang.mp4", "no answer in 3 s", True),
         ("crash.mp4", "out of memory", True),
+        ("stray.mp4", 'must repeat "video"', True),
         ("bad.mp4", "no codec", False),
         ("odd.mp4", "not a number", False),
     ],
@@ -77,6 +80,15 @@ def test_editing_the_script_gives_new_scores_and_a_longer_time_limit_does_not(tm
     assert recipes(tmp_path, TABLE.replace("timeout = 3", "timeout = 9"))["mine"].key == key
     (tmp_path / "serve.py").write_text(PROGRAM.replace("0.25", "0.75"))
     assert recipes(tmp_path, TABLE)["mine"].key != key
+
+
+def test_a_file_named_in_a_flag_is_part_of_the_key(tmp_path):
+    keys = set()
+    for content in "ab":
+        (tmp_path / "model.pt").write_text(content)
+        table = 'kind = "command"\ncommand = ["serve", "--model=model.pt"]'
+        keys.add(recipes(tmp_path, table)["mine"].key)
+    assert len(keys) == 2
 
 
 def test_a_program_that_is_not_there_is_named(tmp_path):

@@ -43,6 +43,8 @@ def test_a_server_brings_all_six_and_none_of_its_traps(server, tmp_path):
         )
         assert found["status"]["real/blank.mp4"] == "no_face"
     assert not (scores["score"] == 0.5).any()
+    one = evenface.score(tmp_path / "videos", "mine:ntech", workspace=tmp_path)
+    assert set(one["detector"]) == {"mine:ntech"}
 
 
 def test_a_wrong_address_or_model_is_named(server, tmp_path):

@@ -61,3 +61,18 @@ def test_a_class_that_is_not_there_is_named(tmp_path, name, message):
     (tmp_path / "mine.py").write_text(MODULE)
     with pytest.raises(DetectorError, match=message):
         declared(tmp_path, f'kind = "python"\nobject = "{name}"')
+
+
+def test_weights_that_the_class_would_ignore_are_refused(tmp_path):
+    (tmp_path / "mine.py").write_text("class Mine:\n    def __init__(self, **options): ...")
+    with pytest.raises(DetectorError, match="no parameter called weights"):
+        declared(tmp_path, 'kind = "python"\nobject = "mine.py:Mine"\nweights = "mine.py"')
+
+
+def test_a_declaration_comes_before_a_built_in_name_and_exit_costs_one_video(tmp_path):
+    (tmp_path / "mine.py").write_text("class Mine:\n    def score(self, path): exit(3)")
+    (tmp_path / "audit.toml").write_text(
+        'videos = "."\n[detectors.mesonet]\nkind = "python"\nobject = "mine.py:Mine"'
+    )
+    clip = encode(tmp_path / "a.mp4", grey_frames(1))
+    assert "exit(3)" in evenface.score(clip, "mesonet", workspace=tmp_path)["detail"][0]

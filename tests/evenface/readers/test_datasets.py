@@ -89,6 +89,13 @@ def test_full_dfdc_groups_by_original_and_reads_all_three_parts(tmp_path):
     }
 
 
+def test_full_dfdc_reports_videos_that_no_listing_covers(tmp_path):
+    listing = {"validation/validation/labels.csv": "filename,label\n1.mp4,0\n"}
+    found = read_video_set(lay_out(tmp_path, "dfdc_train_part_1/a.mp4", **listing))
+    assert list(found.videos["video"]) == ["validation/validation/1.mp4"]
+    assert "such as dfdc_train_part_1/a.mp4" in " ".join(found.notices)
+
+
 def test_faceforensics_keeps_the_face_in_a_reenactment_and_skips_masks(tmp_path):
     fakes = {
         "DeepFakeDetection/c23/videos/05_11__a_scene__AB12.mp4": "unassigned 11 05",
@@ -147,6 +154,7 @@ def test_casual_conversations_brings_its_own_labels(tmp_path):
         files[1]: "real 17 Female - 5 dark",
         on_disk: "real 17 Female - 5 bright",
     }
+    assert on_disk in rows(tmp_path / "cc/CC_annotations/CasualConversations.json", "label")
     evenface.init(tmp_path / "cc", out=tmp_path)
     attributes = read_config(tmp_path)[0].policy.attributes
     assert {name: (stated.kind, stated.labelled) for name, stated in attributes.items()} == {

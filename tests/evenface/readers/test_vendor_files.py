@@ -80,3 +80,47 @@ def test_a_stated_scale_takes_its_threshold_on_that_scale_and_has_no_log_loss(sc
 def test_the_report_says_when_the_threshold_is_our_default(tmp_path, threshold, said):
     audit(TABLE[["video", "score"]], threshold=threshold, measures="air", out=tmp_path)
     assert ("default threshold" in (tmp_path / "report.html").read_text()) == said
+
+
+@pytest.mark.parametrize(
+    ("table", "options", "message"),
+    [
+        (TABLE[["video", "label"]], {}, "only the true labels"),
+        (TABLE[["video", "label"]].assign(p=TABLE["score"]), {}, "no column 'score'"),
+        (TABLE[["video", "score"]].assign(split="test")[5:], {}, "only it gives split"),
+        (TABLE[["video", "score"]], {"columns": {"score": "p_fkae"}}, "No table has .*p_fkae"),
+    ],
+)
+def test_a_file_that_could_clear_a_detector_by_mistake_is_refused(table, options, message):
+    with pytest.raises(evenface.InputError, match=message):
+        audit(table, **options)
+
+
+def test_a_bare_name_that_several_videos_have_is_refused():
+    truth = pd.concat([TRUTH, TRUTH[:1].assign(video="other/v0.mp4")])
+    with pytest.raises(evenface.InputError, match=r"'v0\.mp4', and several videos"):
+        evenface.audit(TABLE[["score"]].assign(video=NAMES), truth=truth, groups="race")
+
+
+def test_the_score_column_may_share_its_name_with_one_of_the_truth():
+    scores = pd.DataFrame({"video": NAMES, "label": TABLE["score"], "team": "x"})
+    pd.testing.assert_frame_equal(audit(scores, columns={"score": "label"}), EXPECTED)
+
+
+def test_empty_cells_of_a_fakefinder_table_are_no_answers():
+    wide = TRUTH.assign(ntech=TABLE["score"].mask(TABLE.index < 7), wm=np.nan)
+    results = evenface.audit(wide, groups="race=A")
+    assert one(results, "no_answer_ratio", detector="ntech").reference_events == 7
+    assert one(results, "no_answer_ratio", detector="wm").value == 1
+
+
+def test_percentages_follow_a_reversed_scale():
+    percent = (100 * (1 - TABLE["score"])).map("{}%".format)
+    results = audit(pd.DataFrame({"video": NAMES, "score": percent}), scale="100:0")
+    assert one(results, "fpr_ratio").value == one(EXPECTED, "fpr_ratio").value
+
+
+def test_a_detector_that_scored_nothing_does_not_open_the_gate(tmp_path):
+    audit(TABLE[["video"]].assign(score=np.nan), out=tmp_path, report=False)
+    with pytest.raises(evenface.InputError, match="no score for any video"):
+        evenface.check(tmp_path)
