@@ -43,6 +43,12 @@ class AuditData:
     people: pd.DataFrame = field(default_factory=lambda: _no_rows("person"))
     """`person`, then one text column an attribute."""
     votes: pd.DataFrame = field(default_factory=lambda: _no_rows(*VOTE_COLUMNS))
+    """`VOTE_COLUMNS`, under pseudonyms, and two flags: `edited` by somebody else, and `outranked`
+    by what the person said of themselves."""
+
+    def deciding_votes(self, attribute: str) -> pd.DataFrame:
+        votes = self.votes[self.votes["attribute"] == attribute]
+        return votes[~votes["outranked"]] if len(votes) else votes
 
     @cached_property
     def fake(self) -> Bools:
@@ -65,6 +71,11 @@ class AuditData:
     def person(self, role: Role) -> pd.Series[str]:
         """Whose label a video takes. Without ids, its original clip stands in for the person."""
         return self.videos[f"{role}_id"].where(self.identified, self._original)
+
+    @cached_property
+    def everyone(self) -> set[str]:
+        """All who can be given a label."""
+        return {person for role in ROLES for person in self.person(role).dropna().unique()}
 
     @cached_property
     def _numbered(self) -> tuple[Ints, list[str]]:

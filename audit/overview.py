@@ -5,7 +5,10 @@ from __future__ import annotations
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 
+from audit import wording
+from audit.agreement import Agreement, agreement_of
 from audit.data import ROLES, UNKNOWN, AuditData, Role
 from audit.explanations.distance import Distance
 from audit.groups import Grouping, Scale
@@ -34,6 +37,8 @@ class AttributeOverview(Model):
     name: str
     kind: Literal["category", "number"]
     labelled: str | None
+    """Perceived, self-reported, both or scripted; None if nobody has said."""
+    agreement: Agreement | None = None
     reference: str | None = None
     counts: list[GroupCount]
     """For a number, the groups are `known` and `unknown`."""
@@ -109,7 +114,8 @@ def _category(study: Study, grouping: Grouping) -> AttributeOverview:
     return AttributeOverview(
         name=grouping.name,
         kind="category",
-        labelled=stated.labelled,
+        labelled=_labelled(study, grouping.name),
+        agreement=_agreement(study, grouping.name),
         reference=grouping.reference,
         counts=_group_counts(study, dict(grouping.codes), grouping.groups),
         population="given" if stated.population else "uniform",
@@ -122,6 +128,27 @@ def _number(study: Study, scale: Scale) -> AttributeOverview:
     return AttributeOverview(
         name=scale.name,
         kind="number",
-        labelled=study.policy.attributes[scale.name].labelled,
+        labelled=_labelled(study, scale.name),
+        agreement=_agreement(study, scale.name),
         counts=_group_counts(study, codes, ("known", UNKNOWN)),
     )
+
+
+def _labelled(study: Study, attribute: str) -> str | None:
+    stated = study.policy.attributes[attribute].labelled
+    by_vote = study.data.deciding_votes(attribute)["person"].nunique()
+    if by_vote and stated == "self-reported":
+        return f"self-reported and, for {wording.people(by_vote)}, perceived"
+    return stated or ("perceived" if by_vote else None)
+
+
+def _agreement(study: Study, attribute: str) -> Agreement | None:
+    stated, votes = study.policy.attributes[attribute], study.data.votes
+    votes = votes[votes["attribute"] == attribute]
+    if votes.empty:
+        return None
+    order = stated.order
+    if stated.kind == "number":
+        numbers = pd.to_numeric(votes["value"], errors="coerce").dropna().sort_values()
+        order = tuple(votes["value"][numbers.index].unique())
+    return agreement_of(votes, order)

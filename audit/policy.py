@@ -79,6 +79,8 @@ class Attribute(Limits):
     labelled: Literal["perceived", "self-reported", "scripted"] | None = None
     population: dict[str, Annotated[float, Field(ge=0)]] | None = None
     """The groups' sizes or shares in the population that the set should resemble."""
+    order: tuple[Annotated[str, Field(coerce_numbers_to_str=True)], ...] | None = None
+    """The groups from least to most, if they have an order. It makes agreement ordinal."""
 
 
 class Use(Limits):

@@ -29,9 +29,12 @@ class PublishedFile:
     sha256: str | None
 
 
+def cache_root() -> Path:
+    return Path(os.environ.get("EVENFACE_CACHE") or platformdirs.user_cache_dir("evenface"))
+
+
 def cache_folder(detector: str) -> Path:
-    root = os.environ.get("EVENFACE_CACHE") or platformdirs.user_cache_dir("evenface")
-    return Path(root) / "weights" / detector
+    return cache_root() / "weights" / detector
 
 
 def sha256_of(path: Path) -> str:

@@ -14,26 +14,44 @@ if TYPE_CHECKING:
     from evenface.errors import InputError
     from evenface.workflows.auditing import audit
     from evenface.workflows.demonstration import demo
+    from evenface.workflows.labelling import (
+        LabelServer,
+        label_pull,
+        label_push,
+        label_resolve,
+        label_serve,
+        label_status,
+    )
     from evenface.workflows.listing import list_detectors
     from evenface.workflows.permuting import permutation_test
     from evenface.workflows.planning import Plan, plan
+    from evenface.workflows.purging import purge
     from evenface.workflows.runs import check, load_run, report
     from evenface.workflows.scoring import score
     from evenface.workflows.workspace import init, run
+    from labeling.progress import LabelStatus
 
 __all__ = [
     "Gate",
     "InputError",
+    "LabelServer",
+    "LabelStatus",
     "Plan",
     "Run",
     "audit",
     "check",
     "demo",
     "init",
+    "label_pull",
+    "label_push",
+    "label_resolve",
+    "label_serve",
+    "label_status",
     "list_detectors",
     "load_run",
     "permutation_test",
     "plan",
+    "purge",
     "report",
     "run",
     "score",
@@ -45,6 +63,16 @@ _MODULES = {
     "evenface.errors": ("InputError",),
     "evenface.workflows.auditing": ("audit",),
     "evenface.workflows.demonstration": ("demo",),
+    "evenface.workflows.labelling": (
+        "LabelServer",
+        "label_pull",
+        "label_push",
+        "label_resolve",
+        "label_serve",
+        "label_status",
+    ),
+    "evenface.workflows.purging": ("purge",),
+    "labeling.progress": ("LabelStatus",),
     "evenface.workflows.listing": ("list_detectors",),
     "evenface.workflows.permuting": ("permutation_test",),
     "evenface.workflows.planning": ("Plan", "plan"),

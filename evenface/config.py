@@ -24,6 +24,7 @@ from detectors.outside.declarations import (
 from evenface.errors import InputError
 from evenface.readers.policy import Settings, read_policy
 from evenface.readers.settings import read_toml, validated
+from labeling.scheme import Scheme
 
 CONFIG = "audit.toml"
 FORMAT = 1
@@ -55,6 +56,7 @@ class Config(Model):
     columns: dict[str, str] = Field(default_factory=dict)
     device: Literal["auto", "cpu", "cuda"] = "auto"
     detectors: dict[str, AnyDetector] = Field(default_factory=dict)
+    labeling: Scheme = Scheme()
     policy_file: UserPath | None = None
     policy: Policy = Policy()
 

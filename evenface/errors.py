@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from audit.errors import AuditError
 from detectors.errors import DetectorError
+from labeling.errors import LabelingError
 
 
 class InputError(ValueError):
@@ -18,5 +19,5 @@ def as_input_errors() -> Iterator[None]:
     """The packages below cannot import `InputError`, so theirs are translated at the door."""
     try:
         yield
-    except (AuditError, DetectorError) as error:
+    except (AuditError, DetectorError, LabelingError) as error:
         raise InputError(str(error)) from error

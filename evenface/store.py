@@ -1,4 +1,4 @@
-"""The SQLite store of a workspace: each score, under what produced it."""
+"""The SQLite store of a workspace: each score under what produced it, and every vote."""
 
 from __future__ import annotations
 
@@ -8,19 +8,21 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+import pandas as pd
 from filelock import FileLock, Timeout
 
 from audit.files import refuse_newer
 from detectors.outcome import Outcome, Status
 from detectors.weights import sha256_of
 from evenface.errors import InputError
+from labeling.votes import ANSWER_COLUMNS
 
 STORE = "evenface.sqlite"
 FORMAT = 1
 
 _SCHEMA = f"""
-BEGIN;
-CREATE TABLE scores (
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS scores (
     video_sha256 TEXT NOT NULL,
     recipe TEXT NOT NULL,
     status TEXT NOT NULL,
@@ -29,7 +31,23 @@ CREATE TABLE scores (
     detail TEXT NOT NULL,
     PRIMARY KEY (recipe, video_sha256)
 );
-CREATE TABLE file_hashes (path BLOB PRIMARY KEY, signature TEXT NOT NULL, sha256 TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS file_hashes (
+    path BLOB PRIMARY KEY, signature TEXT NOT NULL, sha256 TEXT NOT NULL
+);
+CREATE TABLE IF NOT EXISTS answers (
+    person TEXT NOT NULL,
+    attribute TEXT NOT NULL,
+    annotator TEXT NOT NULL,
+    value TEXT NOT NULL,
+    answered TEXT NOT NULL,
+    edited_by TEXT NOT NULL,
+    PRIMARY KEY (person, attribute, annotator, answered, value)
+);
+CREATE TABLE IF NOT EXISTS decisions (
+    person TEXT NOT NULL, attribute TEXT NOT NULL, value TEXT NOT NULL,
+    PRIMARY KEY (person, attribute)
+);
+CREATE TABLE IF NOT EXISTS workspace AS SELECT lower(hex(randomblob(8))) AS mark;
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
@@ -79,24 +97,60 @@ class Store:
         with self._database:
             self._database.executemany("REPLACE INTO scores VALUES (?, ?, ?, ?, ?, ?)", rows)
 
+    @property
+    def mark(self) -> str:
+        """Tells this workspace's project from others on a Label Studio server."""
+        return str(self._database.execute("SELECT mark FROM workspace").fetchone()[0])
+
+    def answers(self) -> pd.DataFrame:
+        """All that were ever pulled, the superseded and the invalid too."""
+        rows = self._database.execute("SELECT * FROM answers ORDER BY 1, 2, 3, 5, 4").fetchall()
+        return pd.DataFrame(rows, columns=list(ANSWER_COLUMNS), dtype="str")
+
+    def keep_answers(self, answers: pd.DataFrame) -> None:
+        with self._database:
+            self._database.executemany(
+                "INSERT OR IGNORE INTO answers VALUES (?, ?, ?, ?, ?, ?)",
+                answers[list(ANSWER_COLUMNS)].itertuples(index=False),
+            )
+
+    def decisions(self) -> dict[tuple[str, str], str]:
+        rows = self._database.execute("SELECT * FROM decisions ORDER BY 1, 2")
+        return {(person, attribute): value for person, attribute, value in rows}
+
+    def decide(self, person: str, attribute: str, value: str) -> None:
+        with self._database:
+            query = "REPLACE INTO decisions VALUES (?, ?, ?)"
+            self._database.execute(query, (person, attribute, value))
+
+
+@contextmanager
+def alone(folder: Path, doing: str) -> Iterator[None]:
+    """One process at a time does this in a folder. The lock goes with it, however it ends."""
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder.resolve() / f".{doing}.lock", timeout=0, is_singleton=True)
+    try:
+        lock.acquire()
+    except Timeout as error:
+        raise InputError(f"Another Evenface is {doing} in {folder}. Wait for it to end.") from error
+    try:
+        yield
+    finally:
+        lock.release()
+
 
 @contextmanager
 def open_store(folder: Path) -> Iterator[Store]:
-    """For one process at a time. The lock goes with the process, however that ends."""
     path = folder / STORE
     folder.mkdir(parents=True, exist_ok=True)
     try:
-        with FileLock(folder / f".{STORE}.lock", timeout=0), closing(sqlite3.connect(path)) as db:
-            _prepare(db, path)
-            yield Store(db)
-    except Timeout as error:
-        raise InputError(
-            f"Another Evenface is scoring into {folder}. Wait for it to end."
-        ) from error
+        with closing(sqlite3.connect(path, timeout=60)) as database:
+            _prepare(database, path)
+            yield Store(database)
     except sqlite3.OperationalError as error:
         raise InputError(
             f"Cannot use {path}: {error}. Check the disk's space and the folder's permissions, "
-            "then run again: the scores so far are kept."
+            "then run again: the scores and votes so far are kept."
         ) from error
     except sqlite3.DatabaseError as error:
         raise InputError(f"{path} is damaged ({error}). Move it away and run again.") from error

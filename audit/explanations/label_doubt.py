@@ -61,14 +61,12 @@ def _outcome(row: Comparison) -> tuple[object, ...]:
 
 def _doubted_attributes(study: Study) -> set[str]:
     """What people said of themselves is not put to a vote."""
-    voted = set(study.data.votes["attribute"]) & set(study.data.people.columns)
-    stated = study.policy.attributes
-    return {name for name in voted & stated.keys() if stated[name].labelled != "self-reported"}
+    return {name for name in study.policy.attributes if len(study.data.deciding_votes(name))}
 
 
 def _redraws(study: Study, attributes: set[str]) -> Iterator[Study]:
     data, rng = study.data, np.random.default_rng(study.policy.seed)
-    votes = data.votes[data.votes["attribute"].isin(attributes)]
+    votes = pd.concat(data.deciding_votes(name) for name in attributes)
     votes = votes.sort_values(list(votes.columns), ignore_index=True)
     # The reference must not change with the draw.
     pinned = study.policy.attributes | {

@@ -9,7 +9,7 @@ from typing import Self
 
 from scipy import optimize
 
-from audit.stats.estimates import Estimate, Mean, t_quantile
+from audit.stats.estimates import Estimate, Mean, reaches
 
 SMALLEST_P = 1e-30
 """Smaller p-values are reported as this one; the quantile functions are not trusted beyond it."""
@@ -98,8 +98,12 @@ class WelchDifference(Difference):
         if a.variance + b.variance == 0:
             return self.value, self.value
         df = (a.variance + b.variance) ** 2 / (a.variance**2 / a.df + b.variance**2 / b.df)
-        reach = t_quantile(alpha, df) * self._reach(math.sqrt(a.variance), math.sqrt(b.variance))
-        return self.value - reach, self.value + reach
+        skew = (a.skew * a.variance**1.5 - b.skew * b.variance**1.5) / (
+            a.variance + b.variance
+        ) ** 1.5
+        down, up = reaches(alpha, df, skew)
+        error = self._reach(math.sqrt(a.variance), math.sqrt(b.variance))
+        return self.value - down * error, self.value + up * error
 
 
 class Ratio(TwoSides):

@@ -84,13 +84,16 @@ class Rate(Estimate):
 @dataclass(frozen=True, kw_only=True)
 class Mean(Estimate):
     df: float
+    skew: float = 0.0
+    """Of the mean itself, and not of single videos."""
 
     def limits(self, alpha: float) -> tuple[float, float]:
-        reach = t_quantile(alpha, self.df) * math.sqrt(self.variance)
-        return self.value - reach, self.value + reach
+        down, up = (r * math.sqrt(self.variance) for r in reaches(alpha, self.df, self.skew))
+        return self.value - down, self.value + up
 
     def grown(self, factor: float) -> Self:
-        return replace(self, variance=self.variance / factor, df=self.df * factor)
+        skew = self.skew / math.sqrt(factor)
+        return replace(self, variance=self.variance / factor, df=self.df * factor, skew=skew)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,9 +101,9 @@ class SkewedMean(Mean):
     """A mean of positive values with a long right tail, such as losses: limits on the log scale."""
 
     def limits(self, alpha: float) -> tuple[float, float]:
-        reach = t_quantile(alpha, self.df) * math.sqrt(self.variance) / self.value
-        stretch = math.exp(min(reach, 50.0))
-        return self.value / stretch, self.value * stretch
+        spread = math.sqrt(self.variance) / self.value
+        down, up = (math.exp(min(r * spread, 50.0)) for r in reaches(alpha, self.df, self.skew))
+        return self.value / down, self.value * up
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -180,7 +183,19 @@ def estimate_mean(values: Floats, cast: Cast, likeness: Likeness, kind: type[Mea
         shifts=own.shifts_for(variance),
         trust=own.trust,
         df=degrees_of_freedom(cast, likeness),
+        skew=own.shifts.skew,
     )
+
+
+def reaches(alpha: float, df: float, skew: float) -> tuple[float, float]:
+    """How many standard errors an interval goes down and up.
+
+    A sample that misses its long tail has both a mean that is off and a spread that is too small.
+    So that side gets Johnson's (1978) correction, and the other is not narrowed.
+    """
+    quantile = t_quantile(alpha, df)
+    more = skew * (2 * quantile**2 + 1) / 6
+    return quantile + max(-more, 0.0), quantile + max(more, 0.0)
 
 
 def degrees_of_freedom(cast: Cast, likeness: Likeness) -> float:

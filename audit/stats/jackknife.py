@@ -51,3 +51,8 @@ class Shifts:
     @property
     def variance(self) -> float:
         return max(self.covariance(self), 0.0)
+
+    @property
+    def skew(self) -> float:
+        squares = float(self.person @ self.person)
+        return float(self.person**2 @ self.person) / squares**1.5 if squares**1.5 else 0.0

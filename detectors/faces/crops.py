@@ -20,6 +20,16 @@ def cut(pixels: Pixels, box: Box) -> Pixels:
     return pixels[top:bottom, left:right]
 
 
+def square_crop(pixels: Pixels, face: Face, *, scale: float, size: int) -> Pixels:
+    """A square around the face's box, with `scale` times its longer side."""
+    corners = face.box.reshape(2, 2)
+    side = min(round(scale * np.ptp(corners, axis=0).max()), *pixels.shape[:2])
+    # At the frame's edge the square slides inwards, so that the face is never stretched.
+    furthest = np.array(pixels.shape[1::-1]) - side
+    left, top = np.clip(corners.mean(axis=0) - side / 2, 0, furthest).astype(int).tolist()
+    return resize(cut(pixels, (left, top, left + side, top + side)), size, size)
+
+
 def aligned_crop(pixels: Pixels, face: Face, *, span: float, size: int) -> Pixels:
     """A square centred on the nose, with the eyes level, mirrored at the frame's edges.
 

@@ -9,7 +9,7 @@ import torch
 
 from detectors.base import CropDetector, Probabilities, evenly_spaced, normalized
 from detectors.errors import DetectorError
-from detectors.faces.crops import aligned_crop, cut, resize
+from detectors.faces.crops import aligned_crop, resize, square_crop
 from detectors.faces.face import Face, Frame
 from detectors.faces.mtcnn import STRICT_THRESHOLDS, Mtcnn
 from detectors.outside.declarations import Classifier
@@ -64,12 +64,7 @@ class ClassifierDetector(CropDetector):
         size, scale = self._stated.size, self._stated.crop_scale
         if self._stated.crop == "aligned":
             return aligned_crop(pixels, face, span=scale or ALIGNED_SCALE, size=size)
-        corners = face.box.reshape(2, 2)
-        side = min(round((scale or BOX_SCALE) * np.ptp(corners, axis=0).max()), *pixels.shape[:2])
-        # At the frame's edge the square slides inwards, so that the face is never stretched.
-        furthest = np.array(pixels.shape[1::-1]) - side
-        left, top = np.clip(corners.mean(axis=0) - side / 2, 0, furthest).astype(int).tolist()
-        return resize(cut(pixels, (left, top, left + side, top + side)), size, size)
+        return square_crop(pixels, face, scale=scale or BOX_SCALE, size=size)
 
 
 def build(recipe: Recipe, device: torch.device) -> ClassifierDetector:

@@ -17,7 +17,7 @@ def write_clip(path: Path, frames: Iterable[Pixels], *, fps: int = 25, crf: int 
     remaining = iter(frames)
     first = next(remaining)
     path.parent.mkdir(parents=True, exist_ok=True)
-    with av.open(f"file:{path}", "w") as container:
+    with av.open(f"file:{path}", "w", format="mp4") as container:
         # x264's output depends on its number of threads.
         options = {"crf": str(crf), "preset": "veryfast", "threads": "1"}
         stream = container.add_stream("libx264", rate=fps, options=options)

@@ -11,8 +11,9 @@ import typer
 from typer import Argument, Option
 
 import evenface
+from evenface.cli import label
 from evenface.cli import options as shared
-from evenface.cli.terminal import printable
+from evenface.cli.terminal import printable, say
 from evenface.progress import stderr
 
 GATE_FAILED, BAD_INPUT = 1, 2
@@ -25,6 +26,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.add_typer(label.app, name="label")
 
 
 @app.command()
@@ -239,6 +241,21 @@ def check(
     show_gate(gate)
     if not gate.passed:
         raise typer.Exit(GATE_FAILED)
+
+
+@app.command()
+def purge(
+    workspace: shared.Workspace = shared.HERE,
+    yes: Annotated[bool, Option("--yes", help="Do not ask.")] = False,
+) -> None:
+    """Delete the face images and clips that Evenface made. Scores and votes stay."""
+
+    def confirm(places: list[str]) -> bool:
+        stderr.print(printable("\n  ".join(["Faces that Evenface made are in:", *places])))
+        return yes or typer.confirm("Delete them for good?", err=True)
+
+    places = evenface.purge(workspace, confirm=confirm)
+    say("\n".join(f"Emptied {place}" for place in places) or "Nothing was deleted.")
 
 
 class _Stderr(logging.Handler):

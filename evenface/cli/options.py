@@ -12,6 +12,8 @@ RunFolder = Annotated[
     Path, Argument(metavar="RUN", help="A folder that an audit wrote, or a workspace.")
 ]
 Workspace = Annotated[Path, Argument(help="The folder that holds audit.toml.")]
+InWorkspace = Annotated[Path, Option(help="The folder that holds audit.toml.")]
+HERE = Path()
 Sample = Annotated[
     int | None, Option(metavar="N", help="Only so many videos, balanced over people.")
 ]

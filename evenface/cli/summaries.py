@@ -12,12 +12,14 @@ from audit import wording
 from audit.findings import Findings, Folded, fold
 from audit.gate import Gate
 from audit.measures import MEASURES
+from audit.model import defined
 from audit.run import REPORT, RESULTS, Run
 from evenface.cli.terminal import say
 from evenface.config import CONFIG
 from evenface.workflows.planning import Plan
 from evenface.workflows.scoring import SCORES
 from evenface.workflows.workspace import describe
+from labeling.progress import LabelStatus
 
 MOST_FINDINGS = 8
 
@@ -113,6 +115,33 @@ def show_plan(plan: Plan) -> None:
     )
     say()
     show_table(shown)
+
+
+def show_progress(status: LabelStatus) -> None:
+    say(f"{wording.plural(status.tasks, 'task')}; {status.complete:,} have all their votes.")
+    say(f"Annotators label here: {status.labelling_link}")
+
+
+def show_votes(status: LabelStatus) -> None:
+    show_progress(status)
+    for annotator, count in status.annotators.items():
+        say(f"  {annotator}: {wording.people(count)}")
+    if status.agreement.empty:
+        return
+    agreement = status.agreement.assign(
+        alpha=[wording.number(defined(a)) for a in status.agreement["alpha"].astype(float)],
+        scale=status.agreement["ordinal"].map({True: "ordinal", False: "nominal"}),
+    )
+    say("\nAgreement, as Krippendorff's alpha (1 is perfect, 0 is chance):")
+    show_table(
+        agreement[["attribute", "alpha", "scale", "votes", "abstentions", "disputed", "tied"]]
+    )
+    if len(status.disputed):
+        say("\nDisputed. A tie is unknown until: evenface label resolve PERSON ATTRIBUTE VALUE")
+        show_table(status.disputed)
+    if len(status.edited):
+        say("\nAnnotations that somebody else edited:")
+        show_table(status.edited)
 
 
 def show_table(table: pd.DataFrame) -> None:

@@ -2,20 +2,30 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pandas as pd
 
 from audit.data import ROLES, VIDEO_COLUMNS, AuditData
+from audit.policy import Attribute
 from audit.record import InputFile
 from evenface.errors import InputError
-from evenface.readers.people import check_join, labels_by, read_people, read_votes, with_majorities
+from evenface.readers.people import check_join, labels_by, read_people
 from evenface.readers.scores import ScoreFormat, answers, score_kind
 from evenface.readers.table import ColumnMap, Table, TableSource, read_table
 from evenface.readers.vendor_files import is_submission, with_score_column
 from evenface.readers.video_rows import ambiguous_names, match_names, one_row_each, video_rows
 from evenface.readers.video_set import VideoSet
+from evenface.readers.votes import (
+    Votes,
+    holds_votes,
+    read_full_export,
+    read_votes,
+    votes_in,
+    with_majorities,
+)
 
 LEFT_OUT = "left_out"
 """The status of a video for which a detector has no row."""
@@ -67,20 +77,28 @@ class DataReader:
         self,
         data: AuditData,
         people: TableSource | None,
-        votes: TableSource | None,
-        audited: set[str],
+        votes: TableSource | Votes | None,
+        attributes: Mapping[str, Attribute],
     ) -> AuditData:
-        if people is not None:
-            data = self._with_people(data, people, audited)
+        """`people` may itself be votes. A person's own row comes before any votes on them."""
+        found = None if people is None else read_full_export(people)
+        if people is not None and found is None:
+            table = read_people(people, self.columns)
+            if holds_votes(table):
+                found = votes_in(table)
+            else:
+                data = self._with_people(data, table, set(attributes))
         self.columns.require_all_seen()
-        return data if votes is None else self._with_votes(data, votes)
+        if found is not None and votes is not None:
+            raise InputError(f"{found.table.name} holds votes, and so does another input. Use one.")
+        if votes is not None:
+            found = votes if isinstance(votes, Votes) else read_votes(votes)
+        return data if found is None else self._with_votes(data, found, attributes)
 
-    def _with_people(self, data: AuditData, source: TableSource, audited: set[str]) -> AuditData:
-        table = read_people(source, self.columns)
+    def _with_people(self, data: AuditData, table: Table, audited: set[str]) -> AuditData:
         if "person" in table:
             people = labels_by(table, "person", audited)
-            appearing = pd.concat([data.person(role) for role in ROLES]).dropna()
-            check_join(table, people["person"], set(appearing.unique()))
+            check_join(table, people["person"], data.everyone)
             data = replace(data, people=people)
         else:
             by_role = audited | {f"{role}_{name}" for role in ROLES for name in audited}
@@ -90,16 +108,15 @@ class DataReader:
         self._count(table)
         return data
 
-    def _with_votes(self, data: AuditData, source: TableSource) -> AuditData:
-        table, votes = read_votes(source)
-        if not any(data.person(role).isin(votes["person"]).any() for role in ROLES):
-            raise InputError(
-                f"No person in {table.name} appears in the videos. Use the ids of their face_id, "
-                "body_id or person column."
-            )
-        people, votes = with_majorities(data.people, votes)
-        self._count(table)
-        return replace(data, people=people, votes=votes)
+    def _with_votes(
+        self, data: AuditData, found: Votes, attributes: Mapping[str, Attribute]
+    ) -> AuditData:
+        votes = found.of(data.everyone)
+        check_join(found.table, votes["person"], data.everyone, others=data.people["person"])
+        said = [name for name, stated in attributes.items() if stated.labelled == "self-reported"]
+        voted, votes = with_majorities(data.people, votes, said, found.decisions)
+        self._count(found.table)
+        return replace(data, people=voted, votes=votes)
 
     def _count(self, table: Table) -> None:
         self.inputs.append(table.origin)

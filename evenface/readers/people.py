@@ -1,13 +1,15 @@
-"""Tables of people's labels, and of the votes that those labels came from."""
+"""Tables of people's labels."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 import pandas as pd
 
-from audit.data import UNKNOWN, VOTE_COLUMNS
+from audit.data import UNKNOWN
 from evenface.errors import InputError
 from evenface.readers import cells
-from evenface.readers.table import ColumnMap, Table, TableSource, column_name, read_table
+from evenface.readers.table import ColumnMap, Table, TableSource, read_table
 
 
 def read_people(source: TableSource, columns: ColumnMap | None = None) -> Table:
@@ -38,8 +40,13 @@ def labels_by(table: Table, key: str, audited: set[str]) -> pd.DataFrame:
     return rows.drop_duplicates(key).sort_values(key, ignore_index=True)
 
 
-def check_join(table: Table, listed: pd.Series[str], appearing: set[str]) -> None:
-    """Count the people on either side that the other lacks, and stop if the ids look mangled."""
+def check_join(
+    table: Table, listed: pd.Series[str], appearing: set[str], others: Iterable[str] = ()
+) -> None:
+    """Count the people on either side that the other lacks, and stop if the ids look mangled.
+
+    `others` have their labels from another table.
+    """
     unlabelled, absent = appearing - set(listed), set(listed) - appearing
     loosely = {_loose(person): person for person in absent}
     for person in sorted(unlabelled):
@@ -55,46 +62,15 @@ def check_join(table: Table, listed: pd.Series[str], appearing: set[str]) -> Non
             f"and they have {min(appearing)!r}. The videos need a face_id, body_id or person "
             "column with the same ids."
         )
-    if unlabelled:
+    if unlabelled := unlabelled - set(others):
         table.notices.append(
-            f"{len(unlabelled):,} of {len(appearing):,} people have no row in the table of people."
+            f"{len(unlabelled):,} of {len(appearing):,} people have no row in the table of "
+            f"{table.origin.role}."
         )
     if absent:
-        table.notices.append(f"{len(absent):,} people in the table of people appear in no video.")
-
-
-def read_votes(source: TableSource) -> tuple[Table, pd.DataFrame]:
-    table = read_table(source, "votes", ("annotator",))
-    table.require(*VOTE_COLUMNS)
-    for column in VOTE_COLUMNS:
-        table.reject(table.column(column).isna(), column, "leaves the vote incomplete. Fill it in.")
-    votes = table.rows[list(VOTE_COLUMNS)].assign(
-        attribute=lambda v: v["attribute"].map(column_name)
-    )
-    twice = votes.duplicated(["person", "attribute", "annotator"])
-    table.reject(twice, "annotator", "votes twice on this person and attribute. Keep one vote.")
-    return table, votes.sort_values(list(VOTE_COLUMNS), ignore_index=True)
-
-
-def with_majorities(people: pd.DataFrame, votes: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Fill in missing labels by majority, a tie being unknown. Votes are spelt as the labels."""
-    labels, votes = people.set_index("person"), votes.copy()
-    labels = labels.reindex(labels.index.union(pd.Index(votes["person"].unique())))
-    for attribute in votes["attribute"].unique():
-        cast = votes["attribute"] == attribute
-        given = (
-            labels[attribute] if attribute in labels else pd.Series(index=labels.index, dtype="str")
+        table.notices.append(
+            f"{len(absent):,} people in the table of {table.origin.role} appear in no video."
         )
-        spelt = cells.categories(pd.concat([given, votes["value"][cast]], ignore_index=True))
-        votes.loc[cast, "value"] = spelt.iloc[len(given) :].to_numpy()
-        majority = votes[cast].groupby("person")["value"].agg(_majority)
-        labels[attribute] = spelt.iloc[: len(given)].set_axis(labels.index).fillna(majority)
-    return labels.rename_axis("person").reset_index().astype("str"), votes
-
-
-def _majority(values: pd.Series[str]) -> str:
-    commonest = values.mode()
-    return str(commonest.iloc[0]) if len(commonest) == 1 else UNKNOWN
 
 
 def _loose(person: str) -> str:

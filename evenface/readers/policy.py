@@ -10,6 +10,7 @@ from typing import Any
 from audit.policy import MEASURED, Policy
 from evenface.readers.settings import read_toml, validated
 from evenface.readers.table import column_name
+from labeling.scheme import Question
 
 PolicySource = str | os.PathLike[str] | Mapping[str, Any]
 Groups = str | Iterable[str] | Mapping[str, str | None]
@@ -53,7 +54,7 @@ def measured_in(policy: Policy) -> Settings:
     """What a run measured, without its limits: the part that another policy inherits."""
     settings = policy.model_dump(include=set(MEASURED))
     settings["attributes"] = {
-        name: attribute.model_dump(include={"kind", "reference", "labelled", "population"})
+        name: attribute.model_dump(include={"kind", "reference", "labelled", "population", "order"})
         for name, attribute in policy.attributes.items()
     }
     return settings
@@ -70,6 +71,16 @@ def layered(*layers: Settings) -> Policy:
             merged = {key: value for key, value in merged.items() if key not in _THRESHOLD_KEYS}
         merged |= layer | {"attributes": attributes}
     return validated(Policy, merged, "The settings")
+
+
+def with_orders(policy: Policy, questions: Mapping[str, Question]) -> Policy:
+    """An attribute that is asked as an ordinal question has that order, unless it states one."""
+    ordered = {
+        name: stated.model_copy(update={"order": questions[name].choices})
+        for name, stated in policy.attributes.items()
+        if stated.order is None and name in questions and questions[name].ordinal
+    }
+    return policy.model_copy(update={"attributes": policy.attributes | ordered})
 
 
 def listed(names: str | Iterable[str]) -> list[str]:

@@ -53,6 +53,10 @@ class ScoreFormat:
         # Adding 0 turns the -0.0 of a reversed scale into 0.
         return (scores - float(ends[1])) / (float(ends[2]) - float(ends[1])) + 0.0
 
+    @property
+    def is_reversed(self) -> bool:
+        return (self.threshold(1) or 0) < (self.threshold(0) or 0)
+
     def threshold(self, stated: float | None) -> float | None:
         """From the file's own scale, on which its makers would state it."""
         return (
@@ -107,8 +111,9 @@ def _probabilities(table: Table, form: ScoreFormat) -> pd.Series[float]:
     stated = cells.numbers(table, "score")
     scaled = pd.Series(form.from_0_to_1(stated.to_numpy(np.float64)), stated.index, dtype=float)
     # A percentage runs from 0 to 1 already, though on a reversed scale it does so backwards.
-    at_0, at_1 = form.from_0_to_1(np.array([0, 1], dtype=np.float64))
-    score = (stated if at_0 < at_1 else 1 - stated).where(text.str.endswith("%", na=False), scaled)
+    score = (1 - stated if form.is_reversed else stated).where(
+        text.str.endswith("%", na=False), scaled
+    )
     table.reject(
         (score < 0) | (score > 1),
         "score",

@@ -101,21 +101,24 @@ def read_table(
     if isinstance(source, pd.DataFrame):
         name, frame = f"the {role} table", _as_text(numbered(source))
         raw = frame.to_csv(index=False).encode()
-        origin = InputFile(role=role, name="DataFrame", sha256=hashlib.sha256(raw).hexdigest())
     else:
         name, raw = str(source), read_bytes(Path(source))
         frame = _as_text(
             parse(raw, name, lambda cells: not names.isdisjoint(map(column_name, cells)))
         )
-        origin = InputFile(
-            role=role, name=Path(source).name, sha256=hashlib.sha256(raw).hexdigest()
-        )
-    table = Table(name, _named(frame, name, columns, role).dropna(how="all"), origin)
+    table = Table(
+        name, _named(frame, name, columns, role).dropna(how="all"), origin_of(role, source, raw)
+    )
     if not any(key in table for key in keys):
         table.require(keys[0])
     if table.rows.empty:
         raise InputError(f"{name} has a header but no rows.")
     return table
+
+
+def origin_of(role: str, source: TableSource, raw: bytes) -> InputFile:
+    name = "DataFrame" if isinstance(source, pd.DataFrame) else Path(source).name
+    return InputFile(role=role, name=name, sha256=hashlib.sha256(raw).hexdigest())
 
 
 def _as_text(frame: pd.DataFrame) -> pd.DataFrame:

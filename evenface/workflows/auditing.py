@@ -20,11 +20,20 @@ from audit.record import Provenance, Record
 from audit.run import REPORT, Run
 from evenface.errors import InputError, as_input_errors
 from evenface.readers.audit_data import DataReader
-from evenface.readers.policy import Groups, PolicySource, from_flags, layered, listed, read_policy
+from evenface.readers.policy import (
+    Groups,
+    PolicySource,
+    from_flags,
+    layered,
+    listed,
+    read_policy,
+    with_orders,
+)
 from evenface.readers.scores import FrameRule, ScoreFormat
 from evenface.readers.table import ColumnMap, TableSource, column_name
 from evenface.readers.video_set import read_video_set
 from evenface.workflows.scoring import PathLike
+from labeling.scheme import DEFAULT_QUESTIONS
 
 log = logging.getLogger("evenface")
 
@@ -79,7 +88,8 @@ def audit(
         None if truth is None else read_video_set(truth, reader.columns),
         form,
     )
-    data = reader.with_labels(data, labels, votes, set(settings.attributes))
+    data = reader.with_labels(data, labels, votes, settings.attributes)
+    settings = with_orders(settings, DEFAULT_QUESTIONS)
     for notice in reader.notices:
         log.info("%s", notice)
     provenance = Provenance(inputs=reader.inputs, notices=reader.notices)

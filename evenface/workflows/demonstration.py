@@ -25,6 +25,7 @@ from evenface.demo_set.production import people_table, produce
 from evenface.errors import InputError, as_input_errors
 from evenface.progress import tracked
 from evenface.readers.video_set import MANIFEST
+from evenface.workflows.purging import DEMO_MARKER
 from evenface.workflows.scoring import PathLike
 from evenface.workflows.workspace import PEOPLE, describe, relative_path, run
 
@@ -32,7 +33,6 @@ log = logging.getLogger("evenface")
 
 SEED = 0
 TRAINING_STEPS = 120
-MARKER = ".evenface-demo"
 VIDEOS, WEIGHTS = Path("videos"), Path("tinynet.pt")
 
 
@@ -58,8 +58,10 @@ def demo(
         troupe = photographed_troupe(Path(portraits), rng, for_training=detector is None)
 
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / MARKER).touch()
+    (folder / DEMO_MARKER).touch()
     shutil.rmtree(folder / VIDEOS, ignore_errors=True)
+    (folder / VIDEOS).mkdir()
+    (folder / VIDEOS / DEMO_MARKER).touch()
     log.info("Making clips of %d people in %s.", len(troupe.subjects), folder / VIDEOS)
     manifest = produce(troupe, folder / VIDEOS, Mtcnn(device, min_face=40), rng)
     write_csv(folder / VIDEOS / MANIFEST, manifest)
@@ -83,7 +85,7 @@ def _check_folder(folder: Path) -> None:
     """The demo replaces its own clips and settings, and nobody else's."""
     if (
         folder.exists()
-        and not (folder / MARKER).exists()
+        and not (folder / DEMO_MARKER).exists()
         and (folder.is_file() or any(folder.iterdir()))
     ):
         raise InputError(f"{folder} holds other files. Choose a new or empty folder with --out.")

@@ -19,7 +19,7 @@ from evenface.readers.policy import Groups, PolicySource, from_flags, layered, r
 from evenface.readers.settings import validated
 from evenface.readers.table import ColumnMap, TableSource
 from evenface.readers.video_set import read_video_set
-from evenface.workflows.workspace import Workspace
+from evenface.workspace import Workspace
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +58,7 @@ def plan(
         settings = layered(space.policy.model_dump(exclude_unset=True), *layers)
     else:
         data, settings = reader.unscored(read_video_set(videos, reader.columns)), layered(*layers)
-    data = reader.with_labels(data, labels, None, set(settings.attributes))
+    data = reader.with_labels(data, labels, None, settings.attributes)
     return _plan(data, settings, detectors, assumptions)
 
 

@@ -23,7 +23,7 @@ from evenface.readers.policy import listed
 from evenface.readers.sampling import sampled
 from evenface.readers.table import ColumnMap, TableSource
 from evenface.readers.video_set import VideoSet, read_video_set
-from evenface.store import Store, open_store
+from evenface.store import Store, alone, open_store
 
 log = logging.getLogger("evenface")
 
@@ -83,7 +83,7 @@ def score_set(
     if device not in ("auto", "cpu", "cuda"):
         raise InputError(f"Unknown device {device!r}. Use auto, cpu or cuda.")
     announce(video_set)
-    with open_store(folder) as store:
+    with alone(folder, "working"), open_store(folder) as store:
         hashes = _content_hashes(video_set, store)
         known = {recipe.key: store.outcomes(recipe.key) for recipe in recipes.values()}
         paths = {sha256: video_set.path(video) for video, sha256 in hashes.items()}

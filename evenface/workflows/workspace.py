@@ -4,72 +4,31 @@ from __future__ import annotations
 
 import logging
 import os
-from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
-from audit.data import VIDEO_COLUMNS, AuditData
+from audit.data import VIDEO_COLUMNS
 from audit.engine import package_versions
 from audit.policy import Attribute, Policy
 from audit.record import InputFile, Provenance
 from audit.run import REPORT, Run
 from audit.study import Study
 from detectors.outside.declarations import Named
-from detectors.recipe import Recipe
-from evenface.config import CONFIG, Config, read_config
+from evenface.config import CONFIG, Config
 from evenface.config_template import write_config
 from evenface.errors import InputError, as_input_errors
 from evenface.readers.audit_data import DataReader
-from evenface.readers.policy import layered
-from evenface.readers.sampling import sampled
-from evenface.readers.table import ColumnMap
-from evenface.readers.video_set import VideoSet, read_video_set
+from evenface.readers.video_set import read_video_set
 from evenface.workflows.auditing import audit_data, save_run, write_documents
 from evenface.workflows.runs import next_run_folder, run_folders
 from evenface.workflows.scoring import SCORES, PathLike, announce, score_set
+from evenface.workspace import Workspace
 
 log = logging.getLogger("evenface")
 
 PEOPLE = "people.csv"
 _USUAL_ATTRIBUTES = ("race", "ethnicity", "gender", "sex", "skin_tone", "age_band")
-
-
-@dataclass(frozen=True, eq=False)
-class Workspace:
-    folder: Path
-    config: Config
-    policy: Policy
-    video_set: VideoSet
-    columns: ColumnMap
-
-    @classmethod
-    def open(cls, workspace: PathLike, sample: int | None = None) -> Workspace:
-        config, folder = read_config(Path(workspace))
-        policy = layered(*config.policy_layers(folder))
-        columns = ColumnMap(config.columns)
-        whole = read_video_set(folder / config.videos, columns)
-        size = config.sample if sample is None else sample
-        return cls(folder, config, policy, sampled(whole, size, policy.seed), columns)
-
-    def labelled(self, reader: DataReader, data: AuditData) -> AuditData:
-        people, votes = (p and self.folder / p for p in (self.config.people, self.config.votes))
-        return reader.with_labels(data, people, votes, set(self.policy.attributes))
-
-    def unscored(self) -> AuditData:
-        reader = DataReader(self.columns)
-        return self.labelled(reader, reader.unscored(self.video_set))
-
-    def detectors(self) -> tuple[dict[str, Recipe], Policy]:
-        """Their recipes, and the policy with their own thresholds added."""
-        recipes: dict[str, Recipe] = {}
-        thresholds = dict(self.policy.thresholds)
-        for name, stated in self.config.detectors.items():
-            own = stated.recipes(name, self.folder)
-            recipes |= own
-            if stated.threshold is not None:
-                thresholds |= dict.fromkeys(own, stated.threshold)
-        return recipes, self.policy.model_copy(update={"thresholds": thresholds})
 
 
 @as_input_errors()

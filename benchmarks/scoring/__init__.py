@@ -1,0 +1,1 @@
+"""Evenface's scoring against the published recipes written plainly."""

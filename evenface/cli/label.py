@@ -1,0 +1,75 @@
+"""The commands under `evenface label`."""
+
+from __future__ import annotations
+
+import signal
+import sys
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+import evenface
+from evenface.cli import options as shared
+from evenface.cli.terminal import say
+
+app = typer.Typer(help="Have annotators label the people in Label Studio.", no_args_is_help=True)
+
+
+@app.command()
+def serve(
+    workspace: shared.Workspace = shared.HERE,
+    port: Annotated[int, Option(help="On loopback.")] = 8080,
+    public_url: Annotated[
+        str | None, Option(metavar="URL", help="Where colleagues reach it, through a proxy.")
+    ] = None,
+) -> None:
+    """Start Label Studio, installing it on first use. Ctrl-C stops it."""
+    # Left to itself, this signal would end Evenface and leave the server running.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    with evenface.label_serve(workspace, port=port, public_url=public_url) as server:
+        say(f"Label Studio is running at {server.url}. In another terminal: evenface label push")
+        say(f"Annotators sign up here:  {server.invitation_link}")
+        say(f"and then label here:      {server.labelling_link}")
+        sys.stdout.flush()
+        server.wait()
+    raise evenface.InputError("Label Studio has stopped. The end of labeling/server.log says why.")
+
+
+@app.command()
+def push(
+    workspace: shared.Workspace = shared.HERE,
+    sample: Annotated[int | None, Option(metavar="N", help="Only so many people.")] = None,
+) -> None:
+    """Make one task for each person. Pushing again adds only what is missing."""
+    from evenface.cli.summaries import show_progress
+
+    show_progress(evenface.label_push(workspace, sample=sample))
+
+
+@app.command()
+def status(workspace: shared.Workspace = shared.HERE) -> None:
+    """Show progress and agreement."""
+    from evenface.cli.summaries import show_votes
+
+    show_votes(evenface.label_status(workspace))
+
+
+@app.command()
+def pull(workspace: shared.Workspace = shared.HERE) -> None:
+    """Store the votes for `evenface run`, and write the agreed labels to labels.csv."""
+    from evenface.cli.summaries import show_votes
+
+    show_votes(evenface.label_pull(workspace))
+
+
+@app.command()
+def resolve(
+    person: str,
+    attribute: str,
+    value: Annotated[str, Argument(help="One of the question's choices, or unknown.")],
+    workspace: shared.InWorkspace = shared.HERE,
+) -> None:
+    """Record your decision on a disputed person."""
+    evenface.label_resolve(person, attribute, value, workspace=workspace)
+    say(f"The {attribute} of {person} is now {value}, whatever later pulls bring.")

@@ -1,0 +1,206 @@
+"""The Label Studio round trip of a workspace."""
+
+from __future__ import annotations
+
+import logging
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from audit.data import UNKNOWN, AuditData
+from audit.files import write_csv
+from evenface.config import read_config
+from evenface.errors import InputError, as_input_errors
+from evenface.progress import tracked
+from evenface.readers.audit_data import DataReader
+from evenface.readers.table import column_name
+from evenface.readers.votes import with_majorities
+from evenface.store import alone, open_store
+from evenface.workflows.scoring import PathLike
+from evenface.workspace import Workspace, counted, pulled_votes
+from labeling.progress import LabelStatus, status_of
+from labeling.project import TOKEN_VARIABLE, Project, connected, data_uri
+from labeling.scheme import Scheme
+from labeling.server import Access, Home, serving
+from labeling.subjects import Subject, code_of, subjects_of
+from labeling.votes import answers_in
+
+log = logging.getLogger("evenface")
+
+HOME = "labeling"
+LABELS = "labels.csv"
+
+
+@dataclass(frozen=True)
+class LabelServer:
+    url: str
+    invitation_link: str
+    labelling_link: str
+    wait: Callable[[], int]
+    """Blocks until the server ends."""
+
+
+@contextmanager
+def label_serve(
+    workspace: PathLike = ".", *, port: int = 8080, public_url: str | None = None
+) -> Iterator[LabelServer]:
+    """Run the workspace's own Label Studio on loopback, for the length of a `with` block."""
+    config, folder = read_config(Path(workspace))
+    if config.labeling.url:
+        raise InputError("audit.toml names a server under [labeling]. Use that, or remove its url.")
+    with (
+        as_input_errors(),
+        alone(folder, "serving"),
+        serving(Home(folder / HOME), port, public_url) as (access, process),
+    ):
+        with project_of(folder, config.labeling) as project:
+            if not project.exists:
+                project.set_up(config.labeling)
+            project.serve_files_from(Home(folder / HOME).media)
+            links = project.invitation_link, project.labelling_link
+        yield LabelServer(access.url, *links, process.wait)
+
+
+@as_input_errors()
+def label_push(workspace: PathLike = ".", *, sample: int | None = None) -> LabelStatus:
+    """Make one task for each person who lacks one, for at most `sample` people in all."""
+    if sample is not None and sample < 1:
+        raise InputError(f"A sample of {sample} people is none. Ask for at least 1.")
+    space = Workspace.open(workspace)
+    scheme, data = space.config.labeling, _people(space)
+    subjects = _to_label(data, scheme)[:sample]
+    with alone(space.folder, "pushing"), project_of(space.folder, scheme) as project:
+        project.set_up(scheme)
+        _push(space, project, subjects)
+        return _status(space, project, keep=False)
+
+
+@as_input_errors()
+def label_status(workspace: PathLike = ".") -> LabelStatus:
+    """Progress and agreement, with what is on the server now. Nothing is stored."""
+    space = Workspace.open(workspace)
+    with project_of(space.folder, space.config.labeling) as project:
+        return _status(space, project, keep=False)
+
+
+@as_input_errors()
+def label_pull(workspace: PathLike = ".") -> LabelStatus:
+    """Store every submitted answer, and write the agreed labels to `labels.csv`."""
+    space = Workspace.open(workspace)
+    with project_of(space.folder, space.config.labeling) as project:
+        status = _status(space, project, keep=True)
+    _write_labels(space.folder, space.config.labeling)
+    return status
+
+
+@as_input_errors()
+def label_resolve(person: str, attribute: str, value: str, *, workspace: PathLike = ".") -> None:
+    """Record the auditor's decision on a person. It comes before the votes, and outlasts pulls."""
+    config, folder = read_config(Path(workspace))
+    attribute, scheme = column_name(attribute), config.labeling
+    if attribute not in scheme.questions:
+        raise InputError(f"{attribute!r} is not asked. Use one of: {', '.join(scheme.questions)}.")
+    choices = {c.casefold(): c for c in (*scheme.questions[attribute].choices, UNKNOWN)}
+    if value.casefold() not in choices:
+        raise InputError(f"{value!r} is not a choice. Use one of: {', '.join(choices.values())}.")
+    pulled = pulled_votes(folder, scheme)
+    if pulled is None or attribute not in set(
+        pulled.rows["attribute"][pulled.rows["person"] == person]
+    ):
+        raise InputError(
+            f"There is no vote on the {attribute} of {person!r}. Run `evenface label pull`, and "
+            "use an id that it lists."
+        )
+    with open_store(folder) as store:
+        store.decide(person, attribute, choices[value.casefold()])
+    _write_labels(folder, scheme)
+
+
+@contextmanager
+def project_of(folder: Path, scheme: Scheme) -> Iterator[Project]:
+    if scheme.url:
+        access: Access | None = Access(scheme.url, os.environ.get(TOKEN_VARIABLE, ""))
+    else:
+        access = Home(folder / HOME).access()
+    if access is None:
+        raise InputError(
+            "This workspace has no Label Studio. Start one with `evenface label serve`, or name "
+            "yours as url under [labeling] in audit.toml."
+        )
+    with open_store(folder) as store:
+        mark = store.mark
+    with connected(access, mark) as project:
+        yield project
+
+
+def _people(space: Workspace) -> AuditData:
+    """With the labels of the table of people alone."""
+    reader, people = DataReader(space.columns), space.config.people
+    data = reader.unscored(space.video_set)
+    return reader.with_labels(data, people and space.folder / people, None, space.policy.attributes)
+
+
+def _to_label(data: AuditData, scheme: Scheme) -> list[Subject]:
+    subjects = subjects_of(data)
+    if faceless := len(data.everyone) - len(subjects):
+        log.warning("%d people are only ever a body under another face, and get no task.", faceless)
+    labels = data.people.set_index("person").reindex(columns=list(scheme.questions))
+    complete = set(labels.dropna().index)
+    return [subject for subject in subjects if subject.person not in complete]
+
+
+def _push(space: Workspace, project: Project, subjects: list[Subject]) -> None:
+    from detectors.device import choose_device  # These load torch.
+    from detectors.faces.mtcnn import STRICT_THRESHOLDS, Mtcnn
+    from labeling.media import CLIP, STRIP, make_media
+
+    home = Home(space.folder / HOME)
+    home.create()
+    finder = Mtcnn(choose_device(space.config.device), STRICT_THRESHOLDS, min_face=30)
+
+    def link(path: Path) -> str:
+        if not path.exists():
+            return ""  # This hides the player.
+        if space.config.labeling.url:
+            return data_uri(path)
+        return f"/data/local-files/?d={path.relative_to(home.media.parent).as_posix()}"
+
+    # The server's own list decides, since an import that timed out may have landed.
+    tasks = {task["data"].get("subject_id"): task for task in project.tasks()}
+    for subject in tracked(subjects, len(subjects), "Making tasks"):
+        folder, task = home.media / subject.code, tasks.get(subject.code)
+        videos = [space.video_set.path(video) for video in subject.videos]
+        if not (folder / STRIP).exists() and not make_media(videos, finder, folder):
+            log.warning("No video of %s can be read, so they get no task.", subject.person)
+            continue
+        shown = {"strip": link(folder / STRIP), "clip": link(folder / CLIP)}
+        if task is None:
+            project.add({"subject_id": subject.code, **shown})
+        elif not task["data"].get("strip"):  # It was purged.
+            project.change(task, shown)
+
+
+def _status(space: Workspace, project: Project, *, keep: bool) -> LabelStatus:
+    scheme = space.config.labeling
+    tasks = [task for task in project.tasks() if "subject_id" in task["data"]]
+    answers = answers_in(tasks, project.annotators())
+    names = {code_of(person): person for person in _people(space).everyone}
+    answers["person"] = answers["person"].map(names).fillna(answers["person"]).astype("str")
+    with open_store(space.folder) as store:
+        if keep:
+            store.keep_answers(answers)
+        votes, notices = counted(pd.concat([store.answers(), answers], ignore_index=True), scheme)
+        decisions = store.decisions()
+    for notice in filter(None, [project.form_problem(scheme), *notices]):
+        log.warning("%s", notice)
+    return status_of(votes, decisions, scheme, len(tasks), project.labelling_link)
+
+
+def _write_labels(folder: Path, scheme: Scheme) -> None:
+    if pulled := pulled_votes(folder, scheme):
+        nobody = pd.DataFrame(columns=["person"], dtype="str")
+        write_csv(folder / LABELS, with_majorities(nobody, pulled.rows, (), pulled.decisions)[0])

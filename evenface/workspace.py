@@ -1,0 +1,100 @@
+"""A workspace, opened: its config, its video set and its people's labels."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from audit.data import AuditData
+from audit.policy import Policy
+from detectors.recipe import Recipe
+from evenface.config import Config, read_config
+from evenface.errors import InputError
+from evenface.readers.audit_data import DataReader
+from evenface.readers.policy import layered, with_orders
+from evenface.readers.sampling import sampled
+from evenface.readers.table import ColumnMap, Table, origin_of
+from evenface.readers.video_set import VideoSet, read_video_set
+from evenface.readers.votes import Votes
+from evenface.store import STORE, open_store
+from labeling.scheme import Scheme
+from labeling.votes import as_votes
+
+
+@dataclass(frozen=True, eq=False)
+class Workspace:
+    folder: Path
+    config: Config
+    policy: Policy
+    video_set: VideoSet
+    columns: ColumnMap
+    pulled: Votes | None
+
+    @classmethod
+    def open(cls, workspace: str | os.PathLike[str], sample: int | None = None) -> Workspace:
+        config, folder = read_config(Path(workspace))
+        pulled = pulled_votes(folder, config.labeling)
+        policy = layered(*config.policy_layers(folder))
+        if pulled and not policy.attributes:
+            voted = [q for q in config.labeling.questions if q in set(pulled.rows["attribute"])]
+            policy = layered(*config.policy_layers(folder), {"attributes": {q: {} for q in voted}})
+        columns = ColumnMap(config.columns)
+        whole = read_video_set(folder / config.videos, columns)
+        video_set = sampled(whole, config.sample if sample is None else sample, policy.seed)
+        policy = with_orders(policy, config.labeling.questions)
+        return cls(folder, config, policy, video_set, columns, pulled)
+
+    def labelled(self, reader: DataReader, data: AuditData) -> AuditData:
+        people, votes = (p and self.folder / p for p in (self.config.people, self.config.votes))
+        if votes and self.pulled:
+            raise InputError("Votes were pulled into this workspace. Take votes out of audit.toml.")
+        return reader.with_labels(data, people, votes or self.pulled, self.policy.attributes)
+
+    def unscored(self) -> AuditData:
+        reader = DataReader(self.columns)
+        return self.labelled(reader, reader.unscored(self.video_set))
+
+    def detectors(self) -> tuple[dict[str, Recipe], Policy]:
+        """Their recipes, and the policy with their own thresholds added."""
+        recipes: dict[str, Recipe] = {}
+        thresholds = dict(self.policy.thresholds)
+        for name, stated in self.config.detectors.items():
+            own = stated.recipes(name, self.folder)
+            recipes |= own
+            if stated.threshold is not None:
+                thresholds |= dict.fromkeys(own, stated.threshold)
+        return recipes, self.policy.model_copy(update={"thresholds": thresholds})
+
+
+def pulled_votes(folder: Path, scheme: Scheme) -> Votes | None:
+    if not (folder / STORE).is_file():
+        return None
+    with open_store(folder) as store:
+        answers, decisions = store.answers(), store.decisions()
+    votes, notices = counted(answers, scheme)
+    if votes.empty:
+        return None
+    if decisions:
+        notices.append(f"The auditor decided {len(decisions):,} labels in place of the votes.")
+    content = f"{votes.to_csv()}{decisions}".encode()
+    table = Table("the pulled votes", votes, origin_of("votes", STORE, content), notices)
+    return Votes(table, votes, decisions)
+
+
+def counted(answers: pd.DataFrame, scheme: Scheme) -> tuple[pd.DataFrame, list[str]]:
+    """The votes that count under today's scheme, and notices of the others, which stay stored."""
+    excluded = answers["annotator"].isin(scheme.exclude)
+    votes = as_votes(answers[~excluded])
+    pairs = zip(votes["attribute"], votes["value"], strict=True)
+    valid = pd.Series([scheme.offers(*pair) for pair in pairs], votes.index, dtype=bool)
+    notices = [
+        f"{(~valid).sum():,} votes are not counted because the scheme does not offer their answer, "
+        f"such as {vote.value!r} for {vote.attribute}."
+        for vote in votes[~valid].head(1).itertuples()
+    ]
+    if excluded.any():
+        notices.append(f"{excluded.sum():,} answers of excluded annotators are not counted.")
+    return votes[valid], notices

@@ -1,0 +1,97 @@
+"""What a task shows of one person: a strip of face crops, and a short clip."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain, islice, zip_longest
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from audit.files import replacing
+from detectors.base import evenly_spaced
+from detectors.errors import UnreadableVideo
+from detectors.faces.crops import resize, square_crop
+from detectors.faces.face import FaceFinder
+from detectors.video.decode import Pixels, Video, probe, read_frames
+from detectors.video.encode import write_clip
+from labeling.form import FPS
+
+STRIP, CLIP = "strip.jpg", "clip.mp4"
+TILES, TILE = 5, 256
+MOST_VIDEOS = 12
+"""How many of a person's videos are searched for a face."""
+FRAMES_SEARCHED, CLIP_SECONDS, CLIP_SIDE = 4, 3, 640
+
+# Neutral, since a coloured surround shifts how skin is seen.
+_GREY = (128, 128, 128)
+
+
+@dataclass(frozen=True, eq=False)
+class _Shot:
+    video: Video
+    pixels: Pixels
+    clarity: float | None
+    """None for a whole frame, in which no face was found."""
+
+
+def make_media(videos: Sequence[Path], finder: FaceFinder, folder: Path) -> bool:
+    """Write the strip and the clip into `folder`. False if none of the videos can be read."""
+    faces: list[list[_Shot]] = []
+    whole_frames: list[list[_Shot]] = []
+    for shots in islice(filter(None, (_shots(path, finder) for path in videos)), MOST_VIDEOS):
+        clear = sorted((s for s in shots if s.clarity), key=lambda shot: -(shot.clarity or 0))
+        (faces if clear else whole_frames).append(clear or shots)
+        if len(faces) == TILES:
+            break
+    # Each video's best comes before any video's second best.
+    chosen = [shot for turn in zip_longest(*faces or whole_frames) for shot in turn if shot][:TILES]
+    if not chosen:
+        return False
+    if moving := next((shot.video for shot in chosen if shot.video.frames > 1), None):
+        with replacing(folder / CLIP) as partial:
+            write_clip(partial, _opening(moving), fps=FPS, crf=26)
+    with replacing(folder / STRIP) as partial:
+        _strip(chosen if faces else chosen[:3]).save(partial, "JPEG", quality=92)
+    return True
+
+
+def _shots(path: Path, finder: FaceFinder) -> list[_Shot]:
+    shots = []
+    with suppress(UnreadableVideo):
+        video = probe(path)
+        wanted = evenly_spaced(FRAMES_SEARCHED, video.frames)
+        for _, pixels in read_frames(video, wanted.__contains__):
+            if found := finder.find(pixels):
+                face = found[0]
+                clarity = face.confidence**8 * min(face.box[2] - face.box[0], TILE)
+                shots.append(_Shot(video, square_crop(pixels, face, scale=1.5, size=TILE), clarity))
+            else:
+                shots.append(_Shot(video, _shrunk(pixels), None))
+    return shots
+
+
+def _strip(shots: list[_Shot]) -> Image.Image:
+    """Always of one size, so that the form does not jump from task to task."""
+    strip = Image.new("RGB", (TILES * TILE, TILE), _GREY)
+    width = TILE if shots[0].clarity else strip.width // 3
+    for place, shot in enumerate(shots):
+        tile = ImageOps.pad(Image.fromarray(shot.pixels), (width, TILE), color=_GREY)
+        strip.paste(tile, ((strip.width - width * len(shots)) // 2 + place * width, 0))
+    return strip
+
+
+def _opening(video: Video) -> Iterator[Pixels]:
+    """The first seconds, at the player's rate."""
+    shown = (np.arange(CLIP_SECONDS * FPS) * (video.fps or FPS) / FPS).astype(int).tolist()
+    frames = islice(read_frames(video, shown.__contains__), len(set(shown)))
+    return chain.from_iterable([_shrunk(pixels)] * shown.count(n) for n, pixels in frames)
+
+
+def _shrunk(pixels: Pixels) -> Pixels:
+    scale = min(1.0, CLIP_SIDE / max(pixels.shape[:2]))
+    height, width = (max(2, int(side * scale) // 2 * 2) for side in pixels.shape[:2])
+    return resize(pixels, width, height)

@@ -1,0 +1,47 @@
+"""Who is to be labelled, and which videos show them."""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import dataclass
+
+import pandas as pd
+
+from audit.data import AuditData
+
+
+@dataclass(frozen=True)
+class Subject:
+    person: str
+    videos: tuple[str, ...]
+
+    @property
+    def code(self) -> str:
+        return code_of(self.person)
+
+
+def code_of(name: str) -> str:
+    """What annotators see in place of an id or a file name, which may give the answer away.
+
+    It depends on the name alone, so an export can be joined without the workspace.
+    """
+    return "s" + hashlib.sha256(f"evenface subject {name}".encode()).hexdigest()[:15]
+
+
+def subjects_of(data: AuditData) -> list[Subject]:
+    """Everyone whose face is shown: from their real videos, or failing that from the swaps.
+
+    Those of the split that findings come from are first. The order is otherwise arbitrary but
+    fixed, so a larger sample contains a smaller one.
+    """
+    shown = pd.DataFrame(
+        {"person": data.person("face"), "video": data.videos["video"], "fake": data.fake}
+    )
+    decisive = set(shown["person"].iloc[data.splits[data.primary_split]])
+    shown = shown.dropna(subset="person")
+    shown = shown[~shown["fake"] | shown.groupby("person")["fake"].transform("all")]
+    subjects = [
+        Subject(str(person), tuple(sorted(videos, key=code_of)))
+        for person, videos in shown.groupby("person")["video"]
+    ]
+    return sorted(subjects, key=lambda subject: (subject.person not in decisive, subject.code))
