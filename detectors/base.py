@@ -5,17 +5,18 @@ from __future__ import annotations
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Container, Sequence
+from concurrent.futures import Future
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 
+from detectors.batching import Batcher
+from detectors.batching import Probabilities as Probabilities
 from detectors.faces.face import Frame
 from detectors.outcome import Outcome, Status
 from detectors.video.decode import Pixels, Video
-
-Probabilities = NDArray[np.float64]
 
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
 IMAGENET_STD = (0.229, 0.224, 0.225)
@@ -40,7 +41,8 @@ class Detector(Protocol):
 class CropDetector(ABC):
     """A detector that scores face crops one by one and pools them. It states four things."""
 
-    batch_size = 16
+    batch_size = 32
+    """On a GPU."""
     most_crops: int | None = None
     """Crops past this many are not scored."""
 
@@ -66,6 +68,10 @@ class CropDetector(ABC):
     def scan(self, video: Video) -> Scan:
         return _CropScan(self, video)
 
+    @cached_property
+    def batcher(self) -> Batcher:
+        return Batcher(self.predict, self.device, self.batch_size)
+
     def predict(self, crops: Sequence[Pixels]) -> Probabilities:
         with torch.inference_mode():
             return self.network(as_batch(crops, self.device)).cpu().double().numpy()
@@ -77,7 +83,11 @@ def evenly_spaced(count: int, frames: int) -> set[int]:
 
 
 def as_batch(crops: Sequence[Pixels], device: torch.device) -> torch.Tensor:
-    return torch.from_numpy(np.stack(crops)).to(device).permute(0, 3, 1, 2).float() / 255
+    """Channels-last in memory. The bytes travel to a GPU, and become floats there."""
+    pinned = device.type == "cuda"
+    pixels = torch.empty((len(crops), *crops[0].shape), dtype=torch.uint8, pin_memory=pinned)
+    np.stack(crops, out=pixels.numpy())
+    return pixels.to(device, non_blocking=pinned).permute(0, 3, 1, 2).float() / 255
 
 
 def normalized(
@@ -90,27 +100,16 @@ class _CropScan:
     def __init__(self, detector: CropDetector, video: Video) -> None:
         self.frames = detector.frames(video)
         self._detector = detector
-        self._waiting: list[Pixels] = []
-        self._scored: list[Probabilities] = []
-        self._room = detector.most_crops or sys.maxsize
+        self._scored: list[Future[Probabilities]] = []
 
     def see(self, frame: Frame) -> None:
-        if self._room == 0:
-            return
-        for crop in self._detector.crops(frame)[: self._room]:
-            self._room -= 1
-            self._waiting.append(crop)
-            if len(self._waiting) == self._detector.batch_size:
-                self._score_waiting()
+        detector = self._detector
+        if room := (detector.most_crops or sys.maxsize) - len(self._scored):
+            self._scored += [detector.batcher.submit([c]) for c in detector.crops(frame)[:room]]
 
     def finish(self) -> Outcome:
-        if self._waiting:
-            self._score_waiting()
         if not self._scored:
             return Outcome(Status.NO_FACE)
-        probabilities = np.concatenate(self._scored)
+        self._detector.batcher.flush()
+        probabilities = np.concatenate([future.result() for future in self._scored])
         return Outcome(Status.OK, self._detector.pool(probabilities), faces=len(probabilities))
-
-    def _score_waiting(self) -> None:
-        self._scored.append(self._detector.predict(self._waiting))
-        self._waiting = []

@@ -25,6 +25,7 @@ class BuiltIn:
     """The names of its published weights."""
     locate: Callable[[str, Path | None], list[Path]]
     """From a variant, which may be empty, and the weights that the user named."""
+    can_halve: bool = False
 
 
 def recipe_for(name: str, weights: Path | None = None) -> Recipe:
@@ -40,7 +41,8 @@ def recipe_for(name: str, weights: Path | None = None) -> Recipe:
         )
     if weights is not None and not weights.exists():
         raise DetectorError(f"The weights {weights} do not exist. Name a file or a folder.")
-    return Recipe(found.factory, found.version, tuple(found.locate(variant, weights)))
+    paths = tuple(path.absolute() for path in found.locate(variant, weights))
+    return Recipe(found.factory, found.version, paths, can_halve=found.can_halve)
 
 
 def files_under(folder: Path, names: tuple[str, ...]) -> dict[str, Path]:
@@ -120,10 +122,15 @@ BUILT_IN = {
         _mesonet,
     ),
     "selimsef": BuiltIn(
-        "first in the DFDC", "detectors.selimsef:Selimsef", 1, _names(published.SELIMSEF), _selimsef
+        "first in the DFDC",
+        "detectors.selimsef:Selimsef",
+        1,
+        _names(published.SELIMSEF),
+        _selimsef,
+        True,
     ),
     "ntech": BuiltIn(
-        "third in the DFDC", "detectors.ntech.detector:NTech", 1, published.NTECH, _ntech
+        "third in the DFDC", "detectors.ntech.detector:NTech", 1, published.NTECH, _ntech, True
     ),
     "tinynet": BuiltIn("the demo's own", "detectors.tinynet:load", 1, (), _tinynet),
 }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -50,12 +51,19 @@ def load_into(
     path: Path,
     what: str,
     adapt: Callable[[State], Mapping[str, torch.Tensor]] = dict,
+    *,
+    quick: bool = True,
 ) -> ModuleT:
-    """The model in evaluation mode and float32. Nothing keeps a random initial value."""
-    state, model = dict(adapt(read_state(path))), build()
+    """The model in evaluation mode and float32. Nothing keeps a random initial value.
+
+    `quick` builds it without weights, which only works if its checkpoint holds all its buffers.
+    """
+    state = dict(adapt(read_state(path)))
+    with torch.device("meta") if quick else nullcontext():
+        model = build()
     expected = model.state_dict()
     # Batch counters take no part in inference, and files cast to fp16 may have overflowed them.
-    state |= {k: v for k, v in expected.items() if k.endswith("num_batches_tracked")}
+    state |= {k: torch.tensor(0) for k in expected if k.endswith("num_batches_tracked")}
     shapes = {name: getattr(value, "shape", None) for name, value in state.items()}
     problems = {
         "lacks": expected.keys() - state.keys(),
@@ -68,5 +76,5 @@ def load_into(
         if names:
             more = f" and {len(names) - 1:,} more" if len(names) > 1 else ""
             raise DetectorError(f"{path} is not {what}: it {problem} {min(names)}{more}.")
-    model.load_state_dict(state)
+    model.load_state_dict({k: v.to(expected[k].dtype) for k, v in state.items()}, assign=True)
     return model.eval()

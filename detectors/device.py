@@ -8,12 +8,10 @@ from detectors.errors import DetectorError
 
 
 def choose_device(name: str) -> torch.device:
-    """`auto` is CUDA where there is one."""
+    """`auto`, which is CUDA where there is one, `cpu`, `cuda`, or one GPU as in `cuda:1`."""
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "cpu"
-    if name not in ("cpu", "cuda"):
-        raise DetectorError(f"Unknown device {name!r}. Use auto, cpu or cuda.")
-    if name == "cuda":
+    if name.startswith("cuda"):
         if not torch.cuda.is_available():
             raise DetectorError(
                 "CUDA was asked for, but torch sees no CUDA device. "

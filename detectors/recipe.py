@@ -5,11 +5,11 @@ from __future__ import annotations
 import hashlib
 import json
 import pkgutil
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from detectors.weights import sha256_of
 
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     import torch
 
     from detectors.base import Detector
+
+Precision = Literal["float32", "float16"]
 
 PIPELINE_VERSION = 1
 """Raise it when a change to decoding, face finding or cropping moves any score."""
@@ -35,18 +37,30 @@ class Recipe:
     settings: Mapping[str, Any] = field(default_factory=dict)
     place: Mapping[str, Any] = field(default_factory=dict)
     """What it needs to run here but that cannot move a score, such as paths and time limits."""
+    can_halve: bool = False
+    """Its classifier works in half precision. Faces are always found in single precision."""
+    precision: Precision = "float32"
+    known_hashes: tuple[str, ...] = ()
+
+    def at(self, precision: Precision) -> Recipe:
+        return replace(self, precision=precision) if self.can_halve else self
 
     def placed(self, **more: Any) -> Recipe:
         return replace(self, place={**self.place, **more})
 
+    def hashed(self, hash_of: Callable[[Path], str]) -> Recipe:
+        """With hashes from a cache, since reading large weights is most of an idle run."""
+        return replace(self, known_hashes=tuple(map(hash_of, self.weights)))
+
     @cached_property
     def weight_hashes(self) -> tuple[str, ...]:
-        return tuple(sha256_of(path) for path in self.weights)
+        return self.known_hashes or tuple(map(sha256_of, self.weights))
 
     @cached_property
     def key(self) -> str:
         """Names the scores in the store. It holds the weights' content and not their place."""
         parts = [PIPELINE_VERSION, self.factory, self.version, self.weight_hashes, self.settings]
+        parts.append(self.precision)
         return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
     def build(self, device: torch.device) -> Detector:

@@ -14,6 +14,7 @@ from detectors.checkpoints import load_into
 from detectors.faces.crops import Box, cut, resize
 from detectors.faces.face import Face, Frame
 from detectors.faces.mtcnn import Mtcnn
+from detectors.fusion import for_inference
 from detectors.recipe import Recipe
 from detectors.video.decode import Pixels, Video
 
@@ -26,11 +27,12 @@ class Selimsef(CropDetector):
 
     def __init__(self, recipe: Recipe, device: torch.device) -> None:
         super().__init__(device)
-        # On a CPU, one crop at a time stays in the cache and is the faster.
-        self.batch_size = 1 if device.type == "cpu" else 16
+        self._dtype = getattr(torch, recipe.precision)
         self.finder = Mtcnn(device, thresholds=(0.7, 0.8, 0.8), shrink=2)
         self._models = [
-            load_into(Classifier, path, "a Selimsef checkpoint").to(device)
+            for_inference(
+                load_into(Classifier, path, "a Selimsef checkpoint"), device, recipe.precision
+            )
             for path in recipe.weights
         ]
 
@@ -46,8 +48,8 @@ class Selimsef(CropDetector):
 
     def network(self, crops: torch.Tensor) -> torch.Tensor:
         """One column for each checkpoint."""
-        images = normalized(crops)
-        return torch.cat([torch.sigmoid(model(images)) for model in self._models], dim=1)
+        images = normalized(crops).to(self._dtype)
+        return torch.cat([model(images).float().sigmoid() for model in self._models], dim=1)
 
     def pool(self, probabilities: Probabilities) -> float:
         return float(np.mean([confident_mean(column) for column in probabilities.T]))

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from evenface.errors import InputError
     from evenface.workflows.auditing import audit
     from evenface.workflows.demonstration import demo
+    from evenface.workflows.doctoring import Checkup, doctor
     from evenface.workflows.labelling import (
         LabelServer,
         label_pull,
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from labeling.progress import LabelStatus
 
 __all__ = [
+    "Checkup",
     "Gate",
     "InputError",
     "LabelServer",
@@ -41,6 +43,7 @@ __all__ = [
     "audit",
     "check",
     "demo",
+    "doctor",
     "init",
     "label_pull",
     "label_push",
@@ -58,6 +61,7 @@ __all__ = [
 ]
 
 _MODULES = {
+    "evenface.workflows.doctoring": ("Checkup", "doctor"),
     "audit.gate": ("Gate",),
     "audit.run": ("Run",),
     "evenface.errors": ("InputError",),

@@ -9,7 +9,6 @@ from typing import Annotated, Any, Literal
 from pydantic import Discriminator, Field, Tag
 
 from audit.files import refuse_newer
-from audit.model import Model
 from audit.policy import Policy
 from detectors.outside.declarations import (
     KINDS,
@@ -22,6 +21,7 @@ from detectors.outside.declarations import (
     UserPath,
 )
 from evenface.errors import InputError
+from evenface.execution import Execution
 from evenface.readers.policy import Settings, read_policy
 from evenface.readers.settings import read_toml, validated
 from labeling.scheme import Scheme
@@ -45,7 +45,7 @@ AnyDetector = Annotated[
 ]
 
 
-class Config(Model):
+class Config(Execution):
     format: Literal[1] = 1
     title: str = "Bias audit"
     about: str = ""
@@ -54,7 +54,6 @@ class Config(Model):
     people: UserPath | None = None
     votes: UserPath | None = None
     columns: dict[str, str] = Field(default_factory=dict)
-    device: Literal["auto", "cpu", "cuda"] = "auto"
     detectors: dict[str, AnyDetector] = Field(default_factory=dict)
     labeling: Scheme = Scheme()
     policy_file: UserPath | None = None

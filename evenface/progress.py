@@ -32,6 +32,6 @@ def tracked(items: Iterable[T], total: int, doing: str) -> Iterator[T]:
     for done, item in enumerate(items, start=1):
         yield item
         if (now := time.monotonic()) - last_line >= SECONDS_BETWEEN_LINES:
-            left = timedelta(seconds=round((now - started) * (total - done) / done))
+            left = timedelta(seconds=round((now - started) * max(total - done, 0) / done))
             log.info("%s: %d of %d, %s left", doing, done, total, left)
             last_line = now

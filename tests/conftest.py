@@ -31,6 +31,12 @@ def own_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("EVENFACE_CACHE", str(tmp_path / "cache"))
 
 
+@pytest.fixture(autouse=True)
+def in_process(monkeypatch):
+    """A worker takes seconds to load torch. Tests of workers take this variable out again."""
+    monkeypatch.setenv("EVENFACE_IN_PROCESS", "1")
+
+
 @pytest.fixture
 def cli(capsys):
     """Run a command in this process; give its exit status, standard output and standard error."""

@@ -11,8 +11,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import nn
-from torch.nn.functional import interpolate, pad, relu
+from torch.nn.functional import interpolate, relu
 from torchvision.models import resnet152
 from torchvision.ops import nms
 
@@ -41,15 +42,18 @@ class Dsfd:
         shifted = pixels[..., ::-1].astype(np.float32) - np.array(BGR_MEAN, dtype=np.float32)
         resized = cv2.resize(shifted, None, fx=scale, fy=scale, interpolation=cv2.INTER_LINEAR)
         height, width = resized.shape[:2]
-        image = torch.from_numpy(resized).to(self.device).permute(2, 0, 1)[None]
+        padded = np.pad(resized, ((0, -height % 32), (0, -width % 32), (0, 0)))
+        image = torch.from_numpy(padded).to(self.device)[None].permute(0, 3, 1, 2)
         with torch.inference_mode():
-            boxes, scores = self.network(pad(image, (0, -width % 32, 0, -height % 32)))
-        # A box under the final score cannot suppress one above it, so those can go first.
+            boxes, scores = self.network(image, MIN_SCORE)
+        return self.faces(boxes, scores, np.array([width, height] * 2) / scale)
+
+    @staticmethod
+    def faces(boxes: torch.Tensor, scores: torch.Tensor, size: NDArray[np.float64]) -> list[Face]:
         best = scores.argsort(descending=True, stable=True)[:MOST_CANDIDATES]
-        best = best[scores[best] > MIN_SCORE]
         kept = best[nms(boxes[best], scores[best], OVERLAP)]
         # The boxes are shares of the padded image, yet the original scales by the unpadded size.
-        found = boxes[kept].cpu().double().numpy() * (width, height, width, height) / scale
+        found = boxes[kept].cpu().double().numpy() * size
         return [
             Face(box, score, landmarks=np.empty((0, 2)))
             for box, score in zip(found, scores[kept].tolist(), strict=True)
@@ -74,19 +78,24 @@ class DsfdNetwork(nn.Module):
         self.loc = nn.ModuleList(map(_Head, (4, 8, 12, 12, 12, 12)))
         self.conf = nn.ModuleList(map(_Head, (4, 6, 8, 8, 8, 8)))
 
-    def forward(self, image: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        """For one image, each anchor's box (in shares of the image's size) and its score."""
-        boxes, scores = [], []
-        for level, features in enumerate(self._pyramid(image)):
-            context = self.get_submodule(_CONTEXT_NAMES[level])(features)
-            offsets, logits = (
-                heads[level](context)[0, :4].flatten(1).T for heads in (self.loc, self.conf)
-            )
-            # Three channels compete for the background at the finest level, elsewhere for the face.
-            lead = logits[:, :3].amax(dim=1) - logits[:, 3]
-            scores.append(torch.sigmoid(-lead if level == 0 else lead))
-            boxes.append(_decode(offsets, _anchors(level, features, image)))
+    def forward(self, image: torch.Tensor, min_score: float) -> tuple[torch.Tensor, torch.Tensor]:
+        """For one image, the boxes (in shares of its size) and scores above `min_score`.
+
+        A box under the final score cannot suppress one above it, so those need not be computed.
+        """
+        boxes, scores = [image.new_empty((0, 4))], [image.new_empty(0)]
+        for level, context in enumerate(self.contexts(image)):
+            chances = face_chances(level, self.conf[level](context)[0])
+            if len(cells := (chances > min_score).nonzero()):
+                offsets = self.loc[level].at(context, cells)  # type: ignore[operator]
+                boxes.append(decode_boxes(level, cells, offsets, image))
+                scores.append(chances[*cells.T])
         return torch.cat(boxes), torch.cat(scores)
+
+    def contexts(self, images: torch.Tensor) -> list[torch.Tensor]:
+        """What the heads see, from the finest level to the coarsest."""
+        levels = zip(_CONTEXT_NAMES, self._pyramid(images), strict=True)
+        return [self.get_submodule(name)(features) for name, features in levels]
 
     def _pyramid(self, image: torch.Tensor) -> list[torch.Tensor]:
         maps = [image]
@@ -135,18 +144,27 @@ class _Head(nn.Module):
         outputs: torch.Tensor = self.conv4(features)
         return outputs
 
+    def at(self, features: torch.Tensor, cells: torch.Tensor) -> torch.Tensor:
+        """The first four outputs at these cells, from only as much of the map as they see."""
+        top, left = (cells.amin(dim=0) - 3).clamp(min=0).tolist()
+        bottom, right = (cells.amax(dim=0) + 4).tolist()
+        outputs: torch.Tensor = self(features[:, :, top:bottom, left:right])
+        return outputs[0, :4, cells[:, 0] - top, cells[:, 1] - left].T
 
-def _anchors(level: int, features: torch.Tensor, image: torch.Tensor) -> torch.Tensor:
-    """The centre, width and height of one anchor for each cell, row by row."""
+
+def face_chances(level: int, logits: torch.Tensor) -> torch.Tensor:
+    """Three channels compete for the background at the finest level, elsewhere for the face."""
+    lead = logits[:3].amax(dim=0) - logits[3]
+    return torch.sigmoid(-lead if level == 0 else lead)
+
+
+def decode_boxes(
+    level: int, cells: torch.Tensor, offsets: torch.Tensor, image: torch.Tensor
+) -> torch.Tensor:
+    """From each cell's one anchor, and its offsets from that."""
     stride, size, aspect = 4 << level, 16 << level, math.sqrt(1.5)
-    rows, columns = (torch.arange(cells, device=image.device) for cells in features.shape[2:])
-    centres = (torch.cartesian_prod(rows, columns).flip(1) + 0.5) * stride
-    sides = image.new_tensor([size / aspect, size * aspect]).expand_as(centres)
-    extent = image.new_tensor([image.shape[3], image.shape[2]] * 2)
-    return (torch.cat([centres, sides], dim=1) / extent).clamp(0, 1)
-
-
-def _decode(offsets: torch.Tensor, anchors: torch.Tensor) -> torch.Tensor:
-    centres = anchors[:, :2] + 0.1 * offsets[:, :2] * anchors[:, 2:]
-    sides = anchors[:, 2:] * torch.exp(0.2 * offsets[:, 2:])
+    extent = image.new_tensor([image.shape[3], image.shape[2]])
+    middles = ((cells.flip(1) + 0.5) * stride / extent).clamp(0, 1)
+    shape = (image.new_tensor([size / aspect, size * aspect]) / extent).clamp(0, 1)
+    centres, sides = middles + 0.1 * offsets[:, :2] * shape, shape * torch.exp(0.2 * offsets[:, 2:])
     return torch.cat([centres - sides / 2, centres + sides / 2], dim=1)

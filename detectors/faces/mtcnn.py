@@ -7,9 +7,9 @@ from functools import cache
 
 import numpy as np
 import torch
-from facenet_pytorch import MTCNN
 from PIL import Image
 
+from detectors.faces.cascade import Cascade
 from detectors.faces.face import Face
 from detectors.video.decode import Pixels
 
@@ -35,18 +35,13 @@ class Mtcnn:
         shrink = self.shrink or max(1.0, max(height, width) / self.longest_side)
         size = int(width / shrink), int(height / shrink)
         if min(size) < self.min_face:
-            return []  # The library fails on an image too small to hold a face.
-        image = Image.fromarray(pixels).resize(size)
-        network = _network(self.device, self.thresholds, self.min_face)
-        boxes, confidences, landmarks = network.detect(image, landmarks=True)
-        if boxes is None:
             return []
+        if size != (width, height):
+            pixels = np.asarray(Image.fromarray(pixels).resize(size))
         return [
-            Face(box.astype(np.float64) * shrink, float(p), points.astype(np.float64) * shrink)
-            for box, p, points in zip(boxes, confidences, landmarks, strict=True)
+            Face(face.box * shrink, face.confidence, face.landmarks * shrink)
+            for face in _cascade(self.device).find(pixels, self.thresholds, self.min_face)
         ]
 
 
-@cache
-def _network(device: torch.device, thresholds: tuple[float, ...], min_face: int) -> MTCNN:
-    return MTCNN(min_face_size=min_face, thresholds=list(thresholds), device=device).eval()
+_cascade = cache(Cascade)

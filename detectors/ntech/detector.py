@@ -5,16 +5,20 @@ from __future__ import annotations
 import sys
 from collections import defaultdict
 from collections.abc import Sequence
+from concurrent.futures import Future
+from functools import partial
 
 import cv2
 import numpy as np
 import torch
 
 from detectors.base import Probabilities, as_batch, normalized
+from detectors.batching import Batcher
 from detectors.checkpoints import load_into
 from detectors.faces.crops import cut
 from detectors.faces.dsfd import Dsfd, DsfdNetwork
 from detectors.faces.face import Frame
+from detectors.fusion import for_inference
 from detectors.ntech.networks import CLIP_LENGTH, load_frame_model, load_sequence_model
 from detectors.ntech.tracks import DETECTION_STEP, MIN_DETECTIONS, Shot, Track, follow
 from detectors.outcome import Outcome, Status
@@ -28,23 +32,34 @@ TARGET_FPS = 15
 class NTech:
     def __init__(self, recipe: Recipe, device: torch.device) -> None:
         faces, sequence, large_crop, random_erasing = recipe.weights
-        self.device = device
-        self.finder = Dsfd(load_into(DsfdNetwork, faces, "NTech's DSFD").to(device), device)
-        self._models = {
-            "seq": load_sequence_model(sequence).to(device),
-            "large_crop": load_frame_model(large_crop).to(device),
-            "re": load_frame_model(random_erasing).to(device),
+        self.device, self._dtype = device, getattr(torch, recipe.precision)
+        network = load_into(DsfdNetwork, faces, "NTech's DSFD")
+        self.finder = Dsfd(for_inference(network, device), device)
+
+        def batcher(model: torch.nn.Module, size: int) -> Batcher:
+            quick = for_inference(model, device, recipe.precision)
+            return Batcher(partial(self._predict, quick), device, size)
+
+        self._batchers = {
+            "seq": batcher(load_sequence_model(sequence), 8),
+            "large_crop": batcher(load_frame_model(large_crop), 32),
+            "re": batcher(load_frame_model(random_erasing), 32),
         }
 
     def scan(self, video: Video) -> _Scan:
         return _Scan(self, frame_step(video))
 
-    def predict(self, shot: Shot, crops: Sequence[Pixels]) -> Probabilities:
+    def submit(self, shot: Shot, crops: Sequence[Pixels]) -> Future[Probabilities]:
+        return self._batchers[shot.model].submit(crops)
+
+    def flush(self) -> None:
+        for batcher in self._batchers.values():
+            batcher.flush()
+
+    def _predict(self, model: torch.nn.Module, crops: Sequence[Pixels]) -> Probabilities:
         with torch.inference_mode():
-            logits: torch.Tensor = self._models[shot.model](
-                normalized(as_batch(crops, self.device))
-            )
-        return torch.sigmoid(logits).flatten().cpu().double().numpy()
+            logits: torch.Tensor = model(normalized(as_batch(crops, self.device)).to(self._dtype))
+        return logits.float().sigmoid().flatten().cpu().double().numpy()
 
 
 def frame_step(video: Video) -> int:
@@ -78,7 +93,7 @@ class _Scan:
         self._recent: dict[int, Pixels] = {}
         self._tracks: list[Track] = []
         self._waiting: dict[Track, list[tuple[Shot, list[Pixels]]]] = defaultdict(list)
-        self._scored: dict[Track, list[Probabilities]] = defaultdict(list)
+        self._scored: dict[Track, list[Future[Probabilities]]] = defaultdict(list)
 
     def see(self, frame: Frame) -> None:
         position = frame.number // self.frames.step
@@ -97,7 +112,8 @@ class _Scan:
         counted = [part for track, parts in self._scored.items() if track.counts for part in parts]
         if not counted:
             return Outcome(Status.NO_FACE, detail="no clear face was followed for long enough")
-        probabilities = np.concatenate(counted)
+        self._detector.flush()
+        probabilities = np.concatenate([future.result() for future in counted])
         return Outcome(Status.OK, pool(probabilities), faces=len(probabilities))
 
     def _advance(self, track: Track) -> None:
@@ -109,5 +125,5 @@ class _Scan:
         # Most false tracks end young and cost no inference. An old one is scored even if it has
         # yet to qualify, so that its crops need not be kept.
         if len(track.faces) >= MIN_DETECTIONS and (track.counts or len(waiting) > 64):
-            self._scored[track] += [self._detector.predict(*each) for each in waiting]
+            self._scored[track] += [self._detector.submit(*each) for each in waiting]
             waiting.clear()

@@ -10,6 +10,7 @@ import re
 from bisect import bisect_right
 from pathlib import Path
 
+import numpy as np
 import timm
 import torch
 from torch import nn
@@ -67,16 +68,19 @@ class _AlongTime(nn.Module):
 
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
-        self.conv = nn.Conv3d(inputs, outputs, (3, 1, 1), padding=(1, 0, 0), bias=False)
+        self.conv = nn.Conv2d(inputs, outputs, (3, 1), padding=(1, 0), bias=False)
 
     def forward(self, frames: torch.Tensor) -> torch.Tensor:
-        clips = frames.reshape(-1, CLIP_LENGTH, *frames.shape[1:]).transpose(1, 2)
-        expanded: torch.Tensor = self.conv(clips)
-        return expanded.transpose(1, 2).flatten(0, 1)
+        # Each clip as one image, with a row for each frame. Channels-last, this copies nothing.
+        count, channels, height, width = frames.shape
+        clips = frames.permute(0, 2, 3, 1).reshape(-1, CLIP_LENGTH, height * width, channels)
+        expanded: torch.Tensor = self.conv(clips.permute(0, 3, 1, 2))
+        return expanded.permute(0, 2, 3, 1).reshape(count, height, width, -1).permute(0, 3, 1, 2)
 
 
 def _with_timm_names(state: State) -> State:
-    return {_timm_name(name): tensor for name, tensor in state.items()}
+    """The convolutions along time are stored as 3 by 1 by 1."""
+    return {_timm_name(k): v.squeeze(4) if np.ndim(v) == 5 else v for k, v in state.items()}
 
 
 def _timm_name(name: str) -> str:

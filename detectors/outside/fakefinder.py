@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import tempfile
+from collections import defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 
 MODELS = ("selimsef", "eighteen", "medics", "ntech", "wm", "boken")
 
-_last_upload: dict[str, str] = {}
+_uploads: defaultdict[str, set[str]] = defaultdict(set)
 """By server, so that its six models share one upload of each video."""
 
 
@@ -40,7 +41,7 @@ class FakeFinderModel(FileDetector):
         self._timeout = recipe.place["timeout"]
         if self._model not in (offered := list_models(self._url)):
             raise DetectorError(f"FakeFinder has no {self._model!r}. It has {', '.join(offered)}.")
-        _last_upload.pop(self._url, None)
+        _uploads.pop(self._url, None)
 
     def score(self, path: Path) -> float | None:
         name = self._upload(path)
@@ -57,7 +58,7 @@ class FakeFinderModel(FileDetector):
     def _upload(self, path: Path) -> str:
         # Uploads of one name overwrite each other, and one detector skips names that are not .mp4.
         name = f"{sha256_of(path)[:32]}.mp4"
-        if _last_upload.get(self._url) != name:
+        if name not in _uploads[self._url]:
             from detectors.video.encode import as_mp4  # Loads FFmpeg.
 
             with (
@@ -65,7 +66,7 @@ class FakeFinderModel(FileDetector):
                 as_mp4(path, Path(scratch)).open("rb") as file,
             ):
                 _call("POST", self._url, "upload", self._timeout, files={"file": (name, file)})
-            _last_upload[self._url] = name
+            _uploads[self._url].add(name)
         return name
 
 

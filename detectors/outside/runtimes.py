@@ -38,7 +38,10 @@ def _timm(weights: Path, architecture: str | None) -> torch.nn.Module:
     stored = read_state(weights).get(f"{head if isinstance(head, str) else head[0]}.weight")
     classes = 1 if stored is None else len(stored)
     return load_into(
-        lambda: timm.create_model(architecture, num_classes=classes), weights, f"a {architecture}"
+        lambda: timm.create_model(architecture, num_classes=classes),
+        weights,
+        f"a {architecture}",
+        quick=False,
     )
 
 

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from detectors.outcome import Outcome, Status
+from detectors.threads import thread_pool, usable_cores
 
 if TYPE_CHECKING:
     from detectors.faces.face import Frame
@@ -18,6 +21,11 @@ class FileDetector(ABC):
     @abstractmethod
     def score(self, path: Path) -> float | None:
         """P(fake), or None if there is no face to judge."""
+
+    @cached_property
+    def thread(self) -> ThreadPoolExecutor:
+        """It gets one video at a time and all the cores, as it would when run by itself."""
+        return thread_pool(1, cores_each=usable_cores())
 
     def scan(self, video: Video) -> _FileScan:
         return _FileScan(self, video.path.resolve())
@@ -33,7 +41,7 @@ class _FileScan:
         """It asks for no frames."""
 
     def finish(self) -> Outcome:
-        score = self.detector.score(self.path)
+        score = self.detector.thread.submit(self.detector.score, self.path).result()
         if score is None:
             return Outcome(Status.NO_FACE)
         return Outcome(Status.OK, float(score), faces=None)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import chain, count, islice
 from pathlib import Path
 
 import av
@@ -16,10 +17,14 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
 from detectors.errors import UnreadableVideo
-from detectors.video.formats import CONTAINERS, is_still
+from detectors.video.formats import CONTAINERS, STILL_FORMATS, is_still
 
 Pixels = NDArray[np.uint8]
 """Height by width by RGB."""
+
+MOST_PIXELS = 8192 * 8192
+MOST_FRAMES = 1_000_000
+_TOO_LARGE = "its frames are larger than 8192 by 8192; scale it down"
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,8 @@ class Video:
     stated_frames: int
     """What the header says or its duration implies, as OpenCV reports it; 0 if neither."""
     fps: float | None
+    times: NDArray[np.int64] | None = field(default=None, compare=False, repr=False)
+    """Each frame's time stamp, if those tell the frames apart so that some can be skipped."""
 
 
 def probe(path: Path) -> Video:
@@ -39,13 +46,19 @@ def probe(path: Path) -> Video:
     if is_still(path):
         return Video(path, frames=1, stated_frames=1, fps=None)
     with open_video(path) as (container, stream):
-        frames = sum(not packet.is_discard for packet in _packets(container, stream))
-        if frames == 0:
+        if stream.width * stream.height > MOST_PIXELS:
+            raise UnreadableVideo(_TOO_LARGE)
+        packets = islice(_packets(container, stream), MOST_FRAMES + 1)
+        stamps = [(packet.pts, packet.is_discard) for packet in packets]
+        if len(stamps) > MOST_FRAMES:
+            raise UnreadableVideo(f"it has over {MOST_FRAMES:,} frames; cut it into parts")
+        if (frames := sum(not discarded for _, discarded in stamps)) == 0:
             raise UnreadableVideo("the video stream has no frames")
         rate = stream.average_rate or stream.guessed_rate
         fps = float(rate) if rate else None
         seconds = (container.duration or 0) / av.time_base
-        return Video(path, frames, stream.frames or int(seconds * (fps or 0) + 0.5), fps)
+        stated = stream.frames or int(seconds * (fps or 0) + 0.5)
+        return Video(path, frames, stated, fps, _times(container, stream, stamps))
 
 
 def read_frames(video: Video, wanted: Callable[[int], bool]) -> Iterator[tuple[int, Pixels]]:
@@ -54,18 +67,24 @@ def read_frames(video: Video, wanted: Callable[[int], bool]) -> Iterator[tuple[i
         if wanted(0):
             yield 0, read_still(video.path)
         return
-    number = -1
+    last = next((number for number in reversed(range(video.frames)) if wanted(number)), 0)
+    decoded = False
     with open_video(video.path) as (container, stream):
-        for number, frame in enumerate(_decode(container, stream)):
+        for number, frame in _numbered(container, stream, video, wanted):
+            decoded = True
             if wanted(number):
                 yield number, _upright(frame)
-    if number < 0:
+            if last <= number < video.frames - 1:
+                break
+    if not decoded:
         raise UnreadableVideo("no frame could be decoded")
 
 
 def read_still(path: Path) -> Pixels:
     try:
-        with Image.open(path) as opened:
+        with Image.open(path, formats=STILL_FORMATS) as opened:
+            if opened.width * opened.height > MOST_PIXELS:
+                raise UnreadableVideo(_TOO_LARGE)
             image = ImageOps.exif_transpose(opened)
             if image.mode.startswith("I;16"):
                 # Pillow would clip 16-bit grey to white instead of scaling it.
@@ -99,10 +118,30 @@ def _packets(container: InputContainer, stream: VideoStream) -> Iterator[av.Pack
         return  # A file that was cut off ends where it can no longer be read.
 
 
-def _decode(container: InputContainer, stream: VideoStream) -> Iterator[av.VideoFrame]:
-    for packet in _packets(container, stream):
-        yield from _decode_packet(stream, packet)
-    yield from _decode_packet(stream, None)
+def _times(
+    container: InputContainer, stream: VideoStream, stamps: list[tuple[int | None, bool]]
+) -> NDArray[np.int64] | None:
+    """Only for H.264 in which every packet is one frame that is shown, the first packet first."""
+    times = [time for time, discarded in stamps if time is not None and not discarded]
+    plain = stream.codec.name == "h264" and container.format.name.startswith(("mov", "matroska"))
+    if plain and len(set(times)) == len(stamps) and times[0] == min(times):
+        return np.sort(np.array(times, dtype=np.int64))
+    return None
+
+
+def _numbered(
+    container: InputContainer, stream: VideoStream, video: Video, wanted: Callable[[int], bool]
+) -> Iterator[tuple[int, av.VideoFrame]]:
+    """A frame that is not wanted, and that no other is predicted from, need not be decoded."""
+    times, counter = video.times, count()
+    stream.codec_context.thread_count = 1  # Videos are decoded side by side instead.
+    stream.codec_context.options = {"max_pixels": str(MOST_PIXELS)}
+    for packet in chain(_packets(container, stream), [None]):
+        if times is not None and packet is not None:
+            needed = wanted(int(times.searchsorted(packet.pts or 0)))
+            stream.codec_context.skip_frame = "DEFAULT" if needed else "NONREF"
+        for frame in _decode_packet(stream, packet):
+            yield next(counter) if times is None else int(times.searchsorted(frame.pts or 0)), frame
 
 
 def _decode_packet(
@@ -116,7 +155,7 @@ def _decode_packet(
 
 def _upright(frame: av.VideoFrame) -> Pixels:
     """Apply the display matrix, which can mirror as well as turn."""
-    pixels = np.asarray(frame.to_ndarray(format="rgb24"), dtype=np.uint8)
+    pixels = np.asarray(frame.to_ndarray(format="rgb24", threads=1), dtype=np.uint8)
     stored = frame.side_data.get(SideDataType.DISPLAYMATRIX)
     if stored is None:
         return pixels

@@ -8,6 +8,7 @@ MOVING_SUFFIXES = frozenset(
     | {".m2ts", ".wmv", ".flv", ".3gp", ".ogv", ".mxf", ".h264", ".hevc", ".y4m"}
 )
 
+STILL_FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "GIF")
 CONTAINERS = "mov,matroska,avi,gif,mpeg,mpegts,mpegvideo,asf,flv,ogg,mxf,h264,hevc,yuv4mpegpipe"
 """The FFmpeg demuxers in use. Playlists are left out: they name other files and addresses."""
 

@@ -92,11 +92,12 @@ def plan(
 def run(
     workspace: shared.Workspace = Path(),
     sample: shared.Sample = None,
+    ray: shared.Ray = None,
 ) -> None:
     """Score, audit and report as audit.toml says. Repeats only what changed."""
     from evenface.cli.summaries import show_run
 
-    evenface.run(workspace, sample=sample)
+    evenface.run(workspace, sample=sample, ray=ray)
     show_run(evenface.load_run(workspace))
 
 
@@ -110,6 +111,11 @@ def score(
     out: shared.Out,
     weights: shared.Weights = None,
     device: Annotated[Literal["auto", "cpu", "cuda"], Option(help="auto prefers CUDA.")] = "auto",
+    precision: Annotated[
+        Literal["auto", "float32", "float16"], Option(help="auto is float16 on CUDA.")
+    ] = "auto",
+    ray: shared.Ray = None,
+    timeout: Annotated[float, Option(help="In seconds, for one video.")] = 3600,
     columns: shared.Columns = None,
     sample: shared.Sample = None,
     workspace: Annotated[
@@ -125,6 +131,9 @@ def score(
         detector,
         weights=weights,
         device=device,
+        precision=precision,
+        ray=ray,
+        timeout=timeout,
         out=out,
         columns=mapped,
         sample=sample,
@@ -217,6 +226,26 @@ def detectors(workspace: shared.Workspace = Path()) -> None:
     from evenface.cli.summaries import show_table
 
     show_table(evenface.list_detectors(workspace))
+
+
+@app.command()
+def doctor(
+    workspace: shared.Workspace = shared.HERE,
+    detector: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Default: those of the workspace.")
+    ] = None,
+    weights: shared.Weights = None,
+    videos: Annotated[Path | None, Option(help="Default: the workspace's, or drawn clips.")] = None,
+    clips: Annotated[int, Option(min=1, help="How many to score.")] = 3,
+) -> None:
+    """Check this machine and your checkpoints, and GPU scores against CPU scores."""
+    from evenface.cli.summaries import show_checkup
+
+    show_checkup(
+        evenface.doctor(
+            workspace, detector=detector or (), weights=weights, videos=videos, clips=clips
+        )
+    )
 
 
 @app.command()

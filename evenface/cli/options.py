@@ -17,6 +17,7 @@ HERE = Path()
 Sample = Annotated[
     int | None, Option(metavar="N", help="Only so many videos, balanced over people.")
 ]
+Ray = Annotated[str | None, Option(metavar="ADDRESS", help="Score on this Ray cluster, or local.")]
 Out = Annotated[Path, Option(metavar="DIR", help="The folder to write to.")]
 Weights = Annotated[
     Path | None, Option(help="A weight file or folder. Default: download the published weights.")

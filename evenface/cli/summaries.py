@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import textwrap
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -20,6 +21,9 @@ from evenface.workflows.planning import Plan
 from evenface.workflows.scoring import SCORES
 from evenface.workflows.workspace import describe
 from labeling.progress import LabelStatus
+
+if TYPE_CHECKING:
+    from evenface.workflows.doctoring import Checkup  # Loads torch.
 
 MOST_FINDINGS = 8
 
@@ -142,6 +146,17 @@ def show_votes(status: LabelStatus) -> None:
     if len(status.edited):
         say("\nAnnotations that somebody else edited:")
         show_table(status.edited)
+
+
+def show_checkup(checkup: Checkup) -> None:
+    for name, state in checkup.machine.items():
+        say(f"{name + ':':19} {state}")
+    if (trials := checkup.trials).empty:
+        say("\nTo check a detector, run this in a workspace or pass --detector.")
+        return
+    say("\nThe checkpoints load. Seconds are for one clip; differences are from the CPU's scores.")
+    differences = [wording.UNDEFINED if math.isnan(d) else f"{d:.1e}" for d in trials["difference"]]
+    show_table(trials.assign(seconds=trials["seconds"].round(2), difference=differences))
 
 
 def show_table(table: pd.DataFrame) -> None:

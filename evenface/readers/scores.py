@@ -60,7 +60,7 @@ class ScoreFormat:
     def threshold(self, stated: float | None) -> float | None:
         """From the file's own scale, on which its makers would state it."""
         return (
-            None if stated is None else float(self.from_0_to_1(np.array([stated], dtype=float))[0])
+            None if stated is None else float(self.from_0_to_1(np.full(1, stated, np.float64))[0])
         )
 
 
@@ -109,7 +109,9 @@ def _probabilities(table: Table, form: ScoreFormat) -> pd.Series[float]:
     if text.notna().any() and text.dropna().isin(_DECISIONS).all():
         return text.map(_DECISIONS).astype(float)
     stated = cells.numbers(table, "score")
-    scaled = pd.Series(form.from_0_to_1(stated.to_numpy(np.float64)), stated.index, dtype=float)
+    scaled = pd.Series(
+        form.from_0_to_1(np.asarray(stated, dtype=np.float64)), stated.index, dtype=float
+    )
     # A percentage runs from 0 to 1 already, though on a reversed scale it does so backwards.
     score = (1 - stated if form.is_reversed else stated).where(
         text.str.endswith("%", na=False), scaled

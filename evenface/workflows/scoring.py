@@ -5,9 +5,9 @@ from __future__ import annotations
 import logging
 import os
 import tempfile
-from collections.abc import Iterable, Mapping
-from contextlib import ExitStack, suppress
-from dataclasses import asdict
+from collections.abc import Container, Iterable, Iterator, Mapping
+from contextlib import ExitStack, closing, suppress
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import pandas as pd
@@ -16,11 +16,15 @@ from audit.files import write_csv
 from detectors.outcome import Outcome, Status
 from detectors.outside.declarations import FakeFinder, Named
 from detectors.recipe import Recipe
+from detectors.running.jobs import Job, Machines, Outcomes
+from detectors.running.supervisor import supervised
 from evenface.config import declared_in
 from evenface.errors import InputError, as_input_errors
+from evenface.execution import Execution
 from evenface.progress import tracked
 from evenface.readers.policy import listed
 from evenface.readers.sampling import sampled
+from evenface.readers.settings import validated
 from evenface.readers.table import ColumnMap, TableSource
 from evenface.readers.video_set import VideoSet, read_video_set
 from evenface.store import Store, alone, open_store
@@ -38,6 +42,9 @@ def score(
     *,
     weights: PathLike | None = None,
     device: str = "auto",
+    precision: str = "auto",
+    ray: str | None = None,
+    timeout: float = Execution().timeout,
     out: PathLike | None = None,
     columns: Mapping[str, str] | None = None,
     sample: int | None = None,
@@ -49,13 +56,14 @@ def score(
     are stored there as they come, and another call scores only what is new or changed.
     A detector is looked for first in the `audit.toml` of `workspace`, if there is one.
     """
-    mapped = ColumnMap(columns)
+    stated = {"device": device, "precision": precision, "ray": ray, "timeout": timeout}
+    execution, mapped = validated(Execution, stated, "The settings"), ColumnMap(columns)
     video_set = sampled(read_video_set(videos, mapped), sample)
     mapped.require_all_seen()
     recipes = named_recipes(listed(detector), weights, Path(workspace))
     with ExitStack() as stack:
         folder = stack.enter_context(tempfile.TemporaryDirectory()) if out is None else out
-        return score_set(video_set, recipes, device, Path(folder))
+        return score_set(video_set, recipes, execution, Path(folder)).table
 
 
 def named_recipes(
@@ -75,32 +83,45 @@ def named_recipes(
     return recipes
 
 
+@dataclass(frozen=True, eq=False)
+class Scored:
+    table: pd.DataFrame
+    recipes: dict[str, Recipe]
+    """In the precision that was used."""
+
+
 def score_set(
-    video_set: VideoSet, recipes: Mapping[str, Recipe], device: str, folder: Path
-) -> pd.DataFrame:
+    video_set: VideoSet, recipes: Mapping[str, Recipe], execution: Execution, folder: Path
+) -> Scored:
     if not recipes:
         raise InputError("No detector is named. Add one, such as mesonet.")
-    if device not in ("auto", "cpu", "cuda"):
-        raise InputError(f"Unknown device {device!r}. Use auto, cpu or cuda.")
     announce(video_set)
-    with alone(folder, "working"), open_store(folder) as store:
+    with alone(folder, "working"), open_store(folder) as store, execution.machines() as machines:
         hashes = _content_hashes(video_set, store)
+        precision = execution.precision_on(machines.device)
+        recipes = {
+            name: recipe.at(precision).hashed(store.content_hash)
+            for name, recipe in recipes.items()
+        }
         known = {recipe.key: store.outcomes(recipe.key) for recipe in recipes.values()}
-        paths = {sha256: video_set.path(video) for video, sha256 in hashes.items()}
-        _score_what_is_new(paths, list(recipes.values()), known, device, store)
+        paths = {sha256: video_set.path(video).absolute() for video, sha256 in hashes.items()}
+        for sha256, outcomes in _new_outcomes(paths, recipes, known, machines, execution.timeout):
+            store.save(sha256, outcomes)
+            for key, outcome in outcomes.items():
+                known[key][sha256] = outcome
         absent = Outcome(Status.UNREADABLE, detail="the file is missing or cannot be opened")
-        table = _table(
-            video_set,
-            {
-                name: [
-                    known[recipe.key][hashes[video]] if video in hashes else absent
-                    for video in video_set.videos["video"]
-                ]
-                for name, recipe in recipes.items()
-            },
-        )
+        answers = {
+            name: [
+                known[recipe.key][hashes[video]] if video in hashes else absent
+                for video in video_set.videos["video"]
+            ]
+            for name, recipe in recipes.items()
+        }
+        table = _table(video_set, answers)
         write_csv(folder / SCORES, table)
-    return table
+    for row in table[table["status"] == Status.ERROR].drop_duplicates("detector").itertuples():
+        log.warning("%s failed on some videos, such as %s: %s", row.detector, row.video, row.detail)
+    return Scored(table, recipes)
 
 
 def announce(video_set: VideoSet) -> None:
@@ -130,31 +151,29 @@ def _content_hashes(video_set: VideoSet, store: Store) -> dict[str, str]:
     return hashes
 
 
-def _score_what_is_new(
+def _new_outcomes(
     paths: Mapping[str, Path],
-    recipes: list[Recipe],
-    known: dict[str, dict[str, Outcome]],
-    device: str,
-    store: Store,
-) -> None:
-    """Adds to `known`, which holds outcomes by recipe and then by the video's hash."""
-    pending = {
-        sha256: keys
-        for sha256 in paths
-        if (keys := tuple(key for key, outcomes in known.items() if sha256 not in outcomes))
-    }
-    log.info("%d videos to score, %d already scored.", len(pending), len(paths) - len(pending))
-    if not pending:
-        return
-    from detectors.runner import Job, LocalRunner  # Loads torch.
-
-    needed = {key for keys in pending.values() for key in keys}
-    runner = LocalRunner([recipe for recipe in recipes if recipe.key in needed], device)
-    jobs = {Job(paths[sha256], keys): sha256 for sha256, keys in pending.items()}
-    for job, outcomes in tracked(runner.run(jobs), len(jobs), f"Scoring on {runner.device}"):
-        store.save(jobs[job], outcomes)
-        for key, outcome in outcomes.items():
-            known[key][jobs[job]] = outcome
+    recipes: Mapping[str, Recipe],
+    known: Mapping[str, Container[str]],
+    machines: Machines,
+    timeout: float,
+) -> Iterator[tuple[str, Outcomes]]:
+    """With the video's hash. `known` holds the hashes that each recipe's key has a score for."""
+    jobs = [
+        Job(path, keys)
+        for sha256, path in paths.items()
+        if (keys := tuple(key for key, scored in known.items() if sha256 not in scored))
+    ]
+    log.info("%d videos to score, %d already scored.", len(jobs), len(paths) - len(jobs))
+    keys_needed = {key for job in jobs for key in job.detectors}
+    needed = tuple({r.key: r for r in recipes.values() if r.key in keys_needed}.values())
+    if machines.device == "cpu" and any(recipe.precision == "float16" for recipe in needed):
+        raise InputError("Scoring in float16 needs a GPU. Use one, or set precision to float32.")
+    if jobs:
+        hashes = {path: sha256 for sha256, path in paths.items()}
+        with closing(supervised(machines.workers(needed, len(jobs)), jobs, timeout)) as results:
+            for job, outcomes in tracked(results, len(jobs), f"Scoring on {machines.device}"):
+                yield hashes[job.path], outcomes
 
 
 def _table(video_set: VideoSet, outcomes: Mapping[str, list[Outcome]]) -> pd.DataFrame:

@@ -56,7 +56,9 @@ def init(videos: PathLike, *, out: PathLike = ".") -> pd.DataFrame:
 
 
 @as_input_errors()
-def run(workspace: PathLike = ".", *, sample: int | None = None) -> pd.DataFrame:
+def run(
+    workspace: PathLike = ".", *, sample: int | None = None, ray: str | None = None
+) -> pd.DataFrame:
     """Score, audit and report as `audit.toml` says, and return the rows of `results.csv`.
 
     Only new or changed videos are scored. If nothing at all has changed, the latest run stands.
@@ -65,7 +67,8 @@ def run(workspace: PathLike = ".", *, sample: int | None = None) -> pd.DataFrame
     # Whatever is wrong with the labels must show before hours of scoring, not after.
     Study(space.unscored(), space.policy)
     recipes, policy = space.detectors()
-    score_set(space.video_set, recipes, space.config.device, space.folder)
+    execution = space.config.model_copy(update={"ray": ray or space.config.ray})
+    recipes = score_set(space.video_set, recipes, execution, space.folder).recipes
 
     reader = DataReader(space.columns, list(space.video_set.inputs), list(space.video_set.notices))
     data = space.labelled(reader, reader.own_scores(space.folder / SCORES))

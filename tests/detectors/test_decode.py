@@ -3,6 +3,7 @@ import socket
 import struct
 import weakref
 import zlib
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from PIL import Image
 
 from detectors.errors import UnreadableVideo
 from detectors.video.decode import probe, read_frames
-from tests.support.clips import encode, grey_frames
+from tests.support.clips import encode, grey_frames, portrait
 
 # Its corners all differ, so that any turn or mirroring shows.
 CORNERS = np.kron(np.array([[30, 100], [170, 240]], np.uint8), np.ones((24, 32), np.uint8))
@@ -135,3 +136,24 @@ def test_real_clips_decode_to_the_pixels_and_counts_that_opencv_gave(shared):
         _, first = next(read_frames(video, lambda number: True))
         assert zlib.crc32(first.tobytes()) == expected["first_frame_rgb_crc32"]
         assert video.stated_frames == expected["reported_frame_count"]
+
+
+def test_skipping_frames_that_are_not_wanted_changes_no_pixel(tmp_path):
+    moving = (np.roll(portrait(), number, axis=1) for number in range(60))
+    video = probe(encode(tmp_path / "a.mp4", moving))
+    assert video.times is not None
+    every = dict(read_frames(replace(video, times=None), lambda number: True))
+    some = dict(read_frames(video, range(2, 60, 7).__contains__))
+    assert list(some) == list(range(2, 60, 7))
+    assert all(np.array_equal(pixels, every[number]) for number, pixels in some.items())
+
+
+@pytest.mark.parametrize(
+    ("limit", "message"), [("MOST_FRAMES", "over 9 frames"), ("MOST_PIXELS", "larger than")]
+)
+def test_a_video_past_a_limit_is_refused_before_it_is_decoded(
+    tmp_path, monkeypatch, limit, message
+):
+    monkeypatch.setattr(f"detectors.video.decode.{limit}", 9)
+    with pytest.raises(UnreadableVideo, match=message):
+        probe(encode(tmp_path / "a.mp4", grey_frames(10)))

@@ -2,10 +2,12 @@ import cv2
 import numpy as np
 import pytest
 import torch
+from facenet_pytorch import MTCNN
 
 from detectors.faces.crops import aligned_crop, resize
 from detectors.faces.face import Face
 from detectors.faces.mtcnn import Mtcnn
+from detectors.video.decode import probe, read_frames
 from tests.support.clips import portrait
 
 CPU = torch.device("cpu")
@@ -42,3 +44,16 @@ def test_cuda_finds_the_faces_that_the_cpu_finds():
 
     on_cpu, on_gpu = (Mtcnn(choose_device(name)).find(portrait())[0] for name in ("cpu", "cuda"))
     assert on_gpu.landmarks == pytest.approx(on_cpu.landmarks, abs=0.1)
+
+
+@pytest.mark.parametrize("name", ["yes.mkv", "head-pose-face-detection-female-and-male.gif"])
+def test_the_faces_are_those_of_the_library(shared, name):
+    thresholds, cpu = (0.6, 0.7, 0.7), torch.device("cpu")
+    library = MTCNN(thresholds=thresholds)
+    for _, pixels in read_frames(probe(shared / "data/clips" / name), range(0, 60, 6).__contains__):
+        faces = Mtcnn(cpu, thresholds).find(pixels)
+        for face, *theirs in zip(faces, *library.detect(pixels, landmarks=True), strict=True):
+            for ours, expected in zip(
+                (face.box, face.confidence, face.landmarks), theirs, strict=True
+            ):
+                assert np.array_equal(ours, expected)

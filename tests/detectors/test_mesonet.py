@@ -12,7 +12,7 @@ from detectors import published
 from detectors.catalogue import recipe_for
 from detectors.errors import DetectorError
 from detectors.outcome import Status
-from detectors.runner import score_video
+from detectors.running.one_video import score_video
 from detectors.video.decode import read_still
 from detectors.weights import sha256_of
 from tests.support.clips import portrait

@@ -19,7 +19,7 @@ from detectors.faces.mtcnn import Mtcnn
 from detectors.ntech.detector import frame_step
 from detectors.ntech.tracks import follow
 from detectors.outcome import Status
-from detectors.runner import score_video
+from detectors.running.one_video import score_video
 from detectors.video.decode import probe, read_frames
 from tests.support.clips import encode, face_clip, portrait
 from tests.support.contract import assert_keeps_the_contract
@@ -130,6 +130,8 @@ def test_dsfd_at_every_stage_and_with_padding(shared, expected, third):
         keep = lambda _, __, output, name=name: seen.update({name: output[0]})  # noqa: E731
         hooks.append(network.get_submodule(name).register_forward_hook(keep))
     third.finder.find(pixels)
+    with torch.inference_mode():
+        network(seen["input"][None], min_score=-1)  # Every cell, and not only those with a face.
     for hook in hooks:
         hook.remove()
     for name, theirs in stages["outputs"].items():
@@ -155,7 +157,7 @@ def test_ntech_at_every_stage(shared, expected, third, monkeypatch, name):
     clip, path = expected["ntech"][f"clips/{name}"], shared / "data" / "clips" / name
     searches, shots = (
         recorded(monkeypatch, type(third.finder), "find"),
-        recorded(monkeypatch, third, "predict"),
+        recorded(monkeypatch, third, "submit"),
     )
     outcome = score_video(path, {"d": third})["d"]
     assert len(range(0, probe(path).frames, frame_step(probe(path)))) == clip["kept_frames"]
@@ -172,7 +174,10 @@ def test_ntech_at_every_stage(shared, expected, third, monkeypatch, name):
             pytest.approx(np.array(theirs["boxes"]), abs=BOX),
         )
 
-    ours = {(s.model, s.frames[0], *clipped(s.box, clip), s.mirrored): list(p) for s, _, p in shots}
+    ours = {
+        (s.model, s.frames[0], *clipped(s.box, clip), s.mirrored): list(p.result())
+        for s, _, p in shots
+    }
     assert ours == {
         (
             model,
@@ -205,3 +210,12 @@ def test_a_wrong_or_cut_off_checkpoint_is_refused_by_name(checkpoints, tmp_path)
         DetectorError, match=r"snapshot_100000\.fp16\.pth is not a Selimsef checkpoint"
     ):
         recipe_for("selimsef", checkpoints / "ntech" / published.NTECH[2]).build(CPU)
+
+
+@pytest.mark.cuda
+@pytest.mark.parametrize(("name", "clip"), [("selimsef", "book.mkv"), ("ntech", "eat.mkv")])
+def test_half_precision_stays_near_the_original(shared, expected, checkpoints, name, clip):
+    detector = recipe_for(name, checkpoints).at("float16").build(choose_device("cuda"))
+    outcome = score_video(shared / "data" / "clips" / clip, {"d": detector})["d"]
+    print(name, "differs by", outcome.score - expected[name][f"clips/{clip}"]["score"])
+    assert outcome.score == pytest.approx(expected[name][f"clips/{clip}"]["score"], abs=0.01)

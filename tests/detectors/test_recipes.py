@@ -3,6 +3,7 @@
 import io
 import tarfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -15,7 +16,7 @@ from detectors.errors import DetectorError
 from detectors.faces.face import Face
 from detectors.ntech import detector as ntech
 from detectors.ntech.tracks import follow
-from detectors.runner import score_video
+from detectors.running.one_video import score_video
 from detectors.video.decode import Video
 from detectors.weights import cache_folder
 from tests.support.clips import encode, face_clip, grey_frames, tinynet_weights
@@ -74,10 +75,13 @@ class ScriptedNTech(ntech.NTech):
     def find(self, pixels):
         return [face(10, confidence)] if (confidence := next(self.confidences, 0)) else []
 
-    def predict(self, shot, crops):
+    def flush(self):
+        pass
+
+    def submit(self, shot, crops):
         self.shots.append(shot)
         assert {crop.shape for crop in crops} == {(224, 192, 3)}
-        return np.full(len(crops), 0.9)
+        return SimpleNamespace(result=lambda: np.full(len(crops), 0.9))
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from detectors.base import CropDetector, as_batch
 from detectors.device import choose_device
 from detectors.errors import DetectorError
 from detectors.outcome import Outcome, Status
-from detectors.runner import score_video
+from detectors.running.one_video import score_video
 from detectors.tinynet import TinyNet, untrained_model
 from tests.support.clips import encode, grey_frames, portrait
 

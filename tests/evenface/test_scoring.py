@@ -12,8 +12,8 @@ import pytest
 from PIL import Image
 
 import evenface
-from detectors import runner
-from evenface.store import open_store
+from detectors.running import one_video as runner
+from evenface.store import alone
 from tests.support.clips import encode, face_clip, grey_frames, portrait, tinynet_weights
 
 
@@ -86,7 +86,7 @@ def test_only_what_is_new_or_changed_is_scored(videos, score, decoded):
     face_clip(videos / "real" / "b.mp4", seed=7)
     face_clip(videos / "real" / "new.mp4", seed=8)
     after = score(videos).set_index("video")["score"]
-    assert decoded == ["b.mp4", "new.mp4"]
+    assert sorted(decoded) == ["b.mp4", "new.mp4"]
     assert after["real/moved.mp4"] == before["real/a.mp4"]
     assert after["real/b.mp4"] != before["real/b.mp4"]
 
@@ -130,6 +130,7 @@ def test_scoring_resumes_after_being_stopped(score, tmp_path, decoded, stop):
     with subprocess.Popen(
         [*command, "--weights", "w.pt", "--out", "out"],
         cwd=tmp_path,
+        env=os.environ | {"EVENFACE_IN_PROCESS": ""},
         stderr=subprocess.PIPE,
         # A shell that starts tests in the background has them ignore Ctrl-C.
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
@@ -145,9 +146,23 @@ def test_scoring_resumes_after_being_stopped(score, tmp_path, decoded, stop):
     assert len(decoded) == 40 - kept
 
 
+def test_several_detectors_share_one_decode(videos, tmp_path, decoded):
+    table = "".join(f'[detectors.{n}]\nkind = "tinynet"\nweights = "{n}.pt"\n' for n in "ab")
+    (tmp_path / "audit.toml").write_text(f'videos = "videos"\n{table}')
+    for seed, name in enumerate("ab"):
+        tinynet_weights(tmp_path / f"{name}.pt", seed)
+    assert evenface.score(videos, ["a", "b"], workspace=tmp_path)["score"].nunique() == 6
+    assert sorted(decoded) == ["a.mp4", "b.mp4", "c.mp4"]
+
+
 def test_two_runs_cannot_share_a_store(videos, score, tmp_path):
-    with open_store(tmp_path / "out"), pytest.raises(evenface.InputError, match="Another Evenface"):
-        score(videos)
+    with alone(tmp_path / "out", "working"):
+        command = [sys.executable, "-m", "evenface", "score", "videos", "--detector", "tinynet"]
+        second = subprocess.run(
+            [*command, "--weights", "w.pt", "--out", "out"], cwd=tmp_path, capture_output=True
+        )
+    assert (second.returncode, b"Another Evenface" in second.stderr) == (2, True)
+    assert set(score(videos)["status"]) == {"ok"}
 
 
 def test_a_store_from_a_newer_version_is_refused(videos, score, tmp_path):
@@ -163,3 +178,13 @@ def test_published_weights_are_taken_from_the_cache(shared, videos, tmp_path):
     scores = evenface.score(videos / "real" / "a.mp4", ["mesonet", "mesonet:MesoInception_F2F"])
     assert list(scores["status"]) == ["ok", "ok"]
     assert scores["score"].nunique() == 2
+
+
+def test_doctor_loads_the_checkpoint_and_scores_drawn_clips(cli, tmp_path):
+    weights = tinynet_weights(tmp_path / "w.pt")
+    trials = evenface.doctor(tmp_path, detector="tinynet", weights=weights).trials
+    assert (trials["scored"] == 3).all()
+    assert (trials["difference"] < 1e-4).all()
+    weights.write_text("junk")
+    status, _, err = cli("doctor", tmp_path, "--detector", "tinynet", "--weights", weights)
+    assert (status, "w.pt is cut off" in err) == (2, True)

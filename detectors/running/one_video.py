@@ -1,37 +1,16 @@
-"""Score videos on this machine. Whatever happens to a video, it ends with an outcome."""
+"""Score one video. Whatever happens to it, it ends with an outcome."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 
 from detectors.base import Detector, Scan
-from detectors.device import choose_device
 from detectors.errors import UnreadableVideo
 from detectors.faces.face import Frame
 from detectors.outcome import Outcome, Status
-from detectors.recipe import Recipe
 from detectors.video.decode import probe, read_frames
-
-
-@dataclass(frozen=True)
-class Job:
-    path: Path
-    detectors: tuple[str, ...]
-    """Keys of the recipes that have yet to see this video."""
-
-
-class LocalRunner:
-    def __init__(self, recipes: Iterable[Recipe], device: str = "auto") -> None:
-        self.device = choose_device(device)
-        self._detectors = {recipe.key: recipe.build(self.device) for recipe in recipes}
-
-    def run(self, jobs: Iterable[Job]) -> Iterator[tuple[Job, dict[str, Outcome]]]:
-        """Yield each job's outcomes as soon as they exist. Storing them is the caller's part."""
-        for job in jobs:
-            yield job, score_video(job.path, {key: self._detectors[key] for key in job.detectors})
 
 
 def score_video(path: Path, detectors: Mapping[str, Detector]) -> dict[str, Outcome]:
@@ -63,6 +42,7 @@ def _scan(path: Path, detectors: Mapping[str, Detector]) -> dict[str, Outcome]:
     for name, detector in detectors.items():
         with guarded(name):
             scans[name] = detector.scan(video)
+    # Detectors that read the file themselves want no frames, and then nothing is decoded.
     decoding = any(scan.frames != () for scan in scans.values())
     for number, pixels in read_frames(video, lambda n: bool(wanting(n))) if decoding else ():
         frame = Frame(number, pixels)

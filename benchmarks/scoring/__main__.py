@@ -1,0 +1,85 @@
+"""Print the scoring table of docs/performance.md."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from itertools import cycle, islice
+from pathlib import Path
+
+from benchmarks.memory import measured
+from benchmarks.scoring import trials
+from benchmarks.scoring.clips import FRAMES, dfdc_like
+from detectors.catalogue import recipe_for
+from detectors.threads import usable_cores
+
+WORK = ("faces", "selimsef", "ntech", "length", "rerun")
+CHECKPOINT = "selimsef:111_36"
+DISTINCT_CLIPS = 4
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("portraits", type=Path, help="a folder of JPEG portraits")
+    parser.add_argument("weights", type=Path, help="a folder with Selimsef's and NTech's files")
+    parser.add_argument("--work", nargs="+", choices=WORK, default=WORK)
+    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--clips", type=int, default=4, help="how many are timed")
+    parser.add_argument("--keep", type=Path, help="a folder in which to keep the clips")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor() as pool:
+        folder = options.keep or Path(scratch)
+        portraits = sorted(options.portraits.glob("*.jpg"))[::7][:DISTINCT_CLIPS]
+        made = list(pool.map(lambda portrait: dfdc_like(portrait, folder), portraits))
+        clips = [dfdc_like(portraits[0], folder, 60), *islice(cycle(made), options.clips)]
+        print(f"{options.device}, {usable_cores()} cores, {options.clips} clips\n")
+        print("| Work | Baseline | Evenface | Times as fast | Peak memory | Scores differ by |")
+        print("|---|---|---|---|---|---|")
+        for work in (work for work in options.work if work in trials.PLAIN):
+            _compare(work, options.weights, options.device, clips)
+        if "length" in options.work:
+            _by_length(options.weights, options.device, clips[0], portraits[0], folder)
+        if "rerun" in options.work:
+            _rerun(options.weights, options.device, made, Path(scratch))
+
+
+def _compare(work: str, weights: Path, device: str, clips: list[Path]) -> None:
+    name = CHECKPOINT if work == "selimsef" else work
+    recipe = trials.FACES if work == "faces" else recipe_for(name, weights)
+    plain = trials.plain(work, recipe, device, clips)
+    ours = trials.ours((recipe.at("float32" if device == "cpu" else "float16"),), device, clips)
+    pairs = list(zip(plain.scores, ours.scores, strict=True))
+    if any((a is None) != (b is None) for a, b in pairs):
+        sys.exit(f"{work}: only one side gave a score: {pairs}")
+    gaps = [abs(a - b) for a, b in pairs if a is not None and b is not None]
+    print(
+        f"| {work} | {plain.seconds:.2f} s | {ours.seconds:.2f} s "
+        f"| {plain.seconds / ours.seconds:.1f} "
+        f"| {ours.gigabytes:.1f} GB, against {plain.gigabytes:.1f} "
+        f"| {f'{max(gaps):.0e}' if gaps else 'no face'} |",
+        flush=True,
+    )
+
+
+def _by_length(weights: Path, device: str, warm_up: Path, portrait: Path, folder: Path) -> None:
+    for frames in (FRAMES // 2, 2 * FRAMES):
+        clips = [warm_up, dfdc_like(portrait, folder, frames)]
+        trial = trials.ours((recipe_for("ntech", weights),), device, clips)
+        print(f"\nntech on {frames} frames: {trial.gigabytes:.2f} GB", flush=True)
+
+
+def _rerun(weights: Path, device: str, clips: list[Path], scratch: Path) -> None:
+    """The whole command, twice."""
+    manifest = scratch / "manifest.csv"
+    manifest.write_text("\n".join(["video", *(str(clip.absolute()) for clip in clips)]))
+    command = [sys.executable, "-m", "evenface", "score", str(manifest), "--out", str(scratch)]
+    command += ["--detector", CHECKPOINT, "--weights", str(weights), "--device", device]
+    (first, gigabytes), (second, _) = measured(command), measured(command)
+    print(f"\nThe whole command takes {first:.1f} s and {gigabytes:.2f} GB for {len(clips)} clips.")
+    print(f"A second run takes {second:.2f} s, which is {second / first:.1%} of that.")
+
+
+if __name__ == "__main__":
+    main()

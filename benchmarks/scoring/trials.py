@@ -1,0 +1,105 @@
+"""Timing one side on some clips, in a process of its own, after loading and one clip to warm up."""
+
+from __future__ import annotations
+
+import multiprocessing
+import os
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+import numpy as np
+import torch
+
+from benchmarks.memory import peak_gigabytes
+from benchmarks.scoring import baseline
+from detectors.base import Probabilities
+from detectors.faces.dsfd import Dsfd
+from detectors.faces.face import Face
+from detectors.recipe import Recipe
+from detectors.running.jobs import Job, Post
+from detectors.running.local import WORKER_ENVIRONMENT
+from detectors.running.scorer import Scorer
+from detectors.selimsef import Selimsef
+from detectors.threads import usable_cores
+
+THE_FACE = Face(np.array([830.0, 420, 1090, 760]), 0.99, np.empty((0, 2)))
+
+Scores = list[float | None]
+PLAIN: dict[str, type[baseline.PlainFaces | baseline.PlainNTech]] = {
+    "faces": baseline.PlainFaces,
+    "selimsef": baseline.PlainSelimsef,
+    "ntech": baseline.PlainNTech,
+}
+
+
+@dataclass(frozen=True)
+class Trial:
+    seconds: float
+    """For each clip."""
+    gigabytes: float
+    scores: Scores
+
+
+class FacesOnly(Selimsef):
+    """Selimsef's frames, search and crops, without its networks."""
+
+    def network(self, crops: torch.Tensor) -> torch.Tensor:
+        return crops.new_zeros(len(crops))
+
+    def pool(self, probabilities: Probabilities) -> float:
+        return len(probabilities) / 127
+
+
+FACES = Recipe("benchmarks.scoring.trials:FacesOnly", 1)
+
+
+def plain(work: str, recipe: Recipe, device: str, clips: list[Path]) -> Trial:
+    with _process() as process:
+        return process.submit(_plain, work, recipe, device, clips).result()
+
+
+def ours(recipes: tuple[Recipe, ...], device: str, clips: list[Path]) -> Trial:
+    with mock.patch.dict(os.environ, WORKER_ENVIRONMENT), _process() as process:
+        return process.submit(_ours, recipes, device, clips).result()
+
+
+def _process() -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+
+
+def _plain(work: str, recipe: Recipe, device: str, clips: list[Path]) -> Trial:
+    detector = PLAIN[work](recipe, torch.device(device))
+    return _timed(lambda paths: [detector.score(path) for path in paths], clips)
+
+
+def _ours(recipes: tuple[Recipe, ...], device: str, clips: list[Path]) -> Trial:
+    """This is all that a worker does, less its pipe."""
+    scorer = Scorer(Post.sized(recipes, device, usable_cores(), len(clips) - 1))
+    scorer.start()
+    keys = tuple(recipe.key for recipe in recipes)
+
+    def score(paths: list[Path]) -> Scores:
+        futures = [scorer.submit(Job(path, keys)) for path in paths]
+        return [future.result()[keys[0]].score for future in futures]
+
+    return _timed(score, clips)
+
+
+def _timed(score: Callable[[list[Path]], Scores], clips: list[Path]) -> Trial:
+    find = Dsfd.faces
+
+    def with_the_face(*arguments: Any) -> list[Face]:
+        """Stand-in weights find nobody, and NTech's classifiers would then have nothing to do."""
+        return [face for face in find(*arguments) if face.confidence > 0.9] or [THE_FACE]
+
+    Dsfd.faces = staticmethod(with_the_face)  # type: ignore[method-assign,assignment]
+    score(clips[:1])
+    started = time.perf_counter()
+    scores = score(clips[1:])
+    seconds = (time.perf_counter() - started) / len(scores)
+    return Trial(seconds, peak_gigabytes(), scores)

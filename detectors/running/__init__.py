@@ -1,0 +1,1 @@
+"""Running detectors over many videos: in threads, in watched processes, and on Ray."""

@@ -1,0 +1,59 @@
+"""What a worker is asked to do, and what it must offer."""
+
+from __future__ import annotations
+
+from concurrent.futures import Future
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from detectors.outcome import Outcome
+from detectors.recipe import Recipe
+
+MOST_LANES = 16
+
+Outcomes = dict[str, Outcome]
+"""By the key of the recipe."""
+
+
+@dataclass(frozen=True)
+class Job:
+    path: Path
+    detectors: tuple[str, ...]
+    """Keys of the recipes that have yet to see this video."""
+
+
+@dataclass(frozen=True)
+class Post:
+    """What one worker is to load, and its share of a machine."""
+
+    recipes: tuple[Recipe, ...]
+    device: str
+    cores: int
+    lanes: int
+    """How many videos it scores at once."""
+
+    @classmethod
+    def sized(cls, recipes: tuple[Recipe, ...], device: str, cores: int, jobs: int) -> Post:
+        return cls(recipes, device, cores, lanes=max(min(cores, jobs, MOST_LANES), 1))
+
+
+class Worker(Protocol):
+    post: Post
+
+    def start(self) -> None:
+        """Return once the detectors are loaded. It may be started again after `stop`."""
+
+    def submit(self, job: Job) -> Future[Outcomes]:
+        """The future fails only if the worker is lost."""
+
+    def stop(self) -> None:
+        """At once, whatever it is doing."""
+
+
+class Machines(Protocol):
+    """This machine or a cluster, as far as it is to be used."""
+
+    device: str
+
+    def workers(self, recipes: tuple[Recipe, ...], jobs: int) -> list[Worker]: ...

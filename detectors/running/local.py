@@ -1,0 +1,119 @@
+"""This machine: one worker process for its cores, or one for each GPU. It loads no torch."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import pickle
+import subprocess
+import sys
+import threading
+from concurrent.futures import Future
+from contextlib import suppress
+from typing import IO
+
+from detectors.errors import DetectorError
+from detectors.recipe import Recipe
+from detectors.running.jobs import Job, Outcomes, Post, Worker
+from detectors.threads import usable_cores
+
+IN_PROCESS = "EVENFACE_IN_PROCESS"
+"""If this variable is set, detectors run in the calling process, where a debugger sees them."""
+
+# Left to itself, glibc hands each layer's output back to the system and faults it in again.
+WORKER_ENVIRONMENT = {
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(256 << 20),
+}
+
+
+class ThisMachine:
+    def __init__(self, device: str) -> None:
+        self._gpus = 0 if device == "cpu" else gpu_count()
+        self.device = ("cuda" if self._gpus else "cpu") if device == "auto" else device
+
+    def workers(self, recipes: tuple[Recipe, ...], jobs: int) -> list[Worker]:
+        devices = [f"cuda:{gpu}" for gpu in range(min(self._gpus, jobs))] or [self.device]
+        cores = max(usable_cores() // len(devices), 1)
+        posts = [Post.sized(recipes, device, cores, jobs) for device in devices]
+        if os.environ.get(IN_PROCESS):
+            from detectors.running.scorer import Scorer
+
+            return [Scorer(post) for post in posts]
+        return [Process(post) for post in posts]
+
+
+def gpu_count() -> int:
+    """Without NVIDIA's driver there is none, and torch need not be loaded to learn that."""
+    try:
+        ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1")
+    except OSError:
+        return 0
+    import torch
+
+    return torch.cuda.device_count()
+
+
+class Process:
+    """A worker that talks in pickles over its standard streams.
+
+    `multiprocessing` would run the caller's script again in it.
+    """
+
+    def __init__(self, post: Post) -> None:
+        self.post = post
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def start(self) -> None:
+        path = os.pathsep.join(map(os.path.abspath, sys.path))
+        self._process = process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "detectors.running.worker"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=WORKER_ENVIRONMENT | dict(os.environ) | {"PYTHONPATH": path},
+            start_new_session=True,  # Ctrl-C is for the caller, who then stops it.
+        )
+        assert process.stdout is not None
+        self._send(self.post)
+        try:
+            problem = pickle.load(process.stdout)
+        except EOFError:
+            problem = "The worker ended while it was loading the detectors. Check the free memory."
+        if problem:
+            raise DetectorError(problem)
+        self._lock = threading.Lock()
+        self._asked: dict[Job | None, Future[Outcomes]] = {}
+        arguments = process.stdout, self._asked, self._lock
+        threading.Thread(target=_collect, args=arguments, daemon=True).start()
+
+    def submit(self, job: Job) -> Future[Outcomes]:
+        with self._lock:
+            future = self._asked.get(None) or self._asked.setdefault(job, Future())
+        self._send(job)
+        return future
+
+    def stop(self) -> None:
+        if process := self._process:
+            process.kill()
+            process.wait()
+
+    def _send(self, message: object) -> None:
+        assert self._process is not None
+        assert self._process.stdin is not None
+        with suppress(OSError):  # If it has ended, its output ends too.
+            self._process.stdin.write(pickle.dumps(message))
+            self._process.stdin.flush()
+
+
+def _collect(
+    answers: IO[bytes], asked: dict[Job | None, Future[Outcomes]], lock: threading.Lock
+) -> None:
+    """Once the worker is gone, the failed future under None answers every job."""
+    with answers, suppress(EOFError, pickle.UnpicklingError):
+        while True:
+            job, outcomes = pickle.load(answers)
+            asked.pop(job).set_result(outcomes)
+    with lock:
+        asked[None] = Future()
+        for future in asked.values():
+            future.set_exception(ChildProcessError())

@@ -1,0 +1,44 @@
+"""The inside of a worker: detectors that are loaded once, and videos scored side by side."""
+
+from __future__ import annotations
+
+from concurrent.futures import Future
+
+import cv2
+import torch
+
+from detectors.device import choose_device
+from detectors.outcome import Outcome, Status
+from detectors.running.jobs import Job, Outcomes, Post
+from detectors.running.one_video import score_video
+from detectors.threads import set_cores, thread_pool
+
+
+class Scorer:
+    """By itself it is a worker that nothing watches: a hang or a crash in it is the caller's."""
+
+    def __init__(self, post: Post) -> None:
+        self.post = post
+
+    def start(self) -> None:
+        post = self.post
+        set_cores(post.cores)
+        cv2.setNumThreads(1)  # The lanes fill the cores.
+        device = choose_device(post.device)
+        if device.index is not None:
+            torch.cuda.set_device(device)
+        self._detectors = {recipe.key: recipe.build(device) for recipe in post.recipes}
+        self._lanes = thread_pool(post.lanes, cores_each=max(post.cores // post.lanes, 1))
+
+    def submit(self, job: Job) -> Future[Outcomes]:
+        return self._lanes.submit(self._score, job)
+
+    def stop(self) -> None:
+        self._detectors = {}
+
+    def _score(self, job: Job) -> Outcomes:
+        if not job.path.is_file():
+            # It was there a moment ago, so this must not be kept as the video's own fault.
+            unseen = Outcome(Status.ERROR, detail="the worker cannot see the file; is it shared?")
+            return dict.fromkeys(job.detectors, unseen)
+        return score_video(job.path, {key: self._detectors[key] for key in job.detectors})

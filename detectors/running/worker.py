@@ -1,0 +1,56 @@
+"""The program of a worker process. `local.Process` is its other end."""
+
+from __future__ import annotations
+
+import os
+import pickle
+import sys
+import threading
+from concurrent.futures import Future
+from contextlib import suppress
+from functools import partial
+from typing import IO
+
+from detectors.errors import DetectorError
+from detectors.running.jobs import Job, Outcomes
+
+
+def main() -> None:
+    questions, answers = _private_streams()
+    lock = threading.Lock()
+
+    def send(message: object) -> None:
+        with lock, suppress(OSError):
+            answers.write(pickle.dumps(message))
+            answers.flush()
+
+    def answer(job: Job, future: Future[Outcomes]) -> None:
+        if future.exception():
+            os._exit(1)
+        send((job, future.result()))
+
+    from detectors.running.scorer import Scorer
+
+    try:
+        scorer = Scorer(pickle.load(questions))
+        scorer.start()
+        send(None)
+        while True:
+            job = pickle.load(questions)
+            scorer.submit(job).add_done_callback(partial(answer, job))
+    except DetectorError as error:
+        send(str(error))
+    except EOFError:
+        os._exit(0)  # The caller is gone, and a thread that hangs must not keep this alive.
+
+
+def _private_streams() -> tuple[IO[bytes], IO[bytes]]:
+    """What a detector prints goes to standard error, and what it reads is empty."""
+    questions, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(sys.stderr.fileno(), 1)
+    return questions, answers
+
+
+if __name__ == "__main__":
+    main()

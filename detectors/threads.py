@@ -1,0 +1,51 @@
+"""The threads of one process.
+
+Many threads that each use one core do better than one thread that uses them all: torch, FFmpeg,
+OpenCV and Pillow all let go of Python's lock, and none of them scales well on one small image.
+"""
+
+from __future__ import annotations
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+_cores: int | None = None
+
+
+def usable_cores() -> int:
+    """A container may be allowed fewer than the machine has."""
+    if _cores:
+        return _cores
+    cores = (
+        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    )
+    with suppress(OSError, ValueError):
+        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
+        cores = min(cores, max(quota // period, 1))
+    return cores
+
+
+def set_cores(cores: int) -> None:
+    """This process's share of the machine."""
+    global _cores
+    _cores = cores
+
+
+def thread_pool(threads: int, *, cores_each: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(threads, initializer=_limit_torch, initargs=(cores_each,))
+
+
+@cache
+def network_threads(device_type: str) -> ThreadPoolExecutor:
+    """Shared by all detectors. A GPU is fed by one thread, so that its memory has one user."""
+    return thread_pool(usable_cores() if device_type == "cpu" else 1, cores_each=1)
+
+
+def _limit_torch(cores: int) -> None:
+    import torch
+
+    torch.get_num_threads()  # A thread's first call would otherwise undo the next line.
+    torch.set_num_threads(cores)

@@ -1,0 +1,49 @@
+from collections import Counter
+from concurrent.futures import Future
+from pathlib import Path
+
+from detectors.outcome import Outcome, Status
+from detectors.running.jobs import Job, Post
+from detectors.running.local import ThisMachine
+from detectors.running.supervisor import supervised
+
+
+class Scripted:
+    """It is lost whenever the detector `weak` gets a video whose number ends in 7."""
+
+    post = Post((), "cpu", cores=3, lanes=3)
+
+    def start(self):
+        self.lost = False
+
+    def submit(self, job):
+        future = Future()
+        self.lost |= job.path.name.endswith("7") and "weak" in job.detectors
+        if self.lost:
+            future.set_exception(ChildProcessError())
+        else:
+            future.set_result(dict.fromkeys(job.detectors, Outcome(Status.OK, 0.1)))
+        return future
+
+    def stop(self):
+        pass
+
+
+def test_with_several_workers_every_outcome_comes_once_and_only_the_culprits_fail():
+    jobs = [Job(Path(str(number)), ("weak", "sound")) for number in range(200)]
+    results = supervised([Scripted() for _ in range(4)], jobs, timeout=60)
+    seen = Counter(
+        (job.path.name, key, outcome.status)
+        for job, found in results
+        for key, outcome in found.items()
+    )
+    assert (len(seen), set(seen.values())) == (400, {1})
+    failed = {(name, key) for name, key, status in seen if status is Status.ERROR}
+    assert failed == {(str(number), "weak") for number in range(7, 200, 10)}
+
+
+def test_every_gpu_gets_a_worker_and_a_share_of_the_cores(monkeypatch):
+    monkeypatch.setattr("detectors.running.local.gpu_count", lambda: 2)
+    monkeypatch.setattr("detectors.running.local.usable_cores", lambda: 8)
+    posts = [worker.post for worker in ThisMachine("auto").workers((), jobs=100)]
+    assert [(post.device, post.cores) for post in posts] == [("cuda:0", 4), ("cuda:1", 4)]

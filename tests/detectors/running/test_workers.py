@@ -1,0 +1,90 @@
+"""Real worker processes and a real Ray, with detectors that hang, crash and get killed."""
+
+import os
+import sqlite3
+from contextlib import closing
+
+import pandas as pd
+import pytest
+
+import evenface
+from tests.support.clips import face_clip, tinynet_weights
+
+FAULTY = """
+import ctypes, os, signal, time
+from pathlib import Path
+
+class Faulty:
+    def __init__(self):
+        print("Loading...")
+        with open(Path(__file__).with_name("starts"), "a") as starts:
+            print(os.getpid(), file=starts)
+
+    def score(self, path):
+        if path.stem == "hang":
+            time.sleep(600)
+        if path.stem == "crash":
+            ctypes.string_at(0)
+        if path.stem == "kill" and not path.with_suffix(".killed").exists():
+            path.with_suffix(".killed").touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return 0.25
+"""
+
+
+@pytest.fixture
+def score(tmp_path, monkeypatch):
+    monkeypatch.delenv("EVENFACE_IN_PROCESS")
+    (tmp_path / "faulty.py").write_text(FAULTY)
+    tinynet_weights(tmp_path / "w.pt")
+    (tmp_path / "audit.toml").write_text(
+        'videos = "videos"\n[detectors.tinynet]\nweights = "w.pt"\n'
+        '[detectors.faulty]\nkind = "python"\nobject = "faulty.py:Faulty"'
+    )
+
+    def run(*names, **options):
+        for seed, name in enumerate(names):
+            face_clip(tmp_path / "videos" / f"{name}.mp4", seed)
+        both = ["tinynet", "faulty"]
+        return evenface.score(tmp_path / "videos", both, workspace=tmp_path, **options)
+
+    return run
+
+
+def workers_started(folder):
+    return [int(line) for line in (folder / "starts").read_text().split()]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("fault", "detail"), [("hang", "no result in 5 s"), ("crash", "crashed")])
+def test_a_hang_or_a_crash_costs_one_detector_one_video(score, tmp_path, fault, detail):
+    scores = score("a", fault, "y", "z", timeout=5)
+    (failed,) = scores[scores["status"] != "ok"].itertuples()
+    assert (failed.video, failed.detector, failed.status) == (f"{fault}.mp4", "faulty", "error")
+    assert detail in failed.detail
+    for process in workers_started(tmp_path):
+        with pytest.raises(ProcessLookupError):
+            os.kill(process, 0)
+
+
+def test_a_detector_that_cannot_load_is_an_input_error(score, tmp_path):
+    (tmp_path / "w.pt").write_text("junk")
+    with pytest.raises(evenface.InputError, match=r"w\.pt is cut off"):
+        score("a")
+
+
+@pytest.mark.slow
+def test_on_ray_a_killed_worker_loses_nothing_and_scores_equal_the_local_ones(score, tmp_path):
+    names = "a", "b", "kill", "x", "y", "z"
+    on_ray = score(*names, ray="local", out=tmp_path / "out", device="cpu")
+    assert len(workers_started(tmp_path)) >= 2
+    assert set(on_ray["status"]) == {"ok"}
+    with closing(sqlite3.connect(tmp_path / "out" / "evenface.sqlite")) as store:
+        assert store.execute("SELECT count(*) FROM scores").fetchone() == (12,)
+    pd.testing.assert_frame_equal(on_ray, score(device="cpu"), check_exact=True)
+
+
+@pytest.mark.cuda
+def test_a_worker_on_the_gpu_agrees_with_one_on_the_cpu(score):
+    on_gpu, on_cpu = score("a", "b", "c", device="cuda"), score(device="cpu")
+    assert list(on_gpu["score"]) == pytest.approx(list(on_cpu["score"]), abs=1e-4)
