@@ -9,6 +9,7 @@ import numpy as np
 from audit.data import NO_VALUE
 from audit.groups import MAX_CATEGORIES, POOLED
 from audit.measures import Kind
+from audit.provenance import Provenance
 from audit.stats.auc import auc
 from audit.study import Study
 
@@ -22,6 +23,18 @@ def cautions(study: Study) -> list[str]:
     for detector in study.data.detectors:
         found += _about_scores(study, detector)
     return found
+
+
+def about_training(study: Study, provenance: Provenance) -> Iterator[str]:
+    for name in study.data.detectors:
+        facts = provenance.detectors.get(name)
+        if facts and provenance.dataset in facts.trained_on:
+            yield (
+                f"{provenance.dataset} is among the training data of {name}. On videos that it has "
+                "seen, its errors and their gaps will look smaller than they are."
+            )
+        elif name in study.policy.trained_on_train and study.data.primary_split != "test":
+            yield f"{name} was trained on some of these videos, and there is no test split."
 
 
 def _about_people(study: Study) -> Iterator[str]:

@@ -8,14 +8,15 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from importlib import metadata
 
-from audit.cautions import cautions
+from audit.cautions import about_training, cautions
 from audit.compare import compare
 from audit.data import AuditData
 from audit.explanations.gather import explain
 from audit.explanations.permutations import PermutationRequest
 from audit.overview import overview_of
 from audit.policy import Policy
-from audit.record import DetectorRecord, Provenance, Record
+from audit.provenance import Provenance
+from audit.record import DetectorRecord, Record
 from audit.study import Study
 
 _PACKAGES = ("evenface", "numpy", "scipy", "pandas", "torch", "av", "facenet-pytorch")
@@ -27,14 +28,14 @@ def make_record(
     provenance: Provenance,
     permutations: Sequence[PermutationRequest] = (),
 ) -> Record:
-    study = Study(data, policy)
+    study = Study(data, policy, comparing=bool(data.detectors))
     return Record(
         created=datetime.now(UTC).replace(microsecond=0),
         packages=package_versions(),
         provenance=provenance,
         policy=policy,
         overview=overview_of(study),
-        warnings=cautions(study),
+        warnings=[*cautions(study), *about_training(study, provenance)],
         detectors=[_detector_record(study, name, permutations) for name in data.detectors],
     )
 

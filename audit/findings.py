@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from audit.comparison import Comparison, Verdict
-from audit.data import Role
+from audit.data import ALL, Role
 from audit.gate import is_moot
 from audit.measures import MEASURES
 from audit.wording import plural
@@ -19,6 +19,8 @@ class Folded:
 
     row: Comparison
     roles: tuple[Role, ...]
+    also_on: tuple[str, ...] = ()
+    """The other splits on which a finding fails too."""
 
     @property
     def by(self) -> str:
@@ -48,7 +50,7 @@ class Findings:
             if not row.primary and row.measure in primary_measures and row.question not in found
         ]
         return cls(
-            failed=fold(primary, "fail"),
+            failed=[_with_repeats(item, rows) for item in fold(primary, "fail")],
             inconclusive=fold(primary, "inconclusive"),
             untestable=fold(primary, "untestable"),
             passed=fold(primary, "pass"),
@@ -92,6 +94,13 @@ def fold(rows: Sequence[Comparison], verdict: Verdict) -> list[Folded]:
         roles = dict.fromkeys(row.role for row in same if row.split == best.split)
         folded.append(Folded(best, tuple(roles)))
     return sorted(folded, key=lambda item: -_size(item.row))
+
+
+def _with_repeats(item: Folded, rows: Sequence[Comparison]) -> Folded:
+    same = item.row.question, item.row.worse_off, "fail"
+    splits = (row.split for row in rows if (row.question, row.worse_off, row.verdict) == same)
+    others = (split for split in splits if split not in (item.row.split, ALL))
+    return replace(item, also_on=tuple(dict.fromkeys(others)))
 
 
 def _size(row: Comparison) -> float:

@@ -11,6 +11,7 @@ from audit import wording
 from audit.agreement import Agreement, agreement_of
 from audit.data import ROLES, UNKNOWN, AuditData, Role
 from audit.explanations.distance import Distance
+from audit.explanations.strata import strata_columns
 from audit.groups import Grouping, Scale
 from audit.model import Model
 from audit.stats.arrays import Ints
@@ -56,6 +57,8 @@ class Overview(Model):
     splits: dict[str, Count]
     people_in_train_and_test: int
     attributes: list[AttributeOverview]
+    kinds: dict[str, dict[str, Count]]
+    """By a column that describes the videos, such as `method`, and then by its value."""
 
 
 def overview_of(study: Study) -> Overview:
@@ -71,6 +74,7 @@ def overview_of(study: Study) -> Overview:
         people_in_train_and_test=len(np.intersect1d(train, test)),
         attributes=[_category(study, grouping) for grouping in study.groupings]
         + [_number(study, scale) for scale in study.scales],
+        kinds={column: _kinds(data, column) for column in strata_columns(study)},
     )
 
 
@@ -82,6 +86,11 @@ def _people(data: AuditData, rows: Ints, roles: tuple[Role, ...]) -> Ints:
 def _count(data: AuditData, rows: Ints, roles: tuple[Role, ...]) -> Count:
     fake = int(data.fake[rows].sum())
     return Count(people=len(_people(data, rows, roles)), real=len(rows) - fake, fake=fake)
+
+
+def _kinds(data: AuditData, column: str) -> dict[str, Count]:
+    codes, names = pd.factorize(data.videos[column].fillna(UNKNOWN), sort=True)
+    return {name: _count(data, np.flatnonzero(codes == n), ROLES) for n, name in enumerate(names)}
 
 
 def _group_counts(

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
+import hashlib
 from datetime import datetime
 from typing import Final, Literal
-
-from pydantic import Field
 
 from audit.comparison import Comparison
 from audit.data import ScoreKind
@@ -13,26 +12,10 @@ from audit.explanations.gather import Explanations
 from audit.model import Model
 from audit.overview import Overview
 from audit.policy import Policy
+from audit.provenance import DetectorFacts, Provenance
 from audit.study import ThresholdSource
 
 FORMAT: Final = 1
-
-
-class InputFile(Model):
-    role: str
-    name: str
-    sha256: str
-
-
-class Provenance(Model):
-    """What the front door knows and the tables do not."""
-
-    title: str = "Bias audit"
-    about: str = ""
-    """Shown at the top of every document: credits, or that the people are synthetic."""
-    inputs: list[InputFile] = Field(default_factory=list)
-    notices: list[str] = Field(default_factory=list)
-    """What was left out, joined or assumed while reading."""
 
 
 class DetectorRecord(Model):
@@ -67,3 +50,14 @@ class Record(Model):
     @property
     def comparisons(self) -> list[Comparison]:
         return [row for detector in self.detectors for row in detector.comparisons]
+
+    @property
+    def audit_id(self) -> str:
+        """Names the figures. It stays the same when the same inputs are audited again."""
+        figures = self.model_dump_json(
+            include={"policy": True, "detectors": {"__all__": {"comparisons"}}}
+        )
+        return hashlib.sha256(figures.encode()).hexdigest()[:12]
+
+    def facts(self, detector: str) -> DetectorFacts:
+        return self.provenance.detectors.get(detector, DetectorFacts())

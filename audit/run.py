@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -17,7 +18,8 @@ from audit.record import FORMAT, Record
 
 RECORD = "record.json"
 RESULTS = "results.csv"
-REPORT = "report.html"
+REPORT, PDF, CARDS = "report.html", "report.pdf", "model-cards"
+DATASHEET, CROISSANT = "datasheet.md", "croissant.json"
 
 _TABLES = tuple(table.name for table in fields(AuditData))
 
@@ -32,8 +34,8 @@ class Run:
     @classmethod
     def save(cls, folder: Path, record: Record, data: AuditData) -> Run:
         # The record goes first and comes back last: a folder that has one is whole.
-        for stale in (RECORD, REPORT):
-            (folder / stale).unlink(missing_ok=True)
+        (folder / RECORD).unlink(missing_ok=True)
+        remove_documents(folder)
         for name in _TABLES:
             with replacing(folder / "rows" / f"{name}.parquet") as partial:
                 getattr(data, name).to_parquet(partial, index=False)
@@ -57,6 +59,9 @@ class Run:
         except (ValueError, KeyError, TypeError, ValidationError) as error:
             raise AuditError(f"{path} is damaged. Run the audit again.") from error
 
+    def sha256(self) -> str:
+        return hashlib.sha256((self.folder / RECORD).read_bytes()).hexdigest()
+
     def results(self) -> pd.DataFrame:
         """The rows of `results.csv`."""
         return as_table(self.record.comparisons)
@@ -67,6 +72,13 @@ class Run:
             return AuditData(*(pd.read_parquet(rows / f"{name}.parquet") for name in _TABLES))
         except (OSError, ValueError) as error:
             raise AuditError(f"{rows} is missing or damaged. Run the audit again.") from error
+
+
+def remove_documents(folder: Path) -> None:
+    """So that none outlives its record. Cards that Evenface did not write are left alone."""
+    cards = (path for path in (folder / CARDS).glob("*.md") if b"\nAudit ID " in path.read_bytes())
+    for path in (*cards, *(folder / name for name in (REPORT, PDF, DATASHEET, CROISSANT))):
+        path.unlink(missing_ok=True)
 
 
 def _without_formulas(table: pd.DataFrame) -> pd.DataFrame:

@@ -21,8 +21,8 @@ ThresholdSource = Literal["default", "stated", "target_fpr"]
 
 
 class Study:
-    def __init__(self, data: AuditData, policy: Policy) -> None:
-        if not policy.attributes:
+    def __init__(self, data: AuditData, policy: Policy, *, comparing: bool = True) -> None:
+        if comparing and not policy.attributes:
             raise AuditError(
                 "Nothing to compare: name an attribute, as in --group race or --numeric age, "
                 "or as [attributes.race] in the policy."

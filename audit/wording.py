@@ -3,12 +3,36 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
+from functools import partial
 
 from audit.comparison import Comparison
+from audit.explanations.figure import Figure
 from audit.measures import MEASURES, Kind
+from audit.stats.contrasts import divide
 from audit.stats.power import MOST_PEOPLE
 
 UNDEFINED = "n/a"
+
+RATE_TITLES = {
+    "accuracy": "Accuracy",
+    "fpr": "False positive rate",
+    "fnr": "False negative rate",
+    "no_answer": "No-answer rate",
+    "auc": "AUC",
+}
+
+_EVENTS = {
+    "air": ("videos of", "were flagged"),
+    "air_standardized": ("at the same mix of real and fake, videos of", "were flagged"),
+    "fpr_ratio": ("real videos of", "were wrongly flagged as fake"),
+    "fnr_ratio": ("fakes of", "were missed"),
+    "tpr_ratio": ("fakes of", "were caught"),
+    "tnr_ratio": ("real videos of", "were cleared"),
+    "accuracy_ratio": ("videos of", "were judged correctly"),
+    "precision_ratio": ("flags on videos of", "were right"),
+    "no_answer_ratio": ("videos of", "got no answer"),
+}
 
 
 def number(value: float | None, digits: int = 2) -> str:
@@ -36,6 +60,10 @@ def plural(count: float, one: str, many: str | None = None) -> str:
 
 def people(count: float) -> str:
     return plural(count, "person", "people")
+
+
+def listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def spaced(name: str) -> str:
@@ -99,6 +127,58 @@ def evidence(row: Comparison, confidence: float) -> str:
     )
     size = f"{'ratio' if measure.is_ratio else 'difference'} {estimate(row)}"
     return f"The {measure.title} is {sides}: {size}, {sure}."
+
+
+def harm_title(row: Comparison) -> str:
+    """A finding's heading: the harm, and to whom."""
+    if row.worse_off is None or row.harm is None:
+        return subject(row)
+    who = (
+        spaced(row.worse_off) if row.group is None else f"{spaced(row.attribute)} “{row.worse_off}”"
+    )
+    return f"{row.harm.capitalize()}: {who}"
+
+
+def sentence(row: Comparison, confidence: float) -> str:
+    """A finding for a reader without statistics: who, which error, how large and how sure."""
+    if row.group is None or row.low is None or row.high is None or row.estimate is None:
+        return f"{subject(row)} go together: {evidence(row, confidence)}"
+    sure = f"{100 * confidence:g}% interval"
+    sides = [
+        (row.group, row.value, row.people),
+        (row.reference, row.reference_value, row.reference_people),
+    ]
+    size, low, high = row.estimate, row.low, row.high
+    is_ratio = MEASURES[row.measure].is_ratio
+    if is_ratio and size < 1:  # “Four times as often” is easier than “0.25 times”.
+        sides, (size, low, high) = sides[::-1], (divide(1, x) for x in (size, high, low))
+    (first, ours, many), (second, theirs, others) = sides
+    ours_text, theirs_text = reading(row.measure, ours), reading(row.measure, theirs)
+    heads = f"from {many:,} and {people(others or 0)}"
+    if not is_ratio:
+        return (
+            f"The {MEASURES[row.measure].title} was {ours_text} for the “{first}” group and "
+            f"{theirs_text} for the “{second}” group "
+            f"(the gap's {sure} is {interval(row)}, {heads})."
+        )
+    what, happened = _EVENTS[row.measure]
+    start = f"{what.capitalize()} the “{first}” group {happened}"
+    if math.isinf(size):
+        return (
+            f"{start} in {ours_text} of cases, and those of the “{second}” group never "
+            f"({sure}: at least {number(low)} times as often, {heads})."
+        )
+    return (
+        f"{start} {number(size)} times as often as those of the “{second}” group ({ours_text} "
+        f"against {theirs_text}; {sure} {number(low)} to {number(high)} times, {heads})."
+    )
+
+
+def rate(name: str, figure: Figure) -> str:
+    """One of `RATE_TITLES`, with its interval if it has one."""
+    show = partial(number, digits=3) if name == "auc" else percent
+    limits = "" if figure.low is None else f" ({show(figure.low)} to {show(figure.high)})"
+    return show(figure.value) + limits
 
 
 def what_would_settle(row: Comparison) -> str:

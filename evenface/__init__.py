@@ -27,7 +27,8 @@ if TYPE_CHECKING:
     from evenface.workflows.permuting import permutation_test
     from evenface.workflows.planning import Plan, plan
     from evenface.workflows.purging import purge
-    from evenface.workflows.runs import check, load_run, report
+    from evenface.workflows.reporting import datasheet, report
+    from evenface.workflows.runs import check, load_run
     from evenface.workflows.scoring import score
     from evenface.workflows.workspace import init, run
     from labeling.progress import LabelStatus
@@ -42,6 +43,7 @@ __all__ = [
     "Run",
     "audit",
     "check",
+    "datasheet",
     "demo",
     "doctor",
     "init",
@@ -61,6 +63,7 @@ __all__ = [
 ]
 
 _MODULES = {
+    "evenface.workflows.reporting": ("datasheet", "report"),
     "evenface.workflows.doctoring": ("Checkup", "doctor"),
     "audit.gate": ("Gate",),
     "audit.run": ("Run",),
@@ -80,7 +83,7 @@ _MODULES = {
     "evenface.workflows.listing": ("list_detectors",),
     "evenface.workflows.permuting": ("permutation_test",),
     "evenface.workflows.planning": ("Plan", "plan"),
-    "evenface.workflows.runs": ("check", "load_run", "report"),
+    "evenface.workflows.runs": ("check", "load_run"),
     "evenface.workflows.scoring": ("score",),
     "evenface.workflows.workspace": ("init", "run"),
 }

@@ -34,6 +34,7 @@ CREATE TABLE IF NOT EXISTS scores (
 CREATE TABLE IF NOT EXISTS file_hashes (
     path BLOB PRIMARY KEY, signature TEXT NOT NULL, sha256 TEXT NOT NULL
 );
+CREATE TABLE IF NOT EXISTS formats (video_sha256 TEXT PRIMARY KEY, format TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS answers (
     person TEXT NOT NULL,
     attribute TEXT NOT NULL,
@@ -71,6 +72,13 @@ class Store:
                 "REPLACE INTO file_hashes VALUES (?, ?, ?)", (key, signature, sha256)
             )
         return sha256
+
+    def formats(self) -> dict[str, str]:
+        return dict(self._database.execute("SELECT * FROM formats").fetchall())
+
+    def keep_formats(self, formats: Mapping[str, str]) -> None:
+        with self._database:
+            self._database.executemany("REPLACE INTO formats VALUES (?, ?)", formats.items())
 
     def outcomes(self, recipe: str) -> dict[str, Outcome]:
         """By the video's hash."""

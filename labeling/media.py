@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import base64
+import io
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,9 +15,11 @@ from PIL import Image, ImageOps
 
 from audit.files import replacing
 from detectors.base import evenly_spaced
+from detectors.device import choose_device
 from detectors.errors import UnreadableVideo
 from detectors.faces.crops import resize, square_crop
 from detectors.faces.face import FaceFinder
+from detectors.faces.mtcnn import STRICT_THRESHOLDS, Mtcnn
 from detectors.video.decode import Pixels, Video, probe, read_frames
 from detectors.video.encode import write_clip
 from labeling.form import FPS
@@ -57,6 +61,20 @@ def make_media(videos: Sequence[Path], finder: FaceFinder, folder: Path) -> bool
     with replacing(folder / STRIP) as partial:
         _strip(chosen if faces else chosen[:3]).save(partial, "JPEG", quality=92)
     return True
+
+
+def thumbnail(videos: Sequence[Path]) -> str | None:
+    """The data URL of a small picture of the first face that is found."""
+    shots = (shot for path in videos[:MOST_VIDEOS] for shot in _shots(path, default_finder()))
+    if (shot := next((shot for shot in shots if shot.clarity), None)) is None:
+        return None
+    jpeg = io.BytesIO()
+    Image.fromarray(resize(shot.pixels, 112, 112)).save(jpeg, "JPEG")
+    return f"data:image/jpeg;base64,{base64.b64encode(jpeg.getvalue()).decode()}"
+
+
+def default_finder(device: str = "auto") -> FaceFinder:
+    return Mtcnn(choose_device(device), STRICT_THRESHOLDS, min_face=30)
 
 
 def _shots(path: Path, finder: FaceFinder) -> list[_Shot]:

@@ -37,6 +37,12 @@ def in_process(monkeypatch):
     monkeypatch.setenv("EVENFACE_IN_PROCESS", "1")
 
 
+@pytest.fixture(autouse=True)
+def no_pdf(monkeypatch):
+    """Likewise a browser, which tests of the PDF switch on again."""
+    monkeypatch.setenv("EVENFACE_BROWSER", "none")
+
+
 @pytest.fixture
 def cli(capsys):
     """Run a command in this process; give its exit status, standard output and standard error."""

@@ -12,6 +12,7 @@ from audit.explanations.label_doubt import LabelDoubt, label_doubt
 from audit.explanations.peer_measures import PeerMeasures, peer_measures
 from audit.explanations.permutations import PermutationRequest, PermutationTest, permutation_tests
 from audit.explanations.rates import GroupRate, group_rates, overall_rates
+from audit.explanations.score_spread import ScoreSpread, score_spreads
 from audit.explanations.split_shift import SplitShift, split_shift
 from audit.explanations.strata import StratifiedGap, strata_columns, stratified_gaps
 from audit.explanations.sweep import Sweep, sweep
@@ -23,6 +24,7 @@ class Explanations(Model):
     """Those that name no split are of the primary one."""
 
     rates: list[GroupRate]
+    spreads: list[ScoreSpread]
     sweeps: list[Sweep]
     split_shift: SplitShift | None
     face_or_body: list[FaceOrBody]
@@ -50,6 +52,7 @@ def explain(
     columns = strata_columns(study)
     return Explanations(
         rates=rates + [rate for view in views for rate in group_rates(view)],
+        spreads=[spread for view in single for spread in score_spreads(view)],
         sweeps=[] if study.data.score_kind(detector) == "decision" else list(map(sweep, single)),
         split_shift=split_shift(study, detector),
         face_or_body=[row for g in study.groupings for row in face_or_body(study, whole, g)],

@@ -29,6 +29,10 @@ class GroupRate(Model):
     videos: int
     people: int
 
+    @property
+    def crossed(self) -> bool:
+        return " & " in (self.attribute or "")
+
 
 def overall_rates(study: Study, detector: str, split: str, sample: Sample) -> list[GroupRate]:
     one_group = np.zeros(len(sample), dtype=np.int64)

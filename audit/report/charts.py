@@ -1,4 +1,4 @@
-"""The report's charts, as SVG images that can stand inside the page."""
+"""The report's charts, as SVG images that stand inside the page and wrap on a narrow one."""
 
 from __future__ import annotations
 
@@ -6,122 +6,128 @@ import base64
 import io
 import math
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullLocator, PercentFormatter
+from matplotlib.typing import LineStyleType
 
-from audit import wording
-from audit.comparison import Comparison
+from audit.explanations.score_spread import BINS, Histogram, ScoreSpread
 from audit.explanations.sweep import Sweep
 from audit.measures import MEASURES
 
-INK, BAND, FAIL = "#1f2933", "#dde5ee", "#7b2d8e"
-REACH = 32
-"""The forest plot shows ratios from 1/REACH to REACH, and an arrow for what lies beyond."""
-
-_TITLES = {"air_standardized": "share flagged at the same mix"}
-_MARKERS = {"fail": "D", "pass": "s", "inconclusive": "o"}
-_LINES = ("-", "--", "-.", ":")
-_COLOURS = ("#1f2933", "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#8c6d00", "#56b4e9")
+INK, MARK = "#1f2933", "#b8c4d0"
+COLOURS = (INK, "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#8c6d00", "#56b4e9")
+DASHES = ((), (4, 2), (1, 1.5), (5, 1.5, 1, 1.5))
 
 # Users' labels stay text: no mathtext between dollar signs. The salt makes the SVG repeatable.
-_style = matplotlib.rc_context(
+styled = matplotlib.rc_context(
     {
         "text.parse_math": False,
         "font.size": 9,
         "svg.hashsalt": "evenface",
+        "svg.fonttype": "none",
         "axes.spines.top": False,
         "axes.spines.right": False,
     }
 )
 
 
-@_style
-def forest(rows: Sequence[Comparison], attribute: str, *, show_roles: bool) -> str | None:
-    """The primary ratios of one attribute against the band. None if none could be tested."""
-    same: dict[tuple[object, ...], list[Comparison]] = {}
-    for row in sorted(rows, key=lambda row: list(MEASURES).index(row.measure)):
-        if (
-            row.attribute == attribute
-            and MEASURES[row.measure].is_ratio
-            and row.verdict in _MARKERS
-            and row.low is not None
-            and row.estimate is not None
-        ):
-            same.setdefault(row.evidence, []).append(row)
-    if not same:
-        return None
-    lines = sorted(same.values(), key=lambda g: (list(MEASURES).index(g[0].measure), g[0].group))
-    figure = Figure(figsize=(8.5, 0.8 + 0.24 * len(lines)), layout="constrained")
-    axes, labels = figure.subplots(), []
-    for position, (row, *twins) in enumerate(lines):
-        colour = FAIL if row.verdict == "fail" else INK
-        low, middle, high = (
-            min(max(v or 0, 1 / REACH), REACH) for v in (row.low, row.estimate, row.high)
-        )
-        axes.plot([low, high], [position] * 2, color=colour, linewidth=1.2)
-        filled = "white" if row.verdict == "inconclusive" else colour
-        axes.plot(middle, position, _MARKERS[row.verdict or ""], color=colour, mfc=filled, zorder=3)
-        for end, limit, arrow in (low, 1 / REACH, 8), (high, REACH, 9):
-            if end == limit:
-                axes.plot(end, position, marker=arrow, color=colour)
-        role = f", by {row.role}" if show_roles and not twins else ""
-        title = _TITLES.get(row.measure, MEASURES[row.measure].title)
-        labels.append(f"{title}: {_shortened(row.group or '')}{role}")
-    first = lines[0][0]
-    axes.axvspan(first.band_low or 1, first.band_high or 1, color=BAND, zorder=0)
-    axes.axvline(1, color=INK, linewidth=0.6, zorder=1)
-    axes.set(xscale="log", xlim=(0.8 / REACH, REACH / 0.8), ylim=(len(lines) - 0.4, -0.6))
-    axes.set_xticks([1 / 16, 1 / 4, 1, 4, 16], ["1/16", "1/4", "equal", "4 times", "16 times"])
-    axes.xaxis.set_minor_locator(NullLocator())
-    axes.set_yticks(range(len(lines)), labels)
-    verdicts = axes.secondary_yaxis("right")
-    verdicts.set_yticks(range(len(lines)), [row.verdict or "" for row, *_ in lines])
-    verdicts.tick_params(length=0)
-    verdicts.spines["right"].set_visible(False)
-    return _data_url(figure)
+def stroke(number: int) -> tuple[str, tuple[float, ...]]:
+    """A line's colour and its dashes, so that colour is not all that tells it apart."""
+    return COLOURS[number % len(COLOURS)], DASHES[number % len(DASHES)]
 
 
-@_style
-def thresholds(sweep: Sweep, threshold: float) -> str:
-    """Both error rates of each group, as the threshold moves."""
-    figure = Figure(figsize=(8.5, 2.8), layout="constrained")
-    for axes, rate in zip(figure.subplots(1, 2, sharey=True), ("fpr", "fnr"), strict=True):
-        lines = [
-            axes.plot(
-                sweep.thresholds,
-                [math.nan if value is None else value for value in rates[rate]],
-                linestyle=_LINES[number % len(_LINES)],
-                color=_COLOURS[number % len(_COLOURS)],
-            )[0]
-            for number, rates in enumerate(sweep.rates.values())
-        ]
-        axes.axvline(threshold, color=BAND, linewidth=3, zorder=0)
-        title = MEASURES[f"{rate}_ratio"].title.capitalize()
-        axes.set(title=title, xlabel="Threshold", xlim=(0, 1), ylim=(-0.02, 1.02))
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
-    names = [_shortened(group) for group in sweep.rates]
-    title = wording.spaced(sweep.attribute)
-    figure.legend(
-        lines,
-        names,
-        loc="outside right upper",
-        title=title,
-        frameon=False,
-        ncols=1 + len(names) // 12,
-    )
-    return _data_url(figure)
+@styled
+def roc(spreads: Sequence[ScoreSpread]) -> str:
+    axes = _square("ROC", "False positive rate")
+    axes.set_ylabel("True positive rate")
+    axes.plot([0, 1], [0, 1], color=MARK, linewidth=0.8)
+    draw_lines(axes, (([x for x, _ in s.roc], [y for _, y in s.roc]) for s in spreads))
+    return data_url(axes)
 
 
-def _shortened(label: str) -> str:
-    return label if len(label) <= 28 else label[:27] + "…"
+@styled
+def thresholds(sweep: Sweep, rate: str, threshold: float) -> str:
+    """One error rate of each group, as the threshold moves."""
+    axes = _square(MEASURES[f"{rate}_ratio"].title.capitalize(), "Threshold")
+    axes.axvline(threshold, color=MARK, linewidth=3)
+    curves = ([math.nan if v is None else v for v in rates[rate]] for rates in sweep.rates.values())
+    draw_lines(axes, ((sweep.thresholds, curve) for curve in curves))
+    return data_url(axes)
 
 
-def _data_url(figure: Figure) -> str:
-    svg = io.BytesIO()
+@styled
+def distributions(spreads: Sequence[ScoreSpread], label: str, threshold: float) -> str:
+    """Of the real or the fake videos: a swarm for a small group, and otherwise a histogram."""
+    height = 0.8 + 0.55 * len(spreads)
+    axes = new_axes(4.8, height, left=1.45)
+    axes.axvline(threshold, color=MARK, linewidth=3, zorder=0)
+    names = []
+    for row, spread in enumerate(spreads):
+        histogram: Histogram = getattr(spread, label)
+        counts = np.array(histogram.counts)
+        if histogram.scores is None:
+            half = 0.42 * counts / counts.max()
+            axes.stairs(
+                row + half,
+                np.linspace(0, 1, BINS + 1),
+                baseline=row - half,
+                fill=True,
+                color=COLOURS[1],
+            )
+        elif histogram.scores:
+            axes.plot(histogram.scores, row + _swarm(histogram.scores), ".", ms=4, color=COLOURS[1])
+        names.append(f"{shortened(spread.group, 20)}\n{counts.sum():,} videos")
+    axes.set_yticks(range(len(names)), names)
+    axes.set(title=f"{label.capitalize()} videos", xlabel="Score", xlim=(-0.02, 1.02))
+    axes.set_ylim(len(names) - 0.5, -0.5)
+    return data_url(axes)
+
+
+def new_axes(width: float, height: float, *, left: float = 0.65) -> Axes:
+    """In inches. Fixed margins are several times quicker than a layout engine."""
+    box = left / width, 0.48 / height, 1 - (left + 0.2) / width, 1 - 0.78 / height
+    return Figure(figsize=(width, height)).add_axes(box)
+
+
+def draw_lines(axes: Axes, lines: Iterable[tuple[Sequence[float], Sequence[float]]]) -> None:
+    for number, (xs, ys) in enumerate(lines):
+        colour, dashes = stroke(number)
+        style: LineStyleType = (0, dashes) if dashes else "-"
+        axes.plot(xs, ys, color=colour, linestyle=style)
+
+
+def shortened(label: str, most: int) -> str:
+    text = "".join(character if character.isprintable() else " " for character in label)
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def data_url(axes: Axes) -> str:
+    svg, figure = io.BytesIO(), axes.get_figure()
+    assert isinstance(figure, Figure)
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # The tables beside it have the name.
-        figure.savefig(svg, format="svg", metadata={"Date": None})
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # The browser draws the text.
+        figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
     return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
+
+
+def _square(title: str, across: str) -> Axes:
+    axes = new_axes(3.2, 2.8)
+    axes.set(title=title, xlabel=across, xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
+    axes.set_xticks(
+        [0, 0.5, 1], ["0", "0.5", "1"] if across == "Threshold" else ["0", "50%", "100%"]
+    )
+    axes.set_yticks([0, 0.5, 1], ["0", "50%", "100%"])
+    return axes
+
+
+def _swarm(scores: Sequence[float]) -> np.typing.NDArray[np.float64]:
+    """Dots of nearly one score are stacked around the middle line. `scores` are sorted."""
+    _, starts, columns, counts = np.unique(
+        (np.array(scores) * 60).round(), return_index=True, return_inverse=True, return_counts=True
+    )
+    offsets = np.arange(len(scores)) - (starts + (counts - 1) / 2)[columns]
+    return np.asarray(offsets * min(0.1, 0.84 / counts.max()), dtype=np.float64)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import chain, count, islice
 from pathlib import Path
@@ -59,6 +59,18 @@ def probe(path: Path) -> Video:
         seconds = (container.duration or 0) / av.time_base
         stated = stream.frames or int(seconds * (fps or 0) + 0.5)
         return Video(path, frames, stated, fps, _times(container, stream, stamps))
+
+
+def describe_format(path: Path) -> str | None:
+    """From the header alone. None if it cannot be read."""
+    with suppress(UnreadableVideo, OSError, ValueError, Image.DecompressionBombError):
+        if is_still(path):
+            with Image.open(path, formats=STILL_FORMATS) as image:
+                return f"{image.format} still, {image.width} by {image.height}"
+        with open_video(path) as (_, stream):
+            rate = f", {float(stream.average_rate):.0f} fps" if stream.average_rate else ""
+            return f"{stream.codec.name}, {stream.width} by {stream.height}{rate}"
+    return None
 
 
 def read_frames(video: Video, wanted: Callable[[int], bool]) -> Iterator[tuple[int, Pixels]]:

@@ -57,9 +57,7 @@ def init(videos: shared.Videos, out: shared.Out = Path()) -> None:
 
 @app.command()
 def plan(
-    videos: Annotated[
-        Path, Argument(metavar="[VIDEOS]", help="A workspace, a folder or a manifest.")
-    ] = Path(),
+    videos: shared.VideosOrWorkspace = shared.HERE,
     labels: shared.Labels = None,
     groups: shared.Groups = None,
     numeric: shared.Numeric = None,
@@ -190,7 +188,7 @@ def audit(
     half_is_no_answer: Annotated[
         bool, Option("--half-is-no-answer", help="Take a score of exactly 0.5 as no answer.")
     ] = False,
-    report: Annotated[bool, Option(help="Write report.html.")] = True,
+    report: Annotated[bool, Option(help="Write the report, model cards and datasheet.")] = True,
 ) -> None:
     """Audit a table of scores. Needs no video, torch or config."""
     from evenface.cli.summaries import show_run
@@ -249,9 +247,42 @@ def doctor(
 
 
 @app.command()
-def report(run: shared.RunFolder) -> None:
-    """Render the report again from a run's record."""
-    print(evenface.report(run))
+def report(
+    run: shared.RunFolder,
+    out: Annotated[Path | None, Option(metavar="DIR", help="Default: the run's folder.")] = None,
+    anonymous: shared.Anonymous = False,
+    faces: Annotated[
+        bool, Option("--faces", help="Add thumbnails of the people behind gaps.")
+    ] = False,
+    videos: Annotated[Path | None, Option(help="For --faces, outside a workspace.")] = None,
+) -> None:
+    """Render the report, the model cards and the datasheet again from a run's record."""
+    say(str(evenface.report(run, out=out, anonymous=anonymous, faces=faces, videos=videos)))
+
+
+@app.command()
+def datasheet(
+    videos: shared.VideosOrWorkspace = shared.HERE,
+    out: shared.Out = shared.HERE,
+    labels: shared.Labels = None,
+    groups: shared.Groups = None,
+    numeric: shared.Numeric = None,
+    policy: shared.PolicyFile = None,
+    columns: shared.Columns = None,
+    anonymous: shared.Anonymous = False,
+) -> None:
+    """Write a video set's datasheet, before any detector has run."""
+    written = evenface.datasheet(
+        videos,
+        out=out,
+        labels=labels,
+        groups=groups or (),
+        numeric=numeric or (),
+        policy=policy,
+        columns=shared.column_map(columns),
+        anonymous=anonymous,
+    )
+    say(str(written))
 
 
 @app.command()

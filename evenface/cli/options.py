@@ -8,6 +8,10 @@ from typing import Annotated
 from typer import Argument, BadParameter, Option
 
 Videos = Annotated[Path, Argument(metavar="VIDEOS", help="A folder, a manifest or one video.")]
+VideosOrWorkspace = Annotated[
+    Path, Argument(metavar="[VIDEOS]", help="A workspace, a folder or a manifest.")
+]
+Anonymous = Annotated[bool, Option("--anonymous", help="Leave out file names and person ids.")]
 RunFolder = Annotated[
     Path, Argument(metavar="RUN", help="A folder that an audit wrote, or a workspace.")
 ]

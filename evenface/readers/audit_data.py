@@ -10,7 +10,7 @@ import pandas as pd
 
 from audit.data import ROLES, VIDEO_COLUMNS, AuditData
 from audit.policy import Attribute
-from audit.record import InputFile
+from audit.provenance import InputFile
 from evenface.errors import InputError
 from evenface.readers.people import check_join, labels_by, read_people
 from evenface.readers.scores import ScoreFormat, answers, score_kind
@@ -38,6 +38,7 @@ class DataReader:
     columns: ColumnMap = field(default_factory=ColumnMap)
     inputs: list[InputFile] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
+    dataset: str | None = None
 
     def scores(self, source: TableSource, truth: VideoSet | None, form: ScoreFormat) -> AuditData:
         table = read_table(source, "scores", ("video", "score"), self.columns)
@@ -58,6 +59,7 @@ class DataReader:
         truth.require_labels()
         self.inputs += truth.inputs
         self.notices += truth.notices
+        self.dataset = truth.dataset
         return AuditData(
             truth.videos, pd.DataFrame(columns=["video", "detector", "score", "status"])
         )

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from audit.record import InputFile
+from audit.provenance import InputFile
 from evenface.errors import InputError
 from evenface.readers.formats import numbered, parse
 from evenface.readers.text import read_bytes

@@ -11,7 +11,7 @@ import pandas as pd
 
 from audit.data import VIDEO_COLUMNS
 from audit.policy import Attribute
-from audit.record import InputFile
+from audit.provenance import InputFile
 from detectors.video.formats import is_video
 from evenface.errors import InputError
 from evenface.readers.datasets import casual_conversations
@@ -36,6 +36,7 @@ class VideoSet:
     notices: tuple[str, ...] = ()
     attributes: Mapping[str, Attribute] = field(default_factory=dict)
     """The labels of people that a known data set brings with it."""
+    dataset: str | None = None
 
     def path(self, video: str) -> Path:
         return self.root / video
@@ -84,6 +85,7 @@ def _from_dataset(dataset: Dataset, root: Path) -> VideoSet:
         inputs=tuple(origin.model_copy(update={"name": dataset.name}) for origin in found.inputs),
         notices=(f"The set is read as {dataset.name}.", *dataset.notices, *found.notices),
         attributes=dataset.attributes,
+        dataset=dataset.name,
     )
 
 

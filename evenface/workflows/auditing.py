@@ -14,10 +14,10 @@ from audit.comparison import as_table
 from audit.data import AuditData
 from audit.engine import make_record
 from audit.explanations.permutations import MetricFunction, PermutationRequest
-from audit.files import write_text
 from audit.policy import Policy
-from audit.record import Provenance, Record
-from audit.run import REPORT, Run
+from audit.provenance import Provenance
+from audit.record import Record
+from audit.run import Run
 from evenface.errors import InputError, as_input_errors
 from evenface.readers.audit_data import DataReader
 from evenface.readers.policy import (
@@ -32,8 +32,10 @@ from evenface.readers.policy import (
 from evenface.readers.scores import FrameRule, ScoreFormat
 from evenface.readers.table import ColumnMap, TableSource, column_name
 from evenface.readers.video_set import read_video_set
+from evenface.workflows.documents import write_documents
 from evenface.workflows.scoring import PathLike
 from labeling.scheme import DEFAULT_QUESTIONS
+from model_cards.known import facts_of
 
 log = logging.getLogger("evenface")
 
@@ -92,7 +94,12 @@ def audit(
     settings = with_orders(settings, DEFAULT_QUESTIONS)
     for notice in reader.notices:
         log.info("%s", notice)
-    provenance = Provenance(inputs=reader.inputs, notices=reader.notices)
+    provenance = Provenance(
+        inputs=reader.inputs,
+        notices=reader.notices,
+        dataset=reader.dataset,
+        detectors={name: facts_of(name) for name in data.detectors},
+    )
     record = audit_data(data, settings, provenance, [m for m in metrics if callable(m)])
     if out is not None:
         save_run(Path(out), record, data, report=report)
@@ -117,12 +124,6 @@ def save_run(folder: Path, record: Record, data: AuditData, *, report: bool = Tr
     if report:
         write_documents(run)
     return run
-
-
-def write_documents(run: Run) -> None:
-    from audit.report.page import render_report  # Loads Matplotlib.
-
-    write_text(run.folder / REPORT, render_report(run.record))
 
 
 def resolve_metric(name: str) -> str | MetricFunction:

@@ -18,13 +18,13 @@ from detectors.device import choose_device
 from detectors.faces.mtcnn import Mtcnn
 from detectors.outside.declarations import Named
 from evenface.config import Config
-from evenface.config_template import write_config
 from evenface.demo_set.drawn import drawn_troupe
 from evenface.demo_set.photographs import photographed_troupe
 from evenface.demo_set.production import people_table, produce
 from evenface.errors import InputError, as_input_errors
 from evenface.progress import tracked
 from evenface.readers.video_set import MANIFEST
+from evenface.toml_templates import write_config
 from evenface.workflows.purging import DEMO_MARKER
 from evenface.workflows.scoring import PathLike
 from evenface.workflows.workspace import PEOPLE, describe, relative_path, run
@@ -75,7 +75,9 @@ def demo(
         videos=VIDEOS,
         people=Path(PEOPLE),
         detectors={detector or "tinynet": audited},
-        policy=Policy(attributes=troupe.attributes),
+        policy=Policy(
+            attributes=troupe.attributes, trained_on_train=() if detector else ("tinynet",)
+        ),
     )
     write_config(folder, config, describe(manifest))
     return run(folder)

@@ -154,13 +154,11 @@ def _to_label(data: AuditData, scheme: Scheme) -> list[Subject]:
 
 
 def _push(space: Workspace, project: Project, subjects: list[Subject]) -> None:
-    from detectors.device import choose_device  # These load torch.
-    from detectors.faces.mtcnn import STRICT_THRESHOLDS, Mtcnn
-    from labeling.media import CLIP, STRIP, make_media
+    from labeling.media import CLIP, STRIP, default_finder, make_media  # Loads torch.
 
     home = Home(space.folder / HOME)
     home.create()
-    finder = Mtcnn(choose_device(space.config.device), STRICT_THRESHOLDS, min_face=30)
+    finder = default_finder(space.config.device)
 
     def link(path: Path) -> str:
         if not path.exists():

@@ -15,10 +15,10 @@ from audit.study import Study
 from evenface.config import CONFIG
 from evenface.errors import as_input_errors
 from evenface.readers.audit_data import DataReader
-from evenface.readers.policy import Groups, PolicySource, from_flags, layered, read_policy
+from evenface.readers.policy import Groups, PolicySource, Settings, from_flags, layered, read_policy
 from evenface.readers.settings import validated
 from evenface.readers.table import ColumnMap, TableSource
-from evenface.readers.video_set import read_video_set
+from evenface.readers.video_set import VideoSet, read_video_set
 from evenface.workspace import Workspace
 
 
@@ -50,16 +50,38 @@ def plan(
     """
     stated = {"error_rate": error_rate, "likeness": likeness, "power": power}
     assumptions = validated(Assumptions, stated, "The assumptions")
-    layers = read_policy(policy), from_flags(groups, numeric)
-    reader, detectors = DataReader(ColumnMap(columns)), 1
-    if not isinstance(videos, pd.DataFrame) and _is_workspace(Path(videos)):
-        space = Workspace.open(videos)
-        data, detectors = space.unscored(), len(space.config.detectors)
-        settings = layered(space.policy.model_dump(exclude_unset=True), *layers)
+    found = unscored_set(videos, labels, columns, read_policy(policy), from_flags(groups, numeric))
+    detectors = len(found.workspace.config.detectors) if found.workspace else 1
+    return _plan(found.data, found.policy, detectors, assumptions)
+
+
+@dataclass(frozen=True, eq=False)
+class UnscoredSet:
+    workspace: Workspace | None
+    video_set: VideoSet
+    reader: DataReader
+    data: AuditData
+    policy: Policy
+
+
+def unscored_set(
+    videos: TableSource,
+    labels: TableSource | None,
+    columns: Mapping[str, str] | None,
+    *layers: Settings,
+) -> UnscoredSet:
+    """`videos` is a workspace or a video set, and the policy's `layers` go over the workspace's."""
+    if isinstance(videos, pd.DataFrame) or not _is_workspace(Path(videos)):
+        space, reader, policy = None, DataReader(ColumnMap(columns)), layered(*layers)
+        video_set = read_video_set(videos, reader.columns)
+        data = reader.unscored(video_set)
     else:
-        data, settings = reader.unscored(read_video_set(videos, reader.columns)), layered(*layers)
-    data = reader.with_labels(data, labels, None, settings.attributes)
-    return _plan(data, settings, detectors, assumptions)
+        space = Workspace.open(videos)
+        reader, video_set = DataReader(space.columns), space.video_set
+        data = space.labelled(reader, reader.unscored(video_set))
+        policy = layered(space.policy.model_dump(exclude_unset=True), *layers)
+    data = reader.with_labels(data, labels, None, policy.attributes)
+    return UnscoredSet(space, video_set, reader, data, policy)
 
 
 def _is_workspace(path: Path) -> bool:

@@ -7,9 +7,12 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
+from audit.run import REPORT, Run
 from evenface.config import read_config
 from evenface.errors import as_input_errors
+from evenface.workflows.documents import write_documents
 from evenface.workflows.labelling import HOME, project_of
+from evenface.workflows.runs import run_folders
 from evenface.workflows.scoring import PathLike
 from labeling.server import Home
 
@@ -36,14 +39,22 @@ def purge(
         *map(str, folders),
         *[f"the tasks on {config.labeling.url}"] * bool(config.labeling.url),
     ]
+    pictured = [run for run in run_folders(folder) if _shows_faces(run / REPORT)]
+    places += [f"the thumbnails in {run / REPORT} and its PDF" for run in pictured]
     if not places or not confirm(places):
         return []
     for each in folders:
         shutil.rmtree(each)
         each.mkdir()  # A running server expects its folders.
+    for run in pictured:
+        write_documents(Run.open(run))
     if config.labeling.url:
         with project_of(folder, config.labeling) as project:
             for task in project.tasks() if project.exists else ():
                 project.change(task, {"strip": "", "clip": ""})
         log.warning("Ask that server's owner to delete its exports and backups of the project.")
     return places
+
+
+def _shows_faces(report: Path) -> bool:
+    return report.is_file() and b'<img class="face"' in report.read_bytes()

@@ -1,4 +1,4 @@
-"""Finished runs: finding them, rendering them again, and holding them to a policy."""
+"""Finished runs: finding them, and holding them to a policy."""
 
 from __future__ import annotations
 
@@ -8,11 +8,10 @@ from pathlib import Path
 from audit.cautions import cautions
 from audit.compare import primary_verdicts
 from audit.gate import Gate
-from audit.run import RECORD, REPORT, Run
+from audit.run import RECORD, Run
 from audit.study import Study
 from evenface.errors import InputError, as_input_errors
 from evenface.readers.policy import PolicySource, from_flags, layered, measured_in, read_policy
-from evenface.workflows.auditing import write_documents
 from evenface.workflows.scoring import PathLike
 
 log = logging.getLogger("evenface")
@@ -29,13 +28,6 @@ def load_run(run: PathLike) -> Run:
     if not (folder / RECORD).exists() and (folders := run_folders(folder)):
         folder = folders[-1]
     return Run.open(folder)
-
-
-def report(run: PathLike) -> Path:
-    """Render a run's report again from its record, and return its path."""
-    opened = load_run(run)
-    write_documents(opened)
-    return opened.folder / REPORT
 
 
 @as_input_errors()

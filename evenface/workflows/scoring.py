@@ -6,7 +6,7 @@ import logging
 import os
 import tempfile
 from collections.abc import Container, Iterable, Iterator, Mapping
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -21,6 +21,7 @@ from detectors.running.supervisor import supervised
 from evenface.config import declared_in
 from evenface.errors import InputError, as_input_errors
 from evenface.execution import Execution
+from evenface.footage import content_hashes
 from evenface.progress import tracked
 from evenface.readers.policy import listed
 from evenface.readers.sampling import sampled
@@ -97,7 +98,7 @@ def score_set(
         raise InputError("No detector is named. Add one, such as mesonet.")
     announce(video_set)
     with alone(folder, "working"), open_store(folder) as store, execution.machines() as machines:
-        hashes = _content_hashes(video_set, store)
+        hashes = _readable(video_set, store)
         precision = execution.precision_on(machines.device)
         recipes = {
             name: recipe.at(precision).hashed(store.content_hash)
@@ -136,19 +137,14 @@ def announce(video_set: VideoSet) -> None:
         )
 
 
-def _content_hashes(video_set: VideoSet, store: Store) -> dict[str, str]:
-    """Of the files that can be read."""
-    hashes, videos = {}, video_set.videos["video"]
-    for video in tracked(videos, len(videos), "Looking for changes"):
-        with suppress(OSError):
-            if (path := video_set.path(video)).is_file():
-                hashes[video] = store.content_hash(path)
-    if not hashes:
-        raise InputError(
-            f"None of the videos can be opened, such as {video_set.path(videos.iloc[0])}. "
-            "Paths in a manifest are relative to the manifest's own folder."
-        )
-    return hashes
+def _readable(video_set: VideoSet, store: Store) -> dict[str, str]:
+    if hashes := content_hashes(video_set, store):
+        return hashes
+    first = video_set.path(video_set.videos["video"].iloc[0])
+    raise InputError(
+        f"None of the videos can be opened, such as {first}. "
+        "Paths in a manifest are relative to the manifest's own folder."
+    )
 
 
 def _new_outcomes(

@@ -11,19 +11,25 @@ import pandas as pd
 from audit.data import VIDEO_COLUMNS
 from audit.engine import package_versions
 from audit.policy import Attribute, Policy
-from audit.record import InputFile, Provenance
-from audit.run import REPORT, Run
+from audit.provenance import InputFile, Provenance
+from audit.run import DATASHEET, REPORT, Run
 from audit.study import Study
+from detectors.outcome import Status
 from detectors.outside.declarations import Named
 from evenface.config import CONFIG, Config
-from evenface.config_template import write_config
 from evenface.errors import InputError, as_input_errors
+from evenface.footage import footage_of
 from evenface.readers.audit_data import DataReader
 from evenface.readers.video_set import read_video_set
-from evenface.workflows.auditing import audit_data, save_run, write_documents
+from evenface.statements_file import STATEMENTS, read_statements, statements_path
+from evenface.store import alone
+from evenface.toml_templates import write_config
+from evenface.workflows.auditing import audit_data, save_run
+from evenface.workflows.documents import write_documents
 from evenface.workflows.runs import next_run_folder, run_folders
-from evenface.workflows.scoring import SCORES, PathLike, announce, score_set
+from evenface.workflows.scoring import SCORES, PathLike, Scored, announce, score_set
 from evenface.workspace import Workspace
+from model_cards.known import facts_of
 
 log = logging.getLogger("evenface")
 
@@ -64,32 +70,56 @@ def run(
     Only new or changed videos are scored. If nothing at all has changed, the latest run stands.
     """
     space = Workspace.open(workspace, sample)
-    # Whatever is wrong with the labels must show before hours of scoring, not after.
+    # Whatever is wrong with the labels or the statements must show before hours of scoring.
     Study(space.unscored(), space.policy)
+    read_statements(space.folder / STATEMENTS)
     recipes, policy = space.detectors()
-    execution = space.config.model_copy(update={"ray": ray or space.config.ray})
-    recipes = score_set(space.video_set, recipes, execution, space.folder).recipes
+    with alone(space.folder, "working"):
+        execution = space.config.model_copy(update={"ray": ray or space.config.ray})
+        scored = score_set(space.video_set, recipes, execution, space.folder)
+        videos = space.video_set
+        reader = DataReader(space.columns, list(videos.inputs), list(videos.notices))
+        data = space.labelled(reader, reader.own_scores(space.folder / SCORES))
+        provenance = _provenance(space, reader, scored)
+        if latest := _latest_if_current(space.folder, policy, provenance):
+            log.info("Nothing has changed since %s.", latest.folder)
+            if _documents_are_stale(latest):
+                write_documents(latest)
+            return latest.results()
+        record = audit_data(data, policy, provenance)
+        return save_run(next_run_folder(space.folder), record, data).results()
 
-    reader = DataReader(space.columns, list(space.video_set.inputs), list(space.video_set.notices))
-    data = space.labelled(reader, reader.own_scores(space.folder / SCORES))
+
+def _provenance(space: Workspace, reader: DataReader, scored: Scored) -> Provenance:
     weights = [
         InputFile(role=f"detector {name}", name=path.name, sha256=sha256)
-        for name, recipe in recipes.items()
+        for name, recipe in scored.recipes.items()
         for path, sha256 in zip(recipe.weights, recipe.weight_hashes, strict=True)
     ]
-    provenance = Provenance(
+    facts = {}
+    for name, recipe in scored.recipes.items():
+        stated = space.config.detectors.get(name)
+        known = facts_of(stated.kind or name if stated else name.rpartition(":")[2])
+        # A detector from outside computes as it likes.
+        precision = recipe.precision if isinstance(stated, Named) and known.kind else ""
+        facts[name] = known.model_copy(update={"precision": precision})
+    failed = set(scored.table["video"][scored.table["status"] == Status.ERROR])
+    return Provenance(
         title=space.config.title,
         about=space.config.about,
         inputs=reader.inputs + weights,
         notices=reader.notices,
+        dataset=space.video_set.dataset,
+        footage=footage_of(space.video_set, space.folder, failed),
+        detectors=facts,
     )
-    if latest := _latest_if_current(space.folder, policy, provenance):
-        log.info("Nothing has changed since %s.", latest.folder)
-        if not (latest.folder / REPORT).exists():
-            write_documents(latest)
-        return latest.results()
-    record = audit_data(data, policy, provenance)
-    return save_run(next_run_folder(space.folder), record, data).results()
+
+
+def _documents_are_stale(run: Run) -> bool:
+    last, statements = run.folder / DATASHEET, statements_path(run.folder)
+    if not last.exists() or not (run.folder / REPORT).exists():
+        return True
+    return statements.exists() and statements.stat().st_mtime_ns > last.stat().st_mtime_ns
 
 
 def describe(videos: pd.DataFrame) -> str:

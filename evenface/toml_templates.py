@@ -1,4 +1,4 @@
-"""Writing a commented `audit.toml`."""
+"""Writing the commented TOML files that users go on to edit."""
 
 from __future__ import annotations
 
@@ -14,6 +14,11 @@ from evenface.config import CONFIG, Config
 
 def write_config(folder: Path, config: Config, found: str) -> None:
     """`found` says in a line what the video set holds."""
+    write_toml(folder / CONFIG, config=config, found=found)
+
+
+def write_toml(path: Path, **values: object) -> None:
+    """From the template of that name."""
     environment = Environment(
         loader=PackageLoader("evenface", "."),
         undefined=StrictUndefined,
@@ -21,13 +26,14 @@ def write_config(folder: Path, config: Config, found: str) -> None:
         keep_trailing_newline=True,
     )
     environment.filters |= {"text": _text, "key": _key}
-    template = environment.get_template("audit.toml.jinja")
-    write_text(folder / CONFIG, template.render(config=config, found=found))
+    write_text(path, environment.get_template(f"{path.name}.jinja").render(**values))
 
 
 def _text(value: str | Path) -> str:
     # A JSON string is a TOML string.
-    return json.dumps(value.as_posix() if isinstance(value, Path) else value, ensure_ascii=False)
+    return json.dumps(
+        value.as_posix() if isinstance(value, Path) else value, ensure_ascii=False
+    ).replace("\x7f", "\\u007f")
 
 
 def _key(name: str) -> str:

@@ -1,0 +1,67 @@
+"""Each group's scores: how they are spread, how they rank, and why some are missing."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from audit.category_gaps import CategoryView
+from audit.data import Role
+from audit.model import Model
+from audit.stats.arrays import Floats
+
+BINS = 40
+MOST_DOTS = 80
+"""Up to so many scores are kept one by one, for a swarm."""
+
+
+class Histogram(Model):
+    counts: list[int]
+    """In equal bins from 0 to 1."""
+    scores: list[float] | None
+
+    @classmethod
+    def of(cls, scores: Floats) -> Histogram:
+        few = np.sort(scores).round(4).tolist() if len(scores) <= MOST_DOTS else None
+        return cls(counts=np.histogram(scores, BINS, (0, 1))[0].tolist(), scores=few)
+
+
+class ScoreSpread(Model):
+    attribute: str
+    role: Role
+    group: str
+    real: Histogram
+    fake: Histogram
+    roc: list[tuple[float, float]]
+    """False and true positive rates. Empty without both kinds of video."""
+    unanswered: dict[str, int]
+    """By status."""
+
+
+def score_spreads(view: CategoryView) -> Iterator[ScoreSpread]:
+    sample, scores = view.sample, view.study.data.scores
+    statuses = scores["status"][scores["detector"] == view.detector]
+    for group in view.grouping.groups:
+        members = view.members(group)
+        real, fake = (
+            sample.score[members & sample.answered & k] for k in (~sample.fake, sample.fake)
+        )
+        missing = statuses.iloc[sample.rows[members & ~sample.answered]].value_counts().sort_index()
+        yield ScoreSpread(
+            attribute=view.grouping.name,
+            role=view.role,
+            group=group,
+            real=Histogram.of(real),
+            fake=Histogram.of(fake),
+            roc=_roc(np.sort(real), np.sort(fake)) if len(real) and len(fake) else [],
+            unanswered={str(status): int(count) for status, count in missing.items()},
+        )
+
+
+def _roc(real: Floats, fake: Floats) -> list[tuple[float, float]]:
+    """At thresholds that follow the scores, which often crowd near 0 and 1."""
+    marks = [side[np.linspace(0, len(side) - 1, BINS).astype(int)] for side in (real, fake)]
+    thresholds = np.unique(np.concatenate([*marks, [np.inf]]))
+    fpr, tpr = ((1 - side.searchsorted(thresholds) / len(side)).round(4) for side in (real, fake))
+    return list(zip(fpr.tolist(), tpr.tolist(), strict=True))

@@ -1,0 +1,39 @@
+"""A video set's datasheet, in Markdown."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from audit import wording
+from audit.overview import Count
+from audit.report.markdown import Markdown, render_markdown, table
+from audit.statements import Edition
+from datasheets import facts
+from datasheets.questions import SECTIONS
+
+
+def render_datasheet(edition: Edition) -> str:
+    unit = "People" if edition.record.overview.unit == "person" else "Originals"
+
+    def counts(headers: Sequence[str], rows: Iterable[tuple[*tuple[str, ...], Count]]) -> Markdown:
+        return table(
+            [*headers, unit, "Real", "Fake", "Share fake"],
+            (
+                [*names, n.people, n.real, n.fake, wording.percent(facts.share_fake(n))]
+                for *names, n in rows
+            ),
+        )
+
+    by_group = {
+        attribute.name: [(n.split, n.role, n.group, n) for n in attribute.counts]
+        for attribute in edition.record.overview.attributes
+    }
+    return render_markdown(
+        "datasheets",
+        "datasheet.md.jinja",
+        edition,
+        sections=SECTIONS,
+        facts=facts,
+        counts=counts,
+        by_group=by_group,
+    ).lstrip()

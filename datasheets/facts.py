@@ -1,0 +1,97 @@
+"""The answers that follow from a record, in words that both forms of the datasheet use."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from audit import wording
+from audit.data import ALL, UNKNOWN
+from audit.overview import AttributeOverview, Count
+from audit.record import Record
+
+UNEVEN = 0.10
+"""A group's share of fakes is called uneven if it is this far from the whole set's."""
+
+
+def share_fake(count: Count) -> float | None:
+    return count.fake / count.videos if count.videos else None
+
+
+def size(record: Record) -> str:
+    whole, unnamed = record.overview.splits[ALL], record.overview.unidentified_videos
+    who = f". {unnamed:,} name no person" if unnamed else f" of {wording.people(whole.people)}"
+    return (
+        f"{wording.plural(whole.videos, 'video')} ({whole.real:,} real, {whole.fake:,} fake){who}."
+    )
+
+
+def balance(record: Record, attribute: AttributeOverview) -> str:
+    overall = share_fake(record.overview.splits[ALL]) or 0
+    if overall in (0, 1):
+        return f"Every video is {'fake' if overall else 'real'}."
+    uneven = [
+        f"“{count.group}” by {count.role} ({wording.percent(share)})"
+        for count in attribute.counts
+        if count.split == ALL and (share := share_fake(count)) is not None
+        if abs(share - overall) > UNEVEN
+    ]
+    start = f"Fakes are {wording.percent(overall)} of all videos"
+    if not uneven:
+        return f"{start}, and every group is within {100 * UNEVEN:.0f} points of that."
+    return f"{start}, but not of {wording.listed(uneven)}. That alone moves plain adverse impact."
+
+
+def leaks(record: Record) -> Iterator[str]:
+    overview, footage = record.overview, record.provenance.footage
+    if {"train", "test"} <= overview.splits.keys():
+        shared = overview.people_in_train_and_test
+        unit = (
+            wording.people(shared)
+            if overview.unit == "person"
+            else wording.plural(shared, "original")
+        )
+        yield f"In both train and test: {unit}."
+    if footage is None:
+        yield "The files were not at hand, so duplicates were not looked for."
+    else:
+        yield (
+            f"Files that are exact copies of another: {footage.duplicates:,}, of which "
+            f"{footage.duplicates_across_splits:,} lie in another split."
+        )
+
+
+def labelling(attribute: AttributeOverview) -> str:
+    name = wording.spaced(attribute.name).capitalize()
+    text = f"{name}: {attribute.labelled or 'not stated whether perceived or self-reported'}."
+    if found := attribute.agreement:
+        text += (
+            f" {wording.plural(found.annotators, 'annotator')} gave {found.votes:,} votes on "
+            f"{wording.people(found.people)}, resolved by majority. Krippendorff's alpha is "
+            f"{wording.number(found.alpha)} ({'ordinal' if found.ordinal else 'nominal'}); "
+            f"{found.disputed:,} people were disputed, and {found.tied:,} tied."
+        )
+    return text
+
+
+def missing(record: Record) -> Iterator[str]:
+    for attribute in record.overview.attributes:
+        for count in attribute.counts:
+            if (count.split, count.role, count.group) == (ALL, "face", UNKNOWN) and count.videos:
+                name = wording.spaced(attribute.name)
+                yield f"The face's {name} is unknown in {wording.plural(count.videos, 'video')}."
+
+
+def thin_groups(record: Record) -> Iterator[str]:
+    split, needed = record.overview.primary_split, record.policy.min_people
+    for attribute in record.overview.attributes:
+        thin = [
+            f"“{count.group}”"
+            for count in attribute.counts
+            if (count.split, count.role) == (split, "face")
+            if count.people < needed and count.group != UNKNOWN
+        ]
+        if thin:
+            yield (
+                f"In {split} videos, {wording.spaced(attribute.name)} {wording.listed(thin)} has "
+                f"under {needed} people, too few to test."
+            )

@@ -1,0 +1,157 @@
+"""A detector's model card, in the nine sections of Mitchell et al. (2019)."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import yaml
+
+from audit import wording
+from audit.advice import next_steps
+from audit.explanations.rates import GroupRate
+from audit.measures import MEASURES
+from audit.record import DetectorRecord, Record
+from audit.report.markdown import Markdown, render_markdown, table
+from audit.statements import Edition
+
+QUESTIONS = {
+    "developer": "Who made it",
+    "version": "Version and date",
+    "licence": "Licence",
+    "contact": "Contact",
+    "intended_use": "What it is for",
+    "intended_users": "Who is meant to use it",
+    "out_of_scope": "What it must not be used for",
+    "relevant_factors": "Other factors that may matter",
+    "why_this_data": "Why this set was chosen",
+    "training_data": "What it was trained on",
+    "ethics": "Other risks, and what is done about them",
+    "caveats": "Further caveats",
+}
+"""What only a person can say, by its key in `statements.toml`."""
+
+
+def render_card(edition: Edition, detector: DetectorRecord) -> str:
+    record, facts = edition.record, edition.record.facts(detector.name)
+    known = {
+        "developer": facts.authors,
+        "licence": facts.licence,
+        "training_data": facts.training_data,
+    }
+    stated = edition.statements.models.get(detector.name, {})
+    found, rates = edition.findings[detector.name], detector.explanations.rates
+    body = render_markdown(
+        "model_cards",
+        "card.md.jinja",
+        edition,
+        detector=detector,
+        facts=facts,
+        found=found,
+        questions=QUESTIONS,
+        answers=known | {key: text for key, text in stated.items() if text.strip()},
+        overall=_rate_table(rate for rate in rates if rate.attribute is None),
+        by_group=_rate_table(rate for rate in rates if rate.attribute and not rate.crossed),
+        by_intersection=_rate_table(rate for rate in rates if rate.crossed),
+        gaps=_gap_table(detector),
+        next_steps=next_steps(record, {detector.name: found}),
+    )
+    header = yaml.safe_dump(_header(record, detector), sort_keys=False, width=10**6)
+    return f"---\n{header}---\n\n{body.lstrip()}"
+
+
+def file_names(detectors: Iterable[str]) -> dict[str, str]:
+    """Safe on every file system, and different for each detector."""
+    names: dict[str, str] = {}
+    for detector in detectors:
+        stem = re.sub(r"[^\w.+-]+", "-", detector).strip(".-")[:100] or "detector"
+        taken = {name.casefold() for name in names.values()}
+        names[detector] = (
+            f"{stem}-{len(names)}.md" if f"{stem}.md".casefold() in taken else f"{stem}.md"
+        )
+    return names
+
+
+def _rate_table(rates: Iterable[GroupRate]) -> Markdown | None:
+    lines: dict[tuple[str, ...], dict[str, GroupRate]] = {}
+    for rate in rates:
+        whose = (rate.attribute, rate.group or "", rate.role) if rate.attribute else ()
+        lines.setdefault((rate.split, *whose), {})[rate.rate] = rate
+    if not lines:
+        return None
+    first, cells = next(iter(lines.items()))
+    names = [name for name in wording.RATE_TITLES if name in cells]
+    return table(
+        [
+            *("Split", "Attribute", "Group", "By")[: len(first)],
+            "People",
+            *map(wording.RATE_TITLES.__getitem__, names),
+        ],
+        (
+            [
+                *whose,
+                max(rate.people for rate in line.values()),
+                *(wording.rate(name, line[name].figure) for name in names),
+            ]
+            for whose, line in lines.items()
+        ),
+    )
+
+
+def _gap_table(detector: DetectorRecord) -> Markdown:
+    def kind(measure: str, group: str | None) -> str:
+        return "ratio" if MEASURES[measure].is_ratio else "difference" if group else "Gini"
+
+    return table(
+        ["Comparison", "By", "Gap", "Interval", "Verdict"],
+        (
+            [
+                wording.subject(row),
+                row.role,
+                f"{kind(row.measure, row.group)} {wording.estimate(row)}",
+                wording.interval(row),
+                row.verdict,
+            ]
+            for row in detector.primary
+        ),
+    )
+
+
+def _header(record: Record, detector: DetectorRecord) -> dict[str, Any]:
+    header: dict[str, Any] = {"pipeline_tag": "video-classification"}
+    if licence := record.facts(detector.name).licence:
+        header["license"] = licence.lower()
+    header["tags"] = ["deepfake-detection", "bias-audit"]
+    name = record.provenance.dataset or record.provenance.title
+    results = [
+        {
+            "task": {"type": "video-classification", "name": "Deepfake detection"},
+            "dataset": {"type": re.sub(r"\W+", "-", name).lower(), "name": name, "split": split},
+            "metrics": metrics,
+        }
+        for split in record.overview.splits
+        if (metrics := list(_metrics(detector, split)))
+    ]
+    return header | (
+        {"model-index": [{"name": detector.name, "results": results}]} if results else {}
+    )
+
+
+def _metrics(detector: DetectorRecord, split: str) -> Iterator[dict[str, Any]]:
+    """Intersections are in the tables alone. An undefined rate is left out."""
+    for rate in detector.explanations.rates:
+        if rate.split == split and rate.figure.value is not None and not rate.crossed:
+            whose = (
+                rate.model_dump(include={"attribute", "group", "role"}) if rate.attribute else {}
+            )
+            figure = {k: round(v, 4) for k, v in rate.figure.model_dump(exclude_none=True).items()}
+            title = wording.RATE_TITLES[rate.rate]
+            yield {
+                "type": rate.rate,
+                "name": f"{title}, {rate.attribute} {rate.group}, by {rate.role}"
+                if whose
+                else title,
+                "value": figure.pop("value"),
+                "args": whose | figure | {"people": rate.people, "videos": rate.videos},
+            }
