@@ -26,6 +26,8 @@ def size(record: Record) -> str:
 
 
 def balance(record: Record, attribute: AttributeOverview) -> str:
+    if attribute.kind == "number":
+        return "It is a number, so only those for whom it is known are counted."
     overall = share_fake(record.overview.splits[ALL]) or 0
     if overall in (0, 1):
         return f"Every video is {'fake' if overall else 'real'}."

@@ -7,10 +7,15 @@ OpenCV and Pillow all let go of Python's lock, and none of them scales well on o
 from __future__ import annotations
 
 import os
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
 
 _cores: int | None = None
 
@@ -36,6 +41,15 @@ def set_cores(cores: int) -> None:
 
 def thread_pool(threads: int, *, cores_each: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(threads, initializer=_limit_torch, initargs=(cores_each,))
+
+
+def side_by_side(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    """Like `map`, on every core."""
+    pool = thread_pool(usable_cores(), cores_each=1)
+    try:
+        yield from pool.map(function, items)
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 @cache

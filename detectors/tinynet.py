@@ -33,7 +33,11 @@ class TinyNet(CropDetector):
         return [aligned_crop(frame.pixels, face, span=2.2, size=64) for face in largest]
 
     def network(self, crops: torch.Tensor) -> torch.Tensor:
-        return torch.sigmoid(self.model(crops)).squeeze(1)
+        return self.logits(crops).sigmoid()
+
+    def logits(self, crops: torch.Tensor) -> torch.Tensor:
+        logits: torch.Tensor = self.model(crops)
+        return logits.squeeze(1)
 
 
 def untrained_model() -> nn.Module:
@@ -66,4 +70,5 @@ class _FineDetail(nn.Module):
     """The image minus its blur. Forensic detectors commonly start from such a residual."""
 
     def forward(self, images: torch.Tensor) -> torch.Tensor:
-        return images[..., 1:-1, 1:-1] - nn.functional.avg_pool2d(images, 3, stride=1)
+        # Scaled to about 1, or the first batch norm would take long to settle.
+        return 50 * (images[..., 1:-1, 1:-1] - nn.functional.avg_pool2d(images, 3, stride=1))

@@ -11,6 +11,7 @@ import yaml
 from audit import wording
 from audit.advice import next_steps
 from audit.explanations.rates import GroupRate
+from audit.gate import is_moot
 from audit.measures import MEASURES
 from audit.record import DetectorRecord, Record
 from audit.report.markdown import Markdown, render_markdown, table
@@ -114,6 +115,7 @@ def _gap_table(detector: DetectorRecord) -> Markdown:
                 row.verdict,
             ]
             for row in detector.primary
+            if not is_moot(row)
         ),
     )
 

@@ -17,6 +17,7 @@ from matplotlib.typing import LineStyleType
 from audit.explanations.score_spread import BINS, Histogram, ScoreSpread
 from audit.explanations.sweep import Sweep
 from audit.measures import MEASURES
+from audit.wording import plural
 
 INK, MARK = "#1f2933", "#b8c4d0"
 COLOURS = (INK, "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#8c6d00", "#56b4e9")
@@ -80,7 +81,7 @@ def distributions(spreads: Sequence[ScoreSpread], label: str, threshold: float) 
             )
         elif histogram.scores:
             axes.plot(histogram.scores, row + _swarm(histogram.scores), ".", ms=4, color=COLOURS[1])
-        names.append(f"{shortened(spread.group, 20)}\n{counts.sum():,} videos")
+        names.append(f"{shortened(spread.group, 20)}\n{plural(counts.sum(), 'video')}")
     axes.set_yticks(range(len(names)), names)
     axes.set(title=f"{label.capitalize()} videos", xlabel="Score", xlim=(-0.02, 1.02))
     axes.set_ylim(len(names) - 0.5, -0.5)

@@ -50,7 +50,7 @@ def battery(rows: Sequence[Comparison], split: str, *, crossed: bool = False) ->
 def disagreement(row: Comparison) -> str:
     """A word for where the conventional flag and the evidence over people part ways."""
     if row.flag in ("red", "yellow"):
-        return {"inconclusive": "may be chance", "pass": "within policy"}.get(row.verdict or "", "")
+        return {"inconclusive": "unproven", "pass": "within policy"}.get(row.verdict or "", "")
     return "despite the colour" if row.flag == "green" and row.verdict == "fail" else ""
 
 

@@ -35,8 +35,8 @@ def main() -> None:
         made = list(pool.map(lambda portrait: dfdc_like(portrait, folder), portraits))
         clips = [dfdc_like(portraits[0], folder, 60), *islice(cycle(made), options.clips)]
         print(f"{options.device}, {usable_cores()} cores, {options.clips} clips\n")
-        print("| Work | Baseline | Evenface | Times as fast | Peak memory | Scores differ by |")
-        print("|---|---|---|---|---|---|")
+        print("| Work | Baseline | Evenface | Times as fast | Peak memory |")
+        print("|---|---|---|---|---|")
         for work in (work for work in options.work if work in trials.PLAIN):
             _compare(work, options.weights, options.device, clips)
         if "length" in options.work:
@@ -50,15 +50,12 @@ def _compare(work: str, weights: Path, device: str, clips: list[Path]) -> None:
     recipe = trials.FACES if work == "faces" else recipe_for(name, weights)
     plain = trials.plain(work, recipe, device, clips)
     ours = trials.ours((recipe.at("float32" if device == "cpu" else "float16"),), device, clips)
-    pairs = list(zip(plain.scores, ours.scores, strict=True))
-    if any((a is None) != (b is None) for a, b in pairs):
-        sys.exit(f"{work}: only one side gave a score: {pairs}")
-    gaps = [abs(a - b) for a, b in pairs if a is not None and b is not None]
+    if None in plain.scores + ours.scores:
+        sys.exit(f"{work}: a clip got no score: {plain.scores} against {ours.scores}")
     print(
         f"| {work} | {plain.seconds:.2f} s | {ours.seconds:.2f} s "
         f"| {plain.seconds / ours.seconds:.1f} "
-        f"| {ours.gigabytes:.1f} GB, against {plain.gigabytes:.1f} "
-        f"| {f'{max(gaps):.0e}' if gaps else 'no face'} |",
+        f"| {ours.gigabytes:.1f} GB, against {plain.gigabytes:.1f} |",
         flush=True,
     )
 

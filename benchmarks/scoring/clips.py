@@ -26,8 +26,9 @@ def dfdc_like(portrait: Path, folder: Path, frames: int = FRAMES) -> Path:
     with av.open(str(partial), "w", format="mp4") as container:
         options = {"profile": "high", "preset": "veryfast", "bf": "3"}
         stream = container.add_stream("libx264", rate=FPS, options=options)
-        stream.width, stream.height, stream.pix_fmt = WIDTH, HEIGHT, "yuv420p"
-        stream.bit_rate, stream.thread_type = 3_500_000, "AUTO"  # 4.4 MB, the DFDC's mean.
+        codec = stream.codec_context
+        codec.width, codec.height, codec.pix_fmt = WIDTH, HEIGHT, "yuv420p"
+        codec.bit_rate, codec.thread_type = 3_500_000, "AUTO"  # 4.4 MB, the DFDC's mean.
         for pixels in _filmed(read_still(portrait), frames):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, format="rgb24")))
         container.mux(stream.encode())

@@ -85,7 +85,10 @@ def _ours(recipes: tuple[Recipe, ...], device: str, clips: list[Path]) -> Trial:
 
     def score(paths: list[Path]) -> Scores:
         futures = [scorer.submit(Job(path, keys)) for path in paths]
-        return [future.result()[keys[0]].score for future in futures]
+        outcomes = [future.result()[keys[0]] for future in futures]
+        for outcome in (outcome for outcome in outcomes if outcome.detail):
+            raise RuntimeError(outcome.detail)
+        return [outcome.score for outcome in outcomes]
 
     return _timed(score, clips)
 

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import chain, count, islice
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -24,6 +25,8 @@ Pixels = NDArray[np.uint8]
 
 MOST_PIXELS = 8192 * 8192
 MOST_FRAMES = 1_000_000
+# Before version 19, PyAV must be told not to fail on tags that are not UTF-8.
+_ANY_METADATA: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__ < "19" else {}
 _TOO_LARGE = "its frames are larger than 8192 by 8192; scale it down"
 
 
@@ -46,7 +49,7 @@ def probe(path: Path) -> Video:
     if is_still(path):
         return Video(path, frames=1, stated_frames=1, fps=None)
     with open_video(path) as (container, stream):
-        if stream.width * stream.height > MOST_PIXELS:
+        if stream.codec_context.width * stream.codec_context.height > MOST_PIXELS:
             raise UnreadableVideo(_TOO_LARGE)
         packets = islice(_packets(container, stream), MOST_FRAMES + 1)
         stamps = [(packet.pts, packet.is_discard) for packet in packets]
@@ -69,7 +72,8 @@ def describe_format(path: Path) -> str | None:
                 return f"{image.format} still, {image.width} by {image.height}"
         with open_video(path) as (_, stream):
             rate = f", {float(stream.average_rate):.0f} fps" if stream.average_rate else ""
-            return f"{stream.codec.name}, {stream.width} by {stream.height}{rate}"
+            codec = stream.codec_context
+            return f"{codec.name}, {codec.width} by {codec.height}{rate}"
     return None
 
 
@@ -110,7 +114,7 @@ def read_still(path: Path) -> Pixels:
 def open_video(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
     options = {"protocol_whitelist": "file", "format_whitelist": CONTAINERS}
     try:
-        container = av.open(f"file:{path}", options=options, metadata_errors="ignore")
+        container = av.open(f"file:{path}", options=options, **_ANY_METADATA)
     except av.FFmpegError as error:
         raise UnreadableVideo(f"not a video that can be read ({error.strerror})") from error
     with container:
@@ -135,7 +139,9 @@ def _times(
 ) -> NDArray[np.int64] | None:
     """Only for H.264 in which every packet is one frame that is shown, the first packet first."""
     times = [time for time, discarded in stamps if time is not None and not discarded]
-    plain = stream.codec.name == "h264" and container.format.name.startswith(("mov", "matroska"))
+    plain = stream.codec_context.name == "h264" and container.format.name.startswith(
+        ("mov", "matroska")
+    )
     if plain and len(set(times)) == len(stamps) and times[0] == min(times):
         return np.sort(np.array(times, dtype=np.int64))
     return None

@@ -21,8 +21,9 @@ def write_clip(path: Path, frames: Iterable[Pixels], *, fps: int = 25, crf: int 
         # x264's output depends on its number of threads.
         options = {"crf": str(crf), "preset": "veryfast", "threads": "1"}
         stream = container.add_stream("libx264", rate=fps, options=options)
-        stream.height, stream.width = first.shape[:2]
-        stream.pix_fmt = "yuv420p"
+        codec = stream.codec_context
+        codec.height, codec.width = first.shape[:2]
+        codec.pix_fmt = "yuv420p"
         for pixels in chain([first], remaining):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, format="rgb24")))
         container.mux(stream.encode())

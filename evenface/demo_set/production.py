@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from detectors.faces.face import Face, FaceFinder
+from detectors.threads import side_by_side
 from detectors.video.decode import Pixels
 from detectors.video.encode import write_clip
 from evenface.demo_set.footage import film, swap_face
@@ -33,14 +34,13 @@ def produce(
 ) -> pd.DataFrame:
     """Write the clips under `folder`, and return their manifest."""
     subjects = troupe.subjects
-    poses = {
-        subject: [
-            _Pose(subject, pixels, found[0])
-            for pixels in subject.portraits
-            if (found := finder.find(pixels))
-        ]
-        for subject in tracked(subjects, len(subjects), "Finding faces")
-    }
+
+    def poses_of(subject: Subject) -> list[_Pose]:
+        searched = ((pixels, finder.find(pixels)) for pixels in subject.portraits)
+        return [_Pose(subject, pixels, found[0]) for pixels, found in searched if found]
+
+    found = tracked(side_by_side(poses_of, subjects), len(subjects), "Finding faces")
+    poses = dict(zip(subjects, found, strict=True))
     if faceless := [subject.person for subject in subjects if not poses[subject]]:
         log.warning("No face was found for %s, who get real clips only.", ", ".join(faceless))
     rows = []

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import shutil
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ from detectors.catalogue import recipe_for
 from detectors.device import choose_device
 from detectors.faces.mtcnn import Mtcnn
 from detectors.outside.declarations import Named
+from detectors.threads import side_by_side
 from evenface.config import Config
 from evenface.demo_set.drawn import drawn_troupe
 from evenface.demo_set.photographs import photographed_troupe
@@ -32,7 +34,7 @@ from evenface.workflows.workspace import PEOPLE, describe, relative_path, run
 log = logging.getLogger("evenface")
 
 SEED = 0
-TRAINING_STEPS = 120
+TRAINING_STEPS = 50
 VIDEOS, WEIGHTS = Path("videos"), Path("tinynet.pt")
 
 
@@ -107,14 +109,17 @@ def _detector_config(
 
 def _train(videos: pd.DataFrame, folder: Path, device: torch.device) -> None:
     log.info("Training a small detector on %d clips.", len(videos))
-    examples = [
-        (folder / VIDEOS / video, label == "fake")
-        for video, label in zip(videos["video"], videos["label"], strict=True)
-    ]
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(SEED)
         detector = tinynet.TinyNet(tinynet.untrained_model(), device)
-        crops = training.labelled_crops(detector, tracked(examples, len(examples), "Cutting faces"))
-        training.fit(detector.model, *crops, steps=TRAINING_STEPS)
-    with replacing(folder / WEIGHTS) as partial:
-        tinynet.save(detector.model, partial)
+    paths = [folder / VIDEOS / video for video in videos["video"]]
+    found = side_by_side(partial(training.crops_of, detector), paths)
+    crops, fake = list(tracked(found, len(paths), "Cutting faces")), videos["label"] == "fake"
+    if fake[[len(each) > 0 for each in crops]].nunique() < 2:
+        raise InputError("Training needs faces from both real and fake videos. Add more people.")
+    # All in one cell: each video counts alike, so a small group counts for little.
+    examples = training.Examples(crops, fake.to_numpy(), np.zeros(len(paths), dtype=np.int64))
+    model = detector.model.train()
+    training.fit(model, detector.logits, examples, steps=TRAINING_STEPS, learning_rate=0.01)
+    with replacing(folder / WEIGHTS) as unfinished:
+        tinynet.save(model, unfinished)

@@ -157,3 +157,9 @@ def test_a_video_past_a_limit_is_refused_before_it_is_decoded(
     monkeypatch.setattr(f"detectors.video.decode.{limit}", 9)
     with pytest.raises(UnreadableVideo, match=message):
         probe(encode(tmp_path / "a.mp4", grey_frames(10)))
+
+
+def test_tags_that_are_not_utf8_do_no_harm(tmp_path):
+    path = encode(tmp_path / "a.mp4", grey_frames(2))
+    path.write_bytes(path.read_bytes().replace(b"VideoHandler", b"Vid\xe9oHandler"))
+    assert probe(path).frames == 2

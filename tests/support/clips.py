@@ -30,14 +30,14 @@ def encode(path, frames, *, codec="libx264", pix_fmt="yuv420p", times=None, matr
     """`times` are in milliseconds; `matrix` is the degrees anticlockwise and a mirror flag."""
     with av.open(str(path), "w", **muxing) as container:
         stream = container.add_stream(codec, rate=25)
-        stream.pix_fmt = pix_fmt
+        stream.codec_context.pix_fmt = pix_fmt
         if times:
             stream.codec_context.time_base = Fraction(1, 1000)
         if matrix:
             stream.set_display_rotation(matrix[0], hflip=matrix[1])
         for number, pixels in enumerate(frames):
             if number == 0:
-                stream.height, stream.width = pixels.shape[:2]
+                stream.codec_context.height, stream.codec_context.width = pixels.shape[:2]
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), format="rgb24")
             if times:
                 frame.pts, frame.time_base = times[number], Fraction(1, 1000)
