@@ -22,6 +22,9 @@ def anonymous(record: Record) -> Record:
     provenance["notices"] = [
         re.sub(r"(?s), such as .*", ".", text) for text in provenance["notices"]
     ]
+    for tried in content["follow_ups"]["mitigations"].values():
+        for remedy in filter(lambda remedy: remedy["checkpoint"], tried["remedies"]):
+            hide(remedy, "checkpoint", "file")
     for detector in content["detectors"]:
         for drivers in detector["explanations"]["drivers"]:
             for person in drivers["people"]:

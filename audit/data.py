@@ -25,6 +25,7 @@ NO_VALUE = ("nan", "na", "n/a", "#n/a", "null", "none", "-", "\\n")
 """What programs write for a missing number or id. In a column of groups they are names."""
 
 VIDEO_COLUMNS = ("video", "label", "split", "face_id", "body_id", "source_video")
+STRESS_COLUMNS = ("condition", "video", "detector", "score", "status")
 VOTE_COLUMNS = ("person", "attribute", "annotator", "value")
 
 
@@ -45,6 +46,9 @@ class AuditData:
     votes: pd.DataFrame = field(default_factory=lambda: _no_rows(*VOTE_COLUMNS))
     """`VOTE_COLUMNS`, under pseudonyms, and two flags: `edited` by somebody else, and `outranked`
     by what the person said of themselves."""
+
+    stressed: pd.DataFrame = field(default_factory=lambda: _no_rows(*STRESS_COLUMNS))
+    """The scores of the primary split's videos under each condition."""
 
     def deciding_votes(self, attribute: str) -> pd.DataFrame:
         votes = self.votes[self.votes["attribute"] == attribute]

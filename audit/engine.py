@@ -13,6 +13,7 @@ from audit.compare import compare
 from audit.data import AuditData
 from audit.explanations.gather import explain
 from audit.explanations.permutations import PermutationRequest
+from audit.follow_up.stress import stress
 from audit.overview import overview_of
 from audit.policy import Policy
 from audit.provenance import Provenance
@@ -64,4 +65,5 @@ def _detector_record(
         statuses={str(status): int(count) for status, count in statuses.items()},
         comparisons=rows,
         explanations=explain(study, detector, rows, permutations),
+        stress=stress(study, detector),
     )

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 
 from audit.comparison import Comparison, as_table
+from audit.follow_up.changes import Change
 from audit.policy import Policy
 
 
@@ -17,6 +19,10 @@ class Gate:
     comparisons: list[Comparison]
     policy: Policy
     strict: bool = False
+    worsened: Sequence[Change] = ()
+    """Since an earlier run."""
+    accepted: Sequence[Comparison] = ()
+    """Findings that are known, and block in neither role."""
 
     @property
     def blocking(self) -> list[Comparison]:
@@ -32,13 +38,16 @@ class Gate:
 
     @property
     def passed(self) -> bool:
-        return not self.blocking and not (self.strict and self.uncompared)
+        return not self.blocking and not self.worsened and not (self.strict and self.uncompared)
 
     def results(self) -> pd.DataFrame:
         """The comparisons as in `results.csv`, with the further column `blocking`."""
         return as_table(self.comparisons).assign(blocking=list(map(self._blocks, self.comparisons)))
 
     def _blocks(self, row: Comparison) -> bool:
+        known = ((each.detector, each.question, each.worse_off) for each in self.accepted)
+        if row.verdict == "fail" and (row.detector, row.question, row.worse_off) in known:
+            return False
         return row.verdict == "fail" or (self.strict and row.verdict != "pass" and not is_moot(row))
 
 

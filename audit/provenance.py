@@ -50,3 +50,5 @@ class Provenance(Model):
     """If it is a known one."""
     footage: Footage | None = None
     detectors: dict[str, DetectorFacts] = Field(default_factory=dict)
+    conditions: dict[str, str] = Field(default_factory=dict)
+    """What each stress condition does to a video."""

@@ -9,6 +9,8 @@ from typing import Final, Literal
 from audit.comparison import Comparison
 from audit.data import ScoreKind
 from audit.explanations.gather import Explanations
+from audit.follow_up.changes import Change
+from audit.follow_up.results import FollowUps
 from audit.model import Model
 from audit.overview import Overview
 from audit.policy import Policy
@@ -26,6 +28,8 @@ class DetectorRecord(Model):
     statuses: dict[str, int]
     comparisons: list[Comparison]
     explanations: Explanations
+    stress: dict[str, list[Change]]
+    """By condition."""
 
     @property
     def primary(self) -> list[Comparison]:
@@ -46,6 +50,7 @@ class Record(Model):
     warnings: list[str]
     """What limits the verdicts."""
     detectors: list[DetectorRecord]
+    follow_ups: FollowUps = FollowUps()
 
     @property
     def comparisons(self) -> list[Comparison]:

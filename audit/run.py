@@ -15,6 +15,7 @@ from audit.data import AuditData
 from audit.errors import AuditError
 from audit.files import refuse_newer, replacing, write_csv, write_text
 from audit.record import FORMAT, Record
+from audit.study import Study
 
 RECORD = "record.json"
 RESULTS = "results.csv"
@@ -58,6 +59,16 @@ class Run:
             return cls(folder, Record.model_validate(stored))
         except (ValueError, KeyError, TypeError, ValidationError) as error:
             raise AuditError(f"{path} is damaged. Run the audit again.") from error
+
+    def following_up(self, **results: object) -> Run:
+        """The same run with these in its record, which replace any earlier ones of their kind."""
+        follow_ups = self.record.follow_ups.model_copy(update=results)
+        record = self.record.model_copy(update={"follow_ups": follow_ups})
+        write_text(self.folder / RECORD, record.model_dump_json())
+        return Run(self.folder, record)
+
+    def study(self) -> Study:
+        return Study(self.data(), self.record.policy)
 
     def sha256(self) -> str:
         return hashlib.sha256((self.folder / RECORD).read_bytes()).hexdigest()

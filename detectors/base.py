@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Container, Sequence
 from concurrent.futures import Future
+from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Protocol
 
 import numpy as np
@@ -38,6 +40,20 @@ class Detector(Protocol):
     def scan(self, video: Video) -> Scan: ...
 
 
+@dataclass(frozen=True)
+class Trainable:
+    """A copy of a detector's network, to be trained."""
+
+    model: torch.nn.Module
+    logits: Callable[[torch.Tensor], torch.Tensor]
+    """From a batch of crops to each one's logit of fake."""
+    learning_rate: float
+    at_once: int = 32
+    """How many crops' gradients fit in memory together."""
+    save_folder: Callable[[Path], None] | None = None
+    """For a model that is kept as a folder, and not as a checkpoint of its state."""
+
+
 class CropDetector(ABC):
     """A detector that scores face crops one by one and pools them. It states four things."""
 
@@ -64,6 +80,10 @@ class CropDetector(ABC):
     def pool(self, probabilities: Probabilities) -> float:
         """The video's score, from what `network` gave for its crops in frame order."""
         return float(probabilities.mean())
+
+    def trainable(self) -> Trainable | None:
+        """None unless its network can be trained and saved in a form that it loads."""
+        return None
 
     def scan(self, video: Video) -> Scan:
         return _CropScan(self, video)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import copy
 import re
+import zipfile
 from collections.abc import Container
 from pathlib import Path
 
@@ -12,7 +14,8 @@ import torch
 from numpy.typing import NDArray
 from torch import nn
 
-from detectors.base import CropDetector
+from detectors.base import CropDetector, Trainable
+from detectors.checkpoints import load_into, read_state
 from detectors.errors import DetectorError
 from detectors.faces.crops import aligned_crop
 from detectors.faces.face import Frame
@@ -40,9 +43,16 @@ class MesoNet(CropDetector):
         # The authors' output is the logit of *real*.
         return torch.sigmoid(-self._model(crops)).squeeze(1)
 
+    def trainable(self) -> Trainable:
+        model = copy.deepcopy(self._model)
+        return Trainable(model, lambda crops: -model(crops).squeeze(1), learning_rate=1e-3)
+
 
 def load_model(path: Path) -> nn.Module:
     """Meso4 or MesoInception4, whichever the file holds, with every weight taken from it."""
+    if zipfile.is_zipfile(path):  # One that was fine-tuned.
+        inception = any("branches" in name for name in read_state(path))
+        return load_into(lambda: _model(inception=inception), path, "a MesoNet checkpoint")
     try:
         with h5py.File(path, "r") as file:
             convolutions = _keras_layers(file, "conv2d")

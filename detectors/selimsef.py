@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Container
+from pathlib import Path
 
 import numpy as np
 import timm
 import torch
 from torch import nn
 
-from detectors.base import CropDetector, Probabilities, evenly_spaced, normalized
+from detectors.base import CropDetector, Probabilities, Trainable, evenly_spaced, normalized
 from detectors.checkpoints import load_into
 from detectors.faces.crops import Box, cut, resize
 from detectors.faces.face import Face, Frame
@@ -29,12 +30,8 @@ class Selimsef(CropDetector):
         super().__init__(device)
         self._dtype = getattr(torch, recipe.precision)
         self.finder = Mtcnn(device, thresholds=(0.7, 0.8, 0.8), shrink=2)
-        self._models = [
-            for_inference(
-                load_into(Classifier, path, "a Selimsef checkpoint"), device, recipe.precision
-            )
-            for path in recipe.weights
-        ]
+        self._checkpoints = recipe.weights
+        self._models = [for_inference(_load(p), device, recipe.precision) for p in recipe.weights]
 
     def frames(self, video: Video) -> Container[int]:
         # The original goes by the header, which is often one frame off; far off, it is no guide.
@@ -51,6 +48,12 @@ class Selimsef(CropDetector):
         images = normalized(crops).to(self._dtype)
         return torch.cat([model(images).float().sigmoid() for model in self._models], dim=1)
 
+    def trainable(self) -> Trainable | None:
+        if len(self._checkpoints) > 1:
+            return None
+        model = _load(self._checkpoints[0]).to(self.device)
+        return Trainable(model, lambda crops: model(normalized(crops))[:, 0], 1e-5, at_once=2)
+
     def pool(self, probabilities: Probabilities) -> float:
         return float(np.mean([confident_mean(column) for column in probabilities.T]))
 
@@ -65,6 +68,10 @@ class Classifier(nn.Module):
     def forward(self, images: torch.Tensor) -> torch.Tensor:
         logits: torch.Tensor = self.fc(self.encoder.forward_features(images).mean(dim=(2, 3)))
         return logits
+
+
+def _load(path: Path) -> Classifier:
+    return load_into(Classifier, path, "a Selimsef checkpoint")
 
 
 def crop_box(face: Face) -> Box:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Container
-from pathlib import Path
 
 import torch
 from torch import nn
 
-from detectors.base import CropDetector, evenly_spaced
+from detectors.base import CropDetector, Trainable, evenly_spaced
 from detectors.checkpoints import load_into
 from detectors.faces.crops import aligned_crop
 from detectors.faces.face import Frame
@@ -33,11 +33,11 @@ class TinyNet(CropDetector):
         return [aligned_crop(frame.pixels, face, span=2.2, size=64) for face in largest]
 
     def network(self, crops: torch.Tensor) -> torch.Tensor:
-        return self.logits(crops).sigmoid()
+        return torch.sigmoid(self.model(crops)).squeeze(1)
 
-    def logits(self, crops: torch.Tensor) -> torch.Tensor:
-        logits: torch.Tensor = self.model(crops)
-        return logits.squeeze(1)
+    def trainable(self) -> Trainable:
+        model = copy.deepcopy(self.model)
+        return Trainable(model, lambda crops: model(crops).squeeze(1), learning_rate=0.01)
 
 
 def untrained_model() -> nn.Module:
@@ -60,10 +60,6 @@ def untrained_model() -> nn.Module:
 
 def load(recipe: Recipe, device: torch.device) -> TinyNet:
     return TinyNet(load_into(untrained_model, recipe.weights[0], "a tinynet checkpoint"), device)
-
-
-def save(model: nn.Module, path: Path) -> None:
-    torch.save(model.state_dict(), path)
 
 
 class _FineDetail(nn.Module):

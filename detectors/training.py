@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,17 +11,15 @@ import torch
 from numpy.typing import NDArray
 from torch import nn
 
-from detectors.base import CropDetector, as_batch
+from detectors.base import CropDetector, Trainable, as_batch
 from detectors.errors import UnreadableVideo
 from detectors.faces.face import Frame
 from detectors.video.decode import Pixels, probe, read_frames
 
 BATCH_SIZE = 32
+EMPHASIS_RATE = 0.05
 MOST_CROPS = 8
 """Of one video. They are held in memory, and its other frames add little."""
-
-Logits = Callable[[torch.Tensor], torch.Tensor]
-"""From a batch of crops to each one's logit of fake."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,12 +43,11 @@ def crops_of(detector: CropDetector, path: Path) -> list[Pixels]:
 
 
 def fit(
-    model: nn.Module,
-    logits: Logits,
+    trainable: Trainable,
     examples: Examples,
     *,
     steps: int,
-    learning_rate: float,
+    learning_rate: float | None = None,
     worst_cell: bool = False,
     seed: int = 0,
 ) -> None:
@@ -58,6 +55,7 @@ def fit(
 
     With `worst_cell`, cells count for more the worse they do (group DRO, Sagawa et al. 2020).
     """
+    model, learning_rate = trainable.model, learning_rate or trainable.learning_rate
     rng, device = np.random.default_rng(seed), next(model.parameters()).device
     usable = np.array([len(crops) > 0 for crops in examples.crops])
     members = [
@@ -70,16 +68,22 @@ def fit(
         cells = rng.integers(len(members), size=BATCH_SIZE)
         videos = [int(rng.choice(members[cell])) for cell in cells]
         crops = [examples.crops[v][int(rng.integers(len(examples.crops[v])))] for v in videos]
-        losses = nn.functional.binary_cross_entropy_with_logits(
-            logits(as_batch(crops, device)),
-            torch.tensor(examples.fake[videos], dtype=torch.float32, device=device),
-            reduction="none",
-        )
-        if worst_cell:
-            counts = np.maximum(np.bincount(cells, minlength=len(members)), 1)
-            emphasis += 0.05 * np.bincount(cells, losses.tolist(), len(members)) / counts
-        weights = losses.new_tensor(np.exp(emphasis - emphasis.max())[cells])
+        labels = torch.tensor(examples.fake[videos], dtype=torch.float32, device=device)
+        weights = np.exp(emphasis - emphasis.max())[cells]
         optimizer.zero_grad()
-        torch.autograd.backward(losses @ weights / weights.sum())
+        for start in range(0, BATCH_SIZE, trainable.at_once):
+            part = slice(start, start + trainable.at_once)
+            losses = nn.functional.binary_cross_entropy_with_logits(
+                trainable.logits(as_batch(crops[part], device)), labels[part], reduction="none"
+            )
+            torch.autograd.backward(losses @ losses.new_tensor(weights[part] / weights.sum()))
+            if worst_cell:
+                shares = np.array(losses.tolist()) / np.bincount(cells)[cells[part]]
+                np.add.at(emphasis, cells[part], EMPHASIS_RATE * shares)
         optimizer.step()
         schedule.step()
+
+
+def save(model: nn.Module, path: Path) -> None:
+    with path.open("wb") as file:  # Given a path, torch would put its name into the file.
+        torch.save(model.state_dict(), file)

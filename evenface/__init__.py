@@ -9,10 +9,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from audit.follow_up.between_runs import RunComparison
+    from audit.follow_up.remedies import Mitigation
+    from audit.follow_up.results import ClaimCheck
     from audit.gate import Gate
     from audit.run import Run
     from evenface.errors import InputError
     from evenface.workflows.auditing import audit
+    from evenface.workflows.claiming import claims
     from evenface.workflows.demonstration import demo
     from evenface.workflows.doctoring import Checkup, doctor
     from evenface.workflows.labelling import (
@@ -24,28 +28,36 @@ if TYPE_CHECKING:
         label_status,
     )
     from evenface.workflows.listing import list_detectors
+    from evenface.workflows.mitigating import mitigate
     from evenface.workflows.permuting import permutation_test
     from evenface.workflows.planning import Plan, plan
     from evenface.workflows.purging import purge
     from evenface.workflows.reporting import datasheet, report
     from evenface.workflows.runs import check, load_run
     from evenface.workflows.scoring import score
+    from evenface.workflows.tracking import compare, history
     from evenface.workflows.workspace import init, run
     from labeling.progress import LabelStatus
 
 __all__ = [
     "Checkup",
+    "ClaimCheck",
     "Gate",
     "InputError",
     "LabelServer",
     "LabelStatus",
+    "Mitigation",
     "Plan",
     "Run",
+    "RunComparison",
     "audit",
     "check",
+    "claims",
+    "compare",
     "datasheet",
     "demo",
     "doctor",
+    "history",
     "init",
     "label_pull",
     "label_push",
@@ -54,6 +66,7 @@ __all__ = [
     "label_status",
     "list_detectors",
     "load_run",
+    "mitigate",
     "permutation_test",
     "plan",
     "purge",
@@ -63,6 +76,12 @@ __all__ = [
 ]
 
 _MODULES = {
+    "audit.follow_up.results": ("ClaimCheck",),
+    "audit.follow_up.remedies": ("Mitigation",),
+    "audit.follow_up.between_runs": ("RunComparison",),
+    "evenface.workflows.claiming": ("claims",),
+    "evenface.workflows.mitigating": ("mitigate",),
+    "evenface.workflows.tracking": ("compare", "history"),
     "evenface.workflows.reporting": ("datasheet", "report"),
     "evenface.workflows.doctoring": ("Checkup", "doctor"),
     "audit.gate": ("Gate",),

@@ -20,6 +20,7 @@ from detectors.outside.declarations import (
     PythonClass,
     UserPath,
 )
+from detectors.video.conditions import Condition
 from evenface.errors import InputError
 from evenface.execution import Execution
 from evenface.readers.policy import Settings, read_policy
@@ -55,6 +56,7 @@ class Config(Execution):
     votes: UserPath | None = None
     columns: dict[str, str] = Field(default_factory=dict)
     detectors: dict[str, AnyDetector] = Field(default_factory=dict)
+    stress: dict[str, Condition] = Field(default_factory=dict)
     labeling: Scheme = Scheme()
     policy_file: UserPath | None = None
     policy: Policy = Policy()

@@ -25,11 +25,12 @@ BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS scores (
     video_sha256 TEXT NOT NULL,
     recipe TEXT NOT NULL,
+    condition TEXT NOT NULL,
     status TEXT NOT NULL,
     score REAL,
     faces INTEGER,
     detail TEXT NOT NULL,
-    PRIMARY KEY (recipe, video_sha256)
+    PRIMARY KEY (recipe, condition, video_sha256)
 );
 CREATE TABLE IF NOT EXISTS file_hashes (
     path BLOB PRIMARY KEY, signature TEXT NOT NULL, sha256 TEXT NOT NULL
@@ -80,20 +81,25 @@ class Store:
         with self._database:
             self._database.executemany("REPLACE INTO formats VALUES (?, ?)", formats.items())
 
-    def outcomes(self, recipe: str) -> dict[str, Outcome]:
+    def outcomes(self, recipe: str, condition: str) -> dict[str, Outcome]:
         """By the video's hash."""
-        query = "SELECT video_sha256, status, score, faces, detail FROM scores WHERE recipe = ?"
+        rows = self._database.execute(
+            "SELECT video_sha256, status, score, faces, detail FROM scores "
+            "WHERE recipe = ? AND condition = ?",
+            (recipe, condition),
+        )
         return {
             video: Outcome(Status(status), score, faces, detail)
-            for video, status, score, faces, detail in self._database.execute(query, (recipe,))
+            for video, status, score, faces, detail in rows
         }
 
-    def save(self, video_sha256: str, outcomes: Mapping[str, Outcome]) -> None:
+    def save(self, video_sha256: str, outcomes: Mapping[str, Outcome], condition: str) -> None:
         """Keep one video's outcomes, by recipe. An error may be passing, so it is tried again."""
         rows = [
             (
                 video_sha256,
                 recipe,
+                condition,
                 outcome.status.value,
                 outcome.score,
                 outcome.faces,
@@ -103,7 +109,7 @@ class Store:
             if outcome.status is not Status.ERROR
         ]
         with self._database:
-            self._database.executemany("REPLACE INTO scores VALUES (?, ?, ?, ?, ?, ?)", rows)
+            self._database.executemany("REPLACE INTO scores VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
 
     @property
     def mark(self) -> str:

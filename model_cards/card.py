@@ -11,11 +11,15 @@ import yaml
 from audit import wording
 from audit.advice import next_steps
 from audit.explanations.rates import GroupRate
+from audit.follow_up import layout
+from audit.follow_up.remedies import NEEDS_GROUP
 from audit.gate import is_moot
 from audit.measures import MEASURES
 from audit.record import DetectorRecord, Record
 from audit.report.markdown import Markdown, render_markdown, table
 from audit.statements import Edition
+
+CLAIMS_HEADING = "### Claims that others made of it"
 
 QUESTIONS = {
     "developer": "Who made it",
@@ -56,6 +60,10 @@ def render_card(edition: Edition, detector: DetectorRecord) -> str:
         by_group=_rate_table(rate for rate in rates if rate.attribute and not rate.crossed),
         by_intersection=_rate_table(rate for rate in rates if rate.crossed),
         gaps=_gap_table(detector),
+        layout=layout,
+        sheet=lambda sheet: table(sheet.headers, sheet.rows) if sheet.rows else "",
+        needs_group=NEEDS_GROUP,
+        claims_heading=Markdown(CLAIMS_HEADING),
         next_steps=next_steps(record, {detector.name: found}),
     )
     header = yaml.safe_dump(_header(record, detector), sort_keys=False, width=10**6)

@@ -12,12 +12,15 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
 from matplotlib.typing import LineStyleType
 
 from audit.explanations.score_spread import BINS, Histogram, ScoreSpread
 from audit.explanations.sweep import Sweep
+from audit.follow_up.remedies import Mitigation
+from audit.follow_up.results import PastRun
 from audit.measures import MEASURES
-from audit.wording import plural
+from audit.wording import RATE_TITLES, plural
 
 INK, MARK = "#1f2933", "#b8c4d0"
 COLOURS = (INK, "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#8c6d00", "#56b4e9")
@@ -88,17 +91,49 @@ def distributions(spreads: Sequence[ScoreSpread], label: str, threshold: float) 
     return data_url(axes)
 
 
+@styled
+def trade_off(tried: Mitigation) -> str:
+    """Each remedy by its number. Towards the lower left is better."""
+    axes, places = new_axes(4.8, 3), dict[tuple[float, float], list[str]]()
+    for number, remedy in enumerate(tried.remedies):
+        if remedy.accuracy.value is not None and remedy.error_gap is not None:
+            place = round(1 - remedy.accuracy.value, 3), round(remedy.error_gap, 2)
+            places.setdefault(place, []).append(str(number) if number else "0, as audited")
+    for place, numbers in places.items():
+        axes.plot(*place, "o", color=COLOURS[1], clip_on=False)
+        axes.annotate(", ".join(numbers), place, (5, 4), textcoords="offset points")
+    right, top = (1.35 * max([0.01, *(place[i] for place in places)]) for i in (0, 1))
+    axes.set(xlabel="Overall error", ylabel="The larger gap", xlim=(0, right), ylim=(0, top))
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter(PercentFormatter(1))
+    return data_url(axes)
+
+
+@styled
+def over_time(runs: Sequence[PastRun], rate: str, attribute: str, groups: Sequence[str]) -> str:
+    axes, places = new_axes(4.8, 2.6), range(len(runs))
+    curves = ([run.rate(rate, attribute, group) for run in runs] for group in groups)
+    draw_lines(axes, ((places, [math.nan if v is None else v for v in c]) for c in curves), ".")
+    every = len(runs) // 10 + 1
+    axes.set_xticks(places[::every], [run.run for run in runs[::every]])
+    axes.set(title=RATE_TITLES[rate], xlabel="Run", ylim=(0, max(axes.get_ylim()[1], 0.05)))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    return data_url(axes)
+
+
 def new_axes(width: float, height: float, *, left: float = 0.65) -> Axes:
     """In inches. Fixed margins are several times quicker than a layout engine."""
     box = left / width, 0.48 / height, 1 - (left + 0.2) / width, 1 - 0.78 / height
     return Figure(figsize=(width, height)).add_axes(box)
 
 
-def draw_lines(axes: Axes, lines: Iterable[tuple[Sequence[float], Sequence[float]]]) -> None:
+def draw_lines(
+    axes: Axes, lines: Iterable[tuple[Sequence[float], Sequence[float]]], marker: str = ""
+) -> None:
     for number, (xs, ys) in enumerate(lines):
         colour, dashes = stroke(number)
         style: LineStyleType = (0, dashes) if dashes else "-"
-        axes.plot(xs, ys, color=colour, linestyle=style)
+        axes.plot(xs, ys, color=colour, linestyle=style, marker=marker, clip_on=False)
 
 
 def shortened(label: str, most: int) -> str:

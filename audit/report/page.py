@@ -2,25 +2,25 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from audit import wording
 from audit.advice import next_steps
+from audit.follow_up import layout
+from audit.follow_up.remedies import NEEDS_GROUP
+from audit.follow_up.results import PastRun
 from audit.measures import MEASURES
 from audit.report import charts, tables
 from audit.statements import UNANSWERED, Edition, finding_key
 
 
 def render_report(edition: Edition) -> str:
-    environment = Environment(
-        loader=PackageLoader("audit.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
     record, findings = edition.record, edition.findings
-    return environment.get_template("report.html").render(
+    return _render(
+        "report.html",
+        title=record.provenance.title,
         edition=edition,
         record=record,
         policy=record.policy,
@@ -29,8 +29,22 @@ def render_report(edition: Edition) -> str:
         next_steps=list(next_steps(record, findings)),
         finding_key=finding_key,
         unanswered=UNANSWERED,
-        say=wording,
-        charts=charts,
-        tables=tables,
-        measures=MEASURES,
+        needs_group=NEEDS_GROUP,
+    )
+
+
+def render_history(title: str, history: Sequence[PastRun]) -> str:
+    return _render("history.html", title=f"{title}: all runs", history=history)
+
+
+def _render(template: str, **values: object) -> str:
+    environment = Environment(
+        loader=PackageLoader("audit.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return environment.get_template(template).render(
+        say=wording, charts=charts, tables=tables, layout=layout, measures=MEASURES, **values
     )

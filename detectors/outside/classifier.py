@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Container
+from functools import partial
 
 import numpy as np
 import torch
 
-from detectors.base import CropDetector, Probabilities, evenly_spaced, normalized
+from detectors.base import CropDetector, Probabilities, Trainable, evenly_spaced, normalized
 from detectors.errors import DetectorError
 from detectors.faces.crops import aligned_crop, resize, square_crop
 from detectors.faces.face import Face, Frame
 from detectors.faces.mtcnn import STRICT_THRESHOLDS, Mtcnn
 from detectors.outside.declarations import Classifier
-from detectors.outside.runtimes import Network, load_network
+from detectors.outside.runtimes import Network, load_network, save_folder
 from detectors.recipe import Recipe
 from detectors.video.decode import Pixels, Video
 
@@ -43,11 +45,7 @@ class ClassifierDetector(CropDetector):
         return [self._crop(frame.pixels, face) for face in faces]
 
     def network(self, crops: torch.Tensor) -> torch.Tensor:
-        stated = self._stated
-        images = normalized(
-            crops.flip(1) if stated.channels == "bgr" else crops, stated.mean, stated.std
-        )
-        outputs = self._network(images).reshape(len(images), -1)
+        stated, outputs = self._stated, self._outputs(self._network, crops)
         if stated.outputs == "logits":
             outputs = outputs.sigmoid() if outputs.shape[1] == 1 else outputs.softmax(dim=1)
         elif outputs.min() < 0 or outputs.max() > 1:
@@ -59,6 +57,29 @@ class ClassifierDetector(CropDetector):
 
     def pool(self, probabilities: Probabilities) -> float:
         return float(_POOLS[self._stated.pool](probabilities))
+
+    def trainable(self) -> Trainable | None:
+        stated = self._stated
+        if not isinstance(self._network, torch.nn.Module) or stated.outputs != "logits":
+            return None
+        model, index = copy.deepcopy(self._network), stated.fake_output or stated.real_output or 0
+
+        def logits(crops: torch.Tensor) -> torch.Tensor:
+            outputs = self._outputs(model, crops)
+            others = torch.cat([outputs[:, :index], outputs[:, index + 1 :]], dim=1)
+            lead = outputs[:, index] - (others.logsumexp(dim=1) if others.numel() else 0)
+            return -lead if stated.fake_output is None else lead
+
+        source = stated.weights
+        saver = partial(save_folder, model, source) if source and source.is_dir() else None
+        return Trainable(model, logits, learning_rate=1e-4, at_once=8, save_folder=saver)
+
+    def _outputs(self, network: Network, crops: torch.Tensor) -> torch.Tensor:
+        stated = self._stated
+        images = normalized(
+            crops.flip(1) if stated.channels == "bgr" else crops, stated.mean, stated.std
+        )
+        return network(images).reshape(len(images), -1)
 
     def _crop(self, pixels: Pixels, face: Face) -> Pixels:
         size, scale = self._stated.size, self._stated.crop_scale

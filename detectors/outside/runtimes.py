@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import importlib
+import shutil
 from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 import numpy as np
 import timm
 import torch
+from safetensors.torch import save_model
 from torch.export.passes import move_to_device_pass
 
 from detectors.checkpoints import load_into, read_state
@@ -54,8 +57,26 @@ def _hugging_face(folder: Path, device: torch.device) -> Network:
         raise DetectorError(
             f"{folder} is not a trained image classifier: {lacking[0]} would be random."
         )
-    model = model.to(device).eval()
-    return lambda images: model(pixel_values=images).logits
+    return _Transformer(model).to(device).eval()
+
+
+class _Transformer(torch.nn.Module):
+    def __init__(self, model: Any) -> None:
+        super().__init__()
+        self.model: Any = model
+
+    def forward(self, images: torch.Tensor) -> Any:
+        return self.model(pixel_values=images).logits
+
+
+def save_folder(network: torch.nn.Module, source: Path, folder: Path) -> None:
+    """In the layout of `source`, the folder that it was loaded from."""
+    folder.mkdir(parents=True, exist_ok=True)
+    if isinstance(network, _Transformer):
+        network.model.save_pretrained(folder)
+    else:
+        shutil.copyfile(source / "config.json", folder / "config.json")
+        save_model(network, str(folder / "model.safetensors"))
 
 
 def _onnx(path: Path, device: torch.device) -> Network:

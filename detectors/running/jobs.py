@@ -9,6 +9,7 @@ from typing import Protocol
 
 from detectors.outcome import Outcome
 from detectors.recipe import Recipe
+from detectors.video.conditions import Condition
 
 MOST_LANES = 16
 
@@ -21,6 +22,7 @@ class Job:
     path: Path
     detectors: tuple[str, ...]
     """Keys of the recipes that have yet to see this video."""
+    condition: Condition | None = None
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,13 +11,22 @@ from detectors.base import Detector, Scan
 from detectors.errors import UnreadableVideo
 from detectors.faces.face import Frame
 from detectors.outcome import Outcome, Status
+from detectors.video.conditions import Condition
 from detectors.video.decode import probe, read_frames
+from detectors.video.degrade import degrade
 
 
-def score_video(path: Path, detectors: Mapping[str, Detector]) -> dict[str, Outcome]:
+def score_video(
+    path: Path, detectors: Mapping[str, Detector], condition: Condition | None = None
+) -> dict[str, Outcome]:
     """Decode once for all detectors. One that fails does not take the others with it."""
     try:
-        return _scan(path, detectors)
+        if condition is None:
+            return _scan(path, detectors)
+        # A file, so that detectors which read the video themselves see the same.
+        with tempfile.TemporaryDirectory() as scratch:
+            degrade(path, condition, copy := Path(scratch, "degraded.mp4"))
+            return _scan(copy, detectors)
     except UnreadableVideo as error:
         return dict.fromkeys(detectors, Outcome(Status.UNREADABLE, detail=str(error)))
     except Exception as error:

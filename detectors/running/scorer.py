@@ -41,4 +41,6 @@ class Scorer:
             # It was there a moment ago, so this must not be kept as the video's own fault.
             unseen = Outcome(Status.ERROR, detail="the worker cannot see the file; is it shared?")
             return dict.fromkeys(job.detectors, unseen)
-        return score_video(job.path, {key: self._detectors[key] for key in job.detectors})
+        return score_video(
+            job.path, {key: self._detectors[key] for key in job.detectors}, job.condition
+        )

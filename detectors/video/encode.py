@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from fractions import Fraction
 from itertools import chain
 from pathlib import Path
 
@@ -12,7 +13,9 @@ from detectors.video.decode import Pixels, open_video
 from detectors.video.formats import is_still
 
 
-def write_clip(path: Path, frames: Iterable[Pixels], *, fps: int = 25, crf: int = 20) -> None:
+def write_clip(
+    path: Path, frames: Iterable[Pixels], *, fps: int | Fraction = 25, crf: int = 20
+) -> None:
     """Encode RGB frames of one even size. The same frames always give the same bytes."""
     remaining = iter(frames)
     first = next(remaining)

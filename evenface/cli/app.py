@@ -11,12 +11,12 @@ import typer
 from typer import Argument, Option
 
 import evenface
-from evenface.cli import label
+from evenface.cli import follow_up, label
 from evenface.cli import options as shared
 from evenface.cli.terminal import printable, say
 from evenface.progress import stderr
 
-GATE_FAILED, BAD_INPUT = 1, 2
+BAD_INPUT = 2
 
 app = typer.Typer(
     help="Audit deepfake detectors for demographic bias.",
@@ -26,6 +26,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.add_typer(follow_up.app)
 app.add_typer(label.app, name="label")
 
 
@@ -283,24 +284,6 @@ def datasheet(
         anonymous=anonymous,
     )
     say(str(written))
-
-
-@app.command()
-def check(
-    run: shared.RunFolder,
-    policy: shared.PolicyFile = None,
-    use: shared.Use = None,
-    strict: Annotated[
-        bool, Option("--strict", help="Also reject what is inconclusive or untestable.")
-    ] = False,
-) -> None:
-    """Policy gate for CI: exit 1 if a primary comparison fails."""
-    from evenface.cli.summaries import show_gate
-
-    gate = evenface.check(run, policy=policy, use=use, strict=strict)
-    show_gate(gate)
-    if not gate.passed:
-        raise typer.Exit(GATE_FAILED)
 
 
 @app.command()

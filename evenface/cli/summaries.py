@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from audit import wording
-from audit.findings import Findings, Folded, fold
-from audit.gate import Gate
+from audit.findings import Findings, Folded
 from audit.measures import MEASURES
 from audit.model import defined
 from audit.run import REPORT, RESULTS, Run
@@ -31,12 +30,12 @@ MOST_FINDINGS = 8
 def show_run(run: Run) -> None:
     record = run.record
     if record.provenance.about:
-        say(_wrapped(record.provenance.about) + "\n")
+        say(wrapped(record.provenance.about) + "\n")
     for detector in record.detectors:
         found = Findings.of(detector.comparisons, record.policy.primary)
         say(f"{detector.name}: {found.conclusion}")
         for item in found.failed[:MOST_FINDINGS]:
-            _show_item(item, record.policy.confidence)
+            show_item(item, record.policy.confidence)
         if len(found.failed) > MOST_FINDINGS:
             say(f"  ... and {len(found.failed) - MOST_FINDINGS} more.")
         say(
@@ -50,31 +49,6 @@ def show_run(run: Run) -> None:
     say(f"\nResults: {run.folder / RESULTS}")
     if (run.folder / REPORT).exists():
         say(f"Report:  {run.folder / REPORT}")
-
-
-def show_gate(gate: Gate) -> None:
-    for verdict in ("fail", "inconclusive", "untestable"):
-        for item in fold(gate.blocking, verdict):
-            say(f"{verdict.upper()} {item.row.detector} {item.row.attribute} {item.row.measure}")
-            _show_item(item, gate.policy.confidence)
-    found = Findings.of(gate.comparisons, gate.policy.primary)
-    for attribute in gate.uncompared:
-        say(f"UNTESTABLE {attribute}: it has no primary comparison.")
-    unsettled = len(found.inconclusive) + len(found.untestable) + len(gate.uncompared)
-    provisional = " Verdicts are provisional: videos were taken as independent." * found.provisional
-    if not gate.passed:
-        say(f"The gate is closed.{provisional}")
-    elif not gate.comparisons:
-        say("The gate is open: this policy checks no attribute.")
-    elif found.outcome == "untestable":
-        say("The gate is open, but only because nothing could be tested; --strict rejects that.")
-    elif unsettled:
-        say(
-            f"The gate is open: no primary comparison fails. That does not clear the detector, as "
-            f"{unsettled} are not settled; --strict rejects those too.{provisional}"
-        )
-    else:
-        say(f"The gate is open: every primary comparison passes.{provisional}")
 
 
 def show_scores(scores: pd.DataFrame, folder: Path) -> None:
@@ -104,7 +78,7 @@ def show_plan(plan: Plan) -> None:
         f"{assumed.power:.0%}, if the reference's error rate is {100 * assumed.error_rate:g}% "
         f"and errors on one person's videos correlate at {assumed.likeness:g}:"
     )
-    say("\n" + _wrapped(terms))
+    say("\n" + wrapped(terms))
     gaps = plan.gaps
     shown = pd.DataFrame(
         {
@@ -172,7 +146,7 @@ def _reach(ratio: float, rate: float) -> str:
     return "no gap at all" if math.isinf(ratio) else f"{ratio:.1f} times ({ratio * rate:.0%})"
 
 
-def _show_item(item: Folded, confidence: float) -> None:
+def show_item(item: Folded, confidence: float) -> None:
     row = item.row
     what = wording.headline(row) if row.verdict == "fail" else wording.subject(row)
     why = (
@@ -180,10 +154,10 @@ def _show_item(item: Folded, confidence: float) -> None:
         if row.verdict == "untestable"
         else wording.evidence(row, confidence)
     )
-    say(_wrapped(f"{what}, by {item.by}. {why}", "  - "))
+    say(wrapped(f"{what}, by {item.by}. {why}", "  - "))
 
 
-def _wrapped(text: str, bullet: str = "") -> str:
+def wrapped(text: str, bullet: str = "") -> str:
     indent = " " * len(bullet)
     return textwrap.fill(
         text, 100, initial_indent=bullet, subsequent_indent=indent, break_on_hyphens=False

@@ -34,7 +34,7 @@ from evenface.workflows.workspace import PEOPLE, describe, relative_path, run
 log = logging.getLogger("evenface")
 
 SEED = 0
-TRAINING_STEPS = 50
+TRAINING_STEPS = 60
 VIDEOS, WEIGHTS = Path("videos"), Path("tinynet.pt")
 
 
@@ -119,7 +119,8 @@ def _train(videos: pd.DataFrame, folder: Path, device: torch.device) -> None:
         raise InputError("Training needs faces from both real and fake videos. Add more people.")
     # All in one cell: each video counts alike, so a small group counts for little.
     examples = training.Examples(crops, fake.to_numpy(), np.zeros(len(paths), dtype=np.int64))
-    model = detector.model.train()
-    training.fit(model, detector.logits, examples, steps=TRAINING_STEPS, learning_rate=0.01)
+    trainable = detector.trainable()
+    trainable.model.train()
+    training.fit(trainable, examples, steps=TRAINING_STEPS)
     with replacing(folder / WEIGHTS) as unfinished:
-        tinynet.save(model, unfinished)
+        training.save(trainable.model, unfinished)

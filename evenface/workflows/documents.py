@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import os
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -51,6 +52,20 @@ def write_documents(
     except AuditError as error:
         log.warning("%s", error)
     return folder / REPORT
+
+
+def add_to_documents(run: Run, **follow_ups: object) -> None:
+    """Into the record, and from there into any documents, unless the run is signed off."""
+    if all(getattr(run.record.follow_ups, name) == value for name, value in follow_ups.items()):
+        return
+    if edition_of(run).signed:
+        log.warning("%s is signed off, so this is not added to its documents.", run.folder)
+    elif not os.access(run.folder, os.W_OK):
+        log.warning("%s is read-only, so this is not added to its documents.", run.folder)
+    else:
+        followed = run.following_up(**follow_ups)
+        if (run.folder / REPORT).exists():
+            log.info("Added to %s.", write_documents(followed))
 
 
 def write_datasheet(edition: Edition, folder: Path) -> Path:

@@ -11,7 +11,6 @@ from audit.explanations.permutations import (
     PermutationRequest,
     permutation_tests,
 )
-from audit.study import Study
 from evenface.errors import InputError, as_input_errors
 from evenface.workflows.auditing import resolve_metric
 from evenface.workflows.runs import load_run
@@ -34,7 +33,7 @@ def permutation_test(
     if method not in ("people", "lift") or n_resamples < 1:
         raise InputError("method is 'people' or 'lift', and n_resamples is at least 1.")
     opened = load_run(run)
-    study = Study(opened.data(), opened.record.policy)
+    study = opened.study()
     resolved = resolve_metric(metric) if isinstance(metric, str) else metric
     request = PermutationRequest(resolved, n_resamples, method)
     return pd.DataFrame(

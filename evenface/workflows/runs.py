@@ -3,11 +3,17 @@
 from __future__ import annotations
 
 import logging
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from audit.cautions import cautions
 from audit.compare import primary_verdicts
+from audit.comparison import Comparison
+from audit.follow_up.between_runs import RunComparison, compare_runs
 from audit.gate import Gate
+from audit.policy import Policy
+from audit.record import DetectorRecord
 from audit.run import RECORD, Run
 from audit.study import Study
 from evenface.errors import InputError, as_input_errors
@@ -37,10 +43,14 @@ def check(
     policy: PolicySource | None = None,
     use: str | None = None,
     strict: bool = False,
+    against: PathLike | None = None,
+    accept_known: bool = False,
 ) -> Gate:
     """Hold a run's primary comparisons to its own policy, or to another `policy` or `use`.
 
     Another policy is tried on the rows that the run kept, and the run is not changed.
+    `against` an earlier run, a significant worsening closes the gate too. With `accept_known`,
+    the findings that the earlier run had already do not.
     """
     opened = load_run(run)
     for detector in opened.record.detectors:
@@ -62,6 +72,15 @@ def check(
         warnings = cautions(study)
         rows = [row for name in study.data.detectors for row in primary_verdicts(study, name)]
     gate = Gate(rows, applied, strict)
+    if against is not None:
+        change = comparison_of(load_run(against), opened, applied, rows)
+        known = [each.row for each in change.findings if each.status == "remains" and accept_known]
+        gate, warnings = (
+            replace(gate, worsened=change.worsened, accepted=known),
+            warnings + change.notes,
+        )
+    elif accept_known:
+        raise InputError("--accept-known needs --against, to say which findings are known.")
     if not rows and gate.uncompared:
         raise InputError(
             f"{opened.folder} has no primary comparison, so a pass would mean nothing. Audit a set "
@@ -70,6 +89,22 @@ def check(
     for warning in warnings:
         log.warning("%s", warning)
     return gate
+
+
+def comparison_of(
+    before: Run, after: Run, policy: Policy, rows: Sequence[Comparison]
+) -> RunComparison:
+    """`policy` and its primary `rows` are the later run's."""
+    earlier = [row for row in before.record.comparisons if row.primary]
+    later = Study(after.data(), policy)
+    return compare_runs(before.study(), later, (earlier, rows), before.record.audit_id)
+
+
+def detector_in(run: Run, name: str | None) -> DetectorRecord:
+    detectors = {detector.name: detector for detector in run.record.detectors}
+    if name in detectors or (name is None and len(detectors) == 1):
+        return detectors[name or next(iter(detectors))]
+    raise InputError(f"Say which detector with --detector. The run has: {', '.join(detectors)}.")
 
 
 def run_folders(workspace: Path) -> list[Path]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import os
 import tempfile
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -18,6 +18,7 @@ from detectors.outside.declarations import FakeFinder, Named
 from detectors.recipe import Recipe
 from detectors.running.jobs import Job, Machines, Outcomes
 from detectors.running.supervisor import supervised
+from detectors.video.conditions import Condition
 from evenface.config import declared_in
 from evenface.errors import InputError, as_input_errors
 from evenface.execution import Execution
@@ -64,7 +65,9 @@ def score(
     recipes = named_recipes(listed(detector), weights, Path(workspace))
     with ExitStack() as stack:
         folder = stack.enter_context(tempfile.TemporaryDirectory()) if out is None else out
-        return score_set(video_set, recipes, execution, Path(folder)).table
+        table = score_set(video_set, recipes, execution, Path(folder)).table
+        write_csv(Path(folder, SCORES), table)
+    return table
 
 
 def named_recipes(
@@ -92,8 +95,13 @@ class Scored:
 
 
 def score_set(
-    video_set: VideoSet, recipes: Mapping[str, Recipe], execution: Execution, folder: Path
+    video_set: VideoSet,
+    recipes: Mapping[str, Recipe],
+    execution: Execution,
+    folder: Path,
+    condition: Condition | None = None,
 ) -> Scored:
+    """Scores go into the store in `folder`."""
     if not recipes:
         raise InputError("No detector is named. Add one, such as mesonet.")
     announce(video_set)
@@ -104,10 +112,17 @@ def score_set(
             name: recipe.at(precision).hashed(store.content_hash)
             for name, recipe in recipes.items()
         }
-        known = {recipe.key: store.outcomes(recipe.key) for recipe in recipes.values()}
+        under = "" if condition is None else condition.key
+        known = {recipe.key: store.outcomes(recipe.key, under) for recipe in recipes.values()}
         paths = {sha256: video_set.path(video).absolute() for video, sha256 in hashes.items()}
-        for sha256, outcomes in _new_outcomes(paths, recipes, known, machines, execution.timeout):
-            store.save(sha256, outcomes)
+        jobs = {
+            Job(path, keys, condition): sha256
+            for sha256, path in paths.items()
+            if (keys := tuple(key for key, scored in known.items() if sha256 not in scored))
+        }
+        log.info("%d videos to score, %d already scored.", len(jobs), len(paths) - len(jobs))
+        for sha256, outcomes in _new_outcomes(jobs, recipes, machines, execution.timeout):
+            store.save(sha256, outcomes, under)
             for key, outcome in outcomes.items():
                 known[key][sha256] = outcome
         absent = Outcome(Status.UNREADABLE, detail="the file is missing or cannot be opened")
@@ -119,7 +134,6 @@ def score_set(
             for name, recipe in recipes.items()
         }
         table = _table(video_set, answers)
-        write_csv(folder / SCORES, table)
     for row in table[table["status"] == Status.ERROR].drop_duplicates("detector").itertuples():
         log.warning("%s failed on some videos, such as %s: %s", row.detector, row.video, row.detail)
     return Scored(table, recipes)
@@ -148,26 +162,18 @@ def _readable(video_set: VideoSet, store: Store) -> dict[str, str]:
 
 
 def _new_outcomes(
-    paths: Mapping[str, Path],
-    recipes: Mapping[str, Recipe],
-    known: Mapping[str, Container[str]],
-    machines: Machines,
-    timeout: float,
+    jobs: Mapping[Job, str], recipes: Mapping[str, Recipe], machines: Machines, timeout: float
 ) -> Iterator[tuple[str, Outcomes]]:
-    """With the video's hash. `known` holds the hashes that each recipe's key has a score for."""
-    jobs = [
-        Job(path, keys)
-        for sha256, path in paths.items()
-        if (keys := tuple(key for key, scored in known.items() if sha256 not in scored))
-    ]
-    log.info("%d videos to score, %d already scored.", len(jobs), len(paths) - len(jobs))
+    """`jobs` have their videos' hashes, and so has what is yielded."""
     keys_needed = {key for job in jobs for key in job.detectors}
     needed = tuple({r.key: r for r in recipes.values() if r.key in keys_needed}.values())
     if machines.device == "cpu" and any(recipe.precision == "float16" for recipe in needed):
         raise InputError("Scoring in float16 needs a GPU. Use one, or set precision to float32.")
     if jobs:
-        hashes = {path: sha256 for sha256, path in paths.items()}
-        with closing(supervised(machines.workers(needed, len(jobs)), jobs, timeout)) as results:
+        hashes = {job.path: sha256 for job, sha256 in jobs.items()}
+        with closing(
+            supervised(machines.workers(needed, len(jobs)), list(jobs), timeout)
+        ) as results:
             for job, outcomes in tracked(results, len(jobs), f"Scoring on {machines.device}"):
                 yield hashes[job.path], outcomes
 

@@ -4,22 +4,28 @@ from __future__ import annotations
 
 import logging
 import os
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
-from audit.data import VIDEO_COLUMNS
+from audit.data import STRESS_COLUMNS, VIDEO_COLUMNS, AuditData
 from audit.engine import package_versions
+from audit.files import write_csv
 from audit.policy import Attribute, Policy
 from audit.provenance import InputFile, Provenance
 from audit.run import DATASHEET, REPORT, Run
 from audit.study import Study
 from detectors.outcome import Status
 from detectors.outside.declarations import Named
+from detectors.recipe import Recipe
 from evenface.config import CONFIG, Config
 from evenface.errors import InputError, as_input_errors
+from evenface.execution import Execution
 from evenface.footage import footage_of
 from evenface.readers.audit_data import DataReader
+from evenface.readers.table import origin_of
 from evenface.readers.video_set import read_video_set
 from evenface.statements_file import STATEMENTS, read_statements, statements_path
 from evenface.store import alone
@@ -77,9 +83,15 @@ def run(
     with alone(space.folder, "working"):
         execution = space.config.model_copy(update={"ray": ray or space.config.ray})
         scored = score_set(space.video_set, recipes, execution, space.folder)
+        write_csv(space.folder / SCORES, scored.table)
         videos = space.video_set
         reader = DataReader(space.columns, list(videos.inputs), list(videos.notices))
         data = space.labelled(reader, reader.own_scores(space.folder / SCORES))
+        if space.config.stress:
+            data = replace(data, stressed=_stressed(space, data, recipes, execution))
+            reader.inputs.append(
+                origin_of("stress", data.stressed, data.stressed.to_csv().encode())
+            )
         provenance = _provenance(space, reader, scored)
         if latest := _latest_if_current(space.folder, policy, provenance):
             log.info("Nothing has changed since %s.", latest.folder)
@@ -88,6 +100,19 @@ def run(
             return latest.results()
         record = audit_data(data, policy, provenance)
         return save_run(next_run_folder(space.folder), record, data).results()
+
+
+def _stressed(
+    space: Workspace, data: AuditData, recipes: Mapping[str, Recipe], execution: Execution
+) -> pd.DataFrame:
+    """Only the split that findings come from is scored again."""
+    videos = data.videos.iloc[data.splits[data.primary_split]].reset_index(drop=True)
+    part, tables = replace(space.video_set, videos=videos, notices=()), []
+    for name, condition in space.config.stress.items():
+        log.info("Under the condition %s: %s.", name, condition)
+        scored = score_set(part, recipes, execution, space.folder, condition)
+        tables.append(scored.table.assign(condition=name)[list(STRESS_COLUMNS)])
+    return pd.concat(tables, ignore_index=True)
 
 
 def _provenance(space: Workspace, reader: DataReader, scored: Scored) -> Provenance:
@@ -112,6 +137,7 @@ def _provenance(space: Workspace, reader: DataReader, scored: Scored) -> Provena
         dataset=space.video_set.dataset,
         footage=footage_of(space.video_set, space.folder, failed),
         detectors=facts,
+        conditions={name: str(condition) for name, condition in space.config.stress.items()},
     )
 
 

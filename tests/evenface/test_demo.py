@@ -34,6 +34,13 @@ def test_the_demo_finds_the_bias_that_training_put_in_and_no_other(tmp_path, cli
     )
     pd.testing.assert_frame_equal(evenface.run(copy), run.results())
 
+    tried = evenface.mitigate(tmp_path / "demo", finetune=["reweighted", "worst-group"])
+    audited, *_, reweighted, worst_group = tried.remedies
+    assert max(reweighted.error_gap, worst_group.error_gap) <= audited.error_gap / 2
+    card = run.folder / "model-cards/tinynet.md"
+    assert "fine-tuned, reweighted" in card.read_text()
+    assert cli("claims", card, run.folder)[0] == 0
+
 
 def test_portraits_become_real_and_swapped_h264_clips(tmp_path):
     people = pd.DataFrame(

@@ -6,7 +6,7 @@ import av
 import numpy as np
 import torch
 
-from detectors import tinynet
+from detectors import tinynet, training
 from detectors.video.encode import write_clip
 from evenface.demo_set.drawn import draw_portrait
 from evenface.demo_set.footage import film
@@ -49,5 +49,5 @@ def encode(path, frames, *, codec="libx264", pix_fmt="yuv420p", times=None, matr
 def tinynet_weights(path, seed=0):
     """Seeded weights that detect nothing, for tests of the plumbing."""
     torch.manual_seed(seed)
-    tinynet.save(tinynet.untrained_model(), path)
+    training.save(tinynet.untrained_model(), path)
     return path

@@ -1,10 +1,11 @@
 import shutil
 
 import numpy as np
+import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
 
 import evenface
+from tests.support.browser import chromium
 from tests.support.tables import clustered, counted
 
 HOSTILE = "<img src=x onerror=alert(1)>$\\bad$"
@@ -12,11 +13,8 @@ HOSTILE = "<img src=x onerror=alert(1)>$\\bad$"
 
 @pytest.fixture(scope="module")
 def browser():
-    chromium = shutil.which("chromium") or shutil.which("google-chrome")
-    if chromium is None:
-        pytest.skip("Chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+    with chromium() as launched:
+        yield launched
 
 
 @pytest.fixture
@@ -40,22 +38,21 @@ def test_a_full_report_works_offline_at_phone_width_and_keeps_users_text_as_text
         split=np.where(table.index % 4, "test", "train"), method=np.where(table.index % 3, "x", "y")
     )
     page = opened(table, numeric="age")
-    assert f"“{HOSTILE}”: wrongly accused more often than “A”" in page.inner_text(".findings")
+    assert f"Wrongly accused: race “{HOSTILE}”" in page.inner_text(".findings")
     assert page.locator("img[src=x]").count() == 0
     assert page.evaluate(
         "document.images.length && [...document.images].every(i => i.naturalWidth)"
     )
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
-    for section in ("Train against test", "Face or body", "Among like videos", "Other thresholds"):
+    for section in ("Train against test", "Face or body", "Among like videos", "other thresholds"):
         assert section in page.inner_text("main")
 
 
 def test_the_report_shows_the_figures_of_the_results(opened):
     page = opened(counted(A=(10, 100, 0, 0), B=(40, 100, 0, 0)))
     assert page.inner_text(".outcome h2") == "Provisional. Bias found: 1 gap past the limit."
-    assert (
-        "40.0% for “B” (100 people) and 10.0% for “A” (100 people): ratio 4.00"
-        in page.inner_text(".findings")
+    assert "4.00 times as often as those of the “A” group (40.0% against 10.0%;" in page.inner_text(
+        ".findings"
     )
 
 
@@ -75,3 +72,13 @@ def test_the_report_is_rendered_from_the_record_alone(tmp_path):
         evenface.report(tmp_path / "copy").read_text()
         == (tmp_path / "run" / "report.html").read_text()
     )
+
+
+def test_with_several_detectors_the_summary_comes_first_and_the_detail_is_folded(browser, tmp_path):
+    tables = [clustered(shift=shift).assign(detector=f"d{shift}") for shift in (0, 3)]
+    evenface.audit(pd.concat(tables), groups="race=A", out=tmp_path)
+    page = browser.new_page()
+    page.goto((tmp_path / "report.html").as_uri())
+    assert page.inner_text(".outcome h2") == "Bias found in 1 of 2 detectors."
+    assert "side by side" in page.inner_text("main")
+    assert not page.locator(".battery:visible").count()

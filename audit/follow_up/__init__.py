@@ -1,0 +1,1 @@
+"""What comes after a finding: stress, remedies, changes between runs, and vendors' claims."""

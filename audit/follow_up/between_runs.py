@@ -1,0 +1,194 @@
+"""What changed between two runs: of two detector versions, or of two batches of videos."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from audit.comparison import Comparison
+from audit.data import ROLES, UNKNOWN, VIDEO_COLUMNS, AuditData, Role
+from audit.errors import AuditError
+from audit.follow_up.changes import Change, changes
+from audit.groups import Grouping
+from audit.model import Model
+from audit.sample import Sample
+from audit.study import Study
+
+
+class FindingChange(Model):
+    status: Literal["new", "remains", "resolved", "no longer shown"]
+    """Only a pass resolves a finding. One that is now inconclusive is no longer shown."""
+    row: Comparison
+    """The failing row, from the later run if it fails there."""
+
+
+class Makeup(Model):
+    attribute: str
+    group: str
+    people_before: int
+    people_after: int
+    share_before: float
+    share_after: float
+    """Of the videos, by face."""
+
+
+class RunComparison(Model):
+    against: str
+    """The earlier run's audit ID."""
+    paired: bool
+    people_in_both: int
+    notes: list[str]
+    changes: list[Change]
+    findings: list[FindingChange]
+    makeup: list[Makeup]
+
+    @property
+    def worsened(self) -> list[Change]:
+        return [change for change in self.changes if change.verdict == "worse"]
+
+    def results(self) -> pd.DataFrame:
+        """The changes in rates and gaps, as a table."""
+        return pd.DataFrame(map(vars, self.changes), columns=list(Change.model_fields))
+
+
+def compare_runs(
+    before: Study,
+    after: Study,
+    rows: tuple[Sequence[Comparison], Sequence[Comparison]],
+    against: str,
+) -> RunComparison:
+    """On each run's primary split, by the later one's policy. `rows` are their primary rows."""
+    pairs = _detector_pairs(before.data.detectors, after.data.detectors)
+    joint = _Joint(before, after)
+    found: list[Change] = []
+    findings: list[FindingChange] = []
+    notes = list(joint.notes())
+    for old, new in pairs:
+        found += changes(new, *joint.samples(old, new), joint.groupings(), after.policy)
+        findings += _findings(
+            *(
+                [r for r in each if r.detector == name]
+                for each, name in zip(rows, (old, new), strict=True)
+            )
+        )
+        if before.threshold(old)[0] != after.threshold(new)[0]:
+            notes.append(
+                f"The threshold of {new} moved from {before.threshold(old)[0]:.4g} to "
+                f"{after.threshold(new)[0]:.4g}."
+            )
+    unpaired = {*before.data.detectors, *after.data.detectors} - {n for pair in pairs for n in pair}
+    notes += [f"{name} is in one run only, and is not compared." for name in sorted(unpaired)]
+    return RunComparison(
+        against=against,
+        paired=joint.paired,
+        people_in_both=len(before.data.everyone & after.data.everyone),
+        notes=notes,
+        changes=found,
+        findings=findings,
+        makeup=list(_makeup(before, after)),
+    )
+
+
+def _detector_pairs(before: list[str], after: list[str]) -> list[tuple[str, str]]:
+    if len(before) == len(after) == 1:
+        return [(before[0], after[0])]
+    if shared := [(name, name) for name in after if name in before]:
+        return shared
+    raise AuditError(
+        f"The runs share no detector: {', '.join(before)} against {', '.join(after)}. Give the two "
+        "versions one name, or audit each by itself."
+    )
+
+
+class _Joint:
+    """Two runs' videos under one numbering. The same videos are counted once."""
+
+    def __init__(self, before: Study, after: Study) -> None:
+        self._studies = before, after
+        self._rows = [study.data.splits[study.data.primary_split] for study in self._studies]
+        old, new = (
+            study.data.videos.iloc[rows][list(VIDEO_COLUMNS)]
+            .drop(columns="split")
+            .reset_index(drop=True)
+            for study, rows in zip(self._studies, self._rows, strict=True)
+        )
+        self.paired = old.equals(new)
+        videos = new if self.paired else pd.concat([old, new], ignore_index=True)
+        self._cast = AuditData(videos, pd.DataFrame()).cast
+        self._places = [np.arange(len(old)), np.arange(len(videos) - len(new), len(videos))]
+
+    def samples(self, *detectors: str) -> tuple[Sample, Sample]:
+        parts = zip(self._studies, detectors, self._rows, self._places, strict=True)
+        old, new = (
+            replace(study.sample(name)[rows], rows=places, cast=self._cast[places])
+            for study, name, rows, places in parts
+        )
+        return old, new
+
+    def groupings(self) -> list[tuple[Grouping, Role]]:
+        """With the later run's groups and reference, and for the same videos its labels too."""
+        (before, after), joined = self._studies, []
+        earlier = {grouping.name: grouping for grouping in before.groupings}
+        for grouping, role in after.single_groupings():
+            codes = grouping.codes[role][self._rows[1]]
+            if not after.policy.tolerance(grouping.name).checked:
+                continue
+            if not self.paired:
+                if grouping.name not in earlier:
+                    continue
+                labels = earlier[grouping.name].values(role).iloc[self._rows[0]]
+                old = pd.Index(grouping.known).get_indexer(pd.Index(labels))
+                codes = np.concatenate([np.where(old < 0, len(grouping.known), old), codes])
+            joined.append((replace(grouping, codes={role: codes}), role))
+        return joined
+
+    def notes(self) -> Iterator[str]:
+        before, after = self._studies
+        if not self.paired:
+            yield "The videos differ, so a change may come from them and not from the detector."
+        if before.data.unclustered.any() or after.data.unclustered.any():
+            yield "Some videos name no person, so these verdicts are provisional."
+        names = [{grouping.name for grouping in study.groupings} for study in self._studies]
+        for name in sorted(names[0] ^ names[1]):
+            yield f"{name} is audited in one run only."
+
+
+def _findings(before: list[Comparison], after: list[Comparison]) -> Iterator[FindingChange]:
+    old, new = (
+        {(row.question, row.worse_off): row for row in reversed(rows) if row.verdict == "fail"}
+        for rows in (before, after)
+    )
+    for key, row in new.items():
+        yield FindingChange(status="remains" if key in old else "new", row=row)
+    for (question, _), row in ((key, row) for key, row in old.items() if key not in new):
+        now = [each for each in after if each.question == question]
+        passes = {each.verdict for each in now} == {"pass"}
+        renamed = row.model_copy(update={"detector": after[0].detector if after else row.detector})
+        yield FindingChange(status="resolved" if passes else "no longer shown", row=renamed)
+
+
+def _makeup(before: Study, after: Study) -> Iterator[Makeup]:
+    def counts(study: Study, grouping: Grouping, group: str) -> tuple[int, float]:
+        if group not in grouping.groups:
+            return 0, 0.0
+        rows, cast = study.data.splits[study.data.primary_split], study.data.cast
+        people = (getattr(cast, role)[rows][grouping.members(group, role, rows)] for role in ROLES)
+        return len(np.union1d(*people)), float(grouping.members(group, "face", rows).mean())
+
+    earlier = {grouping.name: grouping for grouping in before.groupings}
+    for grouping in (grouping for grouping in after.groupings if grouping.name in earlier):
+        groups = dict.fromkeys([*grouping.groups, *earlier[grouping.name].groups])
+        for group in sorted(groups, key=lambda name: name == UNKNOWN):
+            old, new = counts(before, earlier[grouping.name], group), counts(after, grouping, group)
+            yield Makeup(
+                attribute=grouping.name,
+                group=group,
+                people_before=old[0],
+                people_after=new[0],
+                share_before=old[1],
+                share_after=new[1],
+            )

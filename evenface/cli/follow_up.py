@@ -1,0 +1,110 @@
+"""The commands that come after an audit."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+import evenface
+from evenface.cli import options as shared
+
+GATE_FAILED = 1
+
+app = typer.Typer()
+
+Detector = Annotated[str | None, Option(metavar="NAME", help="Needed if the run has several.")]
+Report = Annotated[bool, Option(help="Add the result to the run's report and model card.")]
+
+
+@app.command()
+def check(
+    run: shared.RunFolder,
+    policy: shared.PolicyFile = None,
+    use: shared.Use = None,
+    strict: Annotated[
+        bool, Option("--strict", help="Also reject what is inconclusive or untestable.")
+    ] = False,
+    against: Annotated[
+        Path | None, Option(metavar="RUN", help="Also reject a worsening since this run.")
+    ] = None,
+    accept_known: Annotated[
+        bool, Option("--accept-known", help="Let the findings of the --against run pass.")
+    ] = False,
+) -> None:
+    """Policy gate for CI: exit 1 if a primary comparison fails."""
+    from evenface.cli.follow_up_summaries import show_gate
+
+    gate = evenface.check(
+        run, policy=policy, use=use, strict=strict, against=against, accept_known=accept_known
+    )
+    show_gate(gate)
+    if not gate.passed:
+        raise typer.Exit(GATE_FAILED)
+
+
+@app.command()
+def compare(
+    before: Annotated[Path, Argument(metavar="RUN", help="The earlier run.")],
+    after: Annotated[Path, Argument(metavar="RUN", help="The later run.")],
+    report: Report = True,
+) -> None:
+    """Say what changed between two detector versions, or two batches of videos."""
+    from evenface.cli.follow_up_summaries import show_comparison
+
+    show_comparison(evenface.compare(before, after, report=report))
+
+
+@app.command()
+def history(workspace: shared.Workspace = shared.HERE, report: Report = True) -> None:
+    """List a workspace's runs, and plot them in history.html."""
+    from evenface.cli.follow_up_summaries import show_history
+
+    show_history(evenface.history(workspace, report=report), workspace if report else None)
+
+
+@app.command()
+def mitigate(
+    run: shared.RunFolder = shared.HERE,
+    detector: Detector = None,
+    attribute: Annotated[str | None, Option(help="Default: that of the largest finding.")] = None,
+    finetune: Annotated[
+        list[str] | None,
+        Option(metavar="LOSS", help="Also retrain: reweighted or worst-group. Repeatable."),
+    ] = None,
+    steps: Annotated[int, Option(help="Of fine-tuning, with 32 crops each.")] = 200,
+    learning_rate: Annotated[float | None, Option(help="Default: the detector's own.")] = None,
+    report: Report = True,
+) -> None:
+    """Try remedies on some people, and show their price on others."""
+    from evenface.cli.follow_up_summaries import show_mitigation
+
+    show_mitigation(
+        evenface.mitigate(
+            run,
+            detector=detector,
+            attribute=attribute,
+            finetune=finetune or (),
+            steps=steps,
+            learning_rate=learning_rate,
+            report=report,
+        )
+    )
+
+
+@app.command()
+def claims(
+    card: Annotated[Path, Argument(metavar="CARD", help="A card in Markdown, or claims in TOML.")],
+    run: shared.RunFolder,
+    detector: Detector = None,
+    report: Report = True,
+) -> None:
+    """Check a vendor's model card against a run: exit 1 if a claim is contradicted."""
+    from evenface.cli.follow_up_summaries import show_claims
+
+    checked = evenface.claims(card, run, detector=detector, report=report)
+    show_claims(checked)
+    if not checked.passed:
+        raise typer.Exit(GATE_FAILED)

@@ -1,0 +1,113 @@
+"""What the commands that come after an audit print."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from audit import wording
+from audit.findings import Findings, fold
+from audit.follow_up import layout
+from audit.follow_up.between_runs import RunComparison
+from audit.follow_up.changes import Change
+from audit.follow_up.remedies import Mitigation
+from audit.follow_up.results import ClaimCheck
+from audit.gate import Gate
+from audit.model import defined
+from evenface.cli.summaries import show_item, show_table, wrapped
+from evenface.cli.terminal import say
+from evenface.workflows.tracking import HISTORY, RATES
+
+MOST_SUPPORTED = 20
+
+
+def show_gate(gate: Gate) -> None:
+    for verdict in ("fail", "inconclusive", "untestable"):
+        for item in fold(gate.blocking, verdict):
+            say(f"{verdict.upper()} {item.row.detector} {item.row.attribute} {item.row.measure}")
+            show_item(item, gate.policy.confidence)
+    found = Findings.of(gate.comparisons, gate.policy.primary)
+    for attribute in gate.uncompared:
+        say(f"UNTESTABLE {attribute}: it has no primary comparison.")
+    if gate.worsened:
+        say("WORSE than in the earlier run:")
+        _show_changes(gate.worsened)
+    unsettled = len(found.inconclusive) + len(found.untestable) + len(gate.uncompared)
+    provisional = " Verdicts are provisional: videos were taken as independent." * found.provisional
+    if not gate.passed:
+        say(f"The gate is closed.{provisional}")
+    elif gate.accepted:
+        say(
+            f"The gate is open, with {wording.plural(len(gate.accepted), 'known finding')} let "
+            "pass."
+        )
+    elif not gate.comparisons:
+        say("The gate is open: this policy checks no attribute.")
+    elif found.outcome == "untestable":
+        say("The gate is open, but only because nothing could be tested; --strict rejects that.")
+    elif unsettled:
+        say(
+            f"The gate is open: no primary comparison fails. That does not clear the detector, as "
+            f"{unsettled} are not settled; --strict rejects those too.{provisional}"
+        )
+    else:
+        say(f"The gate is open: every primary comparison passes.{provisional}")
+
+
+def show_comparison(found: RunComparison) -> None:
+    say(wrapped(layout.comparison_summary(found)))
+    clear = [change for change in found.changes if change.verdict in ("worse", "better")]
+    say(
+        f"\n{len(found.worsened)} of {len(found.changes)} rates and gaps are clearly worse, and "
+        f"{len(clear) - len(found.worsened)} better."
+    )
+    _show_changes([change for change in found.changes if change in clear or not change.attribute])
+    for each in found.findings:
+        say(f"Finding {each.status}: {each.row.detector}, {wording.subject(each.row)}")
+    if (makeup := layout.makeup_sheet(found)).rows:
+        say("\nWho is in the data has shifted:")
+        _show_sheet(makeup)
+
+
+def show_history(runs: pd.DataFrame, plotted_in: Path | None) -> None:
+    rates = {
+        name: [wording.percent(defined(x)) for x in runs[name].astype(float)] for name in RATES
+    }
+    show_table(runs.assign(created=runs["created"].dt.strftime("%Y-%m-%d %H:%M"), **rates))
+    if plotted_in:
+        say(f"\nPlots: {plotted_in / HISTORY}")
+
+
+def show_mitigation(found: Mitigation) -> None:
+    say(wrapped(layout.mitigation_summary(found)) + "\n")
+    sheet = layout.remedy_sheet(found)
+    headers = [header.removesuffix(", in points") for header in sheet.headers]
+    _show_sheet(
+        layout.Sheet(headers, [[cell.partition(" (")[0] for cell in row] for row in sheet.rows])
+    )
+    say()
+    for number, remedy in enumerate(found.remedies):
+        if settings := layout.remedy_settings(remedy):
+            say(f"{number}: {settings}")
+
+
+def show_claims(checked: ClaimCheck) -> None:
+    brief = checked.count("supported") > MOST_SUPPORTED
+    for text, verdict, reason in layout.claim_sheet(checked).rows:
+        if verdict != "supported" or not brief:
+            say(f"{verdict.upper()}: {text}")
+            say(wrapped(reason, "    "))
+    say(checked.summary)
+
+
+def _show_changes(changes: Sequence[Change]) -> None:
+    for detector in dict.fromkeys(change.detector for change in changes):
+        say(f"\n{detector}")
+        _show_sheet(layout.change_sheet(c for c in changes if c.detector == detector))
+        say()
+
+
+def _show_sheet(sheet: layout.Sheet) -> None:
+    show_table(pd.DataFrame(sheet.rows, columns=list(sheet.headers)))

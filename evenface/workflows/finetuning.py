@@ -1,0 +1,106 @@
+"""Fine-tuning a run's detector on the people of a trial, and scoring with what comes of it."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from audit.files import replacing
+from audit.follow_up.remedies import Remedy, Trial
+from audit.run import Run
+from detectors import training
+from detectors.base import CropDetector, Trainable
+from detectors.device import choose_device
+from detectors.outside.declarations import Classifier, Declaration
+from detectors.threads import side_by_side
+from evenface.errors import InputError
+from evenface.progress import tracked
+from evenface.statements_file import workspace_of
+from evenface.workflows.scoring import score_set
+from evenface.workspace import Workspace
+from model_cards.card import file_names
+
+log = logging.getLogger("evenface")
+
+FOLDER = "finetuned"
+
+
+def finetuned(
+    run: Run, trial: Trial, losses: list[str], steps: int, learning_rate: float | None
+) -> Iterator[Remedy]:
+    name, folder = trial.detector, workspace_of(run.folder)
+    space = Workspace.open(folder) if folder else None
+    if space is None or name not in space.config.detectors:
+        raise InputError(
+            f"Fine-tuning needs the videos and {name} itself. Use a run that `evenface run` made."
+        )
+    stated, videos = space.config.detectors[name], trial.study.data.videos
+    recipe = stated.recipes(name, space.folder)[name]
+    audited = [f.sha256 for f in run.record.provenance.inputs if f.role == f"detector {name}"]
+    if list(recipe.weight_hashes) != audited:
+        raise InputError(f"The weights of {name} have changed since this run. Run the audit again.")
+    detector = recipe.build(choose_device(space.config.device))
+    if not isinstance(detector, CropDetector) or detector.trainable() is None:
+        raise InputError(
+            f"{name} cannot be fine-tuned. These can: timm and Hugging Face classifiers, mesonet, "
+            "tinynet, and one checkpoint of selimsef."
+        )
+    paths = [space.video_set.path(video) for video in videos["video"].iloc[trial.fitted.rows]]
+    crops = list(
+        tracked(
+            side_by_side(partial(training.crops_of, detector), paths), len(paths), "Cutting faces"
+        )
+    )
+    fake = trial.fitted.fake
+    if len(set(fake[[len(each) > 0 for each in crops]])) < 2:
+        raise InputError(
+            "Fine-tuning needs faces from both real and fake videos. Check the set's path."
+        )
+    examples = training.Examples(
+        crops, fake, 2 * trial.grouping.codes["face"][trial.fitted.rows] + fake
+    )
+    judged = replace(
+        space.video_set, videos=videos.iloc[trial.judged.rows].reset_index(drop=True), notices=()
+    )
+    for loss in losses:
+        log.info("Fine-tuning with the %s loss, for %d steps.", loss, steps)
+        trainable = detector.trainable()
+        assert trainable is not None
+        training.fit(
+            trainable,
+            examples,
+            steps=steps,
+            learning_rate=learning_rate,
+            worst_cell=loss == "worst-group",
+            seed=trial.study.policy.seed,
+        )
+        stem = (
+            f"{run.folder.name}-{Path(file_names([name])[name]).stem}-{trial.grouping.name}-{loss}"
+        )
+        checkpoint = _saved(trainable, space.folder, Path(FOLDER, stem.replace("/", "-")))
+        recipes = _with_weights(stated, checkpoint).recipes(name, space.folder)
+        scores = score_set(judged, recipes, space.config, space.folder).table["score"]
+        remedy = Remedy(name=f"fine-tuned, {loss}", checkpoint=checkpoint.as_posix())
+        yield trial.judge(remedy, scores.to_numpy(np.float64))
+
+
+def _saved(trainable: Trainable, workspace: Path, stem: Path) -> Path:
+    if trainable.save_folder:
+        trainable.save_folder(workspace / stem)
+        return stem
+    path = stem.with_name(f"{stem.name}.pt")
+    with replacing(workspace / path) as unfinished:
+        training.save(trainable.model, unfinished)
+    return path
+
+
+def _with_weights(stated: Declaration, checkpoint: Path) -> Declaration:
+    from_hub = isinstance(stated, Classifier) and stated.weights is None
+    return stated.model_copy(
+        update={"weights": checkpoint, **({"model": None} if from_hub else {})}
+    )

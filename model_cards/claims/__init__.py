@@ -1,0 +1,1 @@
+"""Checking what a model card claims against what an audit found."""

@@ -1,0 +1,196 @@
+"""Reading claims out of a sentence, by accounting for every word in it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from audit.data import UNKNOWN
+from audit.overview import Overview
+from model_cards.claims import vocabulary as words
+from model_cards.claims.claim import Claim, Unread
+
+
+class _Unclear(Exception):
+    pass
+
+
+class _Text:
+    """What is left of a phrase, as its parts are recognised."""
+
+    def __init__(self, text: str) -> None:
+        self.left = text
+
+    def take(self, pattern: str) -> bool:
+        self.left, count = re.subn(rf"(?<![a-z0-9])(?:{pattern})(?![a-z])", " ", self.left)
+        return count > 0
+
+
+@dataclass(frozen=True)
+class Reader:
+    overview: Overview
+    names: Iterable[str] = ()
+    """Of the detector, which a sentence may use for its subject."""
+
+    def claims_in(self, phrase: str, shown: str | None = None) -> list[Claim | Unread]:
+        """None if it does not look like a claim. `shown` is how it is to be quoted."""
+        text, shown = plain(phrase), shown or phrase
+        if not looks_like_a_claim(text):
+            return []
+        for name in self.names:
+            text = re.sub(rf"(?<!\w){re.escape(plain(name))}(?:'s)?(?!\w)", " ", text)
+        try:
+            return [Claim(text=shown, **stated) for stated in self._read(text)]
+        except _Unclear as error:
+            return [Unread(text=shown, reason=str(error))]
+
+    def groups_named(self, phrase: str) -> list[str]:
+        return [group for _, group in self._groups(_Text(plain(phrase)))]
+
+    def _read(self, sentence: str) -> Iterator[dict[str, Any]]:
+        whole, shared = _Text(sentence), dict[str, Any]()
+        for key, found in (
+            ("dataset", [name for name, pattern in words.DATASETS.items() if whole.take(pattern)]),
+            ("split", [s for s in ("train", "test") if whole.take(rf"{s}(?:ing)?")]),
+            ("role", [role for role in ("face", "body") if whole.take(f"by {role}")]),
+        ):
+            if len(found) > 1:
+                raise _Unclear(f"It speaks of more than one {key} at once.")
+            shared[key] = next(iter(found), None)
+        parts = [self._clause(clause) for clause in _clauses(whole.left)]
+        if len({bool(scopes) for scopes, _, _ in parts}) > 1:
+            raise _Unclear("It is not clear which of its figures are of which group.")
+        measures: list[str | None] = []
+        for scopes, named, relation in parts:
+            measures = named or measures or ([None] if "no_gap" in relation else [])
+            if not measures or (len(measures) > 1 and "no_gap" not in relation):
+                raise _Unclear("It does not name one measure that Evenface computes.")
+            for measure in measures:
+                for scope in scopes or [{}]:
+                    yield shared | scope | relation | {"measure": measure}
+
+    def _clause(self, clause: str) -> tuple[list[dict[str, str]], list[str | None], dict[str, Any]]:
+        text = _Text(clause)
+        measures: list[str | None] = [
+            m for m, pattern in words.MEASURES.items() if text.take(pattern)
+        ]
+        scopes = self._scopes(text)
+        relation = _relation(text)
+        if relation.keys() & {"no_gap", "gap_at_most"}:
+            scopes = self._sides(scopes)
+        left = [
+            word for word in re.findall(r"[^\W_][\w+-]*", text.left) if word not in words.FILLER
+        ]
+        if left:
+            raise _Unclear(f"Evenface cannot tell what “{' '.join(left[:6])}” does to its meaning.")
+        return scopes, measures, relation
+
+    def _sides(self, scopes: list[dict[str, str]]) -> list[dict[str, str]]:
+        """A gap is from the reference, so it must be among the groups that are named."""
+        references = {a.name: a.reference for a in self.overview.attributes}
+        others = [s for s in scopes if s.get("group") != references.get(s.get("attribute", ""), "")]
+        if len(others) == len(scopes) > 1 and all("group" in scope for scope in scopes):
+            raise _Unclear("It compares groups with each other, and the audit with the reference.")
+        return [scope for scope in others if scope] or [
+            {"attribute": scopes[0].get("attribute", "*") if scopes else "*"}
+        ]
+
+    def _scopes(self, text: _Text) -> list[dict[str, str]]:
+        groups = self._groups(text)
+        attributes = [a.name for a in self.overview.attributes if text.take(_spellings(a.name))]
+        every, overall = text.take(words.EVERY_GROUP), text.take(words.OVERALL)
+        if len({attribute for attribute, _ in groups}) > 1:
+            if len(groups) > 2 or re.search(r"\band\b", text.left):
+                raise _Unclear("It is not clear whether it means these groups or their overlap.")
+            attribute, group = (" & ".join(names) for names in zip(*groups, strict=True))
+            return [{"attribute": attribute, "group": group}]
+        named = [{"attribute": attribute, "group": group} for attribute, group in groups]
+        wide = [{"attribute": name} for name in attributes or ["*"] * every]
+        return (named or wide) + [{}] * overall
+
+    def _groups(self, text: _Text) -> list[tuple[str, str]]:
+        """In the order of the audit's attributes. Longer names are tried first."""
+        known = [
+            (attribute.name, group)
+            for attribute in self.overview.attributes
+            if attribute.kind == "category"
+            for group in dict.fromkeys(count.group for count in attribute.counts)
+            if group != UNKNOWN
+        ]
+        found = set()
+        for attribute, group in sorted(known, key=lambda pair: -len(pair[1])):
+            # A letter or a number is a group only where the text says so.
+            marked = rf"(?:group|{_spellings(attribute)}) +{re.escape(plain(group))}(?![\d.%])"
+            shared = sum(plain(other) == plain(group) for _, other in known) > 1
+            if text.take(marked) or (not shared and text.take(_spellings(group))):
+                found.add((attribute, group))
+        return [pair for pair in known if pair in found]
+
+
+def plain(text: str) -> str:
+    return " ".join(
+        re.sub(r"[_“”\"*]|-(?=skinned)", " ", text.casefold().replace("\u2019", "'")).split()
+    )
+
+
+def looks_like_a_claim(text: str) -> bool:
+    def has(*patterns: str) -> bool:
+        return re.search(rf"(?<![a-z])(?:{'|'.join(patterns)})(?![a-z])", text) is not None
+
+    measured = has(*words.MEASURES.values(), words.OTHER_MEASURES, "perform\\w*", "works?")
+    judged = has(r"\d", words.NO_GAP, words.GAP, "high\\w*", "low\\w*", "never", "always", "all")
+    return (measured and judged) or has(words.CLAIM_WORDS, r"\d ?(?:%|per ?cent)")
+
+
+def _spellings(name: str) -> str:
+    alike = next((set(group) for group in words.SYNONYMS if plain(name) in group), {plain(name)})
+    safe = [
+        re.escape(s) for s in sorted(alike, key=len, reverse=True) if re.search("[^\\W\\d]{2}", s)
+    ]
+    return f"(?:{'|'.join(safe)})s?" if safe else "(?!)"
+
+
+def _clauses(sentence: str) -> list[str]:
+    """One for each number. Words without a number stay with the next, or at the end the last."""
+    clauses: list[str] = []
+    pending = ""
+    for piece in re.split(r"(?=,\s|;|\band\b)|\b(?:while|but)\b", sentence):
+        pending += f" {piece}"
+        if re.search(r"(?<![\w.])\d*\.\d|\d ?(?:%|per)", pending):
+            clauses, pending = [*clauses, pending], ""
+    return [*clauses[:-1], "".join(clauses[-1:]) + pending]
+
+
+def _relation(text: _Text) -> dict[str, Any]:
+    numbers = list(re.finditer(words.NUMBER, text.left))
+    if not numbers and text.take(words.NO_GAP):
+        return {"no_gap": True}
+    if len(numbers) != 1:
+        raise _Unclear("It does not give one figure for each measure.")
+    value, rounding = _number(numbers[0])
+    text.left = text.left.replace(numbers[0][0], " ", 1)
+    bounds = ["at_least"] * text.take(words.NEGATED_BOUND)
+    bounds += [name for name, pattern in words.BOUNDS.items() if text.take(pattern)]
+    if len(bounds) > 1:
+        raise _Unclear("It gives a range.")
+    if text.take("within") or (bounds == ["at_most"] and text.take(words.GAP)):
+        text.take(words.GAP)
+        return {"gap_at_most": value}
+    return {bounds[0]: value} if bounds else {"equals": value, "rounding": rounding}
+
+
+def _number(match: re.Match[str]) -> tuple[float, float]:
+    """As a fraction, with half a unit in its last digit."""
+    if match["one"]:
+        value, unit = int(match["one"]) / max(int(match["many"].replace(",", "")), 1), 0.0
+    else:
+        value, unit = float(match["digits"]), 10.0 ** -len(match["digits"].partition(".")[2])
+        if match["percent"] or value > 1:
+            value, unit = value / 100, unit / 100
+        elif unit == 1:
+            unit = 0.01  # A bare 0 or 1 is not a claim to the nearest half.
+    if value > 1:
+        raise _Unclear("Its figure is not a share.")
+    return value, unit / 2

@@ -1,0 +1,62 @@
+"""A card that names this very audit quotes it, so its figures must be the record's exactly."""
+
+from __future__ import annotations
+
+import re
+from difflib import SequenceMatcher
+
+from audit.follow_up.results import CheckedClaim
+from audit.record import DetectorRecord, Record
+from audit.statements import Edition
+from model_cards.card import CLAIMS_HEADING, render_card
+
+_FIGURE = r"[-+≈]?[\d.,]*\d(?:e-\d+)?%?|unbounded|n/a|\b(?:fail|pass|inconclusive|untestable)\b"
+_RESULT = re.compile(r"\|.*\d|\s+value: |- \*\*.* interval ")
+_OTHERS_CLAIMS = re.compile(rf"(?ms)^{re.escape(CLAIMS_HEADING)}$.*?(?=^#)")
+
+
+def quoted(
+    card: str, record: Record, detector: DetectorRecord
+) -> tuple[list[CheckedClaim], set[int]]:
+    """The quotes that it checked, and the numbers of the lines that need no more reading."""
+    if f"Audit ID {record.audit_id}" not in card:
+        return [], set()
+    theirs, ours = (
+        _OTHERS_CLAIMS.sub(lambda section: "\n" * section[0].count("\n"), text).split("\n")
+        for text in (card, render_card(Edition(record), detector))
+    )
+    settled = {number for number, line in enumerate(theirs) if not line.strip()}
+    their_shapes, our_shapes = (
+        [re.sub(_FIGURE, "#", line) for line in lines] for lines in (theirs, ours)
+    )
+    checked = []
+    for start, other, size in SequenceMatcher(
+        None, their_shapes, our_shapes, autojunk=False
+    ).get_matching_blocks():
+        for number, original in enumerate(ours[other : other + size], start):
+            settled.add(number)
+            text, shown = _quote(theirs, number), original.strip(" |")
+            if theirs[number] != original:
+                checked.append(
+                    CheckedClaim(
+                        text=text, verdict="contradicted", reason=f"The record has: {shown}"
+                    )
+                )
+            elif _RESULT.match(original):
+                checked.append(
+                    CheckedClaim(
+                        text=text, verdict="supported", reason="It is the record's own figure."
+                    )
+                )
+    return checked, settled
+
+
+def _quote(lines: list[str], number: int) -> str:
+    """A line of the header says nothing without its metric's name."""
+    line = lines[number]
+    names = (
+        each.strip().removeprefix("name: ")
+        for each in reversed(lines[:number])
+        if " name: " in each
+    )
+    return f"{next(names, '')}, {line.strip()}" if line.startswith("    ") else line.strip(" |")

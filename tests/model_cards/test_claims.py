@@ -1,0 +1,127 @@
+import random
+import re
+
+import pytest
+
+import evenface
+from tests.support.tables import counted
+
+# Women's fakes are missed 2% of the time and men's 20%; false positives are 5% for both. By race,
+# they are 2% against 8%.
+TABLE = counted(
+    **{
+        f"{sex} {race}": (fp, 4000, fn, 4000)
+        for sex, fn in (("Female", 80), ("Male", 800))
+        for race, fp in (("White", 80), ("Black", 320))
+    }
+)
+TABLE[["gender", "race"]] = TABLE["race"].str.split(expand=True)
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("run")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("EVENFACE_BROWSER", "none")
+        evenface.audit(TABLE, groups=["gender=Male", "race=White"], out=folder)
+    return folder
+
+
+@pytest.fixture
+def verdicts(run, tmp_path):
+    def check(card, name="card.md"):
+        (tmp_path / name).write_text(card)
+        found = evenface.claims(tmp_path / name, run, report=False)
+        return "".join(claim.verdict[0] for claim in found.claims)
+
+    return check
+
+
+@pytest.mark.parametrize(
+    ("sentence", "expected"),
+    [
+        ("It has accuracy above 90%.", "s"),
+        ("Accuracy is above 95%.", "c"),
+        ("Accuracy exceeds 92%.", "n"),
+        ("# Acme\n\nAcme achieves 92% accuracy on our test set.", "s"),
+        ("The model is 99.5% accurate.", "c"),
+        ("It misses under 10% of fakes of women.", "s"),
+        ("It misses under 10% of fakes of men.", "c"),
+        ("It catches at least 95% of deepfakes of Black women.", "s"),
+        ("It flags fewer than 1 in 100 of real videos.", "c"),
+        ("The false positive rate is no more than 0.06.", "s"),
+        ("Recall is not less than 95%.", "c"),
+        ("False positive rates do not differ by race.", "c"),
+        ("False positive rates are the same for men and women.", "s"),
+        ("The detector is unbiased across all demographic groups.", "c"),
+        ("Accuracy is above 90% for all groups.", "c"),
+        ("Accuracy differs by less than 5 points between Black and White people.", "s"),
+        ("Accuracy is 96.5% for women and 96.5% for men.", "sc"),
+        ("Accuracy is above 90%, and the FPR is below 1%.", "sc"),
+        ("## Men\n\n- Accuracy above 90%", "c"),
+        ("For men, accuracy is above 90% and the FPR below 6%.", "n"),
+        ("Accuracy is not above 90%.", "n"),
+        ("Accuracy is above 99% on high-quality videos.", "n"),
+        ("Accuracy is up to 99%.", "n"),
+        ("Accuracy is above 90% for Asian people.", "n"),
+        ("The F1 score is 0.97.", "n"),
+        ("It is robust to compression.", "n"),
+        ("It was trained in 2024 for 30 epochs.", ""),
+    ],
+)
+def test_a_sentence_is_judged_or_listed_and_never_guessed_at(verdicts, sentence, expected):
+    assert verdicts(sentence) == expected
+
+
+def test_tables_either_way_round_and_the_header(verdicts):
+    by_row = "| Group | Videos | FNR (%) | FPR |\n|-|-|-|-|\n| Women | 90 | 2.0 ± 0.3 | 0.05 |\n| Men | 80 | 2.0 | 5% |"
+    by_column = "| Metric | Overall | Black |\n|-|-|-|\n| **FPR** | 5% | <3% |\n| EER | 3% | |"
+    assert (verdicts(by_row), verdicts(by_column)) == ("sscs", "scn")
+    header = """---
+model-index:
+- name: acme
+  results:
+  - task: {type: video-classification}
+    dataset: {type: acme, name: In-house, split: test}
+    metrics:
+    - {type: accuracy, value: 0.92}
+    - {type: recall, value: 98.0, name: Recall (Male)}
+    - {type: bleu, value: 3}
+---
+"""
+    assert verdicts(header) == "scn"
+
+
+def test_claims_written_out(verdicts):
+    claims = """
+    claims = [
+        { measure = "fnr", attribute = "Gender", group = "female", at_most = 0.03 },
+        { measure = "fpr", attribute = "race", no_gap = true },
+        { measure = "fpr", attribute = "age", gap_at_most = 0.1 },
+    ]"""
+    assert verdicts(claims, "claims.toml") == "scn"
+    with pytest.raises(evenface.InputError, match="exactly one of"):
+        verdicts('[[claims]]\nmeasure = "fpr"', "claims.toml")
+
+
+def test_our_own_card_stands_and_any_altered_figure_is_contradicted(run, verdicts):
+    card = (run / "model-cards/detector.md").read_text()
+    assert set(verdicts(card)) == {"s"}
+    assert "c" not in verdicts(card.replace("Audit ID", "Audit"))
+    figures = list(re.finditer(r"(?<=\d\.)\d", card))
+    for figure in random.Random(0).sample(figures, 12):
+        other = str((int(figure[0]) + 1) % 10)
+        assert verdicts(card[: figure.start()] + other + card[figure.end() :]).count("c") == 1
+
+
+def test_the_command_prints_the_share_gates_and_adds_to_the_documents(run, tmp_path, cli):
+    (tmp_path / "card.md").write_text("Accuracy is above 90%. The FPR is below 1%.")
+    status, out, _ = cli("claims", tmp_path / "card.md", run)
+    assert (status, "1 of 2 claims (50%)" in out, "is 5.0% (4.7% to 5.3%)" in out) == (
+        1,
+        True,
+        True,
+    )
+    for document in ("report.html", "model-cards/detector.md"):
+        assert "The FPR is below 1%." in (run / document).read_text()
+    assert cli("claims", run / "model-cards/detector.md", run)[0] == 0
