@@ -11,6 +11,7 @@ from audit.measures import DEFAULT_PRIMARY, expand_measure_names
 from audit.model import Model
 
 DEFAULT_THRESHOLD = 0.5
+MOST_ATTRIBUTES = 20
 
 LevelName = Literal["none allowed", "very light", "light", "heavy", "very heavy", "all allowed"]
 
@@ -118,6 +119,8 @@ class Policy(Limits):
     def _consistent(self) -> Self:
         if self.threshold is not None and self.target_fpr is not None:
             raise ValueError("give either threshold or target_fpr, not both")
+        if len(self.attributes) > MOST_ATTRIBUTES:
+            raise ValueError(f"at most {MOST_ATTRIBUTES} attributes can be audited at once")
         if self.use is not None and self.use not in self.uses:
             known = ", ".join(self.uses) or "none"
             raise ValueError(f"the use {self.use!r} has no [uses.{self.use}] table; uses: {known}")

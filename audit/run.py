@@ -85,10 +85,13 @@ class Run:
             raise AuditError(f"{rows} is missing or damaged. Run the audit again.") from error
 
 
-def remove_documents(folder: Path) -> None:
+def remove_documents(folder: Path, but: str = "") -> None:
     """So that none outlives its record. Cards that Evenface did not write are left alone."""
     cards = (path for path in (folder / CARDS).glob("*.md") if b"\nAudit ID " in path.read_bytes())
-    for path in (*cards, *(folder / name for name in (REPORT, PDF, DATASHEET, CROISSANT))):
+    for path in (
+        *cards,
+        *(folder / name for name in (REPORT, PDF, DATASHEET, CROISSANT) if name != but),
+    ):
         path.unlink(missing_ok=True)
 
 

@@ -8,6 +8,8 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from evenface.own_packages import prefer_own_packages
+
 if TYPE_CHECKING:
     from audit.follow_up.between_runs import RunComparison
     from audit.follow_up.remedies import Mitigation
@@ -106,6 +108,8 @@ _MODULES = {
     "evenface.workflows.scoring": ("score",),
     "evenface.workflows.workspace": ("init", "run"),
 }
+
+prefer_own_packages()
 
 
 def __getattr__(name: str) -> Any:

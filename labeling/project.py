@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -117,14 +118,11 @@ class Project:
 @contextmanager
 def connected(access: Access, mark: str) -> Iterator[Project]:
     """Whatever fails inside gets a message of ours: the SDK's own can hold the token."""
-    try:
-        import httpx
-        from label_studio_sdk import LabelStudio
-        from label_studio_sdk.core.api_error import ApiError
-    except ImportError as error:
-        raise LabelingError(
-            'Labelling needs an extra. In Evenface\'s folder, run: pip install ".[labeling]"'
-        ) from error
+    require_sdk()
+    import httpx
+    from label_studio_sdk import LabelStudio
+    from label_studio_sdk.core.api_error import ApiError
+
     url, token = checked_url(access.url), access.token.strip()
     if not (token.isascii() and token.isprintable() and token):
         raise LabelingError(f"Put your token for {url} into the variable {TOKEN_VARIABLE}.")
@@ -143,6 +141,15 @@ def connected(access: Access, mark: str) -> Iterator[Project]:
         ) from None
     except ApiError as error:
         raise LabelingError(_explained(url, error.status_code, str(error.body), token)) from None
+
+
+def require_sdk() -> None:
+    try:
+        import_module("label_studio_sdk")
+    except ImportError as error:
+        raise LabelingError(
+            'Labelling needs an extra. In Evenface\'s folder, run: pip install ".[labeling]"'
+        ) from error
 
 
 def data_uri(path: Path) -> str:

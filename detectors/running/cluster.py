@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import logging
 import os
-import sys
 from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
@@ -15,7 +14,7 @@ from unittest import mock
 from detectors.errors import DetectorError
 from detectors.recipe import Recipe
 from detectors.running.jobs import Job, Outcomes, Post, Worker
-from detectors.running.local import WORKER_ENVIRONMENT
+from detectors.running.local import WORKER_ENVIRONMENT, python_path
 from detectors.weights import sha256_of
 
 log = logging.getLogger("evenface")
@@ -38,7 +37,7 @@ def on_ray(address: str, device: str) -> Iterator[Cluster]:
     quiet = {"RAY_USAGE_STATS_ENABLED": "0"} | (LOCAL_ENVIRONMENT if address == "local" else {})
     variables = dict(WORKER_ENVIRONMENT)
     if address == "local":
-        variables["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, sys.path))
+        variables["PYTHONPATH"] = python_path()
         for name in ("http_proxy", "no_proxy"):
             variables[name] = os.environ.get(name, os.environ.get(name.upper(), ""))
     with mock.patch.dict(os.environ, quiet):

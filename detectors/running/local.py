@@ -10,6 +10,7 @@ import sys
 import threading
 from concurrent.futures import Future
 from contextlib import suppress
+from pathlib import Path
 from typing import IO
 
 from detectors.errors import DetectorError
@@ -43,6 +44,15 @@ class ThisMachine:
         return [Process(post) for post in posts]
 
 
+def python_path() -> str:
+    """This process's, for a worker. A folder with another `detectors` in it comes last."""
+
+    def shadows(folder: Path) -> bool:
+        return folder != Path(__file__).parents[2] and any(folder.glob("detectors*"))
+
+    return os.pathsep.join(map(str, sorted((Path(p).absolute() for p in sys.path), key=shadows)))
+
+
 def gpu_count() -> int:
     """Without NVIDIA's driver there is none, and torch need not be loaded to learn that."""
     try:
@@ -65,12 +75,11 @@ class Process:
         self._process: subprocess.Popen[bytes] | None = None
 
     def start(self) -> None:
-        path = os.pathsep.join(map(os.path.abspath, sys.path))
         self._process = process = subprocess.Popen(
             [sys.executable, "-P", "-m", "detectors.running.worker"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=WORKER_ENVIRONMENT | dict(os.environ) | {"PYTHONPATH": path},
+            env=WORKER_ENVIRONMENT | dict(os.environ) | {"PYTHONPATH": python_path()},
             start_new_session=True,  # Ctrl-C is for the caller, who then stops it.
         )
         assert process.stdout is not None

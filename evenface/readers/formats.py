@@ -11,8 +11,10 @@ from itertools import islice
 from typing import Any
 
 import pandas as pd
+import pyarrow.parquet
 
 from evenface.errors import InputError
+from evenface.readers.limits import MOST_BYTES, MOST_COLUMNS, MOST_ROWS
 from evenface.readers.text import decode
 
 IsHeader = Callable[[Sequence[str]], bool]
@@ -33,8 +35,19 @@ def parse(raw: bytes, name: str, is_header: IsHeader) -> pd.DataFrame:
     if not text.strip():
         raise InputError(f"{name} is empty.")
     if text.lstrip().startswith(("[", "{", '"[{')):
-        return _json(text, name)
+        try:
+            return _json(text, name)
+        except RecursionError:
+            raise InputError(f"{name} is nested too deeply to be a table.") from None
     return _delimited(text, name, is_header)
+
+
+def check_size(name: str, rows: int, columns: int) -> None:
+    if rows > MOST_ROWS or columns > MOST_COLUMNS:
+        raise InputError(
+            f"{name} has {rows:,} rows and {columns:,} columns, and the limits are {MOST_ROWS:,} "
+            f"and {MOST_COLUMNS:,}. Audit a part of it."
+        )
 
 
 def numbered(frame: pd.DataFrame, first: int = 1) -> pd.DataFrame:
@@ -45,17 +58,23 @@ def numbered(frame: pd.DataFrame, first: int = 1) -> pd.DataFrame:
 
 def _parquet(raw: bytes, name: str) -> pd.DataFrame:
     try:
+        stated = pyarrow.parquet.read_metadata(io.BytesIO(raw))
+        check_size(name, stated.num_rows, stated.num_columns)
         return numbered(pd.read_parquet(io.BytesIO(raw)))
-    except (OSError, ValueError) as error:
+    except InputError:
+        raise
+    except (OSError, ValueError, LookupError, TypeError, pyarrow.ArrowException) as error:
         raise InputError(f"{name} is a damaged Parquet file. Export it again.") from error
 
 
 def _workbook(raw: bytes, name: str, is_header: IsHeader) -> pd.DataFrame:
     try:
+        if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(raw)).infolist()) > MOST_BYTES:
+            raise ValueError("it unpacks to too much")
         sheets = pd.read_excel(
             io.BytesIO(raw), None, header=None, dtype=object, na_filter=False, engine="openpyxl"
         )
-    except (OSError, ValueError, KeyError, zipfile.BadZipFile) as error:
+    except Exception as error:  # Zip, XML and openpyxl each have errors of their own.
         raise InputError(f"{name} is not a workbook that can be read. Save it as CSV.") from error
     found = {}
     for title, sheet in sheets.items():
@@ -111,6 +130,7 @@ def _delimited(text: str, name: str, is_header: IsHeader) -> pd.DataFrame:
     if not headers:
         return pd.DataFrame(columns=max((rows[0] for _, rows in options), key=len))
     _, delimiter, row, header = max(headers, key=lambda found: found[0])
+    check_size(name, text.count("\n") - row - 1, len(header))
     quoting = f"Put quotes around values that hold {delimiter!r}."
     # The blank first line fixes the width, and leaves room to notice a row with a cell too many.
     body = delimiter * len(header) + "\n" + "".join(text.split("\n", row + 1)[row + 1 :])

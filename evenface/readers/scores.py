@@ -15,6 +15,7 @@ from audit.stats.arrays import Floats
 from detectors.outcome import Status
 from evenface.errors import InputError
 from evenface.readers import cells
+from evenface.readers.limits import MOST_DETECTORS
 from evenface.readers.table import Table, column_name
 
 FrameRule = Literal["mean", "median", "max", "share"]
@@ -70,6 +71,7 @@ def answers(table: Table, video: pd.Series[str], form: ScoreFormat) -> pd.DataFr
     if "detector" in table:
         table.reject(table.column("detector").isna(), "detector", "names no detector. Fill it in.")
     detector = cells.categories(table.column("detector")).fillna(UNNAMED_DETECTOR)
+    table.limit(detector, "detector", MOST_DETECTORS)
     score = _probabilities(table, form)
     status = _statuses(table, score)
     if form.half_is_no_answer:

@@ -27,7 +27,7 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} is empty. If the defaults are meant, leave the file out.")
     try:
         return tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(
             f"{path} is not valid TOML: {error}. Text needs straight quotes, decimals a point, "
             "and paths forward slashes."

@@ -15,7 +15,7 @@ import pandas as pd
 
 from audit.provenance import InputFile
 from evenface.errors import InputError
-from evenface.readers.formats import numbered, parse
+from evenface.readers.formats import check_size, numbered, parse
 from evenface.readers.text import read_bytes
 
 TableSource = str | os.PathLike[str] | pd.DataFrame
@@ -52,6 +52,13 @@ class Table:
                     f"{self.name} has no column {column!r}; it has {', '.join(self.rows.columns)}. "
                     f"Add it, or map one to it, as in --column {column}=NAME.{otherwise}"
                 )
+
+    def limit(self, values: pd.Series[str], column: str, most: int) -> None:
+        if (count := values.nunique()) > most:
+            raise InputError(
+                f"{self.name} has {count:,} values of {column}, and the limit is {most}. Check "
+                "that it is the right column."
+            )
 
     def reject(self, wrong: pd.Series[bool], column: str, problem: str) -> None:
         """Raise for the first row marked `wrong`. `problem` follows the value and gives the fix."""
@@ -99,12 +106,13 @@ def read_table(
     columns = columns or ColumnMap()
     names = {n for key in keys for n in (key, columns.names.get(key, key), *ALIASES.get(key, ()))}
     if isinstance(source, pd.DataFrame):
-        name, frame = f"the {role} table", _as_text(numbered(source))
+        name = f"the {role} table"
+        frame = _as_text(numbered(source), name)
         raw = frame.to_csv(index=False).encode()
     else:
         name, raw = str(source), read_bytes(Path(source))
         frame = _as_text(
-            parse(raw, name, lambda cells: not names.isdisjoint(map(column_name, cells)))
+            parse(raw, name, lambda cells: not names.isdisjoint(map(column_name, cells))), name
         )
     table = Table(
         name, _named(frame, name, columns, role).dropna(how="all"), origin_of(role, source, raw)
@@ -121,7 +129,9 @@ def origin_of(role: str, source: TableSource, raw: bytes) -> InputFile:
     return InputFile(role=role, name=name, sha256=hashlib.sha256(raw).hexdigest())
 
 
-def _as_text(frame: pd.DataFrame) -> pd.DataFrame:
+def _as_text(frame: pd.DataFrame, name: str) -> pd.DataFrame:
+    check_size(name, *frame.shape)
+
     def as_text(column: pd.Series) -> pd.Series[str]:
         text = column.astype("str").str.strip()
         # A column of whole numbers with a gap in it is stored as floats.

@@ -6,10 +6,16 @@ import codecs
 from pathlib import Path
 
 from evenface.errors import InputError
+from evenface.readers.limits import MOST_BYTES
 
 
 def read_bytes(path: Path) -> bytes:
     try:
+        if path.stat().st_size > MOST_BYTES:
+            raise InputError(
+                f"{path} is larger than {MOST_BYTES >> 30} GB. Keep only the columns that the "
+                "audit needs."
+            )
         return path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error

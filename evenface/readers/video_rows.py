@@ -6,6 +6,7 @@ import pandas as pd
 
 from audit.data import ALL, UNKNOWN, VIDEO_COLUMNS
 from evenface.readers import cells
+from evenface.readers.limits import MOST_SPLITS
 from evenface.readers.table import Table
 
 UNASSIGNED = "unassigned"
@@ -103,6 +104,7 @@ def _splits(table: Table) -> pd.Series[str]:
     split = text.map(names).astype("str").replace(_SPLIT_NAMES)
     if split.isna().all() or (split == ALL).all():
         return split.mask(split == ALL)
+    table.limit(split, "split", MOST_SPLITS)
     table.reject(split == ALL, "split", "is the name of all splits together. Choose another.")
     if missing := int(split.isna().sum()):
         table.notices.append(f"{missing:,} rows have no split and count as '{UNASSIGNED}'.")

@@ -61,7 +61,7 @@ def read_full_export(source: TableSource) -> Votes | None:
     try:
         tasks = json.loads(text if text.startswith("[") else f"[{','.join(text.splitlines())}]")
         answers = answers_in(tasks, names={})
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise InputError(
             f"{source} is not a whole Label Studio export whose tasks carry subject_id "
             f"({type(error).__name__}: {error}). Export it again as JSON."

@@ -32,6 +32,8 @@ from evenface.readers.policy import (
 from evenface.readers.scores import FrameRule, ScoreFormat
 from evenface.readers.table import ColumnMap, TableSource, column_name
 from evenface.readers.video_set import read_video_set
+from evenface.statements_file import read_statements, statements_path
+from evenface.store import alone
 from evenface.workflows.documents import write_documents
 from evenface.workflows.scoring import PathLike
 from labeling.scheme import DEFAULT_QUESTIONS
@@ -120,9 +122,12 @@ def audit_data(
 
 
 def save_run(folder: Path, record: Record, data: AuditData, *, report: bool = True) -> Run:
-    run = Run.save(folder, record, data)
     if report:
-        write_documents(run)
+        read_statements(statements_path(folder))  # A mistake in it must not cost the last run.
+    with alone(folder, "writing"):
+        run = Run.save(folder, record, data)
+        if report:
+            write_documents(run)
     return run
 
 

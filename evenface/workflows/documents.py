@@ -41,8 +41,8 @@ def write_documents(
     record = without_names(run.record) if anonymous else run.record
     edition = Edition(record, plain.sha256, plain.statements, faces or {})
     html = render_report(edition)
-    remove_documents(folder)
     write_text(folder / REPORT, html)
+    remove_documents(folder, but=REPORT)
     names = file_names(detector.name for detector in record.detectors)
     for detector in record.detectors:
         write_text(folder / CARDS / names[detector.name], render_card(edition, detector))

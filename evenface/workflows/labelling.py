@@ -23,7 +23,7 @@ from evenface.store import alone, open_store
 from evenface.workflows.scoring import PathLike
 from evenface.workspace import Workspace, counted, pulled_votes
 from labeling.progress import LabelStatus, status_of
-from labeling.project import TOKEN_VARIABLE, Project, connected, data_uri
+from labeling.project import TOKEN_VARIABLE, Project, connected, data_uri, require_sdk
 from labeling.scheme import Scheme
 from labeling.server import Access, Home, serving
 from labeling.subjects import Subject, code_of, subjects_of
@@ -50,6 +50,8 @@ def label_serve(
 ) -> Iterator[LabelServer]:
     """Run the workspace's own Label Studio on loopback, for the length of a `with` block."""
     config, folder = read_config(Path(workspace))
+    with as_input_errors():
+        require_sdk()  # Before a gigabyte is installed.
     if config.labeling.url:
         raise InputError("audit.toml names a server under [labeling]. Use that, or remove its url.")
     with (

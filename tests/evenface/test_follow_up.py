@@ -33,10 +33,10 @@ def test_each_condition_does_what_it_says(tmp_path):
     def under(**condition):
         degrade(source, Condition(**condition), copy := tmp_path / "copy.mp4")
         video = probe(copy)
-        return video, next(read_frames(video, lambda number: True))[1], copy.stat().st_size
+        return video, next(read_frames(video, lambda number: True))[1]
 
-    _, plain, size = under(crf=17)
-    assert under(crf=40)[2] < size / 2
+    plain, compressed = (under(crf=crf)[1].astype(float) for crf in (17, 40))
+    assert np.abs(compressed - portrait()).mean() > 1.5 * np.abs(plain - portrait()).mean()
     assert under(scale=0.33)[1].shape == (52, 52, 3)
     assert (under(fps=10)[0].frames, under(fps=10)[0].fps, under(fps=60)[0].frames) == (10, 10, 25)
     assert under(brightness=0.4)[1].mean() == pytest.approx(0.4 * plain.mean(), abs=2)

@@ -74,7 +74,8 @@ def test_a_sentence_is_judged_or_listed_and_never_guessed_at(verdicts, sentence,
 
 
 def test_tables_either_way_round_and_the_header(verdicts):
-    by_row = "| Group | Videos | FNR (%) | FPR |\n|-|-|-|-|\n| Women | 90 | 2.0 ± 0.3 | 0.05 |\n| Men | 80 | 2.0 | 5% |"
+    by_row = "| Group | Videos | FNR (%) | FPR |\n|-|-|-|-|\n"
+    by_row += "| Women | 90 | 2.0 ± 0.3 | 0.05 |\n| Men | 80 | 2.0 | 5% |"
     by_column = "| Metric | Overall | Black |\n|-|-|-|\n| **FPR** | 5% | <3% |\n| EER | 3% | |"
     assert (verdicts(by_row), verdicts(by_column)) == ("sscs", "scn")
     header = """---

@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 from statsmodels.stats.contingency_tables import mcnemar
 
@@ -48,7 +49,11 @@ def test_a_new_version_that_harms_a_group_is_worse_and_the_way_back_is_better(au
 
 
 def test_the_gate_closes_on_a_worsening_that_is_no_finding(audited, cli):
-    table = clustered(people=(30, 30))
+    half = clustered(people=(30,))
+    twins = half.assign(
+        face_race="B", **{c: "twin-" + half[c] for c in ("video", "face_id", "body_id")}
+    )
+    table = pd.concat([half, twins])
     before, after = audited("a", table), audited("b", table.assign(score=table["score"] ** 0.4))
     assert cli("check", after)[0] == cli("check", before, "--against", before)[0] == 0
     status, out, _ = cli("check", after, "--against", before)
@@ -92,12 +97,12 @@ def test_two_batches_are_not_paired_and_show_who_came(audited):
 
 
 def test_remedies_are_judged_on_other_people_and_show_their_price(audited, cli):
-    table = clustered(people=(120, 120), person_sd=0.3)
+    table = clustered(people=(120, 120), each=60, person_sd=0.1)
     table["score"] = table["score"].mask(table["face_race"] == "B", table["score"] ** 0.4)
     run = audited("a", table, report=True)
     found = evenface.mitigate(run)
     remedies = found.results().set_index("remedy")
-    assert (found.fitted_people, found.judged_people, found.judged_videos) == (120, 120, 2400)
+    assert (found.fitted_people, found.judged_people, found.judged_videos) == (120, 120, 14_400)
     for name in ("thresholds by group", "score mapping"):
         for rate, gap in (("FPR", "fpr_gap"), ("TPR", "fnr_gap")):
             assert remedies[gap][f"{name}, for equal {rate}"] < remedies[gap]["as audited"] / 2
