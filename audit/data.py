@@ -40,7 +40,8 @@ class AuditData:
     `source_video` is the video that a fake was made from."""
     scores: pd.DataFrame
     """`video`, `detector`, `score`, `status` and `kind`. A detector has one row for each video, in
-    the order of `videos`, and `score` is NaN unless the status is `ok`."""
+    the order of `videos`, and `score` is NaN unless the status is `ok`. The columns
+    with few values are categorical."""
     people: pd.DataFrame = field(default_factory=lambda: _no_rows("person"))
     """`person`, then one text column an attribute."""
     votes: pd.DataFrame = field(default_factory=lambda: _no_rows(*VOTE_COLUMNS))

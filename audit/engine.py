@@ -8,6 +8,8 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from importlib import metadata
 
+import pyarrow
+
 from audit.cautions import about_training, cautions
 from audit.compare import compare
 from audit.data import AuditData
@@ -30,12 +32,15 @@ def make_record(
     permutations: Sequence[PermutationRequest] = (),
 ) -> Record:
     study = Study(data, policy, comparing=bool(data.detectors))
+    overview = overview_of(study)
+    # Arrow keeps what reading and grouping have freed, and NumPy cannot use it.
+    pyarrow.default_memory_pool().release_unused()
     return Record(
         created=datetime.now(UTC).replace(microsecond=0),
         packages=package_versions(),
         provenance=provenance,
         policy=policy,
-        overview=overview_of(study),
+        overview=overview,
         warnings=[*cautions(study), *about_training(study, provenance)],
         detectors=[_detector_record(study, name, permutations) for name in data.detectors],
     )
@@ -62,7 +67,7 @@ def _detector_record(
         score_kind=study.data.score_kind(detector),
         threshold=threshold,
         threshold_source=source,
-        statuses={str(status): int(count) for status, count in statuses.items()},
+        statuses={str(status): int(count) for status, count in statuses.items() if count},
         comparisons=rows,
         explanations=explain(study, detector, rows, permutations),
         stress=stress(study, detector),

@@ -37,6 +37,8 @@ class Findings:
     passed: list[Folded]
     exploratory: list[Folded]
     """Gaps of a primary kind that are clear only in another split or in an intersection."""
+    obstacle: str = ""
+    """Why there could be no finding, whatever the detector is like."""
 
     @classmethod
     def of(cls, rows: Sequence[Comparison], primary_measures: Sequence[str]) -> Findings:
@@ -47,8 +49,22 @@ class Findings:
         elsewhere = [
             row
             for row in rows
-            if not row.primary and row.measure in primary_measures and row.question not in found
+            if not row.primary and row.question not in found
+            if row.measure in primary_measures or not primary
         ]
+        unanswered = (row for row in rows if row.measure == "no_answer_ratio")
+        if {rate for row in unanswered for rate in (row.value, row.reference_value)} - {None} == {
+            1
+        }:
+            return cls([], [], [], [], [], "The detector gave no score")
+        if rows and not any(row.primary for row in rows):
+            checked = any(row.verdict for row in rows)
+            obstacle = (
+                "No measure that makes findings was asked for"
+                if checked
+                else "The policy checks nothing"
+            )
+            return cls([], [], [], [], fold(elsewhere, "fail"), obstacle)
         return cls(
             failed=[_with_repeats(item, rows) for item in fold(primary, "fail")],
             inconclusive=fold(primary, "inconclusive"),
@@ -72,10 +88,11 @@ class Findings:
 
     @property
     def conclusion(self) -> str:
+        obstacle = self.obstacle or "Nothing could be tested"
         sentence = {
             "fail": f"Bias found: {plural(len(self.failed), 'gap')} past the limit.",
             "inconclusive": "No bias is established, and it is not ruled out either.",
-            "untestable": "Nothing could be tested, so this audit says nothing about bias.",
+            "untestable": f"{obstacle}, so this audit makes no finding either way.",
             "pass": "Every gap that was checked is within the limits.",
         }[self.outcome]
         return f"Provisional. {sentence}" if self.provisional else sentence

@@ -27,6 +27,8 @@ class Sample:
         return len(self.rows)
 
     def __getitem__(self, keep: Ints | Bools) -> Sample:
+        if keep.dtype != bool and np.array_equal(keep, np.arange(len(self))):
+            return self  # The split that holds every video, which may be millions.
         arrays = self.rows[keep], self.fake[keep], self.score[keep], self.cast[keep]
         return Sample(*arrays, self.threshold, self.no_answer)
 

@@ -62,6 +62,11 @@ def people(count: float) -> str:
     return plural(count, "person", "people")
 
 
+def units(count: float, unit: str) -> str:
+    """The pieces of evidence: people, or without their ids the clips that stand in for them."""
+    return people(count) if unit == "person" else plural(count, "clip")
+
+
 def listed(names: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
@@ -118,12 +123,15 @@ def evidence(row: Comparison, confidence: float) -> str:
     """How large the gap is, and how sure."""
     measure = MEASURES[row.measure]
     sure = f"{100 * confidence:g}% interval {interval(row)}"
+    ours_from, theirs_from = (
+        units(n or 0, "video" if row.provisional else "person")
+        for n in (row.people, row.reference_people)
+    )
     if row.group is None:
-        return f"Gini coefficient {estimate(row)} ({sure}; {people(row.people)})."
+        return f"Gini coefficient {estimate(row)} ({sure}; {ours_from})."
     ours, theirs = (reading(row.measure, value) for value in (row.value, row.reference_value))
     sides = (
-        f"{ours} for “{row.group}” ({people(row.people)}) and "
-        f"{theirs} for “{row.reference}” ({people(row.reference_people or 0)})"
+        f"{ours} for “{row.group}” ({ours_from}) and {theirs} for “{row.reference}” ({theirs_from})"
     )
     size = f"{'ratio' if measure.is_ratio else 'difference'} {estimate(row)}"
     return f"The {measure.title} is {sides}: {size}, {sure}."
@@ -139,7 +147,7 @@ def harm_title(row: Comparison) -> str:
     return f"{row.harm.capitalize()}: {who}"
 
 
-def sentence(row: Comparison, confidence: float) -> str:
+def sentence(row: Comparison, confidence: float, unit: str) -> str:
     """A finding for a reader without statistics: who, which error, how large and how sure."""
     if row.group is None or row.low is None or row.high is None or row.estimate is None:
         return f"{subject(row)} go together: {evidence(row, confidence)}"
@@ -154,7 +162,7 @@ def sentence(row: Comparison, confidence: float) -> str:
         sides, (size, low, high) = sides[::-1], (divide(1, x) for x in (size, high, low))
     (first, ours, many), (second, theirs, others) = sides
     ours_text, theirs_text = reading(row.measure, ours), reading(row.measure, theirs)
-    heads = f"from {many:,} and {people(others or 0)}"
+    heads = f"from {many:,} and {units(others or 0, 'video' if row.provisional else unit)}"
     if not is_ratio:
         return (
             f"The {MEASURES[row.measure].title} was {ours_text} for the “{first}” group and "

@@ -60,7 +60,9 @@ def render_croissant(edition: Edition) -> str:
         "description": _joined(edition.statements.banner, facts.size(record), about),
         **{field: answers.get(key, "").strip() for field, key in _STATED.items()},
         "rai:dataCollectionMissingData": _joined(*facts.missing(record)),
-        "rai:dataAnnotationAnalysis": [facts.labelling(attribute) for attribute in attributes],
+        "rai:dataAnnotationAnalysis": [
+            facts.labelling(record, attribute) for attribute in attributes
+        ],
         "rai:dataBiases": [f"By {a.name}: {facts.balance(record, a)}" for a in attributes],
         "rai:dataLimitations": _joined(*limits),
         "rai:personalSensitiveInformation": ["faces", *(a.name for a in attributes)],

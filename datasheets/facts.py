@@ -62,15 +62,16 @@ def leaks(record: Record) -> Iterator[str]:
         )
 
 
-def labelling(attribute: AttributeOverview) -> str:
+def labelling(record: Record, attribute: AttributeOverview) -> str:
     name = wording.spaced(attribute.name).capitalize()
     text = f"{name}: {attribute.labelled or 'not stated whether perceived or self-reported'}."
     if found := attribute.agreement:
         text += (
             f" {wording.plural(found.annotators, 'annotator')} gave {found.votes:,} votes on "
-            f"{wording.people(found.people)}, resolved by majority. Krippendorff's alpha is "
+            f"{wording.units(found.people, record.overview.unit)}, resolved by majority. "
+            "Krippendorff's alpha is "
             f"{wording.number(found.alpha)} ({'ordinal' if found.ordinal else 'nominal'}); "
-            f"{found.disputed:,} people were disputed, and {found.tied:,} tied."
+            f"{found.disputed:,} were disputed, and {found.tied:,} tied."
         )
     return text
 

@@ -7,7 +7,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Container, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Protocol
 
@@ -64,6 +63,7 @@ class CropDetector(ABC):
 
     def __init__(self, device: torch.device) -> None:
         self.device = device
+        self.batcher = Batcher(self.predict, device, self.batch_size)
 
     @abstractmethod
     def frames(self, video: Video) -> Container[int]:
@@ -87,10 +87,6 @@ class CropDetector(ABC):
 
     def scan(self, video: Video) -> Scan:
         return _CropScan(self, video)
-
-    @cached_property
-    def batcher(self) -> Batcher:
-        return Batcher(self.predict, self.device, self.batch_size)
 
     def predict(self, crops: Sequence[Pixels]) -> Probabilities:
         with torch.inference_mode():

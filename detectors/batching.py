@@ -70,5 +70,8 @@ class Batcher:
                     future.set_exception(error)
             else:
                 for (_, future), result in zip(part, results, strict=False):
-                    future.set_result(result)
+                    if np.isfinite(result).all():
+                        future.set_result(result)
+                    else:  # Pooling could drop it unseen.
+                        future.set_exception(ValueError("the network gave no number; try float32"))
             batch = batch[len(part) :]

@@ -8,10 +8,10 @@ from detectors.errors import DetectorError
 
 
 def choose_device(name: str) -> torch.device:
-    """`auto`, which is CUDA where there is one, `cpu`, `cuda`, or one GPU as in `cuda:1`."""
+    """`auto` is CUDA where there is one."""
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "cpu"
-    if name.startswith("cuda"):
+    if name == "cuda":
         if not torch.cuda.is_available():
             raise DetectorError(
                 "CUDA was asked for, but torch sees no CUDA device. "

@@ -45,6 +45,9 @@ CREATE TABLE IF NOT EXISTS answers (
     edited_by TEXT NOT NULL,
     PRIMARY KEY (person, attribute, annotator, answered, value)
 );
+CREATE TABLE IF NOT EXISTS annotators (
+    server TEXT NOT NULL, id INTEGER NOT NULL, email TEXT NOT NULL, PRIMARY KEY (server, id)
+);
 CREATE TABLE IF NOT EXISTS decisions (
     person TEXT NOT NULL, attribute TEXT NOT NULL, value TEXT NOT NULL,
     PRIMARY KEY (person, attribute)
@@ -115,6 +118,14 @@ class Store:
     def mark(self) -> str:
         """Tells this workspace's project from others on a Label Studio server."""
         return str(self._database.execute("SELECT mark FROM workspace").fetchone()[0])
+
+    def annotators(self, server: str, listed: Mapping[int, str]) -> dict[int, str]:
+        """Each keeps the address that they first had, so that a new one is no second voter."""
+        with self._database:
+            rows = ((server, *pair) for pair in listed.items())
+            self._database.executemany("INSERT OR IGNORE INTO annotators VALUES (?, ?, ?)", rows)
+        query = "SELECT id, email FROM annotators WHERE server = ?"
+        return dict(self._database.execute(query, (server,)).fetchall())
 
     def answers(self) -> pd.DataFrame:
         """All that were ever pulled, the superseded and the invalid too."""

@@ -36,12 +36,12 @@ class GroupRate(Model):
 
 def overall_rates(study: Study, detector: str, split: str, sample: Sample) -> list[GroupRate]:
     one_group = np.zeros(len(sample), dtype=np.int64)
-    meters = [meter_for(m, sample, one_group) for m in _shown(study, detector)]
+    meters = (meter_for(m, sample, one_group) for m in _shown(study, detector))
     return [_rate(study, split, meter, sample.everything, "face") for meter in meters]
 
 
 def group_rates(view: CategoryView) -> list[GroupRate]:
-    meters = [view.meter(measure) for measure in _shown(view.study, view.detector)]
+    meters = (view.meter(measure) for measure in _shown(view.study, view.detector))
     return [
         _rate(view.study, view.split, meter, view.members(group), view.role).model_copy(
             update={"attribute": view.grouping.name, "group": group}

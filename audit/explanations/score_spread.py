@@ -55,7 +55,7 @@ def score_spreads(view: CategoryView) -> Iterator[ScoreSpread]:
             real=Histogram.of(real),
             fake=Histogram.of(fake),
             roc=_roc(np.sort(real), np.sort(fake)) if len(real) and len(fake) else [],
-            unanswered={str(status): int(count) for status, count in missing.items()},
+            unanswered={str(status): int(count) for status, count in missing.items() if count},
         )
 
 

@@ -20,7 +20,7 @@ from audit.study import Study
 
 
 class FindingChange(Model):
-    status: Literal["new", "remains", "resolved", "no longer shown"]
+    status: Literal["new", "remains", "grown", "resolved", "no longer shown"]
     """Only a pass resolves a finding. One that is now inconclusive is no longer shown."""
     row: Comparison
     """The failing row, from the later run if it fails there."""
@@ -42,6 +42,8 @@ class RunComparison(Model):
     paired: bool
     people_in_both: int
     notes: list[str]
+    uncompared: list[str]
+    """Detectors of the later run whose errors could not be set against any earlier ones."""
     changes: list[Change]
     findings: list[FindingChange]
     makeup: list[Makeup]
@@ -75,6 +77,8 @@ def compare_runs(
                 for each, name in zip(rows, (old, new), strict=True)
             )
         )
+        if old != new:
+            notes.append(f"{new} is compared with {old}.")
         if before.threshold(old)[0] != after.threshold(new)[0]:
             notes.append(
                 f"The threshold of {new} moved from {before.threshold(old)[0]:.4g} to "
@@ -87,17 +91,27 @@ def compare_runs(
         paired=joint.paired,
         people_in_both=len(before.data.everyone & after.data.everyone),
         notes=notes,
+        uncompared=[
+            name for name in after.data.detectors if name in unpaired or _untested(found, name)
+        ],
         changes=found,
         findings=findings,
         makeup=list(_makeup(before, after)),
     )
 
 
+def _untested(found: list[Change], detector: str) -> bool:
+    errors = (c for c in found if c.detector == detector and c.measure != "no_answer")
+    return {change.verdict for change in errors} == {"untestable"}
+
+
 def _detector_pairs(before: list[str], after: list[str]) -> list[tuple[str, str]]:
-    if len(before) == len(after) == 1:
-        return [(before[0], after[0])]
-    if shared := [(name, name) for name in after if name in before]:
-        return shared
+    pairs = [(name, name) for name in after if name in before]
+    gone, come = [n for n in before if n not in after], [n for n in after if n not in before]
+    if len(gone) == len(come) == 1:
+        pairs.append((gone[0], come[0]))
+    if pairs:
+        return pairs
     raise AuditError(
         f"The runs share no detector: {', '.join(before)} against {', '.join(after)}. Give the two "
         "versions one name, or audit each by itself."
@@ -163,12 +177,22 @@ def _findings(before: list[Comparison], after: list[Comparison]) -> Iterator[Fin
         for rows in (before, after)
     )
     for key, row in new.items():
-        yield FindingChange(status="remains" if key in old else "new", row=row)
+        yield FindingChange(
+            status="new" if key not in old else "grown" if _grown(old[key], row) else "remains",
+            row=row,
+        )
     for (question, _), row in ((key, row) for key, row in old.items() if key not in new):
         now = [each for each in after if each.question == question]
         passes = {each.verdict for each in now} == {"pass"}
         renamed = row.model_copy(update={"detector": after[0].detector if after else row.detector})
         yield FindingChange(status="resolved" if passes else "no longer shown", row=renamed)
+
+
+def _grown(old: Comparison, new: Comparison) -> bool:
+    """A ratio can multiply while the difference shrinks. Its two intervals must not meet."""
+    if old.low is None or old.high is None or new.low is None or new.high is None:
+        return False
+    return new.low > old.high if old.high > (old.band_high or 0) else new.high < old.low
 
 
 def _makeup(before: Study, after: Study) -> Iterator[Makeup]:

@@ -122,15 +122,19 @@ def _paired(
     old, new = (measure.outcome(each)[counted].astype(bool) for each in (before, after))
     cast, codes = before.cast[counted], codes[counted]
     switches: list[Floats] = [(new & ~old).astype(np.float64), (old & ~new).astype(np.float64)]
-    likenesses = [Likeness.pooled(events, cast, codes) for events in switches if len(events)]
+    if not counted.any():
+        yield from [None] * groups
+        return
+    # One likeness serves both: changes often go one way only, and no event would mean the worst.
+    telling = new != old if np.any(new != old) else old
+    likeness = Likeness.pooled(telling.astype(np.float64), cast, codes)
     for code in range(groups):
         members: Bools = codes == code
         if not members.any():
             yield None
             continue
         worse, mended = (
-            estimate_rate(events[members], cast[members], likeness)
-            for events, likeness in zip(switches, likenesses, strict=True)
+            estimate_rate(events[members], cast[members], likeness) for events in switches
         )
         rates = float(old[members].mean()), float(new[members].mean())
         yield _Move(*rates, (worse, mended), cast[members].people)

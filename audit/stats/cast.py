@@ -54,6 +54,10 @@ class Cast:
         return len(self.face)
 
     def __getitem__(self, rows: Ints | Bools) -> Cast:
+        if rows.dtype == bool:
+            if rows.all():
+                return self
+            rows = np.flatnonzero(rows)  # Once, and not for each of the three arrays.
         return Cast(
             self.face[rows], self.body[rows], self.couple[rows], self.n_people, self.n_couples
         )

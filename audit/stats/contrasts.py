@@ -61,7 +61,8 @@ class TwoSides(Contrast):
 
     @classmethod
     def between(cls, group: Estimate, reference: Estimate) -> Self:
-        return cls(group, reference, group.correlation(reference, subtracting=True))
+        correlation = group.correlation(reference, subtracting=True)
+        return cls(group.detached(), reference.detached(), correlation)
 
     def grown(self, group: float, reference: float) -> Self:
         return replace(

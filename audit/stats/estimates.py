@@ -43,6 +43,10 @@ class Estimate(ABC):
     def grown(self, factor: float) -> Self:
         """The same value, as if it had been seen in `factor` times as many people."""
 
+    def detached(self) -> Self:
+        """Without its shifts, which take memory by the size of the whole set."""
+        return replace(self, shifts=None)
+
     def correlation(self, other: Estimate, *, subtracting: bool) -> float:
         """Through shared people. If it would narrow the interval, it counts as far as trusted."""
         spread = math.sqrt(self.variance * other.variance)
@@ -128,7 +132,7 @@ class WeightedSum(Estimate):
             variance=_combine(spreads, correlations) ** 2,
             shifts=reduce(add, shifts) if shifts else None,
             trust=min(part.trust for part in parts),
-            parts=tuple(parts),
+            parts=tuple(part.detached() for part in parts),
             weights=tuple(weights),
             correlations=correlations,
         )

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from audit.stats.arrays import Floats, Ints
-from audit.stats.cast import Cast
+from audit.stats.cast import Cast, SharedPairs
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,9 @@ class Likeness:
         residuals = values - means[groups]
         if np.abs(residuals).max(initial=0) < 1e-12:
             return cls(face=1.0, body=1.0)
-        casts = [cast[groups == group] for group in np.flatnonzero(sizes)]
+        # One group at a time, since a cast keeps arrays as long as the whole set's couples.
+        casts = (cast[groups == group] for group in np.flatnonzero(sizes))
+        parts = [(part.shared_pairs, len(part), part.effective_people) for part in casts]
         seen = [_intraclass_correlation(residuals, people) for people in (cast.face, cast.body)]
         # With a handful of errors in the whole set, assume that they could all be one person's.
         doubt = 1 / (1 + informative_videos(residuals) ** 2)
@@ -45,23 +47,27 @@ class Likeness:
             face, body = (max(0.0, r + (1 - r) * absorbed) for r in seen)
             likeness = cls(face + (1 - face) * doubt, body + (1 - body) * doubt)
             before = absorbed
-            absorbed = min(sum(map(likeness.design_effect, casts)) / len(values), 0.9)
+            absorbed = min(
+                sum(likeness._effect(pairs, size) for pairs, size, _ in parts) / len(values), 0.9
+            )
             if absorbed - before < 1e-4:
                 break
         variance = float(np.mean(residuals**2)) / (1 - absorbed)
-        df = sum(part.effective_people - 1 for part in casts)
+        df = sum(people - 1 for _, _, people in parts)
         return cls(likeness.face, likeness.body, variance, df)
 
     def design_effect(self, cast: Cast) -> float:
         """The variance of a mean over these videos, relative to as many independent ones."""
-        pairs = cast.shared_pairs
+        return self._effect(cast.shared_pairs, len(cast))
+
+    def _effect(self, pairs: SharedPairs, videos: int) -> float:
         correlated = (
             pairs.face * self.face
             + pairs.body * self.body
             - pairs.both * min(self.face, self.body)
             + pairs.crossed * math.sqrt(self.face * self.body)
         )
-        return min(1 + correlated / len(cast), len(cast))
+        return min(1 + correlated / videos, videos)
 
 
 def informative_videos(residuals: Floats) -> float:

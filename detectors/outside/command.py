@@ -30,6 +30,7 @@ Answer = dict[str, Any]
 
 class CommandDetector(FileDetector):
     def __init__(self, recipe: Recipe, device: torch.device) -> None:
+        super().__init__()
         self._command = recipe.settings["command"]
         self._folder, self._timeout = recipe.place["folder"], recipe.place["timeout"]
         try:

@@ -37,6 +37,7 @@ def list_models(url: str) -> list[str]:
 
 class FakeFinderModel(FileDetector):
     def __init__(self, recipe: Recipe, device: torch.device) -> None:
+        super().__init__()
         self._url, (self._model,) = recipe.settings["url"], recipe.settings["models"]
         self._timeout = recipe.place["timeout"]
         if self._model not in (offered := list_models(self._url)):

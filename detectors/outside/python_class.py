@@ -19,6 +19,7 @@ from detectors.recipe import Recipe
 
 class _Adapter(FileDetector):
     def __init__(self, instance: Any) -> None:
+        super().__init__()
         self._score = instance.score
 
     def score(self, path: Path) -> float | None:

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,14 +16,13 @@ if TYPE_CHECKING:
 
 
 class FileDetector(ABC):
+    def __init__(self) -> None:
+        # It gets one video at a time and all the cores, as it would when run by itself.
+        self.thread = thread_pool(1, cores_each=usable_cores())
+
     @abstractmethod
     def score(self, path: Path) -> float | None:
         """P(fake), or None if there is no face to judge."""
-
-    @cached_property
-    def thread(self) -> ThreadPoolExecutor:
-        """It gets one video at a time and all the cores, as it would when run by itself."""
-        return thread_pool(1, cores_each=usable_cores())
 
     def scan(self, video: Video) -> _FileScan:
         return _FileScan(self, video.path.resolve())

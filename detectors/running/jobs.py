@@ -34,6 +34,8 @@ class Post:
     cores: int
     lanes: int
     """How many videos it scores at once."""
+    gpu: str | None = None
+    """The only one that it is shown, so that whatever it runs uses that."""
 
     @classmethod
     def sized(cls, recipes: tuple[Recipe, ...], device: str, cores: int, jobs: int) -> Post:

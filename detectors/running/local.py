@@ -10,6 +10,7 @@ import sys
 import threading
 from concurrent.futures import Future
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
@@ -34,14 +35,16 @@ class ThisMachine:
         self.device = ("cuda" if self._gpus else "cpu") if device == "auto" else device
 
     def workers(self, recipes: tuple[Recipe, ...], jobs: int) -> list[Worker]:
-        devices = [f"cuda:{gpu}" for gpu in range(min(self._gpus, jobs))] or [self.device]
-        cores = max(usable_cores() // len(devices), 1)
-        posts = [Post.sized(recipes, device, cores, jobs) for device in devices]
         if os.environ.get(IN_PROCESS):
             from detectors.running.scorer import Scorer
 
-            return [Scorer(post) for post in posts]
-        return [Process(post) for post in posts]
+            return [Scorer(Post.sized(recipes, self.device, usable_cores(), jobs))]
+        visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+        gpus = (visible.split(",") if visible else list(map(str, range(self._gpus))))[
+            : min(self._gpus, jobs)
+        ]
+        post = Post.sized(recipes, self.device, max(usable_cores() // max(len(gpus), 1), 1), jobs)
+        return [Process(replace(post, gpu=gpu)) for gpu in gpus] or [Process(post)]
 
 
 def python_path() -> str:
@@ -61,7 +64,7 @@ def gpu_count() -> int:
         return 0
     import torch
 
-    return torch.cuda.device_count()
+    return torch.cuda.device_count() if torch.cuda.is_available() else 0
 
 
 class Process:
@@ -75,11 +78,12 @@ class Process:
         self._process: subprocess.Popen[bytes] | None = None
 
     def start(self) -> None:
+        shown = {} if self.post.gpu is None else {"CUDA_VISIBLE_DEVICES": self.post.gpu}
         self._process = process = subprocess.Popen(
             [sys.executable, "-P", "-m", "detectors.running.worker"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=WORKER_ENVIRONMENT | dict(os.environ) | {"PYTHONPATH": python_path()},
+            env=WORKER_ENVIRONMENT | dict(os.environ) | {"PYTHONPATH": python_path()} | shown,
             start_new_session=True,  # Ctrl-C is for the caller, who then stops it.
         )
         assert process.stdout is not None

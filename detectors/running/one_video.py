@@ -7,6 +7,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
+import torch
+
 from detectors.base import Detector, Scan
 from detectors.errors import UnreadableVideo
 from detectors.faces.face import Frame
@@ -30,7 +32,7 @@ def score_video(
     except UnreadableVideo as error:
         return dict.fromkeys(detectors, Outcome(Status.UNREADABLE, detail=str(error)))
     except Exception as error:
-        return dict.fromkeys(detectors, Outcome.failed(error))
+        return dict.fromkeys(detectors, _failure(error))
 
 
 def _scan(path: Path, detectors: Mapping[str, Detector]) -> dict[str, Outcome]:
@@ -43,7 +45,7 @@ def _scan(path: Path, detectors: Mapping[str, Detector]) -> dict[str, Outcome]:
         try:
             yield
         except Exception as error:
-            outcomes[name] = Outcome.failed(error)
+            outcomes[name] = _failure(error)
             scans.pop(name, None)
 
     def wanting(number: int) -> list[str]:
@@ -63,3 +65,10 @@ def _scan(path: Path, detectors: Mapping[str, Detector]) -> dict[str, Outcome]:
         with guarded(name):
             outcomes[name] = scans[name].finish()
     return outcomes
+
+
+def _failure(error: Exception) -> Outcome:
+    """A GPU's fault is not the video's, and may last: it ends the worker, which is replaced."""
+    if isinstance(error, torch.OutOfMemoryError) or "CUDA error" in str(error):
+        raise error
+    return Outcome.failed(error)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from concurrent.futures import Future
 
 import cv2
-import torch
 
 from detectors.device import choose_device
 from detectors.outcome import Outcome, Status
@@ -25,8 +24,6 @@ class Scorer:
         set_cores(post.cores)
         cv2.setNumThreads(1)  # The lanes fill the cores.
         device = choose_device(post.device)
-        if device.index is not None:
-            torch.cuda.set_device(device)
         self._detectors = {recipe.key: recipe.build(device) for recipe in post.recipes}
         self._lanes = thread_pool(post.lanes, cores_each=max(post.cores // post.lanes, 1))
 

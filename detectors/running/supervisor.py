@@ -90,7 +90,7 @@ class _Foreman:
             if shared.over.is_set():
                 break
             if any(future.exception() for future in done):
-                return "the process that was scoring it crashed or was killed"
+                return "the process that was scoring it crashed, was killed or ran out of memory"
             if any(time.monotonic() > deadline for _, deadline in self._running.values()):
                 return f"no result in {shared.timeout:g} s; if it needs longer, raise timeout"
         return None

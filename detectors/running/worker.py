@@ -25,7 +25,8 @@ def main() -> None:
             answers.flush()
 
     def answer(job: Job, future: Future[Outcomes]) -> None:
-        if future.exception():
+        if error := future.exception():
+            print(f"{job.path}: {error}", file=sys.stderr, flush=True)
             os._exit(1)
         send((job, future.result()))
 

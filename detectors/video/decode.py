@@ -107,6 +107,7 @@ def read_still(path: Path) -> Pixels:
                 image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
             return np.array(image.convert("RGB"))
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        _blame_the_disk(path, error)
         raise UnreadableVideo("not an image that can be read") from error
 
 
@@ -116,6 +117,7 @@ def open_video(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
     try:
         container = av.open(f"file:{path}", options=options, **_ANY_METADATA)
     except av.FFmpegError as error:
+        _blame_the_disk(path, error)
         raise UnreadableVideo(f"not a video that can be read ({error.strerror})") from error
     with container:
         cover_art = av.stream.Disposition.attached_pic
@@ -127,11 +129,20 @@ def open_video(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
         yield container, streams[0]
 
 
+def _blame_the_disk(path: Path, error: Exception) -> None:
+    """Raise if the file's bytes cannot be had. That may pass, so it is not kept as its fault."""
+    if isinstance(error, OSError) and path.is_file():
+        with path.open("rb") as file:
+            while file.read(1 << 20):
+                pass
+
+
 def _packets(container: InputContainer, stream: VideoStream) -> Iterator[av.Packet[VideoStream]]:
     try:
         yield from (packet for packet in container.demux(stream) if packet.size)
-    except av.FFmpegError:
-        return  # A file that was cut off ends where it can no longer be read.
+    except av.FFmpegError as error:
+        # A file that was cut off ends where it can no longer be read.
+        _blame_the_disk(Path(container.name.removeprefix("file:")), error)
 
 
 def _times(

@@ -250,7 +250,9 @@ def doctor(
 @app.command()
 def report(
     run: shared.RunFolder,
-    out: Annotated[Path | None, Option(metavar="DIR", help="Default: the run's folder.")] = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Default: RUN, or RUN/anonymous.")
+    ] = None,
     anonymous: shared.Anonymous = False,
     faces: Annotated[
         bool, Option("--faces", help="Add thumbnails of the people behind gaps.")

@@ -57,7 +57,7 @@ def status(workspace: shared.Workspace = shared.HERE) -> None:
 
 @app.command()
 def pull(workspace: shared.Workspace = shared.HERE) -> None:
-    """Store the votes for `evenface run`, and write the agreed labels to labels.csv."""
+    """Store the votes for `evenface run`, and write the agreed labels to labeling/labels.csv."""
     from evenface.cli.summaries import show_votes
 
     show_votes(evenface.label_pull(workspace))

@@ -45,7 +45,7 @@ def show_run(run: Run) -> None:
         )
         if found.exploratory:
             gaps = wording.plural(len(found.exploratory), "gap")
-            say(f"  Exploratory: {gaps} clear only in other splits or in intersections.")
+            say(f"  Exploratory: {gaps} clear only in other splits, measures or intersections.")
     say(f"\nResults: {run.folder / RESULTS}")
     if (run.folder / REPORT).exists():
         say(f"Report:  {run.folder / REPORT}")

@@ -12,6 +12,7 @@ from audit.data import ROLES, VIDEO_COLUMNS, AuditData
 from audit.policy import Attribute
 from audit.provenance import InputFile
 from evenface.errors import InputError
+from evenface.readers import cells
 from evenface.readers.people import check_join, labels_by, read_people
 from evenface.readers.scores import ScoreFormat, answers, score_kind
 from evenface.readers.table import ColumnMap, Table, TableSource, read_table
@@ -41,6 +42,13 @@ class DataReader:
     dataset: str | None = None
 
     def scores(self, source: TableSource, truth: VideoSet | None, form: ScoreFormat) -> AuditData:
+        videos, scored, form = self._answers(source, truth, form)
+        return AuditData(videos, self._complete(scored, videos, form))
+
+    def _answers(
+        self, source: TableSource, truth: VideoSet | None, form: ScoreFormat
+    ) -> tuple[pd.DataFrame, pd.DataFrame, ScoreFormat]:
+        """The videos and their scores. The table itself, which may be large, ends with this."""
         table = read_table(source, "scores", ("video", "score"), self.columns)
         submission = is_submission(table)
         table, form = with_score_column(table, form, has_truth=truth is not None)
@@ -53,7 +61,7 @@ class DataReader:
             if submission:
                 _refuse_copy_of_truth(table, videos, scored)
         self._count(table)
-        return AuditData(videos, self._complete(scored, videos, form))
+        return videos, scored, form
 
     def unscored(self, truth: VideoSet) -> AuditData:
         truth.require_labels()
@@ -150,15 +158,23 @@ class DataReader:
         """A video that a detector leaves out is no answer, so hard cases cannot vanish unseen."""
         parts = []
         for detector, rows in scored.groupby("detector"):
-            part = rows.set_index("video").reindex(pd.Index(videos["video"])).reset_index()
-            if absent := int(part["status"].isna().sum()):
+            places = cells.positions(videos["video"], rows["video"])
+            if absent := int((places < 0).sum()):
                 self.notices.append(
                     f"{detector} has no row for {absent:,} of {len(videos):,} videos. "
                     "They count as no answer."
                 )
-            status, kind = part["status"].fillna(LEFT_OUT), score_kind(part["score"], form)
+            part = rows[["score", "status"]].reset_index(drop=True).reindex(places)
+            part = part.reset_index(drop=True).assign(video=videos["video"].array)
+            status, kind = (
+                part["status"].astype("str").fillna(LEFT_OUT),
+                score_kind(part["score"], form),
+            )
             parts.append(part.assign(detector=str(detector), status=status, kind=kind))
-        return pd.concat(parts, ignore_index=True)
+        table = pd.concat(parts, ignore_index=True)[
+            ["video", "detector", "score", "status", "kind"]
+        ]
+        return table.astype(dict.fromkeys(("detector", "status", "kind"), "category"))
 
 
 def _refuse_copy_of_truth(table: Table, videos: pd.DataFrame, scored: pd.DataFrame) -> None:

@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 import unicodedata
+from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
+import pyarrow
+import pyarrow.compute
 
 from audit.data import NO_VALUE, UNKNOWN
+from audit.stats.arrays import Ints
 from evenface.readers.table import Table
 
 LABELS = {
@@ -18,20 +23,39 @@ LABELS = {
 _NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
 
 
+def each_distinct(text: pd.Series[str], convert: Callable[[str], str | None]) -> pd.Series[str]:
+    """Like `map`, which would make a Python object of every cell."""
+    codes, distinct = pd.factorize(text)
+    converted = pd.array([convert(value) for value in distinct], dtype="str")
+    return pd.Series(converted.take(codes, allow_fill=True), text.index)
+
+
+def positions(names: pd.Series[str], among: pd.Series[str]) -> Ints:
+    """Where each name first stands `among` the others, or -1."""
+    found = pyarrow.compute.index_in(
+        *(pyarrow.array(each, pyarrow.large_string()) for each in (names, among))
+    )
+    return np.asarray(found.fill_null(-1), dtype=np.int64)
+
+
 def labels(table: Table) -> pd.Series[str]:
-    text = table.column("label")
-    parsed = text.str.lower().map(LABELS).astype("str")
+    parsed = each_distinct(table.column("label"), lambda text: LABELS.get(text.lower()))
     table.reject(parsed.isna(), "label", "is not a label. Use real or fake, or 0 and 1 (1 = fake).")
     return parsed
 
 
 def optional(text: pd.Series[str]) -> pd.Series[str]:
-    return text.mask(text.str.lower().isin(NO_VALUE))
+    empty = text.str.lower().isin(NO_VALUE)
+    return text.mask(empty) if empty.any() else text
 
 
 def numbers(table: Table, column: str) -> pd.Series[float]:
     """Decimal commas and percentages are understood. NaN where there is no value."""
     text = optional(table.column(column))
+    with suppress(pyarrow.ArrowInvalid):  # Most columns hold plain numbers and nothing else.
+        plain_numbers = pyarrow.array(text, pyarrow.large_string()).cast(pyarrow.float64())
+        if pyarrow.compute.all(pyarrow.compute.is_finite(plain_numbers)).as_py():
+            return pd.Series(np.asarray(plain_numbers, dtype=np.float64), text.index, dtype=float)
     percent = text.str.endswith("%", na=False)
     digits = text.str.removesuffix("%").str.strip().str.replace(",", ".").str.replace("\u2212", "-")
     wrong = text.notna() & ~digits.str.fullmatch(_NUMBER, na=False)
@@ -54,4 +78,4 @@ def categories(text: pd.Series[str]) -> pd.Series[str]:
     ranked = sorted(map(str, counts), key=lambda value: (-counts[value], len(value), value))
     usual: dict[str, str] = {UNKNOWN: UNKNOWN}
     spellings = {value: usual.setdefault(plain(value), " ".join(value.split())) for value in ranked}
-    return text.map(spellings).astype("str")
+    return each_distinct(text, spellings.get)

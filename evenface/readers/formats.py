@@ -7,7 +7,6 @@ import io
 import json
 import zipfile
 from collections.abc import Callable, Sequence
-from itertools import islice
 from typing import Any
 
 import pandas as pd
@@ -32,9 +31,9 @@ def parse(raw: bytes, name: str, is_header: IsHeader) -> pd.DataFrame:
     if raw.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f"{name} is an old Excel file. Save it as .xlsx or CSV.")
     text = decode(raw, name)
-    if not text.strip():
+    if not text or text.isspace():
         raise InputError(f"{name} is empty.")
-    if text.lstrip().startswith(("[", "{", '"[{')):
+    if text[:4096].lstrip().startswith(("[", "{", '"[{')):
         try:
             return _json(text, name)
         except RecursionError:
@@ -115,7 +114,7 @@ def _is_by_column(item: Any) -> bool:
 
 
 def _delimited(text: str, name: str, is_header: IsHeader) -> pd.DataFrame:
-    top = [line.rstrip("\n") for line in islice(io.StringIO(text), ROWS_ABOVE_HEADER)]
+    top = text[: 1 << 20].split("\n")[:ROWS_ABOVE_HEADER]
     try:
         options = [
             (d, [next(csv.reader([line], delimiter=d), []) for line in top]) for d in DELIMITERS
@@ -133,17 +132,21 @@ def _delimited(text: str, name: str, is_header: IsHeader) -> pd.DataFrame:
     check_size(name, text.count("\n") - row - 1, len(header))
     quoting = f"Put quotes around values that hold {delimiter!r}."
     # The blank first line fixes the width, and leaves room to notice a row with a cell too many.
-    body = delimiter * len(header) + "\n" + "".join(text.split("\n", row + 1)[row + 1 :])
+    start = sum(len(line) + 1 for line in top[: row + 1])
+    body = f"{delimiter * len(header)}\n{text[start:]}".encode()
     try:
-        frame = pd.read_csv(
-            io.StringIO(body),
+        # In parts, since pandas makes a Python object of each cell before it packs them.
+        with pd.read_csv(
+            io.BytesIO(body),
             sep=delimiter,
             header=None,
             dtype=str,
             na_filter=False,
             skip_blank_lines=False,
             skipinitialspace=True,
-        ).iloc[1:]
+            chunksize=100_000,
+        ) as parts:
+            frame = pd.concat(parts).iloc[1:]
     except pd.errors.ParserError as error:
         raise InputError(
             f"{name} has a row with too many cells or an unclosed quote, counting from the header: "

@@ -70,7 +70,9 @@ def answers(table: Table, video: pd.Series[str], form: ScoreFormat) -> pd.DataFr
     table.require("score")
     if "detector" in table:
         table.reject(table.column("detector").isna(), "detector", "names no detector. Fill it in.")
-    detector = cells.categories(table.column("detector")).fillna(UNNAMED_DETECTOR)
+    detector = (
+        cells.categories(table.column("detector")).fillna(UNNAMED_DETECTOR).astype("category")
+    )
     table.limit(detector, "detector", MOST_DETECTORS)
     score = _probabilities(table, form)
     status = _statuses(table, score)
@@ -84,7 +86,7 @@ def answers(table: Table, video: pd.Series[str], form: ScoreFormat) -> pd.DataFr
             "video": video,
             "detector": detector,
             "score": score.where(status == Status.OK),
-            "status": status,
+            "status": status.astype("category"),
         }
     )
     if "frame" in table:
@@ -107,9 +109,9 @@ def answers(table: Table, video: pd.Series[str], form: ScoreFormat) -> pd.DataFr
 
 
 def _probabilities(table: Table, form: ScoreFormat) -> pd.Series[float]:
-    text = cells.optional(table.column("score")).str.lower()
-    if text.notna().any() and text.dropna().isin(_DECISIONS).all():
-        return text.map(_DECISIONS).astype(float)
+    text = cells.optional(table.column("score"))
+    if text.notna().any() and (text.isna() | text.str.lower().isin(_DECISIONS)).all():
+        return text.str.lower().map(_DECISIONS).astype(float)
     stated = cells.numbers(table, "score")
     scaled = pd.Series(
         form.from_0_to_1(np.asarray(stated, dtype=np.float64)), stated.index, dtype=float
@@ -136,10 +138,8 @@ def score_kind(scores: pd.Series[float], form: ScoreFormat) -> ScoreKind:
 
 
 def _statuses(table: Table, score: pd.Series[float]) -> pd.Series[str]:
-    implied = pd.Series(np.where(score.isna(), NO_SCORE, Status.OK.value), score.index, dtype="str")
-    text = table.column("status")
-    status = text.map({value: column_name(value) for value in text.dropna().unique()})
-    status = status.astype("str").fillna(implied)
+    status = cells.each_distinct(table.column("status"), column_name)
+    status = status.mask(status.isna() & score.isna(), NO_SCORE).fillna(Status.OK.value)
     ok = status == Status.OK
     table.reject(
         ok & score.isna(), "score", "goes with the status ok. Give a score, or another status."

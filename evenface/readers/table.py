@@ -53,7 +53,7 @@ class Table:
                     f"Add it, or map one to it, as in --column {column}=NAME.{otherwise}"
                 )
 
-    def limit(self, values: pd.Series[str], column: str, most: int) -> None:
+    def limit(self, values: pd.Series, column: str, most: int) -> None:
         if (count := values.nunique()) > most:
             raise InputError(
                 f"{self.name} has {count:,} values of {column}, and the limit is {most}. Check "
@@ -140,7 +140,7 @@ def _as_text(frame: pd.DataFrame, name: str) -> pd.DataFrame:
         elif not isinstance(column.dtype, pd.StringDtype) and text.str.endswith(".0").any():
             was_float = column.astype(object).map(lambda value: isinstance(value, float))
             text = text.mask(was_float, text.str.removesuffix(".0"))
-        return text.mask(text == "")
+        return text.mask(blank) if (blank := text == "").any() else text
 
     texts = {position: as_text(column) for position, (_, column) in enumerate(frame.items())}
     return pd.DataFrame(texts, index=frame.index).set_axis(frame.columns, axis=1)

@@ -63,7 +63,9 @@ def one_row_each(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
 
 def match_names(names: pd.Series[str], videos: pd.Series[str]) -> pd.Series[str]:
     """The video that each name means: by its path, or else by a file name that only one has."""
-    matched = names.where(names.isin(videos))
+    if names.isna().all():
+        return names
+    matched = names.where(cells.positions(names, videos) >= 0)
     for shorten in (_file_name, _stem):
         pending = names[matched.isna() & names.notna()]
         if pending.empty:
@@ -100,8 +102,9 @@ def _same_folders(first: str, second: str) -> bool:
 
 def _splits(table: Table) -> pd.Series[str]:
     text = cells.optional(table.column("split"))
-    names = {name: cells.plain(name) for name in text.dropna().unique()}
-    split = text.map(names).astype("str").replace(_SPLIT_NAMES)
+    split = cells.each_distinct(
+        text, lambda name: _SPLIT_NAMES.get(said := cells.plain(name), said)
+    )
     if split.isna().all() or (split == ALL).all():
         return split.mask(split == ALL)
     table.limit(split, "split", MOST_SPLITS)

@@ -41,7 +41,12 @@ class Votes:
         person = self.rows["person"]
         if not person.isin(appearing).all():
             person = person.map({code_of(name): name for name in appearing}).fillna(person)
-        return under_pseudonyms(self.rows.assign(person=person.astype("str")))
+        rows = self.rows.assign(person=person.astype("str"))
+        # A vote that is there under both the id and the code counts once, as it is under the id.
+        rows = rows.loc[(person != self.rows["person"]).sort_values(kind="stable").index]
+        return under_pseudonyms(
+            rows.drop_duplicates(["person", "attribute", "annotator"]).sort_index()
+        )
 
 
 def read_votes(source: TableSource) -> Votes:
@@ -102,6 +107,10 @@ def with_majorities(
             votes.loc[cast, "outranked"] = votes["person"][cast].isin(given.dropna().index)
         stated = spelt.iloc[: len(given)].set_axis(labels.index)
         decided = {person: value for (person, on), value in decisions.items() if on == attribute}
+        usual = {cells.plain(value): value for value in spelt.dropna().unique()}
+        decided = {
+            person: usual.get(cells.plain(value), value) for person, value in decided.items()
+        }
         labels[attribute] = stated.fillna(decided).fillna(majorities(votes[cast]))
     return labels.rename_axis("person").reset_index().astype("str"), votes
 

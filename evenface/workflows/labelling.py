@@ -18,6 +18,7 @@ from evenface.errors import InputError, as_input_errors
 from evenface.progress import tracked
 from evenface.readers.audit_data import DataReader
 from evenface.readers.table import column_name
+from evenface.readers.video_set import read_video_set
 from evenface.readers.votes import with_majorities
 from evenface.store import alone, open_store
 from evenface.workflows.scoring import PathLike
@@ -83,7 +84,7 @@ def label_push(workspace: PathLike = ".", *, sample: int | None = None) -> Label
 
 @as_input_errors()
 def label_status(workspace: PathLike = ".") -> LabelStatus:
-    """Progress and agreement, with what is on the server now. Nothing is stored."""
+    """Progress and agreement, with what is on the server now. No vote is stored."""
     space = Workspace.open(workspace)
     with project_of(space.folder, space.config.labeling) as project:
         return _status(space, project, keep=False)
@@ -91,7 +92,7 @@ def label_status(workspace: PathLike = ".") -> LabelStatus:
 
 @as_input_errors()
 def label_pull(workspace: PathLike = ".") -> LabelStatus:
-    """Store every submitted answer, and write the agreed labels to `labels.csv`."""
+    """Store every submitted answer, and write the agreed labels to `labeling/labels.csv`."""
     space = Workspace.open(workspace)
     with project_of(space.folder, space.config.labeling) as project:
         status = _status(space, project, keep=True)
@@ -187,10 +188,12 @@ def _push(space: Workspace, project: Project, subjects: list[Subject]) -> None:
 def _status(space: Workspace, project: Project, *, keep: bool) -> LabelStatus:
     scheme = space.config.labeling
     tasks = [task for task in project.tasks() if "subject_id" in task["data"]]
-    answers = answers_in(tasks, project.annotators())
-    names = {code_of(person): person for person in _people(space).everyone}
-    answers["person"] = answers["person"].map(names).fillna(answers["person"]).astype("str")
+    # Of the whole set, since a sample may have been set after the tasks were made.
+    whole = DataReader().unscored(read_video_set(space.folder / space.config.videos, space.columns))
+    names = {code_of(person): person for person in whole.everyone}
     with open_store(space.folder) as store:
+        answers = answers_in(tasks, store.annotators(scheme.url or "", project.annotators()))
+        answers["person"] = answers["person"].map(names).fillna(answers["person"]).astype("str")
         if keep:
             store.keep_answers(answers)
         votes, notices = counted(pd.concat([store.answers(), answers], ignore_index=True), scheme)
@@ -203,4 +206,7 @@ def _status(space: Workspace, project: Project, *, keep: bool) -> LabelStatus:
 def _write_labels(folder: Path, scheme: Scheme) -> None:
     if pulled := pulled_votes(folder, scheme):
         nobody = pd.DataFrame(columns=["person"], dtype="str")
-        write_csv(folder / LABELS, with_majorities(nobody, pulled.rows, (), pulled.decisions)[0])
+        Home(folder / HOME).create()
+        write_csv(
+            folder / HOME / LABELS, with_majorities(nobody, pulled.rows, (), pulled.decisions)[0]
+        )

@@ -34,13 +34,14 @@ def report(
 ) -> Path:
     """Render a run's documents again from its record, and return the report's path.
 
+    `anonymous` ones go into a folder of that name, apart from the record and its rows.
     `faces` adds thumbnails of the people behind each gap, from `videos` or the run's workspace.
     """
     if faces and anonymous:
         raise InputError("A report with faces is not anonymous. Ask for one or the other.")
     opened = load_run(run)
     thumbnails = _thumbnails(opened, videos) if faces else {}
-    folder = None if out is None else Path(out)
+    folder = Path(out) if out is not None else opened.folder / "anonymous" if anonymous else None
     return write_documents(opened, folder, anonymous=anonymous, faces=thumbnails)
 
 

@@ -74,6 +74,11 @@ def check(
     gate = Gate(rows, applied, strict)
     if against is not None:
         change = comparison_of(load_run(against), opened, applied, rows)
+        for name in change.uncompared:
+            raise InputError(
+                f"{against} has nothing that {name} can be compared with, so a pass would mean "
+                "nothing. Check against another run, or none."
+            )
         known = [each.row for each in change.findings if each.status == "remains" and accept_known]
         gate, warnings = (
             replace(gate, worsened=change.worsened, accepted=known),

@@ -18,7 +18,9 @@ from model_cards.claims.phrases import Reader, looks_like_a_claim, plain
 Found = Iterator[Claim | Unread]
 
 _HEADER = re.compile(r"\A\s*---\n(.*?)\n---[ \t]*(?:\n|\Z)", re.DOTALL)
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!vs\.)\s+(?=[A-Z“\"(\d])|\n")
 _FIGURE = re.compile(r"[<>≤≥~≈=]*\s*\d*[.,]?\d+\s*%?")
+_OWN_ARGUMENTS = ("attribute", "group", "role", "low", "high", "people", "videos")
 _LABEL_COLUMNS = {"group": "group", "by": "by", "attribute": "", "split": ""}
 """Headers of columns that say whose a row is, with the word that marks their cells."""
 
@@ -41,7 +43,8 @@ def claims_in(card: str, reader: Reader, settled: Container[int] = ()) -> Found:
 
 def _from_header(header: str, reader: Reader) -> Found:
     try:
-        models = (yaml.safe_load(header) or {}).get("model-index") or []
+        # Every value as text, so that 0.90 keeps its last digit.
+        models = (yaml.load(header, yaml.BaseLoader) or {}).get("model-index") or []
         results = [result for model in models for result in model["results"]]
         found = [c for r in results for m in r["metrics"] for c in _from_metric(m, r, reader)]
     except (yaml.YAMLError, LookupError, TypeError, AttributeError, ValueError):
@@ -53,16 +56,19 @@ def _from_metric(metric: dict[str, Any], result: dict[str, Any], reader: Reader)
     dataset, arguments = result.get("dataset") or {}, metric.get("args")
     whose = arguments if isinstance(arguments, dict) else {}
     groups = [f"group {group}" for group in str(whose.get("group", "")).split(" & ") if group]
-    # A subset is often the only place that says whose figure it is.
-    about = f"{dataset.get('name', '')} {dataset.get('config', '')}"
+    # A subset or an argument is often the only place that says whose figure it is.
+    about, config = str(dataset.get("name", "")), dataset.get("config") or "default"
     groups += [f"group {group}" for group in reader.groups_named(about)]
+    groups += [
+        f"group {v}" if reader.groups_named(f"group {v}") else f"{k} {v}"
+        for k, v in whose.items()
+        if k not in _OWN_ARGUMENTS
+    ]
+    groups += [str(config)] * (config != "default")
     role = [f"by {whose['role']}"] if "role" in whose else []
     split = [dataset["split"]] if dataset.get("split") in ("train", "test") else []
     name, value = metric.get("name") or metric["type"], metric["value"]
-    figure = f"{value:.10f}".rstrip("0").rstrip(".") if isinstance(value, float) else str(value)
-    phrase = " ".join(
-        [str(metric["type"]), str(name).replace(",", " "), *groups, *role, *split, figure]
-    )
+    phrase = " ".join([metric["type"], name.replace(",", " "), *groups, *role, *split, value])
     shown = f"model-index: {name} = {value}"
     known = (name for name, pattern in words.DATASETS.items() if re.search(pattern, plain(about)))
     stated = {"dataset": next(known, dataset.get("name"))}
@@ -76,31 +82,41 @@ def _from_metric(metric: dict[str, Any], result: dict[str, Any], reader: Reader)
 class _Body:
     def __init__(self, reader: Reader, settled: Container[int]) -> None:
         self._reader, self._settled = reader, settled
-        self._heading = self._lead = ""
+        self._above: dict[int, str] = {}
+        """By level: the headings, then a line in bold, then a paragraph that leads in."""
 
-    def read(self, node: SyntaxTreeNode) -> Found:
+    def read(self, node: SyntaxTreeNode, parents: tuple[str, ...] = ()) -> Found:
         for child in node.children:
             if child.type == "table":
                 yield from self._table(child)
             elif child.type in ("paragraph", "heading", "html_block", "fence", "code_block"):
-                yield from self._prose(child)
+                yield from self._prose(child, parents)
+            elif node.type == "list_item" and child.previous_sibling:
+                yield from self.read(child, (*parents, _text(child.previous_sibling)))
             else:
-                yield from self.read(child)
+                yield from self.read(child, parents)
 
-    def _prose(self, node: SyntaxTreeNode) -> Found:
+    def _prose(self, node: SyntaxTreeNode, parents: tuple[str, ...]) -> Found:
         text = _text(node)
         in_list = node.parent is not None and node.parent.type == "list_item"
         if node.type == "heading":
-            self._heading = self._lead = text
+            self._set(int(node.tag[1]), text if node.tag != "h1" else "")
         elif not in_list:
-            self._lead = text if text.endswith(":") else self._heading
-        if self._is_settled(node):
-            return
-        for sentence in re.split(r"(?<=[.!?])\s+(?=[A-Z“\"(\d])|\n", text):
+            parts = [part for each in node.children for part in each.children if _text(part)]
+            if [part.type for part in parts] == ["strong"] and not looks_like_a_claim(plain(text)):
+                self._set(7, text)
+            self._set(8, "")
+        context = list(parents)
+        for sentence in () if self._is_settled(node) else re.split(_SENTENCE_END, text):
             if node.type != "heading" or re.search(r"\d ?%", sentence):
-                yield from self._claims(
-                    sentence, sentence.strip(), self._lead if in_list else self._heading
-                )
+                found = self._claims(sentence, sentence.strip(), *context)
+                context += self._reader.groups_named(sentence) * (not found)
+                yield from found
+        if node.type == "paragraph" and not in_list and text.endswith(":"):
+            self._set(8, re.split(_SENTENCE_END, text)[-1])
+
+    def _set(self, level: int, text: str) -> None:
+        self._above = {k: v for k, v in self._above.items() if k < level} | {level: text}
 
     def _table(self, table: SyntaxTreeNode) -> Found:
         head, *rows = (node for node in table.walk() if node.type == "tr")
@@ -108,29 +124,32 @@ class _Body:
         for row in (row for row in rows if not self._is_settled(row)):
             cells = list(zip(headers, map(_text, row.children), strict=True))
             figures = [
-                place
+                (header, cell)
                 for place, (header, cell) in enumerate(cells)
-                if place and _FIGURE.match(cell) and plain(header) not in _LABEL_COLUMNS
+                if _FIGURE.match(cell) and plain(header) not in _LABEL_COLUMNS
+                if place or looks_like_a_claim(plain(f"{header} {cell}"))
             ]
-            labels = [pair for place, pair in enumerate(cells) if place not in figures and pair[1]]
+            labels = [pair for pair in cells if pair not in figures and pair[1]]
             if not figures:
                 whole = " ".join(cell for _, cell in cells)
-                yield from self._claims(whole, whole, self._lead)
-            for header, cell in (cells[place] for place in figures):
-                if not re.fullmatch(rf"(?:# ?|number of )?(?:{words.COUNTS})", plain(header)):
+                yield from self._claims(whole, whole)
+            for header, cell in figures:
+                counting = re.fullmatch(rf"(?:# ?|number of )?(?:{words.COUNTS})", plain(header))
+                if not counting or re.search(r"%|^0?\.\d", cell):
                     yield from self._cell(labels, header, cell)
 
     def _cell(self, labels: list[tuple[str, str]], header: str, cell: str) -> Found:
         about = " ".join([*(self._label(*pair) for pair in labels), self._label("", header)])
-        # What follows the figure in brackets or after ± is the vendor's own interval.
-        figure = re.sub(r"\s*(?:[(\[±]|\+/-).*", "", cell).replace(",", ".")
+        figure = re.sub(words.INTERVAL, "", plain(cell)).replace(",", ".").strip()
         figure += "%" * ("%" in about and "%" not in figure)
-        if not re.search("|".join(words.MEASURES.values()), plain(about)):
-            about += f" {self._lead}" * looks_like_a_claim(
-                plain(f"{self._lead} {figure}".replace("%", ""))
+        if not looks_like_a_claim(plain(f"{about} {figure}")):
+            # A bare figure is a claim only under a heading that names a measure.
+            headed = (
+                re.search(rf"\b(?:{p})\b", plain(self._context())) for p in words.MEASURES.values()
             )
+            about += "".join(f" {found[0]}" for found in headed if found)
         shown = f"{', '.join([*(text for _, text in labels), header])}: {cell}"
-        yield from self._claims(f"{about.replace('%', '')} {figure}", shown, self._lead)
+        yield from self._claims(f"{about.replace('%', '')} {figure}", shown)
 
     def _label(self, header: str, cell: str) -> str:
         if plain(cell) in ("all", "total", "overall") and plain(header) != "split":
@@ -142,11 +161,11 @@ class _Body:
         marked = " ".join(f"group {part}" for part in cell.split(" & "))
         return marked if self._reader.groups_named(marked) else cell
 
-    def _claims(self, phrase: str, shown: str, context: str) -> Found:
-        """Under a heading that names a group, a figure is not that of everyone."""
-        if not self._reader.groups_named(phrase) and looks_like_a_claim(plain(phrase)):
-            phrase = "".join(f"group {g} " for g in self._reader.groups_named(context)) + phrase
-        yield from self._reader.claims_in(phrase, shown)
+    def _claims(self, phrase: str, shown: str, *nearer: str) -> list[Claim | Unread]:
+        return self._reader.claims_in(phrase, shown, self._context(*nearer))
+
+    def _context(self, *nearer: str) -> str:
+        return "; ".join([*self._above.values(), *nearer])
 
     def _is_settled(self, node: SyntaxTreeNode) -> bool:
         return node.map is not None and all(line in self._settled for line in range(*node.map))
@@ -157,4 +176,6 @@ def _text(node: SyntaxTreeNode) -> str:
         by_row = re.sub(r"(?i)</(?:tr|p|li|div|h\d)>", "\n", " ".join(node.content.split()))
         return html.unescape(re.sub(r"(?s)<!--.*?-->|</?\w[^>]*>", " ", by_row))
     leaves = (leaf for leaf in node.walk() if not leaf.children and leaf.type != "html_inline")
-    return "".join(" " if leaf.type.endswith("break") else leaf.content for leaf in leaves).strip()
+    text = "".join("\r" if leaf.type.endswith("break") else leaf.content for leaf in leaves)
+    # A line that starts like “FPR:” stands by itself; other breaks are only wrapping.
+    return re.sub(r"\r(?=[\w -]{1,30}:)", "\n", text).replace("\r", " ").strip()

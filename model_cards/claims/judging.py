@@ -78,15 +78,16 @@ class Judge:
                 yield row
 
     def _verdict(self, claim: Claim, row: Comparison) -> CheckedClaim:
-        verdicts: dict[str | None, Support] = {"fail": "contradicted", "pass": "supported"}
         why = row.note if row.low is None else wording.evidence(row, self.study.policy.confidence)
         return CheckedClaim(
             text=claim.text,
-            verdict=verdicts.get(row.verdict, "not checkable"),
+            verdict=_sameness(
+                row, self.study.policy.alpha, of_one_measure=claim.measure is not None
+            ),
             value=row.estimate,
             low=row.low,
             high=row.high,
-            reason=f"{wording.subject(row)}, by {row.role}: {row.verdict}. {why}",
+            reason=f"{wording.subject(row)}, by {row.role}. {why}",
         )
 
     def _readings(self, claim: Claim) -> Iterator[tuple[str, Estimate | Contrast | None]]:
@@ -155,6 +156,22 @@ class Judge:
             return self.study.groupings
         every = self.study.groupings + self.study.intersections
         return [grouping for grouping in every if _is(claim.attribute, grouping.name)]
+
+
+def _sameness(row: Comparison, alpha: float, *, of_one_measure: bool) -> Support:
+    """“Unbiased” is the policy's verdict. “The same” is more: a band of ratios would let an
+    accuracy of 80% pass for one of 99%."""
+    if row.verdict == "fail":
+        return "contradicted"
+    if row.low is None or row.high is None or not of_one_measure:
+        return "supported" if row.verdict == "pass" else "not checkable"
+    base = row.reference_value or 0.0
+    limits = [(x - 1) * base if MEASURES[row.measure].is_ratio else x for x in (row.low, row.high)]
+    if (row.p_adjusted or 0) < alpha:
+        return "contradicted" if abs((row.value or 0) - base) > NEAR else "not checkable"
+    return (
+        "supported" if row.verdict == "pass" and max(map(abs, limits)) <= NEAR else "not checkable"
+    )
 
 
 def _allowed(claim: Claim) -> tuple[float, float]:

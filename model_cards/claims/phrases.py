@@ -12,6 +12,12 @@ from audit.overview import Overview
 from model_cards.claims import vocabulary as words
 from model_cards.claims.claim import Claim, Unread
 
+_SPLITS = {
+    "train": "training(?= (?:set|split|videos|data))|train",
+    "test": "test(?:ing)?",
+    "validation": "validation",
+}
+
 
 class _Unclear(Exception):
     pass
@@ -34,17 +40,50 @@ class Reader:
     names: Iterable[str] = ()
     """Of the detector, which a sentence may use for its subject."""
 
-    def claims_in(self, phrase: str, shown: str | None = None) -> list[Claim | Unread]:
-        """None if it does not look like a claim. `shown` is how it is to be quoted."""
-        text, shown = plain(phrase), shown or phrase
+    def claims_in(
+        self, phrase: str, shown: str | None = None, context: str = ""
+    ) -> list[Claim | Unread]:
+        """None if it does not look like a claim. `shown` is how it is to be quoted, and `context`
+        the headings above it."""
+        text, shown = re.sub(words.INTERVAL, " ", plain(phrase)), shown or phrase
         if not looks_like_a_claim(text):
             return []
-        for name in self.names:
-            text = re.sub(rf"(?<!\w){re.escape(plain(name))}(?:'s)?(?!\w)", " ", text)
         try:
+            text = self._unnamed(text)
+            text = f"{self._implied(_Text(self._unnamed(plain(context))), text)} {text}"
             return [Claim(text=shown, **stated) for stated in self._read(text)]
         except _Unclear as error:
             return [Unread(text=shown, reason=str(error))]
+
+    def _unnamed(self, text: str) -> str:
+        for name in self.names:
+            text = re.sub(rf"(?<!\w){re.escape(plain(name))}(?:'s)?(?!\w)", " ", text)
+        return text
+
+    def _implied(self, context: _Text, text: str) -> str:
+        """The words that a phrase takes from its headings: whose figure it is, and on what."""
+        implied = []
+        if not any(re.search(pattern, text) for pattern in words.MEASURES.values()):
+            implied += [
+                m[0]
+                for p in words.MEASURES.values()
+                if (m := re.search(rf"\b(?:{p})\b", context.left))
+            ]
+        groups = self._groups(context)
+        if not self._scopes(_Text(text)):
+            if len(groups) > len(dict(groups)):
+                raise _Unclear("Its heading names several groups.")
+            implied += [f"group {plain(group)}" for _, group in groups]
+        for pattern in (*words.DATASETS.values(), *_SPLITS.values()):
+            if found := re.search(rf"\b(?:{pattern})(?: set| split| videos)?(?!\w)", context.left):
+                context.take(rf"(?:{pattern})")
+                implied.append(found[0])
+        self._scopes(context)
+        context.take(rf"(?:on|in|for|with)(?: +(?:{'|'.join(words.FILLER)}))* *(?:$|(?=[:;]))")
+        for found in re.finditer(rf"\b(?:{words.QUALIFIERS})\b", context.left):
+            if not set(found[0].split()) <= words.FILLER:
+                raise _Unclear(f"It stands under “{found[0]}”, which may narrow it.")
+        return " ".join(implied)
 
     def groups_named(self, phrase: str) -> list[str]:
         return [group for _, group in self._groups(_Text(plain(phrase)))]
@@ -53,31 +92,40 @@ class Reader:
         whole, shared = _Text(sentence), dict[str, Any]()
         for key, found in (
             ("dataset", [name for name, pattern in words.DATASETS.items() if whole.take(pattern)]),
-            ("split", [s for s in ("train", "test") if whole.take(rf"{s}(?:ing)?")]),
+            ("split", [name for name, pattern in _SPLITS.items() if whole.take(pattern)]),
             ("role", [role for role in ("face", "body") if whole.take(f"by {role}")]),
         ):
             if len(found) > 1:
                 raise _Unclear(f"It speaks of more than one {key} at once.")
             shared[key] = next(iter(found), None)
         parts = [self._clause(clause) for clause in _clauses(whole.left)]
-        if len({bool(scopes) for scopes, _, _ in parts}) > 1:
+        if len({bool(scopes) for scopes, *_ in parts}) > 1:
             raise _Unclear("It is not clear which of its figures are of which group.")
         measures: list[str | None] = []
-        for scopes, named, relation in parts:
+        for scopes, named, kind, relation in parts:
             measures = named or measures or ([None] if "no_gap" in relation else [])
             if not measures or (len(measures) > 1 and "no_gap" not in relation):
                 raise _Unclear("It does not name one measure that Evenface computes.")
-            for measure in measures:
+            for measure in (_within(kind, each, sentence) for each in measures):
                 for scope in scopes or [{}]:
                     yield shared | scope | relation | {"measure": measure}
 
-    def _clause(self, clause: str) -> tuple[list[dict[str, str]], list[str | None], dict[str, Any]]:
+    def _clause(
+        self, clause: str
+    ) -> tuple[list[dict[str, str]], list[str | None], str | None, dict[str, Any]]:
         text = _Text(clause)
         measures: list[str | None] = [
             m for m, pattern in words.MEASURES.items() if text.take(pattern)
         ]
-        scopes = self._scopes(text)
-        relation = _relation(text)
+        text.take(words.NO_CLASS)
+        kinds = [
+            k for k, pattern in (("real", words.REALS), ("fake", words.FAKES)) if text.take(pattern)
+        ]
+        scopes, relation = self._scopes(text), _relation(text)
+        if len(kinds) > 1 or (
+            "no_gap" in relation and not scopes and not re.search(words.BIAS, clause)
+        ):
+            raise _Unclear("It does not say what is compared with what.")
         if relation.keys() & {"no_gap", "gap_at_most"}:
             scopes = self._sides(scopes)
         left = [
@@ -85,7 +133,7 @@ class Reader:
         ]
         if left:
             raise _Unclear(f"Evenface cannot tell what “{' '.join(left[:6])}” does to its meaning.")
-        return scopes, measures, relation
+        return scopes, measures, next(iter(kinds), None), relation
 
     def _sides(self, scopes: list[dict[str, str]]) -> list[dict[str, str]]:
         """A gap is from the reference, so it must be among the groups that are named."""
@@ -139,9 +187,21 @@ def looks_like_a_claim(text: str) -> bool:
     def has(*patterns: str) -> bool:
         return re.search(rf"(?<![a-z])(?:{'|'.join(patterns)})(?![a-z])", text) is not None
 
-    measured = has(*words.MEASURES.values(), words.OTHER_MEASURES, "perform\\w*", "works?")
-    judged = has(r"\d", words.NO_GAP, words.GAP, "high\\w*", "low\\w*", "never", "always", "all")
-    return (measured and judged) or has(words.CLAIM_WORDS, r"\d ?(?:%|per ?cent)")
+    measured = has(*words.MEASURES.values(), words.OTHER_MEASURES, words.ACTIONS)
+    judged = has(r"\d", words.NO_GAP, words.GAP, words.JUDGEMENTS)
+    return (measured and judged) or has(
+        words.CLAIM_WORDS, r"\d ?(?:%|per ?cent)", "no differences?"
+    )
+
+
+def _within(kind: str | None, measure: str | None, sentence: str) -> str | None:
+    if kind is None:
+        return measure
+    if (kind, measure) == ("real", "tpr") and "recall" in sentence:
+        return "tnr"
+    if measure not in words.WITHIN_CLASS[kind]:
+        raise _Unclear(f"Evenface does not compute that measure on {kind} videos alone.")
+    return words.WITHIN_CLASS[kind][measure]
 
 
 def _spellings(name: str) -> str:
@@ -156,7 +216,7 @@ def _clauses(sentence: str) -> list[str]:
     """One for each number. Words without a number stay with the next, or at the end the last."""
     clauses: list[str] = []
     pending = ""
-    for piece in re.split(r"(?=,\s|;|\band\b)|\b(?:while|but)\b", sentence):
+    for piece in re.split(r"(?=,\s|;|\band\b)|\b(?:while|but|vs|versus)\b", sentence):
         pending += f" {piece}"
         if re.search(r"(?<![\w.])\d*\.\d|\d ?(?:%|per)", pending):
             clauses, pending = [*clauses, pending], ""
@@ -170,7 +230,7 @@ def _relation(text: _Text) -> dict[str, Any]:
     if len(numbers) != 1:
         raise _Unclear("It does not give one figure for each measure.")
     value, rounding = _number(numbers[0])
-    text.left = text.left.replace(numbers[0][0], " ", 1)
+    text.left = text.left.replace(numbers[0][0], " ", 1).replace("+", " + ")
     bounds = ["at_least"] * text.take(words.NEGATED_BOUND)
     bounds += [name for name, pattern in words.BOUNDS.items() if text.take(pattern)]
     if len(bounds) > 1:
@@ -189,8 +249,6 @@ def _number(match: re.Match[str]) -> tuple[float, float]:
         value, unit = float(match["digits"]), 10.0 ** -len(match["digits"].partition(".")[2])
         if match["percent"] or value > 1:
             value, unit = value / 100, unit / 100
-        elif unit == 1:
-            unit = 0.01  # A bare 0 or 1 is not a claim to the nearest half.
     if value > 1:
         raise _Unclear("Its figure is not a share.")
-    return value, unit / 2
+    return value, min(unit, 0.01) / 2

@@ -106,7 +106,7 @@ def test_from_push_through_hotkeys_and_votes_to_an_audit(studio, cli):
     person = {code_of(f"person-{n}"): f"person-{n}" for n in range(6)}
     first, second, third, *others = (person[task.data["subject_id"]] for task in tasks)
     assert cli("label", "pull", folder)[0] == 0
-    labels = pd.read_csv(folder / "labels.csv", dtype=str, index_col="person")
+    labels = pd.read_csv(folder / "labeling/labels.csv", dtype=str, index_col="person")
     asked = ["race", "gender", "skin_tone", "age_band"]
     assert list(labels.loc[first, asked]) == ["Black", "Female", "10", "60+"]
     assert list(labels.loc[second, asked]) == ["White", "Male", "3", "60+"]

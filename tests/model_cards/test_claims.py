@@ -66,6 +66,26 @@ def verdicts(run, tmp_path):
         ("Accuracy is above 90% for Asian people.", "n"),
         ("The F1 score is 0.97.", "n"),
         ("It is robust to compression.", "n"),
+        ("Accuracy is the same for men and women.", "c"),
+        ("Performance is consistent.", "n"),
+        ("Recall on real videos is 95%. Accuracy on fakes is 89%.", "ss"),
+        ("It misses fewer than 1% of real videos.", "n"),
+        ("It flags over 85% of fakes and under 10% of real videos.", "n"),
+        ("This deepfake detector catches 5 out of 10 fakes.", "c"),
+        ("It never flags a real video. There are no false positives.", "nn"),
+        ("## Evaluation results\n\nAccuracy: 92% (95% CI 90-93%)\nFPR: 5% ± 1%\nAUC: 90%+", "sss"),
+        ("Accuracy is 96.5% for women vs. 87.5% for men.", "ss"),
+        ("Accuracy by group:\n\n- Women: 96.5%\n- Men\n  - 96.5%", "sc"),
+        ("## Women\n### Results\nAccuracy: 96.5%. Overall accuracy: 92%.", "ss"),
+        ("We tested on men. Accuracy was 87.5%.", "s"),
+        ("# Black Box\n\n## Bias, Risks, and Limitations\n\nAccuracy is 92%.", "s"),
+        ("## Results under heavy compression\n\nAccuracy is 70%.", "n"),
+        ("## Asian subjects\n\nAccuracy is 70%.", "n"),
+        ("## Training set\n\nAccuracy is 99%.", "n"),
+        ("## Results on the test set\n\nAccuracy is 99%.", "c"),
+        ("| Accuracy | Samples |\n|-|-|\n| 99% | 800 |", "c"),
+        ("| Metric | Real | Fake |\n|-|-|-|\n| Accuracy | 95% | 99% |", "sc"),
+        ("**Men**\n\n| Metric | Value |\n|-|-|\n| Accuracy | 87.5% |\n| FNR | 2% (women) |", "ss"),
         ("It was trained in 2024 for 30 epochs.", ""),
     ],
 )
@@ -88,9 +108,11 @@ model-index:
     - {type: accuracy, value: 0.92}
     - {type: recall, value: 98.0, name: Recall (Male)}
     - {type: bleu, value: 3}
+    - {type: accuracy, value: 0.875, args: {gender: Male}}
+    - {type: fpr, value: 0.1}
 ---
 """
-    assert verdicts(header) == "scn"
+    assert verdicts(header) == "scnsc"
 
 
 def test_claims_written_out(verdicts):

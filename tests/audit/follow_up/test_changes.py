@@ -129,3 +129,25 @@ def test_a_remedy_never_sees_the_people_that_it_is_judged_on(audited):
 def test_too_few_people_for_a_remedy_is_said(audited):
     with pytest.raises(evenface.InputError, match="at least 6 people"):
         evenface.mitigate(audited("a", clustered(people=(20, 4))))
+
+
+def test_errors_that_only_grow_are_found_when_paired(audited):
+    table = clustered(people=(20, 20))
+    cleared = table[(table["label"] == "real") & (table["score"] < 0.5)].sample(24, random_state=0)
+    after = table.assign(score=table["score"].mask(table.index.isin(cleared.index), 0.9))
+    assert (
+        change(evenface.compare(audited("a", table), audited("b", after)), "fpr").verdict == "worse"
+    )
+
+
+def test_a_known_finding_whose_ratio_has_multiplied_is_not_accepted(audited):
+    before = audited("a", counted(A=(100, 1000, 50, 1000), B=(200, 1000, 50, 1000)))
+    after = audited("b", counted(A=(5, 1000, 50, 1000), B=(100, 1000, 50, 1000)))
+    assert not evenface.check(after, against=before, accept_known=True).passed
+
+
+def test_a_comparison_that_tested_nothing_does_not_open_the_gate(audited):
+    table = clustered()
+    reals, fakes = (audited(label, table[table["label"] == label]) for label in ("real", "fake"))
+    with pytest.raises(evenface.InputError, match="a pass would mean nothing"):
+        evenface.check(fakes, against=reals)

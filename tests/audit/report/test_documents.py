@@ -163,3 +163,26 @@ def test_faces_appear_only_on_request_and_purge_takes_them_out(tmp_path):
     assert "image/jpeg" in evenface.report(tmp_path, faces=True).read_text()
     evenface.purge(tmp_path)
     assert "image/jpeg" not in report.read_text()
+
+
+@pytest.mark.parametrize(
+    ("table", "options", "said"),
+    [
+        (TABLE, {"measures": "accuracy_ratio"}, "No measure that makes findings was asked for"),
+        (TABLE, {"policy": {"level": "all allowed"}}, "The policy checks nothing"),
+        (TABLE.assign(score=np.nan), {}, "The detector gave no score, so"),
+        (TABLE.drop(columns="face_id"), {}, "from 32 and 40 clips"),
+    ],
+)
+def test_the_first_screen_gives_the_true_reason_and_the_true_unit(tmp_path, table, options, said):
+    evenface.audit(table, groups="race=A", out=tmp_path, **options)
+    assert said in (tmp_path / "report.html").read_text()
+
+
+def test_anonymous_documents_lie_apart_and_hide_strata_of_the_auditors_own(tmp_path):
+    evenface.audit(
+        TABLE.assign(actor=TABLE["face_id"]), groups="race", strata="actor", out=tmp_path
+    )
+    folder = evenface.report(tmp_path, anonymous=True).parent
+    evenface.mitigate(tmp_path)
+    assert not any("who-p" in document for document in documents(folder))

@@ -45,5 +45,7 @@ def test_with_several_workers_every_outcome_comes_once_and_only_the_culprits_fai
 def test_every_gpu_gets_a_worker_and_a_share_of_the_cores(monkeypatch):
     monkeypatch.setattr("detectors.running.local.gpu_count", lambda: 2)
     monkeypatch.setattr("detectors.running.local.usable_cores", lambda: 8)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "5,3")
+    monkeypatch.delenv("EVENFACE_IN_PROCESS")
     posts = [worker.post for worker in ThisMachine("auto").workers((), jobs=100)]
-    assert [(post.device, post.cores) for post in posts] == [("cuda:0", 4), ("cuda:1", 4)]
+    assert [(post.gpu, post.cores) for post in posts] == [("5", 4), ("3", 4)]

@@ -5,6 +5,7 @@ import pytest
 
 import evenface
 from audit.agreement import agreement_of
+from evenface.readers.votes import with_majorities
 from labeling.subjects import code_of
 from tests.support.tables import clustered
 
@@ -87,3 +88,12 @@ def test_alpha_is_that_of_the_krippendorff_package(level):
 def test_alpha_is_undefined_when_everyone_gives_one_answer():
     votes = pd.DataFrame({"person": "p", "annotator": ["a", "b"], "value": "x", "edited": False})
     assert agreement_of(votes, None).alpha is None
+
+
+def test_a_decision_is_spelt_as_the_table_of_people_spells_it():
+    people = pd.DataFrame({"person": ["a", "b"], "race": "white"})
+    votes = pd.DataFrame(
+        {"person": "c", "attribute": "race", "annotator": ["x", "y"], "value": ["White", "Black"]}
+    )
+    labels, _ = with_majorities(people, votes, (), {("c", "race"): "White"})
+    assert list(labels["race"]) == ["white"] * 3
