@@ -85,9 +85,11 @@ class AuditData:
     @cached_property
     def _numbered(self) -> tuple[Ints, list[str]]:
         face, body = self.videos["face_id"], self.videos["body_id"]
-        # The prefix keeps a video called "7" apart from a person called "7".
-        stand_in = "clip " + self._original
-        keys = pd.concat([face.fillna(body).fillna(stand_in), body.fillna(face).fillna(stand_in)])
+        if face.hasnans or body.hasnans:
+            # The prefix keeps a video called "7" apart from a person called "7".
+            stand_in = "clip " + self._original
+            face, body = face.fillna(body).fillna(stand_in), body.fillna(face).fillna(stand_in)
+        keys = pd.concat([face, body])
         numbers, names = pd.factorize(keys, sort=True)
         return numbers.astype(np.int64), list(names)
 

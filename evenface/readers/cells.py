@@ -64,6 +64,8 @@ def numbers(table: Table, column: str) -> pd.Series[float]:
 
 
 def file_names(text: pd.Series[str]) -> pd.Series[str]:
+    if not (text.str.contains("\\", regex=False) | text.str.startswith("./")).any():
+        return text  # Without a copy.
     return text.str.replace("\\", "/").str.removeprefix("./")
 
 

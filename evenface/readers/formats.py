@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import pandas as pd
+import pyarrow.csv
 import pyarrow.parquet
 
 from evenface.errors import InputError
@@ -130,9 +131,11 @@ def _delimited(text: str, name: str, is_header: IsHeader) -> pd.DataFrame:
         return pd.DataFrame(columns=max((rows[0] for _, rows in options), key=len))
     _, delimiter, row, header = max(headers, key=lambda found: found[0])
     check_size(name, text.count("\n") - row - 1, len(header))
+    start = sum(len(line) + 1 for line in top[: row + 1])
+    if (plain := _plain_rows(text[start:].encode(), delimiter, len(header))) is not None:
+        return numbered(plain, row + 2).set_axis(header, axis=1)
     quoting = f"Put quotes around values that hold {delimiter!r}."
     # The blank first line fixes the width, and leaves room to notice a row with a cell too many.
-    start = sum(len(line) + 1 for line in top[: row + 1])
     body = f"{delimiter * len(header)}\n{text[start:]}".encode()
     try:
         # In parts, since pandas makes a Python object of each cell before it packs them.
@@ -160,6 +163,24 @@ def _delimited(text: str, name: str, is_header: IsHeader) -> pd.DataFrame:
             + quoting
         )
     return frame.iloc[:, :-1].set_axis(header, axis=1)
+
+
+def _plain_rows(body: bytes, delimiter: str, width: int) -> pd.DataFrame | None:
+    """Arrow is many times quicker than pandas, for text with no quotes and no ragged rows."""
+    if b'"' in body:
+        return None
+    names = [str(number) for number in range(width)]
+    try:
+        table = pyarrow.csv.read_csv(
+            pyarrow.BufferReader(body),
+            pyarrow.csv.ReadOptions(column_names=names),
+            pyarrow.csv.ParseOptions(delimiter, ignore_empty_lines=False),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pyarrow.large_string())),
+        )
+    except pyarrow.ArrowInvalid:
+        return None
+    frame: pd.DataFrame = table.to_pandas()
+    return frame
 
 
 def _header_row(rows: Sequence[Sequence[str]], is_header: IsHeader) -> int | None:
