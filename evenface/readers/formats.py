@@ -174,7 +174,7 @@ def _plain_rows(body: bytes, delimiter: str, width: int) -> pd.DataFrame | None:
         table = pyarrow.csv.read_csv(
             pyarrow.BufferReader(body),
             pyarrow.csv.ReadOptions(column_names=names),
-            pyarrow.csv.ParseOptions(delimiter, ignore_empty_lines=False),
+            pyarrow.csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pyarrow.large_string())),
         )
     except pyarrow.ArrowInvalid:
