@@ -11,7 +11,7 @@ test: lint
 	$(BIN)/pytest -n auto -m "not slow"
 
 test-slow: $(VENV)/.dev
-	$(BIN)/pytest -m slow
+	$(BIN)/pytest -n auto --dist loadfile -m slow
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -23,7 +23,7 @@ format: $(VENV)/.dev
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
 
-calibration: $(VENV)/.product
+calibration: $(VENV)/.dev
 	$(BIN)/python -m benchmarks.calibration
 
 $(BIN)/python:

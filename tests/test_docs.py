@@ -12,6 +12,12 @@ from audit.measures import MEASURES
 from audit.policy import Attribute, Policy
 from detectors.outside.declarations import Classifier
 from evenface.config import Config, read_config
+from detectors.video.conditions import Condition
+from labeling.scheme import Question, Scheme
+from labeling.form import hotkeys
+from model_cards.claims.claim import RELATIONS
+from evenface.cli.app import app
+from typer.main import get_command
 from tests.support.clips import face_clip
 from tests.support.tables import clustered
 
@@ -42,6 +48,50 @@ def test_the_examples_of_auditing_and_gating_a_score_file(cli, capsys):
     assert set(names["findings"]["worse_off"]) == {"Black"}
     assert "brier" in capsys.readouterr().out
 
+    Path("run/statements.toml").write_text(blocks("report.md", "toml")[0])
+    Path("card.md").write_text("False positive rates do not differ by race.")
+    Path("claims.toml").write_text(blocks("after-a-finding.md", "toml")[1])
+    commands = "".join(blocks("after-a-finding.md", "sh")).splitlines()
+    assert [cli(*shlex.split(line, comments=True)[1:])[0] for line in commands] == [0, 1]
+    assert not evenface.claims("claims.toml", "run").passed
+    assert "Suspend automatic takedown" in Path("run/report.html").read_text()
+
+
+def test_the_example_scheme_and_conditions_are_settings():
+    tables = blocks("labelling.md", "toml")[0] + blocks("after-a-finding.md", "toml")[0]
+    Path("audit.toml").write_text(f'videos = "."\n{tables}')
+    config, _ = read_config(Path())
+    assert (list(config.labeling.questions), len(config.stress)) == (["skin"], 4)
+
+
+def test_the_annotators_guide_has_the_forms_keys():
+    guide, keys = (DOCS / "annotators.md").read_text(), hotkeys(Scheme())
+    for name in ("race", "gender", "age_band"):
+        *choices, (_, unsure) = keys[name].items()
+        assert ", ".join(f"`{key}` {answer}" for answer, key in choices) + f" | `{unsure}` |" in guide
+
+
+def test_every_command_line_in_the_manual_parses():
+    """Also those that take a server, a GPU or a download to run."""
+    text = "".join(page.read_text() for page in (*DOCS.glob("*.md"), DOCS.parent / "README.md"))
+    lines = re.findall(r"(?m)^(?: +- run: )?evenface ([^&\n]+)", text)
+    assert len(lines) > 20
+    for line in lines:
+        command, words = get_command(app), shlex.split(line, comments=True)
+        while hasattr(command, "commands"):
+            command = command.commands[words.pop(0)]
+        command.make_context("evenface", words)
+
+
+def test_every_link_leads_to_a_page_and_a_heading():
+    for page in (*DOCS.glob("*.md"), DOCS.parent / "README.md"):
+        for file, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text()):
+            target = page.parent / file if file else page
+            assert target.is_file(), (page, file)
+            if anchor:
+                headings = re.findall(r"(?m)^#+ (.*)", target.read_text().lower())
+                assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
+
 
 def test_the_example_detectors_score_a_video():
     for source in blocks("own-detectors.md", "python"):
@@ -68,6 +118,8 @@ def test_the_example_manifest_and_people_start_a_workspace():
         ("reference.md", [*Comparison.model_fields, *Config.model_fields, *evenface.__all__]),
         ("policy.md", [*Policy.model_fields, *Attribute.model_fields]),
         ("methods.md", MEASURES),
+        ("labelling.md", [*Scheme.model_fields, *Question.model_fields]),
+        ("after-a-finding.md", [*Condition.model_fields, *RELATIONS]),
         ("own-detectors.md", Classifier.model_fields),
     ],
 )
