@@ -42,7 +42,7 @@ def number(value: float | None, digits: int = 2) -> str:
         return "unbounded"
     if abs(value) >= 100:
         return f"{value:,.0f}"
-    text = f"{value:.{digits}f}"
+    text = f"{value:z.{digits}f}"
     return "≈0" if value and not float(text) else text  # Not quite 0 must not read as none.
 
 

@@ -31,7 +31,9 @@ def tracked(items: Iterable[T], total: int, doing: str) -> Iterator[T]:
     started = last_line = time.monotonic()
     for done, item in enumerate(items, start=1):
         yield item
-        if (now := time.monotonic()) - last_line >= SECONDS_BETWEEN_LINES:
-            left = timedelta(seconds=round((now - started) * max(total - done, 0) / done))
+        if done == 1:  # The time until then is mostly start-up.
+            started = last_line = time.monotonic()
+        elif (now := time.monotonic()) - last_line >= SECONDS_BETWEEN_LINES:
+            left = timedelta(seconds=round((now - started) * max(total - done, 0) / (done - 1)))
             log.info("%s: %d of %d, %s left", doing, done, total, left)
             last_line = now

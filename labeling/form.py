@@ -20,7 +20,9 @@ _KEYBOARD_ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbn", _DIGITS)
 
 def form_of(scheme: Scheme) -> str:
     form = Element("View")
-    SubElement(form, "Header", value=INSTRUCTIONS, size="5", style="font-weight:normal")
+    SubElement(
+        form, "Header", value=INSTRUCTIONS, size="5", style="font-weight:400;margin-bottom:8px"
+    )
     # With the image's tools on, they take some of the keys from the second task on.
     tools = dict.fromkeys(("selectionControl", "zoomControl", "zoom"), "false")
     SubElement(form, "Image", tools, name="strip", value="$strip", maxWidth="100%")
@@ -85,6 +87,6 @@ def _add_question(parent: Element, name: str, question: Question, keys: dict[str
         if answer in keys:
             choice.set("hotkey", keys[answer])
         if answer in colours:
-            style = "display:inline-block;width:44px;height:30px;vertical-align:middle"
+            style = "display:inline-block;width:32px;height:30px;vertical-align:middle"
             swatch = f'<span style="{style};background:{colours[answer]}"></span>'
             choice.set("html", f"{swatch} {escape(answer)}")

@@ -5,19 +5,19 @@ import shlex
 from pathlib import Path
 
 import pytest
+from typer.main import get_command
 
 import evenface
 from audit.comparison import Comparison
 from audit.measures import MEASURES
 from audit.policy import Attribute, Policy
 from detectors.outside.declarations import Classifier
-from evenface.config import Config, read_config
 from detectors.video.conditions import Condition
-from labeling.scheme import Question, Scheme
-from labeling.form import hotkeys
-from model_cards.claims.claim import RELATIONS
 from evenface.cli.app import app
-from typer.main import get_command
+from evenface.config import Config, read_config
+from labeling.form import hotkeys
+from labeling.scheme import Question, Scheme
+from model_cards.claims.claim import RELATIONS
 from tests.support.clips import face_clip
 from tests.support.tables import clustered
 
@@ -68,7 +68,9 @@ def test_the_annotators_guide_has_the_forms_keys():
     guide, keys = (DOCS / "annotators.md").read_text(), hotkeys(Scheme())
     for name in ("race", "gender", "age_band"):
         *choices, (_, unsure) = keys[name].items()
-        assert ", ".join(f"`{key}` {answer}" for answer, key in choices) + f" | `{unsure}` |" in guide
+        assert (
+            ", ".join(f"`{key}` {answer}" for answer, key in choices) + f" | `{unsure}` |" in guide
+        )
 
 
 def test_every_command_line_in_the_manual_parses():

@@ -12,6 +12,8 @@ from audit.follow_up.remedies import AS_AUDITED, Mitigation, Remedy
 from audit.follow_up.results import ClaimCheck, PastRun
 from audit.wording import percent
 
+_OF_A_GAP = {"worse": "wider", "better": "narrower"}
+
 
 @dataclass(frozen=True)
 class Sheet:
@@ -38,13 +40,14 @@ def change_sheet(changes: Iterable[Change]) -> Sheet:
         show = points if it.reference else percent
         limits = "" if it.low is None else f" ({points(it.low)} to {points(it.high)})"
         title = wording.RATE_TITLES[it.measure]
+        verdict = _OF_A_GAP.get(it.verdict, it.verdict) if it.reference else it.verdict
         return [
             title,
             whose(it),
             show(it.before),
             show(it.after),
             points(it.change) + limits,
-            it.verdict,
+            verdict,
         ]
 
     return Sheet(
@@ -53,9 +56,6 @@ def change_sheet(changes: Iterable[Change]) -> Sheet:
 
 
 def stress_summary(changes: Sequence[Change]) -> str:
-    def clear(change: Change) -> bool:
-        return change.verdict in ("worse", "better")
-
     if not changes:
         return "There were no errors, and every video got a score, with and without it."
     rose = [
@@ -64,12 +64,16 @@ def stress_summary(changes: Sequence[Change]) -> str:
         if c.attribute is None and c.verdict == "worse"
     ]
     uneven = [
-        f"{wording.RATE_TITLES[c.measure].lower()} moved {abs(c.change or 0) * 100:.1f} points "
-        "further "
-        f"{'up' if (c.change or 0) > 0 else 'down'} for “{c.group}” than for “{c.reference}”"
+        f"{wording.RATE_TITLES[c.measure].lower()} grew by {abs(c.change) * 100:.1f} points more "
+        "for "
+        + (
+            f"“{c.group}” than for “{c.reference}”"
+            if c.change > 0
+            else f"“{c.reference}” than for “{c.group}”"
+        )
         + (", by body" if c.role == "body" else "")
         for c in changes
-        if c.reference and clear(c)
+        if c.reference and c.change and c.verdict in ("worse", "better")
     ]
     overall = (
         f"Overall, the {wording.listed(rose)} rose." if rose else "No overall rise is established."
