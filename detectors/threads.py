@@ -58,6 +58,16 @@ def network_threads(device_type: str) -> ThreadPoolExecutor:
     return thread_pool(usable_cores() if device_type == "cpu" else 1, cores_each=1)
 
 
+def on_device(device_type: str, function: Callable[[], R]) -> R:
+    """On a CPU, here and now. On a GPU, in its one thread: cuDNN plans each shape anew in every
+    thread, and searches side by side would add up in its memory."""
+    return (
+        function()
+        if device_type == "cpu"
+        else network_threads(device_type).submit(function).result()
+    )
+
+
 def _limit_torch(cores: int) -> None:
     import torch
 

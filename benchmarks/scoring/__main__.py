@@ -61,7 +61,7 @@ def _compare(work: str, weights: Path, device: str, clips: list[Path]) -> None:
 
 
 def _by_length(weights: Path, device: str, warm_up: Path, portrait: Path, folder: Path) -> None:
-    for frames in (FRAMES // 2, 2 * FRAMES):
+    for frames in (FRAMES // 3, 4 * FRAMES // 3):
         clips = [warm_up, dfdc_like(portrait, folder, frames)]
         trial = trials.ours((recipe_for("ntech", weights),), device, clips)
         print(f"\nntech on {frames} frames: {trial.gigabytes:.2f} GB", flush=True)

@@ -18,6 +18,7 @@ from torchvision.models import resnet152
 from torchvision.ops import nms
 
 from detectors.faces.face import Face
+from detectors.threads import on_device
 from detectors.video.decode import Pixels
 
 LONGER_SIDE = 512
@@ -43,10 +44,14 @@ class Dsfd:
         resized = cv2.resize(shifted, None, fx=scale, fy=scale, interpolation=cv2.INTER_LINEAR)
         height, width = resized.shape[:2]
         padded = np.pad(resized, ((0, -height % 32), (0, -width % 32), (0, 0)))
-        image = torch.from_numpy(padded).to(self.device)[None].permute(0, 3, 1, 2)
-        with torch.inference_mode():
+
+        @torch.inference_mode()
+        def search() -> list[Face]:
+            image = torch.from_numpy(padded).to(self.device)[None].permute(0, 3, 1, 2)
             boxes, scores = self.network(image, MIN_SCORE)
-        return self.faces(boxes, scores, np.array([width, height] * 2) / scale)
+            return self.faces(boxes, scores, np.array([width, height] * 2) / scale)
+
+        return on_device(self.device.type, search)
 
     @staticmethod
     def faces(boxes: torch.Tensor, scores: torch.Tensor, size: NDArray[np.float64]) -> list[Face]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import torch
@@ -11,6 +11,7 @@ from PIL import Image
 
 from detectors.faces.cascade import Cascade
 from detectors.faces.face import Face
+from detectors.threads import on_device
 from detectors.video.decode import Pixels
 
 STRICT_THRESHOLDS = (0.6, 0.7, 0.9)
@@ -38,9 +39,10 @@ class Mtcnn:
             return []
         if size != (width, height):
             pixels = np.asarray(Image.fromarray(pixels).resize(size))
+        search = partial(_cascade(self.device).find, pixels, self.thresholds, self.min_face)
         return [
             Face(face.box * shrink, face.confidence, face.landmarks * shrink)
-            for face in _cascade(self.device).find(pixels, self.thresholds, self.min_face)
+            for face in on_device(self.device.type, search)
         ]
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import logging
 import sys
 from pathlib import Path
@@ -310,6 +311,8 @@ class _Stderr(logging.Handler):
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # Not every locale has every name's letters.
     log, handler = logging.getLogger("evenface"), _Stderr()
     log.setLevel(logging.INFO)
     log.addHandler(handler)

@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 import timm
@@ -8,6 +10,7 @@ from detectors.batching import Batcher
 from detectors.fusion import for_inference
 from detectors.ntech.networks import _AlongTime
 from detectors.recipe import Recipe
+from detectors.threads import on_device
 
 GPU = torch.device("meta")  # It holds no data, and like CUDA it refuses tensors left on the CPU.
 
@@ -74,3 +77,17 @@ def test_the_convolution_along_time_is_the_originals_conv3d():
 def test_half_precision_is_part_of_the_key_of_detectors_that_use_it():
     halving, other = Recipe("a:b", 1, can_halve=True), Recipe("a:b", 1)
     assert halving.at("float16").key != halving.key == other.at("float16").key
+
+
+def test_many_videos_share_a_gpus_thread_and_batches_and_each_gets_its_own_scores():
+    batcher = Batcher(lambda crops: np.array(crops, dtype=float), GPU, 32)
+
+    def video(number):
+        crops = [on_device(GPU.type, lambda n=n: 100 * number + n) for n in range(45)]
+        futures = [batcher.submit([crop]) for crop in crops]
+        batcher.flush()
+        return [future.result(timeout=60).item() for future in futures]
+
+    with ThreadPoolExecutor(16) as lanes:
+        found = list(lanes.map(video, range(40)))
+    assert found == [list(range(100 * number, 100 * number + 45)) for number in range(40)]
