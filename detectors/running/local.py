@@ -22,8 +22,10 @@ from detectors.threads import usable_cores
 IN_PROCESS = "EVENFACE_IN_PROCESS"
 """If this variable is set, detectors run in the calling process, where a debugger sees them."""
 
-# Left to itself, glibc hands each layer's output back to the system and faults it in again.
+# Left to itself, glibc hands each layer's output back to the system and faults it in again, and
+# gives each thread a heap that cannot use what the others have freed.
 WORKER_ENVIRONMENT = {
+    "MALLOC_ARENA_MAX": "1",
     "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
     "MALLOC_TRIM_THRESHOLD_": str(256 << 20),
 }
