@@ -12,6 +12,10 @@ import av
 from detectors.video.decode import Pixels, open_video
 from detectors.video.formats import is_still
 
+# Left alone, x264's output depends on its number of threads, and on some processors on what was
+# in memory before. A stressed video's score would then change from one run to the next.
+REPEATABLE = {"threads": "1", "x264-params": "cpu-independent=1"}
+
 
 def write_clip(
     path: Path, frames: Iterable[Pixels], *, fps: int | Fraction = 25, crf: int = 20
@@ -21,8 +25,7 @@ def write_clip(
     first = next(remaining)
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(f"file:{path}", "w", format="mp4") as container:
-        # x264's output depends on its number of threads.
-        options = {"crf": str(crf), "preset": "veryfast", "threads": "1"}
+        options = {"crf": str(crf), "preset": "veryfast", **REPEATABLE}
         stream = container.add_stream("libx264", rate=fps, options=options)
         codec = stream.codec_context
         codec.height, codec.width = first.shape[:2]
