@@ -36,12 +36,17 @@ class Findings:
     untestable: list[Folded]
     passed: list[Folded]
     exploratory: list[Folded]
-    """Gaps of a primary kind that are clear only in another split or in an intersection."""
+    """Gaps of a primary kind that are clear only in another split or in an intersection. Where
+    nothing is primary, gaps of any kind."""
     obstacle: str = ""
     """Why there could be no finding, whatever the detector is like."""
 
     @classmethod
     def of(cls, rows: Sequence[Comparison], primary_measures: Sequence[str]) -> Findings:
+        no_answers = (row for row in rows if row.measure == "no_answer_ratio")
+        rates = {rate for row in no_answers for rate in (row.value, row.reference_value)}
+        if rates - {None} == {1}:
+            return cls([], [], [], [], [], "The detector gave no score")
         primary = [
             row for row in rows if row.primary and not (is_moot(row) and row.verdict != "pass")
         ]
@@ -52,11 +57,6 @@ class Findings:
             if not row.primary and row.question not in found
             if row.measure in primary_measures or not primary
         ]
-        unanswered = (row for row in rows if row.measure == "no_answer_ratio")
-        if {rate for row in unanswered for rate in (row.value, row.reference_value)} - {None} == {
-            1
-        }:
-            return cls([], [], [], [], [], "The detector gave no score")
         if rows and not any(row.primary for row in rows):
             checked = any(row.verdict for row in rows)
             obstacle = (

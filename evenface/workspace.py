@@ -30,6 +30,8 @@ class Workspace:
     config: Config
     policy: Policy
     video_set: VideoSet
+    whole_set: VideoSet
+    """Before any sample is taken."""
     columns: ColumnMap
     pulled: Votes | None
 
@@ -45,7 +47,7 @@ class Workspace:
         whole = read_video_set(folder / config.videos, columns)
         video_set = sampled(whole, config.sample if sample is None else sample, policy.seed)
         policy = with_orders(policy, config.labeling.questions)
-        return cls(folder, config, policy, video_set, columns, pulled)
+        return cls(folder, config, policy, video_set, whole, columns, pulled)
 
     def labelled(self, reader: DataReader, data: AuditData) -> AuditData:
         people, votes = (p and self.folder / p for p in (self.config.people, self.config.votes))

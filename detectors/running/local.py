@@ -8,6 +8,7 @@ import pickle
 import subprocess
 import sys
 import threading
+from collections.abc import Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
@@ -42,11 +43,10 @@ class ThisMachine:
 
             return [Scorer(Post.sized(recipes, self.device, usable_cores(), jobs))]
         visible = os.environ.get("CUDA_VISIBLE_DEVICES")
-        gpus = (visible.split(",") if visible else list(map(str, range(self._gpus))))[
-            : min(self._gpus, jobs)
-        ]
-        post = Post.sized(recipes, self.device, max(usable_cores() // max(len(gpus), 1), 1), jobs)
-        return [Process(replace(post, gpu=gpu)) for gpu in gpus] or [Process(post)]
+        names = visible.split(",") if visible else [str(gpu) for gpu in range(self._gpus)]
+        gpus: Sequence[str | None] = names[: min(self._gpus, jobs)] or [None]
+        post = Post.sized(recipes, self.device, max(usable_cores() // len(gpus), 1), jobs)
+        return [Process(replace(post, gpu=gpu)) for gpu in gpus]
 
 
 def python_path() -> str:

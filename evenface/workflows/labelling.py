@@ -18,7 +18,6 @@ from evenface.errors import InputError, as_input_errors
 from evenface.progress import tracked
 from evenface.readers.audit_data import DataReader
 from evenface.readers.table import column_name
-from evenface.readers.video_set import read_video_set
 from evenface.readers.votes import with_majorities
 from evenface.store import alone, open_store
 from evenface.workflows.scoring import PathLike
@@ -189,7 +188,7 @@ def _status(space: Workspace, project: Project, *, keep: bool) -> LabelStatus:
     scheme = space.config.labeling
     tasks = [task for task in project.tasks() if "subject_id" in task["data"]]
     # Of the whole set, since a sample may have been set after the tasks were made.
-    whole = DataReader().unscored(read_video_set(space.folder / space.config.videos, space.columns))
+    whole = DataReader().unscored(space.whole_set)
     names = {code_of(person): person for person in whole.everyone}
     with open_store(space.folder) as store:
         answers = answers_in(tasks, store.annotators(scheme.url or "", project.annotators()))

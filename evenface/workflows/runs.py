@@ -74,7 +74,8 @@ def check(
     gate = Gate(rows, applied, strict)
     if against is not None:
         change = comparison_of(load_run(against), opened, applied, rows)
-        for name in change.uncompared:
+        if change.uncompared:
+            name = change.uncompared[0]
             raise InputError(
                 f"{against} has nothing that {name} can be compared with, so a pass would mean "
                 "nothing. Check against another run, or none."

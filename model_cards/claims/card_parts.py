@@ -13,7 +13,7 @@ from markdown_it.tree import SyntaxTreeNode
 
 from model_cards.claims import vocabulary as words
 from model_cards.claims.claim import Claim, Unread
-from model_cards.claims.phrases import Reader, looks_like_a_claim, plain
+from model_cards.claims.phrases import Reader, looks_like_a_claim, measures_named, plain
 
 Found = Iterator[Claim | Unread]
 
@@ -144,10 +144,7 @@ class _Body:
         figure += "%" * ("%" in about and "%" not in figure)
         if not looks_like_a_claim(plain(f"{about} {figure}")):
             # A bare figure is a claim only under a heading that names a measure.
-            headed = (
-                re.search(rf"\b(?:{p})\b", plain(self._context())) for p in words.MEASURES.values()
-            )
-            about += "".join(f" {found[0]}" for found in headed if found)
+            about = " ".join([about, *measures_named(plain(self._context()))])
         shown = f"{', '.join([*(text for _, text in labels), header])}: {cell}"
         yield from self._claims(f"{about.replace('%', '')} {figure}", shown)
 

@@ -64,11 +64,7 @@ class Reader:
         """The words that a phrase takes from its headings: whose figure it is, and on what."""
         implied = []
         if not any(re.search(pattern, text) for pattern in words.MEASURES.values()):
-            implied += [
-                m[0]
-                for p in words.MEASURES.values()
-                if (m := re.search(rf"\b(?:{p})\b", context.left))
-            ]
+            implied += measures_named(context.left)
         groups = self._groups(context)
         if not self._scopes(_Text(text)):
             if len(groups) > len(dict(groups)):
@@ -181,6 +177,12 @@ def plain(text: str) -> str:
     return " ".join(
         re.sub(r"[_“”\"*]|-(?=skinned)", " ", text.casefold().replace("\u2019", "'")).split()
     )
+
+
+def measures_named(text: str) -> list[str]:
+    """In the text's own words."""
+    found = (re.search(rf"\b(?:{pattern})\b", text) for pattern in words.MEASURES.values())
+    return [match[0] for match in found if match]
 
 
 def looks_like_a_claim(text: str) -> bool:
