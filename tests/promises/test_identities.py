@@ -1,0 +1,73 @@
+"""Scores' keys and audits' IDs are those that the first release gave. Every value here is its."""
+
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+import evenface
+from detectors.video.conditions import Condition
+from tests.promises.interface import FIXTURE
+from tests.support.workspaces import recipes
+
+NTECH_FILES = (
+    "WIDERFace_DSFD_RES152.fp16.pth",
+    "efficientnet-b7_ns_seq_aa-original-mstd0.5_100k_v4_cad79a/snapshot_100000.fp16.pth",
+    "efficientnet-b7_ns_aa-original-mstd0.5_large_crop_100k_v4_cad79a/snapshot_100000.fp16.pth",
+    "efficientnet-b7_ns_aa-original-mstd0.5_re_100k_v4_cad79a/snapshot_100000.fp16.pth",
+)
+INPUT = "size = 32\nmean = [0.5, 0.4, 0.3]\nstd = [1, 1, 2]\n"
+EVERY_CLASSIFIER_KEY = (
+    'model = "resnet18"\nchannels = "bgr"\nreal_output = 1\noutputs = "probabilities"\n'
+    'crop = "aligned"\ncrop_scale = 2\nfaces = "all"\nframes = 4\npool = "max"\nthreshold = 0.3'
+)
+EXPORTED = f'{INPUT}fake_output = 0\noutputs = "logits"'
+DECLARATIONS = {
+    "mesonet": 'kind = "mesonet"\nweights = "w"',
+    "selimsef": 'kind = "selimsef"\nweights = "w"',
+    "ntech": 'kind = "ntech"\nweights = "ntech"',
+    "tinynet": 'kind = "tinynet"\nweights = "w"',
+    "timm": f'kind = "timm"\nweights = "w"\n{INPUT}{EVERY_CLASSIFIER_KEY}',
+    "huggingface": f'kind = "huggingface"\nweights = "ntech"\n{INPUT}fake_output = 1',
+    "onnx": f'kind = "onnx"\nweights = "w"\n{EXPORTED}',
+    "onnx with w.data": f'kind = "onnx"\nweights = "two"\n{EXPORTED}',
+    "torch_export": f'kind = "torch_export"\nweights = "w"\n{EXPORTED}',
+    "python": 'kind = "python"\nobject = "m.py:M"\noptions = { b = 1, a = [2.0] }\nversion = 2',
+    "command": 'kind = "command"\ncommand = ["serve", "--model=w", "m.py"]\ntimeout = 5',
+    "fakefinder": 'kind = "fakefinder"\nurl = "http://127.0.0.1:1"\nmodels = ["ntech"]',
+}
+KEYS = json.loads((FIXTURE.parents[1] / "promises/score-keys.json").read_text())
+
+
+def keys_of(folder, table):
+    """In single and in half precision."""
+    for name in ("w", "two", "two.data", "m.py", *(f"ntech/{file}" for file in NTECH_FILES)):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(f"# {name}")
+    (recipe,) = recipes(folder, table).values()
+    return [recipe.key, recipe.at("float16").key]
+
+
+@pytest.mark.parametrize("name", DECLARATIONS)
+def test_every_kind_of_detector_keeps_its_score_key(name, tmp_path):
+    assert keys_of(tmp_path, DECLARATIONS[name]) == KEYS[name]
+
+
+def test_a_stress_condition_keeps_its_key():
+    every_key = Condition(brightness=0.4, fps=10, scale=0.5, crf=30)
+    assert every_key.key == '1 {"crf":30,"scale":0.5,"fps":10.0,"brightness":0.4}'
+
+
+def test_the_stored_workspace_keeps_its_keys_its_id_and_its_sign_off(tmp_path, cli):
+    folder = shutil.copytree(FIXTURE, tmp_path / "moved")
+    status, out, err = cli("run", folder)
+    assert (status, err.count("0 videos to score, 24 already scored")) == (0, 2)
+    with closing(sqlite3.connect(folder / "evenface.sqlite")) as store:
+        keys = store.execute("SELECT DISTINCT recipe, condition FROM scores ORDER BY 2").fetchall()
+    assert keys == [(KEYS["the fixture"], ""), (KEYS["the fixture"], '1 {"brightness":0.4}')]
+    run = evenface.load_run(folder / "runs/001")
+    assert (run.record.audit_id, run.sha256()[:16]) == ("fde77e7c13dc", "70cfa8b8e6afd697")
+    assert "meter: Bias found: 1 gap past the limit." in out
+    assert "Signed off by A script." in evenface.report(run.folder).read_text()
