@@ -16,11 +16,15 @@ from audit.data import AuditData
 from audit.explanations.gather import explain
 from audit.explanations.permutations import PermutationRequest
 from audit.follow_up.stress import stress
+from audit.identity import audit_id
 from audit.overview import overview_of
 from audit.policy import Policy
 from audit.provenance import Provenance
 from audit.record import DetectorRecord, Record
 from audit.study import Study
+
+STATISTICS_VERSION = 1
+"""Raise it when a change can give another figure or verdict for the same data and policy."""
 
 _PACKAGES = ("evenface", "numpy", "scipy", "pandas", "torch", "av", "facenet-pytorch")
 
@@ -35,14 +39,17 @@ def make_record(
     overview = overview_of(study)
     # Arrow keeps what reading and grouping have freed, and NumPy cannot use it.
     pyarrow.default_memory_pool().release_unused()
+    detectors = [_detector_record(study, name, permutations) for name in data.detectors]
     return Record(
+        audit_id=audit_id(policy, [detector.comparisons for detector in detectors]),
+        statistics_version=STATISTICS_VERSION,
         created=datetime.now(UTC).replace(microsecond=0),
         packages=package_versions(),
         provenance=provenance,
         policy=policy,
         overview=overview,
         warnings=[*cautions(study), *about_training(study, provenance)],
-        detectors=[_detector_record(study, name, permutations) for name in data.detectors],
+        detectors=detectors,
     )
 
 

@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-import hashlib
 from datetime import datetime
-from typing import Final, Literal
+from typing import Any, Final, Literal
 
 from audit.comparison import Comparison
 from audit.data import ScoreKind
 from audit.explanations.gather import Explanations
 from audit.follow_up.changes import Change
 from audit.follow_up.results import FollowUps
+from audit.identity import audit_id_in_format_1
 from audit.model import Model
 from audit.overview import Overview
 from audit.policy import Policy
 from audit.provenance import DetectorFacts, Provenance
 from audit.study import ThresholdSource
 
-FORMAT: Final = 1
+FORMAT: Final = 2
 
 
 class DetectorRecord(Model):
@@ -41,7 +41,11 @@ class DetectorRecord(Model):
 
 
 class Record(Model):
-    format: Literal[1] = FORMAT
+    format: Literal[2] = FORMAT
+    audit_id: str
+    """Names the figures. It stays the same when the same inputs are audited again."""
+    statistics_version: int
+    """Of the method that gave the figures and the verdicts."""
     created: datetime
     packages: dict[str, str]
     provenance: Provenance
@@ -56,13 +60,13 @@ class Record(Model):
     def comparisons(self) -> list[Comparison]:
         return [row for detector in self.detectors for row in detector.comparisons]
 
-    @property
-    def audit_id(self) -> str:
-        """Names the figures. It stays the same when the same inputs are audited again."""
-        figures = self.model_dump_json(
-            include={"policy": True, "detectors": {"__all__": {"comparisons"}}}
-        )
-        return hashlib.sha256(figures.encode()).hexdigest()[:12]
-
     def facts(self, detector: str) -> DetectorFacts:
         return self.provenance.detectors.get(detector, DetectorFacts())
+
+
+def in_current_format(stored: dict[str, Any]) -> dict[str, Any]:
+    """Bring a record's JSON up to date. Its figures and verdicts stay as they were concluded."""
+    if stored["format"] == 1:
+        added = {"format": 2, "audit_id": audit_id_in_format_1(stored), "statistics_version": 1}
+        stored = stored | added
+    return stored

@@ -14,7 +14,7 @@ from audit.comparison import as_table
 from audit.data import AuditData
 from audit.errors import AuditError
 from audit.files import refuse_newer, replacing, write_csv, write_text
-from audit.record import FORMAT, Record
+from audit.record import FORMAT, Record, in_current_format
 from audit.study import Study
 
 RECORD = "record.json"
@@ -56,7 +56,7 @@ class Run:
         try:
             stored = json.loads(path.read_bytes())
             refuse_newer(path, stored["format"], FORMAT)
-            return cls(folder, Record.model_validate(stored))
+            return cls(folder, Record.model_validate(in_current_format(stored)))
         except (ValueError, KeyError, TypeError, ValidationError) as error:
             raise AuditError(f"{path} is damaged. Run the audit again.") from error
 

@@ -19,6 +19,8 @@ log = logging.getLogger("evenface")
 @dataclass(frozen=True)
 class BuiltIn:
     about: str
+    identity: str
+    """In its scores' keys. It looks like a path to code, but stays as it is when the code moves."""
     factory: str
     version: int
     files: tuple[str, ...]
@@ -42,7 +44,7 @@ def recipe_for(name: str, weights: Path | None = None) -> Recipe:
     if weights is not None and not weights.exists():
         raise DetectorError(f"The weights {weights} do not exist. Name a file or a folder.")
     paths = tuple(path.absolute() for path in found.locate(variant, weights))
-    return Recipe(found.factory, found.version, paths, can_halve=found.can_halve)
+    return Recipe(found.identity, found.factory, found.version, paths, can_halve=found.can_halve)
 
 
 def files_under(folder: Path, names: tuple[str, ...]) -> dict[str, Path]:
@@ -115,22 +117,37 @@ def _names(files: Mapping[str, PublishedFile]) -> tuple[str, ...]:
 
 BUILT_IN = {
     "mesonet": BuiltIn(
-        "MesoNet (Afchar et al. 2018)",
-        "detectors.mesonet:MesoNet",
-        1,
-        _names(published.MESONET),
-        _mesonet,
+        about="MesoNet (Afchar et al. 2018)",
+        identity="detectors.mesonet:MesoNet",
+        factory="detectors.mesonet:MesoNet",
+        version=1,
+        files=_names(published.MESONET),
+        locate=_mesonet,
     ),
     "selimsef": BuiltIn(
-        "first in the DFDC",
-        "detectors.selimsef:Selimsef",
-        1,
-        _names(published.SELIMSEF),
-        _selimsef,
-        True,
+        about="first in the DFDC",
+        identity="detectors.selimsef:Selimsef",
+        factory="detectors.selimsef:Selimsef",
+        version=1,
+        files=_names(published.SELIMSEF),
+        locate=_selimsef,
+        can_halve=True,
     ),
     "ntech": BuiltIn(
-        "third in the DFDC", "detectors.ntech.detector:NTech", 1, published.NTECH, _ntech, True
+        about="third in the DFDC",
+        identity="detectors.ntech.detector:NTech",
+        factory="detectors.ntech.detector:NTech",
+        version=1,
+        files=published.NTECH,
+        locate=_ntech,
+        can_halve=True,
     ),
-    "tinynet": BuiltIn("the demo's own", "detectors.tinynet:load", 1, (), _tinynet),
+    "tinynet": BuiltIn(
+        about="the demo's own",
+        identity="detectors.tinynet:load",
+        factory="detectors.tinynet:load",
+        version=1,
+        files=(),
+        locate=_tinynet,
+    ),
 }

@@ -28,6 +28,8 @@ PIPELINE_VERSION = 1
 class Recipe:
     """Cheap to make and to send to a worker: a run with nothing new to score loads no torch."""
 
+    identity: str
+    """Names this kind of detector in its scores' keys, and so must never change."""
     factory: str
     """`module:callable`, which takes this recipe and a device and returns the detector."""
     version: int
@@ -59,7 +61,7 @@ class Recipe:
     @cached_property
     def key(self) -> str:
         """Names the scores in the store. It holds the weights' content and not their place."""
-        parts = [PIPELINE_VERSION, self.factory, self.version, self.weight_hashes, self.settings]
+        parts = [PIPELINE_VERSION, self.identity, self.version, self.weight_hashes, self.settings]
         parts.append(self.precision)
         return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 

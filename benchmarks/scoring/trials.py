@@ -55,7 +55,7 @@ class FacesOnly(Selimsef):
         return len(probabilities) / 127
 
 
-FACES = Recipe("benchmarks.scoring.trials:FacesOnly", 1)
+FACES = Recipe("faces only", "benchmarks.scoring.trials:FacesOnly", 1)
 
 
 def plain(work: str, recipe: Recipe, device: str, clips: list[Path]) -> Trial:

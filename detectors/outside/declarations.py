@@ -6,7 +6,7 @@ import importlib.util
 from abc import abstractmethod
 from importlib import metadata
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, model_validator
 
@@ -32,6 +32,13 @@ Seconds = Annotated[float, Field(gt=0)]
 class Declaration(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
+    identity: ClassVar[str]
+    """In its scores' keys. It looks like a path to code, but stays as it is when the code moves."""
+    factory: ClassVar[str]
+    first_keys: ClassVar[tuple[str, ...]] = ()
+    """The keys of the first release, which are always in a score's key. A later one is there only
+    if it differs from its default, so adding one discards no score."""
+
     kind: str | None = None
     weights: UserPath | None = None
     threshold: Annotated[float, Field(ge=0, le=1)] | None = None
@@ -40,14 +47,17 @@ class Declaration(BaseModel):
     def recipes(self, name: str, folder: Path) -> dict[str, Recipe]:
         """By the name that each detector goes by in results. `folder` is the workspace."""
 
-    def _recipe(self, factory: str, folder: Path, files: list[Path], **changes: Any) -> Recipe:
+    def _recipe(self, folder: Path, files: list[Path], **changes: Any) -> Recipe:
         """Its key holds every setting, and the content of the weights and of `files`."""
-        settings = self.model_dump(mode="json", exclude={"weights", "threshold"}) | changes
+        settings = self.model_dump(
+            mode="json", exclude={"weights", "threshold"}, exclude_defaults=True
+        )
+        settings |= self.model_dump(mode="json", include={"kind", *self.first_keys}) | changes
         place = {"folder": folder.resolve()}
         if self.weights:
             place["weights"] = (folder / self.weights).resolve()
             files = [*files_in(folder / self.weights), *files]
-        return Recipe(f"detectors.outside.{factory}", 1, tuple(files), settings, place)
+        return Recipe(self.identity, self.factory, 1, tuple(files), settings, place)
 
 
 class Named(Declaration):
@@ -67,6 +77,13 @@ class Named(Declaration):
 
 
 class Classifier(Declaration):
+    identity = "detectors.outside.classifier:build"
+    factory = "detectors.outside.classifier:build"
+    first_keys = (
+        *("model", "size", "mean", "std", "channels", "fake_output", "real_output", "outputs"),
+        *("crop", "crop_scale", "faces", "frames", "pool"),
+    )
+
     kind: Literal["timm", "huggingface", "onnx", "torch_export"]
     model: str | None = None
     """A repository on the Hugging Face Hub, or with `weights` the name of a timm architecture."""
@@ -107,12 +124,14 @@ class Classifier(Declaration):
             return local.recipes(name, folder)
         # An ONNX file may keep its weights in a second file beside it.
         beside = folder / f"{self.weights}.data"
-        return {
-            name: self._recipe("classifier:build", folder, [beside] if beside.is_file() else [])
-        }
+        return {name: self._recipe(folder, [beside] if beside.is_file() else [])}
 
 
 class PythonClass(Declaration):
+    identity = "detectors.outside.python_class:build"
+    factory = "detectors.outside.python_class:build"
+    first_keys = ("object", "options", "version")
+
     kind: Literal["python"]
     object: Annotated[str, Field(pattern=r"^.+:[\w.]+$")]
     """`module:Class`, or `file.py:Class`."""
@@ -128,10 +147,14 @@ class PythonClass(Declaration):
         source = Path(found.origin) if found and found.origin else folder / module
         if not source.is_file():
             raise DetectorError(f"{name}: cannot find {module}. Install it, or name its .py file.")
-        return {name: self._recipe("python_class:build", folder, [source])}
+        return {name: self._recipe(folder, [source])}
 
 
 class Command(Declaration):
+    identity = "detectors.outside.command:CommandDetector"
+    factory = "detectors.outside.command:CommandDetector"
+    first_keys = ("command", "timeout", "version")
+
     kind: Literal["command"]
     command: Annotated[list[str], Field(min_length=1)]
     timeout: Seconds = 600
@@ -140,11 +163,15 @@ class Command(Declaration):
     def recipes(self, name: str, folder: Path) -> dict[str, Recipe]:
         words = (word.partition("=")[2] or word for word in self.command)
         files = [folder / word for word in words if len(word) < 250 and (folder / word).is_file()]
-        recipe = self._recipe("command:CommandDetector", folder, files, timeout=None)
+        recipe = self._recipe(folder, files, timeout=None)
         return {name: recipe.placed(timeout=self.timeout)}
 
 
 class FakeFinder(Declaration):
+    identity = "detectors.outside.fakefinder:FakeFinderModel"
+    factory = "detectors.outside.fakefinder:FakeFinderModel"
+    first_keys = ("url", "models", "timeout", "version")
+
     kind: Literal["fakefinder"]
     url: Annotated[str, Field(pattern=r"^https?://")]
     models: Annotated[list[str], Field(min_length=1)] | None = None
@@ -153,9 +180,9 @@ class FakeFinder(Declaration):
 
     def recipes(self, name: str, folder: Path) -> dict[str, Recipe]:
         return {
-            f"{name}:{model}": self._recipe(
-                "fakefinder:FakeFinderModel", folder, [], models=[model], timeout=None
-            ).placed(timeout=self.timeout)
+            f"{name}:{model}": self._recipe(folder, [], models=[model], timeout=None).placed(
+                timeout=self.timeout
+            )
             for model in self.models or fakefinder.list_models(self.url)
         }
 

@@ -5,11 +5,14 @@ from __future__ import annotations
 from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic_core import to_json
 
 VERSION = 1
 """Raise it when `degrade` gives other pixels."""
 
 GENTLE_CRF = 17
+
+_FIRST_KEYS = ("crf", "scale", "fps", "brightness")
 
 
 class Condition(BaseModel):
@@ -28,7 +31,11 @@ class Condition(BaseModel):
 
     @property
     def key(self) -> str:
-        return f"{VERSION} {self.model_dump_json(exclude_none=True)}"
+        """Name it in the store, whatever the order in which the fields are declared."""
+        stated = self.model_dump(exclude_none=True)
+        names = [name for name in _FIRST_KEYS if name in stated]
+        names += sorted(stated.keys() - set(_FIRST_KEYS))
+        return f"{VERSION} {to_json({name: stated[name] for name in names}).decode()}"
 
     def __str__(self) -> str:
         parts = [

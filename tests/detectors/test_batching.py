@@ -75,7 +75,7 @@ def test_the_convolution_along_time_is_the_originals_conv3d():
 
 
 def test_half_precision_is_part_of_the_key_of_detectors_that_use_it():
-    halving, other = Recipe("a:b", 1, can_halve=True), Recipe("a:b", 1)
+    halving, other = Recipe("a", "a:b", 1, can_halve=True), Recipe("a", "a:b", 1)
     assert halving.at("float16").key != halving.key == other.at("float16").key
 
 

@@ -4,10 +4,16 @@ import json
 import shutil
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
+from pydantic import create_model
 
 import evenface
+from audit.comparison import Comparison
+from audit.identity import audit_id
+from audit.policy import Attribute, Policy
+from detectors.outside.declarations import Command
 from detectors.video.conditions import Condition
 from tests.promises.interface import FIXTURE
 from tests.support.workspaces import recipes
@@ -71,3 +77,41 @@ def test_the_stored_workspace_keeps_its_keys_its_id_and_its_sign_off(tmp_path, c
     assert (run.record.audit_id, run.sha256()[:16]) == ("fde77e7c13dc", "70cfa8b8e6afd697")
     assert "meter: Bias found: 1 gap past the limit." in out
     assert "Signed off by A script." in evenface.report(run.folder).read_text()
+
+
+def with_a_new_field(model, value=None):
+    """The same values, in a class of a later release."""
+    later = create_model("Later", __base__=type(model), added=(int | None, None))
+    return later(**dict(model), added=value)
+
+
+def test_a_new_field_changes_an_audits_id_only_where_it_is_used():
+    record = evenface.load_run(FIXTURE).record
+    policy, rows = record.policy, record.comparisons
+    assert audit_id(policy, [rows]) == record.audit_id
+    attributes = {"tone": with_a_new_field(policy.attributes["tone"])}
+    later = with_a_new_field(policy).model_copy(update={"attributes": attributes})
+    assert audit_id(later, [[with_a_new_field(rows[0]), *rows[1:]]]) == record.audit_id
+    assert audit_id(with_a_new_field(policy, 1), [rows]) != record.audit_id
+
+
+def test_a_policy_with_every_key_keeps_its_audit_id():
+    limits = {"level": "heavy", "band": (0.5, 2), "gini": 1, "negligible_gap": 1e-7}
+    race = Attribute(reference="Ö", population={"Ö": 60}, order=("a", "b"), **limits)
+    uses = {"u": {"attributes": {"race": limits}, "auc_gap": 0.1}}
+    policy = Policy(attributes={"race": race}, uses=uses, use="u", thresholds={"d": 1})
+    row = Comparison(
+        detector="d", split="all", role="face", attribute="race", measure="air", videos=1, people=1
+    )
+    rows = [row.model_copy(update={"estimate": float("inf"), "p_value": 1.5e-20})]
+    assert audit_id(policy, [rows, []]) == "2b230b95dfc5"
+
+
+def test_a_new_key_or_moved_code_discards_no_score(tmp_path):
+    def key_of(declaration):
+        return declaration.recipes("mine", tmp_path)["mine"].key
+
+    stated = Command(kind="command", command=["serve"])
+    assert key_of(with_a_new_field(stated)) == key_of(stated) != key_of(with_a_new_field(stated, 1))
+    recipe = stated.recipes("mine", tmp_path)["mine"]
+    assert replace(recipe, factory="elsewhere:build").key == recipe.key
