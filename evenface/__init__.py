@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from audit.follow_up.remedies import Mitigation
     from audit.follow_up.results import ClaimCheck
     from audit.gate import Gate
-    from audit.run import Run
     from evenface.errors import InputError
     from evenface.workflows.auditing import audit
     from evenface.workflows.claiming import claims
@@ -39,6 +38,7 @@ if TYPE_CHECKING:
     from evenface.workflows.scoring import score
     from evenface.workflows.tracking import compare, history
     from evenface.workflows.workspace import init, run
+    from evenface.workspace.run import Run
     from labeling.progress import LabelStatus
 
 __all__ = [
@@ -87,7 +87,7 @@ _MODULES = {
     "evenface.workflows.reporting": ("datasheet", "report"),
     "evenface.workflows.doctoring": ("Checkup", "doctor"),
     "audit.gate": ("Gate",),
-    "audit.run": ("Run",),
+    "evenface.workspace.run": ("Run",),
     "evenface.errors": ("InputError",),
     "evenface.workflows.auditing": ("audit",),
     "evenface.workflows.demonstration": ("demo",),

@@ -10,7 +10,7 @@ from pathlib import Path
 from audit.provenance import Footage
 from evenface.progress import tracked
 from evenface.readers.video_set import VideoSet
-from evenface.store import Store, open_store
+from evenface.workspace.store import Store, open_store
 
 MOST_FORMATS = 12
 NOT_READ = "not readable"

@@ -14,7 +14,7 @@ from audit.policy import Attribute, Policy
 from detectors.outside.declarations import Classifier
 from detectors.video.conditions import Condition
 from evenface.cli.app import app
-from evenface.config import Config, read_config
+from evenface.workspace.config import Config, read_config
 from labeling.form import hotkeys
 from labeling.scheme import Question, Scheme
 from model_cards.claims.claim import RELATIONS

@@ -13,12 +13,12 @@ from audit import wording
 from audit.findings import Findings, Folded
 from audit.measures import MEASURES
 from audit.model import defined
-from audit.run import REPORT, RESULTS, Run
 from evenface.cli.terminal import say
-from evenface.config import CONFIG
 from evenface.workflows.planning import Plan
 from evenface.workflows.scoring import SCORES
 from evenface.workflows.workspace import describe
+from evenface.workspace.config import CONFIG
+from evenface.workspace.run import REPORT, RESULTS, Run
 from labeling.progress import LabelStatus
 
 if TYPE_CHECKING:

@@ -17,7 +17,6 @@ from audit.explanations.permutations import MetricFunction, PermutationRequest
 from audit.policy import Policy
 from audit.provenance import Provenance
 from audit.record import Record
-from audit.run import Run
 from evenface.errors import InputError, as_input_errors
 from evenface.readers.audit_data import DataReader
 from evenface.readers.policy import (
@@ -32,10 +31,11 @@ from evenface.readers.policy import (
 from evenface.readers.scores import FrameRule, ScoreFormat
 from evenface.readers.table import ColumnMap, TableSource, column_name
 from evenface.readers.video_set import read_video_set
-from evenface.statements_file import read_statements, statements_path
-from evenface.store import alone
 from evenface.workflows.documents import write_documents
 from evenface.workflows.scoring import PathLike
+from evenface.workspace.run import Run
+from evenface.workspace.statements import read_statements, statements_path
+from evenface.workspace.store import alone
 from labeling.scheme import DEFAULT_QUESTIONS
 from model_cards.known import facts_of
 

@@ -19,17 +19,17 @@ from detectors.device import choose_device
 from detectors.faces.mtcnn import Mtcnn
 from detectors.outside.declarations import Named
 from detectors.threads import side_by_side
-from evenface.config import Config
 from evenface.demo_set.drawn import drawn_troupe
 from evenface.demo_set.photographs import photographed_troupe
 from evenface.demo_set.production import people_table, produce
 from evenface.errors import InputError, as_input_errors
 from evenface.progress import tracked
 from evenface.readers.video_set import MANIFEST
-from evenface.toml_templates import write_config
 from evenface.workflows.purging import DEMO_MARKER
 from evenface.workflows.scoring import PathLike
 from evenface.workflows.workspace import PEOPLE, describe, relative_path, run
+from evenface.workspace.config import Config
+from evenface.workspace.templates import write_config
 
 log = logging.getLogger("evenface")
 

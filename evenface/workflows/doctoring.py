@@ -20,7 +20,6 @@ from detectors.running.jobs import Job, Post
 from detectors.running.scorer import Scorer
 from detectors.threads import usable_cores
 from detectors.video.encode import write_clip
-from evenface.config import CONFIG, declared_in, read_config
 from evenface.demo_set.drawn import SKIN, draw_portrait
 from evenface.demo_set.footage import film
 from evenface.errors import as_input_errors
@@ -28,6 +27,7 @@ from evenface.readers.policy import listed
 from evenface.readers.sampling import sampled
 from evenface.readers.video_set import read_video_set
 from evenface.workflows.scoring import PathLike, named_recipes
+from evenface.workspace.config import CONFIG, declared_in, read_config
 
 EXTRAS = {
     "labeling": "label_studio_sdk",

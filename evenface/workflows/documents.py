@@ -11,11 +11,11 @@ from audit.anonymous import anonymous as without_names
 from audit.errors import AuditError
 from audit.files import write_text
 from audit.report.pdf import write_pdf
-from audit.run import CARDS, CROISSANT, DATASHEET, PDF, REPORT, Run, remove_documents
 from audit.statements import Edition
 from datasheets.croissant import render_croissant
 from datasheets.datasheet import render_datasheet
-from evenface.statements_file import offer_statements, read_statements, statements_path
+from evenface.workspace.run import CARDS, CROISSANT, DATASHEET, PDF, REPORT, Run, remove_documents
+from evenface.workspace.statements import offer_statements, read_statements, statements_path
 from model_cards.card import file_names, render_card
 
 log = logging.getLogger("evenface")

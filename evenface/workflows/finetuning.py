@@ -12,7 +12,6 @@ import numpy as np
 
 from audit.files import replacing
 from audit.follow_up.remedies import Remedy, Trial
-from audit.run import Run
 from detectors import training
 from detectors.base import CropDetector, Trainable
 from detectors.device import choose_device
@@ -20,9 +19,10 @@ from detectors.outside.declarations import Classifier, Declaration
 from detectors.threads import side_by_side
 from evenface.errors import InputError
 from evenface.progress import tracked
-from evenface.statements_file import workspace_of
 from evenface.workflows.scoring import score_set
-from evenface.workspace import Workspace
+from evenface.workspace.opened import Workspace
+from evenface.workspace.run import Run
+from evenface.workspace.statements import workspace_of
 from model_cards.card import file_names
 
 log = logging.getLogger("evenface")

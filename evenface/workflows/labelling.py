@@ -13,15 +13,15 @@ import pandas as pd
 
 from audit.data import UNKNOWN, AuditData
 from audit.files import write_csv
-from evenface.config import read_config
 from evenface.errors import InputError, as_input_errors
 from evenface.progress import tracked
 from evenface.readers.audit_data import DataReader
 from evenface.readers.table import column_name
 from evenface.readers.votes import with_majorities
-from evenface.store import alone, open_store
 from evenface.workflows.scoring import PathLike
-from evenface.workspace import Workspace, counted, pulled_votes
+from evenface.workspace.config import read_config
+from evenface.workspace.opened import Workspace, counted, pulled_votes
+from evenface.workspace.store import alone, open_store
 from labeling.progress import LabelStatus, status_of
 from labeling.project import TOKEN_VARIABLE, Project, connected, data_uri, require_sdk
 from labeling.scheme import Scheme

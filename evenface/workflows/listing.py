@@ -10,9 +10,9 @@ import pandas as pd
 from detectors.catalogue import BUILT_IN, files_under
 from detectors.outside.declarations import ENTRY_POINTS, Declaration
 from detectors.weights import cache_folder
-from evenface.config import declared_in
 from evenface.errors import as_input_errors
 from evenface.workflows.scoring import PathLike
+from evenface.workspace.config import declared_in
 
 
 @as_input_errors()

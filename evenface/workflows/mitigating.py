@@ -7,7 +7,6 @@ from collections.abc import Iterable
 
 from audit.follow_up.remedies import NEEDS_GROUP, Mitigation, Trial
 from audit.groups import Grouping
-from audit.run import Run
 from audit.statements import Edition
 from audit.study import Study
 from evenface.errors import InputError, as_input_errors
@@ -16,6 +15,7 @@ from evenface.readers.table import column_name
 from evenface.workflows.documents import add_to_documents
 from evenface.workflows.runs import detector_in, load_run
 from evenface.workflows.scoring import PathLike
+from evenface.workspace.run import Run
 
 log = logging.getLogger("evenface")
 

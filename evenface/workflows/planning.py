@@ -12,14 +12,14 @@ from audit.data import AuditData
 from audit.plan import Assumptions, Workload, detectable_gaps, workload
 from audit.policy import Policy
 from audit.study import Study
-from evenface.config import CONFIG
 from evenface.errors import as_input_errors
 from evenface.readers.audit_data import DataReader
 from evenface.readers.policy import Groups, PolicySource, Settings, from_flags, layered, read_policy
 from evenface.readers.settings import validated
 from evenface.readers.table import ColumnMap, TableSource
 from evenface.readers.video_set import VideoSet, read_video_set
-from evenface.workspace import Workspace
+from evenface.workspace.config import CONFIG
+from evenface.workspace.opened import Workspace
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,13 +7,13 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-from audit.run import REPORT, Run
-from evenface.config import read_config
 from evenface.errors import as_input_errors
 from evenface.workflows.documents import write_documents
 from evenface.workflows.labelling import HOME, project_of
 from evenface.workflows.runs import run_folders
 from evenface.workflows.scoring import PathLike
+from evenface.workspace.config import read_config
+from evenface.workspace.run import REPORT, Run
 from labeling.server import Home
 
 log = logging.getLogger("evenface")

@@ -8,19 +8,24 @@ from pathlib import Path
 from audit.anonymous import anonymous as without_names
 from audit.engine import make_record
 from audit.provenance import Provenance
-from audit.run import RECORD, Run
 from audit.statements import Edition
-from evenface.config import read_config
 from evenface.errors import InputError, as_input_errors
 from evenface.footage import footage_of
 from evenface.readers.policy import Groups, PolicySource, from_flags, read_policy
 from evenface.readers.table import TableSource
 from evenface.readers.video_set import read_video_set
-from evenface.statements_file import STATEMENTS, offer_statements, read_statements, workspace_of
 from evenface.workflows.documents import write_datasheet, write_documents
 from evenface.workflows.planning import unscored_set
 from evenface.workflows.runs import load_run
 from evenface.workflows.scoring import PathLike
+from evenface.workspace.config import read_config
+from evenface.workspace.run import RECORD, Run
+from evenface.workspace.statements import (
+    STATEMENTS,
+    offer_statements,
+    read_statements,
+    workspace_of,
+)
 
 
 @as_input_errors()

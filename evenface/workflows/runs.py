@@ -14,11 +14,11 @@ from audit.follow_up.between_runs import RunComparison, compare_runs
 from audit.gate import Gate
 from audit.policy import Policy
 from audit.record import DetectorRecord
-from audit.run import RECORD, Run
 from audit.study import Study
 from evenface.errors import InputError, as_input_errors
 from evenface.readers.policy import PolicySource, from_flags, layered, measured_in, read_policy
 from evenface.workflows.scoring import PathLike
+from evenface.workspace.run import RECORD, Run
 
 log = logging.getLogger("evenface")
 

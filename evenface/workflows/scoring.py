@@ -19,7 +19,6 @@ from detectors.recipe import Recipe
 from detectors.running.jobs import Job, Machines, Outcomes
 from detectors.running.supervisor import supervised
 from detectors.video.conditions import Condition
-from evenface.config import declared_in
 from evenface.errors import InputError, as_input_errors
 from evenface.execution import Execution
 from evenface.footage import content_hashes
@@ -29,7 +28,8 @@ from evenface.readers.sampling import sampled
 from evenface.readers.settings import validated
 from evenface.readers.table import ColumnMap, TableSource
 from evenface.readers.video_set import VideoSet, read_video_set
-from evenface.store import Store, alone, open_store
+from evenface.workspace.config import declared_in
+from evenface.workspace.store import Store, alone, open_store
 
 log = logging.getLogger("evenface")
 

@@ -9,12 +9,12 @@ import pandas as pd
 from audit.files import write_text
 from audit.follow_up.between_runs import RunComparison
 from audit.follow_up.results import PastRun
-from audit.run import Run
 from audit.statements import Edition
 from evenface.errors import InputError, as_input_errors
 from evenface.workflows.documents import add_to_documents
 from evenface.workflows.runs import comparison_of, load_run, run_folders
 from evenface.workflows.scoring import PathLike
+from evenface.workspace.run import Run
 
 HISTORY = "history.html"
 RATES = ("accuracy", "fpr", "fnr")

@@ -15,26 +15,26 @@ from audit.engine import package_versions
 from audit.files import write_csv
 from audit.policy import Attribute, Policy
 from audit.provenance import InputFile, Provenance
-from audit.run import DATASHEET, REPORT, Run
 from audit.study import Study
 from detectors.outcome import Status
 from detectors.outside.declarations import Named
 from detectors.recipe import Recipe
-from evenface.config import CONFIG, Config
 from evenface.errors import InputError, as_input_errors
 from evenface.execution import Execution
 from evenface.footage import footage_of
 from evenface.readers.audit_data import DataReader
 from evenface.readers.table import origin_of
 from evenface.readers.video_set import read_video_set
-from evenface.statements_file import STATEMENTS, read_statements, statements_path
-from evenface.store import alone
-from evenface.toml_templates import write_config
 from evenface.workflows.auditing import audit_data, save_run
 from evenface.workflows.documents import write_documents
 from evenface.workflows.runs import next_run_folder, run_folders
 from evenface.workflows.scoring import SCORES, PathLike, Scored, announce, score_set
-from evenface.workspace import Workspace
+from evenface.workspace.config import CONFIG, Config
+from evenface.workspace.opened import Workspace
+from evenface.workspace.run import DATASHEET, REPORT, Run
+from evenface.workspace.statements import STATEMENTS, read_statements, statements_path
+from evenface.workspace.store import alone
+from evenface.workspace.templates import write_config
 from model_cards.known import facts_of
 
 log = logging.getLogger("evenface")

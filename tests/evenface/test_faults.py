@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import evenface
-from evenface.store import open_store
+from evenface.workspace.store import open_store
 from tests.support.tables import clustered
 from tests.support.workspaces import filmed_workspace
 

@@ -2,7 +2,7 @@
 
 import torch
 
-from evenface.config import read_config
+from evenface.workspace.config import read_config
 from tests.support.clips import face_clip, tinynet_weights
 
 

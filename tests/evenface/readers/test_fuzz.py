@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 import evenface
 from audit.overview import AttributeOverview, GroupCount, Overview
-from evenface.config import read_config
 from evenface.readers.audit_data import DataReader
 from evenface.readers.scores import ScoreFormat
 from evenface.readers.votes import read_votes
+from evenface.workspace.config import read_config
 from model_cards.claims.card_parts import claims_in
 from model_cards.claims.phrases import Reader
 from tests.support.tables import clustered

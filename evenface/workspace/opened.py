@@ -11,7 +11,6 @@ import pandas as pd
 from audit.data import AuditData
 from audit.policy import Policy
 from detectors.recipe import Recipe
-from evenface.config import Config, read_config
 from evenface.errors import InputError
 from evenface.readers.audit_data import DataReader
 from evenface.readers.policy import layered, with_orders
@@ -19,7 +18,8 @@ from evenface.readers.sampling import sampled
 from evenface.readers.table import ColumnMap, Table, origin_of
 from evenface.readers.video_set import VideoSet, read_video_set
 from evenface.readers.votes import Votes
-from evenface.store import STORE, open_store
+from evenface.workspace.config import Config, read_config
+from evenface.workspace.store import STORE, open_store
 from labeling.scheme import Scheme
 from labeling.votes import as_votes
 

@@ -10,10 +10,10 @@ from audit.files import refuse_newer
 from audit.record import Record
 from audit.statements import Edition, Statements, finding_key
 from datasheets.questions import QUESTIONS as DATASET_QUESTIONS
-from evenface.config import CONFIG
 from evenface.errors import InputError
 from evenface.readers.settings import read_toml, validated
-from evenface.toml_templates import write_toml
+from evenface.workspace.config import CONFIG
+from evenface.workspace.templates import write_toml
 from model_cards.card import QUESTIONS as MODEL_QUESTIONS
 
 STATEMENTS = "statements.toml"

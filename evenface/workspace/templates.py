@@ -9,7 +9,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from audit.files import write_text
-from evenface.config import CONFIG, Config
+from evenface.workspace.config import CONFIG, Config
 
 
 def write_config(folder: Path, config: Config, found: str) -> None:
@@ -20,7 +20,7 @@ def write_config(folder: Path, config: Config, found: str) -> None:
 def write_toml(path: Path, **values: object) -> None:
     """From the template of that name."""
     environment = Environment(
-        loader=PackageLoader("evenface", "."),
+        loader=PackageLoader("evenface.workspace", "."),
         undefined=StrictUndefined,
         trim_blocks=True,
         keep_trailing_newline=True,
