@@ -60,6 +60,10 @@ class Record(Model):
     def comparisons(self) -> list[Comparison]:
         return [row for detector in self.detectors for row in detector.comparisons]
 
+    @property
+    def detector_names(self) -> list[str]:
+        return [detector.name for detector in self.detectors]
+
     def facts(self, detector: str) -> DetectorFacts:
         return self.provenance.detectors.get(detector, DetectorFacts())
 

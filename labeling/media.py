@@ -13,7 +13,6 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
-from audit.files import replacing
 from detectors.base import evenly_spaced
 from detectors.device import choose_device
 from detectors.errors import UnreadableVideo
@@ -22,6 +21,7 @@ from detectors.faces.face import FaceFinder
 from detectors.faces.mtcnn import STRICT_THRESHOLDS, Mtcnn
 from detectors.video.decode import Pixels, Video, probe, read_frames
 from detectors.video.encode import write_clip
+from labeling.files import replacing
 from labeling.form import FPS
 
 STRIP, CLIP = "strip.jpg", "clip.mp4"

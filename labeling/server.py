@@ -19,9 +19,9 @@ from urllib.parse import urlsplit
 import requests
 from filelock import FileLock
 
-from audit.files import replacing
 from detectors.weights import cache_root
 from labeling.errors import LabelingError
+from labeling.files import replacing
 
 log = logging.getLogger("evenface")
 
@@ -49,22 +49,10 @@ class Home:
     """The folder of a workspace that holds the server's data and the faces that it shows."""
 
     folder: Path
-
-    @property
-    def secrets(self) -> Path:
-        return self.folder / "secrets.json"
-
-    @property
-    def data(self) -> Path:
-        return self.folder / "server"
-
-    @property
-    def media(self) -> Path:
-        return self.folder / "media" / "subjects"
-
-    def create(self) -> None:
-        self.folder.mkdir(mode=0o700, exist_ok=True)
-        self.media.mkdir(parents=True, exist_ok=True)
+    secrets: Path
+    data: Path
+    media: Path
+    log: Path
 
     def access(self) -> Access | None:
         if not self.secrets.is_file():
@@ -90,18 +78,16 @@ def serving(
 ) -> Iterator[tuple[Access, subprocess.Popen[bytes]]]:
     _require_free(port)
     program = installed_server()
-    home.create()
     access = home.remember(f"http://{LOOPBACK}:{port}", public_url and checked_url(public_url))
     command = [str(program), "start", "--no-browser", "--enable-legacy-api-token"]
     command += ["--internal-host", LOOPBACK, "--port", str(port)]
-    journal = home.folder / "server.log"
     log.info("Starting Label Studio. Its first start takes a minute or two.")
-    with journal.open("wb") as output:
+    with home.log.open("wb") as output:
         process = subprocess.Popen(
             command, env=_environment(home, access), cwd=home.folder, stdout=output, stderr=output
         )
     try:
-        _wait_until_up(process, access.url, journal)
+        _wait_until_up(process, access.url, home.log)
         yield access, process
     finally:
         process.terminate()

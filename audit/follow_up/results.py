@@ -79,3 +79,12 @@ class FollowUps(Model):
     """Both by detector."""
     comparison: RunComparison | None = None
     history: list[PastRun] = Field(default_factory=list)
+
+    def merged_with(self, newer: FollowUps) -> FollowUps:
+        """Add the newer results, each in place of any earlier one of its kind and detector."""
+        return FollowUps(
+            mitigations=self.mitigations | newer.mitigations,
+            claims=self.claims | newer.claims,
+            comparison=newer.comparison or self.comparison,
+            history=newer.history or self.history,
+        )

@@ -9,7 +9,6 @@ import tempfile
 from pathlib import Path
 
 from audit.errors import AuditError
-from audit.files import replacing
 
 BROWSER = "EVENFACE_BROWSER"
 """The variable that names the browser's program, or `none` for no PDF."""
@@ -34,9 +33,10 @@ def find_browser() -> str | None:
     return next(filter(None, map(shutil.which, [named] if named else _BROWSERS)), None)
 
 
-def write_pdf(html: str, path: Path) -> None:
+def print_pdf(html: str) -> bytes | None:
+    """Print a page. Return None if PDFs are switched off."""
     if os.environ.get(BROWSER) == "none":
-        return
+        return None
     if (browser := find_browser()) is None:
         raise AuditError(
             f"No PDF was made, for want of a browser. Install Chromium, Chrome or Edge, or name "
@@ -51,10 +51,8 @@ def write_pdf(html: str, path: Path) -> None:
         command += ["--no-pdf-header-footer", f"--print-to-pdf={printed}", page.as_uri()]
         try:
             subprocess.run(command, capture_output=True, timeout=TIMEOUT_SECONDS, check=True)
-            content = printed.read_bytes()
+            return printed.read_bytes()
         except (OSError, subprocess.SubprocessError) as error:
             raise AuditError(
                 f"No PDF was made, since {browser} failed. Name another browser in {BROWSER}."
             ) from error
-    with replacing(path) as partial:
-        partial.write_bytes(content)

@@ -217,7 +217,7 @@ def audit(
         out=out,
         report=report,
     )
-    show_run(evenface.load_run(out))
+    show_run(evenface.Run.open(out))
 
 
 @app.command()
@@ -301,7 +301,7 @@ def purge(
         return yes or typer.confirm("Delete them for good?", err=True)
 
     places = evenface.purge(workspace, confirm=confirm)
-    say("\n".join(f"Emptied {place}" for place in places) or "Nothing was deleted.")
+    say("\n".join(f"Deleted the faces in {place}" for place in places) or "Nothing was deleted.")
 
 
 class _Stderr(logging.Handler):

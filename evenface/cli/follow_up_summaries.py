@@ -18,7 +18,8 @@ from audit.gate import Gate
 from audit.model import defined
 from evenface.cli.summaries import show_item, show_table, wrapped
 from evenface.cli.terminal import say
-from evenface.workflows.tracking import HISTORY, RATES
+from evenface.workflows.tracking import RATES
+from evenface.workspace.layout import HISTORY
 
 MOST_SUPPORTED = 20
 

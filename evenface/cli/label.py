@@ -25,6 +25,9 @@ def serve(
     ] = None,
 ) -> None:
     """Start Label Studio, installing it on first use. Ctrl-C stops it."""
+    from evenface.workspace.config import read_config
+    from evenface.workspace.labelling import labelling_home
+
     # Left to itself, this signal would end Evenface and leave the server running.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with evenface.label_serve(workspace, port=port, public_url=public_url) as server:
@@ -33,7 +36,8 @@ def serve(
         say(f"and then label here:      {server.labelling_link}")
         sys.stdout.flush()
         server.wait()
-    raise evenface.InputError("Label Studio has stopped. The end of labeling/server.log says why.")
+    log = labelling_home(read_config(workspace)[1]).log
+    raise evenface.InputError(f"Label Studio has stopped. The end of {log} says why.")
 
 
 @app.command()

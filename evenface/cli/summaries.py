@@ -15,10 +15,10 @@ from audit.measures import MEASURES
 from audit.model import defined
 from evenface.cli.terminal import say
 from evenface.workflows.planning import Plan
-from evenface.workflows.scoring import SCORES
 from evenface.workflows.workspace import describe
-from evenface.workspace.config import CONFIG
-from evenface.workspace.run import REPORT, RESULTS, Run
+from evenface.workspace.documents import DocumentFolder
+from evenface.workspace.layout import CONFIG, REPORT, RESULTS, SCORES
+from evenface.workspace.run import Run
 from labeling.progress import LabelStatus
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def show_run(run: Run) -> None:
             gaps = wording.plural(len(found.exploratory), "gap")
             say(f"  Exploratory: {gaps} clear only in other splits, measures or intersections.")
     say(f"\nResults: {run.folder / RESULTS}")
-    if (run.folder / REPORT).exists():
+    if REPORT in DocumentFolder(run.folder, run.folder).present():
         say(f"Report:  {run.folder / REPORT}")
 
 

@@ -31,11 +31,12 @@ from evenface.readers.policy import (
 from evenface.readers.scores import FrameRule, ScoreFormat
 from evenface.readers.table import ColumnMap, TableSource, column_name
 from evenface.readers.video_set import read_video_set
-from evenface.workflows.documents import write_documents
+from evenface.workflows.documents import document_names, edition_to_save, render_documents
 from evenface.workflows.scoring import PathLike
-from evenface.workspace.run import Run
-from evenface.workspace.statements import read_statements, statements_path
-from evenface.workspace.store import alone
+from evenface.workspace.layout import is_workspace, statements_path
+from evenface.workspace.owned import OwnedFolder
+from evenface.workspace.run import Run, require_room_for_run, write_run
+from evenface.workspace.statements import offer_statements
 from labeling.scheme import DEFAULT_QUESTIONS
 from model_cards.known import facts_of
 
@@ -102,9 +103,18 @@ def audit(
         dataset=reader.dataset,
         detectors={name: facts_of(name) for name in data.detectors},
     )
+    folder = None if out is None else OwnedFolder(Path(out), [scores, truth, labels, votes, policy])
+    if folder:
+        require_room_for_run(folder, document_names(data.detectors) if report else ())
     record = audit_data(data, settings, provenance, [m for m in metrics if callable(m)])
-    if out is not None:
-        save_run(Path(out), record, data, report=report)
+    if folder:
+        save_run(folder, record, data, report=report)
+        if is_workspace(folder.path):
+            log.warning(
+                "%s is a workspace, and this audit is not one of its runs. To name this audit in "
+                "other commands, give the path of its record.json.",
+                out,
+            )
     return as_table(record.comparisons)
 
 
@@ -121,14 +131,13 @@ def audit_data(
     return record
 
 
-def save_run(folder: Path, record: Record, data: AuditData, *, report: bool = True) -> Run:
+def save_run(folder: OwnedFolder, record: Record, data: AuditData, *, report: bool = True) -> Run:
+    """Write a run with its documents. Whatever fails, an earlier run in the folder stays whole."""
+    documents = {}
     if report:
-        read_statements(statements_path(folder))  # A mistake in it must not cost the last run.
-    with alone(folder, "writing"):
-        run = Run.save(folder, record, data)
-        if report:
-            write_documents(run)
-    return run
+        documents = render_documents(edition_to_save(folder.path, record))
+        offer_statements(statements_path(folder.path), record)
+    return write_run(folder, record, data, documents)
 
 
 def resolve_metric(name: str) -> str | MetricFunction:

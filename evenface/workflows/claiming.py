@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from audit.follow_up.results import ClaimCheck
+from audit.follow_up.results import ClaimCheck, FollowUps
 from evenface.errors import as_input_errors
 from evenface.readers.settings import read_toml, validated
 from evenface.readers.table import column_name
@@ -41,7 +41,7 @@ def claims(
     judge = Judge(opened.study(), audited, record.provenance.dataset)
     found = ClaimCheck(detector=audited.name, claims=quotes + judge.check(made))
     if report and not settled:  # Our own card is no vendor's claim.
-        add_to_documents(opened, claims=record.follow_ups.claims | {audited.name: found})
+        add_to_documents(opened, FollowUps(claims={audited.name: found}))
     return found
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-import shutil
 from functools import partial
 from pathlib import Path
 
@@ -11,7 +10,6 @@ import numpy as np
 import pandas as pd
 import torch
 
-from audit.files import replacing, write_csv
 from audit.policy import Policy
 from detectors import tinynet, training
 from detectors.catalogue import recipe_for
@@ -25,17 +23,19 @@ from evenface.demo_set.production import people_table, produce
 from evenface.errors import InputError, as_input_errors
 from evenface.progress import tracked
 from evenface.readers.video_set import MANIFEST
-from evenface.workflows.purging import DEMO_MARKER
 from evenface.workflows.scoring import PathLike
-from evenface.workflows.workspace import PEOPLE, describe, relative_path, run
+from evenface.workflows.workspace import describe, relative_path, run
 from evenface.workspace.config import Config
-from evenface.workspace.templates import write_config
+from evenface.workspace.layout import CONFIG, DEMO_MARKER, DEMO_VIDEOS, DEMO_WEIGHTS, PEOPLE, SCORES
+from evenface.workspace.locks import alone
+from evenface.workspace.owned import Content, OwnedFolder
+from evenface.workspace.tables import as_csv
+from evenface.workspace.templates import render_config
 
 log = logging.getLogger("evenface")
 
 SEED = 0
 TRAINING_STEPS = 60
-VIDEOS, WEIGHTS = Path("videos"), Path("tinynet.pt")
 
 
 @as_input_errors()
@@ -52,47 +52,52 @@ def demo(
     trained on some of them, unless `detector` names another.
     """
     folder, rng, device = Path(out), np.random.default_rng(SEED), choose_device("auto")
-    _check_folder(folder)
+    workspace = OwnedFolder(folder, [portraits, weights])
+    videos = OwnedFolder(folder / DEMO_VIDEOS, [portraits, weights])
+    _require_room(workspace, videos, trains=detector is None)
     audited = _detector_config(detector, weights, folder, device)
     if portraits is None:
         troupe = drawn_troupe(rng)
     else:
         troupe = photographed_troupe(Path(portraits), rng, for_training=detector is None)
 
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / DEMO_MARKER).touch()
-    shutil.rmtree(folder / VIDEOS, ignore_errors=True)
-    (folder / VIDEOS).mkdir()
-    (folder / VIDEOS / DEMO_MARKER).touch()
-    log.info("Making clips of %d people in %s.", len(troupe.subjects), folder / VIDEOS)
-    manifest = produce(troupe, folder / VIDEOS, Mtcnn(device, min_face=40), rng)
-    write_csv(folder / VIDEOS / MANIFEST, manifest)
-    write_csv(folder / PEOPLE, people_table(troupe))
-    if detector is None:
-        _train(manifest[manifest["split"] == "train"], folder, device)
-
     config = Config(
         title=troupe.title,
         about=troupe.about,
-        videos=VIDEOS,
+        videos=Path(DEMO_VIDEOS),
         people=Path(PEOPLE),
         detectors={detector or "tinynet": audited},
         policy=Policy(
             attributes=troupe.attributes, trained_on_train=() if detector else ("tinynet",)
         ),
     )
-    write_config(folder, config, describe(manifest))
+    with alone(folder, "working"), videos.scratch() as scratch:
+        (folder / DEMO_MARKER).touch()
+        log.info("Making clips of %d people in %s.", len(troupe.subjects), videos.path)
+        manifest = produce(troupe, scratch, Mtcnn(device, min_face=40), rng)
+        settings: dict[str, Content] = {
+            PEOPLE: as_csv(people_table(troupe)),
+            CONFIG: render_config(config, describe(manifest)),
+        }
+        if detector is None:
+            model = _trained(manifest[manifest["split"] == "train"], scratch, device)
+            settings[DEMO_WEIGHTS] = partial(training.save, model)
+        clips = {name: (scratch / name).replace for name in manifest["video"]}
+        videos.write(
+            {**clips, MANIFEST: as_csv(manifest)}, remove=videos.listed(), showing_faces=clips
+        )
+        workspace.write(settings)
     return run(folder)
 
 
-def _check_folder(folder: Path) -> None:
-    """The demo replaces its own clips and settings, and nobody else's."""
-    if (
-        folder.exists()
-        and not (folder / DEMO_MARKER).exists()
-        and (folder.is_file() or any(folder.iterdir()))
-    ):
+def _require_room(workspace: OwnedFolder, videos: OwnedFolder, *, trains: bool) -> None:
+    """Refuse a folder unless all that the demo would replace in it is an earlier demo's."""
+    folder = workspace.path
+    occupied = folder.is_file() or any(folder.glob("[!.]*"))
+    if occupied and not (folder / DEMO_MARKER).exists():
         raise InputError(f"{folder} holds other files. Choose a new or empty folder with --out.")
+    workspace.require_replaceable([CONFIG, PEOPLE, SCORES, *([DEMO_WEIGHTS] if trains else [])])
+    videos.require_replaceable([MANIFEST, *videos.listed()])
 
 
 def _detector_config(
@@ -101,18 +106,18 @@ def _detector_config(
     if name is None:
         if weights is not None:
             raise InputError("--weights needs --detector, to say whose weights they are.")
-        return Named(weights=WEIGHTS)
+        return Named(weights=Path(DEMO_WEIGHTS))
     path = None if weights is None else Path(weights)
     recipe_for(name, path).build(device)  # Wrong weights must show before the clips are made.
     return Named(weights=path and relative_path(path, folder))
 
 
-def _train(videos: pd.DataFrame, folder: Path, device: torch.device) -> None:
+def _trained(videos: pd.DataFrame, folder: Path, device: torch.device) -> torch.nn.Module:
     log.info("Training a small detector on %d clips.", len(videos))
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(SEED)
         detector = tinynet.TinyNet(tinynet.untrained_model(), device)
-    paths = [folder / VIDEOS / video for video in videos["video"]]
+    paths = [folder / video for video in videos["video"]]
     found = side_by_side(partial(training.crops_of, detector), paths)
     crops, fake = list(tracked(found, len(paths), "Cutting faces")), videos["label"] == "fake"
     if fake[[len(each) > 0 for each in crops]].nunique() < 2:
@@ -122,5 +127,4 @@ def _train(videos: pd.DataFrame, folder: Path, device: torch.device) -> None:
     trainable = detector.trainable()
     trainable.model.train()
     training.fit(trainable, examples, steps=TRAINING_STEPS)
-    with replacing(folder / WEIGHTS) as unfinished:
-        training.save(trainable.model, unfinished)
+    return trainable.model

@@ -27,7 +27,8 @@ from evenface.readers.policy import listed
 from evenface.readers.sampling import sampled
 from evenface.readers.video_set import read_video_set
 from evenface.workflows.scoring import PathLike, named_recipes
-from evenface.workspace.config import CONFIG, declared_in, read_config
+from evenface.workspace.config import declared_in, read_config
+from evenface.workspace.layout import is_workspace
 
 EXTRAS = {
     "labeling": "label_studio_sdk",
@@ -60,7 +61,7 @@ def doctor(
     """
     folder = Path(workspace)
     recipes = named_recipes(listed(detector) or declared_in(folder)[0], weights, folder)
-    if videos is None and (folder / CONFIG).is_file():
+    if videos is None and is_workspace(folder):
         videos = folder / read_config(folder)[0].videos
     with tempfile.TemporaryDirectory() as scratch:
         if videos is None:

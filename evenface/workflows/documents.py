@@ -2,73 +2,140 @@
 
 from __future__ import annotations
 
+import hashlib
 import logging
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
 from pathlib import Path
 
 from audit.anonymous import anonymous as without_names
 from audit.errors import AuditError
-from audit.files import write_text
-from audit.report.pdf import write_pdf
+from audit.follow_up.results import FollowUps
+from audit.record import Record
+from audit.report.pdf import find_browser, print_pdf
 from audit.statements import Edition
 from datasheets.croissant import render_croissant
 from datasheets.datasheet import render_datasheet
-from evenface.workspace.run import CARDS, CROISSANT, DATASHEET, PDF, REPORT, Run, remove_documents
-from evenface.workspace.statements import offer_statements, read_statements, statements_path
+from evenface.workspace import layout
+from evenface.workspace.documents import DocumentFolder
+from evenface.workspace.owned import Content, OwnedFolder
+from evenface.workspace.run import Run, locked, record_bytes
+from evenface.workspace.statements import offer_statements, read_statements
 from model_cards.card import file_names, render_card
 
 log = logging.getLogger("evenface")
 
 
 def edition_of(run: Run) -> Edition:
-    return Edition(run.record, run.sha256(), read_statements(statements_path(run.folder)))
+    return Edition(run.record, run.sha256(), read_statements(layout.statements_path(run.folder)))
+
+
+def edition_to_save(folder: Path, record: Record) -> Edition:
+    """Make the edition of a record that is about to be written into `folder`."""
+    sha256 = hashlib.sha256(record_bytes(record)).hexdigest()
+    return Edition(record, sha256, read_statements(layout.statements_path(folder)))
+
+
+def document_names(detectors: Iterable[str]) -> list[str]:
+    """List the files that `render_documents` gives on this machine."""
+    cards = [f"{layout.CARDS}/{name}" for name in file_names(detectors).values()]
+    printed = [layout.PDF] if find_browser() else []
+    return [layout.REPORT, *printed, *cards, layout.DATASHEET, layout.CROISSANT]
+
+
+def render_documents(edition: Edition) -> dict[str, Content]:
+    documents = render_report_files(edition)
+    names = file_names(edition.record.detector_names)
+    for detector in edition.record.detectors:
+        documents[f"{layout.CARDS}/{names[detector.name]}"] = render_card(edition, detector)
+    return documents | render_datasheet_files(edition)
+
+
+def render_report_files(edition: Edition) -> dict[str, Content]:
+    """Render the report and its PDF. Without a browser there is a warning, and no PDF."""
+    from audit.report.page import render_report  # Loads Matplotlib.
+
+    html = render_report(edition)
+    files: dict[str, Content] = {layout.REPORT: html}
+    try:
+        if pdf := print_pdf(html):
+            files[layout.PDF] = pdf
+    except AuditError as error:
+        log.warning("%s", error)
+    return files
+
+
+def render_datasheet_files(edition: Edition) -> dict[str, Content]:
+    return {
+        layout.DATASHEET: render_datasheet(edition),
+        layout.CROISSANT: render_croissant(edition),
+    }
 
 
 def write_documents(
     run: Run,
-    folder: Path | None = None,
+    out: Path | None = None,
     *,
     anonymous: bool = False,
     faces: Mapping[str, str] | None = None,
 ) -> Path:
-    """Return the report's path. Without a browser there is a warning, and no PDF."""
-    from audit.report.page import render_report  # Loads Matplotlib.
-
-    if folder is None:
-        offer_statements(statements_path(run.folder), run.record)
-    folder, plain = folder or run.folder, edition_of(run)
-    record = without_names(run.record) if anonymous else run.record
-    edition = Edition(record, plain.sha256, plain.statements, faces or {})
-    html = render_report(edition)
-    write_text(folder / REPORT, html)
-    remove_documents(folder, but=REPORT)
-    names = file_names(detector.name for detector in record.detectors)
-    for detector in record.detectors:
-        write_text(folder / CARDS / names[detector.name], render_card(edition, detector))
-    write_datasheet(edition, folder)
-    try:
-        write_pdf(html, folder / PDF)
-    except AuditError as error:
-        log.warning("%s", error)
-    return folder / REPORT
+    """Render a stored run's documents, by default beside it, and return the report's path."""
+    folder = DocumentFolder(out or run.folder, run.folder)
+    folder.require_replaceable(document_names(run.record.detector_names))
+    # A run that cannot be written to cannot be locked, and can still be rendered elsewhere.
+    with locked(run) if _is_writable(run) else nullcontext(run) as current:
+        plain = edition_of(current)
+        record = without_names(plain.record) if anonymous else plain.record
+        documents = render_documents(Edition(record, plain.sha256, plain.statements, faces or {}))
+        if out is None:
+            offer_statements(layout.statements_path(run.folder), current.record)
+        folder.replace(documents, showing_faces=bool(faces))
+    return folder.path / layout.REPORT
 
 
-def add_to_documents(run: Run, **follow_ups: object) -> None:
-    """Into the record, and from there into any documents, unless the run is signed off."""
-    if all(getattr(run.record.follow_ups, name) == value for name, value in follow_ups.items()):
+def documents_are_stale(run: Run) -> bool:
+    """Whether a document is missing, or the statements have changed since they were rendered."""
+    names = document_names(run.record.detector_names)
+    if not all((run.folder / name).exists() for name in names):
+        return True
+    statements, datasheet = layout.statements_path(run.folder), run.folder / layout.DATASHEET
+    return statements.exists() and statements.stat().st_mtime_ns > datasheet.stat().st_mtime_ns
+
+
+def require_room_for_follow_up(run: Run) -> None:
+    """Refuse now what `add_to_documents` would refuse after the work."""
+    if _is_writable(run) and not edition_of(run).signed:
+        OwnedFolder(run.folder).require_replaceable([layout.RECORD, *_names_to_renew(run)])
+
+
+def add_to_documents(run: Run, results: FollowUps) -> None:
+    """Add results to the record and to any documents, unless the run is signed off."""
+    if run.record.follow_ups.merged_with(results) == run.record.follow_ups:
         return
-    if edition_of(run).signed:
-        log.warning("%s is signed off, so this is not added to its documents.", run.folder)
-    elif not os.access(run.folder, os.W_OK):
+    if not _is_writable(run):
         log.warning("%s is read-only, so this is not added to its documents.", run.folder)
-    else:
-        followed = run.following_up(**follow_ups)
-        if (run.folder / REPORT).exists():
-            log.info("Added to %s.", write_documents(followed))
+        return
+    with locked(run) as current:
+        if edition_of(current).signed:
+            log.warning("%s is signed off, so this is not added to its documents.", run.folder)
+            return
+        follow_ups = current.record.follow_ups.merged_with(results)
+        record = current.record.model_copy(update={"follow_ups": follow_ups})
+        files: dict[str, Content] = {layout.RECORD: record_bytes(record)}
+        if _names_to_renew(current):
+            files |= render_documents(edition_to_save(run.folder, record))
+        earlier = DocumentFolder(run.folder, run.folder).present()
+        OwnedFolder(run.folder).write(files, remove=earlier)
+    if layout.REPORT in files:
+        log.info("Added to %s.", run.folder / layout.REPORT)
 
 
-def write_datasheet(edition: Edition, folder: Path) -> Path:
-    write_text(folder / CROISSANT, render_croissant(edition))
-    write_text(folder / DATASHEET, render_datasheet(edition))
-    return folder / DATASHEET
+def _names_to_renew(run: Run) -> list[str]:
+    """List the documents that a change to the record replaces: none, if the run has none."""
+    present = DocumentFolder(run.folder, run.folder).present()
+    return [*present, *document_names(run.record.detector_names)] if present else []
+
+
+def _is_writable(run: Run) -> bool:
+    return os.access(run.folder, os.W_OK)

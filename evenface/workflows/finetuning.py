@@ -10,7 +10,6 @@ from pathlib import Path
 
 import numpy as np
 
-from audit.files import replacing
 from audit.follow_up.remedies import Remedy, Trial
 from detectors import training
 from detectors.base import CropDetector, Trainable
@@ -20,14 +19,14 @@ from detectors.threads import side_by_side
 from evenface.errors import InputError
 from evenface.progress import tracked
 from evenface.workflows.scoring import score_set
+from evenface.workspace.layout import FINETUNED, workspace_of
+from evenface.workspace.locks import alone
 from evenface.workspace.opened import Workspace
+from evenface.workspace.owned import OwnedFolder
 from evenface.workspace.run import Run
-from evenface.workspace.statements import workspace_of
 from model_cards.card import file_names
 
 log = logging.getLogger("evenface")
-
-FOLDER = "finetuned"
 
 
 def finetuned(
@@ -44,6 +43,11 @@ def finetuned(
     audited = [f.sha256 for f in run.record.provenance.inputs if f.role == f"detector {name}"]
     if list(recipe.weight_hashes) != audited:
         raise InputError(f"The weights of {name} have changed since this run. Run the audit again.")
+    checkpoints = OwnedFolder(space.folder / FINETUNED, space.inputs)
+    safe_name = Path(file_names([name])[name]).stem
+    stem = f"{run.folder.name}-{safe_name}-{trial.grouping.name}".replace("/", "-")
+    for loss in losses:
+        _require_room(checkpoints, f"{stem}-{loss}")
     detector = recipe.build(choose_device(space.config.device))
     if not isinstance(detector, CropDetector) or detector.trainable() is None:
         raise InputError(
@@ -79,24 +83,27 @@ def finetuned(
             worst_cell=loss == "worst-group",
             seed=trial.study.policy.seed,
         )
-        stem = (
-            f"{run.folder.name}-{Path(file_names([name])[name]).stem}-{trial.grouping.name}-{loss}"
-        )
-        checkpoint = _saved(trainable, space.folder, Path(FOLDER, stem.replace("/", "-")))
+        checkpoint = _saved(trainable, checkpoints, f"{stem}-{loss}")
         recipes = _with_weights(stated, checkpoint).recipes(name, space.folder)
         scores = score_set(judged, recipes, space.config, space.folder).table["score"]
         remedy = Remedy(name=f"fine-tuned, {loss}", checkpoint=checkpoint.as_posix())
         yield trial.judge(remedy, scores.to_numpy(np.float64))
 
 
-def _saved(trainable: Trainable, workspace: Path, stem: Path) -> Path:
-    if trainable.save_folder:
-        trainable.save_folder(workspace / stem)
-        return stem
-    path = stem.with_name(f"{stem.name}.pt")
-    with replacing(workspace / path) as unfinished:
-        training.save(trainable.model, unfinished)
-    return path
+def _saved(trainable: Trainable, folder: OwnedFolder, stem: str) -> Path:
+    """Save a checkpoint, and return its path within the workspace."""
+    if trainable.save_folder is None:
+        folder.write({f"{stem}.pt": partial(training.save, trainable.model)})
+        return Path(FINETUNED, f"{stem}.pt")
+    with alone(folder.path, "writing"), folder.scratch() as scratch:
+        trainable.save_folder(scratch)
+        folder.write({f"{stem}/{path.name}": path.replace for path in scratch.iterdir()})
+    return Path(FINETUNED, stem)
+
+
+def _require_room(folder: OwnedFolder, stem: str) -> None:
+    inside = [f"{stem}/{path.name}" for path in (folder.path / stem).glob("*")]
+    folder.require_replaceable([f"{stem}.pt", *inside])
 
 
 def _with_weights(stated: Declaration, checkpoint: Path) -> Declaration:

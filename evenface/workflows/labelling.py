@@ -12,27 +12,30 @@ from pathlib import Path
 import pandas as pd
 
 from audit.data import UNKNOWN, AuditData
-from audit.files import write_csv
 from evenface.errors import InputError, as_input_errors
 from evenface.progress import tracked
 from evenface.readers.audit_data import DataReader
-from evenface.readers.table import column_name
+from evenface.readers.table import ColumnMap, column_name
+from evenface.readers.video_set import VideoSet, read_video_set
 from evenface.readers.votes import with_majorities
 from evenface.workflows.scoring import PathLike
-from evenface.workspace.config import read_config
+from evenface.workspace.config import Config, read_config
+from evenface.workspace.labelling import create_labelling_home, labelling_home
+from evenface.workspace.layout import LABELS, run_folders
+from evenface.workspace.locks import alone
 from evenface.workspace.opened import Workspace, counted, pulled_votes
-from evenface.workspace.store import alone, open_store
+from evenface.workspace.owned import OwnedFolder
+from evenface.workspace.run import Run
+from evenface.workspace.store import open_store
+from evenface.workspace.tables import as_csv
 from labeling.progress import LabelStatus, status_of
 from labeling.project import TOKEN_VARIABLE, Project, connected, data_uri, require_sdk
 from labeling.scheme import Scheme
-from labeling.server import Access, Home, serving
+from labeling.server import Access, serving
 from labeling.subjects import Subject, code_of, subjects_of
 from labeling.votes import answers_in
 
 log = logging.getLogger("evenface")
-
-HOME = "labeling"
-LABELS = "labels.csv"
 
 
 @dataclass(frozen=True)
@@ -54,15 +57,16 @@ def label_serve(
         require_sdk()  # Before a gigabyte is installed.
     if config.labeling.url:
         raise InputError("audit.toml names a server under [labeling]. Use that, or remove its url.")
+    home = create_labelling_home(folder)
     with (
         as_input_errors(),
         alone(folder, "serving"),
-        serving(Home(folder / HOME), port, public_url) as (access, process),
+        serving(home, port, public_url) as (access, process),
     ):
         with project_of(folder, config.labeling) as project:
             if not project.exists:
                 project.set_up(config.labeling)
-            project.serve_files_from(Home(folder / HOME).media)
+            project.serve_files_from(home.media)
             links = project.invitation_link, project.labelling_link
         yield LabelServer(access.url, *links, process.wait)
 
@@ -78,24 +82,27 @@ def label_push(workspace: PathLike = ".", *, sample: int | None = None) -> Label
     with alone(space.folder, "pushing"), project_of(space.folder, scheme) as project:
         project.set_up(scheme)
         _push(space, project, subjects)
-        return _status(space, project, keep=False)
+        return _status(space.folder, scheme, project, _everyone(space.whole_set), keep=False)
 
 
 @as_input_errors()
 def label_status(workspace: PathLike = ".") -> LabelStatus:
     """Progress and agreement, with what is on the server now. No vote is stored."""
-    space = Workspace.open(workspace)
-    with project_of(space.folder, space.config.labeling) as project:
-        return _status(space, project, keep=False)
+    config, folder = read_config(Path(workspace))
+    people = _known_people(config, folder)
+    with project_of(folder, config.labeling) as project:
+        return _status(folder, config.labeling, project, people, keep=False)
 
 
 @as_input_errors()
 def label_pull(workspace: PathLike = ".") -> LabelStatus:
     """Store every submitted answer, and write the agreed labels to `labeling/labels.csv`."""
-    space = Workspace.open(workspace)
-    with project_of(space.folder, space.config.labeling) as project:
-        status = _status(space, project, keep=True)
-    _write_labels(space.folder, space.config.labeling)
+    config, folder = read_config(Path(workspace))
+    _require_room_for_labels(folder)
+    people = _known_people(config, folder)
+    with project_of(folder, config.labeling) as project:
+        status = _status(folder, config.labeling, project, people, keep=True)
+    _write_labels(folder, config.labeling)
     return status
 
 
@@ -117,6 +124,7 @@ def label_resolve(person: str, attribute: str, value: str, *, workspace: PathLik
             f"There is no vote on the {attribute} of {person!r}. Run `evenface label pull`, and "
             "use an id that it lists."
         )
+    _require_room_for_labels(folder)
     with open_store(folder) as store:
         store.decide(person, attribute, choices[value.casefold()])
     _write_labels(folder, scheme)
@@ -127,7 +135,7 @@ def project_of(folder: Path, scheme: Scheme) -> Iterator[Project]:
     if scheme.url:
         access: Access | None = Access(scheme.url, os.environ.get(TOKEN_VARIABLE, ""))
     else:
-        access = Home(folder / HOME).access()
+        access = labelling_home(folder).access()
     if access is None:
         raise InputError(
             "This workspace has no Label Studio. Start one with `evenface label serve`, or name "
@@ -158,8 +166,7 @@ def _to_label(data: AuditData, scheme: Scheme) -> list[Subject]:
 def _push(space: Workspace, project: Project, subjects: list[Subject]) -> None:
     from labeling.media import CLIP, STRIP, default_finder, make_media  # Loads torch.
 
-    home = Home(space.folder / HOME)
-    home.create()
+    home = create_labelling_home(space.folder)
     finder = default_finder(space.config.device)
 
     def link(path: Path) -> str:
@@ -184,13 +191,28 @@ def _push(space: Workspace, project: Project, subjects: list[Subject]) -> None:
             project.change(task, shown)
 
 
-def _status(space: Workspace, project: Project, *, keep: bool) -> LabelStatus:
-    scheme = space.config.labeling
+def _everyone(video_set: VideoSet) -> set[str]:
+    return DataReader().unscored(video_set).everyone
+
+
+def _known_people(config: Config, folder: Path) -> set[str]:
+    """Find whom the tasks' codes can stand for. Votes are pulled even if the videos are gone."""
+    try:
+        # Of the whole set, since a sample may have been set after the tasks were made.
+        return _everyone(read_video_set(folder / config.videos, ColumnMap(config.columns)))
+    except InputError as error:
+        log.warning("%s Until then, people are known from the workspace's runs and votes.", error)
+    with open_store(folder) as store:
+        people = set(store.answers()["person"])
+    return people.union(*(Run.open(run).data().everyone for run in run_folders(folder)))
+
+
+def _status(
+    folder: Path, scheme: Scheme, project: Project, people: set[str], *, keep: bool
+) -> LabelStatus:
     tasks = [task for task in project.tasks() if "subject_id" in task["data"]]
-    # Of the whole set, since a sample may have been set after the tasks were made.
-    whole = DataReader().unscored(space.whole_set)
-    names = {code_of(person): person for person in whole.everyone}
-    with open_store(space.folder) as store:
+    names = {code_of(person): person for person in people}
+    with open_store(folder) as store:
         answers = answers_in(tasks, store.annotators(scheme.url or "", project.annotators()))
         answers["person"] = answers["person"].map(names).fillna(answers["person"]).astype("str")
         if keep:
@@ -205,7 +227,9 @@ def _status(space: Workspace, project: Project, *, keep: bool) -> LabelStatus:
 def _write_labels(folder: Path, scheme: Scheme) -> None:
     if pulled := pulled_votes(folder, scheme):
         nobody = pd.DataFrame(columns=["person"], dtype="str")
-        Home(folder / HOME).create()
-        write_csv(
-            folder / HOME / LABELS, with_majorities(nobody, pulled.rows, (), pulled.decisions)[0]
-        )
+        labels, _ = with_majorities(nobody, pulled.rows, (), pulled.decisions)
+        OwnedFolder(create_labelling_home(folder).folder).write({LABELS: as_csv(labels)})
+
+
+def _require_room_for_labels(folder: Path) -> None:
+    OwnedFolder(labelling_home(folder).folder).require_replaceable([LABELS])

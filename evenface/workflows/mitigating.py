@@ -6,13 +6,14 @@ import logging
 from collections.abc import Iterable
 
 from audit.follow_up.remedies import NEEDS_GROUP, Mitigation, Trial
+from audit.follow_up.results import FollowUps
 from audit.groups import Grouping
 from audit.statements import Edition
 from audit.study import Study
 from evenface.errors import InputError, as_input_errors
 from evenface.readers.policy import listed
 from evenface.readers.table import column_name
-from evenface.workflows.documents import add_to_documents
+from evenface.workflows.documents import add_to_documents, require_room_for_follow_up
 from evenface.workflows.runs import detector_in, load_run
 from evenface.workflows.scoring import PathLike
 from evenface.workspace.run import Run
@@ -45,6 +46,8 @@ def mitigate(
             "above 0."
         )
     opened = load_run(run)
+    if report:
+        require_room_for_follow_up(opened)
     audited, study = detector_in(opened, detector), opened.study()
     if audited.score_kind == "decision":
         raise InputError(f"{audited.name} gave only decisions. Remedies need its scores.")
@@ -57,9 +60,7 @@ def mitigate(
     found = trial.mitigation(remedies)
     log.warning("%s", NEEDS_GROUP)
     if report:
-        add_to_documents(
-            opened, mitigations=opened.record.follow_ups.mitigations | {audited.name: found}
-        )
+        add_to_documents(opened, FollowUps(mitigations={audited.name: found}))
     return found
 
 

@@ -18,7 +18,7 @@ from evenface.readers.policy import Groups, PolicySource, Settings, from_flags, 
 from evenface.readers.settings import validated
 from evenface.readers.table import ColumnMap, TableSource
 from evenface.readers.video_set import VideoSet, read_video_set
-from evenface.workspace.config import CONFIG
+from evenface.workspace.layout import is_workspace
 from evenface.workspace.opened import Workspace
 
 
@@ -71,7 +71,7 @@ def unscored_set(
     *layers: Settings,
 ) -> UnscoredSet:
     """`videos` is a workspace or a video set, and the policy's `layers` go over the workspace's."""
-    if isinstance(videos, pd.DataFrame) or not _is_workspace(Path(videos)):
+    if isinstance(videos, pd.DataFrame) or not _names_a_workspace(Path(videos)):
         space, reader, policy = None, DataReader(ColumnMap(columns)), layered(*layers)
         video_set = read_video_set(videos, reader.columns)
         data = reader.unscored(video_set)
@@ -84,8 +84,8 @@ def unscored_set(
     return UnscoredSet(space, video_set, reader, data, policy)
 
 
-def _is_workspace(path: Path) -> bool:
-    return path.suffix == ".toml" or (path / CONFIG).is_file()
+def _names_a_workspace(path: Path) -> bool:
+    return path.suffix == ".toml" or is_workspace(path)
 
 
 def _plan(data: AuditData, policy: Policy, detectors: int, assumptions: Assumptions) -> Plan:

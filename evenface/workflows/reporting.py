@@ -14,18 +14,15 @@ from evenface.footage import footage_of
 from evenface.readers.policy import Groups, PolicySource, from_flags, read_policy
 from evenface.readers.table import TableSource
 from evenface.readers.video_set import read_video_set
-from evenface.workflows.documents import write_datasheet, write_documents
+from evenface.workflows.documents import render_datasheet_files, write_documents
 from evenface.workflows.planning import unscored_set
 from evenface.workflows.runs import load_run
 from evenface.workflows.scoring import PathLike
+from evenface.workspace import layout
 from evenface.workspace.config import read_config
-from evenface.workspace.run import RECORD, Run
-from evenface.workspace.statements import (
-    STATEMENTS,
-    offer_statements,
-    read_statements,
-    workspace_of,
-)
+from evenface.workspace.documents import DocumentFolder
+from evenface.workspace.run import Run
+from evenface.workspace.statements import offer_statements, read_statements
 
 
 @as_input_errors()
@@ -46,7 +43,9 @@ def report(
         raise InputError("A report with faces is not anonymous. Ask for one or the other.")
     opened = load_run(run)
     thumbnails = _thumbnails(opened, videos) if faces else {}
-    folder = Path(out) if out is not None else opened.folder / "anonymous" if anonymous else None
+    folder = (
+        Path(out) if out is not None else opened.folder / layout.ANONYMOUS if anonymous else None
+    )
     return write_documents(opened, folder, anonymous=anonymous, faces=thumbnails)
 
 
@@ -63,8 +62,10 @@ def datasheet(
     anonymous: bool = False,
 ) -> Path:
     """Write the datasheet of a workspace or a video set before any scoring, and return its path."""
-    if (Path(out) / RECORD).exists():
-        raise InputError(f"{out} holds a run, with its own datasheet. Choose another --out.")
+    folder = DocumentFolder(Path(out), run=None, inputs=[videos, labels, policy])
+    if layout.REPORT in folder.present():
+        raise InputError(f"{out} holds a report, with its own datasheet. Choose another --out.")
+    folder.require_replaceable([layout.DATASHEET, layout.CROISSANT])
     found = unscored_set(videos, labels, columns, read_policy(policy), from_flags(groups, numeric))
     space, reader = found.workspace, found.reader
     home = space.folder if space else Path(out)
@@ -81,9 +82,11 @@ def datasheet(
         footage=footage_of(found.video_set, home),
     )
     record = make_record(found.data, found.policy, provenance)
-    offer_statements(home / STATEMENTS, record)
+    statements = read_statements(home / layout.STATEMENTS)
+    offer_statements(home / layout.STATEMENTS, record)
     shown = without_names(record) if anonymous else record
-    return write_datasheet(Edition(shown, "", read_statements(home / STATEMENTS)), Path(out))
+    folder.replace(render_datasheet_files(Edition(shown, "", statements)))
+    return Path(out, layout.DATASHEET)
 
 
 def _thumbnails(run: Run, videos: PathLike | None) -> dict[str, str]:
@@ -91,7 +94,7 @@ def _thumbnails(run: Run, videos: PathLike | None) -> dict[str, str]:
     from labeling.subjects import subjects_of
 
     if videos is None:
-        if (folder := workspace_of(run.folder)) is None:
+        if (folder := layout.workspace_of(run.folder)) is None:
             raise InputError("Faces come from the videos. Say where they are with --videos.")
         videos = folder / read_config(folder)[0].videos
     root = read_video_set(videos).root

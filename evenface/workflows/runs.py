@@ -18,21 +18,26 @@ from audit.study import Study
 from evenface.errors import InputError, as_input_errors
 from evenface.readers.policy import PolicySource, from_flags, layered, measured_in, read_policy
 from evenface.workflows.scoring import PathLike
-from evenface.workspace.run import RECORD, Run
+from evenface.workspace import layout
+from evenface.workspace.run import Run
 
 log = logging.getLogger("evenface")
-
-RUNS = "runs"
 
 
 @as_input_errors()
 def load_run(run: PathLike) -> Run:
     """Open a folder that an audit wrote, or the latest run of a workspace."""
-    folder = Path(run)
-    if folder.is_file():
-        folder = folder.parent
-    if not (folder / RECORD).exists() and (folders := run_folders(folder)):
-        folder = folders[-1]
+    path = Path(run)
+    folder = path.parent if path.is_file() else path
+    if path.name == layout.RECORD:
+        return Run.open(folder)
+    # A record that `audit --out` left in a workspace must not stand in for the workspace's runs.
+    finished = layout.run_folders(folder)
+    has_own_runs = layout.is_workspace(folder) or (folder / layout.STORE).exists()
+    if finished and (has_own_runs or not layout.is_run(folder)):
+        return Run.open(finished[-1])
+    if layout.is_workspace(folder) and layout.is_run(folder):
+        log.warning("%s has not been run, so the audit that was written into it is used.", folder)
     return Run.open(folder)
 
 
@@ -111,16 +116,3 @@ def detector_in(run: Run, name: str | None) -> DetectorRecord:
     if name in detectors or (name is None and len(detectors) == 1):
         return detectors[name or next(iter(detectors))]
     raise InputError(f"Say which detector with --detector. The run has: {', '.join(detectors)}.")
-
-
-def run_folders(workspace: Path) -> list[Path]:
-    """The finished runs, oldest first."""
-    finished = (record.parent for record in (workspace / RUNS).glob(f"*/{RECORD}"))
-    return sorted((f for f in finished if f.name.isdecimal()), key=lambda f: int(f.name))
-
-
-def next_run_folder(workspace: Path) -> Path:
-    taken = [int(f.name) for f in (workspace / RUNS).glob("*") if f.name.isdecimal()]
-    folder = workspace / RUNS / f"{max(taken, default=0) + 1:03}"
-    folder.mkdir(parents=True)
-    return folder

@@ -6,13 +6,12 @@ import logging
 import os
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, closing
+from contextlib import closing
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import pandas as pd
 
-from audit.files import write_csv
 from detectors.outcome import Outcome, Status
 from detectors.outside.declarations import FakeFinder, Named
 from detectors.recipe import Recipe
@@ -29,11 +28,14 @@ from evenface.readers.settings import validated
 from evenface.readers.table import ColumnMap, TableSource
 from evenface.readers.video_set import VideoSet, read_video_set
 from evenface.workspace.config import declared_in
-from evenface.workspace.store import Store, alone, open_store
+from evenface.workspace.layout import SCORES
+from evenface.workspace.locks import alone
+from evenface.workspace.owned import OwnedFolder
+from evenface.workspace.store import Store, open_store
+from evenface.workspace.tables import as_csv
 
 log = logging.getLogger("evenface")
 
-SCORES = "scores.csv"
 PathLike = str | os.PathLike[str]
 
 
@@ -63,10 +65,13 @@ def score(
     video_set = sampled(read_video_set(videos, mapped), sample)
     mapped.require_all_seen()
     recipes = named_recipes(listed(detector), weights, Path(workspace))
-    with ExitStack() as stack:
-        folder = stack.enter_context(tempfile.TemporaryDirectory()) if out is None else out
-        table = score_set(video_set, recipes, execution, Path(folder)).table
-        write_csv(Path(folder, SCORES), table)
+    if out is None:
+        with tempfile.TemporaryDirectory() as scratch:
+            return score_set(video_set, recipes, execution, Path(scratch)).table
+    folder = OwnedFolder(Path(out), [videos, weights])
+    folder.require_replaceable([SCORES])
+    table = score_set(video_set, recipes, execution, folder.path).table
+    folder.write({SCORES: as_csv(table)})
     return table
 
 

@@ -6,17 +6,17 @@ from pathlib import Path
 
 import pandas as pd
 
-from audit.files import write_text
 from audit.follow_up.between_runs import RunComparison
-from audit.follow_up.results import PastRun
+from audit.follow_up.results import FollowUps, PastRun
 from audit.statements import Edition
 from evenface.errors import InputError, as_input_errors
 from evenface.workflows.documents import add_to_documents
-from evenface.workflows.runs import comparison_of, load_run, run_folders
+from evenface.workflows.runs import comparison_of, load_run
 from evenface.workflows.scoring import PathLike
+from evenface.workspace.layout import HISTORY, run_folders
+from evenface.workspace.owned import OwnedFolder
 from evenface.workspace.run import Run
 
-HISTORY = "history.html"
 RATES = ("accuracy", "fpr", "fnr")
 
 
@@ -30,7 +30,7 @@ def compare(before: PathLike, after: PathLike, *, report: bool = True) -> RunCom
     rows = [row for row in later.record.comparisons if row.primary]
     found = comparison_of(earlier, later, later.record.policy, rows)
     if report:
-        add_to_documents(later, comparison=found)
+        add_to_documents(later, FollowUps(comparison=found))
     return found
 
 
@@ -47,8 +47,10 @@ def history(workspace: PathLike = ".", *, report: bool = True) -> pd.DataFrame:
     if report:
         from audit.report.page import render_history  # Loads Matplotlib.
 
-        write_text(Path(workspace, HISTORY), render_history(runs[-1].record.provenance.title, past))
-        add_to_documents(runs[-1], history=past)
+        folder = OwnedFolder(Path(workspace))
+        folder.require_replaceable([HISTORY])
+        add_to_documents(runs[-1], FollowUps(history=past))
+        folder.write({HISTORY: render_history(runs[-1].record.provenance.title, past)})
     return pd.DataFrame(
         each.model_dump(exclude={"rates"}) | {name: each.rate(name) for name in RATES}
         for each in past

@@ -7,14 +7,15 @@ import os
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from audit.data import STRESS_COLUMNS, VIDEO_COLUMNS, AuditData
-from audit.engine import package_versions
-from audit.files import write_csv
+from audit.engine import STATISTICS_VERSION, package_versions
 from audit.policy import Attribute, Policy
 from audit.provenance import InputFile, Provenance
+from audit.record import Record
 from audit.study import Study
 from detectors.outcome import Status
 from detectors.outside.declarations import Named
@@ -26,20 +27,28 @@ from evenface.readers.audit_data import DataReader
 from evenface.readers.table import origin_of
 from evenface.readers.video_set import read_video_set
 from evenface.workflows.auditing import audit_data, save_run
-from evenface.workflows.documents import write_documents
-from evenface.workflows.runs import next_run_folder, run_folders
-from evenface.workflows.scoring import SCORES, PathLike, Scored, announce, score_set
-from evenface.workspace.config import CONFIG, Config
+from evenface.workflows.documents import documents_are_stale, write_documents
+from evenface.workflows.scoring import PathLike, Scored, announce, score_set
+from evenface.workspace.config import Config
+from evenface.workspace.layout import (
+    CONFIG,
+    PEOPLE,
+    SCORES,
+    STATEMENTS,
+    next_run_folder,
+    run_folders,
+)
+from evenface.workspace.locks import alone
 from evenface.workspace.opened import Workspace
-from evenface.workspace.run import DATASHEET, REPORT, Run
-from evenface.workspace.statements import STATEMENTS, read_statements, statements_path
-from evenface.workspace.store import alone
-from evenface.workspace.templates import write_config
+from evenface.workspace.owned import OwnedFolder
+from evenface.workspace.run import Run
+from evenface.workspace.statements import read_statements
+from evenface.workspace.tables import as_csv
+from evenface.workspace.templates import render_config
 from model_cards.known import facts_of
 
 log = logging.getLogger("evenface")
 
-PEOPLE = "people.csv"
 _USUAL_ATTRIBUTES = ("race", "ethnicity", "gender", "sex", "skin_tone", "age_band")
 
 
@@ -63,7 +72,7 @@ def init(videos: PathLike, *, out: PathLike = ".") -> pd.DataFrame:
         policy=Policy(attributes=usual | dict(video_set.attributes)),
     )
     announce(video_set)
-    write_config(folder, config, describe(video_set.videos))
+    OwnedFolder(folder).write({CONFIG: render_config(config, describe(video_set.videos))})
     return video_set.videos
 
 
@@ -79,11 +88,13 @@ def run(
     # Whatever is wrong with the labels or the statements must show before hours of scoring.
     Study(space.unscored(), space.policy)
     read_statements(space.folder / STATEMENTS)
+    folder = OwnedFolder(space.folder, space.inputs)
+    folder.require_replaceable([SCORES])
     recipes, policy = space.detectors()
     with alone(space.folder, "working"):
         execution = space.config.model_copy(update={"ray": ray or space.config.ray})
         scored = score_set(space.video_set, recipes, execution, space.folder)
-        write_csv(space.folder / SCORES, scored.table)
+        folder.write({SCORES: as_csv(scored.table)})
         videos = space.video_set
         reader = DataReader(space.columns, list(videos.inputs), list(videos.notices))
         data = space.labelled(reader, reader.own_scores(space.folder / SCORES))
@@ -93,13 +104,37 @@ def run(
                 origin_of("stress", data.stressed, data.stressed.to_csv().encode())
             )
         provenance = _provenance(space, reader, scored)
-        if latest := _latest_if_current(space.folder, policy, provenance):
-            log.info("Nothing has changed since %s.", latest.folder)
-            if _documents_are_stale(latest):
-                write_documents(latest)
-            return latest.results()
-        record = audit_data(data, policy, provenance)
-        return save_run(next_run_folder(space.folder), record, data).results()
+        return _current_run(space.folder, data, policy, provenance).results()
+
+
+def _current_run(workspace: Path, data: AuditData, policy: Policy, provenance: Provenance) -> Run:
+    """Audit into a new run, unless the latest one stands. An upgrade alone ends no sign-off."""
+    finished = run_folders(workspace)
+    latest = Run.open(finished[-1]) if finished else None
+    upgraded = latest is not None and not _made_by_this_software(latest.record)
+    if latest and not upgraded and _has_these_inputs(latest.record, policy, provenance):
+        log.info("Nothing has changed since %s.", latest.folder)
+        return _with_fresh_documents(latest)
+    record = audit_data(data, policy, provenance)
+    if latest and upgraded and _substance(latest.record) == _substance(record):
+        log.info(
+            "Nothing has changed since %s: this version gives the same figures.", latest.folder
+        )
+        return _with_fresh_documents(latest)
+    if latest and latest.record.statistics_version != STATISTICS_VERSION:
+        log.info(
+            "The statistics are now at version %d. %s keeps what version %d concluded.",
+            STATISTICS_VERSION,
+            latest.folder,
+            latest.record.statistics_version,
+        )
+    return save_run(OwnedFolder(next_run_folder(workspace)), record, data)
+
+
+def _with_fresh_documents(run: Run) -> Run:
+    if documents_are_stale(run):
+        write_documents(run)
+    return run
 
 
 def _stressed(
@@ -141,13 +176,6 @@ def _provenance(space: Workspace, reader: DataReader, scored: Scored) -> Provena
     )
 
 
-def _documents_are_stale(run: Run) -> bool:
-    last, statements = run.folder / DATASHEET, statements_path(run.folder)
-    if not last.exists() or not (run.folder / REPORT).exists():
-        return True
-    return statements.exists() and statements.stat().st_mtime_ns > last.stat().st_mtime_ns
-
-
 def describe(videos: pd.DataFrame) -> str:
     labels = videos["label"].fillna("without a label").value_counts().sort_index()
     people = pd.concat([videos["face_id"], videos["body_id"]]).nunique()
@@ -163,14 +191,18 @@ def relative_path(path: Path, folder: Path) -> Path:
     return relative if relative.parts.count("..") <= 1 else path.resolve()
 
 
-def _latest_if_current(workspace: Path, policy: Policy, provenance: Provenance) -> Run | None:
-    if not (folders := run_folders(workspace)):
-        return None
-    latest = Run.open(folders[-1])
-    record = latest.record
-    unchanged = (record.provenance, record.packages, record.policy.model_dump()) == (
-        provenance,
-        package_versions(),
-        policy.model_dump(),
-    )
-    return latest if unchanged else None
+def _made_by_this_software(record: Record) -> bool:
+    return record.statistics_version == STATISTICS_VERSION and record.packages == package_versions()
+
+
+def _has_these_inputs(record: Record, policy: Policy, provenance: Provenance) -> bool:
+    return record.provenance == provenance and record.policy.model_dump() == policy.model_dump()
+
+
+def _substance(record: Record) -> dict[str, Any]:
+    """Give all that a record says of the detectors and the data, and nothing of the software."""
+    content = record.model_dump(exclude={"created", "packages", "statistics_version", "follow_ups"})
+    # Evenface writes the table of scores itself, and another version may spell it differently.
+    inputs = content["provenance"]["inputs"]
+    content["provenance"]["inputs"] = [file for file in inputs if file["role"] != "scores"]
+    return content

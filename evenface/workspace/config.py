@@ -8,7 +8,6 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Discriminator, Field, Tag
 
-from audit.files import refuse_newer
 from audit.policy import Policy
 from detectors.outside.declarations import (
     KINDS,
@@ -25,9 +24,10 @@ from evenface.errors import InputError
 from evenface.execution import Execution
 from evenface.readers.policy import Settings, read_policy
 from evenface.readers.settings import read_toml, validated
+from evenface.workspace.layout import CONFIG, is_workspace
+from evenface.workspace.versions import refuse_newer
 from labeling.scheme import Scheme
 
-CONFIG = "audit.toml"
 FORMAT = 1
 
 
@@ -80,7 +80,7 @@ def read_config(workspace: Path) -> tuple[Config, Path]:
 
 def declared_in(workspace: Path) -> tuple[Mapping[str, Declaration], Path]:
     """The detectors of a workspace and its folder; none if there is no config there."""
-    if not workspace.is_file() and not (workspace / CONFIG).is_file():
+    if not workspace.is_file() and not is_workspace(workspace):
         return {}, workspace
     config, folder = read_config(workspace)
     return config.detectors, folder

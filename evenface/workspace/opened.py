@@ -19,7 +19,8 @@ from evenface.readers.table import ColumnMap, Table, origin_of
 from evenface.readers.video_set import VideoSet, read_video_set
 from evenface.readers.votes import Votes
 from evenface.workspace.config import Config, read_config
-from evenface.workspace.store import STORE, open_store
+from evenface.workspace.layout import STORE
+from evenface.workspace.store import open_store
 from labeling.scheme import Scheme
 from labeling.votes import as_votes
 
@@ -48,6 +49,14 @@ class Workspace:
         video_set = sampled(whole, config.sample if sample is None else sample, policy.seed)
         policy = with_orders(policy, config.labeling.questions)
         return cls(folder, config, policy, video_set, whole, columns, pulled)
+
+    @property
+    def inputs(self) -> list[Path]:
+        """The files that the config names."""
+        config = self.config
+        named = [config.videos, config.people, config.votes, config.policy_file]
+        named += [detector.weights for detector in config.detectors.values()]
+        return [self.folder / path for path in named if path]
 
     def labelled(self, reader: DataReader, data: AuditData) -> AuditData:
         people, votes = (p and self.folder / p for p in (self.config.people, self.config.votes))

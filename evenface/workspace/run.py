@@ -4,25 +4,27 @@ from __future__ import annotations
 
 import hashlib
 import json
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, fields
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
-from pydantic import ValidationError
 
 from audit.comparison import as_table
 from audit.data import AuditData
-from audit.errors import AuditError
-from audit.files import refuse_newer, replacing, write_csv, write_text
 from audit.record import FORMAT, Record, in_current_format
 from audit.study import Study
-
-RECORD = "record.json"
-RESULTS = "results.csv"
-REPORT, PDF, CARDS = "report.html", "report.pdf", "model-cards"
-DATASHEET, CROISSANT = "datasheet.md", "croissant.json"
+from evenface.errors import InputError
+from evenface.workspace import layout
+from evenface.workspace.locks import alone
+from evenface.workspace.owned import Content, OwnedFolder
+from evenface.workspace.tables import as_csv, without_formulas
+from evenface.workspace.versions import NewerFormat, refuse_newer
 
 _TABLES = tuple(table.name for table in fields(AuditData))
+_FILES = (layout.RECORD, layout.RESULTS, *map(layout.rows_file, _TABLES))
 
 
 @dataclass(frozen=True)
@@ -34,72 +36,105 @@ class Run:
 
     @classmethod
     def save(cls, folder: Path, record: Record, data: AuditData) -> Run:
-        # The record goes first and comes back last: a folder that has one is whole.
-        (folder / RECORD).unlink(missing_ok=True)
-        remove_documents(folder)
-        for name in _TABLES:
-            with replacing(folder / "rows" / f"{name}.parquet") as partial:
-                getattr(data, name).to_parquet(partial, index=False)
-        run = cls(folder, record)
-        write_csv(folder / RESULTS, _without_formulas(run.results()))
-        write_text(folder / RECORD, record.model_dump_json())
-        return run
+        """Write a run without documents, in place of any earlier one in `folder`."""
+        return write_run(OwnedFolder(folder), record, data, documents={})
 
     @classmethod
     def open(cls, folder: Path) -> Run:
-        path = folder / RECORD
+        """Read the run in this very folder."""
+        OwnedFolder(folder).finish_interrupted()
+        path = folder / layout.RECORD
         if not path.is_file():
-            raise AuditError(
-                f"{folder} is not a run: it has no {RECORD}. "
+            raise InputError(
+                f"{folder} is not a run: it has no {layout.RECORD}. "
                 "Name a folder that `evenface audit` wrote, or a workspace that has been run."
             )
         try:
             stored = json.loads(path.read_bytes())
             refuse_newer(path, stored["format"], FORMAT)
             return cls(folder, Record.model_validate(in_current_format(stored)))
-        except (ValueError, KeyError, TypeError, ValidationError) as error:
-            raise AuditError(f"{path} is damaged. Run the audit again.") from error
+        except NewerFormat:
+            raise
+        except (ValueError, KeyError, TypeError) as error:
+            raise InputError(f"{path} is damaged. Move it away, and audit again.") from error
 
     def following_up(self, **results: object) -> Run:
-        """The same run with these in its record, which replace any earlier ones of their kind."""
-        follow_ups = self.record.follow_ups.model_copy(update=results)
-        record = self.record.model_copy(update={"follow_ups": follow_ups})
-        write_text(self.folder / RECORD, record.model_dump_json())
+        """Store these follow-ups in the record, in place of any earlier ones of their kind."""
+        with locked(self) as run:
+            follow_ups = run.record.follow_ups.model_copy(update=results)
+            record = run.record.model_copy(update={"follow_ups": follow_ups})
+            OwnedFolder(self.folder).write({layout.RECORD: record_bytes(record)})
         return Run(self.folder, record)
 
     def study(self) -> Study:
         return Study(self.data(), self.record.policy)
 
     def sha256(self) -> str:
-        return hashlib.sha256((self.folder / RECORD).read_bytes()).hexdigest()
+        """Hash `record.json`, whose start a sign-off quotes."""
+        return hashlib.sha256((self.folder / layout.RECORD).read_bytes()).hexdigest()
 
     def results(self) -> pd.DataFrame:
-        """The rows of `results.csv`."""
+        """Return the rows of `results.csv`."""
         return as_table(self.record.comparisons)
 
     def data(self) -> AuditData:
-        rows = self.folder / "rows"
+        """Read the rows that the run was computed from."""
         try:
-            return AuditData(*(pd.read_parquet(rows / f"{name}.parquet") for name in _TABLES))
+            tables = [pd.read_parquet(self.folder / layout.rows_file(name)) for name in _TABLES]
         except (OSError, ValueError) as error:
-            raise AuditError(f"{rows} is missing or damaged. Run the audit again.") from error
+            rows = self.folder / layout.ROWS
+            raise InputError(
+                f"{rows} is missing or damaged. Move it away, and audit again."
+            ) from error
+        _reopened(self)  # They may be another audit's by now.
+        return AuditData(*tables)
 
 
-def remove_documents(folder: Path, but: str = "") -> None:
-    """So that none outlives its record. Cards that Evenface did not write are left alone."""
-    cards = (path for path in (folder / CARDS).glob("*.md") if b"\nAudit ID " in path.read_bytes())
-    for path in (
-        *cards,
-        *(folder / name for name in (REPORT, PDF, DATASHEET, CROISSANT) if name != but),
-    ):
-        path.unlink(missing_ok=True)
+def record_bytes(record: Record) -> bytes:
+    return record.model_dump_json().encode()
 
 
-def _without_formulas(table: pd.DataFrame) -> pd.DataFrame:
-    """Spreadsheets run text that starts like a formula. A leading apostrophe keeps it text."""
-    guarded = {
-        name: table[name].str.replace(r"^(?=[=@\t\r]|[+-](?![\d.]*$))", "'", regex=True)
-        for name in table.columns
-        if isinstance(table[name].dtype, pd.StringDtype)
+@contextmanager
+def locked(run: Run) -> Iterator[Run]:
+    """Keep other writers out, and give the run with whatever follow-ups it has by now."""
+    with alone(run.folder, "writing"):
+        yield _reopened(run)
+
+
+def require_room_for_run(folder: OwnedFolder, documents: Iterable[str]) -> None:
+    """Refuse now what `write_run` would refuse after the work."""
+    if folder.path.name == layout.ANONYMOUS and layout.is_run(folder.path.parent):
+        raise InputError(f"{folder.path} is for a run's anonymous documents. Choose another --out.")
+    folder.require_replaceable([*_FILES, *documents, *_all_documents(folder)])
+
+
+def write_run(
+    folder: OwnedFolder, record: Record, data: AuditData, documents: Mapping[str, Content]
+) -> Run:
+    """Replace any earlier run in one step. None of its documents outlives it."""
+    run = Run(folder.path, record)
+    files: dict[str, Content] = {
+        layout.rows_file(name): partial(getattr(data, name).to_parquet, index=False)
+        for name in _TABLES
     }
-    return table.assign(**guarded)
+    files[layout.RESULTS] = as_csv(without_formulas(run.results()))
+    files[layout.RECORD] = record_bytes(record)
+    require_room_for_run(folder, documents)
+    with alone(folder.path, "writing"):
+        folder.write({**files, **documents}, remove=_all_documents(folder))
+    return run
+
+
+def _all_documents(folder: OwnedFolder) -> list[str]:
+    prefix = f"{layout.ANONYMOUS}/"
+    return [name for name in folder.listed() if layout.is_document(name.removeprefix(prefix))]
+
+
+def _reopened(run: Run) -> Run:
+    now = Run.open(run.folder)
+    if now.record.model_copy(update={"follow_ups": run.record.follow_ups}) != run.record:
+        raise InputError(
+            f"{run.folder} has been audited again since it was opened, so nothing was changed. "
+            "Run this command again."
+        )
+    return now

@@ -6,29 +6,17 @@ import difflib
 from collections.abc import Collection
 from pathlib import Path
 
-from audit.files import refuse_newer
 from audit.record import Record
 from audit.statements import Edition, Statements, finding_key
 from datasheets.questions import QUESTIONS as DATASET_QUESTIONS
 from evenface.errors import InputError
 from evenface.readers.settings import read_toml, validated
-from evenface.workspace.config import CONFIG
-from evenface.workspace.templates import write_toml
+from evenface.workspace.owned import OwnedFolder
+from evenface.workspace.templates import render_toml
+from evenface.workspace.versions import refuse_newer
 from model_cards.card import QUESTIONS as MODEL_QUESTIONS
 
-STATEMENTS = "statements.toml"
 FORMAT = 1
-
-
-def workspace_of(run: Path) -> Path | None:
-    above = run.resolve().parent.parent
-    return above if (above / CONFIG).is_file() and run.resolve().parent.name == "runs" else None
-
-
-def statements_path(run: Path) -> Path:
-    """A workspace's runs share one file, unless a run has its own."""
-    own = run / STATEMENTS
-    return own if own.exists() else (workspace_of(run) or run) / STATEMENTS
 
 
 def read_statements(path: Path) -> Statements:
@@ -46,13 +34,14 @@ def read_statements(path: Path) -> Statements:
 def offer_statements(path: Path, record: Record) -> None:
     if not path.exists():
         failed = (item.row for found in Edition(record).findings.values() for item in found.failed)
-        write_toml(
-            path,
+        text = render_toml(
+            path.name,
             record=record,
             dataset=DATASET_QUESTIONS,
             model=MODEL_QUESTIONS,
             findings=dict.fromkeys(map(finding_key, failed)),
         )
+        OwnedFolder(path.parent).write({path.name: text})
 
 
 def _check_keys(path: Path, keys: Collection[str], known: Collection[str]) -> None:

@@ -9,53 +9,13 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pandas as pd
-from filelock import FileLock, Timeout
 
-from audit.files import refuse_newer
 from detectors.outcome import Outcome, Status
 from detectors.weights import sha256_of
 from evenface.errors import InputError
+from evenface.workspace.layout import STORE
+from evenface.workspace.migrations import migrate
 from labeling.votes import ANSWER_COLUMNS
-
-STORE = "evenface.sqlite"
-FORMAT = 1
-
-_SCHEMA = f"""
-BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS scores (
-    video_sha256 TEXT NOT NULL,
-    recipe TEXT NOT NULL,
-    condition TEXT NOT NULL,
-    status TEXT NOT NULL,
-    score REAL,
-    faces INTEGER,
-    detail TEXT NOT NULL,
-    PRIMARY KEY (recipe, condition, video_sha256)
-);
-CREATE TABLE IF NOT EXISTS file_hashes (
-    path BLOB PRIMARY KEY, signature TEXT NOT NULL, sha256 TEXT NOT NULL
-);
-CREATE TABLE IF NOT EXISTS formats (video_sha256 TEXT PRIMARY KEY, format TEXT NOT NULL);
-CREATE TABLE IF NOT EXISTS answers (
-    person TEXT NOT NULL,
-    attribute TEXT NOT NULL,
-    annotator TEXT NOT NULL,
-    value TEXT NOT NULL,
-    answered TEXT NOT NULL,
-    edited_by TEXT NOT NULL,
-    PRIMARY KEY (person, attribute, annotator, answered, value)
-);
-CREATE TABLE IF NOT EXISTS annotators (
-    server TEXT NOT NULL, id INTEGER NOT NULL, email TEXT NOT NULL, PRIMARY KEY (server, id)
-);
-CREATE TABLE IF NOT EXISTS decisions (
-    person TEXT NOT NULL, attribute TEXT NOT NULL, value TEXT NOT NULL,
-    PRIMARY KEY (person, attribute)
-);
-CREATE TABLE IF NOT EXISTS workspace AS SELECT lower(hex(randomblob(8))) AS mark;
-PRAGMA user_version = {FORMAT};
-COMMIT;
-"""
 
 
 class Store:
@@ -150,27 +110,12 @@ class Store:
 
 
 @contextmanager
-def alone(folder: Path, doing: str) -> Iterator[None]:
-    """One process at a time does this in a folder. The lock goes with it, however it ends."""
-    folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder.resolve() / f".{doing}.lock", timeout=0, is_singleton=True)
-    try:
-        lock.acquire()
-    except Timeout as error:
-        raise InputError(f"Another Evenface is {doing} in {folder}. Wait for it to end.") from error
-    try:
-        yield
-    finally:
-        lock.release()
-
-
-@contextmanager
 def open_store(folder: Path) -> Iterator[Store]:
     path = folder / STORE
     folder.mkdir(parents=True, exist_ok=True)
     try:
         with closing(sqlite3.connect(path, timeout=60)) as database:
-            _prepare(database, path)
+            migrate(database, path)
             yield Store(database)
     except sqlite3.OperationalError as error:
         raise InputError(
@@ -179,10 +124,3 @@ def open_store(folder: Path) -> Iterator[Store]:
         ) from error
     except sqlite3.DatabaseError as error:
         raise InputError(f"{path} is damaged ({error}). Move it away and run again.") from error
-
-
-def _prepare(database: sqlite3.Connection, path: Path) -> None:
-    (found,) = database.execute("PRAGMA user_version").fetchone()
-    refuse_newer(path, found, FORMAT)
-    if found == 0:
-        database.executescript(_SCHEMA)

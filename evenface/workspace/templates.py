@@ -8,17 +8,17 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from audit.files import write_text
-from evenface.workspace.config import CONFIG, Config
+from evenface.workspace.config import Config
+from evenface.workspace.layout import CONFIG
 
 
-def write_config(folder: Path, config: Config, found: str) -> None:
-    """`found` says in a line what the video set holds."""
-    write_toml(folder / CONFIG, config=config, found=found)
+def render_config(config: Config, found: str) -> str:
+    """Render `audit.toml`. `found` says in a line what the video set holds."""
+    return render_toml(CONFIG, config=config, found=found)
 
 
-def write_toml(path: Path, **values: object) -> None:
-    """From the template of that name."""
+def render_toml(name: str, **values: object) -> str:
+    """Fill in the template of the file with this name."""
     environment = Environment(
         loader=PackageLoader("evenface.workspace", "."),
         undefined=StrictUndefined,
@@ -26,7 +26,7 @@ def write_toml(path: Path, **values: object) -> None:
         keep_trailing_newline=True,
     )
     environment.filters |= {"text": _text, "key": _key}
-    write_text(path, environment.get_template(f"{path.name}.jinja").render(**values))
+    return environment.get_template(f"{name}.jinja").render(**values)
 
 
 def _text(value: str | Path) -> str:

@@ -13,7 +13,7 @@ from PIL import Image
 
 import evenface
 from detectors.running import one_video as runner
-from evenface.workspace.store import alone
+from evenface.workspace.locks import alone
 from tests.support.clips import encode, face_clip, grey_frames, portrait, tinynet_weights
 
 

@@ -144,6 +144,12 @@ def test_from_push_through_hotkeys_and_votes_to_an_audit(studio, cli):
     assert not [p for p in (folder / "labeling").rglob("*") if p.suffix in (".jpg", ".mp4")]
     assert len(list(folder.glob("videos/*/*.mp4"))) == 12
 
+    # Votes are pulled under people's own ids even when the set is gone.
+    agreed = (folder / "labeling/labels.csv").read_text()
+    (folder / "videos").rename(folder / "gone")
+    assert cli("label", "pull", folder)[0] == 0
+    assert (folder / "labeling/labels.csv").read_text() == agreed
+
 
 def test_an_existing_server_by_either_token_and_a_lost_answer(studio, tmp_path, monkeypatch, cli):
     filmed_workspace(tmp_path, people=2, settings=f'[labeling]\nurl = "{studio.proxy.url}"')

@@ -1,9 +1,14 @@
 """Detectors made the way a user makes them: from a table in audit.toml."""
 
+import shutil
+from pathlib import Path
+
+import pandas as pd
 import torch
+from PIL import Image
 
 from evenface.workspace.config import read_config
-from tests.support.clips import face_clip, tinynet_weights
+from tests.support.clips import face_clip, portrait, tinynet_weights
 
 
 def recipes(folder, table):
@@ -30,3 +35,27 @@ def filmed_workspace(folder, people=6, settings=""):
         f'videos = "videos"\n{settings}\n[detectors.tinynet]\nweights = "tinynet.pt"\n'
     )
     return folder
+
+
+def stored_workspace(folder):
+    """A copy of the workspace that the first release stored."""
+    return shutil.copytree(Path(__file__).parents[1] / "fixtures/format-1", folder)
+
+
+def small_demo(folder):
+    """Write six drawn portraits and seeded weights, and return the arguments of their demo."""
+    folder.mkdir(exist_ok=True)
+    people = pd.DataFrame({"person": [f"p{n}" for n in range(6)], "gender": list("fmfmfm")})
+    for seed, person in enumerate(people["person"]):
+        Image.fromarray(portrait(seed)).save(folder / f"{person}.png")
+    people.assign(image=people["person"] + ".png").to_csv(folder / "people.csv", index=False)
+    weights = tinynet_weights(folder / "w.pt")
+    return (
+        "demo",
+        "--portraits",
+        folder / "people.csv",
+        "--detector",
+        "tinynet",
+        "--weights",
+        weights,
+    )

@@ -13,6 +13,7 @@ from pypdf import PdfReader
 import evenface
 from audit.report.pdf import find_browser
 from tests.support.clips import face_clip
+from tests.support.disk import PRINTING_BROWSER, script
 from tests.support.tables import clustered, one
 from tests.support.workspaces import filmed_workspace
 
@@ -119,8 +120,9 @@ def test_the_pdf_holds_what_the_page_folds_away(run, monkeypatch):
 
 
 def test_without_a_browser_the_rest_is_written_and_no_stale_pdf_stays(run, monkeypatch, cli):
+    monkeypatch.setenv("EVENFACE_BROWSER", str(script(run.parent / "browser", PRINTING_BROWSER)))
+    assert evenface.report(run).with_suffix(".pdf").exists()
     monkeypatch.setenv("EVENFACE_BROWSER", "no-such-browser")
-    (run / "report.pdf").write_text("of an earlier record")
     status, _, err = cli("report", run)
     assert (status, "No PDF was made" in err, (run / "report.pdf").exists()) == (0, True, False)
 

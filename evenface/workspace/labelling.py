@@ -1,0 +1,77 @@
+"""A workspace's folder for labelling. It holds faces and secrets, so it is private."""
+
+from __future__ import annotations
+
+import logging
+import re
+from pathlib import Path
+
+from evenface.workspace import layout
+from labeling.server import Home
+
+log = logging.getLogger("evenface")
+
+_PARTS = (layout.SECRETS, layout.SERVER_DATA, layout.SERVER_LOG, layout.MEDIA, layout.LABELS)
+_MEDIA_NAME = r"\w+/\.?(strip\.jpg|clip\.mp4)(\.\d+\.partial)?"
+
+
+def labelling_home(workspace: Path) -> Home:
+    """Find the folder. Where `labeling/` is the user's own, Evenface keeps to another."""
+    usual, other = workspace / layout.LABELLING, workspace / layout.LABELLING_IF_TAKEN
+    is_package = (usual / "__init__.py").exists()
+    if is_package and _holds_ours(usual):
+        _move_out(usual, other)
+    taken = usual.is_file() or (any(usual.glob("*")) and not _holds_ours(usual))
+    folder = other if taken or _holds_ours(other) else usual
+    return Home(
+        folder=folder,
+        secrets=folder / layout.SECRETS,
+        data=folder / layout.SERVER_DATA,
+        media=folder / layout.SUBJECTS,
+        log=folder / layout.SERVER_LOG,
+    )
+
+
+def create_labelling_home(workspace: Path) -> Home:
+    """Make the folder if need be, closed to other users and hidden from git."""
+    home = labelling_home(workspace)
+    if home.folder.name != layout.LABELLING and not home.folder.exists():
+        log.info("%s is taken, so labelling uses %s.", workspace / layout.LABELLING, home.folder)
+    _make_private(home.folder)
+    return home
+
+
+def faces_in(home: Home) -> dict[Path, list[Path]]:
+    """List, by folder, the tasks' pictures and clips, and the server's exports of them."""
+    media = [
+        path
+        for path in home.media.glob("*/*")
+        if re.fullmatch(_MEDIA_NAME, path.relative_to(home.media).as_posix())
+    ]
+    found = {home.media: media}
+    for name in layout.SERVER_EXPORTS:
+        found[home.folder / name] = [p for p in (home.folder / name).rglob("*") if p.is_file()]
+    return {folder: paths for folder, paths in found.items() if paths}
+
+
+def _holds_ours(folder: Path) -> bool:
+    return (folder / layout.SUBJECTS).is_dir()
+
+
+def _make_private(folder: Path) -> None:
+    folder.mkdir(mode=0o700, exist_ok=True)
+    if folder.stat().st_mode & 0o077:
+        folder.chmod(0o700)
+    (folder / layout.SUBJECTS).mkdir(parents=True, exist_ok=True)
+    if not (folder / ".gitignore").exists():
+        (folder / ".gitignore").write_text("*\n")
+
+
+def _move_out(package: Path, folder: Path) -> None:
+    """Move the server out of a Python package, where the first release could put it."""
+    log.warning("Label Studio's files are moved out of the package %s, to %s.", package, folder)
+    folder.mkdir(mode=0o700, exist_ok=True)
+    for name in _PARTS:
+        if (package / name).exists() and not (folder / name).exists():
+            (package / name).rename(folder / name)
+    _make_private(folder)

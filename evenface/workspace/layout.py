@@ -1,0 +1,104 @@
+"""Where everything lies in a workspace and in a run. No other module spells these names."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+# In a workspace.
+CONFIG = "audit.toml"
+STATEMENTS = "statements.toml"
+STORE = "evenface.sqlite"
+SCORES = "scores.csv"
+HISTORY = "history.html"
+PEOPLE = "people.csv"
+RUNS = "runs"
+FINETUNED = "finetuned"
+LABELLING = "labeling"
+LABELLING_IF_TAKEN = "evenface-labeling"
+
+# In its folder for labelling.
+LABELS = "labels.csv"
+SECRETS = "secrets.json"
+SERVER_DATA = "server"
+SERVER_EXPORTS = (f"{SERVER_DATA}/export", f"{SERVER_DATA}/media/export")
+SERVER_LOG = "server.log"
+MEDIA = "media"
+SUBJECTS = f"{MEDIA}/subjects"
+
+# In the demo's workspace.
+DEMO_MARKER = ".evenface-demo"
+DEMO_VIDEOS = "videos"
+DEMO_WEIGHTS = "tinynet.pt"
+
+# In a run.
+RECORD = "record.json"
+RESULTS = "results.csv"
+ROWS = "rows"
+REPORT = "report.html"
+PDF = "report.pdf"
+DATASHEET = "datasheet.md"
+CROISSANT = "croissant.json"
+CARDS = "model-cards"
+ANONYMOUS = "anonymous"
+
+# In every folder that Evenface writes to.
+LEDGER = ".evenface/files.json"
+NEXT_LEDGER = ".evenface/next.json"
+STAGED = ".evenface/staged"
+SCRATCH = ".evenface/scratch"
+
+
+def lock_file(folder: Path, doing: str) -> Path:
+    return folder / f".{doing}.lock"
+
+
+def rows_file(table: str) -> str:
+    return f"{ROWS}/{table}.parquet"
+
+
+def is_document(name: str) -> bool:
+    """Whether this name, within a folder, is one of those that a record is rendered to."""
+    return name in (REPORT, PDF, DATASHEET, CROISSANT) or name.startswith(f"{CARDS}/")
+
+
+def is_workspace(folder: Path) -> bool:
+    return (folder / CONFIG).is_file()
+
+
+def is_run(folder: Path) -> bool:
+    return (folder / RECORD).is_file()
+
+
+def workspace_of(run: Path) -> Path | None:
+    """Find the workspace that has this folder among its runs."""
+    runs = run.resolve().parent
+    return runs.parent if runs.name == RUNS and is_workspace(runs.parent) else None
+
+
+def statements_path(run: Path) -> Path:
+    """Find a run's statements. A workspace's runs share one file, unless a run has its own."""
+    own = run / STATEMENTS
+    return own if own.exists() else (workspace_of(run) or run) / STATEMENTS
+
+
+def run_folders(workspace: Path) -> list[Path]:
+    """List a workspace's finished runs, oldest first."""
+    finished = [
+        folder
+        for folder in _numbered(workspace)
+        if is_run(folder) or (folder / NEXT_LEDGER).exists()
+    ]
+    return sorted(finished, key=lambda folder: int(folder.name))
+
+
+def next_run_folder(workspace: Path) -> Path:
+    """Name the folder of a new run. One that a failed attempt left without files is used again."""
+    taken = [
+        folder for folder in _numbered(workspace) if folder.is_file() or any(folder.glob("[!.]*"))
+    ]
+    last = max((int(folder.name) for folder in taken + run_folders(workspace)), default=0)
+    return workspace / RUNS / f"{last + 1:03}"
+
+
+def _numbered(workspace: Path) -> list[Path]:
+    return [folder for folder in (workspace / RUNS).glob("*") if folder.name.isdecimal()]

@@ -1,0 +1,65 @@
+"""The store's schema, as the steps that lead from each format to the next."""
+
+from __future__ import annotations
+
+import sqlite3
+from pathlib import Path
+
+from evenface.workspace.versions import refuse_newer
+
+_TO_FORMAT_1 = """
+CREATE TABLE IF NOT EXISTS scores (
+    video_sha256 TEXT NOT NULL,
+    recipe TEXT NOT NULL,
+    condition TEXT NOT NULL,
+    status TEXT NOT NULL,
+    score REAL,
+    faces INTEGER,
+    detail TEXT NOT NULL,
+    PRIMARY KEY (recipe, condition, video_sha256)
+);
+CREATE TABLE IF NOT EXISTS file_hashes (
+    path BLOB PRIMARY KEY, signature TEXT NOT NULL, sha256 TEXT NOT NULL
+);
+CREATE TABLE IF NOT EXISTS formats (video_sha256 TEXT PRIMARY KEY, format TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS answers (
+    person TEXT NOT NULL,
+    attribute TEXT NOT NULL,
+    annotator TEXT NOT NULL,
+    value TEXT NOT NULL,
+    answered TEXT NOT NULL,
+    edited_by TEXT NOT NULL,
+    PRIMARY KEY (person, attribute, annotator, answered, value)
+);
+CREATE TABLE IF NOT EXISTS annotators (
+    server TEXT NOT NULL, id INTEGER NOT NULL, email TEXT NOT NULL, PRIMARY KEY (server, id)
+);
+CREATE TABLE IF NOT EXISTS decisions (
+    person TEXT NOT NULL, attribute TEXT NOT NULL, value TEXT NOT NULL,
+    PRIMARY KEY (person, attribute)
+);
+CREATE TABLE IF NOT EXISTS workspace AS SELECT lower(hex(randomblob(8))) AS mark;
+"""
+
+STEPS: tuple[str, ...] = (_TO_FORMAT_1,)
+"""Step n takes a store from format n to n + 1, and an empty file is format 0. To change the
+schema, add a step. A released step is never edited, and has no semicolon inside a statement."""
+
+
+def migrate(database: sqlite3.Connection, path: Path) -> None:
+    """Bring a store up to date. If any step fails, the store stays as it was."""
+    if _format_of(database, path) == len(STEPS):
+        return
+    with database:
+        database.execute("BEGIN IMMEDIATE")
+        # Read again, since another process may have migrated it while this one waited.
+        for step in STEPS[_format_of(database, path) :]:
+            for statement in step.split(";"):
+                database.execute(statement)
+        database.execute(f"PRAGMA user_version = {len(STEPS)}")
+
+
+def _format_of(database: sqlite3.Connection, path: Path) -> int:
+    (found,) = database.execute("PRAGMA user_version").fetchone()
+    refuse_newer(path, found, len(STEPS))
+    return int(found)

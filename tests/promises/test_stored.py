@@ -1,0 +1,165 @@
+"""What the first release stored opens whole, and can be run, re-rendered, re-audited and purged."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import evenface
+from audit import engine
+from audit.report.pdf import find_browser
+from evenface.workflows import workspace as running
+from evenface.workspace.store import open_store
+from tests.support.clips import face_clip
+from tests.support.disk import contents, refused, visible
+from tests.support.workspaces import small_demo, stored_workspace
+
+FIRST_RELEASE = "2711576"
+
+
+def test_a_workspace_in_format_1_opens_whole(tmp_path, cli):
+    """The fixture is never made again: every later release must read it as it is."""
+    folder = stored_workspace(tmp_path / "moved")
+    old = evenface.load_run(folder / "runs/001")
+    stored = pd.read_csv(old.folder / "results.csv")
+    assert list(old.results()["estimate"]) == pytest.approx(list(stored["estimate"]), nan_ok=True)
+    later = old.record.follow_ups
+    assert all(
+        [
+            later.mitigations,
+            later.claims,
+            later.comparison,
+            later.history,
+            old.record.detectors[0].stress,
+        ]
+    )
+    with open_store(folder) as store:
+        assert (len(store.answers()), store.decisions()) == (24, {("p0", "tone"): "light"})
+    assert "A scripted answer." in evenface.report(old.folder).read_text()
+    assert "Signed off" in (old.folder / "datasheet.md").read_text()
+    assert not evenface.check(old.folder, policy=folder / "policy.toml", use="triage").passed
+
+    status, _, err = cli("run", folder)
+    assert (status, err.count("0 videos to score, 24 already scored")) == (0, 2)
+    assert not evenface.compare(old.folder, folder, report=False).worsened
+
+
+def test_a_changed_method_makes_a_new_run_only_if_it_changes_a_figure(tmp_path, cli, monkeypatch):
+    folder = stored_workspace(tmp_path / "workspace")
+    shutil.rmtree(folder / "runs")
+    evenface.run(folder)
+    first = contents(folder / "runs/001")
+    for module in (engine, running):
+        monkeypatch.setattr(module, "STATISTICS_VERSION", 99)
+    assert "this version gives the same figures" in cli("run", folder)[2]
+
+    compare = engine.compare
+    monkeypatch.setattr(engine, "compare", lambda *given: compare(*given)[:3])
+    assert "The statistics are now at version 99" in cli("run", folder)[2]
+    assert evenface.load_run(folder).record.statistics_version == 99
+    assert contents(folder / "runs/001") == first
+    assert len(evenface.history(folder, report=False)) == 2
+
+
+@pytest.fixture(scope="module")
+def made_by_the_release(tmp_path_factory):
+    """A demo that the released code made and followed up, with a PDF and a sign-off."""
+    folder, code = tmp_path_factory.mktemp("released"), tmp_path_factory.mktemp("code")
+    archive = subprocess.run(
+        ["git", "archive", FIRST_RELEASE],
+        cwd=Path(__file__).parent.parent.parent,
+        capture_output=True,
+    )
+    if archive.returncode or not shutil.which("chromium"):
+        pytest.skip("it takes the project's git history, and chromium")
+    subprocess.run(["tar", "-x", "-C", code], input=archive.stdout, check=True)
+
+    def released(*arguments):
+        variables = {"PYTHONPATH": str(code), "EVENFACE_BROWSER": "chromium"}
+        command = [sys.executable, "-m", "evenface", *arguments]
+        subprocess.run(command, cwd=folder, env=os.environ | variables, check=True)
+
+    demo = small_demo(folder / "portraits")
+    released(*demo, "--out", "demo")
+    released("history", "demo")
+    released("report", "demo", "--anonymous")
+    statements, digest = (
+        folder / "demo/statements.toml",
+        evenface.load_run(folder / "demo").sha256(),
+    )
+    signed = statements.read_text().replace('name = ""', 'name = "A script"')
+    statements.write_text(signed.replace('record = ""', f'record = "{digest}"'))
+    released("report", "demo")
+    assert not list(folder.rglob(".evenface"))
+    return folder, demo
+
+
+@pytest.fixture
+def old(made_by_the_release, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(made_by_the_release[0], tmp_path / "copy"))
+    return Path("demo")
+
+
+@pytest.mark.slow
+def test_the_releases_demo_runs_with_no_video_scored_and_its_sign_off_intact(old, cli, monkeypatch):
+    monkeypatch.delenv("EVENFACE_BROWSER")
+    assert find_browser()
+    record = (old / "runs/001/record.json").read_bytes()
+    status, _, err = cli("run", old)
+    assert (status, "0 videos to score" in err, "Nothing has changed" in err) == (0, True, True)
+    for command in (("history",), ("report",), ("report", "--anonymous")):
+        assert cli(*command, old)[0] == 0
+    assert "Signed off by A script" in (old / "runs/001/report.html").read_text()
+    assert [path.read_bytes() for path in old.glob("runs/*/record.json")] == [record]
+
+
+@pytest.mark.slow
+def test_the_releases_run_is_audited_again_and_none_of_its_documents_stays(old, cli):
+    run, released_id = old / "runs/001", evenface.load_run(old).record.audit_id
+    audit = "audit", old / "scores.csv", "--labels", old / "people.csv", "--group", "gender"
+    (run / "model-cards/mine.md").write_text("mine")
+    assert cli(*audit, "--out", run, "--no-report", "--threshold", "0.4")[0] == 0
+    assert evenface.load_run(run).record.audit_id != released_id
+    left = {name for name in visible(run) if not name.startswith("rows/")}
+    assert left == {"record.json", "results.csv", "model-cards/mine.md"}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "command"),
+    [
+        ("runs/001/datasheet.md", "report demo"),
+        ("runs/001/report.pdf", "audit demo/scores.csv --labels demo/people.csv --group gender"),
+        ("runs/001/results.csv", "audit demo/scores.csv --labels demo/people.csv --group gender"),
+        ("scores.csv", "run demo"),
+    ],
+)
+def test_what_a_user_changed_among_the_releases_files_is_kept(old, cli, name, command, monkeypatch):
+    monkeypatch.delenv("EVENFACE_BROWSER")
+    path, written = old / name, (old / name).stat().st_mtime
+    edits = {".md": (b"Not answered", b"Mine"), ".pdf": (b"Skia/PDF", b"Mine/PDF")}
+    path.write_bytes(path.read_bytes().replace(*edits.get(path.suffix, (b",0.", b",0.1"))))
+    if path.suffix == ".md":
+        os.utime(path, (written + 3600, written + 3600))
+    else:
+        os.utime(path, (written, written))
+    out = ("--out", "demo/runs/001") if command.startswith("audit") else ()
+    assert path.name in refused(cli, old, *command.split(), *out)
+
+
+@pytest.mark.slow
+def test_the_releases_demo_is_purged_and_made_again_around_the_users_videos(
+    old, cli, made_by_the_release
+):
+    nested = shutil.copytree(old, "other")
+    before = contents(nested := Path(nested).rename(old / "evenface-demo"))
+    mine = face_clip(old / "videos/real/holiday.mp4").read_bytes()
+    assert cli("purge", old, "--yes")[0] == 0
+    assert visible(old / "videos").keys() == {"manifest.csv", "real/holiday.mp4"}
+    assert cli(*made_by_the_release[1], "--out", old)[0] == 0
+    assert (old / "videos/real/holiday.mp4").read_bytes() == mine
+    assert contents(nested) == before
