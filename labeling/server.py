@@ -19,6 +19,7 @@ from urllib.parse import urlsplit
 import requests
 from filelock import FileLock
 
+from detectors.processes import ProcessGroup
 from detectors.weights import cache_root
 from labeling.errors import LabelingError
 from labeling.files import replacing
@@ -83,15 +84,16 @@ def serving(
     command += ["--internal-host", LOOPBACK, "--port", str(port)]
     log.info("Starting Label Studio. Its first start takes a minute or two.")
     with home.log.open("wb") as output:
-        process = subprocess.Popen(
+        server = ProcessGroup(
             command, env=_environment(home, access), cwd=home.folder, stdout=output, stderr=output
         )
     try:
-        _wait_until_up(process, access.url, home.log)
-        yield access, process
+        _wait_until_up(server.leader, access.url, home.log)
+        yield access, server.leader
     finally:
-        process.terminate()
-        process.wait()
+        server.leader.terminate()
+        server.leader.wait()
+        server.kill()
 
 
 def checked_url(url: str) -> str:

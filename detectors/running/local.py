@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import IO
 
 from detectors.errors import DetectorError
+from detectors.processes import ProcessGroup
 from detectors.recipe import Recipe
 from detectors.running.jobs import Job, Outcomes, Post, Worker
 from detectors.threads import usable_cores
@@ -77,17 +78,17 @@ class Process:
 
     def __init__(self, post: Post) -> None:
         self.post = post
-        self._process: subprocess.Popen[bytes] | None = None
+        self._group: ProcessGroup | None = None
 
     def start(self) -> None:
         shown = {} if self.post.gpu is None else {"CUDA_VISIBLE_DEVICES": self.post.gpu}
-        self._process = process = subprocess.Popen(
+        self._group = ProcessGroup(
             [sys.executable, "-P", "-m", "detectors.running.worker"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=WORKER_ENVIRONMENT | dict(os.environ) | {"PYTHONPATH": python_path()} | shown,
-            start_new_session=True,  # Ctrl-C is for the caller, who then stops it.
         )
+        process = self._group.leader
         assert process.stdout is not None
         self._send(self.post)
         try:
@@ -108,16 +109,16 @@ class Process:
         return future
 
     def stop(self) -> None:
-        if process := self._process:
-            process.kill()
-            process.wait()
+        if self._group:
+            self._group.kill()
 
     def _send(self, message: object) -> None:
-        assert self._process is not None
-        assert self._process.stdin is not None
+        assert self._group is not None
+        questions = self._group.leader.stdin
+        assert questions is not None
         with suppress(OSError):  # If it has ended, its output ends too.
-            self._process.stdin.write(pickle.dumps(message))
-            self._process.stdin.flush()
+            questions.write(pickle.dumps(message))
+            questions.flush()
 
 
 def _collect(

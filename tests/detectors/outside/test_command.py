@@ -1,6 +1,7 @@
 import json
 import os
 import sys
+import tracemalloc
 
 import pytest
 
@@ -94,3 +95,42 @@ def test_a_file_named_in_a_flag_is_part_of_the_key(tmp_path):
 def test_a_program_that_is_not_there_is_named(tmp_path):
     with pytest.raises(DetectorError, match=r"Cannot start python serve\.py"):
         declared(tmp_path, 'kind = "command"\ncommand = ["python serve.py"]')
+
+
+NOISY = """
+import json, sys
+for line in sys.stdin:
+    answer = json.loads(line) | {"score": 0.25, "frames": [{"score": 0.9}] * 50}
+    %s
+    print(json.dumps(answer), flush=True)
+"""
+
+
+@pytest.mark.parametrize(
+    "noise",
+    [
+        'print("loading... ", end="")',
+        'print("\\r 50%|##| {eta}", end="")',
+        """print('frame 3: {"score": 0.9}')""",
+        'print("frame 3:", json.dumps(answer | {"score": 0.9}))',
+        'sys.stdout.buffer.write(b"\\xff\\x1b[K")',
+    ],
+)
+def test_the_answer_is_found_among_other_output(tmp_path, noise):
+    (tmp_path / "serve.py").write_text(NOISY % noise)
+    detector = declared(tmp_path, TABLE)
+    assert [score(detector, tmp_path / name).score for name in ("a.mp4", "b.mp4")] == [0.25, 0.25]
+
+
+@pytest.mark.parametrize("stream", ["sys.stdout", "sys.stderr"])
+@pytest.mark.parametrize("step", ["\\r", "."])
+def test_output_without_newlines_is_not_kept(tmp_path, stream, step):
+    printed = 100_000_000
+    flood = f'for _ in range(1000): print("{step}" + "x" * 100_000, end="", file={stream})'
+    (tmp_path / "serve.py").write_text(NOISY % flood)
+    detector = declared(tmp_path, TABLE.replace("timeout = 3", "timeout = 120"))
+    tracemalloc.start()
+    outcome = score(detector, tmp_path / "a.mp4")
+    _, held = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert (outcome.score, held < printed / 2) == (0.25, True)
