@@ -11,6 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from detectors.outcome import Outcome, Status
 from detectors.weights import sha256_of
 
 if TYPE_CHECKING:
@@ -43,6 +44,14 @@ class Recipe:
     """Its classifier works in half precision. Faces are always found in single precision."""
     precision: Precision = "float32"
     known_hashes: tuple[str, ...] = ()
+    hides_failures: bool = False
+    """It may answer that there is no face when it has failed."""
+
+    def is_final(self, outcome: Outcome) -> bool:
+        """Whether an outcome may be reused. A failure can pass, so its video is tried again."""
+        if outcome.status is Status.NO_FACE:
+            return not self.hides_failures
+        return outcome.status is not Status.ERROR
 
     def at(self, precision: Precision) -> Recipe:
         return replace(self, precision=precision) if self.can_halve else self

@@ -31,6 +31,7 @@ from evenface.workspace.config import declared_in
 from evenface.workspace.layout import SCORES
 from evenface.workspace.locks import alone
 from evenface.workspace.owned import OwnedFolder
+from evenface.workspace.score_cache import ScoreCache
 from evenface.workspace.store import Store, open_store
 from evenface.workspace.tables import as_csv
 
@@ -117,23 +118,20 @@ def score_set(
             name: recipe.at(precision).hashed(store.content_hash)
             for name, recipe in recipes.items()
         }
-        under = "" if condition is None else condition.key
-        known = {recipe.key: store.outcomes(recipe.key, under) for recipe in recipes.values()}
-        paths = {sha256: video_set.path(video).absolute() for video, sha256 in hashes.items()}
+        cache = ScoreCache(store, recipes.values(), condition)
+        paths = {sha256: video_set.path(video) for video, sha256 in hashes.items()}
         jobs = {
-            Job(path, keys, condition): sha256
+            Job(path.absolute(), keys, condition): sha256
             for sha256, path in paths.items()
-            if (keys := tuple(key for key, scored in known.items() if sha256 not in scored))
+            if (keys := cache.lacking(sha256))
         }
         log.info("%d videos to score, %d already scored.", len(jobs), len(paths) - len(jobs))
         for sha256, outcomes in _new_outcomes(jobs, recipes, machines, execution.timeout):
-            store.save(sha256, outcomes, under)
-            for key, outcome in outcomes.items():
-                known[key][sha256] = outcome
+            cache.add(paths[sha256], sha256, outcomes)
         absent = Outcome(Status.UNREADABLE, detail="the file is missing or cannot be opened")
         answers = {
             name: [
-                known[recipe.key][hashes[video]] if video in hashes else absent
+                cache.outcome(recipe, hashes[video]) if video in hashes else absent
                 for video in video_set.videos["video"]
             ]
             for name, recipe in recipes.items()

@@ -21,12 +21,12 @@ from labeling.votes import ANSWER_COLUMNS
 class Store:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
+        self._states: dict[Path, tuple[str, str] | None] = {}
 
     def content_hash(self, path: Path) -> str:
         """The file's SHA-256, read again only if the file may have changed."""
-        stat, key = path.stat(), os.fsencode(path.resolve())
-        # Copying tools can keep the size and the modification time, but not the change time.
-        signature = f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
+        key, signature = os.fsencode(path.resolve()), _signature(path.stat())
+        self._states[path] = _state(path)
         query = "SELECT sha256 FROM file_hashes WHERE path = ? AND signature = ?"
         if known := self._database.execute(query, (key, signature)).fetchone():
             return str(known[0])
@@ -36,6 +36,10 @@ class Store:
                 "REPLACE INTO file_hashes VALUES (?, ?, ?)", (key, signature, sha256)
             )
         return sha256
+
+    def touched_since_hashed(self, path: Path) -> bool:
+        """Whether a file has been written or replaced, even if it has been put back since."""
+        return _state(path) != self._states[path]
 
     def formats(self) -> dict[str, str]:
         return dict(self._database.execute("SELECT * FROM formats").fetchall())
@@ -57,7 +61,7 @@ class Store:
         }
 
     def save(self, video_sha256: str, outcomes: Mapping[str, Outcome], condition: str) -> None:
-        """Keep one video's outcomes, by recipe. An error may be passing, so it is tried again."""
+        """Keep one video's outcomes, by recipe."""
         rows = [
             (
                 video_sha256,
@@ -69,7 +73,6 @@ class Store:
                 outcome.detail,
             )
             for recipe, outcome in outcomes.items()
-            if outcome.status is not Status.ERROR
         ]
         with self._database:
             self._database.executemany("REPLACE INTO scores VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
@@ -107,6 +110,19 @@ class Store:
         with self._database:
             query = "REPLACE INTO decisions VALUES (?, ?, ?)"
             self._database.execute(query, (person, attribute, value))
+
+
+def _signature(stat: os.stat_result) -> str:
+    # Copying tools can keep the size and the modification time, but not the change time.
+    return f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
+
+
+def _state(path: Path) -> tuple[str, str] | None:
+    """Describe a file and the link that may lead to it. Return None if it is gone."""
+    try:
+        return _signature(path.stat()), _signature(path.lstat())
+    except OSError:
+        return None
 
 
 @contextmanager

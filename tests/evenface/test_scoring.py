@@ -15,6 +15,7 @@ import evenface
 from detectors.running import one_video as runner
 from evenface.workspace.locks import alone
 from tests.support.clips import encode, face_clip, grey_frames, portrait, tinynet_weights
+from tests.support.workspaces import recipes
 
 
 @pytest.fixture
@@ -188,3 +189,34 @@ def test_doctor_loads_the_checkpoint_and_scores_drawn_clips(cli, tmp_path):
     weights.write_text("junk")
     status, _, err = cli("doctor", tmp_path, "--detector", "tinynet", "--weights", weights)
     assert (status, "w.pt is cut off" in err) == (2, True)
+
+
+SWAPPING = """
+from pathlib import Path
+
+class Swapping:
+    def score(self, path):
+        order = path.with_name("swap")
+        if not order.exists():
+            return path.stat().st_size / 1e6
+        target = path.with_name(order.read_text())
+        order.unlink()
+        original = target.read_bytes()
+        target.write_bytes(original * 2)
+        seen = path.stat().st_size / 1e6
+        if target == path:
+            target.write_bytes(original)
+        return seen
+"""
+
+
+@pytest.mark.parametrize(("swapped", "status"), [("a.mp4", "error"), ("swapping.py", "ok")])
+def test_nothing_is_stored_if_a_file_is_replaced_during_scoring(tmp_path, swapped, status):
+    clip = face_clip(tmp_path / "a.mp4")
+    (tmp_path / "swapping.py").write_text(SWAPPING)
+    (tmp_path / "swap").write_text(swapped)
+    recipes(tmp_path, 'kind = "python"\nobject = "swapping.py:Swapping"')
+    first = evenface.score(clip, "mine", workspace=tmp_path, out=tmp_path)
+    assert (first["status"][0], stored(tmp_path)) == (status, 0)
+    second = evenface.score(clip, "mine", workspace=tmp_path, out=tmp_path)
+    assert (second["score"][0], stored(tmp_path)) == (clip.stat().st_size / 1e6, 1)
