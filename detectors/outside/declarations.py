@@ -13,6 +13,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, m
 from detectors.catalogue import BUILT_IN, recipe_for
 from detectors.errors import DetectorError
 from detectors.outside import fakefinder
+from detectors.outside.onnx_files import external_files
 from detectors.recipe import Recipe
 from detectors.weights import hub_folder
 
@@ -122,9 +123,13 @@ class Classifier(Declaration):
             assert self.model is not None
             local = self.model_copy(update={"weights": hub_folder(self.model), "model": None})
             return local.recipes(name, folder)
-        # An ONNX file may keep its weights in a second file beside it.
+        weights = folder / self.weights
+        # Exporters commonly put the weights here. Stored keys hold it, named by the model or not.
         beside = folder / f"{self.weights}.data"
-        return {name: self._recipe(folder, [beside] if beside.is_file() else [])}
+        files = [beside] if beside.is_file() else []
+        if self.kind == "onnx" and weights.is_file():
+            files += [file for file in external_files(weights) if file != beside]
+        return {name: self._recipe(folder, files)}
 
 
 class PythonClass(Declaration):

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import importlib
+import logging
 import shutil
 from collections.abc import Callable
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -17,9 +16,14 @@ from torch.export.passes import move_to_device_pass
 
 from detectors.checkpoints import load_into, read_state
 from detectors.errors import DetectorError
+from detectors.extras import import_extra
 from detectors.outside.declarations import Classifier
 
+log = logging.getLogger("evenface")
+
 Network = Callable[[torch.Tensor], torch.Tensor]
+
+_ONNX_CUDA = "CUDAExecutionProvider"
 
 
 def load_network(stated: Classifier, device: torch.device) -> Network:
@@ -49,7 +53,7 @@ def _timm(weights: Path, architecture: str | None) -> torch.nn.Module:
 
 
 def _hugging_face(folder: Path, device: torch.device) -> Network:
-    transformers = _extra("transformers", "huggingface")
+    transformers = import_extra("transformers", "huggingface")
     model, report = transformers.AutoModelForImageClassification.from_pretrained(
         folder, output_loading_info=True, local_files_only=True, dtype=torch.float32
     )
@@ -80,10 +84,18 @@ def save_folder(network: torch.nn.Module, source: Path, folder: Path) -> None:
 
 
 def _onnx(path: Path, device: torch.device) -> Network:
-    runtime = _extra("onnxruntime", "onnx")
-    wanted = ["CUDAExecutionProvider"] * (device.type == "cuda") + ["CPUExecutionProvider"]
-    providers = [name for name in wanted if name in runtime.get_available_providers()]
+    runtime = import_extra("onnxruntime", "onnx")
+    providers: list[object] = ["CPUExecutionProvider"]
+    if device.type == "cuda" and _ONNX_CUDA in runtime.get_available_providers():
+        # TF32 keeps 10 bits of each number. Scores must not depend on the device that made them.
+        providers.insert(0, (_ONNX_CUDA, {"use_tf32": "0"}))
     session = runtime.InferenceSession(path, providers=providers)
+    if device.type == "cuda" and _ONNX_CUDA not in session.get_providers():
+        log.warning(
+            "%s runs on the CPU, since this ONNX Runtime cannot use the GPU. To change that, "
+            "install onnxruntime-gpu in place of onnxruntime.",
+            path.name,
+        )
     (given,) = session.get_inputs()
     channels_last = given.shape[-1] == 3
 
@@ -101,12 +113,3 @@ def _exported(path: Path, device: torch.device) -> Network:
 def _one_at_a_time(network: Network) -> Network:
     """Exported files are commonly fixed to a batch of one."""
     return lambda images: torch.stack([network(image[None]).flatten() for image in images])
-
-
-def _extra(module: str, extra: str) -> ModuleType:
-    try:
-        return importlib.import_module(module)
-    except ImportError as error:
-        raise DetectorError(
-            f'This detector needs {module}. In Evenface\'s folder, run: pip install ".[{extra}]"'
-        ) from error

@@ -12,8 +12,9 @@ from typing import Any
 from unittest import mock
 
 from detectors.errors import DetectorError
+from detectors.extras import import_extra
 from detectors.recipe import Recipe
-from detectors.running.jobs import Job, Outcomes, Post, Worker
+from detectors.running.jobs import Job, Outcomes, Post, Readiness, Worker
 from detectors.running.local import WORKER_ENVIRONMENT, python_path
 from detectors.weights import sha256_of
 
@@ -41,7 +42,7 @@ def on_ray(address: str, device: str) -> Iterator[Cluster]:
         for name in ("http_proxy", "no_proxy"):
             variables[name] = os.environ.get(name, os.environ.get(name.upper(), ""))
     with mock.patch.dict(os.environ, quiet):
-        ray = _ray()
+        ray = import_extra("ray", "ray")
         if ours := not ray.is_initialized():
             _connect(ray, address)
     try:
@@ -86,18 +87,18 @@ class _Actor:
         for _ in range(MOST_RESTARTS):
             self._handle = self._kind.remote()
             try:
-                problem = self._ray.get(self._handle.start.remote(self.post))
+                readiness: Readiness = self._ray.get(self._handle.start.remote(self.post))
             except self._ray.exceptions.RayError as error:
                 problem = (
                     f"A Ray worker cannot start: {str(error).strip().splitlines()[-1]} Install the "
                     "same Evenface on every node."
                 )
-                if self._handle is not None:
-                    self.stop()
-                    continue
-            if problem is None:
+                if self._handle is None:  # It was stopped meanwhile.
+                    break
+                self.stop()
+            else:
+                readiness.announce()
                 return
-            break
         raise DetectorError(problem)
 
     def submit(self, job: Job) -> Future[Outcomes]:
@@ -114,33 +115,19 @@ class _Actor:
 class EvenfaceWorker:
     """Ray shows this name in its lists of processes and actors."""
 
-    def start(self, post: Post) -> str | None:
-        """What is wrong, if anything."""
+    def start(self, post: Post) -> Readiness:
         from detectors.running.scorer import Scorer
 
         for recipe in post.recipes:
             for path, sha256 in zip(recipe.weights, recipe.weight_hashes, strict=True):
                 if not path.is_file() or sha256_of(path) != sha256:
-                    return f"A Ray worker has no {path}, or another. Put it on a shared path."
+                    problem = f"A Ray worker has no {path}, or another. Put it on a shared path."
+                    return Readiness(problem)
         self._scorer = Scorer(post)
-        try:
-            self._scorer.start()
-        except DetectorError as error:
-            return str(error)
-        return None
+        return self._scorer.start_for_caller()
 
     def score(self, job: Job) -> Outcomes:
         return self._scorer.submit(job).result()
-
-
-def _ray() -> ModuleType:
-    try:
-        import ray
-    except ImportError as error:
-        raise DetectorError(
-            'Ray is an extra. In Evenface\'s folder, run: pip install ".[ray]"'
-        ) from error
-    return ray
 
 
 def _connect(ray: ModuleType, address: str) -> None:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import logging
 from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+from detectors.errors import DetectorError
 from detectors.outcome import Outcome
 from detectors.recipe import Recipe
 from detectors.video.conditions import Condition
@@ -61,3 +63,18 @@ class Machines(Protocol):
     device: str
 
     def workers(self, recipes: tuple[Recipe, ...], jobs: int) -> list[Worker]: ...
+
+
+@dataclass(frozen=True)
+class Readiness:
+    """What a worker in another process reports once it has tried to load its detectors."""
+
+    problem: str | None = None
+    warnings: tuple[str, ...] = ()
+
+    def announce(self) -> None:
+        """Pass it on in the caller's process."""
+        for warning in self.warnings:
+            logging.getLogger("evenface").warning("%s", warning)
+        if self.problem:
+            raise DetectorError(self.problem)

@@ -18,7 +18,7 @@ from typing import IO
 from detectors.errors import DetectorError
 from detectors.processes import ProcessGroup
 from detectors.recipe import Recipe
-from detectors.running.jobs import Job, Outcomes, Post, Worker
+from detectors.running.jobs import Job, Outcomes, Post, Readiness, Worker
 from detectors.threads import usable_cores
 
 IN_PROCESS = "EVENFACE_IN_PROCESS"
@@ -92,11 +92,12 @@ class Process:
         assert process.stdout is not None
         self._send(self.post)
         try:
-            problem = pickle.load(process.stdout)
+            readiness: Readiness = pickle.load(process.stdout)
         except EOFError:
-            problem = "The worker ended while it was loading the detectors. Check the free memory."
-        if problem:
-            raise DetectorError(problem)
+            raise DetectorError(
+                "The worker ended while it was loading the detectors. Check the free memory."
+            ) from None
+        readiness.announce()
         self._lock = threading.Lock()
         self._asked: dict[Job | None, Future[Outcomes]] = {}
         arguments = process.stdout, self._asked, self._lock

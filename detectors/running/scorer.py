@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import logging
 from concurrent.futures import Future
+from logging.handlers import BufferingHandler
 
 import cv2
 
 from detectors.device import choose_device
+from detectors.errors import DetectorError
 from detectors.outcome import Outcome, Status
-from detectors.running.jobs import Job, Outcomes, Post
+from detectors.running.jobs import Job, Outcomes, Post, Readiness
 from detectors.running.one_video import score_video
 from detectors.threads import set_cores, thread_pool
 
@@ -26,6 +29,18 @@ class Scorer:
         device = choose_device(post.device)
         self._detectors = {recipe.key: recipe.build(device) for recipe in post.recipes}
         self._lanes = thread_pool(post.lanes, cores_each=max(post.cores // post.lanes, 1))
+
+    def start_for_caller(self) -> Readiness:
+        """Start, and gather what the process that waits for this one must be told."""
+        log, said = logging.getLogger("evenface"), BufferingHandler(capacity=1000)
+        log.addHandler(said)
+        try:
+            self.start()
+        except DetectorError as error:
+            return Readiness(problem=str(error))
+        finally:
+            log.removeHandler(said)
+        return Readiness(warnings=tuple(record.getMessage() for record in said.buffer))
 
     def submit(self, job: Job) -> Future[Outcomes]:
         return self._lanes.submit(self._score, job)

@@ -11,7 +11,6 @@ from contextlib import suppress
 from functools import partial
 from typing import IO
 
-from detectors.errors import DetectorError
 from detectors.running.jobs import Job, Outcomes
 
 
@@ -34,13 +33,10 @@ def main() -> None:
 
     try:
         scorer = Scorer(pickle.load(questions))
-        scorer.start()
-        send(None)
+        send(scorer.start_for_caller())
         while True:
             job = pickle.load(questions)
             scorer.submit(job).add_done_callback(partial(answer, job))
-    except DetectorError as error:
-        send(str(error))
     except EOFError:
         os._exit(0)  # The caller is gone, and a thread that hangs must not keep this alive.
 

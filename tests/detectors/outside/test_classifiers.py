@@ -1,6 +1,8 @@
 import sys
 
 import numpy as np
+import onnx
+import onnxruntime
 import pytest
 import timm
 import torch
@@ -9,9 +11,10 @@ from torchvision.transforms.functional import normalize, to_tensor
 import evenface
 from detectors.errors import DetectorError
 from detectors.faces.face import Frame
+from detectors.outside.runtimes import _onnx
 from tests.support.clips import encode, portrait
 from tests.support.contract import assert_keeps_the_contract
-from tests.support.workspaces import declared
+from tests.support.workspaces import declared, recipes
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
 
@@ -160,3 +163,44 @@ def test_a_timm_model_from_the_hub(tmp_path):
     top = int(expected[0].argmax())
     detector = declared(tmp_path, f'kind = "timm"\nmodel = "{name}"\n{INPUT}fake_output = {top}')
     assert detector.predict(CROPS) == pytest.approx(expected[:, top].tolist(), abs=1e-5)
+
+
+@pytest.mark.parametrize("location", ["model.onnx_data", "model.onnx.data", None])
+def test_every_file_that_an_onnx_model_names_is_part_of_the_key(tmp_path, location):
+    """Without a location, each tensor has a file of its own."""
+    table = as_onnx(tmp_path)[0] + INPUT + "fake_output = 1"
+    onnx.save_model(
+        onnx.load(tmp_path / "model.onnx"),
+        tmp_path / "model.onnx",
+        save_as_external_data=True,
+        all_tensors_to_one_file=location is not None,
+        location=location,
+    )
+    files, recipe = set(tmp_path.iterdir()), recipes(tmp_path, table)["mine"]
+    assert sorted(recipe.weights) == sorted(files)
+    key, retrained = recipe.key, recipe.weights[-1]
+    retrained.write_bytes(retrained.read_bytes()[::-1])
+    assert recipes(tmp_path, table)["mine"].key != key
+    retrained.unlink()
+    with pytest.raises(DetectorError, match="which is missing"):
+        recipes(tmp_path, table)
+
+
+@pytest.mark.filterwarnings("ignore:Specified provider")
+@pytest.mark.parametrize("listed", [False, True])
+def test_onnx_asks_for_full_precision_and_says_if_it_gets_no_gpu(
+    tmp_path, monkeypatch, caplog, listed
+):
+    """A runtime can list CUDA and still fail to load it."""
+    as_onnx(tmp_path)
+    asked, session = [], onnxruntime.InferenceSession
+    offered = ["CUDAExecutionProvider"] if listed else []
+    monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: offered)
+    monkeypatch.setattr(
+        onnxruntime,
+        "InferenceSession",
+        lambda path, providers: asked.extend(providers) or session(path, providers=providers[-1:]),
+    )
+    _onnx(tmp_path / "model.onnx", torch.device("cuda"))
+    assert "model.onnx runs on the CPU" in caplog.text
+    assert (("CUDAExecutionProvider", {"use_tf32": "0"}) in asked) == listed

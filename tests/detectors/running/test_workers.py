@@ -11,12 +11,13 @@ import evenface
 from tests.support.clips import face_clip, tinynet_weights
 
 FAULTY = """
-import ctypes, os, signal, time
+import ctypes, logging, os, signal, time
 from pathlib import Path
 
 class Faulty:
     def __init__(self):
         print("Loading...")
+        logging.getLogger("evenface").warning("It is slow here.")
         with open(Path(__file__).with_name("starts"), "a") as starts:
             print(os.getpid(), file=starts)
 
@@ -57,11 +58,12 @@ def workers_started(folder):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("fault", "detail"), [("hang", "no result in 5 s"), ("crash", "crashed")])
-def test_a_hang_or_a_crash_costs_one_detector_one_video(score, tmp_path, fault, detail):
+def test_a_hang_or_a_crash_costs_one_detector_one_video(score, tmp_path, caplog, fault, detail):
     scores = score("a", fault, "y", "z", timeout=5)
     (failed,) = scores[scores["status"] != "ok"].itertuples()
     assert (failed.video, failed.detector, failed.status) == (f"{fault}.mp4", "faulty", "error")
     assert detail in failed.detail
+    assert "It is slow here." in caplog.text
     for process in workers_started(tmp_path):
         with pytest.raises(ProcessLookupError):
             os.kill(process, 0)
@@ -74,10 +76,13 @@ def test_a_detector_that_cannot_load_is_an_input_error(score, tmp_path):
 
 
 @pytest.mark.slow
-def test_on_ray_a_killed_worker_loses_nothing_and_scores_equal_the_local_ones(score, tmp_path):
+def test_on_ray_a_killed_worker_loses_nothing_and_scores_equal_the_local_ones(
+    score, tmp_path, caplog
+):
     names = "a", "b", "kill", "x", "y", "z"
     on_ray = score(*names, ray="local", out=tmp_path / "out", device="cpu")
     assert len(workers_started(tmp_path)) >= 2
+    assert "It is slow here." in caplog.text
     assert set(on_ray["status"]) == {"ok"}
     with closing(sqlite3.connect(tmp_path / "out" / "evenface.sqlite")) as store:
         assert store.execute("SELECT count(*) FROM scores").fetchone() == (12,)
