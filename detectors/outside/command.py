@@ -64,7 +64,7 @@ class _Program:
             self._process.stdin.write(json.dumps({"video": video}).encode() + b"\n")
             self._process.stdin.flush()
         try:
-            answer = self._output.next_answer(timeout)
+            answer = self._output.next_answer(video, timeout)
         except TimeoutError:
             self._stop()
             raise TimeoutError(f"no answer in {timeout:g} s. Does it flush its output?") from None

@@ -7,6 +7,7 @@ import json
 import re
 import subprocess
 import threading
+import time
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -42,28 +43,30 @@ class ProgramOutput:
         self._log = threading.Thread(target=self._read_log, args=(process.stderr,), daemon=True)
         self._log.start()
 
-    def next_answer(self, timeout: float) -> Answer | None:
-        """Wait for an answer. Return None if the program has ended without one."""
+    def next_answer(self, video: str, timeout: float) -> Answer | None:
+        """Wait for the answer on a video. Return None if the program has ended without one."""
+        deadline, candidate = time.monotonic() + timeout, None
         with self._news:
-            if not self._news.wait_for(lambda: self._found or self._ended, timeout):
-                raise TimeoutError
-            if not self._found:
-                return None
-            found = self._found.popleft()
-            # After other text it may be a line of a log. Then the real answer is about to follow.
-            for _ in range(MOST_WAITING):
-                if found.whole_line or not self._news.wait_for(self._has_more, SECONDS_OF_QUIET):
+            while (left := deadline - time.monotonic()) > 0:
+                patience = left if candidate is None else SECONDS_OF_QUIET
+                if not self._news.wait_for(lambda: self._found or self._ended, patience):
                     break
+                if not self._found:
+                    return candidate
                 found = self._found.popleft()
-            return found.answer
+                if found.whole_line:
+                    return found.answer
+                # After other text it may be a line of a log, with the real answer about to follow.
+                if found.answer["video"] == video:
+                    candidate = found.answer
+        if candidate is None:
+            raise TimeoutError
+        return candidate
 
     def last_words(self) -> str:
         """Give the end of the standard error of a program that has been stopped."""
         self._log.join(timeout=1)
         return " ".join(self._last_lines)[-LAST_WORDS:]
-
-    def _has_more(self) -> bool:
-        return bool(self._found)
 
     def _read_answers(self, stream: IO[bytes]) -> None:
         for line in _lines(stream):

@@ -98,7 +98,7 @@ def test_a_program_that_is_not_there_is_named(tmp_path):
 
 
 NOISY = """
-import json, sys
+import json, sys, time
 for line in sys.stdin:
     answer = json.loads(line) | {"score": 0.25, "frames": [{"score": 0.9}] * 50}
     %s
@@ -113,6 +113,7 @@ for line in sys.stdin:
         'print("\\r 50%|##| {eta}", end="")',
         """print('frame 3: {"score": 0.9}')""",
         'print("frame 3:", json.dumps(answer | {"score": 0.9}))',
+        'print("before:", json.dumps(answer | {"video": "x"}), flush=True); time.sleep(0.5)',
         'sys.stdout.buffer.write(b"\\xff\\x1b[K")',
     ],
 )
