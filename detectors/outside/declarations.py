@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib.util
 from abc import abstractmethod
+from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
@@ -12,7 +13,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, m
 
 from detectors.catalogue import BUILT_IN, recipe_for
 from detectors.errors import DetectorError
-from detectors.outside import fakefinder
+from detectors.outside import fakefinder_api
 from detectors.outside.onnx_files import external_files
 from detectors.recipe import Recipe
 from detectors.weights import hub_folder
@@ -184,12 +185,13 @@ class FakeFinder(Declaration):
     version: str | int = ""
 
     def recipes(self, name: str, folder: Path) -> dict[str, Recipe]:
-        return {
-            f"{name}:{model}": self._recipe(folder, [], models=[model], timeout=None).placed(
+        recipes = {}
+        for model in self.models or fakefinder_api.list_models(self.url):
+            recipe = self._recipe(folder, [], models=[model], timeout=None)
+            recipes[f"{name}:{model}"] = replace(recipe, hides_failures=True).placed(
                 timeout=self.timeout
             )
-            for model in self.models or fakefinder.list_models(self.url)
-        }
+        return recipes
 
 
 KINDS: dict[str, type[Declaration]] = {

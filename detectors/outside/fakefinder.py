@@ -4,35 +4,31 @@ from __future__ import annotations
 
 import json
 import tempfile
+import threading
 from collections import defaultdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
-import requests
+import torch
 
+from detectors.base import evenly_spaced
 from detectors.errors import DetectorError
+from detectors.faces.mtcnn import STRICT_THRESHOLDS, Mtcnn
+from detectors.outside.fakefinder_api import call, list_models
 from detectors.outside.whole_file import FileDetector
 from detectors.recipe import Recipe
-from detectors.weights import TIMEOUT_SECONDS, sha256_of
+from detectors.video.decode import probe, read_frames
+from detectors.video.encode import as_mp4
+from detectors.weights import sha256_of
 
-if TYPE_CHECKING:
-    import torch
+_FAIL_AS_HALF = ("selimsef", "eighteen")
+"""They return 0.5 when they find no face, and also after any exception."""
+_RAISE_WITHOUT_FACE = ("wm",)
+FRAMES_SEARCHED = 8
 
-MODELS = ("selimsef", "eighteen", "medics", "ntech", "wm", "boken")
-
+_turns: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+"""By server. Its models share one GPU, and run out of memory if several are asked at once."""
 _uploads: defaultdict[str, set[str]] = defaultdict(set)
 """By server, so that its six models share one upload of each video."""
-
-
-def list_models(url: str) -> list[str]:
-    try:
-        models: list[str] = _call("GET", url, "fakefinder", TIMEOUT_SECONDS)["models"]
-    except (OSError, ValueError, LookupError, TypeError) as error:
-        raise DetectorError(
-            f"No FakeFinder API answers at {url}. Start it, and name its API (port 5000 as "
-            "shipped) and not its web page."
-        ) from error
-    return models
 
 
 class FakeFinderModel(FileDetector):
@@ -43,37 +39,50 @@ class FakeFinderModel(FileDetector):
         if self._model not in (offered := list_models(self._url)):
             raise DetectorError(f"FakeFinder has no {self._model!r}. It has {', '.join(offered)}.")
         _uploads.pop(self._url, None)
+        self._turn = _turns[self._url]
+        self._finder = Mtcnn(device, STRICT_THRESHOLDS)
 
     def score(self, path: Path) -> float | None:
-        name = self._upload(path)
-        # A detector's error comes back as 200 with the item left out, so ask one thing at a time.
+        with self._turn:
+            score = self._ask(self._upload(path))
+        if score is None:
+            if self._model in _RAISE_WITHOUT_FACE and not self._shows_a_face(path):
+                return None
+            raise RuntimeError(f"FakeFinder's {self._model} gave no result. See its log.")
+        if score != 0.5:
+            return score
+        if self._model in _FAIL_AS_HALF and self._shows_a_face(path):
+            raise RuntimeError(
+                f"FakeFinder's {self._model} answered 0.5, as it does after any failure, for a "
+                "video that shows a face. See its log."
+            )
+        return None
+
+    def _ask(self, name: str) -> float | None:
+        """Ask for one score. A detector's error comes back as 200, with its item left out."""
         question = [{"modelName": self._model, "location": [name]}]
-        answer = _call("POST", self._url, "fakefinder", self._timeout, json=question)
+        answer = call("POST", self._url, "fakefinder", self._timeout, json=question)
         for table in json.loads(answer) if isinstance(answer, str) else answer:
             for row, found in table["filename"].items():
                 if found == name and (score := table[self._model][row]) is not None:
-                    # Exactly one half is what its detectors return when they find no face.
-                    return None if score == 0.5 else float(score)
-        raise RuntimeError(f"FakeFinder's {self._model} gave no result. See its log.")
+                    return float(score)
+        return None
+
+    def _shows_a_face(self, path: Path) -> bool:
+        """Tell a failure from a video without a face, which the server's answer does not."""
+        video = probe(path)
+        wanted = evenly_spaced(FRAMES_SEARCHED, video.frames)
+        frames = read_frames(video, wanted.__contains__)
+        return any(self._finder.find(pixels) for _, pixels in frames)
 
     def _upload(self, path: Path) -> str:
         # Uploads of one name overwrite each other, and one detector skips names that are not .mp4.
         name = f"{sha256_of(path)[:32]}.mp4"
         if name not in _uploads[self._url]:
-            from detectors.video.encode import as_mp4  # Loads FFmpeg.
-
             with (
                 tempfile.TemporaryDirectory() as scratch,
                 as_mp4(path, Path(scratch)).open("rb") as file,
             ):
-                _call("POST", self._url, "upload", self._timeout, files={"file": (name, file)})
+                call("POST", self._url, "upload", self._timeout, files={"file": (name, file)})
             _uploads[self._url].add(name)
         return name
-
-
-def _call(method: str, url: str, route: str, timeout: float, **body: Any) -> Any:
-    address = f"{url.rstrip('/')}/{route}/"
-    response = requests.request(method, address, timeout=timeout, allow_redirects=False, **body)
-    if response.status_code != 200:
-        raise OSError(f"FakeFinder answered {response.status_code}: {response.text[:200]}")
-    return response.json()

@@ -2,9 +2,10 @@
 
 import json
 import threading
+import time
 from contextlib import contextmanager
 from email.parser import BytesParser
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from io import BytesIO
 
 import av
@@ -23,10 +24,24 @@ class Api(BaseHTTPRequestHandler):
         asked, tables = json.loads(body), []
         for item in asked if isinstance(asked, list) else []:
             model, (name,) = item["modelName"], item["location"]
-            if model == "wm":
+            score = self.on_the_gpu(model, name)
+            if score is None and model in ("selimsef", "eighteen"):
+                score = 0.5
+            if score is None or (model, score) == ("wm", 0.5):
                 break  # A detector's error gives 200, with the items finished before it.
-            tables.append({"filename": {"0": name}, model: {"0": self.score(model, name)}})
+            tables.append({"filename": {"0": name}, model: {"0": score}})
         return self.reply(200, json.dumps(tables))
+
+    def on_the_gpu(self, model, name):
+        """None for an exception, as when a second model finds the memory taken."""
+        self.server.asked += 1
+        if model in self.server.failing or not self.server.gpu.acquire(blocking=False):
+            return None
+        try:
+            time.sleep(0.02)
+            return self.score(model, name)
+        finally:
+            self.server.gpu.release()
 
     def upload(self, body):
         form = f"Content-Type: {self.headers['Content-Type']}\r\n\r\n".encode() + body
@@ -59,12 +74,13 @@ class Api(BaseHTTPRequestHandler):
 
 @contextmanager
 def serving():
-    with HTTPServer(("127.0.0.1", 0), Api) as server:
+    with ThreadingHTTPServer(("127.0.0.1", 0), Api) as server:
         server.uploads, server.received, server.url = (
             {},
             0,
             f"http://127.0.0.1:{server.server_port}",
         )
+        server.gpu, server.failing, server.asked = threading.Lock(), set(), 0
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()

@@ -1,3 +1,6 @@
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 import evenface
@@ -33,8 +36,8 @@ def test_a_server_brings_all_six_and_none_of_its_traps(server, tmp_path):
 
     assert list(scores.index.unique("detector")) == [f"mine:{model}" for model in MODELS]
     assert server.received == 4
-    assert set(scores.loc["mine:wm", "status"]) == {"error"}
-    for model in ("eighteen", "boken"):
+    assert "error" not in set(scores["status"])
+    for model in MODELS:
         found = scores.loc[f"mine:{model}"]
         assert (
             found["score"]["real/same.mp4"]
@@ -52,3 +55,25 @@ def test_a_wrong_address_or_model_is_named(server, tmp_path):
         recipes(tmp_path, f'kind = "fakefinder"\nurl = "{server.url}/page"')
     with pytest.raises(DetectorError, match="It has selimsef, eighteen"):
         declared(tmp_path, f'kind = "fakefinder"\nurl = "{server.url}"\nmodels = ["selim"]')
+
+
+@pytest.mark.parametrize("model", ["selimsef", "eighteen", "wm", "ntech"])
+def test_a_failure_is_an_error_and_is_asked_again(server, tmp_path, model):
+    clip = encode(tmp_path / "a.mp4", [portrait()])
+    recipes(tmp_path, f'kind = "fakefinder"\nurl = "{server.url}"\nmodels = ["{model}"]')
+    statuses = []
+    for failing in ({model}, set(), set()):
+        server.failing = failing
+        statuses += list(evenface.score(clip, "mine", workspace=tmp_path, out=tmp_path)["status"])
+    assert (statuses, server.asked) == (["error", "ok", "ok"], 2)
+
+
+def test_a_half_that_the_first_release_stored_as_no_face_is_asked_again(server, tmp_path):
+    for seed in range(2):
+        encode(tmp_path / f"{seed}.mp4", [portrait(seed)])
+    recipes(tmp_path, f'kind = "fakefinder"\nurl = "{server.url}"\nmodels = ["selimsef"]')
+    right = evenface.score(tmp_path, "mine", workspace=tmp_path, out=tmp_path)
+    with closing(sqlite3.connect(tmp_path / "evenface.sqlite")) as store, store:
+        store.execute("UPDATE scores SET status = 'no_face', score = NULL WHERE rowid = 1")
+    assert evenface.score(tmp_path, "mine", workspace=tmp_path, out=tmp_path).equals(right)
+    assert server.asked == 3
