@@ -23,7 +23,7 @@ from audit.provenance import Provenance
 from audit.record import DetectorRecord, Record
 from audit.study import Study
 
-STATISTICS_VERSION = 1
+STATISTICS_VERSION = 2
 """Raise it when a change can give another figure or verdict for the same data and policy."""
 
 _PACKAGES = ("evenface", "numpy", "scipy", "pandas", "torch", "av", "facenet-pytorch")

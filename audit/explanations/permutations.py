@@ -32,6 +32,13 @@ class PermutationRequest:
     n_resamples: int = 999
     method: Method = "people"
 
+    def __post_init__(self) -> None:
+        if isinstance(self.metric, str) and self.metric not in BUILT_IN:
+            raise AuditError(
+                f"There is no metric {self.metric!r} to permute. Use one of "
+                f"{', '.join(BUILT_IN)}, or module:function for your own."
+            )
+
     @property
     def name(self) -> str:
         metric = self.metric
@@ -56,8 +63,10 @@ class PermutationTest(Model):
 
 def permutation_tests(view: CategoryView, request: PermutationRequest) -> Iterator[PermutationTest]:
     reference = view.grouping.reference
+    # As in the comparisons: rates follow the policy on no-answers, and all else needs a score.
+    counted = view.sample.decided if request.metric in RATES else view.sample.answered
     for group in view.grouping.compared:
-        rows = (view.members(group) | view.members(reference)) & view.sample.answered
+        rows = (view.members(group) | view.members(reference)) & counted
         result = _test(view, request, view.sample[rows], view.members(group)[rows])
         yield PermutationTest(
             metric=request.name,
@@ -79,13 +88,13 @@ def permutation_tests(view: CategoryView, request: PermutationRequest) -> Iterat
 def _test(
     view: CategoryView, request: PermutationRequest, sample: Sample, in_group: Bools
 ) -> PermutationResult:
-    function, policy = _function(request.metric, sample.threshold), view.study.policy
+    policy = view.study.policy
 
     def metric(rows: Ints) -> float:
         if len(rows) == 0:
             return math.nan
         try:
-            value = float(function(sample.fake[rows], sample.score[rows]))
+            value = _measure(request.metric, sample, rows)
         except (ValueError, ZeroDivisionError):
             return math.nan  # How scikit-learn and plain Python say that a metric is undefined.
         return value if math.isfinite(value) else math.nan
@@ -110,22 +119,18 @@ def _test(
 def _people_by_content(sample: Sample, role: Role) -> tuple[Ints, Ints]:
     """Number people by their videos and not their names, so that renaming changes no draw."""
     cast = sample.cast
-    totals = np.round(cast.sum_by_person(sample.score), 9)
+    totals = np.round(cast.sum_by_person(np.nan_to_num(sample.score)), 9)
     rank = np.argsort(np.lexsort((totals, cast.videos_by_person)))
     face, body = rank[cast.face], rank[cast.body]
     return (face, body) if role == "face" else (body, face)
 
 
-def _function(metric: str | MetricFunction, threshold: float) -> MetricFunction:
+def _measure(metric: str | MetricFunction, sample: Sample, rows: Ints) -> float:
+    fake, scores = sample.fake[rows], sample.score[rows]
     if callable(metric):
-        return metric
-    if metric in RATES:
-        return lambda fake, score: getattr(Confusion.of(fake, score >= threshold), metric)
+        return float(metric(fake, scores))
     if metric == "auc":
-        return lambda fake, score: auc(score, fake)
+        return auc(scores, fake)
     if metric == "mean_score":
-        return lambda fake, score: float(score.mean())
-    raise AuditError(
-        f"There is no metric {metric!r} to permute. Use one of {', '.join(BUILT_IN)}, "
-        "or module:function for your own."
-    )
+        return float(scores.mean())
+    return float(getattr(Confusion.of(fake, sample.flagged[rows]), metric))

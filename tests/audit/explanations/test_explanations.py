@@ -5,7 +5,13 @@ from sklearn.metrics import confusion_matrix, roc_auc_score
 from statsmodels.stats.contingency_tables import StratifiedTable
 
 import evenface
-from tests.support.tables import clustered, counted, explanations_of, one, record_of
+from tests.support.tables import (
+    clustered,
+    counted,
+    explanations_of,
+    one,
+    record_of,
+)
 
 
 def test_the_sweep_matches_scikit_learn_at_every_threshold(tmp_path):
@@ -196,3 +202,14 @@ def test_permutation_tests_do_not_depend_on_peoples_names(tmp_path):
         record_of(tmp_path, each, measures="air")
         found.append(evenface.permutation_test(tmp_path, "fnr", n_resamples=49))
     pd.testing.assert_frame_equal(*found)
+
+
+@pytest.mark.parametrize(("no_answer", "fpr"), [("exclude", 0.8), ("fake", 0.875), ("real", 0.5)])
+def test_a_permutation_test_counts_no_answers_as_the_results_do(tmp_path, no_answer, fpr):
+    table = counted(A=(2, 8, 0, 0), B=(4, 8, 0, 0))
+    table.loc[table.index[-3:], "score"] = np.nan
+    record = record_of(tmp_path, table, no_answer=no_answer, permute=["fpr", "mean_score"])
+    rate, mean = record.detectors[0].explanations.permutation_tests
+    (row,) = [row for row in record.comparisons if row.measure == "fpr_ratio"]
+    assert rate.value == row.value == fpr
+    assert mean.value == pytest.approx(0.74)
