@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from itertools import combinations
 from typing import Literal
@@ -111,11 +111,17 @@ def _check_names(data: AuditData, policy: Policy) -> None:
                 f"The use {use!r} sets limits for {name!r}, which is not audited. Add "
                 f"[attributes.{name}], or use one of: {', '.join(policy.attributes)}."
             )
-    named = {*policy.thresholds, *policy.trained_on_train}
-    if named and data.detectors and (strays := sorted(named - set(data.detectors))):
+    if policy.thresholds or policy.trained_on_train:
+        check_detector_names(policy, data.detectors)
+
+
+def check_detector_names(policy: Policy, detectors: Collection[str]) -> None:
+    """Refuse a policy that names another detector. With no detector yet, there is no telling."""
+    strays = sorted({*policy.thresholds, *policy.trained_on_train} - set(detectors))
+    if detectors and strays:
         raise AuditError(
-            f"The policy names the detector {strays[0]!r}, and the scores have only "
-            f"{', '.join(data.detectors)}. Correct the name."
+            f"The policy names the detector {strays[0]!r}, and the audit has only "
+            f"{', '.join(detectors)}. Correct the name."
         )
 
 

@@ -55,7 +55,9 @@ def fit(
 
     With `worst_cell`, cells count for more the worse they do (group DRO, Sagawa et al. 2020).
     """
-    model, learning_rate = trainable.model, learning_rate or trainable.learning_rate
+    model = trainable.model
+    if learning_rate is None:
+        learning_rate = trainable.learning_rate
     rng, device = np.random.default_rng(seed), next(model.parameters()).device
     usable = np.array([len(crops) > 0 for crops in examples.crops])
     members = [

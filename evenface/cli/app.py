@@ -140,6 +140,12 @@ def score(
         workspace=workspace,
     )
     show_scores(scores, out)
+    for name, rows in scores[scores["status"] != "unreadable"].groupby("detector", sort=False):
+        if (rows["status"] == "error").all():
+            raise evenface.InputError(
+                f"{name} failed on every video. Mend the cause in the warning above, and run "
+                "this again."
+            )
 
 
 @app.command()

@@ -124,11 +124,17 @@ def audit_data(
     provenance: Provenance,
     own_metrics: Sequence[MetricFunction] = (),
 ) -> Record:
-    metrics = [*map(resolve_metric, policy.permute), *own_metrics]
-    record = make_record(data, policy, provenance, [PermutationRequest(m) for m in metrics])
+    record = make_record(data, policy, provenance, permutation_requests(policy, own_metrics))
     for warning in record.warnings:
         log.warning("%s", warning)
     return record
+
+
+def permutation_requests(
+    policy: Policy, own_metrics: Sequence[MetricFunction] = ()
+) -> list[PermutationRequest]:
+    metrics = [*map(resolve_metric, policy.permute), *own_metrics]
+    return [PermutationRequest(metric) for metric in metrics]
 
 
 def save_run(folder: OwnedFolder, record: Record, data: AuditData, *, report: bool = True) -> Run:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import math
 from collections.abc import Iterable
 
 from audit.follow_up.remedies import NEEDS_GROUP, Mitigation, Trial
@@ -40,7 +41,8 @@ def mitigate(
     `report` is false, the result is added to the run's documents.
     """
     losses = listed(finetune)
-    if not set(losses) <= set(LOSSES) or steps < 10 or (learning_rate or 1) < 0:
+    sound_rate = learning_rate is None or 0 < learning_rate < math.inf
+    if not set(losses) <= set(LOSSES) or steps < 10 or not sound_rate:
         raise InputError(
             f"Fine-tuning takes {' or '.join(LOSSES)}, at least 10 steps, and a learning rate "
             "above 0."

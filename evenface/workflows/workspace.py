@@ -13,10 +13,11 @@ import pandas as pd
 
 from audit.data import STRESS_COLUMNS, VIDEO_COLUMNS, AuditData
 from audit.engine import STATISTICS_VERSION, package_versions
+from audit.explanations.strata import strata_columns
 from audit.policy import Attribute, Policy
 from audit.provenance import InputFile, Provenance
 from audit.record import Record
-from audit.study import Study
+from audit.study import Study, check_detector_names
 from detectors.outcome import Status
 from detectors.outside.declarations import Named
 from detectors.recipe import Recipe
@@ -26,7 +27,7 @@ from evenface.footage import footage_of
 from evenface.readers.audit_data import DataReader
 from evenface.readers.table import origin_of
 from evenface.readers.video_set import read_video_set
-from evenface.workflows.auditing import audit_data, save_run
+from evenface.workflows.auditing import audit_data, permutation_requests, save_run
 from evenface.workflows.documents import documents_are_stale, write_documents
 from evenface.workflows.scoring import PathLike, Scored, announce, score_set
 from evenface.workspace.config import Config
@@ -85,12 +86,11 @@ def run(
     Only new or changed videos are scored. If nothing at all has changed, the latest run stands.
     """
     space = Workspace.open(workspace, sample)
-    # Whatever is wrong with the labels or the statements must show before hours of scoring.
-    Study(space.unscored(), space.policy)
-    read_statements(space.folder / STATEMENTS)
+    _check_before_scoring(space)
     folder = OwnedFolder(space.folder, space.inputs)
     folder.require_replaceable([SCORES])
     recipes, policy = space.detectors()
+    check_detector_names(policy, recipes)
     with alone(space.folder, "working"):
         execution = space.config.model_copy(update={"ray": ray or space.config.ray})
         scored = score_set(space.video_set, recipes, execution, space.folder)
@@ -105,6 +105,14 @@ def run(
             )
         provenance = _provenance(space, reader, scored)
         return _current_run(space.folder, data, policy, provenance).results()
+
+
+def _check_before_scoring(space: Workspace) -> None:
+    """Find what is wrong with the labels, the policy or the statements, before hours of work."""
+    study = Study(space.unscored(), space.policy)
+    strata_columns(study)
+    permutation_requests(space.policy)
+    read_statements(space.folder / STATEMENTS)
 
 
 def _current_run(workspace: Path, data: AuditData, policy: Policy, provenance: Provenance) -> Run:

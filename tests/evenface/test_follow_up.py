@@ -107,3 +107,9 @@ def test_a_fine_tuned_classifier_is_saved_in_a_form_that_scores(tmp_path, kind):
     )
     assert set(after["status"]) == {"ok"}
     assert (before["score"] != after["score"]).all()
+
+
+@pytest.mark.parametrize("rate", ["0", "-1", "nan", "inf"])
+def test_a_learning_rate_that_cannot_train_is_refused(cli, rate):
+    status, _, err = cli("mitigate", "--finetune", "reweighted", "--learning-rate", rate)
+    assert (status, "learning rate above 0" in err) == (2, True)

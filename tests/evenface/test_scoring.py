@@ -220,3 +220,14 @@ def test_nothing_is_stored_if_a_file_is_replaced_during_scoring(tmp_path, swappe
     assert (first["status"][0], stored(tmp_path)) == (status, 0)
     second = evenface.score(clip, "mine", workspace=tmp_path, out=tmp_path)
     assert (second["score"][0], stored(tmp_path)) == (clip.stat().st_size / 1e6, 1)
+
+
+def test_the_command_exits_2_if_a_detector_fails_on_every_video(videos, tmp_path, cli):
+    (tmp_path / "broken.py").write_text("class Broken:\n    def score(self, path): 1 / 0")
+    (videos / "junk.mp4").write_text("junk")
+    recipes(tmp_path, 'kind = "python"\nobject = "broken.py:Broken"')
+    status, _, err = cli(
+        "score", videos, "--detector", "mine", "--workspace", tmp_path, "--out", tmp_path
+    )
+    assert (status, "ZeroDivisionError" in err, "failed on every video" in err) == (2, True, True)
+    assert len(pd.read_csv(tmp_path / "scores.csv")) == 4
