@@ -10,6 +10,7 @@ import pandas as pd
 
 from audit.data import ROLES, UNKNOWN, VIDEO_COLUMNS, AuditData, Role
 from audit.errors import AuditError
+from audit.numbers import ambiguous_commas, means_unknown, parse_numbers
 from audit.stats.arrays import Bools, Floats, Ints
 
 MAX_CATEGORIES = 20
@@ -91,14 +92,20 @@ def intersection_of(data: AuditData, first: Grouping, second: Grouping) -> Group
 def scale_of(data: AuditData, attribute: str) -> Scale:
     values = {}
     for role, column in labels_of(data, attribute).items():
-        codes, texts = pd.factorize(column.fillna(UNKNOWN))
-        numbers = pd.to_numeric(pd.Series(texts), errors="coerce").to_numpy(np.float64)
-        if len(wrong := texts[~np.isfinite(numbers) & (texts != UNKNOWN)]):
+        codes, distinct = pd.factorize(column.fillna(UNKNOWN))
+        texts = pd.Series(distinct, dtype="str")
+        numbers = parse_numbers(texts)
+        if len(wrong := texts[numbers.isna() & ~means_unknown(texts)]):
             raise AuditError(
-                f"{attribute!r} is to be a number, but has the value {wrong[0]!r}. Leave "
+                f"{attribute!r} is to be a number, but has the value {wrong.iloc[0]!r}. Leave "
                 f"unknown values empty, or audit it as a category with --group {attribute}."
             )
-        values[role] = numbers[codes]
+        if len(unclear := texts[ambiguous_commas(texts)]):
+            raise AuditError(
+                f"In {attribute!r}, the comma of {unclear.iloc[0]!r} may mark thousands or "
+                "decimals. Write it without the comma, or with a point."
+            )
+        values[role] = np.asarray(numbers, dtype=np.float64)[codes]
     return Scale(attribute, values)
 
 

@@ -14,6 +14,7 @@ from audit.explanations.distance import Distance
 from audit.explanations.strata import strata_columns
 from audit.groups import Grouping, Scale
 from audit.model import Model
+from audit.numbers import parse_numbers
 from audit.stats.arrays import Ints
 from audit.study import Study
 
@@ -158,6 +159,6 @@ def _agreement(study: Study, attribute: str) -> Agreement | None:
         return None
     order = stated.order
     if stated.kind == "number":
-        numbers = pd.to_numeric(votes["value"], errors="coerce").dropna().sort_values()
+        numbers = parse_numbers(votes["value"]).dropna().sort_values()
         order = tuple(votes["value"][numbers.index].unique())
     return agreement_of(votes, order)

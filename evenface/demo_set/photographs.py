@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from audit.groups import MAX_CATEGORIES
+from audit.numbers import means_unknown, parse_numbers
 from audit.policy import Attribute
 from detectors.errors import UnreadableVideo
 from detectors.faces.crops import resize
@@ -62,8 +63,8 @@ def photographed_troupe(path: Path, rng: np.random.Generator, *, for_training: b
 
 def _attribute(values: pd.Series[str]) -> Attribute:
     """A few distinct numbers are codes for categories; many are a quantity, such as age."""
-    known = values.dropna()
-    numeric = pd.to_numeric(known, errors="coerce").notna().all()
+    known = values[~means_unknown(values)]
+    numeric = parse_numbers(known).notna().all()
     is_number = numeric and (values.name == "age" or known.nunique() > MAX_CATEGORIES)
     return Attribute(kind="number" if is_number else "category", labelled="self-reported")
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import unicodedata
 from collections.abc import Callable
-from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -12,6 +11,7 @@ import pyarrow
 import pyarrow.compute
 
 from audit.data import NO_VALUE, UNKNOWN
+from audit.numbers import parse_numbers
 from audit.stats.arrays import Ints
 from evenface.readers.table import Table
 
@@ -19,8 +19,6 @@ LABELS = {
     **dict.fromkeys(("real", "0", "0.0", "0,0", "false"), "real"),
     **dict.fromkeys(("fake", "1", "1.0", "1,0", "true"), "fake"),
 }
-
-_NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
 
 
 def each_distinct(text: pd.Series[str], convert: Callable[[str], str | None]) -> pd.Series[str]:
@@ -52,15 +50,10 @@ def optional(text: pd.Series[str]) -> pd.Series[str]:
 def numbers(table: Table, column: str) -> pd.Series[float]:
     """Decimal commas and percentages are understood. NaN where there is no value."""
     text = optional(table.column(column))
-    with suppress(pyarrow.ArrowInvalid):  # Most columns hold plain numbers and nothing else.
-        plain_numbers = pyarrow.array(text, pyarrow.large_string()).cast(pyarrow.float64())
-        if pyarrow.compute.all(pyarrow.compute.is_finite(plain_numbers)).as_py():
-            return pd.Series(np.asarray(plain_numbers, dtype=np.float64), text.index, dtype=float)
-    percent = text.str.endswith("%", na=False)
-    digits = text.str.removesuffix("%").str.strip().str.replace(",", ".").str.replace("\u2212", "-")
-    wrong = text.notna() & ~digits.str.fullmatch(_NUMBER, na=False)
+    parsed = parse_numbers(text)
+    wrong = text.notna() & parsed.isna()
     table.reject(wrong, column, "is not a number. Leave the cell empty if there is none.")
-    return digits.astype(np.float64) / np.where(percent, 100, 1)
+    return parsed
 
 
 def file_names(text: pd.Series[str]) -> pd.Series[str]:

@@ -95,3 +95,20 @@ def test_a_group_called_na_is_kept_with_a_warning(tmp_path):
     record = record_of(tmp_path, clustered().replace({"face_race": {"B": "NA"}}))
     assert record.comparisons[0].group == "NA"
     assert "a group called 'NA'" in record.warnings[0]
+
+
+def test_a_numeric_attribute_is_read_as_a_score_is():
+    clean = clustered().astype({"face_age": float})
+    clean["face_age"] = (clean["face_age"] + 0.5).mask(clean["face_id"].isin(["p0", "p1"]))
+    written = clean["face_age"].astype("str").str.replace(".", ",")
+    written = written.fillna(clean["face_id"].map({"p0": "NA", "p1": "#N/A"}))
+    results = evenface.audit(clean.assign(face_age=written), numeric="age")
+    pd.testing.assert_frame_equal(results, evenface.audit(clean, numeric="age"))
+    assert set(results["people"]) == {30}
+
+
+def test_a_comma_that_may_mark_thousands_is_refused():
+    table = clustered()
+    income = table["face_id"].map({"p0": "1,200"}).fillna("950")
+    with pytest.raises(evenface.InputError, match="thousands or decimals"):
+        evenface.audit(table.assign(income=income), numeric="income")
