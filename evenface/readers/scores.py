@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Literal
 
 import numpy as np
@@ -68,12 +69,7 @@ class ScoreFormat:
 def answers(table: Table, video: pd.Series[str], form: ScoreFormat) -> pd.DataFrame:
     """`video`, `detector`, `score` and `status`. `video` holds each row's cleaned name."""
     table.require("score")
-    if "detector" in table:
-        table.reject(table.column("detector").isna(), "detector", "names no detector. Fill it in.")
-    detector = (
-        cells.categories(table.column("detector")).fillna(UNNAMED_DETECTOR).astype("category")
-    )
-    table.limit(detector, "detector", MOST_DETECTORS)
+    detector = _detectors(table, video)
     score = _probabilities(table, form)
     status = _statuses(table, score)
     if form.half_is_no_answer:
@@ -106,6 +102,23 @@ def answers(table: Table, video: pd.Series[str], form: ScoreFormat) -> pd.DataFr
         "say how to combine them, as in --frames mean.",
     )
     return rows
+
+
+def _detectors(table: Table, video: pd.Series[str]) -> pd.Series:
+    """Read each row's detector. Names that differ only in case are different detectors."""
+    if "detector" in table:
+        table.reject(table.column("detector").isna(), "detector", "names no detector. Fill it in.")
+    spelt = cells.each_distinct(table.column("detector"), lambda name: " ".join(name.split()))
+    names = spelt.fillna(UNNAMED_DETECTOR).astype("category")
+    table.limit(names, "detector", MOST_DETECTORS)
+    for first, second in combinations(names.unique(), 2):
+        alike = cells.plain(first) == cells.plain(second)
+        if alike and not video[names == first].isin(video[names == second]).any():
+            raise InputError(
+                f"{table.name} has the detectors {first!r} and {second!r}, on different videos. If "
+                "they are one, spell it one way. If they are two, name them more differently."
+            )
+    return names
 
 
 def _probabilities(table: Table, form: ScoreFormat) -> pd.Series[float]:

@@ -219,3 +219,12 @@ def test_a_folder_gives_labels_and_splits_and_skips_hidden_files(tmp_path):
         ["test/fake/b.jpg", "fake", "test"],
         ["train/real/a.MP4", "real", "train"],
     ]
+
+
+def test_detectors_that_differ_in_case_are_never_merged():
+    rows = {"video": list("abab"), "label": "real", "score": [0.1, 0.2, 0.8, 0.9], "frame": 1}
+    table = pd.DataFrame(rows).assign(detector=["Net", "Net", "net", "net"])
+    scores = DataReader().scores(table, None, ScoreFormat()).scores
+    assert scores.groupby("detector")["score"].max().to_dict() == {"Net": 0.2, "net": 0.9}
+    with pytest.raises(evenface.InputError, match="'Net' and 'net', on different videos"):
+        DataReader().scores(table.iloc[[0, 3]], None, ScoreFormat())
