@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -59,12 +60,15 @@ def read_full(root: Path) -> Dataset | None:
 def _folder_rows(folder: Path) -> Iterator[Row]:
     metadata, labels = folder / "metadata.json", folder / "labels.csv"
     described = read_bytes(metadata) if metadata.is_file() else b""
-    name = folder.resolve().name.lower()
+    named = _split_in_name(folder.resolve().name)
     if b'"is_fake"' in described:
         with listing(metadata) as entries:
             for video, entry in entries.items():
-                split = "validation" if "val" in name else "test"
-                yield {"video": video, "label": str(int(entry["is_fake"])), "split": split}
+                yield {
+                    "video": video,
+                    "label": str(int(entry["is_fake"])),
+                    "split": named or "test",
+                }
     elif b'"FAKE"' in described or b'"REAL"' in described:
         with listing(metadata) as entries:
             for video, entry in entries.items():
@@ -77,6 +81,15 @@ def _folder_rows(folder: Path) -> Iterator[Row]:
                 }
     elif labels.is_file() and read_bytes(labels).split()[:1] == [b"filename,label"]:
         table = read_table(labels, "videos", ("video",))
-        named = "validation" if "val" in name else "test" if "test" in name else None
         for video, label in zip(table.column("video"), cells.labels(table), strict=True):
             yield {"video": video, "label": label, "split": named}
+
+
+def _split_in_name(name: str) -> str | None:
+    """Find a split among the words of a folder's name. `evaluation` and `latest` name none."""
+    words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)
+    for split, spellings in (("validation", "val|valid|validation"), ("test", "tests?|testing")):
+        whole_word = rf"(dfdc)?({spellings})(set|data|videos)?"
+        if any(re.fullmatch(whole_word, word.lower()) for word in words):
+            return split
+    return None

@@ -211,3 +211,22 @@ def test_a_sample_is_seeded_nested_and_balanced_over_people_and_labels():
     assert set(small["video"]) != set(other["video"])
     pd.testing.assert_frame_equal(small, sampled(read_video_set(table[::-1]), 20).videos)
     assert "20 of the set's 114" in sampled(whole, 20).notices[-1]
+
+
+@pytest.mark.parametrize(
+    ("name", "split"),
+    [
+        ("dfdc_evaluation", None),
+        ("latest", None),
+        ("evaluation_test_set", "test"),
+        ("DFDCTest2", "test"),
+        ("dfdc-val", "validation"),
+        ("validationset", "validation"),
+    ],
+)
+def test_a_dfdc_folder_names_a_split_only_by_a_whole_word(tmp_path, name, split):
+    (folder := tmp_path / name).mkdir()
+    (folder / "labels.csv").write_text("filename,label\na.mp4,1\n")
+    assert list(read_video_set(folder).videos["split"].fillna("")) == [split or ""]
+    (folder / "metadata.json").write_text('{"a.mp4": {"is_fake": 1}}')
+    assert list(read_video_set(folder).videos["split"]) == [split or "test"]
