@@ -9,9 +9,22 @@ from audit.errors import AuditError
 from detectors.errors import DetectorError
 from labeling.errors import LabelingError
 
+LONGEST_MESSAGE = 1500
+"""A message may quote a cell or a name, and those can be of any length."""
+
 
 class InputError(ValueError):
     """A file, setting or argument cannot be used. The message names the cause and the fix."""
+
+    def __init__(self, message: object = "", *more: object) -> None:
+        super().__init__(shortened(message) if isinstance(message, str) else message, *more)
+
+
+def shortened(text: str, most: int = LONGEST_MESSAGE) -> str:
+    """Cut out the middle of a long text. A message starts with its cause and ends with its fix."""
+    if len(text) <= most:
+        return text
+    return f"{text[: most // 2]} [{len(text) - most:,} more characters] {text[-(most // 2) :]}"
 
 
 @contextmanager

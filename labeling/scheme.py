@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from audit.data import UNKNOWN
 from audit.model import Model
+from audit.text import visible
 
 CANNOT_TELL = "Cannot tell"
 SEVERAL_PEOPLE = "several_people"
@@ -21,7 +22,7 @@ def _choice(text: str) -> str:
         raise ValueError(f"Label Studio reads the $ in {text!r} as a variable. Leave it out")
     if text.casefold() in ("", UNKNOWN, CANNOT_TELL.casefold()):
         raise ValueError(f"{text!r} cannot be a choice: every question has {CANNOT_TELL!r}")
-    return text
+    return visible(text)
 
 
 Choice = Annotated[str, Field(coerce_numbers_to_str=True), AfterValidator(_choice)]
@@ -29,7 +30,7 @@ Colour = Annotated[str, Field(pattern=r"^#[0-9a-fA-F]{6}$")]
 
 
 class Question(Model):
-    title: Annotated[str, Field(pattern=r"^[^$]*$")] = ""
+    title: Annotated[str, Field(pattern=r"^[^$]*$"), AfterValidator(visible)] = ""
     choices: Annotated[tuple[Choice, ...], Field(min_length=2)]
     ordinal: bool = False
     """The choices are in order, so that near answers count as nearly agreeing."""

@@ -14,6 +14,7 @@ from audit.follow_up.results import PastRun
 from audit.measures import MEASURES
 from audit.report import charts, tables
 from audit.statements import UNANSWERED, Edition, finding_key
+from audit.text import visible
 
 
 def render_report(edition: Edition) -> str:
@@ -45,6 +46,7 @@ def _render(template: str, **values: object) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    return environment.get_template(template).render(
+    page = environment.get_template(template).render(
         say=wording, charts=charts, tables=tables, layout=layout, measures=MEASURES, **values
     )
+    return visible(page)

@@ -15,6 +15,7 @@ import evenface
 from evenface.cli import follow_up, label
 from evenface.cli import options as shared
 from evenface.cli.terminal import printable, say
+from evenface.errors import shortened
 from evenface.progress import stderr
 
 BAD_INPUT = 2
@@ -313,7 +314,7 @@ def purge(
 class _Stderr(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         prefix = "Warning: " if record.levelno >= logging.WARNING else ""
-        stderr.print(printable(prefix + record.getMessage()))
+        stderr.print(printable(prefix + shortened(record.getMessage())))
 
 
 def main(arguments: list[str] | None = None) -> None:

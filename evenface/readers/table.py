@@ -14,8 +14,9 @@ import numpy as np
 import pandas as pd
 
 from audit.provenance import InputFile
-from evenface.errors import InputError
+from evenface.errors import InputError, shortened
 from evenface.readers.formats import check_size, numbered, parse
+from evenface.readers.formulas import unguarded
 from evenface.readers.text import read_bytes
 
 TableSource = str | os.PathLike[str] | pd.DataFrame
@@ -66,7 +67,7 @@ class Table:
         if len(rows) == 0:
             return
         value = self.column(column).loc[rows[0]]
-        shown = "an empty cell" if pd.isna(value) else repr(value)
+        shown = "an empty cell" if pd.isna(value) else repr(shortened(value, 80))
         others = f" (and {len(rows) - 1:,} more)" if len(rows) > 1 else ""
         raise InputError(f"{self.name}, row {rows[0]}{others}, column {column}: {shown} {problem}")
 
@@ -114,6 +115,7 @@ def read_table(
         frame = _as_text(
             parse(raw, name, lambda cells: not names.isdisjoint(map(column_name, cells))), name
         )
+        frame = _without_guards(frame)
     table = Table(
         name, _named(frame, name, columns, role).dropna(how="all"), origin_of(role, source, raw)
     )
@@ -144,6 +146,13 @@ def _as_text(frame: pd.DataFrame, name: str) -> pd.DataFrame:
 
     texts = {position: as_text(column) for position, (_, column) in enumerate(frame.items())}
     return pd.DataFrame(texts, index=frame.index).set_axis(frame.columns, axis=1)
+
+
+def _without_guards(frame: pd.DataFrame) -> pd.DataFrame:
+    """Take off the apostrophes that guard against formulas, as Evenface's own files have them."""
+    columns = {place: unguarded(column) for place, (_, column) in enumerate(frame.items())}
+    header = unguarded(pd.Series([str(name) for name in frame.columns], dtype="str"))
+    return pd.DataFrame(columns, frame.index, copy=False).set_axis(header.tolist(), axis=1)
 
 
 def _named(frame: pd.DataFrame, name: str, columns: ColumnMap, role: str) -> pd.DataFrame:

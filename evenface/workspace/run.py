@@ -20,7 +20,7 @@ from evenface.errors import InputError
 from evenface.workspace import layout
 from evenface.workspace.locks import alone
 from evenface.workspace.owned import Content, OwnedFolder
-from evenface.workspace.tables import as_csv, without_formulas
+from evenface.workspace.tables import as_csv
 from evenface.workspace.versions import NewerFormat, refuse_newer
 
 _TABLES = tuple(table.name for table in fields(AuditData))
@@ -117,7 +117,7 @@ def write_run(
         layout.rows_file(name): partial(getattr(data, name).to_parquet, index=False)
         for name in _TABLES
     }
-    files[layout.RESULTS] = as_csv(without_formulas(run.results()))
+    files[layout.RESULTS] = as_csv(run.results(), is_read_back=False)
     files[layout.RECORD] = record_bytes(record)
     require_room_for_run(folder, documents)
     with alone(folder.path, "writing"):

@@ -1,23 +1,28 @@
-"""Writing tables as CSV that a spreadsheet can safely open."""
+"""Writing tables as CSV that a spreadsheet or a terminal can safely open."""
 
 from __future__ import annotations
 
 import pandas as pd
 
+from audit.text import visible
+from evenface.readers.cells import each_distinct
+from evenface.readers.formulas import guarded
 
-def as_csv(table: pd.DataFrame) -> bytes:
-    booleans = {
-        name: table[name].map({True: "true", False: "false"})
-        for name in table.select_dtypes("bool").columns
-    }
-    return table.assign(**booleans).to_csv(index=False, lineterminator="\n").encode()
+_KEYS = ("video", "source_video", "face_id", "body_id", "person", "detector")
+"""Tables are joined by these columns, so in a file that is read back their text must be exact."""
 
 
-def without_formulas(table: pd.DataFrame) -> pd.DataFrame:
-    """Spreadsheets run text that starts like a formula. A leading apostrophe keeps it text."""
-    guarded = {
-        name: table[name].str.replace(r"^(?=[=@\t\r]|[+-](?![\d.]*$))", "'", regex=True)
-        for name in table.columns
-        if isinstance(table[name].dtype, pd.StringDtype)
-    }
-    return table.assign(**guarded)
+def as_csv(table: pd.DataFrame, *, is_read_back: bool = True) -> bytes:
+    columns = {}
+    for name, column in table.items():
+        if pd.api.types.is_bool_dtype(column):
+            columns[name] = column.map({True: "true", False: "false"})
+        elif pd.api.types.is_numeric_dtype(column):
+            columns[name] = column
+        elif is_read_back and name in _KEYS:
+            columns[name] = guarded(column.astype("str"))
+        else:
+            columns[name] = guarded(each_distinct(column.astype("str"), visible))
+    header = guarded(pd.Series(list(table.columns), dtype="str")).tolist()
+    text = pd.DataFrame(columns).to_csv(index=False, header=header, lineterminator="\n")
+    return text.encode()

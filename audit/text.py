@@ -1,0 +1,15 @@
+"""Users' text, made safe to show."""
+
+from __future__ import annotations
+
+_PICTURES = {code: 0x2400 + code for code in range(0x20) if chr(code) not in "\t\n\r"}
+_UNSHOWABLE = dict.fromkeys([*range(0x80, 0xA0), *range(0xD800, 0xE000), 0xFFFE, 0xFFFF], 0xFFFD)
+_VISIBLE = _PICTURES | {0x7F: 0x2421} | _UNSHOWABLE
+
+
+def visible(text: str) -> str:
+    """Replace control characters by their pictures, such as ␛.
+
+    As they are, they drive a terminal that prints the file, and are not allowed in XML.
+    """
+    return text.translate(_VISIBLE)

@@ -1,0 +1,66 @@
+"""Users' text stays text, in every file and message."""
+
+from xml.etree.ElementTree import fromstring
+
+import pandas as pd
+import pytest
+
+import evenface
+from evenface.readers.table import read_table
+from evenface.workspace.tables import as_csv
+from labeling.form import answers_on, form_of
+from labeling.scheme import Scheme
+from tests.support.disk import visible
+from tests.support.tables import clustered
+from tests.support.workspaces import stored_workspace
+
+ESCAPE = "\x1b[2J"
+
+
+def test_guarded_cells_and_headers_come_back_as_they_were(tmp_path):
+    names = ["=1+1.mp4", "-abc.mp4", "+x", "@x", "'=quoted", "'tis", "-1", f"a{ESCAPE}"]
+    table = pd.DataFrame({"video": names, "=header": "x"})
+    (tmp_path / "a.csv").write_bytes(as_csv(table))
+    written = pd.read_csv(tmp_path / "a.csv", header=None, dtype=str).stack()
+    assert [cell for cell in written if cell[0] in "=+-@"] == ["-1"]
+    read = read_table(tmp_path / "a.csv", "videos", ["video"]).rows
+    assert read.to_dict("list") == table.to_dict("list")
+
+
+def test_a_video_named_like_a_formula_is_scored_guarded_and_audited(tmp_path):
+    folder = stored_workspace(tmp_path / "workspace")
+    before = evenface.load_run(folder).results()
+    (folder / "videos/0.mp4").rename(folder / "videos/=1+1.mp4")
+    manifest = folder / "videos/manifest.csv"
+    manifest.write_text(manifest.read_text().replace("\n0.mp4", "\n=1+1.mp4"))
+    pd.testing.assert_frame_equal(evenface.run(folder), before)
+    assert "\n'=1+1.mp4," in (folder / "scores.csv").read_text()
+    assert "=1+1.mp4" in set(evenface.load_run(folder).data().videos["video"])
+
+
+def test_control_characters_reach_no_file(tmp_path):
+    table = clustered(people=(6, 6), each=3, shift=4).replace({"face_race": {"B": f"B{ESCAPE}"}})
+    table = table.assign(video=table["video"] + ESCAPE, detector=f"d{ESCAPE}\x9b")
+    evenface.audit(table, groups="race=A", out=tmp_path)
+    files = {name: data for name, data in visible(tmp_path).items() if "rows/" not in name}
+    assert [name for name, data in files.items() if b"\x1b" in data] == []
+    assert all("B␛[2J" in files[name].decode() for name in ("report.html", "results.csv"))
+
+
+def test_control_characters_leave_the_form_valid_and_its_answers_countable():
+    scheme = Scheme(questions={"q": {"title": ESCAPE, "choices": [f"a{ESCAPE}", "b"]}})
+    assert fromstring(form_of(scheme)).tag == "View"
+    assert ("q", "a␛[2J") in answers_on(form_of(scheme))
+    assert scheme.offers("q", "a␛[2J")
+
+
+@pytest.mark.parametrize(
+    ("column", "fix"),
+    [("score", "Leave the cell empty"), ("label", "Use real or fake"), ("age", "--group age")],
+)
+def test_an_error_quotes_only_the_ends_of_a_huge_cell(column, fix):
+    table = clustered(each=1).drop(columns=["face_id", "body_id"]).assign(age="3").astype(str)
+    table.loc[0, column] = "x y" * 500_000
+    with pytest.raises(evenface.InputError, match=fix) as error:
+        evenface.audit(table.drop(columns="face_age"), numeric="age")
+    assert len(str(error.value)) < 1600
