@@ -27,6 +27,9 @@ MOST_PIXELS = 8192 * 8192
 MOST_FRAMES = 1_000_000
 # Before version 19, PyAV must be told not to fail on tags that are not UTF-8.
 _ANY_METADATA: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__ < "19" else {}
+# Matrix coefficients, numbered as in ITU-T H.273. Left out are YCgCo (8) and the rarer ones.
+_CONVERTIBLE_COLOUR_SPACES = (0, 1, 2, 4, 5, 6, 7, 9)
+_UNTAGGED = 2
 _TOO_LARGE = "its frames are larger than 8192 by 8192; scale it down"
 
 
@@ -182,9 +185,15 @@ def _decode_packet(
         return []
 
 
+def _as_rgb(frame: av.VideoFrame) -> Pixels:
+    if frame.colorspace not in _CONVERTIBLE_COLOUR_SPACES:
+        frame.colorspace = _UNTAGGED  # FFmpeg would refuse it. OpenCV reads it as untagged too.
+    return np.asarray(frame.to_ndarray(format="rgb24", threads=1), dtype=np.uint8)
+
+
 def _upright(frame: av.VideoFrame) -> Pixels:
     """Apply the display matrix, which can mirror as well as turn."""
-    pixels = np.asarray(frame.to_ndarray(format="rgb24", threads=1), dtype=np.uint8)
+    pixels = _as_rgb(frame)
     stored = frame.side_data.get(SideDataType.DISPLAYMATRIX)
     if stored is None:
         return pixels

@@ -163,3 +163,11 @@ def test_tags_that_are_not_utf8_do_no_harm(tmp_path):
     path = encode(tmp_path / "a.mp4", grey_frames(2))
     path.write_bytes(path.read_bytes().replace(b"VideoHandler", b"Vid\xe9oHandler"))
     assert probe(path).frames == 2
+
+
+@pytest.mark.parametrize("tag", [2, 5, 6, 8, 10, 11, 14])
+def test_untagged_bt601_and_rare_colour_spaces_give_opencvs_pixels(tmp_path, tag):
+    import cv2
+
+    path = encode(tmp_path / "a.mp4", [portrait()], tag=tag)
+    assert np.array_equal(decoded(path)[0], cv2.VideoCapture(str(path)).read()[1][..., ::-1])

@@ -26,11 +26,18 @@ def grey_frames(count, size=(48, 64)):
     return (np.full((*size, 3), 20 + 2 * (n % 100), dtype=np.uint8) for n in range(count))
 
 
-def encode(path, frames, *, codec="libx264", pix_fmt="yuv420p", times=None, matrix=None, **muxing):
-    """`times` are in milliseconds; `matrix` is the degrees anticlockwise and a mirror flag."""
+def encode(
+    path, frames, *, codec="libx264", pix_fmt="yuv420p", times=None, matrix=None, tag=None, **muxing
+):
+    """`times` are in milliseconds; `matrix` is the degrees anticlockwise and a mirror flag.
+
+    `tag` is the number of the colour space that the stream says it is in.
+    """
     with av.open(str(path), "w", **muxing) as container:
         stream = container.add_stream(codec, rate=25)
         stream.codec_context.pix_fmt = pix_fmt
+        if tag is not None:
+            stream.codec_context.colorspace = tag
         if times:
             stream.codec_context.time_base = Fraction(1, 1000)
         if matrix:
