@@ -21,16 +21,26 @@ _cores: int | None = None
 
 
 def usable_cores() -> int:
-    """A container may be allowed fewer than the machine has."""
+    """Count the cores that this process may use. A container may have fewer than its machine."""
     if _cores:
         return _cores
-    cores = (
-        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    )
-    with suppress(OSError, ValueError):
-        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
-        cores = min(cores, max(quota // period, 1))
-    return cores
+    if hasattr(os, "sched_getaffinity"):
+        cores = len(os.sched_getaffinity(0))
+    else:
+        cores = os.cpu_count() or 1
+    return min(cores, cpu_quota(Path("/sys/fs/cgroup")) or cores)
+
+
+def cpu_quota(cgroup: Path) -> int | None:
+    """Read how many whole cores a control group allows, in version 2 or version 1."""
+    for names in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
+        # Without a limit, version 2 says "max" and version 1 says -1.
+        with suppress(OSError, ValueError):
+            text = " ".join((cgroup / name).read_text() for name in names)
+            quota, period = map(int, text.split())
+            if quota > 0:
+                return max(quota // period, 1)
+    return None
 
 
 def set_cores(cores: int) -> None:
