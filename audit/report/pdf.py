@@ -6,6 +6,8 @@ import os
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from audit.errors import AuditError
@@ -28,31 +30,51 @@ _OFFLINE = (
 )
 
 
-def find_browser() -> str | None:
+def find_browsers() -> list[str]:
+    """List the installed browsers that can print, or the one that the user named."""
     named = os.environ.get(BROWSER)
-    return next(filter(None, map(shutil.which, [named] if named else _BROWSERS)), None)
+    found = map(shutil.which, [named] if named else _BROWSERS)
+    return [program for program in found if program]
 
 
 def print_pdf(html: str) -> bytes | None:
-    """Print a page. Return None if PDFs are switched off."""
+    """Print a page with the first browser that works. Return None if PDFs are switched off."""
     if os.environ.get(BROWSER) == "none":
         return None
-    if (browser := find_browser()) is None:
+    browsers = find_browsers()
+    if not browsers:
         raise AuditError(
             f"No PDF was made, for want of a browser. Install Chromium, Chrome or Edge, or name "
             f"one in {BROWSER}, and run `evenface report`."
         )
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        page, printed = Path(scratch, "report.html"), Path(scratch, "report.pdf")
+    for browser in browsers:
+        for place in _scratch_places():
+            with suppress(OSError, subprocess.SubprocessError):
+                return _print_with(browser, html, place)
+    raise AuditError(
+        f"No PDF was made, since {' and '.join(browsers)} failed. Name another browser in "
+        f"{BROWSER}."
+    )
+
+
+def _scratch_places() -> Iterator[Path]:
+    yield Path(tempfile.gettempdir())
+    # Ubuntu's Chromium is a snap, with a temporary folder that only it can see. It makes this
+    # folder on its first start, which may have been the attempt above.
+    snap_folder = Path.home() / "snap/chromium/common"
+    if snap_folder.is_dir():
+        yield snap_folder
+
+
+def _print_with(browser: str, html: str, place: Path) -> bytes:
+    with tempfile.TemporaryDirectory(dir=place, ignore_cleanup_errors=True) as scratch:
+        page = Path(scratch, "report.html")
+        printed = Path(scratch, "report.pdf")
         page.write_text(html.replace("<details", "<details open "), encoding="utf-8")
         command = [browser, "--headless", *_OFFLINE, f"--user-data-dir={scratch}/profile"]
-        # Its sandbox refuses to run as root, as in most containers. The page has no script.
-        command += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
+        if hasattr(os, "geteuid") and os.geteuid() == 0:
+            # Its sandbox refuses to run as root, as in most containers. The page has no script.
+            command.append("--no-sandbox")
         command += ["--no-pdf-header-footer", f"--print-to-pdf={printed}", page.as_uri()]
-        try:
-            subprocess.run(command, capture_output=True, timeout=TIMEOUT_SECONDS, check=True)
-            return printed.read_bytes()
-        except (OSError, subprocess.SubprocessError) as error:
-            raise AuditError(
-                f"No PDF was made, since {browser} failed. Name another browser in {BROWSER}."
-            ) from error
+        subprocess.run(command, capture_output=True, timeout=TIMEOUT_SECONDS, check=True)
+        return printed.read_bytes()

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 import torch
 
-from audit.report.pdf import find_browser
+from audit.report.pdf import find_browsers
 from detectors.recipe import Recipe
 from detectors.running.jobs import Job, Post
 from detectors.running.scorer import Scorer
@@ -81,7 +81,7 @@ def _machine() -> dict[str, str]:
         "torch": str(torch.__version__),
         "cores": str(usable_cores()),
         "GPUs": ", ".join(gpus) or "none that torch can use",
-        "browser for PDFs": find_browser() or "none; install Chromium, Chrome or Edge",
+        "browser for PDFs": ", ".join(find_browsers()) or "none; install Chromium, Chrome or Edge",
     }
     for extra, module in EXTRAS.items():
         present = importlib.util.find_spec(module) is not None

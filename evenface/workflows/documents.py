@@ -13,7 +13,7 @@ from audit.anonymous import anonymous as without_names
 from audit.errors import AuditError
 from audit.follow_up.results import FollowUps
 from audit.record import Record
-from audit.report.pdf import find_browser, print_pdf
+from audit.report.pdf import find_browsers, print_pdf
 from audit.statements import Edition
 from datasheets.croissant import render_croissant
 from datasheets.datasheet import render_datasheet
@@ -40,7 +40,7 @@ def edition_to_save(folder: Path, record: Record) -> Edition:
 def document_names(detectors: Iterable[str]) -> list[str]:
     """List the files that `render_documents` gives on this machine."""
     cards = [f"{layout.CARDS}/{name}" for name in file_names(detectors).values()]
-    printed = [layout.PDF] if find_browser() else []
+    printed = [layout.PDF] if find_browsers() else []
     return [layout.REPORT, *printed, *cards, layout.DATASHEET, layout.CROISSANT]
 
 

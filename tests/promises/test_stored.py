@@ -11,7 +11,7 @@ import pytest
 
 import evenface
 from audit import engine
-from audit.report.pdf import find_browser
+from audit.report.pdf import find_browsers
 from evenface.workflows import workspace as running
 from evenface.workspace.store import open_store
 from tests.support.clips import face_clip
@@ -107,7 +107,7 @@ def old(made_by_the_release, tmp_path, monkeypatch):
 @pytest.mark.slow
 def test_the_releases_demo_runs_with_no_video_scored_and_its_sign_off_intact(old, cli, monkeypatch):
     monkeypatch.delenv("EVENFACE_BROWSER")
-    assert find_browser()
+    assert find_browsers()
     record = (old / "runs/001/record.json").read_bytes()
     status, _, err = cli("run", old)
     assert (status, "0 videos to score" in err, "Nothing has changed" in err) == (0, True, True)

@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 from pypdf import PdfReader
 
 import evenface
-from audit.report.pdf import find_browser
+from audit.report.pdf import find_browsers
 from tests.support.clips import face_clip
 from tests.support.disk import PRINTING_BROWSER, script
 from tests.support.tables import clustered, one
@@ -111,7 +111,7 @@ def test_anonymous_documents_name_no_file_and_no_person(run, tmp_path):
 
 def test_the_pdf_holds_what_the_page_folds_away(run, monkeypatch):
     monkeypatch.delenv("EVENFACE_BROWSER")
-    if find_browser() is None:
+    if not find_browsers():
         pytest.skip("no browser is on the PATH")
     evenface.report(run)
     pages = [page.extract_text() for page in PdfReader(run / "report.pdf").pages]
