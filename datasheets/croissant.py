@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import json
+import mimetypes
+from collections.abc import Mapping
+from datetime import date
 from typing import Any
 
 from audit.record import Record
-from audit.statements import Edition
+from audit.statements import UNANSWERED, Edition
 from datasheets import facts
 
 _CROISSANT = "http://mlcommons.org/croissant/"
@@ -31,7 +34,6 @@ CONTEXT = {
 }
 
 _STATED = {
-    "license": "licence",
     "rai:dataCollection": "collection",
     "rai:dataCollectionRawData": "raw_data",
     "rai:dataPreprocessingProtocol": "preprocessing",
@@ -48,16 +50,19 @@ _COUNT_FIELDS = dict.fromkeys(("attribute", "group", "role", "split"), "sc:Text"
 
 
 def render_croissant(edition: Edition) -> str:
-    """What has no answer is left out."""
+    """Render the metadata. What has no answer is left out, unless Croissant requires it."""
     record, answers = edition.record, edition.statements.dataset
     attributes, about = record.overview.attributes, record.provenance.about
     limits = [*facts.thin_groups(record), *facts.leaks(record), answers.get("not_for", "")]
+    required, caveat = _required_fields(answers, record)
     content = {
         "@context": CONTEXT,
         "@type": "sc:Dataset",
         "conformsTo": [f"{_CROISSANT}1.0", f"{_CROISSANT}RAI/1.0"],
         "name": record.provenance.dataset or record.provenance.title,
-        "description": _joined(edition.statements.banner, facts.size(record), about),
+        "description": _joined(edition.statements.banner, facts.size(record), about, caveat),
+        **required,
+        "distribution": _distribution(record),
         **{field: answers.get(key, "").strip() for field, key in _STATED.items()},
         "rai:dataCollectionMissingData": _joined(*facts.missing(record)),
         "rai:dataAnnotationAnalysis": [
@@ -69,6 +74,58 @@ def render_croissant(edition: Edition) -> str:
         "recordSet": [_counts(record)] if attributes else [],
     }
     return json.dumps({key: value for key, value in content.items() if value}, indent=2) + "\n"
+
+
+def _required_fields(answers: Mapping[str, str], record: Record) -> tuple[dict[str, Any], str]:
+    """Fill the fields that only the auditor knows, and say which hold a placeholder."""
+    stated = {
+        "url": answers.get("url", "").strip(),
+        "creator": answers.get("creators", "").strip(),
+        "license": answers.get("licence", "").strip(),
+        "datePublished": _iso_date(answers.get("published", "")),
+    }
+    placeholders = {
+        "url": "datasheet.md",
+        "creator": UNANSWERED,
+        "license": UNANSWERED,
+        "datePublished": record.created.date().isoformat(),
+    }
+    fields: dict[str, Any] = {name: stated[name] or placeholders[name] for name in stated}
+    fields["creator"] = {"@type": "sc:Organization", "name": fields["creator"]}
+    missing = [name for name, answer in stated.items() if not answer]
+    if not missing:
+        return fields, ""
+    return fields, f"Not stated, and filled with a placeholder: {', '.join(missing)}."
+
+
+def _iso_date(text: str) -> str:
+    try:
+        return date.fromisoformat(text.strip()).isoformat()
+    except ValueError:
+        return ""
+
+
+def _distribution(record: Record) -> list[dict[str, Any]]:
+    """List the videos, and the tables that were read about them."""
+    videos = {
+        "@type": "cr:FileSet",
+        "@id": "videos",
+        "name": "videos",
+        "encodingFormat": "video/*",
+        "includes": "**/*",
+    }
+    tables = [file for file in record.provenance.inputs if not file.role.startswith("detector ")]
+    return [videos] + [
+        {
+            "@type": "cr:FileObject",
+            "@id": f"table-{number}",
+            "name": file.role,
+            "contentUrl": file.name,
+            "encodingFormat": mimetypes.guess_type(file.name)[0] or "application/octet-stream",
+            "sha256": file.sha256,
+        }
+        for number, file in enumerate(tables, start=1)
+    ]
 
 
 def _joined(*parts: str) -> str:

@@ -32,6 +32,8 @@ SECTIONS = {
     },
     "Distribution": {
         "distribution": "Who can get it, where, and from when?",
+        "url": "At what web address is it described?",
+        "published": "On what day was it published (year-month-day)?",
         "licence": "Under what licence?",
         "restrictions": "Do other people's rights or export rules limit it?",
     },

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -137,7 +138,7 @@ def _header(record: Record, detector: DetectorRecord) -> dict[str, Any]:
     results = [
         {
             "task": {"type": "video-classification", "name": "Deepfake detection"},
-            "dataset": {"type": re.sub(r"\W+", "-", name).lower(), "name": name, "split": split},
+            "dataset": {"type": _hub_id(name), "name": name, "split": split},
             "metrics": metrics,
         }
         for split in record.overview.splits
@@ -146,6 +147,13 @@ def _header(record: Record, detector: DetectorRecord) -> dict[str, Any]:
     return header | (
         {"model-index": [{"name": detector.name, "results": results}]} if results else {}
     )
+
+
+def _hub_id(title: str) -> str:
+    """Make a title into a data set's id, which the Hub takes only in ASCII."""
+    plain = unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode()
+    words = re.findall(r"\w+", plain.lower())
+    return "-".join(words)[:96].strip("-") or "videos"
 
 
 def _metrics(detector: DetectorRecord, split: str) -> Iterator[dict[str, Any]]:
