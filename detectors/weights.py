@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import logging
 import os
+import shutil
 import tarfile
 import tempfile
 import zlib
@@ -62,8 +63,10 @@ def fetch_archive(archive: PublishedFile, folder: Path, names: Sequence[str]) ->
         with tarfile.open(path) as tar, tempfile.TemporaryDirectory(dir=folder) as scratch:
             for member in tar:
                 name = next((n for n in names if f"/{member.name}".endswith(f"/{n}")), None)
-                if name and member.isfile():
-                    tar.extract(member.replace(name="partial"), scratch, filter="data")
+                if name and member.isfile() and (content := tar.extractfile(member)):
+                    # Only the bytes are taken. Extraction filters came with Python 3.11.4.
+                    with Path(scratch, "partial").open("wb") as partial:
+                        shutil.copyfileobj(content, partial)
                     (folder / name).parent.mkdir(exist_ok=True)
                     Path(scratch, "partial").replace(folder / name)
     except (tarfile.TarError, EOFError, zlib.error) as error:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
@@ -147,6 +148,11 @@ def require_sdk() -> None:
     try:
         import_module("label_studio_sdk")
     except ImportError as error:
+        if sys.version_info >= (3, 14):
+            raise LabelingError(
+                "Label Studio's client cannot be installed on Python 3.14 or later. For labelling, "
+                'install Evenface under Python 3.11 to 3.13 with: pip install ".[labeling]"'
+            ) from error
         raise LabelingError(
             'Labelling needs an extra. In Evenface\'s folder, run: pip install ".[labeling]"'
         ) from error

@@ -1,12 +1,13 @@
 import hashlib
 import socket
+import tarfile
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
 from detectors.errors import DetectorError
-from detectors.weights import PublishedFile, fetch
+from detectors.weights import PublishedFile, fetch, fetch_archive
 
 CONTENT = b"weights" * 1000
 
@@ -69,3 +70,14 @@ def test_a_damaged_file_in_the_cache_is_not_used(tmp_path):
     (tmp_path / "w.h5").write_bytes(CONTENT[:10])
     with pytest.raises(DetectorError, match="not the published file"):
         fetch(published(0, "/w.h5"), tmp_path)
+
+
+def test_an_archive_unpacks_without_the_filters_that_early_python_lacks(tmp_path, monkeypatch):
+    monkeypatch.delattr(tarfile.TarInfo, "replace", raising=False)
+    (tmp_path / "source").write_bytes(CONTENT)
+    with tarfile.open(tmp_path / "all.tar.gz", "w:gz") as tar:
+        for name in ("../top/model/w.pth", "top/other.pth"):
+            tar.add(tmp_path / "source", name)
+    fetch_archive(PublishedFile("all.tar.gz", "", None), tmp_path, ["model/w.pth"])
+    assert (tmp_path / "model/w.pth").read_bytes() == CONTENT
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["all.tar.gz", "model", "source"]
