@@ -96,3 +96,7 @@ def test_every_package_that_the_source_imports_is_declared():
     providers = metadata.packages_distributions()
     for module in {"".join(names) for names in imported} - ours - sys.stdlib_module_names:
         assert declared & set(map(canonicalize_name, providers[module])), module
+
+
+def test_the_version_is_the_installed_one(cli):
+    assert cli("--version") == (0, f"evenface {metadata.version('evenface')}\n", "")

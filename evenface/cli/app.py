@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import logging
 import sys
+from importlib import metadata
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -30,6 +31,21 @@ app = typer.Typer(
 )
 app.add_typer(follow_up.app)
 app.add_typer(label.app, name="label")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        say(f"evenface {metadata.version('evenface')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 @app.command()
