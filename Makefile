@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-slow lint format calibration
+.PHONY: demo test test-slow test-lowest lint format calibration
 
 demo: $(VENV)/.product
 	$(BIN)/evenface demo
@@ -12,6 +12,9 @@ test: lint
 
 test-slow: $(VENV)/.dev
 	$(BIN)/pytest -n auto --dist loadfile -m slow
+
+test-lowest:
+	timeout 600 .ci/lowest
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
