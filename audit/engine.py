@@ -10,18 +10,18 @@ from importlib import metadata
 
 import pyarrow
 
-from audit.cautions import about_training, cautions
-from audit.compare import compare
-from audit.data import AuditData
 from audit.explanations.gather import explain
 from audit.explanations.permutations import PermutationRequest
 from audit.follow_up.stress import stress
-from audit.identity import audit_id
-from audit.overview import overview_of
-from audit.policy import Policy
-from audit.provenance import Provenance
-from audit.record import DetectorRecord, Record
-from audit.study import Study
+from audit.inference.cautions import about_training, cautions
+from audit.inference.family import compare
+from audit.inference.overview import overview_of
+from audit.inputs.data import AuditData
+from audit.inputs.policy import Policy
+from audit.inputs.study import Study
+from audit.record.identity import audit_id
+from audit.record.provenance import Provenance
+from audit.record.schema import DetectorRecord, Record
 
 STATISTICS_VERSION = 2
 """Raise it when a change can give another figure or verdict for the same data and policy."""

@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from datetime import date
 from typing import Any
 
-from audit.record import Record
-from audit.statements import UNANSWERED, Edition
+from audit.documents.statements import UNANSWERED, DocumentContext
+from audit.record.schema import Record
 from datasheets import facts
 
 _CROISSANT = "http://mlcommons.org/croissant/"
@@ -49,9 +49,9 @@ _COUNT_FIELDS = dict.fromkeys(("attribute", "group", "role", "split"), "sc:Text"
 )
 
 
-def render_croissant(edition: Edition) -> str:
+def render_croissant(context: DocumentContext) -> str:
     """Render the metadata. What has no answer is left out, unless Croissant requires it."""
-    record, answers = edition.record, edition.statements.dataset
+    record, answers = context.record, context.statements.dataset
     attributes, about = record.overview.attributes, record.provenance.about
     limits = [*facts.thin_groups(record), *facts.leaks(record), answers.get("not_for", "")]
     required, caveat = _required_fields(answers, record)
@@ -60,7 +60,7 @@ def render_croissant(edition: Edition) -> str:
         "@type": "sc:Dataset",
         "conformsTo": [f"{_CROISSANT}1.0", f"{_CROISSANT}RAI/1.0"],
         "name": record.provenance.dataset or record.provenance.title,
-        "description": _joined(edition.statements.banner, facts.size(record), about, caveat),
+        "description": _joined(context.statements.banner, facts.size(record), about, caveat),
         **required,
         "distribution": _distribution(record),
         **{field: answers.get(key, "").strip() for field, key in _STATED.items()},

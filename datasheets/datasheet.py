@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from audit import wording
-from audit.overview import Count
-from audit.report.markdown import Markdown, render_markdown, table
-from audit.statements import Edition
+from audit.documents import wording
+from audit.documents.markdown import Markdown, render_markdown, table
+from audit.documents.statements import DocumentContext
+from audit.inference.overview import Count
 from datasheets import facts
 from datasheets.questions import SECTIONS
 
 
-def render_datasheet(edition: Edition) -> str:
-    unit = "People" if edition.record.overview.unit == "person" else "Originals"
+def render_datasheet(context: DocumentContext) -> str:
+    unit = "People" if context.record.overview.unit == "person" else "Originals"
 
     def counts(headers: Sequence[str], rows: Iterable[tuple[*tuple[str, ...], Count]]) -> Markdown:
         return table(
@@ -26,12 +26,12 @@ def render_datasheet(edition: Edition) -> str:
 
     by_group = {
         attribute.name: [(n.split, n.role, n.group, n) for n in attribute.counts]
-        for attribute in edition.record.overview.attributes
+        for attribute in context.record.overview.attributes
     }
     return render_markdown(
         "datasheets",
         "datasheet.md.jinja",
-        edition,
+        context,
         sections=SECTIONS,
         facts=facts,
         counts=counts,

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from audit import wording
-from audit.data import ALL, UNKNOWN
-from audit.overview import AttributeOverview, Count
-from audit.record import Record
+from audit.documents import wording
+from audit.inference.overview import AttributeOverview, Count
+from audit.inputs.data import ALL, UNKNOWN
+from audit.record.schema import Record
 
 UNEVEN = 0.10
 """A group's share of fakes is called uneven if it is this far from the whole set's."""

@@ -13,9 +13,9 @@ from typing import Protocol
 import numpy as np
 import torch
 
-from detectors.batching import Batcher
-from detectors.batching import Probabilities as Probabilities
 from detectors.faces.face import Frame
+from detectors.nn.batching import Batcher
+from detectors.nn.batching import Probabilities as Probabilities
 from detectors.outcome import Outcome, Status
 from detectors.video.decode import Pixels, Video
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from detectors.weights import PublishedFile
+from detectors.system.downloads import PublishedFile
 
 _MESONET_URL = (
     "https://raw.githubusercontent.com/DariusAf/MesoNet/"

@@ -13,14 +13,16 @@ from evenface.own_packages import prefer_own_packages
 if TYPE_CHECKING:
     from audit.follow_up.between_runs import RunComparison
     from audit.follow_up.remedies import Mitigation
-    from audit.follow_up.results import ClaimCheck
-    from audit.gate import Gate
+    from audit.inference.gate import Gate
+    from audit.record.follow_ups import ClaimCheck
     from evenface.errors import InputError
-    from evenface.workflows.auditing import audit
-    from evenface.workflows.claiming import claims
-    from evenface.workflows.demonstration import demo
-    from evenface.workflows.doctoring import Checkup, doctor
-    from evenface.workflows.labelling import (
+    from evenface.workflows.audit import audit
+    from evenface.workflows.check import check, load_run
+    from evenface.workflows.claims import claims
+    from evenface.workflows.demo import demo
+    from evenface.workflows.doctor import Checkup, doctor
+    from evenface.workflows.history import compare, history
+    from evenface.workflows.label import (
         LabelServer,
         label_pull,
         label_push,
@@ -28,18 +30,16 @@ if TYPE_CHECKING:
         label_serve,
         label_status,
     )
-    from evenface.workflows.listing import list_detectors
-    from evenface.workflows.mitigating import mitigate
-    from evenface.workflows.permuting import permutation_test
-    from evenface.workflows.planning import Plan, plan
-    from evenface.workflows.purging import purge
-    from evenface.workflows.reporting import datasheet, report
-    from evenface.workflows.runs import check, load_run
-    from evenface.workflows.scoring import score
-    from evenface.workflows.tracking import compare, history
-    from evenface.workflows.workspace import init, run
-    from evenface.workspace.run import Run
-    from labeling.progress import LabelStatus
+    from evenface.workflows.list_detectors import list_detectors
+    from evenface.workflows.mitigate import mitigate
+    from evenface.workflows.permutation_test import permutation_test
+    from evenface.workflows.plan import Plan, plan
+    from evenface.workflows.purge import purge
+    from evenface.workflows.report import datasheet, report
+    from evenface.workflows.run import init, run
+    from evenface.workflows.score import score
+    from evenface.workspace.stored_run import Run
+    from labeling.status import LabelStatus
 
 __all__ = [
     "Checkup",
@@ -78,20 +78,20 @@ __all__ = [
 ]
 
 _MODULES = {
-    "audit.follow_up.results": ("ClaimCheck",),
+    "audit.record.follow_ups": ("ClaimCheck",),
     "audit.follow_up.remedies": ("Mitigation",),
     "audit.follow_up.between_runs": ("RunComparison",),
-    "evenface.workflows.claiming": ("claims",),
-    "evenface.workflows.mitigating": ("mitigate",),
-    "evenface.workflows.tracking": ("compare", "history"),
-    "evenface.workflows.reporting": ("datasheet", "report"),
-    "evenface.workflows.doctoring": ("Checkup", "doctor"),
-    "audit.gate": ("Gate",),
-    "evenface.workspace.run": ("Run",),
+    "evenface.workflows.claims": ("claims",),
+    "evenface.workflows.mitigate": ("mitigate",),
+    "evenface.workflows.history": ("compare", "history"),
+    "evenface.workflows.report": ("datasheet", "report"),
+    "evenface.workflows.doctor": ("Checkup", "doctor"),
+    "audit.inference.gate": ("Gate",),
+    "evenface.workspace.stored_run": ("Run",),
     "evenface.errors": ("InputError",),
-    "evenface.workflows.auditing": ("audit",),
-    "evenface.workflows.demonstration": ("demo",),
-    "evenface.workflows.labelling": (
+    "evenface.workflows.audit": ("audit",),
+    "evenface.workflows.demo": ("demo",),
+    "evenface.workflows.label": (
         "LabelServer",
         "label_pull",
         "label_push",
@@ -99,14 +99,14 @@ _MODULES = {
         "label_serve",
         "label_status",
     ),
-    "evenface.workflows.purging": ("purge",),
-    "labeling.progress": ("LabelStatus",),
-    "evenface.workflows.listing": ("list_detectors",),
-    "evenface.workflows.permuting": ("permutation_test",),
-    "evenface.workflows.planning": ("Plan", "plan"),
-    "evenface.workflows.runs": ("check", "load_run"),
-    "evenface.workflows.scoring": ("score",),
-    "evenface.workflows.workspace": ("init", "run"),
+    "evenface.workflows.purge": ("purge",),
+    "labeling.status": ("LabelStatus",),
+    "evenface.workflows.list_detectors": ("list_detectors",),
+    "evenface.workflows.permutation_test": ("permutation_test",),
+    "evenface.workflows.plan": ("Plan", "plan"),
+    "evenface.workflows.check": ("check", "load_run"),
+    "evenface.workflows.score": ("score",),
+    "evenface.workflows.run": ("init", "run"),
 }
 
 prefer_own_packages()

@@ -14,11 +14,11 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from detectors.base import evenly_spaced
-from detectors.device import choose_device
 from detectors.errors import UnreadableVideo
 from detectors.faces.crops import resize, square_crop
 from detectors.faces.face import FaceFinder
 from detectors.faces.mtcnn import STRICT_THRESHOLDS, Mtcnn
+from detectors.nn.device import choose_device
 from detectors.video.decode import Pixels, Video, probe, read_frames
 from detectors.video.encode import write_clip
 from labeling.files import replacing

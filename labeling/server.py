@@ -19,8 +19,8 @@ from urllib.parse import urlsplit
 import requests
 from filelock import FileLock
 
-from detectors.processes import ProcessGroup
-from detectors.weights import cache_root
+from detectors.system.downloads import cache_root
+from detectors.system.processes import ProcessGroup
 from labeling.errors import LabelingError
 from labeling.files import replacing
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from audit.data import AuditData
+from audit.inputs.data import AuditData
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from audit.data import UNKNOWN
+from audit.inputs.data import UNKNOWN
 from labeling.scheme import CANNOT_TELL, SEVERAL_PEOPLE
 
 ANSWER_COLUMNS = ("person", "attribute", "annotator", "value", "answered", "edited_by")

@@ -9,16 +9,16 @@ from typing import Any
 
 import yaml
 
-from audit import wording
-from audit.advice import next_steps
+from audit.documents import follow_up_tables as layout
+from audit.documents import wording
+from audit.documents.advice import next_steps
+from audit.documents.markdown import Markdown, render_markdown, table
+from audit.documents.statements import DocumentContext
 from audit.explanations.rates import GroupRate
-from audit.follow_up import layout
 from audit.follow_up.remedies import NEEDS_GROUP
-from audit.gate import is_moot
-from audit.measures import MEASURES
-from audit.record import DetectorRecord, Record
-from audit.report.markdown import Markdown, render_markdown, table
-from audit.statements import Edition
+from audit.inference.gate import is_moot
+from audit.inputs.measures import MEASURES
+from audit.record.schema import DetectorRecord, Record
 
 CLAIMS_HEADING = "### Claims that others made of it"
 
@@ -39,19 +39,19 @@ QUESTIONS = {
 """What only a person can say, by its key in `statements.toml`."""
 
 
-def render_card(edition: Edition, detector: DetectorRecord) -> str:
-    record, facts = edition.record, edition.record.facts(detector.name)
+def render_card(context: DocumentContext, detector: DetectorRecord) -> str:
+    record, facts = context.record, context.record.facts(detector.name)
     known = {
         "developer": facts.authors,
         "licence": facts.licence,
         "training_data": facts.training_data,
     }
-    stated = edition.statements.models.get(detector.name, {})
-    found, rates = edition.findings[detector.name], detector.explanations.rates
+    stated = context.statements.models.get(detector.name, {})
+    found, rates = context.findings[detector.name], detector.explanations.rates
     body = render_markdown(
         "model_cards",
         "card.md.jinja",
-        edition,
+        context,
         detector=detector,
         facts=facts,
         found=found,

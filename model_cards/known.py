@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from audit.provenance import DetectorFacts
+from audit.record.provenance import DetectorFacts
 
 _DFDC = "The training set of the Deepfake Detection Challenge (DFDC)."
 

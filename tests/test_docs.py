@@ -8,10 +8,10 @@ import pytest
 from typer.main import get_command
 
 import evenface
-from audit.comparison import Comparison
-from audit.measures import MEASURES
-from audit.policy import Attribute, Policy
-from detectors.outside.declarations import Classifier
+from audit.inputs.measures import MEASURES
+from audit.inputs.policy import Attribute, Policy
+from audit.record.comparison import Comparison
+from detectors.external.declarations import Classifier
 from detectors.video.conditions import Condition
 from evenface.cli.app import app
 from evenface.workspace.config import Config, read_config

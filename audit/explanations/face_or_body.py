@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Literal
 
-from audit.explanations.figure import Figure
-from audit.groups import Grouping
-from audit.measures import MEASURES
-from audit.meters import Side, meter_for
+from audit.inference.estimators import GroupEstimate, estimator_for
+from audit.inputs.groups import Grouping
+from audit.inputs.measures import MEASURES
+from audit.inputs.predictions import Predictions
+from audit.inputs.study import Study
 from audit.model import Model, defined
-from audit.sample import Sample
+from audit.record.interval import Interval
 from audit.stats.contrasts import Difference
-from audit.study import Study
 
 Follows = Literal["face", "body", "both", "cannot tell", "too few swaps"]
 
@@ -25,32 +25,34 @@ class FaceOrBody(Model):
     reference: str
     reference_rate: float | None
     face_swaps: int
-    face_effect: Figure
+    face_effect: Interval
     """Of the group's face on a reference body."""
     body_swaps: int
-    body_effect: Figure
+    body_effect: Interval
     """Of a reference face on the group's body."""
     follows: Follows
 
 
-def face_or_body(study: Study, sample: Sample, grouping: Grouping) -> Iterator[FaceOrBody]:
+def face_or_body(
+    study: Study, predictions: Predictions, grouping: Grouping
+) -> Iterator[FaceOrBody]:
     if "body" not in study.roles or MEASURES["fnr_ratio"] not in study.measures:
         return
     policy, reference = study.policy, grouping.reference
     cells = grouping.codes["face"] * len(grouping.groups) + grouping.codes["body"]
-    meter = meter_for(MEASURES["fnr_ratio"], sample, cells)
+    estimator = estimator_for(MEASURES["fnr_ratio"], predictions, cells)
 
-    def swaps(face: str, body: str) -> Side:
-        rows = sample.rows
+    def swaps(face: str, body: str) -> GroupEstimate:
+        rows = predictions.rows
         members = grouping.members(face, "face", rows) & grouping.members(body, "body", rows)
-        return meter.side(members, "face")
+        return estimator.estimate_group(members, "face")
 
-    def effect(side: Side, base: Side) -> Figure:
+    def effect(side: GroupEstimate, base: GroupEstimate) -> Interval:
         if side.estimate is None or base.estimate is None:
-            return Figure()
+            return Interval()
         testable = min(side.support, base.support) >= policy.min_people
         gap = Difference.between(side.estimate, base.estimate)
-        return Figure.of(gap, policy.alpha, testable=testable)
+        return Interval.of(gap, policy.alpha, testable=testable)
 
     neither = swaps(reference, reference)
     for group in grouping.compared:
@@ -69,7 +71,7 @@ def face_or_body(study: Study, sample: Sample, grouping: Grouping) -> Iterator[F
         )
 
 
-def _follows(face: Figure, body: Figure, *, between: Figure) -> Follows:
+def _follows(face: Interval, body: Interval, *, between: Interval) -> Follows:
     if face.low is None or body.low is None:
         return "too few swaps"
     if face.excludes(0) and body.excludes(0):

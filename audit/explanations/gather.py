@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from audit.category_gaps import CategoryView, primary_views
-from audit.comparison import Comparison
 from audit.explanations.drivers import Drivers, drivers
 from audit.explanations.face_or_body import FaceOrBody, face_or_body
 from audit.explanations.label_doubt import LabelDoubt, label_doubt
@@ -16,8 +14,10 @@ from audit.explanations.score_spread import ScoreSpread, score_spreads
 from audit.explanations.split_shift import SplitShift, split_shift
 from audit.explanations.strata import StratifiedGap, strata_columns, stratified_gaps
 from audit.explanations.sweep import Sweep, sweep
+from audit.inference.categorical import CategoryView, primary_views
+from audit.inputs.study import Study
 from audit.model import Model
-from audit.study import Study
+from audit.record.comparison import Comparison
 
 
 class Explanations(Model):
@@ -41,7 +41,7 @@ def explain(
     rows: Sequence[Comparison],
     permutations: Sequence[PermutationRequest] = (),
 ) -> Explanations:
-    whole = study.sample(detector)
+    whole = study.predictions(detector)
     views = primary_views(study, detector, study.groupings + study.intersections)
     single = [view for view in views if len(view.grouping.attributes) == 1]
     rates = [

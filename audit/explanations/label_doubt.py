@@ -9,12 +9,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from audit.compare import primary_verdicts
-from audit.comparison import Comparison, Verdict
-from audit.data import AuditData, Role
 from audit.errors import AuditError
+from audit.inference.family import primary_verdicts
+from audit.inputs.data import AuditData, Role
+from audit.inputs.study import Study
 from audit.model import Model
-from audit.study import Study
+from audit.record.comparison import Comparison, Verdict
 
 DRAWS = 100
 

@@ -10,9 +10,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from audit.category_gaps import CategoryView
-from audit.data import Role
 from audit.explanations.distance import Distance
+from audit.inference.categorical import CategoryView
+from audit.inputs.data import Role
 from audit.model import Model, defined
 from audit.stats import inequality
 from audit.stats.arrays import Floats
@@ -49,11 +49,11 @@ class PeerMeasures(Model):
 
 
 def peer_measures(view: CategoryView) -> PeerMeasures:
-    sample, policy = view.sample, view.study.policy
+    predictions, policy = view.predictions, view.study.policy
     counts = {}
     for group in view.grouping.known:
-        rows = view.members(group) & sample.decided
-        counts[group] = Confusion.of(sample.fake[rows], sample.flagged[rows])
+        rows = view.members(group) & predictions.decided
+        counts[group] = Confusion.of(predictions.fake[rows], predictions.flagged[rows])
     gaps = benchmark_gaps(list(counts.values()))
     return PeerMeasures(
         attribute=view.grouping.name,

@@ -9,11 +9,11 @@ from typing import Literal
 
 import numpy as np
 
-from audit.category_gaps import CategoryView
-from audit.data import Role
 from audit.errors import AuditError
+from audit.inference.categorical import CategoryView
+from audit.inputs.data import Role
+from audit.inputs.predictions import Predictions
 from audit.model import Model, defined
-from audit.sample import Sample
 from audit.stats.arrays import Bools, Floats, Ints
 from audit.stats.auc import auc
 from audit.stats.confusion import RATES, Confusion
@@ -64,10 +64,10 @@ class PermutationTest(Model):
 def permutation_tests(view: CategoryView, request: PermutationRequest) -> Iterator[PermutationTest]:
     reference = view.grouping.reference
     # As in the comparisons: rates follow the policy on no-answers, and all else needs a score.
-    counted = view.sample.decided if request.metric in RATES else view.sample.answered
+    counted = view.predictions.decided if request.metric in RATES else view.predictions.answered
     for group in view.grouping.compared:
         rows = (view.members(group) | view.members(reference)) & counted
-        result = _test(view, request, view.sample[rows], view.members(group)[rows])
+        result = _test(view, request, view.predictions[rows], view.members(group)[rows])
         yield PermutationTest(
             metric=request.name,
             method=request.method,
@@ -86,7 +86,7 @@ def permutation_tests(view: CategoryView, request: PermutationRequest) -> Iterat
 
 
 def _test(
-    view: CategoryView, request: PermutationRequest, sample: Sample, in_group: Bools
+    view: CategoryView, request: PermutationRequest, predictions: Predictions, in_group: Bools
 ) -> PermutationResult:
     policy = view.study.policy
 
@@ -94,7 +94,7 @@ def _test(
         if len(rows) == 0:
             return math.nan
         try:
-            value = _measure(request.metric, sample, rows)
+            value = _measure(request.metric, predictions, rows)
         except (ValueError, ZeroDivisionError):
             return math.nan  # How scikit-learn and plain Python say that a metric is undefined.
         return value if math.isfinite(value) else math.nan
@@ -102,10 +102,10 @@ def _test(
     rng = np.random.default_rng(policy.seed)
     if request.method == "lift":
         return permute_rows_as_lift(metric, in_group, n_resamples=request.n_resamples, rng=rng)
-    if min(sample.cast[side].people for side in (in_group, ~in_group)) < policy.min_people:
+    if min(predictions.clusters[side].people for side in (in_group, ~in_group)) < policy.min_people:
         values = metric(np.flatnonzero(in_group)), metric(np.flatnonzero(~in_group))
         return PermutationResult(*values, math.nan, math.nan, 0)
-    owner, partner = _people_by_content(sample, view.role)
+    owner, partner = _people_by_content(predictions, view.role)
     if np.isin(owner[in_group], owner[~in_group]).any():
         raise AuditError(
             f"The videos made from one original differ in {view.grouping.name!r}, so they cannot "
@@ -116,21 +116,21 @@ def _test(
     )
 
 
-def _people_by_content(sample: Sample, role: Role) -> tuple[Ints, Ints]:
+def _people_by_content(predictions: Predictions, role: Role) -> tuple[Ints, Ints]:
     """Number people by their videos and not their names, so that renaming changes no draw."""
-    cast = sample.cast
-    totals = np.round(cast.sum_by_person(np.nan_to_num(sample.score)), 9)
-    rank = np.argsort(np.lexsort((totals, cast.videos_by_person)))
-    face, body = rank[cast.face], rank[cast.body]
+    clusters = predictions.clusters
+    totals = np.round(clusters.sum_by_person(np.nan_to_num(predictions.score)), 9)
+    rank = np.argsort(np.lexsort((totals, clusters.videos_by_person)))
+    face, body = rank[clusters.face], rank[clusters.body]
     return (face, body) if role == "face" else (body, face)
 
 
-def _measure(metric: str | MetricFunction, sample: Sample, rows: Ints) -> float:
-    fake, scores = sample.fake[rows], sample.score[rows]
+def _measure(metric: str | MetricFunction, predictions: Predictions, rows: Ints) -> float:
+    fake, scores = predictions.fake[rows], predictions.score[rows]
     if callable(metric):
         return float(metric(fake, scores))
     if metric == "auc":
         return auc(scores, fake)
     if metric == "mean_score":
         return float(scores.mean())
-    return float(getattr(Confusion.of(fake, sample.flagged[rows]), metric))
+    return float(getattr(Confusion.of(fake, predictions.flagged[rows]), metric))

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import numpy as np
 
-from audit.category_gaps import CategoryView
-from audit.data import Role
-from audit.explanations.figure import Figure
-from audit.measures import Kind, Measure
-from audit.meters import Meter, meter_for
+from audit.inference.categorical import CategoryView
+from audit.inference.estimators import Estimator, estimator_for
+from audit.inputs.data import Role
+from audit.inputs.measures import Kind, Measure
+from audit.inputs.predictions import Predictions
+from audit.inputs.study import Study
 from audit.model import Model
-from audit.sample import Sample
+from audit.record.interval import Interval
 from audit.stats.arrays import Bools
-from audit.study import Study
 
 _SHOWN = ("fpr_ratio", "fnr_ratio", "accuracy_ratio", "no_answer_ratio", "auc_diff")
 
@@ -25,7 +25,7 @@ class GroupRate(Model):
     role: Role = "face"
     group: str | None = None
     rate: str
-    figure: Figure
+    figure: Interval
     videos: int
     people: int
 
@@ -34,19 +34,23 @@ class GroupRate(Model):
         return " & " in (self.attribute or "")
 
 
-def overall_rates(study: Study, detector: str, split: str, sample: Sample) -> list[GroupRate]:
-    one_group = np.zeros(len(sample), dtype=np.int64)
-    meters = (meter_for(m, sample, one_group) for m in _shown(study, detector))
-    return [_rate(study, split, meter, sample.everything, "face") for meter in meters]
+def overall_rates(
+    study: Study, detector: str, split: str, predictions: Predictions
+) -> list[GroupRate]:
+    one_group = np.zeros(len(predictions), dtype=np.int64)
+    estimators = (estimator_for(m, predictions, one_group) for m in _shown(study, detector))
+    return [
+        _rate(study, split, estimator, predictions.everything, "face") for estimator in estimators
+    ]
 
 
 def group_rates(view: CategoryView) -> list[GroupRate]:
-    meters = (view.meter(measure) for measure in _shown(view.study, view.detector))
+    estimators = (view.estimator(measure) for measure in _shown(view.study, view.detector))
     return [
-        _rate(view.study, view.split, meter, view.members(group), view.role).model_copy(
+        _rate(view.study, view.split, estimator, view.members(group), view.role).model_copy(
             update={"attribute": view.grouping.name, "group": group}
         )
-        for meter in meters
+        for estimator in estimators
         for group in view.grouping.groups
     ]
 
@@ -55,15 +59,15 @@ def _shown(study: Study, detector: str) -> list[Measure]:
     return [measure for measure in study.measures_for(detector) if measure.name in _SHOWN]
 
 
-def _rate(study: Study, split: str, meter: Meter, members: Bools, role: Role) -> GroupRate:
-    side, policy = meter.side(members, role), study.policy
+def _rate(study: Study, split: str, estimator: Estimator, members: Bools, role: Role) -> GroupRate:
+    side, policy = estimator.estimate_group(members, role), study.policy
     return GroupRate(
         split=split,
         role=role,
-        rate=meter.measure.name.removesuffix(
-            "_diff" if meter.measure.kind is Kind.AUC else "_ratio"
+        rate=estimator.measure.name.removesuffix(
+            "_diff" if estimator.measure.kind is Kind.AUC else "_ratio"
         ),
-        figure=Figure.of(side.estimate, policy.alpha, testable=side.support >= policy.min_people),
+        figure=Interval.of(side.estimate, policy.alpha, testable=side.support >= policy.min_people),
         videos=len(side.rows),
         people=side.people,
     )

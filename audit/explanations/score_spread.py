@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from audit.category_gaps import CategoryView
-from audit.data import Role
+from audit.inference.categorical import CategoryView
+from audit.inputs.data import Role
 from audit.model import Model
 from audit.stats.arrays import Floats
 
@@ -40,14 +40,19 @@ class ScoreSpread(Model):
 
 
 def score_spreads(view: CategoryView) -> Iterator[ScoreSpread]:
-    sample, scores = view.sample, view.study.data.scores
+    predictions, scores = view.predictions, view.study.data.scores
     statuses = scores["status"][scores["detector"] == view.detector]
     for group in view.grouping.groups:
         members = view.members(group)
         real, fake = (
-            sample.score[members & sample.answered & k] for k in (~sample.fake, sample.fake)
+            predictions.score[members & predictions.answered & k]
+            for k in (~predictions.fake, predictions.fake)
         )
-        missing = statuses.iloc[sample.rows[members & ~sample.answered]].value_counts().sort_index()
+        missing = (
+            statuses.iloc[predictions.rows[members & ~predictions.answered]]
+            .value_counts()
+            .sort_index()
+        )
         yield ScoreSpread(
             attribute=view.grouping.name,
             role=view.role,

@@ -7,16 +7,16 @@ from typing import Literal
 
 import numpy as np
 
-from audit.data import Role
-from audit.explanations.figure import Figure
-from audit.groups import Grouping
-from audit.measures import MEASURES
-from audit.meters import Side, meter_for
+from audit.inference.estimators import GroupEstimate, estimator_for
+from audit.inputs.data import Role
+from audit.inputs.groups import Grouping
+from audit.inputs.measures import MEASURES
+from audit.inputs.predictions import Predictions
+from audit.inputs.study import Study
 from audit.model import Model, defined
-from audit.sample import Sample
+from audit.record.interval import Interval
 from audit.stats.arrays import Bools, Ints
 from audit.stats.estimates import WeightedSum
-from audit.study import Study
 
 Reading = Literal[
     "no clear drop", "different mix", "harder test clips", "overfitting", "cause unknown"
@@ -34,7 +34,7 @@ class AccuracyDrop(Model):
     group: str | None = None
     train: float | None
     test: float | None
-    drop: Figure
+    drop: Interval
 
 
 class GapChange(Model):
@@ -46,7 +46,7 @@ class GapChange(Model):
     measure: str
     train: float | None
     test: float | None
-    change: Figure
+    change: Interval
     widens: bool
 
 
@@ -60,8 +60,10 @@ class SplitShift(Model):
 def split_shift(study: Study, detector: str) -> SplitShift | None:
     if not set(_SPLITS) <= study.data.splits.keys():
         return None
-    shift = _Shift(study, study.sample(detector))
-    everyone = shift.sides("accuracy_ratio", np.zeros(len(shift.sample), dtype=np.int64), 1, "face")
+    shift = _Shift(study, study.predictions(detector))
+    everyone = shift.sides(
+        "accuracy_ratio", np.zeros(len(shift.predictions), dtype=np.int64), 1, "face"
+    )
     overall = shift.drop(everyone[0])
     return SplitShift(
         overall=overall,
@@ -71,7 +73,7 @@ def split_shift(study: Study, detector: str) -> SplitShift | None:
     )
 
 
-def _reading(study: Study, detector: str, drop: Figure, at_same_mix: Figure) -> Reading:
+def _reading(study: Study, detector: str, drop: Interval, at_same_mix: Interval) -> Reading:
     """Overfitting is named only when the other explanations are known not to apply."""
     if drop.low is None or drop.low <= 0:
         return "no clear drop"
@@ -87,41 +89,47 @@ def _reading(study: Study, detector: str, drop: Figure, at_same_mix: Figure) -> 
 
 
 class _Shift:
-    def __init__(self, study: Study, sample: Sample) -> None:
+    def __init__(self, study: Study, predictions: Predictions) -> None:
         self.study = study
-        self.sample = sample
-        self.in_split: list[Bools] = [np.isin(sample.rows, study.data.splits[s]) for s in _SPLITS]
+        self.predictions = predictions
+        self.in_split: list[Bools] = [
+            np.isin(predictions.rows, study.data.splits[s]) for s in _SPLITS
+        ]
 
-    def sides(self, measure: str, codes: Ints, groups: int, role: Role) -> list[list[Side]]:
+    def sides(
+        self, measure: str, codes: Ints, groups: int, role: Role
+    ) -> list[list[GroupEstimate]]:
         """For each group, its reading on train and on test."""
         cells = 3 * codes + self.in_split[0] + 2 * self.in_split[1]
-        meter = meter_for(MEASURES[measure], self.sample, cells)
+        estimator = estimator_for(MEASURES[measure], self.predictions, cells)
         return [
-            [meter.side((codes == code) & split, role) for split in self.in_split]
+            [estimator.estimate_group((codes == code) & split, role) for split in self.in_split]
             for code in range(groups)
         ]
 
-    def combine(self, sides: list[Side], weights: tuple[float, ...]) -> Figure:
+    def combine(self, sides: list[GroupEstimate], weights: tuple[float, ...]) -> Interval:
         estimates = [side.estimate for side in sides if side.estimate]
         if len(estimates) < len(sides):
-            return Figure()
+            return Interval()
         policy = self.study.policy
         testable = all(side.support >= policy.min_people for side in sides)
-        return Figure.of(WeightedSum.of(estimates, weights), policy.alpha, testable=testable)
+        return Interval.of(WeightedSum.of(estimates, weights), policy.alpha, testable=testable)
 
-    def drop(self, sides: list[Side]) -> AccuracyDrop:
+    def drop(self, sides: list[GroupEstimate]) -> AccuracyDrop:
         train, test = (defined(side.value) for side in sides)
         return AccuracyDrop(train=train, test=test, drop=self.combine(sides, (1, -1)))
 
-    def drop_at_the_same_mix(self) -> Figure:
+    def drop_at_the_same_mix(self) -> Interval:
         """Accuracy moves with the share of fakes, so give both splits that of test."""
         on_reals, on_fakes = self.sides(
-            "accuracy_ratio", self.sample.fake.astype(np.int64), 2, "face"
+            "accuracy_ratio", self.predictions.fake.astype(np.int64), 2, "face"
         )
-        share = float(self.sample.fake[self.in_split[1]].mean())
+        share = float(self.predictions.fake[self.in_split[1]].mean())
         return self.combine([*on_reals, *on_fakes], (1 - share, share - 1, share, -share))
 
-    def _by_group(self, measure: str, grouping: Grouping, role: Role) -> dict[str, list[Side]]:
+    def _by_group(
+        self, measure: str, grouping: Grouping, role: Role
+    ) -> dict[str, list[GroupEstimate]]:
         sides = self.sides(measure, grouping.codes[role], len(grouping.known), role)
         return dict(zip(grouping.known, sides, strict=True))
 

@@ -7,15 +7,15 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from audit.category_gaps import CategoryView
-from audit.data import UNKNOWN, AuditData, Role
 from audit.errors import AuditError
-from audit.explanations.figure import Figure
-from audit.meters import Meter, Side, meter_for
+from audit.inference.categorical import CategoryView
+from audit.inference.estimators import Estimator, GroupEstimate, estimator_for
+from audit.inputs.data import UNKNOWN, AuditData, Role
+from audit.inputs.study import Study
 from audit.model import Model, defined
+from audit.record.interval import Interval
 from audit.stats.contrasts import Ratio, divide
 from audit.stats.estimates import WeightedSum
-from audit.study import Study
 
 USUAL_STRATA = ("method", "augmentation", "compression", "lighting")
 MAX_STRATA = 50
@@ -27,7 +27,7 @@ class Stratum(Model):
     reference_value: float | None
     videos: int
     reference_videos: int
-    ratio: Figure
+    ratio: Interval
 
 
 class StratifiedGap(Model):
@@ -38,7 +38,7 @@ class StratifiedGap(Model):
     reference: str
     measure: str
     crude: float | None
-    pooled: Figure
+    pooled: Interval
     """Mantel and Haenszel's ratio, over the strata that hold both groups."""
     strata: list[Stratum]
 
@@ -55,31 +55,36 @@ def strata_columns(study: Study) -> list[str]:
 
 
 def stratified_gaps(view: CategoryView, column: str) -> Iterator[StratifiedGap]:
-    values = view.study.data.videos[column].fillna(UNKNOWN).iloc[view.sample.rows]
+    values = view.study.data.videos[column].fillna(UNKNOWN).iloc[view.predictions.rows]
     codes, names = pd.factorize(values, sort=True)
-    cells = view.grouping.codes[view.role][view.sample.rows] * len(names) + codes
+    cells = view.grouping.codes[view.role][view.predictions.rows] * len(names) + codes
     strata = {name: codes == code for code, name in enumerate(names)}
     for measure in view.study.error_rates:
-        meter = meter_for(measure, view.sample, cells)
+        estimator = estimator_for(measure, view.predictions, cells)
         sides = {
             group: {
-                n: meter.side(view.members(group) & rows, view.role) for n, rows in strata.items()
+                n: estimator.estimate_group(view.members(group) & rows, view.role)
+                for n, rows in strata.items()
             }
             for group in view.grouping.known
         }
         reference = sides[view.grouping.reference]
         for group in view.grouping.compared:
             pairs = {name: (sides[group][name], reference[name]) for name in strata}
-            yield _stratified_gap(view, meter, column, group, pairs)
+            yield _stratified_gap(view, estimator, column, group, pairs)
 
 
 def _stratified_gap(
-    view: CategoryView, meter: Meter, column: str, group: str, pairs: dict[str, tuple[Side, Side]]
+    view: CategoryView,
+    estimator: Estimator,
+    column: str,
+    group: str,
+    pairs: dict[str, tuple[GroupEstimate, GroupEstimate]],
 ) -> StratifiedGap:
     policy = view.study.policy
     pairs = {name: (a, b) for name, (a, b) in pairs.items() if len(a.rows) + len(b.rows)}
     crude = [
-        divide(sum(meter.events(s) or 0 for s in sides), sum(len(s.rows) for s in sides))
+        divide(sum(estimator.events(s) or 0 for s in sides), sum(len(s.rows) for s in sides))
         for sides in ([pair[0] for pair in pairs.values()], [pair[1] for pair in pairs.values()])
     ]
     return StratifiedGap(
@@ -88,7 +93,7 @@ def _stratified_gap(
         role=view.role,
         group=group,
         reference=view.grouping.reference,
-        measure=meter.measure.name,
+        measure=estimator.measure.name,
         crude=defined(divide(*crude)),
         pooled=_pooled(view, [(a, b) for a, b in pairs.values() if a.estimate and b.estimate]),
         strata=[
@@ -98,8 +103,8 @@ def _stratified_gap(
                 reference_value=defined(b.value),
                 videos=len(a.rows),
                 reference_videos=len(b.rows),
-                ratio=Figure.of(
-                    meter.contrast(a, b),
+                ratio=Interval.of(
+                    estimator.contrast(a, b),
                     policy.alpha,
                     testable=min(a.support, b.support) >= policy.min_people,
                 ),
@@ -109,18 +114,20 @@ def _stratified_gap(
     )
 
 
-def _pooled(view: CategoryView, pairs: list[tuple[Side, Side]]) -> Figure:
+def _pooled(view: CategoryView, pairs: list[tuple[GroupEstimate, GroupEstimate]]) -> Interval:
     if not pairs:
-        return Figure()
+        return Interval()
     weights = np.array([1 / (1 / len(a.rows) + 1 / len(b.rows)) for a, b in pairs])
     standardized, people = [], []
     for sides in zip(*pairs, strict=True):
         estimates = [side.estimate for side in sides]
         standardized.append(WeightedSum.of(estimates, (weights / weights.sum()).tolist()))
-        people.append(view.sample.cast[np.concatenate([side.rows for side in sides])].people)
+        people.append(
+            view.predictions.clusters[np.concatenate([side.rows for side in sides])].people
+        )
     policy = view.study.policy
     testable = min(people) >= policy.min_people
-    return Figure.of(Ratio.between(*standardized), policy.alpha, testable=testable)
+    return Interval.of(Ratio.between(*standardized), policy.alpha, testable=testable)
 
 
 def _check_column(data: AuditData, name: str) -> None:

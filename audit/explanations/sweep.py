@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from audit.category_gaps import CategoryView
-from audit.data import Role
+from audit.inference.categorical import CategoryView
+from audit.inputs.data import Role
+from audit.inputs.predictions import Predictions
 from audit.model import Model, defined
-from audit.sample import Sample
 from audit.stats.arrays import Floats
 from audit.stats.confusion import RATES, Confusion
 
@@ -23,20 +23,24 @@ class Sweep(Model):
 
 
 def sweep(view: CategoryView) -> Sweep:
-    thresholds = np.union1d(np.arange(STEPS + 1) / STEPS, [view.sample.threshold])
+    thresholds = np.union1d(np.arange(STEPS + 1) / STEPS, [view.predictions.threshold])
     rates = {}
     for group in view.grouping.groups:
-        counts = _confusions(view.sample[view.members(group) & view.sample.decided], thresholds)
+        counts = _confusions(
+            view.predictions[view.members(group) & view.predictions.decided], thresholds
+        )
         rates[group] = {name: [defined(getattr(c, name)) for c in counts] for name in RATES}
     return Sweep(
         attribute=view.grouping.name, role=view.role, thresholds=thresholds.tolist(), rates=rates
     )
 
 
-def _confusions(sample: Sample, thresholds: Floats) -> list[Confusion]:
+def _confusions(predictions: Predictions, thresholds: Floats) -> list[Confusion]:
     # A video without an answer stays on its side of every threshold.
-    scores = np.where(sample.answered, sample.score, np.where(sample.flagged, np.inf, -np.inf))
-    fakes, reals = np.sort(scores[sample.fake]), np.sort(scores[~sample.fake])
+    scores = np.where(
+        predictions.answered, predictions.score, np.where(predictions.flagged, np.inf, -np.inf)
+    )
+    fakes, reals = np.sort(scores[predictions.fake]), np.sort(scores[~predictions.fake])
     below = np.searchsorted(fakes, thresholds).tolist(), np.searchsorted(reals, thresholds).tolist()
     return [
         Confusion(tp=len(fakes) - fn, fp=len(reals) - tn, tn=tn, fn=fn)

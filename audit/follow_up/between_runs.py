@@ -9,14 +9,14 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from audit.comparison import Comparison
-from audit.data import ROLES, UNKNOWN, VIDEO_COLUMNS, AuditData, Role
 from audit.errors import AuditError
 from audit.follow_up.changes import Change, changes
-from audit.groups import Grouping
+from audit.inputs.data import ROLES, UNKNOWN, VIDEO_COLUMNS, AuditData, Role
+from audit.inputs.groups import Grouping
+from audit.inputs.predictions import Predictions
+from audit.inputs.study import Study
 from audit.model import Model
-from audit.sample import Sample
-from audit.study import Study
+from audit.record.comparison import Comparison
 
 
 class FindingChange(Model):
@@ -70,7 +70,7 @@ def compare_runs(
     findings: list[FindingChange] = []
     notes = list(joint.notes())
     for old, new in pairs:
-        found += changes(new, *joint.samples(old, new), joint.groupings(), after.policy)
+        found += changes(new, *joint.predictions_of(old, new), joint.groupings(), after.policy)
         findings += _findings(
             *(
                 [r for r in each if r.detector == name]
@@ -132,13 +132,13 @@ class _Joint:
         )
         self.paired = old.equals(new)
         videos = new if self.paired else pd.concat([old, new], ignore_index=True)
-        self._cast = AuditData(videos, pd.DataFrame()).cast
+        self._clusters = AuditData(videos, pd.DataFrame()).clusters
         self._places = [np.arange(len(old)), np.arange(len(videos) - len(new), len(videos))]
 
-    def samples(self, *detectors: str) -> tuple[Sample, Sample]:
+    def predictions_of(self, *detectors: str) -> tuple[Predictions, Predictions]:
         parts = zip(self._studies, detectors, self._rows, self._places, strict=True)
         old, new = (
-            replace(study.sample(name)[rows], rows=places, cast=self._cast[places])
+            replace(study.predictions(name)[rows], rows=places, clusters=self._clusters[places])
             for study, name, rows, places in parts
         )
         return old, new
@@ -199,8 +199,10 @@ def _makeup(before: Study, after: Study) -> Iterator[Makeup]:
     def counts(study: Study, grouping: Grouping, group: str) -> tuple[int, float]:
         if group not in grouping.groups:
             return 0, 0.0
-        rows, cast = study.data.splits[study.data.primary_split], study.data.cast
-        people = (getattr(cast, role)[rows][grouping.members(group, role, rows)] for role in ROLES)
+        rows, clusters = study.data.splits[study.data.primary_split], study.data.clusters
+        people = (
+            getattr(clusters, role)[rows][grouping.members(group, role, rows)] for role in ROLES
+        )
         return len(np.union1d(*people)), float(grouping.members(group, "face", rows).mean())
 
     earlier = {grouping.name: grouping for grouping in before.groupings}

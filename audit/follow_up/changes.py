@@ -8,17 +8,17 @@ from typing import Literal
 
 import numpy as np
 
-from audit.data import Role
-from audit.groups import Grouping
-from audit.measures import MEASURES, Measure
-from audit.meters import meter_for
+from audit.inference.estimators import estimator_for
+from audit.inputs.data import Role
+from audit.inputs.groups import Grouping
+from audit.inputs.measures import MEASURES, Measure
+from audit.inputs.policy import Policy
+from audit.inputs.predictions import Predictions
 from audit.model import Model, defined
-from audit.policy import Policy
-from audit.sample import Sample
 from audit.stats.arrays import Bools, Floats, Ints
 from audit.stats.contrasts import Difference
 from audit.stats.estimates import Estimate, WeightedSum, estimate_rate
-from audit.stats.likeness import Likeness
+from audit.stats.intraclass import IntraclassCorrelation
 from audit.stats.multiplicity import adjust
 
 ERRORS = ("fpr_ratio", "fnr_ratio", "no_answer_ratio")
@@ -59,8 +59,8 @@ class _Move:
 
 def changes(
     detector: str,
-    before: Sample,
-    after: Sample,
+    before: Predictions,
+    after: Predictions,
     groupings: Sequence[tuple[Grouping, Role]],
     policy: Policy,
 ) -> list[Change]:
@@ -94,14 +94,16 @@ def changes(
 
 
 def _moves(
-    measure: Measure, before: Sample, after: Sample, codes: Ints, groups: int
+    measure: Measure, before: Predictions, after: Predictions, codes: Ints, groups: int
 ) -> list[_Move | None]:
     if np.array_equal(before.rows, after.rows):
         return list(_paired(measure, before, after, codes[before.rows], groups))
-    meters = [meter_for(measure, each, codes[each.rows]) for each in (before, after)]
+    estimators = [estimator_for(measure, each, codes[each.rows]) for each in (before, after)]
     moves: list[_Move | None] = []
     for code in range(groups):
-        old, new = (meter.side(meter.groups == code, "face") for meter in meters)
+        old, new = (
+            estimator.estimate_group(estimator.groups == code, "face") for estimator in estimators
+        )
         support = min(old.support, new.support)
         moves.append(
             _Move(old.value, new.value, (new.estimate, old.estimate), support)
@@ -112,7 +114,7 @@ def _moves(
 
 
 def _paired(
-    measure: Measure, before: Sample, after: Sample, codes: Ints, groups: int
+    measure: Measure, before: Predictions, after: Predictions, codes: Ints, groups: int
 ) -> Iterator[_Move | None]:
     """Only the videos that change sides tell of a change: those that go wrong, and those that mend.
 
@@ -120,24 +122,24 @@ def _paired(
     """
     counted = measure.counts(before) & measure.counts(after)
     old, new = (measure.outcome(each)[counted].astype(bool) for each in (before, after))
-    cast, codes = before.cast[counted], codes[counted]
+    clusters, codes = before.clusters[counted], codes[counted]
     switches: list[Floats] = [(new & ~old).astype(np.float64), (old & ~new).astype(np.float64)]
     if not counted.any():
         yield from [None] * groups
         return
-    # One likeness serves both: changes often go one way only, and no event would mean the worst.
+    # One correlation serves both: changes often go one way only, and no event would mean the worst.
     telling = new != old if np.any(new != old) else old
-    likeness = Likeness.pooled(telling.astype(np.float64), cast, codes)
+    icc = IntraclassCorrelation.pooled(telling.astype(np.float64), clusters, codes)
     for code in range(groups):
         members: Bools = codes == code
         if not members.any():
             yield None
             continue
         worse, mended = (
-            estimate_rate(events[members], cast[members], likeness) for events in switches
+            estimate_rate(events[members], clusters[members], icc) for events in switches
         )
         rates = float(old[members].mean()), float(new[members].mean())
-        yield _Move(*rates, (worse, mended), cast[members].people)
+        yield _Move(*rates, (worse, mended), clusters[members].people)
 
 
 def _of_rate(row: Change, move: _Move | None, policy: Policy) -> tuple[Change, Difference | None]:
@@ -176,6 +178,6 @@ def _judged(row: Change, contrast: Difference, p: float, adjusted: float, alpha:
     return row.model_copy(update=found)
 
 
-def with_scores(sample: Sample, scores: Floats) -> Sample:
+def with_scores(predictions: Predictions, scores: Floats) -> Predictions:
     """`scores` are of the whole set."""
-    return replace(sample, score=scores[sample.rows])
+    return replace(predictions, score=scores[predictions.rows])

@@ -10,16 +10,16 @@ import pandas as pd
 from pydantic import Field
 
 from audit.errors import AuditError
-from audit.explanations.figure import Figure
 from audit.follow_up.changes import Change, changes
-from audit.groups import Grouping
-from audit.measures import MEASURES
-from audit.meters import meter_for
+from audit.inference.estimators import estimator_for
+from audit.inputs.groups import Grouping
+from audit.inputs.measures import MEASURES
+from audit.inputs.predictions import Predictions
+from audit.inputs.study import Study, threshold_for_fpr
 from audit.model import Model, defined
-from audit.sample import Sample
+from audit.record.interval import Interval
 from audit.stats.arrays import Bools, Floats
 from audit.stats.confusion import spread
-from audit.study import Study, threshold_for_fpr
 
 AS_AUDITED = "as audited"
 NEEDS_GROUP = (
@@ -37,9 +37,9 @@ class Remedy(Model):
     mappings: dict[str, list[tuple[float, float]]] = Field(default_factory=dict)
     """By group: the points of a line from the detector's score to the new one."""
     checkpoint: str | None = None
-    fpr: Figure = Figure()
-    fnr: Figure = Figure()
-    accuracy: Figure = Figure()
+    fpr: Interval = Interval()
+    fnr: Interval = Interval()
+    accuracy: Interval = Interval()
     fpr_gap: float | None = None
     fnr_gap: float | None = None
     """From the lowest group's rate to the highest's, among groups with enough people."""
@@ -78,11 +78,11 @@ class Trial:
     def __init__(self, study: Study, detector: str, grouping: Grouping) -> None:
         self.study, self.detector, self.grouping = study, detector, grouping
         data = study.data
-        sample = study.sample(detector)[data.splits[data.primary_split]]
-        held_out, cast = self._held_out(sample), sample.cast
-        self.fitted = sample[~held_out[cast.face] & ~held_out[cast.body]]
-        self.judged = sample[held_out[cast.face] & held_out[cast.body]]
-        self._left_out = len(sample) - len(self.fitted) - len(self.judged)
+        predictions = study.predictions(detector)[data.splits[data.primary_split]]
+        held_out, clusters = self._held_out(predictions), predictions.clusters
+        self.fitted = predictions[~held_out[clusters.face] & ~held_out[clusters.body]]
+        self.judged = predictions[held_out[clusters.face] & held_out[clusters.body]]
+        self._left_out = len(predictions) - len(self.fitted) - len(self.judged)
         if (
             min(len(self._large_groups(half, half.answered)) for half in (self.fitted, self.judged))
             < 2
@@ -95,7 +95,7 @@ class Trial:
 
     def mitigation(self, remedies: list[Remedy]) -> Mitigation:
         fitted, judged = (
-            len(np.union1d(s.cast.face, s.cast.body)) for s in (self.fitted, self.judged)
+            len(np.union1d(s.clusters.face, s.clusters.body)) for s in (self.fitted, self.judged)
         )
         return Mitigation(
             detector=self.detector,
@@ -120,17 +120,17 @@ class Trial:
         after, policy = replace(self.judged, score=scores), self.study.policy
         found: dict[str, object] = {}
         for name in ("fpr", "fnr", "accuracy"):
-            meter = meter_for(
+            estimator = estimator_for(
                 MEASURES[f"{name}_ratio"], after, np.zeros(len(after), dtype=np.int64)
             )
-            side = meter.side(after.everything, "face")
-            found[name] = Figure.of(
+            side = estimator.estimate_group(after.everything, "face")
+            found[name] = Interval.of(
                 side.estimate, policy.alpha, testable=side.support >= policy.min_people
             )
             if name != "accuracy":
-                groups = self._large_groups(after, meter.counted).values()
+                groups = self._large_groups(after, estimator.counted).values()
                 found[f"{name}_gap"] = defined(
-                    spread(float(meter.values[g].mean()) for g in groups)
+                    spread(float(estimator.values[g].mean()) for g in groups)
                 )
         if remedy.name != AS_AUDITED:
             found["changes"] = changes(
@@ -138,22 +138,25 @@ class Trial:
             )
         return remedy.model_copy(update=found)
 
-    def _held_out(self, sample: Sample) -> Bools:
+    def _held_out(self, predictions: Predictions) -> Bools:
         """By person number. People are shuffled, put in order of group, and take turns."""
-        group = np.full(sample.cast.n_people, -1)
+        group = np.full(predictions.clusters.n_people, -1)
         for role in ("body", "face"):
-            group[getattr(sample.cast, role)] = self.grouping.codes[role][sample.rows]
+            group[getattr(predictions.clusters, role)] = self.grouping.codes[role][predictions.rows]
         luck = np.random.default_rng(self.study.policy.seed).permutation(len(group))
         held_out = np.zeros(len(group), dtype=bool)
         held_out[np.lexsort((luck, group))[::2]] = True
         return held_out
 
-    def _large_groups(self, sample: Sample, counted: Bools) -> dict[str, Bools]:
+    def _large_groups(self, predictions: Predictions, counted: Bools) -> dict[str, Bools]:
         members = {
-            g: counted & self.grouping.members(g, "face", sample.rows) for g in self.grouping.known
+            g: counted & self.grouping.members(g, "face", predictions.rows)
+            for g in self.grouping.known
         }
         needed = self.study.policy.min_people
-        return {g: rows for g, rows in members.items() if sample.cast[rows].people >= needed}
+        return {
+            g: rows for g, rows in members.items() if predictions.clusters[rows].people >= needed
+        }
 
     def _one_threshold(self) -> Remedy:
         """The one at which the worst-served group does best. Closing the gap alone would be no

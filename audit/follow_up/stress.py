@@ -5,13 +5,13 @@ from __future__ import annotations
 import numpy as np
 
 from audit.follow_up.changes import Change, changes, with_scores
-from audit.study import Study
+from audit.inputs.study import Study
 
 
 def stress(study: Study, detector: str) -> dict[str, list[Change]]:
     """By condition, on the split that findings come from, and at the audit's own threshold."""
     data = study.data
-    plain = study.sample(detector)[data.splits[data.primary_split]]
+    plain = study.predictions(detector)[data.splits[data.primary_split]]
     return {
         str(condition): changes(
             detector,

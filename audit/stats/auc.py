@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from audit.stats.arrays import Bools, Floats, Ints
-from audit.stats.cast import Cast
+from audit.stats.clusters import Clusters
 from audit.stats.estimates import PRIOR_PEOPLE, Mean, Rate, WeightedSum, estimate_mean
-from audit.stats.jackknife import Shifts
-from audit.stats.likeness import Likeness
+from audit.stats.intraclass import IntraclassCorrelation
+from audit.stats.jackknife import Influence
 
 
 def placements(scores: Floats, positive: Bools) -> tuple[Floats, Floats]:
@@ -35,46 +35,54 @@ def delong_variance(scores: Floats, positive: Bools) -> float:
     return sum(float(side.var(ddof=1)) / len(side) for side in placements(scores, positive))
 
 
-def estimate_attribute_auc(attribute: Floats, outcome: Bools, cast: Cast, owner: Ints) -> Mean:
+def estimate_attribute_auc(
+    attribute: Floats, outcome: Bools, clusters: Clusters, owner: Ints
+) -> Mean:
     """How well a number that belongs to a person (`owner`), such as age, predicts an outcome."""
     value, independent = auc(attribute, outcome), delong_variance(attribute, outcome)
-    casts = cast[outcome], cast[~outcome]
-    df = max(min(part.effective_people for part in casts) - 1, 1)
-    trust = df / (df + PRIOR_PEOPLE)
+    group_clusters = clusters[outcome], clusters[~outcome]
+    df = max(min(part.effective_people for part in group_clusters) - 1, 1)
+    shrinkage = df / (df + PRIOR_PEOPLE)
     # Three people of one age who share an outcome show no spread at all. So the variance is held
     # up by the one that would follow from dealing the attribute's values out at random.
-    lean = np.bincount(owner, np.where(outcome, 1 / len(casts[0]), -1 / len(casts[1])))
+    lean = np.bincount(
+        owner, np.where(outcome, 1 / len(group_clusters[0]), -1 / len(group_clusters[1]))
+    )
     _, one_video_each = np.unique(owner, return_index=True)
     dealt = float(lean @ lean) * float(
         _share_below(attribute[one_video_each], attribute).var(ddof=1)
     )
-    if not cast.shared_pairs.any:
-        variance = max(independent, trust * independent + (1 - trust) * dealt)
+    if not clusters.shared_pairs.any:
+        variance = max(independent, shrinkage * independent + (1 - shrinkage) * dealt)
         return Mean(value=value, variance=variance, df=df)
-    first, second = map(Shifts.of_mean, placements(attribute, outcome), casts)
-    floor = dealt * (1 - trust * (2 * value - 1) ** 2)
+    first, second = map(Influence.of_mean, placements(attribute, outcome), group_clusters)
+    floor = dealt * (1 - shrinkage * (2 * value - 1) ** 2)
     return Mean(value=value, variance=max((first + second).variance, floor, independent), df=df)
 
 
 @dataclass(frozen=True)
-class RankLikeness:
+class PlacementCorrelations:
     """How alike the ranks of one person's videos are, among fakes and among real videos."""
 
-    fake: Likeness
-    real: Likeness
+    fake: IntraclassCorrelation
+    real: IntraclassCorrelation
 
     @classmethod
-    def pooled(cls, scores: Floats, fake: Bools, cast: Cast, groups: Ints) -> RankLikeness:
+    def pooled(
+        cls, scores: Floats, fake: Bools, clusters: Clusters, groups: Ints
+    ) -> PlacementCorrelations:
         of_fakes, of_reals = placements(scores, fake)
         return cls(
-            Likeness.pooled(of_fakes, cast[fake], groups[fake]),
-            Likeness.pooled(of_reals, cast[~fake], groups[~fake]),
+            IntraclassCorrelation.pooled(of_fakes, clusters[fake], groups[fake]),
+            IntraclassCorrelation.pooled(of_reals, clusters[~fake], groups[~fake]),
         )
 
 
-def estimate_group_auc(scores: Floats, fake: Bools, cast: Cast, likeness: RankLikeness) -> Rate:
+def estimate_group_auc(
+    scores: Floats, fake: Bools, clusters: Clusters, icc: PlacementCorrelations
+) -> Rate:
     """The AUC as a rate with an effective size, whose interval stays honest at and near 1."""
-    classes = (cast[fake], likeness.fake), (cast[~fake], likeness.real)
+    classes = (clusters[fake], icc.fake), (clusters[~fake], icc.real)
     sides = [
         estimate_mean(values, *of_class)
         for values, of_class in zip(placements(scores, fake), classes, strict=True)
@@ -87,8 +95,8 @@ def estimate_group_auc(scores: Floats, fake: Bools, cast: Cast, likeness: RankLi
     return Rate(
         value=value,
         variance=both.variance,
-        shifts=both.shifts,
-        trust=both.trust,
+        influence=both.influence,
+        shrinkage=both.shrinkage,
         size=(value * (1 - value) + imagined) / (both.variance + imagined / smallest),
         df=min(side.df for side in sides),
     )

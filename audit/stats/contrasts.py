@@ -9,7 +9,7 @@ from typing import Self
 
 from scipy import optimize
 
-from audit.stats.estimates import Estimate, Mean, reaches
+from audit.stats.estimates import Estimate, Mean, critical_values
 
 SMALLEST_P = 1e-30
 """Smaller p-values are reported as this one; the quantile functions are not trusted beyond it."""
@@ -31,7 +31,7 @@ class Contrast(ABC):
     def limits(self, alpha: float) -> tuple[float, float]: ...
 
     @abstractmethod
-    def grown(self, group: float, reference: float) -> Self:
+    def scaled(self, group: float, reference: float) -> Self:
         """The same gap, as if seen in so many times the people on each side."""
 
     def p_value(self) -> float:
@@ -54,7 +54,7 @@ class Contrast(ABC):
 
 
 @dataclass(frozen=True)
-class TwoSides(Contrast):
+class TwoGroupContrast(Contrast):
     group: Estimate
     reference: Estimate
     correlation: float = 0.0
@@ -64,13 +64,13 @@ class TwoSides(Contrast):
         correlation = group.correlation(reference, subtracting=True)
         return cls(group.detached(), reference.detached(), correlation)
 
-    def grown(self, group: float, reference: float) -> Self:
+    def scaled(self, group: float, reference: float) -> Self:
         return replace(
-            self, group=self.group.grown(group), reference=self.reference.grown(reference)
+            self, group=self.group.scaled(group), reference=self.reference.scaled(reference)
         )
 
 
-class Difference(TwoSides):
+class Difference(TwoGroupContrast):
     """Group minus reference, by MOVER (Zou and Donner 2008)."""
 
     @property
@@ -102,12 +102,12 @@ class WelchDifference(Difference):
         skew = (a.skew * a.variance**1.5 - b.skew * b.variance**1.5) / (
             a.variance + b.variance
         ) ** 1.5
-        down, up = reaches(alpha, df, skew)
+        down, up = critical_values(alpha, df, skew)
         error = self._reach(math.sqrt(a.variance), math.sqrt(b.variance))
         return self.value - down * error, self.value + up * error
 
 
-class Ratio(TwoSides):
+class Ratio(TwoGroupContrast):
     """Group over reference, by MOVER-R in a form that also holds when either rate is 0."""
 
     @property
@@ -164,8 +164,8 @@ class Selected(Contrast):
     def limits(self, alpha: float) -> tuple[float, float]:
         return self.contrast.limits(alpha / self.choices)
 
-    def grown(self, group: float, reference: float) -> Self:
-        return replace(self, contrast=self.contrast.grown(group, reference))
+    def scaled(self, group: float, reference: float) -> Self:
+        return replace(self, contrast=self.contrast.scaled(group, reference))
 
     def p_value(self) -> float:
         return min(self.contrast.p_value() * self.choices, 1.0)
@@ -185,8 +185,8 @@ class Gini(Contrast):
         low, high = (2 * limit - 1 for limit in self.auc.limits(alpha))
         return max(low, -high, 0.0), min(max(high, -low), 1.0)
 
-    def grown(self, group: float, reference: float) -> Self:
-        return replace(self, auc=self.auc.grown(group))
+    def scaled(self, group: float, reference: float) -> Self:
+        return replace(self, auc=self.auc.scaled(group))
 
     def _clearance(self, alpha: float) -> float:
         low, high = self.auc.limits(alpha)

@@ -15,9 +15,9 @@ import numpy as np
 from scipy import special
 
 from audit.stats.arrays import Floats
-from audit.stats.cast import Cast
-from audit.stats.jackknife import Shifts
-from audit.stats.likeness import Likeness, informative_videos
+from audit.stats.clusters import Clusters
+from audit.stats.intraclass import IntraclassCorrelation, informative_videos
+from audit.stats.jackknife import Influence
 
 PRIOR_PEOPLE = 5.0
 """The pooled design effect weighs as much as this many of a group's own people."""
@@ -30,32 +30,32 @@ MAX_CORRELATION = 0.95
 class Estimate(ABC):
     value: float
     variance: float
-    shifts: Shifts | None = field(default=None, repr=False, compare=False)
+    influence: Influence | None = field(default=None, repr=False, compare=False)
     """What ties this estimate to others made from the same people."""
-    trust: float = 1.0
-    """How far the shifts can be believed, from 0 to 1."""
+    shrinkage: float = 1.0
+    """How far the influence values can be believed, from 0 to 1."""
 
     @abstractmethod
     def limits(self, alpha: float) -> tuple[float, float]:
         """The two-sided interval at confidence 1 - `alpha`."""
 
     @abstractmethod
-    def grown(self, factor: float) -> Self:
+    def scaled(self, factor: float) -> Self:
         """The same value, as if it had been seen in `factor` times as many people."""
 
     def detached(self) -> Self:
-        """Without its shifts, which take memory by the size of the whole set."""
-        return replace(self, shifts=None)
+        """Without its influence values, which take memory by the size of the whole set."""
+        return replace(self, influence=None)
 
     def correlation(self, other: Estimate, *, subtracting: bool) -> float:
         """Through shared people. If it would narrow the interval, it counts as far as trusted."""
         spread = math.sqrt(self.variance * other.variance)
-        if self.shifts is None or other.shifts is None or spread == 0:
+        if self.influence is None or other.influence is None or spread == 0:
             return 0.0
-        correlation = self.shifts.covariance(other.shifts) / spread
+        correlation = self.influence.covariance(other.influence) / spread
         correlation = max(-MAX_CORRELATION, min(correlation, MAX_CORRELATION))
         narrows = (correlation > 0) == subtracting
-        return correlation * math.sqrt(self.trust * other.trust) if narrows else correlation
+        return correlation * math.sqrt(self.shrinkage * other.shrinkage) if narrows else correlation
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,7 +79,7 @@ class Rate(Estimate):
 
         return min(lower(rate), rate), max(1 - lower(1 - rate), rate)
 
-    def grown(self, factor: float) -> Self:
+    def scaled(self, factor: float) -> Self:
         return replace(
             self, variance=self.variance / factor, size=self.size * factor, df=self.df * factor
         )
@@ -92,10 +92,12 @@ class Mean(Estimate):
     """Of the mean itself, and not of single videos."""
 
     def limits(self, alpha: float) -> tuple[float, float]:
-        down, up = (r * math.sqrt(self.variance) for r in reaches(alpha, self.df, self.skew))
+        down, up = (
+            r * math.sqrt(self.variance) for r in critical_values(alpha, self.df, self.skew)
+        )
         return self.value - down, self.value + up
 
-    def grown(self, factor: float) -> Self:
+    def scaled(self, factor: float) -> Self:
         skew = self.skew / math.sqrt(factor)
         return replace(self, variance=self.variance / factor, df=self.df * factor, skew=skew)
 
@@ -106,7 +108,9 @@ class SkewedMean(Mean):
 
     def limits(self, alpha: float) -> tuple[float, float]:
         spread = math.sqrt(self.variance) / self.value
-        down, up = (math.exp(min(r * spread, 50.0)) for r in reaches(alpha, self.df, self.skew))
+        down, up = (
+            math.exp(min(r * spread, 50.0)) for r in critical_values(alpha, self.df, self.skew)
+        )
         return self.value / down, self.value * up
 
 
@@ -125,13 +129,15 @@ class WeightedSum(Estimate):
             correlation = parts[i].correlation(parts[j], subtracting=weights[i] * weights[j] < 0)
             correlations[i, j] = correlations[j, i] = correlation
         terms = list(zip(parts, weights, strict=True))
-        shifts = [part.shifts * weight for part, weight in terms if part.shifts is not None]
+        influence = [
+            part.influence * weight for part, weight in terms if part.influence is not None
+        ]
         spreads = [weight * math.sqrt(part.variance) for part, weight in terms]
         return cls(
             value=sum(weight * part.value for part, weight in terms),
             variance=_combine(spreads, correlations) ** 2,
-            shifts=reduce(add, shifts) if shifts else None,
-            trust=min(part.trust for part in parts),
+            influence=reduce(add, influence) if influence else None,
+            shrinkage=min(part.shrinkage for part in parts),
             parts=tuple(part.detached() for part in parts),
             weights=tuple(weights),
             correlations=correlations,
@@ -149,49 +155,55 @@ class WeightedSum(Estimate):
             self.value + _combine(up, self.correlations),
         )
 
-    def grown(self, factor: float) -> Self:
-        parts = tuple(part.grown(factor) for part in self.parts)
+    def scaled(self, factor: float) -> Self:
+        parts = tuple(part.scaled(factor) for part in self.parts)
         return replace(self, variance=self.variance / factor, parts=parts)
 
 
-def estimate_rate(events: Floats, cast: Cast, likeness: Likeness) -> Rate:
+def estimate_rate(events: Floats, clusters: Clusters, icc: IntraclassCorrelation) -> Rate:
     """The share of `events` (0 or 1 for each video) that are 1."""
     videos, rate = len(events), float(events.mean())
     spread = rate * (1 - rate)
-    if not cast.shared_pairs.any:
-        shifts = Shifts.of_mean(events, cast)
-        return Rate(value=rate, variance=spread / videos, shifts=shifts, size=videos, df=math.inf)
-    own = _OwnEvidence.of(events, cast)
-    size = max(videos / own.blend(own.design_effect, likeness.design_effect(cast), likeness), 1.0)
+    if not clusters.shared_pairs.any:
+        influence = Influence.of_mean(events, clusters)
+        return Rate(
+            value=rate, variance=spread / videos, influence=influence, size=videos, df=math.inf
+        )
+    own = _OwnEvidence.of(events, clusters)
+    size = max(videos / own.blend(own.design_effect, icc.design_effect(clusters), icc), 1.0)
     return Rate(
         value=rate,
         variance=spread / size,
-        shifts=own.shifts_for(spread / size),
-        trust=own.trust,
+        influence=own.influence_for(spread / size),
+        shrinkage=own.shrinkage,
         size=size,
-        df=degrees_of_freedom(cast, likeness),
+        df=degrees_of_freedom(clusters, icc),
     )
 
 
-def estimate_mean(values: Floats, cast: Cast, likeness: Likeness, kind: type[Mean] = Mean) -> Mean:
+def estimate_mean(
+    values: Floats, clusters: Clusters, icc: IntraclassCorrelation, kind: type[Mean] = Mean
+) -> Mean:
     videos, mean = len(values), float(values.mean())
-    own = _OwnEvidence.of(values, cast)
-    if not cast.shared_pairs.any:
-        return kind(value=mean, variance=own.independent, shifts=own.shifts, df=max(videos - 1, 1))
+    own = _OwnEvidence.of(values, clusters)
+    if not clusters.shared_pairs.any:
+        return kind(
+            value=mean, variance=own.independent, influence=own.influence, df=max(videos - 1, 1)
+        )
     # A few people who happen to be alike also understate the spread of a single video.
-    predicted = likeness.design_effect(cast) * max(own.independent, likeness.variance / videos)
-    variance = own.blend(own.design_effect * own.independent, predicted, likeness)
+    predicted = icc.design_effect(clusters) * max(own.independent, icc.variance / videos)
+    variance = own.blend(own.design_effect * own.independent, predicted, icc)
     return kind(
         value=mean,
         variance=variance,
-        shifts=own.shifts_for(variance),
-        trust=own.trust,
-        df=degrees_of_freedom(cast, likeness),
-        skew=own.shifts.skew,
+        influence=own.influence_for(variance),
+        shrinkage=own.shrinkage,
+        df=degrees_of_freedom(clusters, icc),
+        skew=own.influence.skew,
     )
 
 
-def reaches(alpha: float, df: float, skew: float) -> tuple[float, float]:
+def critical_values(alpha: float, df: float, skew: float) -> tuple[float, float]:
     """How many standard errors an interval goes down and up.
 
     A sample that misses its long tail has both a mean that is off and a spread that is too small.
@@ -202,10 +214,10 @@ def reaches(alpha: float, df: float, skew: float) -> tuple[float, float]:
     return quantile + max(-more, 0.0), quantile + max(more, 0.0)
 
 
-def degrees_of_freedom(cast: Cast, likeness: Likeness) -> float:
-    """The group's own, and those that the other groups lend through the pooled likeness."""
-    own = cast.effective_people - 1
-    others = max(likeness.df - own, 0.0)
+def degrees_of_freedom(clusters: Clusters, icc: IntraclassCorrelation) -> float:
+    """The group's own, and those that the other groups lend through the pooled intraclass correlation."""
+    own = clusters.effective_people - 1
+    others = max(icc.df - own, 0.0)
     return max(own + PRIOR_PEOPLE * others / (PRIOR_PEOPLE + others), 1.0)
 
 
@@ -229,40 +241,40 @@ def _beta_lower_limit(events: float, size: float, alpha: float) -> float:
 class _OwnEvidence:
     """What a group's own videos say about the variance of their mean."""
 
-    shifts: Shifts
+    influence: Influence
     independent: float
     """The variance if the videos were independent."""
-    trust: float
+    shrinkage: float
     """Near 1 only with many people *and* many informative videos; 0 without any error."""
 
     @classmethod
-    def of(cls, values: Floats, cast: Cast) -> _OwnEvidence:
-        shifts = Shifts.of_mean(values, cast)
+    def of(cls, values: Floats, clusters: Clusters) -> _OwnEvidence:
+        influence = Influence.of_mean(values, clusters)
         if np.ptp(values) == 0:
-            return cls(shifts, independent=0.0, trust=0.0)
-        people, videos = cast.effective_people - 1, informative_videos(values - values.mean())
+            return cls(influence, independent=0.0, shrinkage=0.0)
+        people, videos = clusters.effective_people - 1, informative_videos(values - values.mean())
         support = people * videos / (people + videos)
         independent = float(values.var(ddof=1)) / len(values)
-        return cls(shifts, independent, trust=support / (support + PRIOR_PEOPLE))
+        return cls(influence, independent, shrinkage=support / (support + PRIOR_PEOPLE))
 
     @property
     def design_effect(self) -> float:
-        return max(self.shifts.variance / self.independent, 1.0) if self.independent else 1.0
+        return max(self.influence.variance / self.independent, 1.0) if self.independent else 1.0
 
-    def blend(self, own: float, pooled: float, likeness: Likeness) -> float:
-        if likeness.df == 0 and own > pooled:
+    def blend(self, own: float, pooled: float, icc: IntraclassCorrelation) -> float:
+        if icc.df == 0 and own > pooled:
             return own
         # A group with more errors tends to have more spread between its people than the pool, so
         # its own figure is given up more slowly when the pool's is the smaller.
-        weight = math.sqrt(self.trust) if own > pooled else self.trust
+        weight = math.sqrt(self.shrinkage) if own > pooled else self.shrinkage
         return weight * own + (1 - weight) * pooled
 
-    def shifts_for(self, variance: float) -> Shifts:
+    def influence_for(self, variance: float) -> Influence:
         """Rescaled to a blended variance, so that correlations stay as the jackknife saw them."""
         own = self.design_effect * self.independent
-        return self.shifts * (math.sqrt(variance / own) if own else 0.0)
+        return self.influence * (math.sqrt(variance / own) if own else 0.0)
 
 
-def _combine(reaches: Sequence[float], correlations: Floats) -> float:
-    vector = np.array(reaches)
+def _combine(critical_values: Sequence[float], correlations: Floats) -> float:
+    vector = np.array(critical_values)
     return math.sqrt(max(float(vector @ correlations @ vector), 0.0))

@@ -8,14 +8,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from audit.stats.arrays import Floats
-from audit.stats.cast import Cast
+from audit.stats.clusters import Clusters
 
 
 @dataclass(frozen=True)
-class Shifts:
+class Influence:
     """How much each person, and each couple of a swap, pulls a statistic up.
 
-    Shifts of a weighted sum are the weighted sum of the shifts, so the variance of a contrast
+    The influence on a weighted sum is the weighted sum of the influences, so the variance of a contrast
     follows from those of its sides even when they share people.
     """
 
@@ -23,28 +23,28 @@ class Shifts:
     couple: Floats
 
     @classmethod
-    def of_mean(cls, values: Floats, cast: Cast) -> Shifts:
+    def of_mean(cls, values: Floats, clusters: Clusters) -> Influence:
         """The mean minus the mean without each person, scaled so that squares add to a variance."""
         residuals = values - values.mean()
-        scale = math.sqrt(1 - 1 / cast.people)
+        scale = math.sqrt(1 - 1 / clusters.people)
 
         def leave_out(sums: Floats, videos: Floats) -> Floats:
             left = len(values) - videos
-            shifts: Floats = np.divide(sums, left, out=np.zeros_like(sums), where=left > 0)
-            return scale * shifts
+            influence: Floats = np.divide(sums, left, out=np.zeros_like(sums), where=left > 0)
+            return scale * influence
 
         return cls(
-            leave_out(cast.sum_by_person(residuals), cast.videos_by_person),
-            leave_out(cast.sum_by_couple(residuals), cast.videos_by_couple),
+            leave_out(clusters.sum_by_person(residuals), clusters.videos_by_person),
+            leave_out(clusters.sum_by_couple(residuals), clusters.videos_by_couple),
         )
 
-    def __add__(self, other: Shifts) -> Shifts:
-        return Shifts(self.person + other.person, self.couple + other.couple)
+    def __add__(self, other: Influence) -> Influence:
+        return Influence(self.person + other.person, self.couple + other.couple)
 
-    def __mul__(self, weight: float) -> Shifts:
-        return Shifts(self.person * weight, self.couple * weight)
+    def __mul__(self, weight: float) -> Influence:
+        return Influence(self.person * weight, self.couple * weight)
 
-    def covariance(self, other: Shifts) -> float:
+    def covariance(self, other: Influence) -> float:
         # A swap leaves with its face and again with its body; the couples' term takes one back.
         return float(self.person @ other.person - self.couple @ other.couple)
 

@@ -7,10 +7,10 @@ from collections.abc import Callable, Sequence
 
 from scipy import optimize
 
-from audit.stats.cast import Cast
+from audit.stats.clusters import Clusters
 from audit.stats.contrasts import Contrast, Ratio
 from audit.stats.estimates import Rate, degrees_of_freedom
-from audit.stats.likeness import Likeness
+from audit.stats.intraclass import IntraclassCorrelation
 
 MOST_PEOPLE = 100_000
 
@@ -24,7 +24,7 @@ def people_to_settle(
     """
 
     def enough(size: float) -> bool:
-        return settled(contrast.grown(*(max(size / count, 1.0) for count in people)))
+        return settled(contrast.scaled(*(max(size / count, 1.0) for count in people)))
 
     too_few, plenty = float(min(people)), float(MOST_PEOPLE)
     if not enough(plenty):
@@ -36,11 +36,11 @@ def people_to_settle(
 
 
 def detectable_ratio(
-    group: Cast,
-    reference: Cast,
+    group: Clusters,
+    reference: Clusters,
     *,
     rate: float,
-    likeness: Likeness,
+    icc: IntraclassCorrelation,
     hurdles: Sequence[tuple[float, float]],
     power: float,
 ) -> float:
@@ -50,9 +50,9 @@ def detectable_ratio(
     `rate` is the reference's. Infinite if the group could err on every video and not be found out.
     """
 
-    def expected(cast: Cast, value: float) -> Rate:
-        size = len(cast) / likeness.design_effect(cast)
-        df = degrees_of_freedom(cast, likeness) if cast.shared_pairs.any else math.inf
+    def expected(clusters: Clusters, value: float) -> Rate:
+        size = len(clusters) / icc.design_effect(clusters)
+        df = degrees_of_freedom(clusters, icc) if clusters.shared_pairs.any else math.inf
         return Rate(value=value, variance=value * (1 - value) / size, size=size, df=df)
 
     def ratio_at(group_rate: float) -> Ratio:

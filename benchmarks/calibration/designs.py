@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from audit.data import VIDEO_COLUMNS, AuditData
+from audit.inputs.data import VIDEO_COLUMNS, AuditData
 
 DETECTOR = "simulated"
 GROUPS = np.array(["A", "B", "C", "D"])

@@ -9,11 +9,11 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import stats
 
-from audit.compare import compare
-from audit.comparison import Comparison
-from audit.measures import MEASURES
-from audit.policy import Attribute, Policy
-from audit.study import Study
+from audit.inference.family import compare
+from audit.inputs.measures import MEASURES
+from audit.inputs.policy import Attribute, Policy
+from audit.inputs.study import Study
+from audit.record.comparison import Comparison
 from benchmarks.calibration.designs import (
     DETECTOR,
     HARMED,

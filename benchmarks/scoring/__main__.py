@@ -12,8 +12,8 @@ from pathlib import Path
 from benchmarks.memory import measured
 from benchmarks.scoring import trials
 from benchmarks.scoring.clips import FRAMES, dfdc_like
-from detectors.catalogue import recipe_for
-from detectors.threads import usable_cores
+from detectors.builtin.catalogue import recipe_for
+from detectors.system.threads import usable_cores
 
 WORK = ("faces", "selimsef", "ntech", "length", "rerun")
 CHECKPOINT = "selimsef:111_36"

@@ -16,15 +16,15 @@ import torch
 from facenet_pytorch import MTCNN
 from PIL import Image
 
-from detectors import selimsef
 from detectors.base import evenly_spaced, normalized
-from detectors.checkpoints import load_into
+from detectors.builtin.ntech import model as ntech
+from detectors.builtin.ntech.networks import load_frame_model, load_sequence_model
+from detectors.builtin.ntech.tracks import DETECTION_STEP, Track, follow
+from detectors.builtin.selimsef import model as selimsef
 from detectors.faces import dsfd
 from detectors.faces.crops import cut
 from detectors.faces.face import Face
-from detectors.ntech import detector as ntech
-from detectors.ntech.networks import load_frame_model, load_sequence_model
-from detectors.ntech.tracks import DETECTION_STEP, Track, follow
+from detectors.nn.checkpoints import load_into
 from detectors.recipe import Recipe
 from detectors.video.decode import Pixels
 

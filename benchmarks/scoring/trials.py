@@ -18,14 +18,14 @@ import torch
 from benchmarks.memory import peak_gigabytes
 from benchmarks.scoring import baseline
 from detectors.base import Probabilities
+from detectors.builtin.selimsef.model import Selimsef
 from detectors.faces.dsfd import Dsfd
 from detectors.faces.face import Face
 from detectors.recipe import Recipe
-from detectors.running.jobs import Job, Post
+from detectors.running.jobs import Job, WorkerSpec
 from detectors.running.local import WORKER_ENVIRONMENT
 from detectors.running.scorer import Scorer
-from detectors.selimsef import Selimsef
-from detectors.threads import usable_cores
+from detectors.system.threads import usable_cores
 
 THE_FACE = Face(np.array([830.0, 420, 1090, 760]), 0.99, np.empty((0, 2)))
 
@@ -79,7 +79,7 @@ def _plain(work: str, recipe: Recipe, device: str, clips: list[Path]) -> Trial:
 
 def _ours(recipes: tuple[Recipe, ...], device: str, clips: list[Path]) -> Trial:
     """This is all that a worker does, less its pipe."""
-    scorer = Scorer(Post.sized(recipes, device, usable_cores(), len(clips) - 1))
+    scorer = Scorer(WorkerSpec.sized(recipes, device, usable_cores(), len(clips) - 1))
     scorer.start()
     keys = tuple(recipe.key for recipe in recipes)
 

@@ -18,7 +18,7 @@ from torchvision.models import resnet152
 from torchvision.ops import nms
 
 from detectors.faces.face import Face
-from detectors.threads import on_device
+from detectors.system.threads import on_device
 from detectors.video.decode import Pixels
 
 LONGER_SIDE = 512

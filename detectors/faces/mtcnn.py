@@ -11,7 +11,7 @@ from PIL import Image
 
 from detectors.faces.cascade import Cascade
 from detectors.faces.face import Face
-from detectors.threads import on_device
+from detectors.system.threads import on_device
 from detectors.video.decode import Pixels
 
 STRICT_THRESHOLDS = (0.6, 0.7, 0.9)

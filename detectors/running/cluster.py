@@ -12,11 +12,11 @@ from typing import Any
 from unittest import mock
 
 from detectors.errors import DetectorError
-from detectors.extras import import_extra
 from detectors.recipe import Recipe
-from detectors.running.jobs import Job, Outcomes, Post, Readiness, Worker
+from detectors.running.jobs import Job, Outcomes, Readiness, Worker, WorkerSpec
 from detectors.running.local import WORKER_ENVIRONMENT, python_path
-from detectors.weights import sha256_of
+from detectors.system.downloads import sha256_of
+from detectors.system.extras import import_extra
 
 log = logging.getLogger("evenface")
 
@@ -68,18 +68,18 @@ class Cluster:
         if not shares:
             raise DetectorError(f"The cluster has no node to score on {self.device}. Add one.")
         log.info("Starting %d workers on Ray, as it has room for them.", len(shares[:jobs]))
-        posts = (Post.sized(recipes, self.device, cores, jobs) for cores in shares[:jobs])
-        return [_Actor(self._ray, post, self._variables) for post in posts]
+        specs = (WorkerSpec.sized(recipes, self.device, cores, jobs) for cores in shares[:jobs])
+        return [_Actor(self._ray, spec, self._variables) for spec in specs]
 
 
 class _Actor:
-    def __init__(self, ray: ModuleType, post: Post, variables: dict[str, str]) -> None:
-        self.post, self._ray = post, ray
+    def __init__(self, ray: ModuleType, spec: WorkerSpec, variables: dict[str, str]) -> None:
+        self.spec, self._ray = spec, ray
         self._handle: Any = None
         self._kind = ray.remote(
-            num_cpus=post.cores,
-            num_gpus=int(post.device == "cuda"),
-            max_concurrency=post.lanes,
+            num_cpus=spec.cores,
+            num_gpus=int(spec.device == "cuda"),
+            max_concurrency=spec.lanes,
             runtime_env={"env_vars": variables},
         )(EvenfaceWorker)
 
@@ -87,7 +87,7 @@ class _Actor:
         for _ in range(MOST_RESTARTS):
             self._handle = self._kind.remote()
             try:
-                readiness: Readiness = self._ray.get(self._handle.start.remote(self.post))
+                readiness: Readiness = self._ray.get(self._handle.start.remote(self.spec))
             except self._ray.exceptions.RayError as error:
                 problem = (
                     f"A Ray worker cannot start: {str(error).strip().splitlines()[-1]} Install the "
@@ -115,15 +115,15 @@ class _Actor:
 class EvenfaceWorker:
     """Ray shows this name in its lists of processes and actors."""
 
-    def start(self, post: Post) -> Readiness:
+    def start(self, spec: WorkerSpec) -> Readiness:
         from detectors.running.scorer import Scorer
 
-        for recipe in post.recipes:
+        for recipe in spec.recipes:
             for path, sha256 in zip(recipe.weights, recipe.weight_hashes, strict=True):
                 if not path.is_file() or sha256_of(path) != sha256:
                     problem = f"A Ray worker has no {path}, or another. Put it on a shared path."
                     return Readiness(problem)
-        self._scorer = Scorer(post)
+        self._scorer = Scorer(spec)
         return self._scorer.start_for_caller()
 
     def score(self, job: Job) -> Outcomes:

@@ -28,7 +28,7 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Post:
+class WorkerSpec:
     """What one worker is to load, and its share of a machine."""
 
     recipes: tuple[Recipe, ...]
@@ -40,12 +40,12 @@ class Post:
     """The only one that it is shown, so that whatever it runs uses that."""
 
     @classmethod
-    def sized(cls, recipes: tuple[Recipe, ...], device: str, cores: int, jobs: int) -> Post:
+    def sized(cls, recipes: tuple[Recipe, ...], device: str, cores: int, jobs: int) -> WorkerSpec:
         return cls(recipes, device, cores, lanes=max(min(cores, jobs, MOST_LANES), 1))
 
 
 class Worker(Protocol):
-    post: Post
+    spec: WorkerSpec
 
     def start(self) -> None:
         """Return once the detectors are loaded. It may be started again after `stop`."""

@@ -16,10 +16,10 @@ from pathlib import Path
 from typing import IO
 
 from detectors.errors import DetectorError
-from detectors.processes import ProcessGroup
 from detectors.recipe import Recipe
-from detectors.running.jobs import Job, Outcomes, Post, Readiness, Worker
-from detectors.threads import usable_cores
+from detectors.running.jobs import Job, Outcomes, Readiness, Worker, WorkerSpec
+from detectors.system.processes import ProcessGroup
+from detectors.system.threads import usable_cores
 
 IN_PROCESS = "EVENFACE_IN_PROCESS"
 """If this variable is set, detectors run in the calling process, where a debugger sees them."""
@@ -42,12 +42,12 @@ class ThisMachine:
         if os.environ.get(IN_PROCESS):
             from detectors.running.scorer import Scorer
 
-            return [Scorer(Post.sized(recipes, self.device, usable_cores(), jobs))]
+            return [Scorer(WorkerSpec.sized(recipes, self.device, usable_cores(), jobs))]
         visible = os.environ.get("CUDA_VISIBLE_DEVICES")
         names = visible.split(",") if visible else [str(gpu) for gpu in range(self._gpus)]
         gpus: Sequence[str | None] = names[: min(self._gpus, jobs)] or [None]
-        post = Post.sized(recipes, self.device, max(usable_cores() // len(gpus), 1), jobs)
-        return [Process(replace(post, gpu=gpu)) for gpu in gpus]
+        spec = WorkerSpec.sized(recipes, self.device, max(usable_cores() // len(gpus), 1), jobs)
+        return [Process(replace(spec, gpu=gpu)) for gpu in gpus]
 
 
 def python_path() -> str:
@@ -76,12 +76,12 @@ class Process:
     `multiprocessing` would run the caller's script again in it.
     """
 
-    def __init__(self, post: Post) -> None:
-        self.post = post
+    def __init__(self, spec: WorkerSpec) -> None:
+        self.spec = spec
         self._group: ProcessGroup | None = None
 
     def start(self) -> None:
-        shown = {} if self.post.gpu is None else {"CUDA_VISIBLE_DEVICES": self.post.gpu}
+        shown = {} if self.spec.gpu is None else {"CUDA_VISIBLE_DEVICES": self.spec.gpu}
         self._group = ProcessGroup(
             [sys.executable, "-P", "-m", "detectors.running.worker"],
             stdin=subprocess.PIPE,
@@ -90,7 +90,7 @@ class Process:
         )
         process = self._group.leader
         assert process.stdout is not None
-        self._send(self.post)
+        self._send(self.spec)
         try:
             readiness: Readiness = pickle.load(process.stdout)
         except EOFError:

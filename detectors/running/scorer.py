@@ -8,27 +8,27 @@ from logging.handlers import BufferingHandler
 
 import cv2
 
-from detectors.device import choose_device
 from detectors.errors import DetectorError
+from detectors.nn.device import choose_device
 from detectors.outcome import Outcome, Status
-from detectors.running.jobs import Job, Outcomes, Post, Readiness
+from detectors.running.jobs import Job, Outcomes, Readiness, WorkerSpec
 from detectors.running.one_video import score_video
-from detectors.threads import set_cores, thread_pool
+from detectors.system.threads import set_cores, thread_pool
 
 
 class Scorer:
     """By itself it is a worker that nothing watches: a hang or a crash in it is the caller's."""
 
-    def __init__(self, post: Post) -> None:
-        self.post = post
+    def __init__(self, spec: WorkerSpec) -> None:
+        self.spec = spec
 
     def start(self) -> None:
-        post = self.post
-        set_cores(post.cores)
+        spec = self.spec
+        set_cores(spec.cores)
         cv2.setNumThreads(1)  # The lanes fill the cores.
-        device = choose_device(post.device)
-        self._detectors = {recipe.key: recipe.build(device) for recipe in post.recipes}
-        self._lanes = thread_pool(post.lanes, cores_each=max(post.cores // post.lanes, 1))
+        device = choose_device(spec.device)
+        self._detectors = {recipe.key: recipe.build(device) for recipe in spec.recipes}
+        self._lanes = thread_pool(spec.lanes, cores_each=max(spec.cores // spec.lanes, 1))
 
     def start_for_caller(self) -> Readiness:
         """Start, and gather what the process that waits for this one must be told."""

@@ -34,7 +34,7 @@ def supervised(
     for job in jobs:
         shared.waiting.put(_Attempt(job))
     for worker in workers:
-        threading.Thread(target=_Foreman(worker, shared).work, daemon=True).start()
+        threading.Thread(target=_WorkerLoop(worker, shared).work, daemon=True).start()
     try:
         left = sum(len(job.detectors) for job in jobs)
         while left:
@@ -56,7 +56,7 @@ class _Shared:
     timeout: float
 
 
-class _Foreman:
+class _WorkerLoop:
     """Keeps one worker busy, and replaces it when it is lost."""
 
     def __init__(self, worker: Worker, shared: _Shared) -> None:
@@ -96,7 +96,7 @@ class _Foreman:
         return None
 
     def _fill(self) -> None:
-        while len(self._running) < self._worker.post.lanes:
+        while len(self._running) < self._worker.spec.lanes:
             try:
                 attempt = self._next = self._next or self._shared.waiting.get_nowait()
             except queue.Empty:

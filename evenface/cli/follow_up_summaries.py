@@ -7,18 +7,18 @@ from pathlib import Path
 
 import pandas as pd
 
-from audit import wording
-from audit.findings import Findings, fold
-from audit.follow_up import layout
+from audit.documents import follow_up_tables as layout
+from audit.documents import wording
+from audit.documents.findings import Findings, fold
 from audit.follow_up.between_runs import RunComparison
 from audit.follow_up.changes import Change
 from audit.follow_up.remedies import Mitigation
-from audit.follow_up.results import ClaimCheck
-from audit.gate import Gate
+from audit.inference.gate import Gate
 from audit.model import defined
+from audit.record.follow_ups import ClaimCheck
 from evenface.cli.summaries import show_item, show_table, wrapped
 from evenface.cli.terminal import say
-from evenface.workflows.tracking import RATES
+from evenface.workflows.history import RATES
 from evenface.workspace.layout import HISTORY
 
 MOST_SUPPORTED = 20

@@ -26,7 +26,7 @@ def serve(
 ) -> None:
     """Start Label Studio, installing it on first use. Ctrl-C stops it."""
     from evenface.workspace.config import read_config
-    from evenface.workspace.labelling import labelling_home
+    from evenface.workspace.label_home import labelling_home
 
     # Left to itself, this signal would end Evenface and leave the server running.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))

@@ -9,20 +9,20 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from audit import wording
-from audit.findings import Findings, Folded
-from audit.measures import MEASURES
+from audit.documents import wording
+from audit.documents.findings import Findings, Folded
+from audit.inputs.measures import MEASURES
 from audit.model import defined
 from evenface.cli.terminal import say
-from evenface.workflows.planning import Plan
-from evenface.workflows.workspace import describe
-from evenface.workspace.documents import DocumentFolder
+from evenface.workflows.plan import Plan
+from evenface.workflows.run import describe
+from evenface.workspace.document_folder import DocumentFolder
 from evenface.workspace.layout import CONFIG, REPORT, RESULTS, SCORES
-from evenface.workspace.run import Run
-from labeling.progress import LabelStatus
+from evenface.workspace.stored_run import Run
+from labeling.status import LabelStatus
 
 if TYPE_CHECKING:
-    from evenface.workflows.doctoring import Checkup  # Loads torch.
+    from evenface.workflows.doctor import Checkup  # Loads torch.
 
 MOST_FINDINGS = 8
 

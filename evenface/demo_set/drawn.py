@@ -1,4 +1,4 @@
-"""A cast of drawn people. They have a skin tone, and no race."""
+"""The demo's drawn people. They have a skin tone, and no race."""
 
 from __future__ import annotations
 
@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from audit.policy import Attribute
+from audit.inputs.policy import Attribute
 from detectors.video.decode import Pixels
-from evenface.demo_set.subjects import Subject, Troupe
+from evenface.demo_set.demo_people import DemoPeople, Subject
 
 Canvas = NDArray[np.float32]
 
@@ -26,7 +26,7 @@ CAST = {
 }
 
 
-def drawn_troupe(rng: np.random.Generator) -> Troupe:
+def drawn_people(rng: np.random.Generator) -> DemoPeople:
     subjects: list[Subject] = []
     for split, tones in CAST.items():
         for tone, count in tones.items():
@@ -35,7 +35,7 @@ def drawn_troupe(rng: np.random.Generator) -> Troupe:
                 labels = {"skin_tone": tone, "handedness": ("right", "left")[number % 2]}
                 person = f"p{len(subjects) + 1:03}"
                 subjects.append(Subject(person, [draw_portrait(tone, rng)], labels, split))
-    return Troupe(
+    return DemoPeople(
         subjects,
         attributes={
             "skin_tone": Attribute(reference="light", labelled="scripted"),

@@ -1,4 +1,4 @@
-"""A cast from photographs of consenting people, with what they said of themselves."""
+"""The demo's people from photographs, taken with consent, with what they said of themselves."""
 
 from __future__ import annotations
 
@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from audit.groups import MAX_CATEGORIES
-from audit.numbers import means_unknown, parse_numbers
-from audit.policy import Attribute
+from audit.inputs.groups import MAX_CATEGORIES
+from audit.inputs.numbers import means_unknown, parse_numbers
+from audit.inputs.policy import Attribute
 from detectors.errors import UnreadableVideo
 from detectors.faces.crops import resize
 from detectors.video.decode import Pixels, read_still
-from evenface.demo_set.subjects import Subject, Troupe
+from evenface.demo_set.demo_people import DemoPeople, Subject
 from evenface.errors import InputError
 from evenface.readers import cells
 from evenface.readers.people import labels_by
@@ -24,7 +24,7 @@ CREDITS = "CREDITS.txt"
 """If it lies beside the table, its text is shown in the documents."""
 
 
-def photographed_troupe(path: Path, rng: np.random.Generator, *, for_training: bool) -> Troupe:
+def photographed_people(path: Path, rng: np.random.Generator, *, for_training: bool) -> DemoPeople:
     """Unless a detector is to be trained, there is no split and everyone is evidence."""
     table = read_table(path, "portraits", ("image",))
     table.require("image", "person")
@@ -58,7 +58,7 @@ def photographed_troupe(path: Path, rng: np.random.Generator, *, for_training: b
         "labels. The fakes are Evenface's own simple face swaps, so a detector may do differently "
         "on fakes made by other means. "
     ) + (credits.read_text(encoding="utf-8-sig", errors="replace") if credits.is_file() else "")
-    return Troupe(subjects, attributes, "Audit on clips made from portraits", about.strip(), 2)
+    return DemoPeople(subjects, attributes, "Audit on clips made from portraits", about.strip(), 2)
 
 
 def _attribute(values: pd.Series[str]) -> Attribute:

@@ -1,4 +1,4 @@
-"""Filming a troupe: the clips, their manifest and the table of people."""
+"""Filming the demo's people: the clips, their manifest and the table of people."""
 
 from __future__ import annotations
 
@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 
 from detectors.faces.face import Face, FaceFinder
-from detectors.threads import side_by_side
+from detectors.system.threads import side_by_side
 from detectors.video.decode import Pixels
 from detectors.video.encode import write_clip
-from evenface.demo_set.footage import film, swap_face
-from evenface.demo_set.subjects import Subject, Troupe
+from evenface.demo_set.demo_people import DemoPeople, Subject
+from evenface.demo_set.filming import film, swap_face
 from evenface.errors import InputError
 from evenface.progress import tracked
 
@@ -30,10 +30,10 @@ class _Pose:
 
 
 def produce(
-    troupe: Troupe, folder: Path, finder: FaceFinder, rng: np.random.Generator
+    demo_people: DemoPeople, folder: Path, finder: FaceFinder, rng: np.random.Generator
 ) -> pd.DataFrame:
     """Write the clips under `folder`, and return their manifest."""
-    subjects = troupe.subjects
+    subjects = demo_people.subjects
 
     def poses_of(subject: Subject) -> list[_Pose]:
         searched = ((pixels, finder.find(pixels)) for pixels in subject.portraits)
@@ -45,7 +45,7 @@ def produce(
         log.warning("No face was found for %s, who get real clips only.", ", ".join(faceless))
     rows = []
     for number, subject in enumerate(tracked(subjects, len(subjects), "Making clips"), start=1):
-        for take, (still, face) in enumerate(_takes(troupe, subject, poses, rng), start=1):
+        for take, (still, face) in enumerate(_takes(demo_people, subject, poses, rng), start=1):
             label = "real" if face is subject else "fake"
             video = f"{label}/{number:03}_{take}.mp4"
             write_clip(folder / video, film(still, rng))
@@ -56,25 +56,32 @@ def produce(
     return manifest.dropna(axis="columns", how="all")
 
 
-def people_table(troupe: Troupe) -> pd.DataFrame:
-    return pd.DataFrame({"person": subject.person, **subject.labels} for subject in troupe.subjects)
+def people_table(demo_people: DemoPeople) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"person": subject.person, **subject.labels} for subject in demo_people.subjects
+    )
 
 
 def _takes(
-    troupe: Troupe, subject: Subject, poses: dict[Subject, list[_Pose]], rng: np.random.Generator
+    demo_people: DemoPeople,
+    subject: Subject,
+    poses: dict[Subject, list[_Pose]],
+    rng: np.random.Generator,
 ) -> Iterator[tuple[Pixels, Subject]]:
     """The stills that have this person as the body, each with the person whose face it shows."""
-    for take in range(troupe.clips_each):
+    for take in range(demo_people.clips_each):
         yield subject.portraits[take % len(subject.portraits)], subject
     others = [s for s in poses if poses[s] and s is not subject and s.split == subject.split]
     if not others or not poses[subject]:
         return
-    categories = [name for name, stated in troupe.attributes.items() if stated.kind == "category"]
+    categories = [
+        name for name, stated in demo_people.attributes.items() if stated.kind == "category"
+    ]
     alike = [s for s in others if all(s.labels.get(c) == subject.labels.get(c) for c in categories)]
-    for take in range(troupe.clips_each):
+    for take in range(demo_people.clips_each):
         # Most swaps pair people who look alike, as forgers do. The last may cross groups, so that
         # face and body can be told apart.
-        partners = alike if alike and take < troupe.clips_each - 1 else others
+        partners = alike if alike and take < demo_people.clips_each - 1 else others
         partner = partners[rng.integers(len(partners))]
         body, donor = (poses[s][take % len(poses[s])] for s in (subject, partner))
         yield swap_face(body.pixels, body.face, donor.pixels, donor.face, rng), partner

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from audit.data import ROLES, VIDEO_COLUMNS, AuditData
-from audit.policy import Attribute
-from audit.provenance import InputFile
+from audit.inputs.data import ROLES, VIDEO_COLUMNS, AuditData
+from audit.inputs.policy import Attribute
+from audit.record.provenance import InputFile
 from evenface.errors import InputError
 from evenface.readers import cells
 from evenface.readers.people import check_join, labels_by, read_people
@@ -19,7 +19,7 @@ from evenface.readers.table import ColumnMap, Table, TableSource, read_table
 from evenface.readers.vendor_files import is_submission, with_score_column
 from evenface.readers.video_rows import ambiguous_names, match_names, one_row_each, video_rows
 from evenface.readers.video_set import VideoSet
-from evenface.readers.votes import (
+from evenface.readers.vote_files import (
     Votes,
     holds_votes,
     read_full_export,

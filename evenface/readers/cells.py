@@ -10,8 +10,8 @@ import pandas as pd
 import pyarrow
 import pyarrow.compute
 
-from audit.data import NO_VALUE, UNKNOWN
-from audit.numbers import parse_numbers
+from audit.inputs.data import NO_VALUE, UNKNOWN
+from audit.inputs.numbers import parse_numbers
 from audit.stats.arrays import Ints
 from evenface.readers.table import Table
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from audit.data import UNKNOWN
+from audit.inputs.data import UNKNOWN
 from evenface.errors import InputError
 from evenface.readers import cells
 from evenface.readers.table import ColumnMap, Table, TableSource, read_table

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from audit.data import ScoreKind
+from audit.inputs.data import ScoreKind
 from audit.stats.arrays import Floats
 from detectors.outcome import Status
 from evenface.errors import InputError

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from detectors.outside.declarations import KINDS, Named
+from detectors.external.declarations import KINDS, Named
 from evenface.errors import InputError
 from evenface.readers.text import decode, read_bytes
 

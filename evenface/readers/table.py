@@ -13,10 +13,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from audit.provenance import InputFile
+from audit.record.provenance import InputFile
 from evenface.errors import InputError, shortened
-from evenface.readers.formats import check_size, numbered, parse
 from evenface.readers.formulas import unguarded
+from evenface.readers.table_formats import check_size, numbered, parse
 from evenface.readers.text import read_bytes
 
 TableSource = str | os.PathLike[str] | pd.DataFrame

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from detectors.outside.fakefinder_api import MODELS
+from detectors.external.fakefinder_api import MODELS
 from evenface.readers.scores import ScoreFormat
 from evenface.readers.table import Table
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import pandas as pd
 
-from audit.data import ALL, UNKNOWN, VIDEO_COLUMNS
+from audit.inputs.data import ALL, UNKNOWN, VIDEO_COLUMNS
 from evenface.readers import cells
 from evenface.readers.limits import MOST_SPLITS
 from evenface.readers.table import Table

@@ -9,13 +9,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from audit.data import VIDEO_COLUMNS
-from audit.policy import Attribute
-from audit.provenance import InputFile
+from audit.inputs.data import VIDEO_COLUMNS
+from audit.inputs.policy import Attribute
+from audit.record.provenance import InputFile
 from detectors.video.formats import is_video
 from evenface.errors import InputError
 from evenface.readers.datasets import casual_conversations
-from evenface.readers.datasets.layout import Dataset
+from evenface.readers.datasets.dataset import Dataset
 from evenface.readers.datasets.recognise import LISTINGS, recognise
 from evenface.readers.table import ColumnMap, TableSource, read_table
 from evenface.readers.video_rows import UNASSIGNED, one_row_each, video_rows

@@ -1,1 +1,1 @@
-"""One module for each command. They connect the parts and hold no method of their own."""
+"""One module for each command, under the command's name. Workflows only connect parts."""

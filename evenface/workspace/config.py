@@ -8,8 +8,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Discriminator, Field, Tag
 
-from audit.policy import Policy
-from detectors.outside.declarations import (
+from audit.inputs.policy import Policy
+from detectors.external.declarations import (
     KINDS,
     Classifier,
     Command,
@@ -21,9 +21,9 @@ from detectors.outside.declarations import (
 )
 from detectors.video.conditions import Condition
 from evenface.errors import InputError
-from evenface.execution import Execution
-from evenface.readers.policy import Settings, read_policy
+from evenface.readers.policy_layers import Settings, read_policy
 from evenface.readers.settings import read_toml, validated
+from evenface.workspace.execution import Execution
 from evenface.workspace.layout import CONFIG, is_workspace
 from evenface.workspace.versions import refuse_newer
 from labeling.scheme import Scheme

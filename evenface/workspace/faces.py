@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from evenface.workspace import layout
-from evenface.workspace.labelling import faces_in, labelling_home
+from evenface.workspace.label_home import faces_in, labelling_home
 from evenface.workspace.owned import OwnedFolder
 
 log = logging.getLogger("evenface")

@@ -8,16 +8,16 @@ from pathlib import Path
 
 import pandas as pd
 
-from audit.data import AuditData
-from audit.policy import Policy
+from audit.inputs.data import AuditData
+from audit.inputs.policy import Policy
 from detectors.recipe import Recipe
 from evenface.errors import InputError
 from evenface.readers.audit_data import DataReader
-from evenface.readers.policy import layered, with_orders
+from evenface.readers.policy_layers import layered, with_orders
 from evenface.readers.sampling import sampled
 from evenface.readers.table import ColumnMap, Table, origin_of
 from evenface.readers.video_set import VideoSet, read_video_set
-from evenface.readers.votes import Votes
+from evenface.readers.vote_files import Votes
 from evenface.workspace.config import Config, read_config
 from evenface.workspace.layout import STORE
 from evenface.workspace.store import open_store

@@ -18,7 +18,7 @@ from typing import Any
 import pandas as pd
 
 from detectors.errors import UnreadableVideo
-from detectors.weights import sha256_of
+from detectors.system.downloads import sha256_of
 from evenface.readers.video_set import MANIFEST
 from evenface.workspace import layout
 from evenface.workspace.ledger import Entry

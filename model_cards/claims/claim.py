@@ -6,9 +6,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from audit.data import Role
+from audit.inputs.data import Role
+from audit.inputs.policy import Share
 from audit.model import Model
-from audit.policy import Share
 
 Rate = Literal["accuracy", "fpr", "fnr", "tpr", "tnr", "precision", "auc", "no_answer"]
 RELATIONS = ("at_least", "at_most", "equals", "gap_at_most", "no_gap")

@@ -5,18 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from audit import wording
-from audit.category_gaps import CategoryView
-from audit.comparison import Comparison
-from audit.follow_up.results import CheckedClaim, Support
-from audit.gate import is_moot
-from audit.groups import Grouping
-from audit.measures import MEASURES, Measure
-from audit.meters import meter_for
-from audit.record import DetectorRecord
+from audit.documents import wording
+from audit.inference.categorical import CategoryView
+from audit.inference.estimators import estimator_for
+from audit.inference.gate import is_moot
+from audit.inputs.groups import Grouping
+from audit.inputs.measures import MEASURES, Measure
+from audit.inputs.study import Study
+from audit.record.comparison import Comparison
+from audit.record.follow_ups import CheckedClaim, Support
+from audit.record.schema import DetectorRecord
 from audit.stats.contrasts import Contrast, Difference
 from audit.stats.estimates import Estimate
-from audit.study import Study
 from model_cards.claims.claim import Claim, Unread
 
 NEAR = 0.05
@@ -100,17 +100,24 @@ class Judge:
             self.detector.score_kind
         ):
             return
-        sample, is_gap = study.sample(name)[study.data.splits[split]], claim.gap_at_most is not None
+        predictions, is_gap = (
+            study.predictions(name)[study.data.splits[split]],
+            claim.gap_at_most is not None,
+        )
         if claim.attribute is None and not is_gap:
-            side = meter_for(measure, sample, 0 * sample.rows).side(sample.everything, "face")
+            side = estimator_for(measure, predictions, 0 * predictions.rows).estimate_group(
+                predictions.everything, "face"
+            )
             yield f"The {measure.title}", side.estimate if side.support >= needed else None
             return
         roles = study.roles[:1] if measure.needs == ("real",) else study.roles
         for grouping in self._groupings(claim):
             for role in [claim.role] if claim.role in roles else roles:
-                view = CategoryView(study, name, split, sample, grouping, role or "face")
-                meter, by = view.meter(measure), f", by {role}," * (len(roles) > 1)
-                sides = {g: meter.side(view.members(g), view.role) for g in grouping.known}
+                view = CategoryView(study, name, split, predictions, grouping, role or "face")
+                estimator, by = view.estimator(measure), f", by {role}," * (len(roles) > 1)
+                sides = {
+                    g: estimator.estimate_group(view.members(g), view.role) for g in grouping.known
+                }
                 found = {g: s.estimate if s.support >= needed else None for g, s in sides.items()}
                 for group in (
                     g for g in (grouping.compared if is_gap else found) if _is(claim.group, g)

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from audit.data import UNKNOWN
-from audit.overview import Overview
+from audit.inference.overview import Overview
+from audit.inputs.data import UNKNOWN
 from model_cards.claims import vocabulary as words
 from model_cards.claims.claim import Claim, Unread
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from difflib import SequenceMatcher
 
-from audit.follow_up.results import CheckedClaim
-from audit.record import DetectorRecord, Record
-from audit.statements import Edition
+from audit.documents.statements import DocumentContext
+from audit.record.follow_ups import CheckedClaim
+from audit.record.schema import DetectorRecord, Record
 from model_cards.card import CLAIMS_HEADING, render_card
 
 _FIGURE = r"[-+≈]?[\d.,]*\d(?:e-\d+)?%?|unbounded|n/a|\b(?:fail|pass|inconclusive|untestable)\b"
@@ -23,7 +23,7 @@ def quoted(
         return [], set()
     theirs, ours = (
         _OTHERS_CLAIMS.sub(lambda section: "\n" * section[0].count("\n"), text).split("\n")
-        for text in (card, render_card(Edition(record), detector))
+        for text in (card, render_card(DocumentContext(record), detector))
     )
     settled = {number for number, line in enumerate(theirs) if not line.strip()}
     their_shapes, our_shapes = (

@@ -87,7 +87,7 @@ def test_a_fine_tuned_classifier_is_saved_in_a_form_that_scores(tmp_path, kind):
         table += 'model = "test_resnet"'
         torch.save(timm.create_model("test_resnet", num_classes=2).state_dict(), tmp_path / "model")
     elif kind == "mesonet":
-        from detectors.mesonet import _model
+        from detectors.builtin.mesonet.model import _model
 
         torch.save(_model(inception=True).state_dict(), tmp_path / "model")
     else:

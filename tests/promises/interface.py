@@ -17,8 +17,8 @@ from typer.main import get_command
 
 import evenface
 from evenface.cli.app import app
-from labeling.progress import status_of
 from labeling.scheme import Scheme
+from labeling.status import status_of
 
 SNAPSHOT = Path(__file__).with_name("released.json")
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "format-1"

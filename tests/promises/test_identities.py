@@ -10,10 +10,10 @@ import pytest
 from pydantic import create_model
 
 import evenface
-from audit.comparison import Comparison
-from audit.identity import audit_id
-from audit.policy import Attribute, Policy
-from detectors.outside.declarations import Command
+from audit.inputs.policy import Attribute, Policy
+from audit.record.comparison import Comparison
+from audit.record.identity import audit_id
+from detectors.external.declarations import Command
 from detectors.video.conditions import Condition
 from tests.promises.interface import FIXTURE
 from tests.support.workspaces import recipes

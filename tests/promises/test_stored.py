@@ -11,8 +11,8 @@ import pytest
 
 import evenface
 from audit import engine
-from audit.report.pdf import find_browsers
-from evenface.workflows import workspace as running
+from audit.documents.pdf import find_browsers
+from evenface.workflows import run as running
 from evenface.workspace.store import open_store
 from tests.support.clips import face_clip
 from tests.support.disk import contents, refused, visible

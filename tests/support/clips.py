@@ -6,10 +6,11 @@ import av
 import numpy as np
 import torch
 
-from detectors import tinynet, training
+from detectors import training
+from detectors.builtin.tinynet import model as tinynet
 from detectors.video.encode import write_clip
 from evenface.demo_set.drawn import draw_portrait
-from evenface.demo_set.footage import film
+from evenface.demo_set.filming import film
 
 
 def portrait(seed=0, tone="medium"):

@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Any
 
-from audit.policy import Attribute
-from evenface.readers.datasets.layout import Dataset, Row, listing
+from audit.inputs.policy import Attribute
+from evenface.readers.datasets.dataset import Dataset, Row, listing
 
 ANNOTATIONS = "CC_annotations"
 """The folder that the labels unpack into, beside those of the videos."""

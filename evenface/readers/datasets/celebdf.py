@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from evenface.errors import InputError
-from evenface.readers.datasets.layout import Dataset, Row, misnamed, videos_in
+from evenface.readers.datasets.dataset import Dataset, Row, misnamed, videos_in
 from evenface.readers.text import decode, read_bytes
 
 TEST_LIST = "List_of_testing_videos.txt"

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from evenface.readers import cells
-from evenface.readers.datasets.layout import Dataset, Row, listing, videos_in
+from evenface.readers.datasets.dataset import Dataset, Row, listing, videos_in
 from evenface.readers.table import read_table
 from evenface.readers.text import read_bytes
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
-from evenface.readers.datasets.layout import Dataset, Row, listing, misnamed, videos_in
+from evenface.readers.datasets.dataset import Dataset, Row, listing, misnamed, videos_in
 
 QUALITIES = ("raw", "c0", "c23", "c40")
 REENACTMENTS = ("Face2Face", "NeuralTextures")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from evenface.readers.datasets import casual_conversations, celebdf, dfdc, faceforensics
-from evenface.readers.datasets.layout import Dataset
+from evenface.readers.datasets.dataset import Dataset
 
 LISTINGS = (
     *("dataset.json", "metadata.json", celebdf.TEST_LIST),

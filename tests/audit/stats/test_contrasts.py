@@ -8,10 +8,10 @@ from scipy import optimize, stats
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
-from audit.stats.cast import Cast
+from audit.stats.clusters import Clusters
 from audit.stats.contrasts import Difference, Ratio, WelchDifference
 from audit.stats.estimates import Rate, estimate_mean, estimate_rate
-from audit.stats.likeness import Likeness
+from audit.stats.intraclass import IntraclassCorrelation
 from audit.stats.multiplicity import adjust
 from audit.stats.per_video import fisher_p
 
@@ -24,7 +24,7 @@ def rate(events, videos, df=math.inf):
 
 
 def strangers(videos):
-    return Cast.of(np.arange(videos), np.arange(videos))
+    return Clusters.of(np.arange(videos), np.arange(videos))
 
 
 counts = st.integers(1, 400).flatmap(lambda n: st.tuples(st.integers(0, n), st.just(n)))
@@ -34,7 +34,7 @@ correlations = st.floats(-0.9, 0.9)
 
 def independent_limits(events, videos):
     outcomes = (np.arange(videos) < events).astype(float)
-    return estimate_rate(outcomes, strangers(videos), Likeness(0, 0)).limits(0.05)
+    return estimate_rate(outcomes, strangers(videos), IntraclassCorrelation(0, 0)).limits(0.05)
 
 
 @pytest.mark.parametrize(("events", "videos"), [(0, 20), (1, 260), (44, 255), (300, 900)])
@@ -116,7 +116,7 @@ def test_independent_means_get_welchs_test_and_interval():
     a, b = rng.normal(0.8, 0.1, 12), rng.normal(0.9, 0.03, 40)
     everyone = strangers(52)
     sides = [
-        estimate_mean(values, everyone[rows], Likeness(0, 0))
+        estimate_mean(values, everyone[rows], IntraclassCorrelation(0, 0))
         for values, rows in ((a, np.arange(12)), (b, np.arange(12, 52)))
     ]
     gap, welch = WelchDifference.between(*sides), stats.ttest_ind(a, b, equal_var=False)
@@ -127,14 +127,14 @@ def test_independent_means_get_welchs_test_and_interval():
 @pytest.mark.parametrize("errors_elsewhere", [0, 3, 60])
 def test_the_upper_limit_does_not_collapse_between_no_error_and_one(errors_elsewhere):
     person = np.repeat(np.arange(58), 20)
-    cast, small = Cast.of(person, person), person < 13
+    clusters, small = Clusters.of(person, person), person < 13
 
     def upper_limit(errors):
         events = np.zeros(len(person))
         events[:errors] = 1
         events[np.random.default_rng(0).choice(np.flatnonzero(~small), errors_elsewhere, False)] = 1
-        likeness = Likeness.pooled(events, cast, small.astype(int))
-        return estimate_rate(events[small], cast[small], likeness).limits(0.05)[1]
+        icc = IntraclassCorrelation.pooled(events, clusters, small.astype(int))
+        return estimate_rate(events[small], clusters[small], icc).limits(0.05)[1]
 
     # Taking the effective size as the people at zero errors gives 27%, and then 2.5% with one.
     assert upper_limit(1) > upper_limit(0) / 2

@@ -3,7 +3,7 @@ from concurrent.futures import Future
 from pathlib import Path
 
 from detectors.outcome import Outcome, Status
-from detectors.running.jobs import Job, Post
+from detectors.running.jobs import Job, WorkerSpec
 from detectors.running.local import ThisMachine
 from detectors.running.supervisor import supervised
 
@@ -11,7 +11,7 @@ from detectors.running.supervisor import supervised
 class Scripted:
     """It is lost whenever the detector `weak` gets a video whose number ends in 7."""
 
-    post = Post((), "cpu", cores=3, lanes=3)
+    spec = WorkerSpec((), "cpu", cores=3, lanes=3)
 
     def start(self):
         self.lost = False
@@ -47,5 +47,5 @@ def test_every_gpu_gets_a_worker_and_a_share_of_the_cores(monkeypatch):
     monkeypatch.setattr("detectors.running.local.usable_cores", lambda: 8)
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "5,3")
     monkeypatch.delenv("EVENFACE_IN_PROCESS")
-    posts = [worker.post for worker in ThisMachine("auto").workers((), jobs=100)]
-    assert [(post.gpu, post.cores) for post in posts] == [("5", 4), ("3", 4)]
+    specs = [worker.spec for worker in ThisMachine("auto").workers((), jobs=100)]
+    assert [(spec.gpu, spec.cores) for spec in specs] == [("5", 4), ("3", 4)]

@@ -8,10 +8,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import evenface
-from audit.overview import AttributeOverview, GroupCount, Overview
+from audit.inference.overview import AttributeOverview, GroupCount, Overview
 from evenface.readers.audit_data import DataReader
 from evenface.readers.scores import ScoreFormat
-from evenface.readers.votes import read_votes
+from evenface.readers.vote_files import read_votes
 from evenface.workspace.config import read_config
 from model_cards.claims.card_parts import claims_in
 from model_cards.claims.phrases import Reader

@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 import evenface
-from audit.agreement import agreement_of
-from evenface.readers.votes import with_majorities
+from audit.inputs.agreement import agreement_of
+from evenface.readers.vote_files import with_majorities
 from labeling.subjects import code_of
 from tests.support.tables import clustered
 

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 import evenface
-from evenface.workflows import mitigating
+from evenface.workflows import mitigate as mitigating
 from tests.support.disk import PRINTING_BROWSER, contents, script, started, visible, wait_until
 from tests.support.tables import clustered
 from tests.support.workspaces import filmed_workspace, stored_workspace

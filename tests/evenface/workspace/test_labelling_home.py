@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from evenface.workspace.labelling import create_labelling_home, labelling_home
+from evenface.workspace.label_home import create_labelling_home, labelling_home
 
 
 @pytest.mark.parametrize("taken_by", [None, "__init__.py", "guide.pdf"])

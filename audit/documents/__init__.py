@@ -1,0 +1,1 @@
+"""What a reader sees, made from a record alone."""

@@ -1,0 +1,56 @@
+"""Markdown templates in which every value is text, unless it is marked as Markdown."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from audit.documents import wording
+from audit.documents.statements import UNANSWERED, DocumentContext
+
+
+class Markdown(str):
+    __slots__ = ()
+
+
+def escaped(value: object) -> Markdown:
+    if isinstance(value, Markdown):
+        return value
+    text = " ".join("".join(c if c.isprintable() else " " for c in str(value)).split())
+    text = re.sub(
+        r"[\\`*\[\]<>|~$]|&(?=#?\w+;)|(?<!\w)_|_(?!\w)|^[#=]|^[-+](?=[-\s])", r"\\\g<0>", text
+    )
+    return Markdown(re.sub(r"^(\d+)([.)] )", r"\1\\\2", text))
+
+
+def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Markdown:
+    lines = [f"| {' | '.join(map(escaped, cells))} |" for cells in (headers, *rows)]
+    return Markdown("\n".join([lines[0], "|" + "---|" * len(headers), *lines[1:]]))
+
+
+def answer(text: str | None) -> Markdown:
+    return escaped(text) if text and text.strip() else Markdown(f"*{UNANSWERED}*")
+
+
+def render_markdown(package: str, template: str, context: DocumentContext, **values: object) -> str:
+    environment = Environment(
+        loader=PackageLoader(package, "."),
+        finalize=escaped,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    text = environment.get_template(template).render(
+        context=context,
+        record=context.record,
+        policy=context.record.policy,
+        overview=context.record.overview,
+        say=wording,
+        table=table,
+        answer=answer,
+        **values,
+    )
+    return re.sub(r"\n{3,}", "\n\n", text)

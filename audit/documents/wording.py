@@ -1,0 +1,201 @@
+"""Numbers and comparisons in plain words, the same in every document and on the terminal."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from functools import partial
+
+from audit.inputs.measures import MEASURES, Kind
+from audit.record.comparison import Comparison
+from audit.record.interval import Interval
+from audit.stats.contrasts import divide
+from audit.stats.power import MOST_PEOPLE
+
+UNDEFINED = "n/a"
+
+RATE_TITLES = {
+    "accuracy": "Accuracy",
+    "fpr": "False positive rate",
+    "fnr": "False negative rate",
+    "no_answer": "No-answer rate",
+    "auc": "AUC",
+}
+
+_EVENTS = {
+    "air": ("videos of", "were flagged"),
+    "air_standardized": ("at the same mix of real and fake, videos of", "were flagged"),
+    "fpr_ratio": ("real videos of", "were wrongly flagged as fake"),
+    "fnr_ratio": ("fakes of", "were missed"),
+    "tpr_ratio": ("fakes of", "were caught"),
+    "tnr_ratio": ("real videos of", "were cleared"),
+    "accuracy_ratio": ("videos of", "were judged correctly"),
+    "precision_ratio": ("flags on videos of", "were right"),
+    "no_answer_ratio": ("videos of", "got no answer"),
+}
+
+
+def number(value: float | None, digits: int = 2) -> str:
+    if value is None:
+        return UNDEFINED
+    if math.isinf(value):
+        return "unbounded"
+    if abs(value) >= 100:
+        return f"{value:,.0f}"
+    text = f"{value:z.{digits}f}"
+    return "≈0" if value and not float(text) else text  # Not quite 0 must not read as none.
+
+
+def percent(value: float | None) -> str:
+    return UNDEFINED if value is None else f"{number(100 * value, 1)}%"
+
+
+def p_value(value: float | None) -> str:
+    return "< 0.001" if value is not None and value < 0.001 else number(value, 3)
+
+
+def plural(count: float, one: str, many: str | None = None) -> str:
+    return f"{count:,.0f} {one if count == 1 else many or one + 's'}"
+
+
+def people(count: float) -> str:
+    return plural(count, "person", "people")
+
+
+def units(count: float, unit: str) -> str:
+    """The pieces of evidence: people, or without their ids the clips that stand in for them."""
+    return people(count) if unit == "person" else plural(count, "clip")
+
+
+def listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def spaced(name: str) -> str:
+    return name.replace("_", " ")
+
+
+def reading(measure: str, value: float | None) -> str:
+    """One side's rate or mean."""
+    return percent(value) if MEASURES[measure].is_ratio else number(value, 3)
+
+
+def gap(measure: str, value: float | None) -> str:
+    """An estimate, or one of its limits."""
+    is_difference = MEASURES[measure].kind in (Kind.MEAN, Kind.LOSS, Kind.AUC)
+    return number(value, 3 if is_difference else 2)
+
+
+def estimate(row: Comparison) -> str:
+    """With more digits where rounding would put it on the limit that it is past."""
+    limits = [limit for limit in (row.band_low, row.band_high) if limit != row.estimate]
+    text = gap(row.measure, row.estimate)
+    on_limit = any(limit is not None and gap(row.measure, limit) == text for limit in limits)
+    return number(row.estimate, 4) if on_limit else text
+
+
+def interval(row: Comparison) -> str:
+    if row.low is None:
+        return UNDEFINED
+    return f"{gap(row.measure, row.low)} to {gap(row.measure, row.high)}"
+
+
+def headline(row: Comparison) -> str:
+    """Who is worse off, and in which way."""
+    if row.worse_off is None or row.harm is None:
+        return subject(row)
+    harm = row.harm if "less" in row.harm else f"{row.harm} more often"
+    if row.group is None:
+        return f"People of {spaced(row.worse_off)}: {harm}"
+    other = row.reference if row.worse_off == row.group else row.group
+    return f"{spaced(row.attribute).capitalize()} “{row.worse_off}”: {harm} than “{other}”"
+
+
+def subject(row: Comparison) -> str:
+    """What is compared, without taking sides."""
+    title = MEASURES[row.measure].title
+    if row.group is None:
+        return f"{spaced(row.attribute).capitalize()} and {title}"
+    return f"{spaced(row.attribute).capitalize()} “{row.group}” against “{row.reference}”, {title}"
+
+
+def evidence(row: Comparison, confidence: float) -> str:
+    """How large the gap is, and how sure."""
+    measure = MEASURES[row.measure]
+    sure = f"{100 * confidence:g}% interval {interval(row)}"
+    ours_from, theirs_from = (
+        units(n or 0, "video" if row.provisional else "person")
+        for n in (row.people, row.reference_people)
+    )
+    if row.group is None:
+        return f"Gini coefficient {estimate(row)} ({sure}; {ours_from})."
+    ours, theirs = (reading(row.measure, value) for value in (row.value, row.reference_value))
+    sides = (
+        f"{ours} for “{row.group}” ({ours_from}) and {theirs} for “{row.reference}” ({theirs_from})"
+    )
+    size = f"{'ratio' if measure.is_ratio else 'difference'} {estimate(row)}"
+    return f"The {measure.title} is {sides}: {size}, {sure}."
+
+
+def harm_title(row: Comparison) -> str:
+    """A finding's heading: the harm, and to whom."""
+    if row.worse_off is None or row.harm is None:
+        return subject(row)
+    who = (
+        spaced(row.worse_off) if row.group is None else f"{spaced(row.attribute)} “{row.worse_off}”"
+    )
+    return f"{row.harm.capitalize()}: {who}"
+
+
+def sentence(row: Comparison, confidence: float, unit: str) -> str:
+    """A finding for a reader without statistics: who, which error, how large and how sure."""
+    if row.group is None or row.low is None or row.high is None or row.estimate is None:
+        return f"{subject(row)} go together: {evidence(row, confidence)}"
+    sure = f"{100 * confidence:g}% interval"
+    sides = [
+        (row.group, row.value, row.people),
+        (row.reference, row.reference_value, row.reference_people),
+    ]
+    size, low, high = row.estimate, row.low, row.high
+    is_ratio = MEASURES[row.measure].is_ratio
+    if is_ratio and size < 1:  # “Four times as often” is easier than “0.25 times”.
+        sides, (size, low, high) = sides[::-1], (divide(1, x) for x in (size, high, low))
+    (first, ours, many), (second, theirs, others) = sides
+    ours_text, theirs_text = reading(row.measure, ours), reading(row.measure, theirs)
+    heads = f"from {many:,} and {units(others or 0, 'video' if row.provisional else unit)}"
+    if not is_ratio:
+        return (
+            f"The {MEASURES[row.measure].title} was {ours_text} for the “{first}” group and "
+            f"{theirs_text} for the “{second}” group "
+            f"(the gap's {sure} is {interval(row)}, {heads})."
+        )
+    what, happened = _EVENTS[row.measure]
+    start = f"{what.capitalize()} the “{first}” group {happened}"
+    if math.isinf(size):
+        return (
+            f"{start} in {ours_text} of cases, and those of the “{second}” group never "
+            f"({sure}: at least {number(low)} times as often, {heads})."
+        )
+    return (
+        f"{start} {number(size)} times as often as those of the “{second}” group ({ours_text} "
+        f"against {theirs_text}; {sure} {number(low)} to {number(high)} times, {heads})."
+    )
+
+
+def rate(name: str, figure: Interval) -> str:
+    """One of `RATE_TITLES`, with its interval if it has one."""
+    show = partial(number, digits=3) if name == "auc" else percent
+    limits = "" if figure.low is None else f" ({show(figure.low)} to {show(figure.high)})"
+    return show(figure.value) + limits
+
+
+def what_would_settle(row: Comparison) -> str:
+    """For an inconclusive comparison."""
+    if row.more_people is None:
+        return ""
+    if math.isinf(row.more_people):
+        return f"over {MOST_PEOPLE:,} a side, since the estimate lies so near the limit"
+    if row.group is None:
+        return f"about {row.more_people:,.0f} more people"
+    sides = (row.group, row.more_people), (row.reference, row.more_reference_people)
+    return "about " + " and ".join(f"{more:,.0f} more “{name}”" for name, more in sides if more)

@@ -1,0 +1,1 @@
+"""From predictions to verdicts: estimates, comparisons, corrections, the gate and the plan."""

@@ -1,0 +1,255 @@
+"""Every group of a categorical attribute against its reference."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from audit.inference.conventional import FOUR_FIFTHS, conventional_flag, inside
+from audit.inference.estimators import Estimator, GroupEstimate, estimator_for
+from audit.inference.verdicts import Gap
+from audit.inputs.data import UNKNOWN, Role
+from audit.inputs.groups import Grouping
+from audit.inputs.measures import MEASURES, Kind, Measure, flagging_harm
+from audit.inputs.policy import Tolerance
+from audit.inputs.predictions import Predictions
+from audit.inputs.study import Study
+from audit.model import defined
+from audit.record.comparison import Comparison
+from audit.stats.arrays import Bools
+from audit.stats.contrasts import Contrast, Ratio, Selected, TwoGroupContrast, divide
+
+EVERYONE_ELSE = "everyone else"
+NOT_CHECKED = "not checked under this policy"
+PROVISIONAL = "provisional: no person ids, so videos were taken as independent"
+
+
+@dataclass(frozen=True, eq=False)
+class Pairing:
+    group: str
+    reference: str
+    sides: tuple[GroupEstimate, GroupEstimate]
+    choices: float = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class CategoryView:
+    """One detector's answers in one split, grouped by one attribute in one role."""
+
+    study: Study
+    detector: str
+    split: str
+    predictions: Predictions
+    grouping: Grouping
+    role: Role
+
+    def members(self, group: str) -> Bools:
+        return self.grouping.members(group, self.role, self.predictions.rows)
+
+    def reference_members(self, group: str, reference: str) -> Bools:
+        if reference in self.grouping.groups:
+            return self.members(reference)
+        labelled = self.grouping.codes[self.role][self.predictions.rows] < len(self.grouping.known)
+        return labelled & ~self.members(group)
+
+    def estimator(self, measure: Measure) -> Estimator:
+        return estimator_for(
+            measure, self.predictions, self.grouping.codes[self.role][self.predictions.rows]
+        )
+
+    def is_primary(self, measure: Measure) -> bool:
+        return len(self.grouping.attributes) == 1 and self.study.is_primary(self.split, measure)
+
+    def gaps(self, measure: Measure) -> Iterator[Gap]:
+        estimator = self.estimator(measure)
+        for pairing in self._pairings(estimator):
+            yield self._gap(estimator, pairing)
+
+    @cached_property
+    def _tolerance(self) -> Tolerance:
+        return self.study.policy.tolerance(*self.grouping.attributes)
+
+    def _pairings(self, estimator: Estimator) -> Iterator[Pairing]:
+        grouping, policy = self.grouping, self.study.policy
+        sides = {
+            group: estimator.estimate_group(self.members(group), self.role)
+            for group in grouping.groups
+        }
+        # With two groups, everyone else is the other one, and the mirrored row would count twice.
+        if policy.compare_with == "rest" and len(grouping.known) > 2:
+            for group, side in sides.items():
+                rest = estimator.estimate_group(
+                    self.reference_members(group, EVERYONE_ELSE), self.role
+                )
+                yield Pairing(group, EVERYONE_ELSE, (side, rest))
+            return
+        reference, choices = grouping.reference, 1.0
+        rivals = [group for group in grouping.known if sides[group].support >= policy.min_people]
+        if policy.compare_with == "highest" and rivals:
+            reference = max(rivals, key=lambda group: sides[group].value)
+            # Looking for the highest amounts to trying all k (k - 1) / 2 pairs and showing k - 1.
+            choices = max(len(rivals) / 2, 1.0)
+        for group, side in sides.items():
+            if group != reference:
+                yield Pairing(group, reference, (side, sides[reference]), choices)
+
+    def _gap(self, estimator: Estimator, pairing: Pairing) -> Gap:
+        measure = estimator.measure
+        group, reference = pairing.sides
+        contrast = estimator.contrast(group, reference)
+        judged = pairing.group != UNKNOWN and self._tolerance.checked
+        row = self._row(estimator, pairing, contrast)
+        obstacle = self._too_little(pairing)
+        negligible = judged and not obstacle and self._negligible(contrast, pairing.choices)
+        obstacle = obstacle or self._no_spread(estimator, contrast)
+        notes = [
+            "people without a label get no verdict" if pairing.group == UNKNOWN else "",
+            "" if self._tolerance.checked else NOT_CHECKED,
+            obstacle,
+            f"the gap is under {self._tolerance.negligible_gap:g}" if negligible else "",
+            self._mix_note(row, pairing) if measure.name == "air" else "",
+            PROVISIONAL if row.provisional and judged else "",
+        ]
+        found = {
+            "flag": conventional_flag(row),
+            "note": "; ".join(filter(None, notes)),
+            "primary": judged and self.is_primary(measure),
+        }
+        if judged and row.estimate is not None:
+            found |= self._harm(measure, pairing)
+        tested: Contrast | None = None if obstacle else contrast
+        if tested and pairing.choices > 1:
+            tested = Selected(tested, pairing.choices)
+        band = self._band(measure, reference.value) if judged else None
+        return Gap(row.model_copy(update=found), tested, band, negligible)
+
+    def _row(
+        self, estimator: Estimator, pairing: Pairing, contrast: TwoGroupContrast | None
+    ) -> Comparison:
+        group, reference = pairing.sides
+        estimate = contrast.value if contrast else math.nan
+        relative = estimator.measure.kind in (Kind.MEAN, Kind.LOSS)
+        unclustered = self.study.data.unclustered
+        return Comparison(
+            detector=self.detector,
+            split=self.split,
+            role=self.role,
+            attribute=self.grouping.name,
+            group=pairing.group,
+            reference=pairing.reference,
+            measure=estimator.measure.name,
+            value=defined(group.value),
+            reference_value=defined(reference.value),
+            estimate=defined(estimate),
+            p_per_video=None
+            if math.isnan(estimate)
+            else defined(estimator.per_video_p(*pairing.sides)),
+            videos=len(group.rows),
+            people=group.people,
+            provisional=any(
+                unclustered[self.predictions.rows[s.rows]].any() for s in pairing.sides
+            ),
+            events=estimator.events(group),
+            reference_events=estimator.events(reference),
+            reference_videos=len(reference.rows),
+            reference_people=reference.people,
+            percent_gap=defined(100 * divide(estimate, reference.value)) if relative else None,
+        )
+
+    def _too_little(self, pairing: Pairing) -> str:
+        named = list(zip((pairing.group, pairing.reference), pairing.sides, strict=True))
+        for name, side in named:
+            if side.estimate is None:
+                lacks = (
+                    "lacks real or fake videos" if len(side.rows) else "has no videos that count"
+                )
+                return f"undefined: {name} {lacks}"
+        needed = self.study.policy.min_people
+        for name, side in named:
+            if side.support < needed:
+                return f"too few people: {name} rests on {side.support}, and {needed} are needed"
+        return ""
+
+    @staticmethod
+    def _no_spread(estimator: Estimator, contrast: TwoGroupContrast | None) -> str:
+        if contrast is None:
+            return ""
+        if math.isnan(contrast.value):
+            return f"undefined: the {estimator.measure.title} is 0 in both groups"
+        no_variance = contrast.group.variance + contrast.reference.variance == 0
+        if no_variance and estimator.measure.kind in (Kind.MEAN, Kind.LOSS):
+            return "the scores do not vary within either group"
+        return ""
+
+    def _negligible(self, contrast: TwoGroupContrast | None, choices: float) -> bool:
+        size = self._tolerance.negligible_gap
+        if size is None or not isinstance(contrast, Ratio):
+            return False
+        limits = contrast.difference().limits(self.study.policy.alpha / choices)
+        return max(map(abs, limits)) < size
+
+    def _band(self, measure: Measure, reference_value: float) -> tuple[float, float]:
+        if measure.is_ratio:
+            return self._tolerance.band
+        if measure.kind is Kind.AUC:
+            return -self._tolerance.auc_gap, self._tolerance.auc_gap
+        reach = self._tolerance.score_gap * reference_value
+        return -reach, reach
+
+    def _flagging_gaps(self, pairing: Pairing) -> tuple[float, float]:
+        """The parts of a gap in the share flagged that come from real videos and from fakes."""
+        predictions = self.predictions
+
+        def gap_among(label: Bools) -> float:
+            parts = [side.rows[label[side.rows]] for side in pairing.sides]
+            if not all(map(len, parts)):
+                return 0.0
+            group, reference = (float(predictions.flagged[rows].mean()) for rows in parts)
+            return float(label[predictions.decided].mean()) * (group - reference)
+
+        return gap_among(~predictions.fake), gap_among(predictions.fake)
+
+    def _harm(self, measure: Measure, pairing: Pairing) -> dict[str, str]:
+        """Who is worse off, going by the estimate, and in which way."""
+        group, reference = pairing.sides
+        harm, excess = measure.harm, group.value - reference.value
+        if harm is None:
+            parts = self._flagging_gaps(pairing)
+            if excess * sum(parts) <= excess**2 / 2:
+                return {}  # Mostly the groups' shares of fakes, which is no error of the detector.
+            harm, excess = flagging_harm(*parts)
+        elif not measure.higher_is_worse:
+            excess = -excess
+        if excess == 0:
+            return {}
+        return {"worse_off": pairing.group if excess > 0 else pairing.reference, "harm": harm}
+
+    def _mix_note(self, row: Comparison, pairing: Pairing) -> str:
+        if row.estimate is None or inside(row.estimate, FOUR_FIFTHS):
+            return ""
+        estimator = self._standardized
+        group = estimator.estimate_group(self.members(pairing.group), self.role)
+        reference = estimator.estimate_group(
+            self.reference_members(pairing.group, pairing.reference), self.role
+        )
+        ratio = divide(group.value, reference.value)
+        if not inside(ratio, FOUR_FIFTHS):
+            return ""
+        return f"explained by the groups' shares of fakes: at the same mix it is {ratio:.2f}"
+
+    @cached_property
+    def _standardized(self) -> Estimator:
+        return self.estimator(MEASURES["air_standardized"])
+
+
+def primary_views(study: Study, detector: str, groupings: Sequence[Grouping]) -> list[CategoryView]:
+    """Each grouping in each role, on the split that findings come from."""
+    split = study.data.primary_split
+    predictions = study.predictions(detector)[study.data.splits[split]]
+    return [
+        CategoryView(study, detector, split, predictions, grouping, role)
+        for grouping in groupings
+        for role in study.roles
+    ]

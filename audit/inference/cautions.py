@@ -1,0 +1,106 @@
+"""What a reader must know before trusting the verdicts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from audit.inputs.data import NO_VALUE
+from audit.inputs.groups import MAX_CATEGORIES, POOLED
+from audit.inputs.measures import Kind
+from audit.inputs.study import Study
+from audit.record.provenance import Provenance
+from audit.stats.auc import auc
+
+INVERTED_AUC = 0.35
+PILE_UP = 0.01
+"""The share of scores at exactly 0.5 from which they look like a stand-in for no answer."""
+
+
+def cautions(study: Study) -> list[str]:
+    found = [*_about_people(study), *_about_measures(study)]
+    for detector in study.data.detectors:
+        found += _about_scores(study, detector)
+    return found
+
+
+def about_training(study: Study, provenance: Provenance) -> Iterator[str]:
+    for name in study.data.detectors:
+        facts = provenance.detectors.get(name)
+        if facts and provenance.dataset in facts.trained_on:
+            yield (
+                f"{provenance.dataset} is among the training data of {name}. On videos that it has "
+                "seen, its errors and their gaps will look smaller than they are."
+            )
+        elif name in study.policy.trained_on_train and study.data.primary_split != "test":
+            yield f"{name} was trained on some of these videos, and there is no test split."
+
+
+def _about_people(study: Study) -> Iterator[str]:
+    data, total = study.data, len(study.data.videos)
+    if unclustered := int(data.unclustered.sum()):
+        yield (
+            f"{unclustered:,} of {total:,} videos name no person and were taken as independent, so "
+            "verdicts that rest on them are provisional: if people recur in them, false alarms are "
+            "likely. Add face_id and body_id, or person."
+        )
+    if by_source := int((~data.identified & ~data.unclustered).sum()):
+        yield (
+            f"{by_source:,} of {total:,} videos name no person, so their original clip stands in "
+            "for one, and face and body could not be told apart. If one person appears in several "
+            "originals, the intervals are too narrow."
+        )
+    for grouping in study.groupings:
+        if grouping.pooled:
+            yield (
+                f"{grouping.name} has more than {MAX_CATEGORIES} values. The {grouping.pooled:,} "
+                f"rarest are pooled as '{POOLED}'. If it is a number, audit it with --numeric."
+            )
+        for group in grouping.known:
+            if group.lower() in NO_VALUE:
+                yield (
+                    f"{grouping.name} has a group called '{group}', which is compared like any "
+                    "other. If it means that the label is not known, leave those cells empty."
+                )
+        if len(grouping.known) == 1:
+            yield f"{grouping.name} has one group only, {grouping.reference}: nothing to compare."
+
+
+def _about_measures(study: Study) -> Iterator[str]:
+    labels = study.data.videos["label"].unique()
+    if len(labels) == 1:
+        yield f"The set has only {labels[0]} videos, so measures that need both kinds are left out."
+    if study.policy.measures is None:
+        return
+    computed = {measure.name for measure in study.measures}
+    skipped = [
+        measure.name
+        for measure in study.supported_measures
+        if measure.name in study.policy.primary
+        and measure.name not in computed
+        and (study.scales if measure.kind is Kind.GINI else study.groupings)
+    ]
+    if skipped:
+        yield f"Only some measures were asked for. These were not checked: {', '.join(skipped)}."
+
+
+def _about_scores(study: Study, detector: str) -> Iterator[str]:
+    predictions = study.predictions(detector)
+    scores, fake = predictions.score[predictions.answered], predictions.fake[predictions.answered]
+    if len(scores) == 0:
+        yield f"{detector} gave no score for any video."
+        return
+    if len(scores) > 1 and np.ptp(scores) == 0:
+        yield f"{detector} gave every video the same score, {scores[0]:g}."
+    elif (area := auc(scores, fake)) < INVERTED_AUC:
+        yield (
+            f"{detector} ranks real videos above fakes (AUC {area:.2f}). Check that its score is "
+            "the probability of fake, and that label 1 means fake."
+        )
+    halves = int((scores == 0.5).sum())
+    if halves >= max(3, PILE_UP * len(scores)):
+        yield (
+            f"{halves:,} of {detector}'s {len(scores):,} scores are exactly 0.5, which many "
+            "detectors return when they fail. If so, pass --half-is-no-answer."
+        )

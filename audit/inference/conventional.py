@@ -1,0 +1,34 @@
+"""The conventional red, yellow and green reading of a point estimate. No policy changes it."""
+
+from __future__ import annotations
+
+from audit.inputs.measures import MEASURES
+from audit.record.comparison import Comparison, Flag
+
+FOUR_FIFTHS = (0.8, 1.25)
+SIGNIFICANCE = 0.05
+NOTABLE_PERCENT = 10.0
+
+ROUNDING = 1e-12
+"""48 of 100 against 60 of 100 is exactly 0.8, though not in floating point."""
+
+
+def inside(value: float, band: tuple[float, float]) -> bool:
+    return band[0] - ROUNDING <= value <= band[1] + ROUNDING
+
+
+def conventional_flag(row: Comparison) -> Flag | None:
+    """None where the estimate is undefined, and for measures that the convention does not cover."""
+    if row.estimate is None:
+        return None
+    if MEASURES[row.measure].is_ratio:
+        if inside(row.estimate, FOUR_FIFTHS):
+            return "green"
+        return "red" if row.measure.startswith("air") and row.estimate < 1 else "yellow"
+    if row.measure != "tp_score_diff" or row.percent_gap is None:
+        return None
+    if abs(row.percent_gap) < NOTABLE_PERCENT - 100 * ROUNDING:
+        return "green"
+    if row.p_per_video is None:
+        return None
+    return "yellow" if row.p_per_video < SIGNIFICANCE else "green"

@@ -1,0 +1,214 @@
+"""Take one measure on any set of videos, and set two such readings against each other."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from audit.inputs.data import Role
+from audit.inputs.measures import Kind, Measure
+from audit.inputs.predictions import Predictions
+from audit.stats import per_video
+from audit.stats.arrays import Bools, Floats, Ints
+from audit.stats.auc import PlacementCorrelations, delong_variance, estimate_group_auc
+from audit.stats.clusters import Clusters
+from audit.stats.contrasts import Difference, Ratio, TwoGroupContrast, WelchDifference
+from audit.stats.estimates import (
+    Estimate,
+    Mean,
+    SkewedMean,
+    WeightedSum,
+    estimate_mean,
+    estimate_rate,
+)
+from audit.stats.intraclass import IntraclassCorrelation
+
+
+@dataclass(frozen=True, eq=False)
+class GroupEstimate:
+    """A measure's reading on one group."""
+
+    rows: Ints
+    """The videos in the denominator, as positions in the predictions."""
+    people: int
+    """Distinct people among them, in the role that is compared."""
+    support: int
+    """The fewest people behind any part of the reading, in either role."""
+    estimate: Estimate | None
+    """None where the measure is undefined."""
+
+    @property
+    def value(self) -> float:
+        return self.estimate.value if self.estimate else math.nan
+
+
+class Estimator(ABC):
+    """`groups` numbers each video's group; the intraclass correlation is pooled within them."""
+
+    contrast_type: type[TwoGroupContrast] = Ratio
+    needs_both_labels = False
+
+    def __init__(self, measure: Measure, predictions: Predictions, groups: Ints) -> None:
+        self.measure = measure
+        self.predictions = predictions
+        self.groups = groups
+        self.counted = measure.counts(predictions)
+        self.values: Floats = measure.outcome(predictions).astype(np.float64)
+
+    def estimate_group(self, members: Bools, role: Role) -> GroupEstimate:
+        rows = np.flatnonzero(members & self.counted)
+        clusters = self.predictions.clusters[rows]
+        people = int(np.count_nonzero(np.bincount(getattr(clusters, role))))
+        parts = self._by_label(rows) if self.needs_both_labels else (rows,)
+        if not all(map(len, parts)):
+            return GroupEstimate(rows, people, support=0, estimate=None)
+        group_clusters = (
+            [self.predictions.clusters[part] for part in parts]
+            if self.needs_both_labels
+            else [clusters]
+        )
+        return GroupEstimate(
+            rows, people, min(c.people for c in group_clusters), self._estimate(rows, clusters)
+        )
+
+    def contrast(self, group: GroupEstimate, reference: GroupEstimate) -> TwoGroupContrast | None:
+        if group.estimate is None or reference.estimate is None:
+            return None
+        return self.contrast_type.between(group.estimate, reference.estimate)
+
+    def events(self, side: GroupEstimate) -> int | None:
+        """A rate's numerator."""
+        return None
+
+    def parts(
+        self, group: GroupEstimate, reference: GroupEstimate
+    ) -> list[tuple[float, Ints, Ints]]:
+        """The means whose weighted gaps make up the whole: a weight, and each side's videos."""
+        return [(1.0, group.rows, reference.rows)]
+
+    @abstractmethod
+    def per_video_p(self, group: GroupEstimate, reference: GroupEstimate) -> float: ...
+
+    @abstractmethod
+    def _estimate(self, rows: Ints, clusters: Clusters) -> Estimate: ...
+
+    @cached_property
+    def _icc(self) -> IntraclassCorrelation:
+        pooled = self._pool(self.counted)
+        # A person's errors on real and fake videos cancel to a degree that differs by group, so
+        # for these measures other groups are a poor guide.
+        return replace(pooled, df=0) if self.measure.mixes_labels else pooled
+
+    def _pool(self, rows: Bools) -> IntraclassCorrelation:
+        return IntraclassCorrelation.pooled(
+            self.values[rows], self.predictions.clusters[rows], self.groups[rows]
+        )
+
+    def _by_label(self, rows: Ints) -> tuple[Ints, Ints]:
+        fake = self.predictions.fake[rows]
+        return rows[fake], rows[~fake]
+
+
+class RateEstimator(Estimator):
+    def events(self, side: GroupEstimate) -> int:
+        return int(self.values[side.rows].sum())
+
+    def per_video_p(self, group: GroupEstimate, reference: GroupEstimate) -> float:
+        return per_video.fisher_p(
+            self.events(group), len(group.rows), self.events(reference), len(reference.rows)
+        )
+
+    def _estimate(self, rows: Ints, clusters: Clusters) -> Estimate:
+        return estimate_rate(self.values[rows], clusters, self._icc)
+
+
+class StandardizedRateEstimator(Estimator):
+    """The rate that a group would have with the whole split's mix of fake and real."""
+
+    needs_both_labels = True
+
+    @cached_property
+    def _mix(self) -> tuple[float, float]:
+        share_fake = float(self.predictions.fake[self.counted].mean())
+        return share_fake, 1 - share_fake
+
+    @cached_property
+    def _icc_by_label(self) -> tuple[IntraclassCorrelation, IntraclassCorrelation]:
+        fake = self.predictions.fake
+        return self._pool(self.counted & fake), self._pool(self.counted & ~fake)
+
+    def parts(
+        self, group: GroupEstimate, reference: GroupEstimate
+    ) -> list[tuple[float, Ints, Ints]]:
+        by_label = self._by_label(group.rows), self._by_label(reference.rows)
+        return list(zip(self._mix, *by_label, strict=True))
+
+    def per_video_p(self, group: GroupEstimate, reference: GroupEstimate) -> float:
+        variance = 0.0
+        for weight, a, b in self.parts(group, reference):
+            pooled = float(self.values[np.concatenate([a, b])].var())
+            variance += weight**2 * pooled * (1 / len(a) + 1 / len(b))
+        return per_video.z_test_p(group.value - reference.value, variance)
+
+    def _estimate(self, rows: Ints, clusters: Clusters) -> Estimate:
+        rates = [
+            estimate_rate(self.values[part], self.predictions.clusters[part], icc)
+            for part, icc in zip(self._by_label(rows), self._icc_by_label, strict=True)
+        ]
+        return WeightedSum.of(rates, self._mix)
+
+
+class MeanEstimator(Estimator):
+    contrast_type: type[TwoGroupContrast] = WelchDifference
+    mean_type = Mean
+
+    def per_video_p(self, group: GroupEstimate, reference: GroupEstimate) -> float:
+        return per_video.welch_p(self.values[group.rows], self.values[reference.rows])
+
+    def _estimate(self, rows: Ints, clusters: Clusters) -> Estimate:
+        return estimate_mean(self.values[rows], clusters, self._icc, self.mean_type)
+
+
+class LossEstimator(MeanEstimator):
+    contrast_type = Difference
+    mean_type = SkewedMean
+
+
+class AucEstimator(Estimator):
+    contrast_type = Difference
+    needs_both_labels = True
+
+    @cached_property
+    def _placement_icc(self) -> PlacementCorrelations:
+        part = self.predictions[self.counted]
+        return PlacementCorrelations.pooled(
+            part.score, part.fake, part.clusters, self.groups[self.counted]
+        )
+
+    def per_video_p(self, group: GroupEstimate, reference: GroupEstimate) -> float:
+        variance = sum(
+            delong_variance(self.values[side.rows], self.predictions.fake[side.rows])
+            for side in (group, reference)
+        )
+        return per_video.z_test_p(group.value - reference.value, variance)
+
+    def _estimate(self, rows: Ints, clusters: Clusters) -> Estimate:
+        scores, fake = self.values[rows], self.predictions.fake[rows]
+        return estimate_group_auc(scores, fake, clusters, self._placement_icc)
+
+
+_ESTIMATORS: dict[Kind, type[Estimator]] = {
+    Kind.RATE: RateEstimator,
+    Kind.STANDARDIZED_RATE: StandardizedRateEstimator,
+    Kind.MEAN: MeanEstimator,
+    Kind.LOSS: LossEstimator,
+    Kind.AUC: AucEstimator,
+}
+
+
+def estimator_for(measure: Measure, predictions: Predictions, groups: Ints) -> Estimator:
+    return _ESTIMATORS[measure.kind](measure, predictions, groups)

@@ -1,0 +1,109 @@
+"""Whether an outcome goes with a numeric attribute, such as age."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from audit.inference.categorical import NOT_CHECKED, PROVISIONAL
+from audit.inference.verdicts import Gap
+from audit.inputs.data import Role
+from audit.inputs.groups import Scale
+from audit.inputs.measures import Measure, flagging_harm
+from audit.inputs.predictions import Predictions
+from audit.inputs.study import Study
+from audit.model import defined
+from audit.record.comparison import Comparison
+from audit.stats.arrays import Bools, Floats
+from audit.stats.auc import auc, delong_variance, estimate_attribute_auc
+from audit.stats.contrasts import Gini
+from audit.stats.per_video import z_test_p
+
+
+@dataclass(frozen=True, eq=False)
+class NumberView:
+    """One detector's answers in one split, against one numeric attribute in one role."""
+
+    study: Study
+    detector: str
+    split: str
+    predictions: Predictions
+    scale: Scale
+    role: Role
+
+    def gap(self, measure: Measure) -> Gap:
+        numbers = self.scale.values[self.role][self.predictions.rows]
+        counted = measure.counts(self.predictions) & ~np.isnan(numbers)
+        part, numbers = self.predictions[counted], numbers[counted]
+        outcome = measure.outcome(part).astype(bool)
+        area = auc(numbers, outcome)
+        obstacle = self._obstacle(part, numbers, outcome)
+        contrast = None if obstacle else self._gini(part, numbers, outcome)
+        if contrast and measure.name == "gini" and self._fakes_follow_attribute(part, numbers):
+            contrast = None
+            obstacle = (
+                f"the share of fakes itself goes with {self.scale.name}, so a perfect detector "
+                "would show this too: read gini_wrongly_flagged and gini_missed"
+            )
+        tolerance = self.study.policy.tolerance(self.scale.name)
+        provisional = bool(self.study.data.unclustered[part.rows].any())
+        standing = (PROVISIONAL if provisional else "") if tolerance.checked else NOT_CHECKED
+        leans = tolerance.checked and not math.isnan(area) and area != 0.5
+        worse_off, harm = self._harm(measure, part, numbers, area) if leans else (None, None)
+        row = Comparison(
+            detector=self.detector,
+            split=self.split,
+            role=self.role,
+            attribute=self.scale.name,
+            measure=measure.name,
+            estimate=defined(abs(2 * area - 1)),
+            p_per_video=defined(z_test_p(area - 0.5, delong_variance(numbers, outcome))),
+            videos=len(part),
+            people=len(np.unique(getattr(part.clusters, self.role))),
+            note="; ".join(filter(None, [obstacle, standing])),
+            primary=tolerance.checked and self.study.is_primary(self.split, measure),
+            provisional=provisional,
+            events=int(outcome.sum()),
+            worse_off=worse_off,
+            harm=harm,
+        )
+        return Gap(row, contrast, band=(0.0, tolerance.gini) if tolerance.checked else None)
+
+    def _harm(
+        self, measure: Measure, part: Predictions, numbers: Floats, area: float
+    ) -> tuple[str, str]:
+        """Being flagged harms in a real video and protects in a fake, so see which one leans."""
+        harm, lean = measure.harm, area - 0.5
+        if harm is None:
+            among_reals, among_fakes = (
+                float((numbers[rows] - numbers[rows].mean()) @ part.flagged[rows])
+                if rows.any()
+                else 0
+                for rows in (~part.fake, part.fake)
+            )
+            harm, lean = flagging_harm(among_reals, among_fakes)
+        return f"{'higher' if lean > 0 else 'lower'} {self.scale.name}", harm
+
+    def _obstacle(self, part: Predictions, numbers: Floats, outcome: Bools) -> str:
+        if len(part) == 0:
+            return f"undefined: no video that counts has a known {self.scale.name}"
+        if outcome.all() or not outcome.any():
+            return f"undefined: it happened to {'all' if outcome.any() else 'none'} of the videos"
+        if np.ptp(numbers) == 0:
+            return f"everyone has the same {self.scale.name}"
+        fewest = min(part.clusters[outcome].people, part.clusters[~outcome].people)
+        needed = self.study.policy.min_people
+        if fewest < needed:
+            return f"too few people: one outcome rests on {fewest}, and {needed} are needed"
+        return ""
+
+    def _gini(self, part: Predictions, numbers: Floats, outcome: Bools) -> Gini:
+        owner = getattr(part.clusters, self.role)
+        return Gini(estimate_attribute_auc(numbers, outcome, part.clusters, owner))
+
+    def _fakes_follow_attribute(self, part: Predictions, numbers: Floats) -> bool:
+        if self._obstacle(part, numbers, part.fake):
+            return False
+        return self._gini(part, numbers, part.fake).p_value() < self.study.policy.alpha

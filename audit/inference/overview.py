@@ -1,0 +1,164 @@
+"""What the video set holds, whatever any detector says about it."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from audit.documents import wording
+from audit.explanations.distance import Distance
+from audit.explanations.strata import strata_columns
+from audit.inputs.agreement import Agreement, agreement_of
+from audit.inputs.data import ROLES, UNKNOWN, AuditData, Role
+from audit.inputs.groups import Grouping, Scale
+from audit.inputs.numbers import parse_numbers
+from audit.inputs.study import Study
+from audit.model import Model
+from audit.stats.arrays import Ints
+
+
+class Count(Model):
+    people: int
+    real: int
+    fake: int
+
+    @property
+    def videos(self) -> int:
+        return self.real + self.fake
+
+
+class GroupCount(Count):
+    split: str
+    role: Role
+    group: str
+
+
+class AttributeOverview(Model):
+    name: str
+    kind: Literal["category", "number"]
+    labelled: str | None
+    """Perceived, self-reported, both or scripted; None if nobody has said."""
+    agreement: Agreement | None = None
+    reference: str | None = None
+    counts: list[GroupCount]
+    """For a number, the groups are `known` and `unknown`."""
+    population: Literal["uniform", "given"] | None = None
+    distance: Distance | None = None
+    """Of the set's people from that population."""
+
+
+class Overview(Model):
+    unit: Literal["person", "source", "video"]
+    """What counts as one piece of evidence."""
+    unidentified_videos: int
+    roles: tuple[Role, ...]
+    primary_split: str
+    splits: dict[str, Count]
+    people_in_train_and_test: int
+    attributes: list[AttributeOverview]
+    kinds: dict[str, dict[str, Count]]
+    """By a column that describes the videos, such as `method`, and then by its value."""
+
+
+def overview_of(study: Study) -> Overview:
+    data = study.data
+    nobody = np.array([], dtype=np.int64)
+    train, test = (_people(data, data.splits.get(s, nobody), ROLES) for s in ("train", "test"))
+    return Overview(
+        unit="person" if data.identified.any() else "video" if data.unclustered.all() else "source",
+        unidentified_videos=int((~data.identified).sum()),
+        roles=study.roles,
+        primary_split=data.primary_split,
+        splits={name: _count(data, rows, ROLES) for name, rows in data.splits.items()},
+        people_in_train_and_test=len(np.intersect1d(train, test)),
+        attributes=[_category(study, grouping) for grouping in study.groupings]
+        + [_number(study, scale) for scale in study.scales],
+        kinds={column: _kinds(data, column) for column in strata_columns(study)},
+    )
+
+
+def _people(data: AuditData, rows: Ints, roles: tuple[Role, ...]) -> Ints:
+    appearances = np.concatenate([getattr(data.clusters, role)[rows] for role in roles])
+    return np.flatnonzero(np.bincount(appearances))
+
+
+def _count(data: AuditData, rows: Ints, roles: tuple[Role, ...]) -> Count:
+    fake = int(data.fake[rows].sum())
+    return Count(people=len(_people(data, rows, roles)), real=len(rows) - fake, fake=fake)
+
+
+def _kinds(data: AuditData, column: str) -> dict[str, Count]:
+    codes, names = pd.factorize(data.videos[column].fillna(UNKNOWN), sort=True)
+    return {name: _count(data, np.flatnonzero(codes == n), ROLES) for n, name in enumerate(names)}
+
+
+def _group_counts(
+    study: Study, codes: dict[Role, Ints], groups: tuple[str, ...]
+) -> list[GroupCount]:
+    return [
+        GroupCount(
+            split=split,
+            role=role,
+            group=group,
+            **vars(_count(study.data, rows[codes[role][rows] == code], (role,))),
+        )
+        for split, rows in study.data.splits.items()
+        for role in study.roles
+        for code, group in enumerate(groups)
+    ]
+
+
+def _category(study: Study, grouping: Grouping) -> AttributeOverview:
+    stated, clusters = study.policy.attributes[grouping.name], study.data.clusters
+    people = {
+        group: len(np.union1d(*(getattr(clusters, r)[grouping.codes[r] == code] for r in ROLES)))
+        for code, group in enumerate(grouping.known)
+    }
+    spelling = {group.casefold(): group for group in people}
+    population = {
+        spelling.get(group.casefold(), group): size
+        for group, size in (stated.population or dict.fromkeys(people, 1.0)).items()
+    }
+    return AttributeOverview(
+        name=grouping.name,
+        kind="category",
+        labelled=_labelled(study, grouping.name),
+        agreement=_agreement(study, grouping.name),
+        reference=grouping.reference,
+        counts=_group_counts(study, dict(grouping.codes), grouping.groups),
+        population="given" if stated.population else "uniform",
+        distance=Distance.between(people, population),
+    )
+
+
+def _number(study: Study, scale: Scale) -> AttributeOverview:
+    codes = {role: np.isnan(values).astype(np.int64) for role, values in scale.values.items()}
+    return AttributeOverview(
+        name=scale.name,
+        kind="number",
+        labelled=_labelled(study, scale.name),
+        agreement=_agreement(study, scale.name),
+        counts=_group_counts(study, codes, ("known", UNKNOWN)),
+    )
+
+
+def _labelled(study: Study, attribute: str) -> str | None:
+    stated = study.policy.attributes[attribute].labelled
+    by_vote = study.data.deciding_votes(attribute)["person"].nunique()
+    if by_vote and stated == "self-reported":
+        return f"self-reported and, for {wording.people(by_vote)}, perceived"
+    return stated or ("perceived" if by_vote else None)
+
+
+def _agreement(study: Study, attribute: str) -> Agreement | None:
+    stated, votes = study.policy.attributes[attribute], study.data.votes
+    votes = votes[votes["attribute"] == attribute]
+    if votes.empty:
+        return None
+    order = stated.order
+    if stated.kind == "number":
+        numbers = parse_numbers(votes["value"]).dropna().sort_values()
+        order = tuple(votes["value"][numbers.index].unique())
+    return agreement_of(votes, order)

@@ -1,0 +1,66 @@
+"""What annotators' votes come to, and how well they agree."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from audit.inputs.data import UNKNOWN
+from audit.model import Model, defined
+from audit.stats.krippendorff import krippendorff_alpha
+
+
+class Agreement(Model):
+    alpha: float | None
+    """Votes for unknown are left out of it."""
+    ordinal: bool
+    people: int
+    annotators: int
+    votes: int
+    abstentions: int
+    disputed: int
+    """People whose votes are not all the same."""
+    tied: int
+    edited: int
+    """Votes that somebody other than their annotator changed last."""
+
+
+def tally(votes: pd.DataFrame) -> pd.DataFrame:
+    """Of one attribute's votes: a row for each person and a column for each answer."""
+    return votes.groupby(["person", "value"]).size().unstack(fill_value=0)
+
+
+def tied(counts: pd.DataFrame) -> pd.Series[bool]:
+    return counts.eq(counts.max(axis=1), axis=0).sum(axis=1) > 1
+
+
+def disputed(counts: pd.DataFrame) -> pd.Series[bool]:
+    return (counts > 0).sum(axis=1) > 1
+
+
+def majorities(votes: pd.DataFrame) -> pd.Series[str]:
+    """Each person's commonest answer on one attribute. A tie is unknown."""
+    counts = tally(votes)
+    return counts.idxmax(axis=1).astype("str").mask(tied(counts), UNKNOWN)
+
+
+def agreement_of(votes: pd.DataFrame, order: Sequence[str] | None) -> Agreement:
+    """On one attribute. It is ordinal if `order` has a place for every answer."""
+    counts = tally(votes)
+    answers = [answer for answer in counts.columns if answer != UNKNOWN]
+    places = {answer.casefold(): place for place, answer in enumerate(order or ())}
+    ordinal = bool(places) and all(answer.casefold() in places for answer in answers)
+    answers.sort(key=lambda answer: places.get(answer.casefold(), 0))
+    return Agreement(
+        alpha=defined(krippendorff_alpha(counts[answers].to_numpy(np.float64), ordinal=ordinal)),
+        ordinal=ordinal,
+        people=len(counts),
+        annotators=votes["annotator"].nunique(),
+        votes=len(votes),
+        abstentions=int((votes["value"] == UNKNOWN).sum()),
+        disputed=int(disputed(counts).sum()),
+        tied=int(tied(counts).sum()),
+        edited=int(votes["edited"].sum()),
+    )

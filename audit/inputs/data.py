@@ -1,0 +1,123 @@
+"""The clean tables that an audit is computed from."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from audit.stats.arrays import Bools, Ints
+from audit.stats.clusters import Clusters
+
+Role = Literal["face", "body"]
+ROLES: tuple[Role, ...] = ("face", "body")
+
+ScoreKind = Literal["probability", "scale", "decision"]
+
+ALL = "all"
+"""The split that holds every video."""
+UNKNOWN = "unknown"
+"""The group of people without a label."""
+NO_VALUE = ("nan", "na", "n/a", "#n/a", "null", "none", "-", "\\n")
+"""What programs write for a missing number or id. In a column of groups they are names."""
+
+VIDEO_COLUMNS = ("video", "label", "split", "face_id", "body_id", "source_video")
+STRESS_COLUMNS = ("condition", "video", "detector", "score", "status")
+VOTE_COLUMNS = ("person", "attribute", "annotator", "value")
+
+
+def _no_rows(*columns: str) -> pd.DataFrame:
+    return pd.DataFrame(columns=list(columns), dtype="str")
+
+
+@dataclass(frozen=True, eq=False)
+class AuditData:
+    videos: pd.DataFrame
+    """One row a video, all text: `VIDEO_COLUMNS`, then any others. `label` is `real` or `fake`.
+    `source_video` is the video that a fake was made from."""
+    scores: pd.DataFrame
+    """`video`, `detector`, `score`, `status` and `kind`. A detector has one row for each video, in
+    the order of `videos`, and `score` is NaN unless the status is `ok`. The columns
+    with few values are categorical."""
+    people: pd.DataFrame = field(default_factory=lambda: _no_rows("person"))
+    """`person`, then one text column an attribute."""
+    votes: pd.DataFrame = field(default_factory=lambda: _no_rows(*VOTE_COLUMNS))
+    """`VOTE_COLUMNS`, under pseudonyms, and two flags: `edited` by somebody else, and `outranked`
+    by what the person said of themselves."""
+
+    stressed: pd.DataFrame = field(default_factory=lambda: _no_rows(*STRESS_COLUMNS))
+    """The scores of the primary split's videos under each condition."""
+
+    def deciding_votes(self, attribute: str) -> pd.DataFrame:
+        votes = self.votes[self.votes["attribute"] == attribute]
+        return votes[~votes["outranked"]] if len(votes) else votes
+
+    @cached_property
+    def fake(self) -> Bools:
+        return (self.videos["label"] == "fake").to_numpy(dtype=bool)
+
+    @cached_property
+    def identified(self) -> Bools:
+        """Videos that name at least one person."""
+        return self.videos[["face_id", "body_id"]].notna().any(axis=1).to_numpy(dtype=bool)
+
+    @cached_property
+    def unclustered(self) -> Bools:
+        """Videos that have to be taken as independent: nothing says whom or what they show."""
+        return ~self.identified & self.videos["source_video"].isna().to_numpy(dtype=bool)
+
+    @cached_property
+    def _original(self) -> pd.Series[str]:
+        return self.videos["source_video"].fillna(self.videos["video"])
+
+    def person(self, role: Role) -> pd.Series[str]:
+        """Whose label a video takes. Without ids, its original clip stands in for the person."""
+        return self.videos[f"{role}_id"].where(self.identified, self._original)
+
+    @cached_property
+    def everyone(self) -> set[str]:
+        """All who can be given a label."""
+        return {person for role in ROLES for person in self.person(role).dropna().unique()}
+
+    @cached_property
+    def _numbered(self) -> tuple[Ints, list[str]]:
+        face, body = self.videos["face_id"], self.videos["body_id"]
+        if face.hasnans or body.hasnans:
+            # The prefix keeps a video called "7" apart from a person called "7".
+            stand_in = "clip " + self._original
+            face, body = face.fillna(body).fillna(stand_in), body.fillna(face).fillna(stand_in)
+        keys = pd.concat([face, body])
+        numbers, names = pd.factorize(keys, sort=True)
+        return numbers.astype(np.int64), list(names)
+
+    @cached_property
+    def clusters(self) -> Clusters:
+        return Clusters.of(*np.split(self._numbered[0], 2))
+
+    @property
+    def person_names(self) -> list[str]:
+        """The name of each person number in `clusters`."""
+        return self._numbered[1]
+
+    @cached_property
+    def splits(self) -> dict[str, Ints]:
+        """The row numbers of each split: train, then the others, then test and `all`."""
+        column = self.videos["split"]
+        names = sorted(column.dropna().unique(), key=lambda n: (n != "train", n == "test", n))
+        splits = {name: np.flatnonzero(column == name) for name in names}
+        return splits | {ALL: np.arange(len(column))}
+
+    @property
+    def primary_split(self) -> str:
+        return "test" if "test" in self.splits else ALL
+
+    @property
+    def detectors(self) -> list[str]:
+        return sorted(self.scores["detector"].unique())
+
+    def score_kind(self, detector: str) -> ScoreKind:
+        kind: ScoreKind = self.scores["kind"][self.scores["detector"] == detector].iloc[0]
+        return kind

@@ -1,0 +1,212 @@
+"""Which group each video belongs to, by face and by body."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from audit.errors import AuditError
+from audit.inputs.data import ROLES, UNKNOWN, VIDEO_COLUMNS, AuditData, Role
+from audit.inputs.numbers import ambiguous_commas, means_unknown, parse_numbers
+from audit.stats.arrays import Bools, Floats, Ints
+
+MAX_CATEGORIES = 20
+POOLED = "all smaller groups"
+
+
+@dataclass(frozen=True, eq=False)
+class Grouping:
+    """A categorical attribute, or an intersection of two."""
+
+    attributes: tuple[str, ...]
+    groups: tuple[str, ...]
+    """Largest first, and `unknown` last."""
+    reference: str
+    codes: Mapping[Role, Ints]
+    """For each video, the position of its group in `groups`."""
+    pooled: int = 0
+    """How many small categories became `POOLED`."""
+
+    @property
+    def name(self) -> str:
+        return " & ".join(self.attributes)
+
+    @property
+    def known(self) -> tuple[str, ...]:
+        return tuple(group for group in self.groups if group != UNKNOWN)
+
+    @property
+    def compared(self) -> tuple[str, ...]:
+        return tuple(group for group in self.known if group != self.reference)
+
+    def members(self, group: str, role: Role, rows: Ints) -> Bools:
+        members: Bools = self.codes[role][rows] == self.groups.index(group)
+        return members
+
+    def values(self, role: Role) -> pd.Series[str]:
+        return pd.Series(self.groups, dtype="str").take(self.codes[role]).reset_index(drop=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Scale:
+    """A numeric attribute; NaN where it is not known."""
+
+    name: str
+    values: Mapping[Role, Floats]
+
+
+def grouping_of(data: AuditData, attribute: str, reference: str | None) -> Grouping:
+    labels = {role: column.fillna(UNKNOWN) for role, column in labels_of(data, attribute).items()}
+    ranked = _by_size(data, labels)
+    if not ranked:
+        raise AuditError(
+            f"No video has a value for {attribute!r}. Check that the people's ids match the "
+            "face_id, body_id or person column of the videos."
+        )
+    reference = _match_reference(attribute, reference, ranked)
+    small = [group for group in ranked[MAX_CATEGORIES:] if group != reference]
+    if len(small) < 2:
+        return _encode((attribute,), labels, ranked, reference)
+    labels = {role: column.mask(column.isin(small), POOLED) for role, column in labels.items()}
+    kept = [group for group in ranked if group not in small]
+    return replace(_encode((attribute,), labels, [*kept, POOLED], reference), pooled=len(small))
+
+
+def intersection_of(data: AuditData, first: Grouping, second: Grouping) -> Grouping | None:
+    """None if nobody has both labels."""
+    labels = {}
+    for role in ROLES:
+        a, b = first.values(role), second.values(role)
+        labels[role] = (a + " & " + b).mask((a == UNKNOWN) | (b == UNKNOWN), UNKNOWN)
+    ranked = _by_size(data, labels)
+    if not ranked:
+        return None
+    both = f"{first.reference} & {second.reference}"
+    reference = both if both in ranked else ranked[0]
+    return _encode(first.attributes + second.attributes, labels, ranked, reference)
+
+
+def scale_of(data: AuditData, attribute: str) -> Scale:
+    values = {}
+    for role, column in labels_of(data, attribute).items():
+        codes, distinct = pd.factorize(column.fillna(UNKNOWN))
+        texts = pd.Series(distinct, dtype="str")
+        numbers = parse_numbers(texts)
+        if len(wrong := texts[numbers.isna() & ~means_unknown(texts)]):
+            raise AuditError(
+                f"{attribute!r} is to be a number, but has the value {wrong.iloc[0]!r}. Leave "
+                f"unknown values empty, or audit it as a category with --group {attribute}."
+            )
+        if len(unclear := texts[ambiguous_commas(texts)]):
+            raise AuditError(
+                f"In {attribute!r}, the comma of {unclear.iloc[0]!r} may mark thousands or "
+                "decimals. Write it without the comma, or with a point."
+            )
+        values[role] = np.asarray(numbers, dtype=np.float64)[codes]
+    return Scale(attribute, values)
+
+
+def labels_of(data: AuditData, attribute: str) -> dict[Role, pd.Series[str]]:
+    """Each video's label by role: from the table of people, and where that has none, the videos."""
+    own = _labels_in_videos(data, attribute)
+    if attribute in data.people.columns[1:]:
+        by_person = data.people.set_index("person")[attribute]
+        listed = {role: _look_up(data.person(role), by_person) for role in ROLES}
+        return {role: listed[role].fillna(own[role]) for role in ROLES} if own else listed
+    if not own:
+        raise AuditError(f"There is no attribute {attribute!r}. {_attributes_on_offer(data)}")
+    return own
+
+
+def _labels_in_videos(data: AuditData, attribute: str) -> dict[Role, pd.Series[str]]:
+    """A bare column describes the face. A person's label holds in their other role too."""
+    names = {role: f"{role}_{attribute}" for role in ROLES}
+    if names["face"] not in data.videos and attribute not in VIDEO_COLUMNS:
+        names["face"] = attribute
+    given = {role: data.videos[name] for role, name in names.items() if name in data.videos}
+    if not given:
+        return {}
+    by_person = _one_label_each(data, attribute, given)
+    # Without ids, face and body cannot be told apart, so one column serves for both.
+    either = next(iter(given.values())).mask(data.identified)
+    return {
+        role: _look_up(data.videos[f"{role}_id"], by_person).fillna(given.get(role, either))
+        for role in ROLES
+    }
+
+
+def _look_up(people: pd.Series[str], labels: pd.Series[str]) -> pd.Series[str]:
+    """Like `people.map(labels)`, but each person is looked up once and not once a video."""
+    codes, names = pd.factorize(people, use_na_sentinel=False)
+    return labels.reindex(names).astype("str").take(codes).reset_index(drop=True)
+
+
+def _one_label_each(
+    data: AuditData, attribute: str, given: Mapping[Role, pd.Series[str]]
+) -> pd.Series[str]:
+    """A column of the videos, turned into a label for each person that it covers."""
+    seen = pd.concat(
+        pd.DataFrame({"person": data.videos[f"{role}_id"], "value": column.mask(column == UNKNOWN)})
+        for role, column in given.items()
+    )
+    seen = seen.dropna().drop_duplicates()
+    torn = seen[seen.duplicated("person", keep=False)]
+    if len(torn):
+        person = torn["person"].iloc[0]
+        first, second = torn["value"][torn["person"] == person].iloc[:2]
+        raise AuditError(
+            f"Person {person!r} has two values for {attribute!r}: {first!r} and {second!r}. Give "
+            f"each person one. If the column describes the body, call it body_{attribute}; if it "
+            f"describes the video and not the person, use --strata {attribute}."
+        )
+    return seen.set_index("person")["value"]
+
+
+def _attributes_on_offer(data: AuditData) -> str:
+    of_videos = [name for name in data.videos.columns if name not in VIDEO_COLUMNS]
+    names = {name.removeprefix("face_").removeprefix("body_") for name in of_videos}
+    names |= set(data.people.columns[1:])
+    if not names:
+        return "Give a table of people with --labels, or add the column to the scores."
+    return f"The tables have: {', '.join(sorted(names))}."
+
+
+def _by_size(data: AuditData, labels: Mapping[Role, pd.Series[str]]) -> list[str]:
+    """The known groups by their people, then their videos, then their names."""
+    codes, groups = pd.factorize(pd.concat([labels[role] for role in ROLES]), sort=True)
+    clusters = data.clusters
+    memberships = pd.unique(
+        codes * clusters.n_people + np.concatenate([clusters.face, clusters.body])
+    )
+    ranked = np.lexsort((-np.bincount(codes), -np.bincount(memberships // clusters.n_people)))
+    return [group for group in groups[ranked] if group != UNKNOWN]
+
+
+def _match_reference(attribute: str, wanted: str | None, ranked: list[str]) -> str:
+    if wanted is None:
+        return ranked[0]
+    for group in ranked:
+        if group.casefold() == wanted.strip().casefold():
+            return group
+    raise AuditError(
+        f"The reference group {wanted!r} is not among the values of {attribute!r}. "
+        f"Choose one of: {', '.join(ranked[: 2 * MAX_CATEGORIES])}."
+    )
+
+
+def _encode(
+    attributes: tuple[str, ...],
+    labels: Mapping[Role, pd.Series[str]],
+    known: list[str],
+    reference: str,
+) -> Grouping:
+    anyone_unknown = any((column == UNKNOWN).any() for column in labels.values())
+    groups = pd.Index([*known, UNKNOWN] if anyone_unknown else known)
+    codes = {}
+    for role, column in labels.items():
+        positions, names = pd.factorize(column)
+        codes[role] = groups.get_indexer(names).astype(np.int64)[positions]
+    return Grouping(attributes, tuple(groups), reference, codes)

@@ -1,0 +1,155 @@
+"""What to check, and how large a gap may be. The levels follow Pega's ethical bias policy."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from audit.inputs.measures import DEFAULT_PRIMARY, expand_measure_names
+from audit.model import Model
+
+DEFAULT_THRESHOLD = 0.5
+MOST_ATTRIBUTES = 20
+
+LevelName = Literal["none allowed", "very light", "light", "heavy", "very heavy", "all allowed"]
+
+LEVELS: dict[LevelName, tuple[tuple[float, float], float]] = {
+    "none allowed": ((1.0, 1.0), 0.0),
+    "very light": ((0.9, 1.11), 0.1),
+    "light": ((0.8, 1.25), 0.2),
+    "heavy": ((0.66, 1.5), 0.5),
+    "very heavy": ((0.5, 2.0), 0.7),
+}
+"""The band for rate ratios and the limit for Gini."""
+
+
+def _plain_words(value: object) -> object:
+    return value.strip().lower().replace("_", " ") if isinstance(value, str) else value
+
+
+def _around_one(band: tuple[float, float]) -> tuple[float, float]:
+    if not 0 < band[0] <= 1 <= band[1]:
+        raise ValueError("a band is [low, high] with 1 between them, such as [0.8, 1.25]")
+    return band
+
+
+Level = Annotated[LevelName, BeforeValidator(_plain_words)]
+Share = Annotated[float, Field(ge=0, le=1)]
+MeasureNames = Annotated[tuple[str, ...], AfterValidator(expand_measure_names), Field(min_length=1)]
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    """The limits in force for one attribute."""
+
+    checked: bool = True
+    band: tuple[float, float] = LEVELS["light"][0]
+    gini: float = LEVELS["light"][1]
+    score_gap: float = 0.10
+    auc_gap: float = 0.05
+    negligible_gap: float | None = None
+
+
+class Limits(Model):
+    """Limits as a file states them. What is not stated comes from the more general table."""
+
+    level: Level | None = None
+    band: Annotated[tuple[float, float], AfterValidator(_around_one)] | None = None
+    gini: Share | None = None
+    score_gap: Share | None = None
+    """For `tp_score_diff` and `log_loss_diff`, as a share of the reference's mean."""
+    auc_gap: Share | None = None
+    negligible_gap: Share | None = None
+    """Two rates that are shown to differ by less than this pass, whatever their ratio."""
+
+    def changes(self) -> dict[str, Any]:
+        changes: dict[str, Any] = {}
+        if (self.level, self.band, self.gini) != (None, None, None):
+            changes["checked"] = self.level != "all allowed"
+        if self.level in LEVELS:
+            changes["band"], changes["gini"] = LEVELS[self.level]
+        stated = {name: getattr(self, name) for name in Limits.model_fields if name != "level"}
+        return changes | {name: value for name, value in stated.items() if value is not None}
+
+
+class Attribute(Limits):
+    kind: Literal["category", "number"] = "category"
+    reference: Annotated[str, Field(coerce_numbers_to_str=True)] | None = None
+    labelled: Literal["perceived", "self-reported", "scripted"] | None = None
+    population: dict[str, Annotated[float, Field(ge=0)]] | None = None
+    """The groups' sizes or shares in the population that the set should resemble."""
+    order: tuple[Annotated[str, Field(coerce_numbers_to_str=True)], ...] | None = None
+    """The groups from least to most, if they have an order. It makes agreement ordinal."""
+
+
+class Use(Limits):
+    attributes: dict[str, Limits] = Field(default_factory=dict)
+
+
+class Policy(Limits):
+    # What is measured.
+    attributes: dict[str, Attribute] = Field(default_factory=dict)
+    measures: MeasureNames | None = None
+    threshold: Share | None = None
+    target_fpr: Annotated[float, Field(ge=0, lt=1)] | None = None
+    thresholds: dict[str, Share] = Field(default_factory=dict)
+    """By detector; these come before `threshold` and `target_fpr`."""
+    no_answer: Literal["exclude", "real", "fake"] = "exclude"
+    strata: tuple[str, ...] = ()
+    permute: tuple[str, ...] = ()
+    trained_on_train: tuple[str, ...] = ()
+    """The detectors that were trained on this set's train split."""
+    entropy_alpha: float = 2.0
+    atkinson_epsilon: Annotated[float, Field(ge=0)] = 0.5
+    seed: Annotated[int, Field(ge=0)] = 0
+
+    # How it is judged.
+    use: str | None = None
+    uses: dict[str, Use] = Field(default_factory=dict)
+    primary: MeasureNames = DEFAULT_PRIMARY
+    confidence: Annotated[float, Field(ge=0.5, lt=1)] = 0.95
+    correction: Literal["bh", "holm"] = "bh"
+    fail_on: Literal["estimate", "interval"] = "estimate"
+    compare_with: Literal["reference", "rest", "highest"] = "reference"
+    min_people: Annotated[int, Field(ge=2)] = 3
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.threshold is not None and self.target_fpr is not None:
+            raise ValueError("give either threshold or target_fpr, not both")
+        if len(self.attributes) > MOST_ATTRIBUTES:
+            raise ValueError(f"at most {MOST_ATTRIBUTES} attributes can be audited at once")
+        if self.use is not None and self.use not in self.uses:
+            known = ", ".join(self.uses) or "none"
+            raise ValueError(f"the use {self.use!r} has no [uses.{self.use}] table; uses: {known}")
+        return self
+
+    @property
+    def alpha(self) -> float:
+        return round(1 - self.confidence, 12)
+
+    def tolerance(self, *attributes: str) -> Tolerance:
+        """From general to specific: the policy, the attribute, the use, the attribute in the use.
+
+        An intersection takes the general limits, and is checked only if all its attributes are.
+        """
+        use = self.uses[self.use] if self.use else Use()
+        if len(attributes) == 1:
+            (name,) = attributes
+            layers = [self, self.attributes[name], use, use.attributes.get(name, Limits())]
+            return Tolerance(**_merged(layers))
+        checked = all(self.tolerance(name).checked for name in attributes)
+        return replace(Tolerance(**_merged([self, use])), checked=checked)
+
+
+MEASURED = (
+    *("attributes", "measures", "threshold", "target_fpr", "thresholds", "no_answer"),
+    *("strata", "permute", "trained_on_train", "entropy_alpha", "atkinson_epsilon", "seed"),
+)
+"""The settings that say what is measured, as against how it is judged."""
+
+
+def _merged(layers: list[Limits]) -> dict[str, Any]:
+    return {name: value for layer in layers for name, value in layer.changes().items()}

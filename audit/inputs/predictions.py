@@ -1,0 +1,50 @@
+"""One detector's answers on some of the videos, as arrays."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from audit.stats.arrays import Bools, Floats, Ints
+from audit.stats.clusters import Clusters
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    rows: Ints
+    """Where these videos stand in the whole set."""
+    fake: Bools
+    score: Floats
+    """NaN where there is no answer."""
+    clusters: Clusters
+    threshold: float
+    no_answer: Literal["exclude", "real", "fake"] = "exclude"
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, keep: Ints | Bools) -> Predictions:
+        if keep.dtype != bool and np.array_equal(keep, np.arange(len(self))):
+            return self  # The split that holds every video, which may be millions.
+        arrays = self.rows[keep], self.fake[keep], self.score[keep], self.clusters[keep]
+        return Predictions(*arrays, self.threshold, self.no_answer)
+
+    @cached_property
+    def everything(self) -> Bools:
+        return np.ones(len(self), dtype=bool)
+
+    @cached_property
+    def answered(self) -> Bools:
+        return ~np.isnan(self.score)
+
+    @cached_property
+    def decided(self) -> Bools:
+        """The videos that count in rates: those answered, or all if silence counts as an answer."""
+        return self.answered if self.no_answer == "exclude" else self.everything
+
+    @cached_property
+    def flagged(self) -> Bools:
+        return np.where(self.answered, self.score >= self.threshold, self.no_answer == "fake")

@@ -1,0 +1,132 @@
+"""The data seen through a policy: its attributes, its measures and each detector's answers."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from functools import cached_property
+from itertools import combinations
+from typing import Literal
+
+import numpy as np
+
+from audit.errors import AuditError
+from audit.inputs.data import ROLES, AuditData, Role
+from audit.inputs.groups import Grouping, Scale, grouping_of, intersection_of, scale_of
+from audit.inputs.measures import MEASURES, Measure
+from audit.inputs.policy import DEFAULT_THRESHOLD, Policy
+from audit.inputs.predictions import Predictions
+from audit.stats.arrays import Floats
+
+ThresholdSource = Literal["default", "stated", "target_fpr"]
+
+
+class Study:
+    def __init__(self, data: AuditData, policy: Policy, *, comparing: bool = True) -> None:
+        if comparing and not policy.attributes:
+            raise AuditError(
+                "Nothing to compare: name an attribute, as in --group race or --numeric age, "
+                "or as [attributes.race] in the policy."
+            )
+        _check_names(data, policy)
+        self.data = data
+        self.policy = policy
+        self.groupings: list[Grouping] = []
+        self.scales: list[Scale] = []
+        for name, attribute in policy.attributes.items():
+            if attribute.kind == "number":
+                self.scales.append(scale_of(data, name))
+            else:
+                self.groupings.append(grouping_of(data, name, attribute.reference))
+
+    @cached_property
+    def intersections(self) -> list[Grouping]:
+        crossed = (intersection_of(self.data, *pair) for pair in combinations(self.groupings, 2))
+        return [grouping for grouping in crossed if grouping is not None]
+
+    @cached_property
+    def roles(self) -> tuple[Role, ...]:
+        """Body is a role of its own only where it can differ from face."""
+        differ = self.data.clusters.n_couples > 0 or any(
+            not np.array_equal(by_role["face"], by_role["body"], equal_nan=True)
+            for by_role in [g.codes for g in self.groupings] + [s.values for s in self.scales]
+        )
+        return ROLES if differ else ("face",)
+
+    @cached_property
+    def supported_measures(self) -> list[Measure]:
+        labels = set(self.data.videos["label"].unique())
+        return [measure for measure in MEASURES.values() if labels.issuperset(measure.needs)]
+
+    @cached_property
+    def measures(self) -> list[Measure]:
+        asked = self.policy.measures or MEASURES
+        return [measure for measure in self.supported_measures if measure.name in asked]
+
+    def measures_for(self, detector: str) -> list[Measure]:
+        kind = self.data.score_kind(detector)
+        return [measure for measure in self.measures if measure.works_on(kind)]
+
+    @property
+    def error_rates(self) -> list[Measure]:
+        return [measure for measure in self.measures if measure.name in ("fpr_ratio", "fnr_ratio")]
+
+    def is_primary(self, split: str, measure: Measure) -> bool:
+        return split == self.data.primary_split and measure.name in self.policy.primary
+
+    def single_groupings(self) -> Iterator[tuple[Grouping, Role]]:
+        return ((grouping, role) for grouping in self.groupings for role in self.roles)
+
+    def predictions(self, detector: str) -> Predictions:
+        """The detector's answers on the whole set."""
+        data, scores = self.data, self._scores(detector)
+        threshold, _ = self.threshold(detector)
+        rows = np.arange(len(scores))
+        return Predictions(rows, data.fake, scores, data.clusters, threshold, self.policy.no_answer)
+
+    def threshold(self, detector: str) -> tuple[float, ThresholdSource]:
+        stated = self.policy.thresholds.get(detector, self.policy.threshold)
+        if stated is not None:
+            return stated, "stated"
+        if self.policy.target_fpr is None:
+            return DEFAULT_THRESHOLD, "default"
+        scores = self._scores(detector)
+        reals = scores[~self.data.fake & ~np.isnan(scores)]
+        if len(reals) == 0:
+            raise AuditError(
+                f"target_fpr needs real videos with a score, and {detector} has none. "
+                "State a threshold instead."
+            )
+        return threshold_for_fpr(reals, self.policy.target_fpr), "target_fpr"
+
+    def _scores(self, detector: str) -> Floats:
+        table = self.data.scores
+        return table["score"][table["detector"] == detector].to_numpy(dtype=np.float64)
+
+
+def _check_names(data: AuditData, policy: Policy) -> None:
+    """A limit or a threshold under a misspelt name would be ignored, and could open a gate."""
+    for use, stated in policy.uses.items():
+        for name in sorted(stated.attributes.keys() - policy.attributes.keys()):
+            raise AuditError(
+                f"The use {use!r} sets limits for {name!r}, which is not audited. Add "
+                f"[attributes.{name}], or use one of: {', '.join(policy.attributes)}."
+            )
+    if policy.thresholds or policy.trained_on_train:
+        check_detector_names(policy, data.detectors)
+
+
+def check_detector_names(policy: Policy, detectors: Collection[str]) -> None:
+    """Refuse a policy that names another detector. With no detector yet, there is no telling."""
+    strays = sorted({*policy.thresholds, *policy.trained_on_train} - set(detectors))
+    if detectors and strays:
+        raise AuditError(
+            f"The policy names the detector {strays[0]!r}, and the audit has only "
+            f"{', '.join(detectors)}. Correct the name."
+        )
+
+
+def threshold_for_fpr(real_scores: Floats, target: float) -> float:
+    """The lowest threshold that flags at most the target share of real videos."""
+    allowed = int(target * len(real_scores) + 1e-9)
+    highest_spared = np.sort(real_scores)[-allowed - 1]
+    return float(np.nextafter(highest_spared, np.inf))

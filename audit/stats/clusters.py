@@ -1,0 +1,119 @@
+"""Who appears in which video: the structure that makes videos dependent on one another."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from audit.stats.arrays import Bools, Floats, Ints
+
+
+@dataclass(frozen=True)
+class SharedPairs:
+    """Ordered pairs of different videos, counted by what they have in common."""
+
+    face: float
+    body: float
+    both: float
+    """Counted under `face` and under `body` too."""
+    crossed: float
+    """The face of one is the body of the other, and they share nothing else."""
+
+    @property
+    def any(self) -> bool:
+        return self.face + self.body + self.crossed > 0
+
+
+@dataclass(frozen=True)
+class Clusters:
+    """The face and the body of each video, as numbers from 0 to `n_people` - 1.
+
+    A *couple* is the two different people of a swap, in either order; it is -1 where face and body
+    are one person. Subsets keep the numbering, so that per-person sums of any two subsets line up.
+    """
+
+    face: Ints
+    body: Ints
+    couple: Ints
+    n_people: int
+    n_couples: int
+
+    @classmethod
+    def of(cls, face: Ints, body: Ints) -> Clusters:
+        n_people = int(max(face.max(initial=-1), body.max(initial=-1))) + 1
+        swapped = face != body
+        keys = np.minimum(face, body)[swapped] * n_people + np.maximum(face, body)[swapped]
+        distinct, numbers = np.unique(keys, return_inverse=True)
+        couple = np.full(len(face), -1, dtype=np.int64)
+        couple[swapped] = numbers
+        return cls(face, body, couple, n_people, len(distinct))
+
+    def __len__(self) -> int:
+        return len(self.face)
+
+    def __getitem__(self, rows: Ints | Bools) -> Clusters:
+        if rows.dtype == bool:
+            if rows.all():
+                return self
+            rows = np.flatnonzero(rows)  # Once, and not for each of the three arrays.
+        return Clusters(
+            self.face[rows], self.body[rows], self.couple[rows], self.n_people, self.n_couples
+        )
+
+    @cached_property
+    def _swaps(self) -> Ints:
+        return np.flatnonzero(self.couple >= 0)
+
+    def sum_by_person(self, values: Floats) -> Floats:
+        """Add up `values` over every video in which a person is the face or the body."""
+        swaps = self._swaps
+        as_face = _sum_by(self.face, values, self.n_people)
+        return as_face + _sum_by(self.body[swaps], values[swaps], self.n_people)
+
+    def sum_by_couple(self, values: Floats) -> Floats:
+        return _sum_by(self.couple[self._swaps], values[self._swaps], self.n_couples)
+
+    @cached_property
+    def videos_by_person(self) -> Floats:
+        return self.sum_by_person(np.ones(len(self)))
+
+    @cached_property
+    def videos_by_couple(self) -> Floats:
+        return self.sum_by_couple(np.ones(len(self)))
+
+    @cached_property
+    def _videos_by_role(self) -> tuple[Floats, Floats]:
+        ones = np.ones(len(self))
+        return _sum_by(self.face, ones, self.n_people), _sum_by(self.body, ones, self.n_people)
+
+    @cached_property
+    def people(self) -> int:
+        """Distinct people in the role that has fewer: 40 faces on 2 bodies are evidence on 2."""
+        return min(int(np.count_nonzero(counts)) for counts in self._videos_by_role)
+
+    @cached_property
+    def effective_people(self) -> float:
+        """Kish's count: how many people with equal shares of the videos would tell as much."""
+        return min(len(self) ** 2 / float(counts @ counts) for counts in self._videos_by_role)
+
+    @cached_property
+    def shared_pairs(self) -> SharedPairs:
+        faces, bodies = self._videos_by_role
+        swaps = self._swaps
+        face_first = self.face[swaps] < self.body[swaps]
+        both = _pairs(np.bincount(2 * self.couple[swaps] + face_first)) + _pairs(
+            np.bincount(self.face[self.couple < 0])
+        )
+        anyone = _pairs(self.videos_by_person) - _pairs(self.videos_by_couple)
+        face, body = _pairs(faces), _pairs(bodies)
+        return SharedPairs(face, body, both, crossed=anyone - face - body + both)
+
+
+def _sum_by(keys: Ints, values: Floats, size: int) -> Floats:
+    return np.bincount(keys, weights=values, minlength=size).astype(np.float64, copy=False)
+
+
+def _pairs(counts: Floats | Ints) -> float:
+    return float(counts @ (counts - 1))

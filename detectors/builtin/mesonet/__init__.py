@@ -1,0 +1,1 @@
+"""MesoNet (Afchar, Nozick, Yamagishi and Echizen 2018)."""

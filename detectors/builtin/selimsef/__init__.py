@@ -1,0 +1,1 @@
+"""Selim Seferbekov's detector, first in the Deepfake Detection Challenge."""

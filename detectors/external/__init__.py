@@ -1,0 +1,1 @@
+"""Users' own detectors: classifiers, Python classes, commands and FakeFinder."""

@@ -1,0 +1,104 @@
+"""Any image classifier as a detector, with its crop, normalisation and output as declared."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable, Container
+from functools import partial
+
+import numpy as np
+import torch
+
+from detectors.base import CropDetector, Probabilities, Trainable, evenly_spaced, normalized
+from detectors.errors import DetectorError
+from detectors.external.declarations import Classifier
+from detectors.external.runtimes import Network, load_network, save_folder
+from detectors.faces.crops import aligned_crop, resize, square_crop
+from detectors.faces.face import Face, Frame
+from detectors.faces.mtcnn import STRICT_THRESHOLDS, Mtcnn
+from detectors.recipe import Recipe
+from detectors.video.decode import Pixels, Video
+
+BOX_SCALE, ALIGNED_SCALE = 1.3, 2.86
+_POOLS: dict[str, Callable[[Probabilities], float]] = {
+    "mean": np.mean,
+    "median": np.median,
+    "max": np.max,
+}
+
+
+class ClassifierDetector(CropDetector):
+    def __init__(self, stated: Classifier, network: Network, device: torch.device) -> None:
+        super().__init__(device)
+        self._stated = stated
+        self._network = network
+        self._finder = Mtcnn(device, STRICT_THRESHOLDS)
+
+    def frames(self, video: Video) -> Container[int]:
+        return evenly_spaced(self._stated.frames, video.frames)
+
+    def crops(self, frame: Frame) -> list[Pixels]:
+        stated = self._stated
+        if stated.crop == "frame":
+            return [resize(frame.pixels, stated.size, stated.size)]
+        faces = frame.faces(self._finder)[: 1 if stated.faces == "largest" else None]
+        return [self._crop(frame.pixels, face) for face in faces]
+
+    def network(self, crops: torch.Tensor) -> torch.Tensor:
+        stated, outputs = self._stated, self._outputs(self._network, crops)
+        if stated.outputs == "logits":
+            outputs = outputs.sigmoid() if outputs.shape[1] == 1 else outputs.softmax(dim=1)
+        elif outputs.min() < 0 or outputs.max() > 1:
+            raise ValueError('its outputs are not probabilities; try outputs = "logits"')
+        index = stated.real_output if stated.fake_output is None else stated.fake_output
+        if (index or 0) >= outputs.shape[1]:
+            raise ValueError(f"it has {outputs.shape[1]} outputs, counted from 0, and no {index}")
+        return 1 - outputs[:, index] if stated.fake_output is None else outputs[:, index]
+
+    def pool(self, probabilities: Probabilities) -> float:
+        return float(_POOLS[self._stated.pool](probabilities))
+
+    def trainable(self) -> Trainable | None:
+        stated = self._stated
+        if not isinstance(self._network, torch.nn.Module) or stated.outputs != "logits":
+            return None
+        model, index = copy.deepcopy(self._network), stated.fake_output or stated.real_output or 0
+
+        def logits(crops: torch.Tensor) -> torch.Tensor:
+            outputs = self._outputs(model, crops)
+            others = torch.cat([outputs[:, :index], outputs[:, index + 1 :]], dim=1)
+            lead = outputs[:, index] - (others.logsumexp(dim=1) if others.numel() else 0)
+            return -lead if stated.fake_output is None else lead
+
+        source = stated.weights
+        saver = partial(save_folder, model, source) if source and source.is_dir() else None
+        return Trainable(model, logits, learning_rate=1e-4, at_once=8, save_folder=saver)
+
+    def _outputs(self, network: Network, crops: torch.Tensor) -> torch.Tensor:
+        stated = self._stated
+        images = normalized(
+            crops.flip(1) if stated.channels == "bgr" else crops, stated.mean, stated.std
+        )
+        return network(images).reshape(len(images), -1)
+
+    def _crop(self, pixels: Pixels, face: Face) -> Pixels:
+        size, scale = self._stated.size, self._stated.crop_scale
+        if self._stated.crop == "aligned":
+            return aligned_crop(pixels, face, span=scale or ALIGNED_SCALE, size=size)
+        return square_crop(pixels, face, scale=scale or BOX_SCALE, size=size)
+
+
+def build(recipe: Recipe, device: torch.device) -> ClassifierDetector:
+    stated = Classifier.model_validate({**recipe.settings, "weights": recipe.place["weights"]})
+    try:
+        detector = ClassifierDetector(stated, load_network(stated, device), device)
+        # A wrong size or output must show now, and not as an error on every video.
+        detector.predict([np.full((stated.size, stated.size, 3), 128, dtype=np.uint8)] * 2)
+    except DetectorError:
+        raise
+    except Exception as error:  # Each runtime has errors of its own.
+        raise DetectorError(
+            f"{stated.weights} does not run as a {stated.kind} classifier of {stated.size} px "
+            f"images: {error}"
+        ) from error
+    return detector

@@ -1,0 +1,210 @@
+"""What `audit.toml` can say about a detector, and the recipes that follow from it."""
+
+from __future__ import annotations
+
+import importlib.util
+from abc import abstractmethod
+from dataclasses import replace
+from importlib import metadata
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, model_validator
+
+from detectors.builtin.catalogue import BUILT_IN, recipe_for
+from detectors.errors import DetectorError
+from detectors.external import fakefinder_api
+from detectors.external.onnx_files import external_files
+from detectors.recipe import Recipe
+from detectors.system.downloads import hub_folder
+
+ENTRY_POINTS = "evenface.detectors"
+
+
+def _any_slashes(value: Any) -> Any:
+    return Path(value.replace("\\", "/")).expanduser() if isinstance(value, str) else value
+
+
+UserPath = Annotated[Path, BeforeValidator(_any_slashes)]
+"""Relative to the workspace, so that it can be moved or copied."""
+
+Seconds = Annotated[float, Field(gt=0)]
+
+
+class Declaration(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    identity: ClassVar[str]
+    """In its scores' keys. It looks like a path to code, but stays as it is when the code moves."""
+    factory: ClassVar[str]
+    first_keys: ClassVar[tuple[str, ...]] = ()
+    """The keys of the first release, which are always in a score's key. A later one is there only
+    if it differs from its default, so adding one discards no score."""
+
+    kind: str | None = None
+    weights: UserPath | None = None
+    threshold: Annotated[float, Field(ge=0, le=1)] | None = None
+
+    @abstractmethod
+    def recipes(self, name: str, folder: Path) -> dict[str, Recipe]:
+        """By the name that each detector goes by in results. `folder` is the workspace."""
+
+    def _recipe(self, folder: Path, files: list[Path], **changes: Any) -> Recipe:
+        """Its key holds every setting, and the content of the weights and of `files`."""
+        settings = self.model_dump(
+            mode="json", exclude={"weights", "threshold"}, exclude_defaults=True
+        )
+        settings |= self.model_dump(mode="json", include={"kind", *self.first_keys}) | changes
+        place = {"folder": folder.resolve()}
+        if self.weights:
+            place["weights"] = (folder / self.weights).resolve()
+            files = [*files_in(folder / self.weights), *files]
+        return Recipe(self.identity, self.factory, 1, tuple(files), settings, place)
+
+
+class Named(Declaration):
+    """A built-in detector, or one that an installed package offers as an entry point."""
+
+    def recipes(self, name: str, folder: Path) -> dict[str, Recipe]:
+        kind = self.kind or name
+        offered = metadata.entry_points(group=ENTRY_POINTS, name=kind)
+        if kind.partition(":")[0].lower() in BUILT_IN or not offered:
+            return {name: recipe_for(kind, self.weights and folder / self.weights)}
+        point = offered[kind]
+        version = point.dist.version if point.dist else ""
+        plugin = PythonClass(
+            kind="python", object=point.value, weights=self.weights, version=version
+        )
+        return plugin.recipes(name, folder)
+
+
+class Classifier(Declaration):
+    identity = "detectors.outside.classifier:build"
+    factory = "detectors.external.classifier:build"
+    first_keys = (
+        *("model", "size", "mean", "std", "channels", "fake_output", "real_output", "outputs"),
+        *("crop", "crop_scale", "faces", "frames", "pool"),
+    )
+
+    kind: Literal["timm", "huggingface", "onnx", "torch_export"]
+    model: str | None = None
+    """A repository on the Hugging Face Hub, or with `weights` the name of a timm architecture."""
+    size: Annotated[int, Field(ge=8, le=2048)]
+    mean: tuple[float, float, float]
+    std: tuple[
+        Annotated[float, Field(gt=0)], Annotated[float, Field(gt=0)], Annotated[float, Field(gt=0)]
+    ]
+    channels: Literal["rgb", "bgr"] = "rgb"
+    fake_output: Annotated[int, Field(ge=0)] | None = None
+    real_output: Annotated[int, Field(ge=0)] | None = None
+    outputs: Literal["logits", "probabilities"] = "logits"
+    crop: Literal["box", "aligned", "frame"] = "box"
+    crop_scale: Annotated[float, Field(gt=0, le=10)] | None = None
+    faces: Literal["largest", "all"] = "largest"
+    frames: Annotated[int, Field(ge=1)] = 32
+    pool: Literal["mean", "median", "max"] = "mean"
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if (self.fake_output is None) == (self.real_output is None):
+            raise ValueError("say which output means fake, with either fake_output or real_output")
+        if self.kind in ("onnx", "torch_export") and (self.model or not self.weights):
+            raise ValueError("name the exported file as weights, and no model")
+        if self.kind in ("onnx", "torch_export") and "outputs" not in self.model_fields_set:
+            # Exports often end in a sigmoid, and a second one would flag every video.
+            raise ValueError('say whether the file gives outputs = "logits" or "probabilities"')
+        if not self.model and not self.weights:
+            raise ValueError("name a Hub repository as model, or a file or folder as weights")
+        if self.kind == "huggingface" and self.model and self.weights:
+            raise ValueError("name either a Hub repository as model, or a folder as weights")
+        return self
+
+    def recipes(self, name: str, folder: Path) -> dict[str, Recipe]:
+        if self.weights is None:
+            assert self.model is not None
+            local = self.model_copy(update={"weights": hub_folder(self.model), "model": None})
+            return local.recipes(name, folder)
+        weights = folder / self.weights
+        # Exporters commonly put the weights here. Stored keys hold it, named by the model or not.
+        beside = folder / f"{self.weights}.data"
+        files = [beside] if beside.is_file() else []
+        if self.kind == "onnx" and weights.is_file():
+            files += [file for file in external_files(weights) if file != beside]
+        return {name: self._recipe(folder, files)}
+
+
+class PythonClass(Declaration):
+    identity = "detectors.outside.python_class:build"
+    factory = "detectors.external.python_class:build"
+    first_keys = ("object", "options", "version")
+
+    kind: Literal["python"]
+    object: Annotated[str, Field(pattern=r"^.+:[\w.]+$")]
+    """`module:Class`, or `file.py:Class`."""
+    options: dict[str, JsonValue] = Field(default_factory=dict)
+    version: str | int = ""
+
+    def recipes(self, name: str, folder: Path) -> dict[str, Recipe]:
+        module = self.object.rpartition(":")[0]
+        try:
+            found = None if module.endswith(".py") else importlib.util.find_spec(module)
+        except (ImportError, ValueError):
+            found = None
+        source = Path(found.origin) if found and found.origin else folder / module
+        if not source.is_file():
+            raise DetectorError(f"{name}: cannot find {module}. Install it, or name its .py file.")
+        return {name: self._recipe(folder, [source])}
+
+
+class Command(Declaration):
+    identity = "detectors.outside.command:CommandDetector"
+    factory = "detectors.external.command:CommandDetector"
+    first_keys = ("command", "timeout", "version")
+
+    kind: Literal["command"]
+    command: Annotated[list[str], Field(min_length=1)]
+    timeout: Seconds = 600
+    version: str | int = ""
+
+    def recipes(self, name: str, folder: Path) -> dict[str, Recipe]:
+        words = (word.partition("=")[2] or word for word in self.command)
+        files = [folder / word for word in words if len(word) < 250 and (folder / word).is_file()]
+        recipe = self._recipe(folder, files, timeout=None)
+        return {name: recipe.placed(timeout=self.timeout)}
+
+
+class FakeFinder(Declaration):
+    identity = "detectors.outside.fakefinder:FakeFinderModel"
+    factory = "detectors.external.fakefinder:FakeFinderModel"
+    first_keys = ("url", "models", "timeout", "version")
+
+    kind: Literal["fakefinder"]
+    url: Annotated[str, Field(pattern=r"^https?://")]
+    models: Annotated[list[str], Field(min_length=1)] | None = None
+    timeout: Seconds = 1800
+    version: str | int = ""
+
+    def recipes(self, name: str, folder: Path) -> dict[str, Recipe]:
+        recipes = {}
+        for model in self.models or fakefinder_api.list_models(self.url):
+            recipe = self._recipe(folder, [], models=[model], timeout=None)
+            recipes[f"{name}:{model}"] = replace(recipe, hides_failures=True).placed(
+                timeout=self.timeout
+            )
+        return recipes
+
+
+KINDS: dict[str, type[Declaration]] = {
+    **dict.fromkeys(("timm", "huggingface", "onnx", "torch_export"), Classifier),
+    "python": PythonClass,
+    "command": Command,
+    "fakefinder": FakeFinder,
+}
+
+
+def files_in(path: Path) -> list[Path]:
+    if not path.exists():
+        raise DetectorError(f"The weights {path} do not exist. Name a file or a folder.")
+    inside = (file for file in sorted(path.rglob("*")) if file.is_file())
+    visible = [f for f in inside if not any(p.startswith(".") for p in f.relative_to(path).parts)]
+    return visible if path.is_dir() else [path]

@@ -1,0 +1,115 @@
+"""Loading a classifier in each runtime, as a function from a batch of images to its outputs."""
+
+from __future__ import annotations
+
+import logging
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import timm
+import torch
+from safetensors.torch import save_model
+from torch.export.passes import move_to_device_pass
+
+from detectors.errors import DetectorError
+from detectors.external.declarations import Classifier
+from detectors.nn.checkpoints import load_into, read_state
+from detectors.system.extras import import_extra
+
+log = logging.getLogger("evenface")
+
+Network = Callable[[torch.Tensor], torch.Tensor]
+
+_ONNX_CUDA = "CUDAExecutionProvider"
+
+
+def load_network(stated: Classifier, device: torch.device) -> Network:
+    assert stated.weights is not None
+    if stated.kind == "timm":
+        return _timm(stated.weights, stated.model).to(device)
+    load = {"huggingface": _hugging_face, "onnx": _onnx, "torch_export": _exported}[stated.kind]
+    return load(stated.weights, device)
+
+
+def _timm(weights: Path, architecture: str | None) -> torch.nn.Module:
+    if weights.is_dir():
+        return timm.create_model(f"local-dir:{weights}", pretrained=True).eval()
+    if not architecture or not timm.is_model(architecture):
+        raise DetectorError(f'{weights} needs its timm architecture, as in model = "resnet18".')
+    # The checkpoint says how many classes there are; the architecture says where to look.
+    with torch.device("meta"):
+        head = getattr(timm.create_model(architecture), "pretrained_cfg", {})["classifier"]
+    stored = read_state(weights).get(f"{head if isinstance(head, str) else head[0]}.weight")
+    classes = 1 if stored is None else len(stored)
+    return load_into(
+        lambda: timm.create_model(architecture, num_classes=classes),
+        weights,
+        f"a {architecture}",
+        quick=False,
+    )
+
+
+def _hugging_face(folder: Path, device: torch.device) -> Network:
+    transformers = import_extra("transformers", "huggingface")
+    model, report = transformers.AutoModelForImageClassification.from_pretrained(
+        folder, output_loading_info=True, local_files_only=True, dtype=torch.float32
+    )
+    if lacking := sorted(report["missing_keys"]):
+        raise DetectorError(
+            f"{folder} is not a trained image classifier: {lacking[0]} would be random."
+        )
+    return _Transformer(model).to(device).eval()
+
+
+class _Transformer(torch.nn.Module):
+    def __init__(self, model: Any) -> None:
+        super().__init__()
+        self.model: Any = model
+
+    def forward(self, images: torch.Tensor) -> Any:
+        return self.model(pixel_values=images).logits
+
+
+def save_folder(network: torch.nn.Module, source: Path, folder: Path) -> None:
+    """In the layout of `source`, the folder that it was loaded from."""
+    folder.mkdir(parents=True, exist_ok=True)
+    if isinstance(network, _Transformer):
+        network.model.save_pretrained(folder)
+    else:
+        shutil.copyfile(source / "config.json", folder / "config.json")
+        save_model(network, str(folder / "model.safetensors"))
+
+
+def _onnx(path: Path, device: torch.device) -> Network:
+    runtime = import_extra("onnxruntime", "onnx")
+    providers: list[object] = ["CPUExecutionProvider"]
+    if device.type == "cuda" and _ONNX_CUDA in runtime.get_available_providers():
+        # TF32 keeps 10 bits of each number. Scores must not depend on the device that made them.
+        providers.insert(0, (_ONNX_CUDA, {"use_tf32": "0"}))
+    session = runtime.InferenceSession(path, providers=providers)
+    if device.type == "cuda" and _ONNX_CUDA not in session.get_providers():
+        log.warning(
+            "%s runs on the CPU, since this ONNX Runtime cannot use the GPU. To change that, "
+            "install onnxruntime-gpu in place of onnxruntime.",
+            path.name,
+        )
+    (given,) = session.get_inputs()
+    channels_last = given.shape[-1] == 3
+
+    def one(image: torch.Tensor) -> torch.Tensor:
+        pixels = (image.permute(0, 2, 3, 1) if channels_last else image).cpu().numpy()
+        return torch.from_numpy(session.run(None, {given.name: np.ascontiguousarray(pixels)})[0])
+
+    return _one_at_a_time(one)
+
+
+def _exported(path: Path, device: torch.device) -> Network:
+    return _one_at_a_time(move_to_device_pass(torch.export.load(path), device).module())
+
+
+def _one_at_a_time(network: Network) -> Network:
+    """Exported files are commonly fixed to a batch of one."""
+    return lambda images: torch.stack([network(image[None]).flatten() for image in images])

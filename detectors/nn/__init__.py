@@ -1,0 +1,1 @@
+"""Running networks: checkpoints, the device, batching and fusion."""

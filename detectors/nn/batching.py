@@ -1,0 +1,77 @@
+"""Running a network on crops from several videos at once, while those are still being decoded."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from itertools import chain
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from detectors.system.threads import network_threads, usable_cores
+from detectors.video.decode import Pixels
+
+Probabilities = NDArray[np.float64]
+Item = Sequence[Pixels]
+"""Crops that must go through the network together: one, or the frames of a clip."""
+
+_Waiting = tuple[Item, "Future[Probabilities]"]
+
+
+class Batcher:
+    """`predict` gives a row for each crop. All items must be of one length."""
+
+    def __init__(
+        self, predict: Callable[[Sequence[Pixels]], Probabilities], device: torch.device, size: int
+    ) -> None:
+        self._predict, self._threads = predict, network_threads(device.type)
+        # On a CPU, one item at a time stays in the cache and is the faster.
+        self.size = 1 if device.type == "cpu" else size
+        self._waiting: list[_Waiting] = []
+        self._lock = threading.Lock()
+        self._room = threading.Semaphore(2 * usable_cores() + 4 * self.size)
+
+    def submit(self, item: Item) -> Future[Probabilities]:
+        """It blocks while the network is far behind, so that crops do not pile up."""
+        self._room.acquire()
+        future: Future[Probabilities] = Future()
+        future.add_done_callback(lambda _: self._room.release())
+        with self._lock:
+            self._waiting.append((item, future))
+            if len(self._waiting) >= self.size:
+                self._dispatch()
+        return future
+
+    def flush(self) -> None:
+        """Call it before waiting on a result, which may be in a batch that is not yet full."""
+        with self._lock:
+            self._dispatch()
+
+    def _dispatch(self) -> None:
+        batch, self._waiting = self._waiting, []
+        if batch:
+            self._threads.submit(self._run, batch)
+
+    def _run(self, batch: list[_Waiting]) -> None:
+        while batch:
+            part = batch[: self.size]
+            # Always of one size: kernels are chosen by it, and a score must not depend on the rest.
+            items = [item for item, _ in part] + [part[0][0]] * (self.size - len(part))
+            try:
+                results = np.split(self._predict(list(chain(*items))), len(items))
+            except Exception as error:
+                if isinstance(error, torch.OutOfMemoryError) and self.size > 1:
+                    self.size //= 2
+                    continue
+                for _, future in part:
+                    future.set_exception(error)
+            else:
+                for (_, future), result in zip(part, results, strict=False):
+                    if np.isfinite(result).all():
+                        future.set_result(result)
+                    else:  # Pooling could drop it unseen.
+                        future.set_exception(ValueError("the network gave no number; try float32"))
+            batch = batch[len(part) :]

@@ -1,1 +1,0 @@
-"""Detectors that users declare: classifiers, Python classes, commands and FakeFinder."""

@@ -1,0 +1,1 @@
+"""What scoring needs of the machine: threads, processes, downloads and extras."""

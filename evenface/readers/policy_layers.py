@@ -1,0 +1,87 @@
+"""A policy from its layers: flags over a file over the defaults."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from audit.inputs.policy import MEASURED, Policy
+from evenface.readers.settings import read_toml, validated
+from evenface.readers.table import column_name
+from labeling.scheme import Question
+
+PolicySource = str | os.PathLike[str] | Mapping[str, Any]
+Groups = str | Iterable[str] | Mapping[str, str | None]
+Settings = dict[str, Any]
+
+_THRESHOLD_KEYS = ("threshold", "target_fpr", "thresholds")
+
+
+def read_policy(source: PolicySource | None) -> Settings:
+    """Only what the source states, checked, with attributes spelt as columns are."""
+    if source is None:
+        return {}
+    if isinstance(source, Mapping):
+        policy = validated(Policy, source, "The policy")
+    else:
+        policy = validated(Policy, read_toml(Path(source)), str(source))
+    settings = policy.model_dump(exclude_unset=True)
+    for table in (settings, *settings.get("uses", {}).values()):
+        if "attributes" in table:
+            table["attributes"] = {column_name(k): v for k, v in table["attributes"].items()}
+    if "strata" in settings:
+        settings["strata"] = [column_name(name) for name in settings["strata"]]
+    return settings
+
+
+def from_flags(groups: Groups = (), numeric: str | Iterable[str] = (), **flags: Any) -> Settings:
+    """Flags that were not given are None or empty, and state nothing."""
+    if not isinstance(groups, Mapping):
+        pairs = (group.partition("=") for group in listed(groups))
+        groups = {name: reference or None for name, _, reference in pairs}
+    attributes: dict[str, Settings] = {name: {"kind": "number"} for name in listed(numeric)}
+    for name, reference in groups.items():
+        attributes[name] = {"kind": "category"} | (
+            {} if reference is None else {"reference": reference}
+        )
+    stated = {key: value for key, value in flags.items() if value is not None and value != []}
+    return {"attributes": {column_name(k): v for k, v in attributes.items()}} | stated
+
+
+def measured_in(policy: Policy) -> Settings:
+    """What a run measured, without its limits: the part that another policy inherits."""
+    settings = policy.model_dump(include=set(MEASURED))
+    settings["attributes"] = {
+        name: attribute.model_dump(include={"kind", "reference", "labelled", "population", "order"})
+        for name, attribute in policy.attributes.items()
+    }
+    return settings
+
+
+def layered(*layers: Settings) -> Policy:
+    """Later layers win. Attributes add up, so no layer silently drops one from the audit."""
+    merged: Settings = {}
+    for layer in layers:
+        attributes = dict(merged.get("attributes", {}))
+        for name, stated in layer.get("attributes", {}).items():
+            attributes[name] = attributes.get(name, {}) | stated
+        if layer.get("threshold") is not None or layer.get("target_fpr") is not None:
+            merged = {key: value for key, value in merged.items() if key not in _THRESHOLD_KEYS}
+        merged |= layer | {"attributes": attributes}
+    return validated(Policy, merged, "The settings")
+
+
+def with_orders(policy: Policy, questions: Mapping[str, Question]) -> Policy:
+    """An attribute that is asked as an ordinal question has that order, unless it states one."""
+    ordered = {
+        name: stated.model_copy(update={"order": questions[name].choices})
+        for name, stated in policy.attributes.items()
+        if stated.order is None and name in questions and questions[name].ordinal
+    }
+    return policy.model_copy(update={"attributes": policy.attributes | ordered})
+
+
+def listed(names: str | Iterable[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)

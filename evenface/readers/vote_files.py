@@ -1,0 +1,136 @@
+"""Annotators' votes: a plain table of them, or a Label Studio export in any of its formats."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pandas as pd
+
+from audit.inputs.agreement import majorities
+from audit.inputs.data import VOTE_COLUMNS
+from evenface.errors import InputError
+from evenface.readers import cells
+from evenface.readers.table import Table, TableSource, column_name, origin_of, read_table
+from evenface.readers.text import decode, read_bytes
+from labeling.subjects import code_of
+from labeling.votes import answers_in, as_votes, under_pseudonyms
+
+_BOOKKEEPING = (
+    *("person", "id", "annotator", "annotation_id", "agreement"),
+    *("created_at", "updated_at", "lead_time", "strip", "clip"),
+)
+
+
+Decisions = Mapping[tuple[str, str], str]
+"""The auditor's own, by person and attribute."""
+
+
+@dataclass(frozen=True, eq=False)
+class Votes:
+    table: Table
+    """Where they were read from."""
+    rows: pd.DataFrame
+    """`VOTE_COLUMNS` and `edited`."""
+    decisions: Decisions = field(default_factory=dict)
+
+    def of(self, appearing: Collection[str]) -> pd.DataFrame:
+        """With people's own ids for the codes of Evenface's tasks, and annotators' pseudonyms."""
+        person = self.rows["person"]
+        if not person.isin(appearing).all():
+            person = person.map({code_of(name): name for name in appearing}).fillna(person)
+        rows = self.rows.assign(person=person.astype("str"))
+        # A vote that is there under both the id and the code counts once, as it is under the id.
+        rows = rows.loc[(person != self.rows["person"]).sort_values(kind="stable").index]
+        return under_pseudonyms(
+            rows.drop_duplicates(["person", "attribute", "annotator"]).sort_index()
+        )
+
+
+def read_votes(source: TableSource) -> Votes:
+    return read_full_export(source) or votes_in(read_table(source, "votes", ("annotator",)))
+
+
+def read_full_export(source: TableSource) -> Votes | None:
+    """None unless it is Label Studio's JSON, whose tasks hold their annotations."""
+    if isinstance(source, pd.DataFrame):
+        return None
+    raw = read_bytes(Path(source))
+    if b'"annotations"' not in raw.replace(b"\0", b"") or raw.startswith((b"PK", b"PAR1")):
+        return None
+    text = decode(raw, str(source)).strip()
+    if not text.startswith(("[", "{")):
+        return None
+    try:
+        tasks = json.loads(text if text.startswith("[") else f"[{','.join(text.splitlines())}]")
+        answers = answers_in(tasks, names={})
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        raise InputError(
+            f"{source} is not a whole Label Studio export whose tasks carry subject_id "
+            f"({type(error).__name__}: {error}). Export it again as JSON."
+        ) from error
+    return _from_answers(Table(str(source), answers, origin_of("votes", source, raw)), answers)
+
+
+def holds_votes(table: Table) -> bool:
+    return "annotator" in table and ("annotation_id" in table or "attribute" in table)
+
+
+def votes_in(table: Table) -> Votes:
+    if "annotation_id" in table:
+        return _from_answers(table, _flat_answers(table))
+    table.require(*VOTE_COLUMNS)
+    for column in VOTE_COLUMNS:
+        table.reject(table.column(column).isna(), column, "leaves the vote incomplete. Fill it in.")
+    answers = table.rows[list(VOTE_COLUMNS)].assign(
+        attribute=lambda v: v["attribute"].map(column_name)
+    )
+    twice = answers.duplicated(["person", "attribute", "annotator"])
+    table.reject(twice, "annotator", "votes twice on this person and attribute. Keep one vote.")
+    return _from_answers(table, answers.assign(answered="", edited_by=""))
+
+
+def with_majorities(
+    people: pd.DataFrame, votes: pd.DataFrame, self_reported: Collection[str], decisions: Decisions
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Fill in missing labels by decision, or else by majority, and spell the votes as they are."""
+    labels, votes = people.set_index("person"), votes.assign(outranked=False)
+    labels = labels.reindex(labels.index.union(pd.Index(votes["person"].unique())))
+    for attribute in votes["attribute"].unique():
+        cast = votes["attribute"] == attribute
+        given = labels.reindex(columns=[attribute]).astype("str")[attribute]
+        spelt = cells.categories(pd.concat([given, votes["value"][cast]], ignore_index=True))
+        votes.loc[cast, "value"] = spelt.iloc[len(given) :].to_numpy()
+        if attribute in self_reported:
+            votes.loc[cast, "outranked"] = votes["person"][cast].isin(given.dropna().index)
+        stated = spelt.iloc[: len(given)].set_axis(labels.index)
+        decided = {person: value for (person, on), value in decisions.items() if on == attribute}
+        usual = {cells.plain(value): value for value in spelt.dropna().unique()}
+        decided = {
+            person: usual.get(cells.plain(value), value) for person, value in decided.items()
+        }
+        labels[attribute] = stated.fillna(decided).fillna(majorities(votes[cast]))
+    return labels.rename_axis("person").reset_index().astype("str"), votes
+
+
+def _flat_answers(table: Table) -> pd.DataFrame:
+    """JSON-MIN and CSV have a row for each annotation, and one without for a task that has none."""
+    table.require("person")
+    rows = table.rows.dropna(subset=["person", "annotator"])
+    links = [name for name in rows if rows[name].str.match(r"/data/|data:|https?://").any()]
+    questions = [name for name in rows.columns if name not in (*_BOOKKEEPING, *links)]
+    answers = rows.assign(answered=table.column("updated_at"), edited_by="").melt(
+        ["person", "annotator", "answered", "edited_by"], questions, "attribute"
+    )
+    return answers.dropna(subset="value").astype("str")
+
+
+def _from_answers(table: Table, answers: pd.DataFrame) -> Votes:
+    votes = as_votes(answers.assign(attribute=answers["attribute"].map(column_name).astype("str")))
+    if votes.empty:
+        raise InputError(f"{table.name} holds no submitted annotation. Export it after labelling.")
+    if edited := len(votes[votes["edited"]].drop_duplicates(["person", "annotator"])):
+        table.notices.append(f"{edited:,} annotations were last edited by somebody else.")
+    return Votes(table, votes)

@@ -1,0 +1,58 @@
+"""Looking over a set's files: their formats, their size, and copies among them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Container
+from contextlib import suppress
+from pathlib import Path
+
+from audit.record.provenance import Footage
+from evenface.progress import tracked
+from evenface.readers.video_set import VideoSet
+from evenface.workspace.store import Store, open_store
+
+MOST_FORMATS = 12
+NOT_READ = "not readable"
+
+
+def content_hashes(video_set: VideoSet, store: Store) -> dict[str, str]:
+    """By video, for the files that can be read."""
+    hashes, videos = {}, video_set.videos["video"]
+    for video in tracked(videos, len(videos), "Looking for changes"):
+        with suppress(OSError):
+            if (path := video_set.path(video)).is_file():
+                hashes[video] = store.content_hash(path)
+    return hashes
+
+
+def footage_of(video_set: VideoSet, folder: Path, shunned: Container[str] = ()) -> Footage | None:
+    """None if no file is there. The store in `folder` remembers what it has seen.
+
+    `shunned` videos are not opened: they may hang or crash a decoder.
+    """
+    with open_store(folder) as store:
+        hashes, known = content_hashes(video_set, store), store.formats()
+        new = {
+            sha256: v for v, sha256 in hashes.items() if sha256 not in known and v not in shunned
+        }
+        for sha256, video in tracked(new.items(), len(new), "Reading formats"):
+            from detectors.video.decode import describe_format  # Loads FFmpeg.
+
+            known[sha256] = describe_format(video_set.path(video)) or NOT_READ
+        store.keep_formats({sha256: known[sha256] for sha256 in new})
+    if not hashes:
+        return None
+    ranked = Counter(known.get(sha256, NOT_READ) for sha256 in hashes.values()).most_common()
+    rest = sum(count for _, count in ranked[MOST_FORMATS:])
+    files = video_set.videos.assign(sha256=video_set.videos["video"].map(hashes)).dropna(
+        subset="sha256"
+    )
+    copies = files["sha256"].duplicated()
+    return Footage(
+        files=len(files),
+        megabytes=sum(video_set.path(video).stat().st_size for video in hashes) / 1e6,
+        formats=dict(ranked[:MOST_FORMATS]) | ({"others": rest} if rest else {}),
+        duplicates=int(copies.sum()),
+        duplicates_across_splits=int((copies & ~files.duplicated(["sha256", "split"])).sum()),
+    )

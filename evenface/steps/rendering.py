@@ -1,0 +1,145 @@
+"""A run's documents: the report, its PDF, the model cards and the datasheet."""
+
+from __future__ import annotations
+
+import hashlib
+import logging
+import os
+from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
+from pathlib import Path
+
+from audit.documents.pdf import find_browsers, print_pdf
+from audit.documents.statements import DocumentContext
+from audit.errors import AuditError
+from audit.record.anonymous import anonymous as without_names
+from audit.record.follow_ups import FollowUps
+from audit.record.schema import Record
+from datasheets.croissant import render_croissant
+from datasheets.datasheet import render_datasheet
+from evenface.workspace import layout
+from evenface.workspace.document_folder import DocumentFolder
+from evenface.workspace.owned import Content, OwnedFolder
+from evenface.workspace.statements_file import offer_statements, read_statements
+from evenface.workspace.stored_run import Run, locked, record_bytes
+from model_cards.card import file_names, render_card
+
+log = logging.getLogger("evenface")
+
+
+def context_of(run: Run) -> DocumentContext:
+    return DocumentContext(
+        run.record, run.sha256(), read_statements(layout.statements_path(run.folder))
+    )
+
+
+def context_to_save(folder: Path, record: Record) -> DocumentContext:
+    """Make the context for the documents of a record that is about to be written into `folder`."""
+    sha256 = hashlib.sha256(record_bytes(record)).hexdigest()
+    return DocumentContext(record, sha256, read_statements(layout.statements_path(folder)))
+
+
+def document_names(detectors: Iterable[str]) -> list[str]:
+    """List the files that `render_documents` gives on this machine."""
+    cards = [f"{layout.CARDS}/{name}" for name in file_names(detectors).values()]
+    printed = [layout.PDF] if find_browsers() else []
+    return [layout.REPORT, *printed, *cards, layout.DATASHEET, layout.CROISSANT]
+
+
+def render_documents(context: DocumentContext) -> dict[str, Content]:
+    documents = render_report_files(context)
+    names = file_names(context.record.detector_names)
+    for detector in context.record.detectors:
+        documents[f"{layout.CARDS}/{names[detector.name]}"] = render_card(context, detector)
+    return documents | render_datasheet_files(context)
+
+
+def render_report_files(context: DocumentContext) -> dict[str, Content]:
+    """Render the report and its PDF. Without a browser there is a warning, and no PDF."""
+    from audit.documents.html.page import render_report  # Loads Matplotlib.
+
+    html = render_report(context)
+    files: dict[str, Content] = {layout.REPORT: html}
+    try:
+        if pdf := print_pdf(html):
+            files[layout.PDF] = pdf
+    except AuditError as error:
+        log.warning("%s", error)
+    return files
+
+
+def render_datasheet_files(context: DocumentContext) -> dict[str, Content]:
+    return {
+        layout.DATASHEET: render_datasheet(context),
+        layout.CROISSANT: render_croissant(context),
+    }
+
+
+def write_documents(
+    run: Run,
+    out: Path | None = None,
+    *,
+    anonymous: bool = False,
+    faces: Mapping[str, str] | None = None,
+) -> Path:
+    """Render a stored run's documents, by default beside it, and return the report's path."""
+    folder = DocumentFolder(out or run.folder, run.folder)
+    folder.require_replaceable(document_names(run.record.detector_names))
+    # A run that cannot be written to cannot be locked, and can still be rendered elsewhere.
+    with locked(run) if _is_writable(run) else nullcontext(run) as current:
+        plain = context_of(current)
+        record = without_names(plain.record) if anonymous else plain.record
+        documents = render_documents(
+            DocumentContext(record, plain.sha256, plain.statements, faces or {})
+        )
+        if out is None:
+            offer_statements(layout.statements_path(run.folder), current.record)
+        folder.replace(documents, showing_faces=bool(faces))
+    return folder.path / layout.REPORT
+
+
+def documents_are_stale(run: Run) -> bool:
+    """Whether a document is missing, or the statements have changed since they were rendered."""
+    names = document_names(run.record.detector_names)
+    if not all((run.folder / name).exists() for name in names):
+        return True
+    statements, datasheet = layout.statements_path(run.folder), run.folder / layout.DATASHEET
+    return statements.exists() and statements.stat().st_mtime_ns > datasheet.stat().st_mtime_ns
+
+
+def require_room_for_follow_up(run: Run) -> None:
+    """Refuse now what `add_to_documents` would refuse after the work."""
+    if _is_writable(run) and not context_of(run).signed:
+        OwnedFolder(run.folder).require_replaceable([layout.RECORD, *_names_to_renew(run)])
+
+
+def add_to_documents(run: Run, results: FollowUps) -> None:
+    """Add results to the record and to any documents, unless the run is signed off."""
+    if run.record.follow_ups.merged_with(results) == run.record.follow_ups:
+        return
+    if not _is_writable(run):
+        log.warning("%s is read-only, so this is not added to its documents.", run.folder)
+        return
+    with locked(run) as current:
+        if context_of(current).signed:
+            log.warning("%s is signed off, so this is not added to its documents.", run.folder)
+            return
+        follow_ups = current.record.follow_ups.merged_with(results)
+        record = current.record.model_copy(update={"follow_ups": follow_ups})
+        files: dict[str, Content] = {layout.RECORD: record_bytes(record)}
+        if _names_to_renew(current):
+            files |= render_documents(context_to_save(run.folder, record))
+        earlier = DocumentFolder(run.folder, run.folder).present()
+        OwnedFolder(run.folder).write(files, remove=earlier)
+    if layout.REPORT in files:
+        log.info("Added to %s.", run.folder / layout.REPORT)
+
+
+def _names_to_renew(run: Run) -> list[str]:
+    """List the documents that a change to the record replaces: none, if the run has none."""
+    present = DocumentFolder(run.folder, run.folder).present()
+    return [*present, *document_names(run.record.detector_names)] if present else []
+
+
+def _is_writable(run: Run) -> bool:
+    return os.access(run.folder, os.W_OK)

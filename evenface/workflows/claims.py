@@ -1,0 +1,57 @@
+"""Checking a vendor's model card against a run."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from audit.record.follow_ups import ClaimCheck, FollowUps
+from evenface.errors import as_input_errors
+from evenface.readers.settings import read_toml, validated
+from evenface.readers.table import column_name
+from evenface.readers.text import decode, read_bytes
+from evenface.steps.rendering import add_to_documents
+from evenface.workflows.check import detector_in, load_run
+from evenface.workflows.score import PathLike
+from model_cards.claims.card_parts import claims_in, names_in
+from model_cards.claims.claim import RELATIONS, Claim, ClaimFile, Unread
+from model_cards.claims.judging import Judge
+from model_cards.claims.phrases import Reader
+from model_cards.claims.quotes import quoted
+
+
+@as_input_errors()
+def claims(
+    card: PathLike, run: PathLike, *, detector: str | None = None, report: bool = True
+) -> ClaimCheck:
+    """Mark each claim of a Markdown card, or of a TOML file, as the run bears it out.
+
+    Unless `report` is false, the result is added to the run's documents.
+    """
+    path, opened = Path(card), load_run(run)
+    record, written_out = opened.record, path.suffix.lower() == ".toml"
+    text = "" if written_out else decode(read_bytes(path), str(path))
+    named = [name for name in names_in(text) if name in (d.name for d in record.detectors)]
+    audited = detector_in(opened, detector or next(iter(named), None))
+    quotes, settled = quoted(text, record, audited)
+    reader = Reader(record.overview, [*names_in(text), audited.name])
+    made: Sequence[Claim | Unread] = (
+        _written_out(path) if written_out else list(claims_in(text, reader, settled))
+    )
+    judge = Judge(opened.study(), audited, record.provenance.dataset)
+    found = ClaimCheck(detector=audited.name, claims=quotes + judge.check(made))
+    if report and not settled:  # Our own card is no vendor's claim.
+        add_to_documents(opened, FollowUps(claims={audited.name: found}))
+    return found
+
+
+def _written_out(path: Path) -> list[Claim]:
+    def completed(claim: Claim) -> Claim:
+        stated = claim.model_dump(
+            exclude_none=True, include={"measure", "attribute", "group", *RELATIONS}
+        )
+        attribute = claim.attribute and " & ".join(map(column_name, claim.attribute.split("&")))
+        text = claim.text or ", ".join(f"{key} = {value}" for key, value in stated.items())
+        return claim.model_copy(update={"text": text, "attribute": attribute})
+
+    return list(map(completed, validated(ClaimFile, read_toml(path), str(path)).claims))

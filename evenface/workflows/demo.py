@@ -1,0 +1,131 @@
+"""Make a small video set and a workspace for it, then run the audit as a user would."""
+
+from __future__ import annotations
+
+import logging
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import torch
+
+from audit.inputs.policy import Policy
+from detectors import training
+from detectors.builtin.catalogue import recipe_for
+from detectors.builtin.tinynet import model as tinynet
+from detectors.external.declarations import Named
+from detectors.faces.mtcnn import Mtcnn
+from detectors.nn.device import choose_device
+from detectors.system.threads import side_by_side
+from evenface.demo_set.drawn import drawn_people
+from evenface.demo_set.photographs import photographed_people
+from evenface.demo_set.production import people_table, produce
+from evenface.errors import InputError, as_input_errors
+from evenface.progress import tracked
+from evenface.readers.video_set import MANIFEST
+from evenface.workflows.run import describe, relative_path, run
+from evenface.workflows.score import PathLike
+from evenface.workspace.config import Config
+from evenface.workspace.layout import CONFIG, DEMO_MARKER, DEMO_VIDEOS, DEMO_WEIGHTS, PEOPLE, SCORES
+from evenface.workspace.locks import alone
+from evenface.workspace.owned import Content, OwnedFolder
+from evenface.workspace.tables import as_csv
+from evenface.workspace.templates import render_config
+
+log = logging.getLogger("evenface")
+
+SEED = 0
+TRAINING_STEPS = 60
+
+
+@as_input_errors()
+def demo(
+    *,
+    portraits: PathLike | None = None,
+    detector: str | None = None,
+    weights: PathLike | None = None,
+    out: PathLike = "evenface-demo",
+) -> pd.DataFrame:
+    """Make a workspace in `out` and run it. Return the rows of `results.csv`.
+
+    The people are drawn, unless `portraits` names a table of photographs. A small detector is
+    trained on some of them, unless `detector` names another.
+    """
+    folder, rng, device = Path(out), np.random.default_rng(SEED), choose_device("auto")
+    workspace = OwnedFolder(folder, [portraits, weights])
+    videos = OwnedFolder(folder / DEMO_VIDEOS, [portraits, weights])
+    _require_room(workspace, videos, trains=detector is None)
+    audited = _detector_config(detector, weights, folder, device)
+    if portraits is None:
+        demo_people = drawn_people(rng)
+    else:
+        demo_people = photographed_people(Path(portraits), rng, for_training=detector is None)
+
+    config = Config(
+        title=demo_people.title,
+        about=demo_people.about,
+        videos=Path(DEMO_VIDEOS),
+        people=Path(PEOPLE),
+        detectors={detector or "tinynet": audited},
+        policy=Policy(
+            attributes=demo_people.attributes, trained_on_train=() if detector else ("tinynet",)
+        ),
+    )
+    with alone(folder, "working"), videos.scratch() as scratch:
+        (folder / DEMO_MARKER).touch()
+        log.info("Making clips of %d people in %s.", len(demo_people.subjects), videos.path)
+        manifest = produce(demo_people, scratch, Mtcnn(device, min_face=40), rng)
+        settings: dict[str, Content] = {
+            PEOPLE: as_csv(people_table(demo_people)),
+            CONFIG: render_config(config, describe(manifest)),
+        }
+        if detector is None:
+            model = _trained(manifest[manifest["split"] == "train"], scratch, device)
+            settings[DEMO_WEIGHTS] = partial(training.save, model)
+        clips = {name: (scratch / name).replace for name in manifest["video"]}
+        videos.write(
+            {**clips, MANIFEST: as_csv(manifest)}, remove=videos.listed(), showing_faces=clips
+        )
+        workspace.write(settings)
+    return run(folder)
+
+
+def _require_room(workspace: OwnedFolder, videos: OwnedFolder, *, trains: bool) -> None:
+    """Refuse a folder unless all that the demo would replace in it is an earlier demo's."""
+    folder = workspace.path
+    occupied = folder.is_file() or any(folder.glob("[!.]*"))
+    if occupied and not (folder / DEMO_MARKER).exists():
+        raise InputError(f"{folder} holds other files. Choose a new or empty folder with --out.")
+    workspace.require_replaceable([CONFIG, PEOPLE, SCORES, *([DEMO_WEIGHTS] if trains else [])])
+    videos.require_replaceable([MANIFEST, *videos.listed()])
+
+
+def _detector_config(
+    name: str | None, weights: PathLike | None, folder: Path, device: torch.device
+) -> Named:
+    if name is None:
+        if weights is not None:
+            raise InputError("--weights needs --detector, to say whose weights they are.")
+        return Named(weights=Path(DEMO_WEIGHTS))
+    path = None if weights is None else Path(weights)
+    recipe_for(name, path).build(device)  # Wrong weights must show before the clips are made.
+    return Named(weights=path and relative_path(path, folder))
+
+
+def _trained(videos: pd.DataFrame, folder: Path, device: torch.device) -> torch.nn.Module:
+    log.info("Training a small detector on %d clips.", len(videos))
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(SEED)
+        detector = tinynet.TinyNet(tinynet.untrained_model(), device)
+    paths = [folder / video for video in videos["video"]]
+    found = side_by_side(partial(training.crops_of, detector), paths)
+    crops, fake = list(tracked(found, len(paths), "Cutting faces")), videos["label"] == "fake"
+    if fake[[len(each) > 0 for each in crops]].nunique() < 2:
+        raise InputError("Training needs faces from both real and fake videos. Add more people.")
+    # All in one cell: each video counts alike, so a small group counts for little.
+    examples = training.Examples(crops, fake.to_numpy(), np.zeros(len(paths), dtype=np.int64))
+    trainable = detector.trainable()
+    trainable.model.train()
+    training.fit(trainable, examples, steps=TRAINING_STEPS)
+    return trainable.model

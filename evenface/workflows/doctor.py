@@ -1,0 +1,129 @@
+"""Checking a machine, its detectors' checkpoints, and its GPU's scores against its CPU's."""
+
+from __future__ import annotations
+
+import importlib.util
+import platform
+import tempfile
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import torch
+
+from audit.documents.pdf import find_browsers
+from detectors.recipe import Recipe
+from detectors.running.jobs import Job, WorkerSpec
+from detectors.running.scorer import Scorer
+from detectors.system.threads import usable_cores
+from detectors.video.encode import write_clip
+from evenface.demo_set.drawn import SKIN, draw_portrait
+from evenface.demo_set.filming import film
+from evenface.errors import as_input_errors
+from evenface.readers.policy_layers import listed
+from evenface.readers.sampling import sampled
+from evenface.readers.video_set import read_video_set
+from evenface.workflows.score import PathLike, named_recipes
+from evenface.workspace.config import declared_in, read_config
+from evenface.workspace.layout import is_workspace
+
+EXTRAS = {
+    "labeling": "label_studio_sdk",
+    "ray": "ray",
+    "onnx": "onnxruntime",
+    "huggingface": "transformers",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Checkup:
+    machine: dict[str, str]
+    trials: pd.DataFrame
+    """By detector, device and precision: the clips `scored`, `seconds` for each, the largest
+    `difference` from the CPU's scores, and whether every clip got the `same_status` as there."""
+
+
+@as_input_errors()
+def doctor(
+    workspace: PathLike = ".",
+    *,
+    detector: str | Iterable[str] = (),
+    weights: PathLike | None = None,
+    videos: PathLike | None = None,
+    clips: int = 3,
+) -> Checkup:
+    """Load the detectors, and score a few clips on the CPU and on the GPU. Nothing is stored.
+
+    By default they are the workspace's detectors and videos. Without videos, faces are drawn.
+    """
+    folder = Path(workspace)
+    recipes = named_recipes(listed(detector) or declared_in(folder)[0], weights, folder)
+    if videos is None and is_workspace(folder):
+        videos = folder / read_config(folder)[0].videos
+    with tempfile.TemporaryDirectory() as scratch:
+        if videos is None:
+            paths = _drawn_clips(Path(scratch), clips)
+        else:
+            some = sampled(read_video_set(videos), clips)
+            paths = [some.path(video).absolute() for video in some.videos["video"]]
+        rows = [(name, *row) for name, recipe in recipes.items() for row in _trials(recipe, paths)]
+    columns = ["device", "precision", "scored", "seconds", "difference", "same_status", "problem"]
+    return Checkup(_machine(), pd.DataFrame(rows, columns=["detector", *columns]))
+
+
+def _machine() -> dict[str, str]:
+    gpus = [torch.cuda.get_device_name(gpu) for gpu in range(torch.cuda.device_count())]
+    found = {
+        "python": platform.python_version(),
+        "torch": str(torch.__version__),
+        "cores": str(usable_cores()),
+        "GPUs": ", ".join(gpus) or "none that torch can use",
+        "browser for PDFs": ", ".join(find_browsers()) or "none; install Chromium, Chrome or Edge",
+    }
+    for extra, module in EXTRAS.items():
+        present = importlib.util.find_spec(module) is not None
+        found[f"extra {extra}"] = "installed" if present else f'pip install ".[{extra}]"'
+    return found
+
+
+def _drawn_clips(folder: Path, count: int) -> list[Path]:
+    rng, paths = np.random.default_rng(0), [folder / f"{number}.mp4" for number in range(count)]
+    for number, path in enumerate(paths):
+        write_clip(path, film(draw_portrait(list(SKIN)[number % len(SKIN)], rng), rng))
+    return paths
+
+
+def _trials(recipe: Recipe, paths: list[Path]) -> Iterator[tuple[object, ...]]:
+    settings = [("cpu", recipe)]
+    if torch.cuda.is_available():
+        settings += [("cuda", recipe), *[("cuda", recipe.at("float16"))] * recipe.can_halve]
+    on_cpu = None
+    for device, each in settings:
+        outcomes, seconds = _timed(each, device, paths)
+        on_cpu = outcomes if on_cpu is None else on_cpu
+        gaps = (outcomes["score"].astype(float) - on_cpu["score"].astype(float)).abs()
+        same = outcomes["status"].equals(on_cpu["status"])
+        problem = next(filter(None, outcomes["detail"]), "")
+        yield (
+            device,
+            each.precision,
+            int(outcomes["score"].count()),
+            seconds,
+            gaps.max(),
+            same,
+            problem,
+        )
+
+
+def _timed(recipe: Recipe, device: str, paths: list[Path]) -> tuple[pd.DataFrame, float]:
+    """The outcomes, and the seconds for each clip once the detector is loaded and warm."""
+    scorer = Scorer(WorkerSpec.sized((recipe,), device, usable_cores(), len(paths)))
+    scorer.start()
+    jobs = [Job(path, (recipe.key,)) for path in paths]
+    scorer.submit(jobs[0]).result()
+    started, futures = time.perf_counter(), [scorer.submit(job) for job in jobs]
+    outcomes = pd.DataFrame([vars(future.result()[recipe.key]) for future in futures])
+    return outcomes, (time.perf_counter() - started) / len(jobs)

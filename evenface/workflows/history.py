@@ -1,0 +1,81 @@
+"""Runs over time: two compared, or all of a workspace's listed."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import pandas as pd
+
+from audit.documents.statements import DocumentContext
+from audit.follow_up.between_runs import RunComparison
+from audit.record.follow_ups import FollowUps, PastRun
+from evenface.errors import InputError, as_input_errors
+from evenface.steps.rendering import add_to_documents
+from evenface.workflows.check import comparison_of, load_run
+from evenface.workflows.score import PathLike
+from evenface.workspace.layout import HISTORY, run_folders
+from evenface.workspace.owned import OwnedFolder
+from evenface.workspace.stored_run import Run
+
+RATES = ("accuracy", "fpr", "fnr")
+
+
+@as_input_errors()
+def compare(before: PathLike, after: PathLike, *, report: bool = True) -> RunComparison:
+    """Say what changed from one run to a later one.
+
+    Unless `report` is false, the result is added to the later run's documents.
+    """
+    earlier, later = load_run(before), load_run(after)
+    rows = [row for row in later.record.comparisons if row.primary]
+    found = comparison_of(earlier, later, later.record.policy, rows)
+    if report:
+        add_to_documents(later, FollowUps(comparison=found))
+    return found
+
+
+@as_input_errors()
+def history(workspace: PathLike = ".", *, report: bool = True) -> pd.DataFrame:
+    """List a workspace's runs, with a row for each run and detector.
+
+    Unless `report` is false, they are plotted in `history.html` and the latest run's documents.
+    """
+    runs = [Run.open(folder) for folder in run_folders(Path(workspace))]
+    if not runs:
+        raise InputError(f"{workspace} has no runs. Make one with `evenface run`.")
+    past = [each for run in runs for each in _summaries(run)]
+    if report:
+        from audit.documents.html.page import render_history  # Loads Matplotlib.
+
+        folder = OwnedFolder(Path(workspace))
+        folder.require_replaceable([HISTORY])
+        add_to_documents(runs[-1], FollowUps(history=past))
+        folder.write({HISTORY: render_history(runs[-1].record.provenance.title, past)})
+    return pd.DataFrame(
+        each.model_dump(exclude={"rates"}) | {name: each.rate(name) for name in RATES}
+        for each in past
+    )
+
+
+def _summaries(run: Run) -> list[PastRun]:
+    record = run.record
+    split, findings = record.overview.primary_split, DocumentContext(record).findings
+    return [
+        PastRun(
+            run=run.folder.name,
+            created=record.created,
+            detector=detector.name,
+            videos=record.overview.splits[split].videos,
+            people=record.overview.splits[split].people,
+            outcome=findings[detector.name].outcome,
+            findings=len(findings[detector.name].failed),
+            rates=[
+                rate
+                for rate in detector.explanations.rates
+                if (rate.split, rate.role) == (split, "face")
+                and rate.rate in RATES
+                and not rate.crossed
+            ],
+        )
+        for detector in record.detectors
+    ]

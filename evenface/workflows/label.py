@@ -1,0 +1,235 @@
+"""The Label Studio round trip of a workspace."""
+
+from __future__ import annotations
+
+import logging
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from audit.inputs.data import UNKNOWN, AuditData
+from evenface.errors import InputError, as_input_errors
+from evenface.progress import tracked
+from evenface.readers.audit_data import DataReader
+from evenface.readers.table import ColumnMap, column_name
+from evenface.readers.video_set import VideoSet, read_video_set
+from evenface.readers.vote_files import with_majorities
+from evenface.workflows.score import PathLike
+from evenface.workspace.config import Config, read_config
+from evenface.workspace.label_home import create_labelling_home, labelling_home
+from evenface.workspace.layout import LABELS, run_folders
+from evenface.workspace.locks import alone
+from evenface.workspace.opened import Workspace, counted, pulled_votes
+from evenface.workspace.owned import OwnedFolder
+from evenface.workspace.store import open_store
+from evenface.workspace.stored_run import Run
+from evenface.workspace.tables import as_csv
+from labeling.project import TOKEN_VARIABLE, Project, connected, data_uri, require_sdk
+from labeling.scheme import Scheme
+from labeling.server import Access, serving
+from labeling.status import LabelStatus, status_of
+from labeling.subjects import Subject, code_of, subjects_of
+from labeling.votes import answers_in
+
+log = logging.getLogger("evenface")
+
+
+@dataclass(frozen=True)
+class LabelServer:
+    url: str
+    invitation_link: str
+    labelling_link: str
+    wait: Callable[[], int]
+    """Blocks until the server ends."""
+
+
+@contextmanager
+def label_serve(
+    workspace: PathLike = ".", *, port: int = 8080, public_url: str | None = None
+) -> Iterator[LabelServer]:
+    """Run the workspace's own Label Studio on loopback, for the length of a `with` block."""
+    config, folder = read_config(Path(workspace))
+    with as_input_errors():
+        require_sdk()  # Before a gigabyte is installed.
+    if config.labeling.url:
+        raise InputError("audit.toml names a server under [labeling]. Use that, or remove its url.")
+    home = create_labelling_home(folder)
+    with (
+        as_input_errors(),
+        alone(folder, "serving"),
+        serving(home, port, public_url) as (access, process),
+    ):
+        with project_of(folder, config.labeling) as project:
+            if not project.exists:
+                project.set_up(config.labeling)
+            project.serve_files_from(home.media)
+            links = project.invitation_link, project.labelling_link
+        yield LabelServer(access.url, *links, process.wait)
+
+
+@as_input_errors()
+def label_push(workspace: PathLike = ".", *, sample: int | None = None) -> LabelStatus:
+    """Make one task for each person who lacks one, for at most `sample` people in all."""
+    if sample is not None and sample < 1:
+        raise InputError(f"A sample of {sample} people is none. Ask for at least 1.")
+    space = Workspace.open(workspace)
+    scheme, data = space.config.labeling, _people(space)
+    subjects = _to_label(data, scheme)[:sample]
+    with alone(space.folder, "pushing"), project_of(space.folder, scheme) as project:
+        project.set_up(scheme)
+        _push(space, project, subjects)
+        return _status(space.folder, scheme, project, _everyone(space.whole_set), keep=False)
+
+
+@as_input_errors()
+def label_status(workspace: PathLike = ".") -> LabelStatus:
+    """Progress and agreement, with what is on the server now. No vote is stored."""
+    config, folder = read_config(Path(workspace))
+    people = _known_people(config, folder)
+    with project_of(folder, config.labeling) as project:
+        return _status(folder, config.labeling, project, people, keep=False)
+
+
+@as_input_errors()
+def label_pull(workspace: PathLike = ".") -> LabelStatus:
+    """Store every submitted answer, and write the agreed labels to `labeling/labels.csv`."""
+    config, folder = read_config(Path(workspace))
+    _require_room_for_labels(folder)
+    people = _known_people(config, folder)
+    with project_of(folder, config.labeling) as project:
+        status = _status(folder, config.labeling, project, people, keep=True)
+    _write_labels(folder, config.labeling)
+    return status
+
+
+@as_input_errors()
+def label_resolve(person: str, attribute: str, value: str, *, workspace: PathLike = ".") -> None:
+    """Record the auditor's decision on a person. It comes before the votes, and outlasts pulls."""
+    config, folder = read_config(Path(workspace))
+    attribute, scheme = column_name(attribute), config.labeling
+    if attribute not in scheme.questions:
+        raise InputError(f"{attribute!r} is not asked. Use one of: {', '.join(scheme.questions)}.")
+    choices = {c.casefold(): c for c in (*scheme.questions[attribute].choices, UNKNOWN)}
+    if value.casefold() not in choices:
+        raise InputError(f"{value!r} is not a choice. Use one of: {', '.join(choices.values())}.")
+    pulled = pulled_votes(folder, scheme)
+    if pulled is None or attribute not in set(
+        pulled.rows["attribute"][pulled.rows["person"] == person]
+    ):
+        raise InputError(
+            f"There is no vote on the {attribute} of {person!r}. Run `evenface label pull`, and "
+            "use an id that it lists."
+        )
+    _require_room_for_labels(folder)
+    with open_store(folder) as store:
+        store.decide(person, attribute, choices[value.casefold()])
+    _write_labels(folder, scheme)
+
+
+@contextmanager
+def project_of(folder: Path, scheme: Scheme) -> Iterator[Project]:
+    if scheme.url:
+        access: Access | None = Access(scheme.url, os.environ.get(TOKEN_VARIABLE, ""))
+    else:
+        access = labelling_home(folder).access()
+    if access is None:
+        raise InputError(
+            "This workspace has no Label Studio. Start one with `evenface label serve`, or name "
+            "yours as url under [labeling] in audit.toml."
+        )
+    with open_store(folder) as store:
+        mark = store.mark
+    with connected(access, mark) as project:
+        yield project
+
+
+def _people(space: Workspace) -> AuditData:
+    """With the labels of the table of people alone."""
+    reader, people = DataReader(space.columns), space.config.people
+    data = reader.unscored(space.video_set)
+    return reader.with_labels(data, people and space.folder / people, None, space.policy.attributes)
+
+
+def _to_label(data: AuditData, scheme: Scheme) -> list[Subject]:
+    subjects = subjects_of(data)
+    if faceless := len(data.everyone) - len(subjects):
+        log.warning("%d people are only ever a body under another face, and get no task.", faceless)
+    labels = data.people.set_index("person").reindex(columns=list(scheme.questions))
+    complete = set(labels.dropna().index)
+    return [subject for subject in subjects if subject.person not in complete]
+
+
+def _push(space: Workspace, project: Project, subjects: list[Subject]) -> None:
+    from labeling.media import CLIP, STRIP, default_finder, make_media  # Loads torch.
+
+    home = create_labelling_home(space.folder)
+    finder = default_finder(space.config.device)
+
+    def link(path: Path) -> str:
+        if not path.exists():
+            return ""  # This hides the player.
+        if space.config.labeling.url:
+            return data_uri(path)
+        return f"/data/local-files/?d={path.relative_to(home.media.parent).as_posix()}"
+
+    # The server's own list decides, since an import that timed out may have landed.
+    tasks = {task["data"].get("subject_id"): task for task in project.tasks()}
+    for subject in tracked(subjects, len(subjects), "Making tasks"):
+        folder, task = home.media / subject.code, tasks.get(subject.code)
+        videos = [space.video_set.path(video) for video in subject.videos]
+        if not (folder / STRIP).exists() and not make_media(videos, finder, folder):
+            log.warning("No video of %s can be read, so they get no task.", subject.person)
+            continue
+        shown = {"strip": link(folder / STRIP), "clip": link(folder / CLIP)}
+        if task is None:
+            project.add({"subject_id": subject.code, **shown})
+        elif not task["data"].get("strip"):  # It was purged.
+            project.change(task, shown)
+
+
+def _everyone(video_set: VideoSet) -> set[str]:
+    return DataReader().unscored(video_set).everyone
+
+
+def _known_people(config: Config, folder: Path) -> set[str]:
+    """Find whom the tasks' codes can stand for. Votes are pulled even if the videos are gone."""
+    try:
+        # Of the whole set, since a sample may have been set after the tasks were made.
+        return _everyone(read_video_set(folder / config.videos, ColumnMap(config.columns)))
+    except InputError as error:
+        log.warning("%s Until then, people are known from the workspace's runs and votes.", error)
+    with open_store(folder) as store:
+        people = set(store.answers()["person"])
+    return people.union(*(Run.open(run).data().everyone for run in run_folders(folder)))
+
+
+def _status(
+    folder: Path, scheme: Scheme, project: Project, people: set[str], *, keep: bool
+) -> LabelStatus:
+    tasks = [task for task in project.tasks() if "subject_id" in task["data"]]
+    names = {code_of(person): person for person in people}
+    with open_store(folder) as store:
+        answers = answers_in(tasks, store.annotators(scheme.url or "", project.annotators()))
+        answers["person"] = answers["person"].map(names).fillna(answers["person"]).astype("str")
+        if keep:
+            store.keep_answers(answers)
+        votes, notices = counted(pd.concat([store.answers(), answers], ignore_index=True), scheme)
+        decisions = store.decisions()
+    for notice in filter(None, [project.form_problem(scheme), *notices]):
+        log.warning("%s", notice)
+    return status_of(votes, decisions, scheme, len(tasks), project.labelling_link)
+
+
+def _write_labels(folder: Path, scheme: Scheme) -> None:
+    if pulled := pulled_votes(folder, scheme):
+        nobody = pd.DataFrame(columns=["person"], dtype="str")
+        labels, _ = with_majorities(nobody, pulled.rows, (), pulled.decisions)
+        OwnedFolder(create_labelling_home(folder).folder).write({LABELS: as_csv(labels)})
+
+
+def _require_room_for_labels(folder: Path) -> None:
+    OwnedFolder(labelling_home(folder).folder).require_replaceable([LABELS])

@@ -1,0 +1,54 @@
+"""Which detectors there are, and the state of their weights."""
+
+from __future__ import annotations
+
+from importlib import metadata
+from pathlib import Path
+
+import pandas as pd
+
+from detectors.builtin.catalogue import BUILT_IN, files_under
+from detectors.external.declarations import ENTRY_POINTS, Declaration
+from detectors.system.downloads import cache_folder
+from evenface.errors import as_input_errors
+from evenface.workflows.score import PathLike
+from evenface.workspace.config import declared_in
+
+
+@as_input_errors()
+def list_detectors(workspace: PathLike = ".") -> pd.DataFrame:
+    """The built-in and installed detectors, and those that the workspace declares.
+
+    Nothing is downloaded or loaded, so a file that is there may still be the wrong one.
+    """
+    declared, folder = declared_in(Path(workspace))
+    rows = [(name, f"built in: {each.about}", _cached(name)) for name, each in BUILT_IN.items()]
+    rows += [
+        (point.name, f"installed: {point.value}", "its own")
+        for point in metadata.entry_points(group=ENTRY_POINTS)
+    ]
+    rows += [
+        (name, f"audit.toml: {stated.kind or name}", _stated(name, stated, folder))
+        for name, stated in declared.items()
+    ]
+    return pd.DataFrame(rows, columns=["detector", "source", "weights"])
+
+
+def _cached(name: str) -> str:
+    files, folder = BUILT_IN[name].files, cache_folder(name)
+    if not files:
+        return "none published"
+    if found := files_under(folder, files):
+        return f"{len(found)} of {len(files)} files in {folder}"
+    return "not downloaded"
+
+
+def _stated(name: str, stated: Declaration, folder: Path) -> str:
+    kind = (stated.kind or name).partition(":")[0].lower()
+    if stated.weights is None:
+        return _cached(kind) if kind in BUILT_IN else "its own"
+    path = folder / stated.weights
+    if path.is_dir() and kind in BUILT_IN:
+        files = BUILT_IN[kind].files
+        return f"{len(files_under(path, files))} of {len(files)} files in {path}"
+    return f"{'found' if path.exists() else 'MISSING'}: {path}"

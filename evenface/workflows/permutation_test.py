@@ -1,0 +1,44 @@
+"""A permutation test of any metric on a finished run."""
+
+from __future__ import annotations
+
+import pandas as pd
+
+from audit.explanations.permutations import (
+    Method,
+    MetricFunction,
+    PermutationRequest,
+    permutation_tests,
+)
+from audit.inference.categorical import primary_views
+from evenface.errors import InputError, as_input_errors
+from evenface.workflows.audit import resolve_metric
+from evenface.workflows.check import load_run
+from evenface.workflows.score import PathLike
+
+
+@as_input_errors()
+def permutation_test(
+    run: PathLike,
+    metric: str | MetricFunction,
+    *,
+    n_resamples: int = 999,
+    method: Method = "people",
+) -> pd.DataFrame:
+    """Test each group's gap in `metric` against its reference, by permuting people.
+
+    `metric` is a built-in name such as `"fpr"`, or a function of the labels (true for fake) and the
+    scores. `method="lift"` permutes videos as LiFT does, for comparing with its output.
+    """
+    if method not in ("people", "lift") or n_resamples < 1:
+        raise InputError("method is 'people' or 'lift', and n_resamples is at least 1.")
+    opened = load_run(run)
+    study = opened.study()
+    resolved = resolve_metric(metric) if isinstance(metric, str) else metric
+    request = PermutationRequest(resolved, n_resamples, method)
+    return pd.DataFrame(
+        {"detector": detector, **test.model_dump()}
+        for detector in study.data.detectors
+        for view in primary_views(study, detector, study.groupings)
+        for test in permutation_tests(view, request)
+    )

@@ -1,0 +1,49 @@
+"""Deleting the faces that Evenface has made. Scores, votes and the user's own videos stay."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable
+from pathlib import Path
+
+from evenface.errors import as_input_errors
+from evenface.steps.rendering import context_of, render_report_files
+from evenface.workflows.label import project_of
+from evenface.workflows.score import PathLike
+from evenface.workspace.config import read_config
+from evenface.workspace.faces import stored_faces
+from evenface.workspace.layout import REPORT
+from evenface.workspace.locks import alone
+from evenface.workspace.owned import OwnedFolder
+from evenface.workspace.stored_run import Run, locked
+
+log = logging.getLogger("evenface")
+
+
+@as_input_errors()
+def purge(
+    workspace: PathLike = ".", *, confirm: Callable[[list[str]], bool] = lambda places: True
+) -> list[str]:
+    """Delete a workspace's face images and clips, and return where they were.
+
+    `confirm` is shown those places first, and nothing is deleted unless it returns true.
+    """
+    config, folder = read_config(Path(workspace))
+    faces = stored_faces(folder)
+    places = [str(place) for place in faces.folders]
+    if config.labeling.url:
+        places.append(f"the tasks on {config.labeling.url}")
+    places += [f"the thumbnails in {run / REPORT} and its PDF" for run in faces.reports]
+    if not places or not confirm(places):
+        return []
+    with alone(folder, "working"):
+        for run, names in faces.reports.items():
+            with locked(Run.open(run)) as current:
+                OwnedFolder(run).write(render_report_files(context_of(current)), remove=names)
+        faces.delete_files()
+    if config.labeling.url:
+        with project_of(folder, config.labeling) as project:
+            for task in project.tasks() if project.exists else ():
+                project.change(task, {"strip": "", "clip": ""})
+        log.warning("Ask that server's owner to delete its exports and backups of the project.")
+    return places

@@ -1,0 +1,52 @@
+"""`statements.toml`: written once with every question blank, and from then on only read."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Collection
+from pathlib import Path
+
+from audit.documents.statements import DocumentContext, Statements, finding_key
+from audit.record.schema import Record
+from datasheets.questions import QUESTIONS as DATASET_QUESTIONS
+from evenface.errors import InputError
+from evenface.readers.settings import read_toml, validated
+from evenface.workspace.owned import OwnedFolder
+from evenface.workspace.templates import render_toml
+from evenface.workspace.versions import refuse_newer
+from model_cards.card import QUESTIONS as MODEL_QUESTIONS
+
+FORMAT = 1
+
+
+def read_statements(path: Path) -> Statements:
+    if not path.exists():
+        return Statements()
+    values = read_toml(path)
+    refuse_newer(path, values.get("format"), FORMAT)
+    statements = validated(Statements, values, str(path))
+    _check_keys(path, statements.dataset, DATASET_QUESTIONS)
+    for answers in statements.models.values():
+        _check_keys(path, answers, MODEL_QUESTIONS)
+    return statements
+
+
+def offer_statements(path: Path, record: Record) -> None:
+    if not path.exists():
+        failed = (
+            item.row for found in DocumentContext(record).findings.values() for item in found.failed
+        )
+        text = render_toml(
+            path.name,
+            record=record,
+            dataset=DATASET_QUESTIONS,
+            model=MODEL_QUESTIONS,
+            findings=dict.fromkeys(map(finding_key, failed)),
+        )
+        OwnedFolder(path.parent).write({path.name: text})
+
+
+def _check_keys(path: Path, keys: Collection[str], known: Collection[str]) -> None:
+    for key in (key for key in keys if key not in known):
+        (closest,) = difflib.get_close_matches(key, known, n=1, cutoff=0)
+        raise InputError(f"{path}: {key} is not a question. Did you mean {closest}?")

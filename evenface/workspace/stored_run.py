@@ -1,0 +1,140 @@
+"""A run on disk: the record, its results table, and the rows that it was computed from."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, fields
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+from audit.inputs.data import AuditData
+from audit.inputs.study import Study
+from audit.record.comparison import as_table
+from audit.record.schema import FORMAT, Record, in_current_format
+from evenface.errors import InputError
+from evenface.workspace import layout
+from evenface.workspace.locks import alone
+from evenface.workspace.owned import Content, OwnedFolder
+from evenface.workspace.tables import as_csv
+from evenface.workspace.versions import NewerFormat, refuse_newer
+
+_TABLES = tuple(table.name for table in fields(AuditData))
+_FILES = (layout.RECORD, layout.RESULTS, *map(layout.rows_file, _TABLES))
+
+
+@dataclass(frozen=True)
+class Run:
+    """A finished audit."""
+
+    folder: Path
+    record: Record
+
+    @classmethod
+    def save(cls, folder: Path, record: Record, data: AuditData) -> Run:
+        """Write a run without documents, in place of any earlier one in `folder`."""
+        return write_run(OwnedFolder(folder), record, data, documents={})
+
+    @classmethod
+    def open(cls, folder: Path) -> Run:
+        """Read the run in this very folder."""
+        OwnedFolder(folder).finish_interrupted()
+        path = folder / layout.RECORD
+        if not path.is_file():
+            raise InputError(
+                f"{folder} is not a run: it has no {layout.RECORD}. "
+                "Name a folder that `evenface audit` wrote, or a workspace that has been run."
+            )
+        try:
+            stored = json.loads(path.read_bytes())
+            refuse_newer(path, stored["format"], FORMAT)
+            return cls(folder, Record.model_validate(in_current_format(stored)))
+        except NewerFormat:
+            raise
+        except (ValueError, KeyError, TypeError) as error:
+            raise InputError(f"{path} is damaged. Move it away, and audit again.") from error
+
+    def following_up(self, **results: object) -> Run:
+        """Store these follow-ups in the record, in place of any earlier ones of their kind."""
+        with locked(self) as run:
+            follow_ups = run.record.follow_ups.model_copy(update=results)
+            record = run.record.model_copy(update={"follow_ups": follow_ups})
+            OwnedFolder(self.folder).write({layout.RECORD: record_bytes(record)})
+        return Run(self.folder, record)
+
+    def study(self) -> Study:
+        return Study(self.data(), self.record.policy)
+
+    def sha256(self) -> str:
+        """Hash `record.json`, whose start a sign-off quotes."""
+        return hashlib.sha256((self.folder / layout.RECORD).read_bytes()).hexdigest()
+
+    def results(self) -> pd.DataFrame:
+        """Return the rows of `results.csv`."""
+        return as_table(self.record.comparisons)
+
+    def data(self) -> AuditData:
+        """Read the rows that the run was computed from."""
+        try:
+            tables = [pd.read_parquet(self.folder / layout.rows_file(name)) for name in _TABLES]
+        except (OSError, ValueError) as error:
+            rows = self.folder / layout.ROWS
+            raise InputError(
+                f"{rows} is missing or damaged. Move it away, and audit again."
+            ) from error
+        _reopened(self)  # They may be another audit's by now.
+        return AuditData(*tables)
+
+
+def record_bytes(record: Record) -> bytes:
+    return record.model_dump_json().encode()
+
+
+@contextmanager
+def locked(run: Run) -> Iterator[Run]:
+    """Keep other writers out, and give the run with whatever follow-ups it has by now."""
+    with alone(run.folder, "writing"):
+        yield _reopened(run)
+
+
+def require_room_for_run(folder: OwnedFolder, documents: Iterable[str]) -> None:
+    """Refuse now what `write_run` would refuse after the work."""
+    if folder.path.name == layout.ANONYMOUS and layout.is_run(folder.path.parent):
+        raise InputError(f"{folder.path} is for a run's anonymous documents. Choose another --out.")
+    folder.require_replaceable([*_FILES, *documents, *_all_documents(folder)])
+
+
+def write_run(
+    folder: OwnedFolder, record: Record, data: AuditData, documents: Mapping[str, Content]
+) -> Run:
+    """Replace any earlier run in one step. None of its documents outlives it."""
+    run = Run(folder.path, record)
+    files: dict[str, Content] = {
+        layout.rows_file(name): partial(getattr(data, name).to_parquet, index=False)
+        for name in _TABLES
+    }
+    files[layout.RESULTS] = as_csv(run.results(), is_read_back=False)
+    files[layout.RECORD] = record_bytes(record)
+    require_room_for_run(folder, documents)
+    with alone(folder.path, "writing"):
+        folder.write({**files, **documents}, remove=_all_documents(folder))
+    return run
+
+
+def _all_documents(folder: OwnedFolder) -> list[str]:
+    prefix = f"{layout.ANONYMOUS}/"
+    return [name for name in folder.listed() if layout.is_document(name.removeprefix(prefix))]
+
+
+def _reopened(run: Run) -> Run:
+    now = Run.open(run.folder)
+    if now.record.model_copy(update={"follow_ups": run.record.follow_ups}) != run.record:
+        raise InputError(
+            f"{run.folder} has been audited again since it was opened, so nothing was changed. "
+            "Run this command again."
+        )
+    return now

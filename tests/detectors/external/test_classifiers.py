@@ -1,0 +1,206 @@
+import sys
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+import timm
+import torch
+from torchvision.transforms.functional import normalize, to_tensor
+
+import evenface
+from detectors.errors import DetectorError
+from detectors.external.runtimes import _onnx
+from detectors.faces.face import Frame
+from tests.support.clips import encode, portrait
+from tests.support.contract import assert_keeps_the_contract
+from tests.support.workspaces import declared, recipes
+
+pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
+
+MEAN, STD = [0.3, 0.5, 0.7], [0.2, 0.3, 0.4]
+INPUT = f"size = 32\nmean = {MEAN}\nstd = {STD}\n"
+TIMM = 'kind = "timm"\nmodel = "test_resnet"\nweights = "model.pt"\n'
+NOT_ONNX = 'kind = "onnx"\nweights = "model.pt"\n'
+EXAMPLE = (torch.zeros(1, 3, 32, 32),)
+CROPS = [portrait(seed)[40:72, 50:82] for seed in range(3)]
+IMAGES = torch.stack([normalize(to_tensor(crop.copy()), MEAN, STD) for crop in CROPS])
+
+
+def network(classes=2):
+    torch.manual_seed(0)
+    model = timm.create_model("test_resnet", num_classes=classes).eval()
+    torch.nn.init.constant_(model.fc.bias, 2.0)  # So that its logits cannot pass for probabilities.
+    return model
+
+
+def as_timm(folder, classes=2):
+    model = network(classes)
+    torch.save(
+        {"state_dict": {f"module.{k}": v for k, v in model.state_dict().items()}},
+        folder / "model.pt",
+    )
+    return TIMM, model
+
+
+def as_export(folder):
+    torch.export.save(torch.export.export(model := network(), EXAMPLE), folder / "model.pt2")
+    return 'kind = "torch_export"\nweights = "model.pt2"\noutputs = "logits"\n', model
+
+
+def as_onnx(folder):
+    torch.onnx.export(model := network(), EXAMPLE, folder / "model.onnx", dynamo=False)
+    return 'kind = "onnx"\nweights = "model.onnx"\noutputs = "logits"\n', model
+
+
+def small_resnet(kind):
+    import transformers
+
+    sizes = {"embedding_size": 8, "hidden_sizes": [8], "depths": [1]}
+    torch.manual_seed(0)
+    return getattr(transformers, kind)(transformers.ResNetConfig(**sizes)).eval()
+
+
+def as_hugging_face(folder):
+    model = small_resnet("ResNetForImageClassification")
+    model.save_pretrained(folder / "model")
+    return 'kind = "huggingface"\nweights = "model"\n', lambda images: model(images).logits
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        as_timm,
+        as_onnx,
+        *(pytest.param(f, marks=pytest.mark.slow) for f in (as_export, as_hugging_face)),
+    ],
+)
+def test_each_runtime_gives_its_models_own_answer_and_keeps_the_contract(tmp_path, save):
+    table, model = save(tmp_path)
+    detector = declared(tmp_path, table + INPUT + "fake_output = 1")
+    assert detector.predict(CROPS) == pytest.approx(
+        model(IMAGES).softmax(1)[:, 1].tolist(), abs=1e-5
+    )
+    assert_keeps_the_contract(detector, encode(tmp_path / "a.mp4", [portrait()]), tmp_path)
+
+
+def test_one_logit_of_real_in_bgr(tmp_path):
+    table, model = as_timm(tmp_path, classes=1)
+    detector = declared(tmp_path, table + INPUT + 'real_output = 0\nchannels = "bgr"')
+    reversed_crops = [np.ascontiguousarray(crop[..., ::-1]) for crop in CROPS]
+    assert detector.predict(reversed_crops) == pytest.approx(
+        (1 - model(IMAGES).sigmoid()[:, 0]).tolist(), abs=1e-5
+    )
+
+
+@pytest.mark.parametrize(
+    ("settings", "crops"),
+    [
+        ("", 1),
+        ('faces = "all"', 2),
+        ('crop = "aligned"\nfaces = "all"', 2),
+        ('crop = "frame"\nfaces = "all"', 1),
+        ("crop_scale = 9", 1),
+    ],
+)
+def test_the_crop_is_as_declared(tmp_path, settings, crops):
+    detector = declared(tmp_path, as_timm(tmp_path)[0] + INPUT + f"fake_output = 0\n{settings}")
+    found = detector.crops(Frame(0, np.hstack([portrait(0), portrait(1)])))
+    assert [crop.shape for crop in found] == [(32, 32, 3)] * crops
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        (TIMM + INPUT + "fake_output = 2", "it has 2 outputs"),
+        (TIMM + INPUT + 'fake_output = 1\noutputs = "probabilities"', "not probabilities"),
+        (
+            TIMM.replace("test_resnet", "resnet18") + INPUT + "fake_output = 1",
+            r"model\.pt is not a resnet18",
+        ),
+        (
+            TIMM.replace("test_resnet", "resnut") + INPUT + "fake_output = 1",
+            "needs its timm architecture",
+        ),
+        (TIMM + INPUT, "say which output means fake"),
+        (TIMM + "size = 32\nfake_output = 1", r"detectors\.mine\.mean is missing"),
+        (NOT_ONNX + INPUT + "fake_output = 1", "say whether the file gives"),
+        (NOT_ONNX + INPUT + 'fake_output = 1\noutputs = "logits"', "does not run as"),
+    ],
+)
+def test_a_wrong_declaration_is_refused_before_any_video(tmp_path, table, message):
+    as_timm(tmp_path)
+    with pytest.raises((DetectorError, evenface.InputError), match=message):
+        declared(tmp_path, table)
+
+
+def test_a_missing_runtime_prints_its_install_command(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    (tmp_path / "model.onnx").touch()
+    with pytest.raises(DetectorError, match=r'pip install "\.\[onnx\]"'):
+        declared(
+            tmp_path,
+            'kind = "onnx"\nweights = "model.onnx"\noutputs = "logits"\n'
+            + INPUT
+            + "fake_output = 1",
+        )
+
+
+@pytest.mark.slow
+def test_a_backbone_without_a_trained_head_is_refused(tmp_path):
+    small_resnet("ResNetModel").save_pretrained(tmp_path / "model")
+    with pytest.raises(DetectorError, match="would be random"):
+        declared(tmp_path, 'kind = "huggingface"\nweights = "model"\n' + INPUT + "fake_output = 1")
+
+
+@pytest.mark.slow
+def test_a_timm_model_from_the_hub(tmp_path):
+    name = "timm/resnet18.a1_in1k"
+    try:
+        expected = timm.create_model(f"hf-hub:{name}", pretrained=True).eval()(IMAGES).softmax(1)
+    except OSError as error:
+        pytest.skip(f"the Hugging Face Hub cannot be reached: {error}")
+    top = int(expected[0].argmax())
+    detector = declared(tmp_path, f'kind = "timm"\nmodel = "{name}"\n{INPUT}fake_output = {top}')
+    assert detector.predict(CROPS) == pytest.approx(expected[:, top].tolist(), abs=1e-5)
+
+
+@pytest.mark.parametrize("location", ["model.onnx_data", "model.onnx.data", None])
+def test_every_file_that_an_onnx_model_names_is_part_of_the_key(tmp_path, location):
+    """Without a location, each tensor has a file of its own."""
+    table = as_onnx(tmp_path)[0] + INPUT + "fake_output = 1"
+    onnx.save_model(
+        onnx.load(tmp_path / "model.onnx"),
+        tmp_path / "model.onnx",
+        save_as_external_data=True,
+        all_tensors_to_one_file=location is not None,
+        location=location,
+    )
+    files, recipe = set(tmp_path.iterdir()), recipes(tmp_path, table)["mine"]
+    assert sorted(recipe.weights) == sorted(files)
+    key, retrained = recipe.key, recipe.weights[-1]
+    retrained.write_bytes(retrained.read_bytes()[::-1])
+    assert recipes(tmp_path, table)["mine"].key != key
+    retrained.unlink()
+    with pytest.raises(DetectorError, match="which is missing"):
+        recipes(tmp_path, table)
+
+
+@pytest.mark.filterwarnings("ignore:Specified provider")
+@pytest.mark.parametrize("listed", [False, True])
+def test_onnx_asks_for_full_precision_and_says_if_it_gets_no_gpu(
+    tmp_path, monkeypatch, caplog, listed
+):
+    """A runtime can list CUDA and still fail to load it."""
+    as_onnx(tmp_path)
+    asked, session = [], onnxruntime.InferenceSession
+    offered = ["CUDAExecutionProvider"] if listed else []
+    monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: offered)
+    monkeypatch.setattr(
+        onnxruntime,
+        "InferenceSession",
+        lambda path, providers: asked.extend(providers) or session(path, providers=providers[-1:]),
+    )
+    _onnx(tmp_path / "model.onnx", torch.device("cuda"))
+    assert "model.onnx runs on the CPU" in caplog.text
+    assert (("CUDAExecutionProvider", {"use_tf32": "0"}) in asked) == listed

@@ -1,0 +1,59 @@
+import cv2
+import numpy as np
+import pytest
+import torch
+from facenet_pytorch import MTCNN
+
+from detectors.faces.crops import aligned_crop, resize
+from detectors.faces.face import Face
+from detectors.faces.mtcnn import Mtcnn
+from detectors.video.decode import probe, read_frames
+from tests.support.clips import portrait
+
+CPU = torch.device("cpu")
+
+
+def test_faces_come_largest_first_in_the_full_frames_pixels():
+    frame = np.full((320, 480, 3), 180, np.uint8)
+    frame[:160, :160], frame[:, 160:] = portrait(1), resize(portrait(2), 320, 320)
+    for finder in (Mtcnn(CPU), Mtcnn(CPU, longest_side=240)):
+        centres = [(face.box[:2] + face.box[2:]) / 2 for face in finder.find(frame)]
+        assert np.array(centres) == pytest.approx(np.array([[320, 165], [80, 82]]), abs=14)
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (8, 900), (100, 100)])
+def test_a_blank_or_tiny_frame_has_no_face(shape):
+    assert Mtcnn(CPU).find(np.zeros((*shape, 3), np.uint8)) == []
+
+
+def test_the_aligned_crop_is_centred_on_the_nose_with_the_eyes_level():
+    upright = np.array([[-20, -15], [20, -15], [0, 0], [-12, 15], [12, 15]], float)
+    cos, sin = np.cos(0.5), np.sin(0.5)
+    landmarks = upright @ np.array([[cos, sin], [-sin, cos]]) + (130, 90)
+    frame = np.zeros((200, 240, 3), np.uint8)
+    for point, colour in zip(landmarks, np.eye(3) * 255, strict=False):
+        cv2.circle(frame, np.rint(point).astype(int), 3, colour, -1)
+    crop = aligned_crop(frame, Face(np.zeros(4), 1.0, landmarks), span=2.5, size=200)
+    spots = [np.argwhere(crop[..., channel] > 128).mean(axis=0)[::-1] for channel in range(3)]
+    assert np.array(spots) == pytest.approx(2 * upright[:3] + 99.5, abs=1.5)
+
+
+@pytest.mark.cuda
+def test_cuda_finds_the_faces_that_the_cpu_finds():
+    from detectors.nn.device import choose_device
+
+    on_cpu, on_gpu = (Mtcnn(choose_device(name)).find(portrait())[0] for name in ("cpu", "cuda"))
+    assert on_gpu.landmarks == pytest.approx(on_cpu.landmarks, abs=0.1)
+
+
+@pytest.mark.parametrize("name", ["yes.mkv", "head-pose-face-detection-female-and-male.gif"])
+def test_the_faces_are_those_of_the_library(shared, name):
+    thresholds, cpu = (0.6, 0.7, 0.7), torch.device("cpu")
+    library = MTCNN(thresholds=thresholds)
+    for _, pixels in read_frames(probe(shared / "data/clips" / name), range(0, 60, 6).__contains__):
+        faces = Mtcnn(cpu, thresholds).find(pixels)
+        for face, *theirs in zip(faces, *library.detect(pixels, landmarks=True), strict=True):
+            for ours, expected in zip(
+                (face.box, face.confidence, face.landmarks), theirs, strict=True
+            ):
+                assert np.array_equal(ours, expected)
