@@ -14,7 +14,7 @@ from audit.explanations.gather import explain
 from audit.explanations.permutations import PermutationRequest
 from audit.follow_up.stress import stress
 from audit.inference.cautions import about_training, cautions
-from audit.inference.family import compare
+from audit.inference.family import all_comparisons
 from audit.inference.overview import overview_of
 from audit.inputs.data import AuditData
 from audit.inputs.policy import Policy
@@ -65,7 +65,7 @@ def package_versions() -> dict[str, str]:
 def _detector_record(
     study: Study, detector: str, permutations: Sequence[PermutationRequest]
 ) -> DetectorRecord:
-    rows = compare(study, detector)
+    rows = all_comparisons(study, detector)
     threshold, source = study.threshold(detector)
     scores = study.data.scores
     statuses = scores["status"][scores["detector"] == detector].value_counts().sort_index()

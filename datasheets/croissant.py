@@ -114,7 +114,7 @@ def _distribution(record: Record) -> list[dict[str, Any]]:
         "encodingFormat": "video/*",
         "includes": "**/*",
     }
-    tables = [file for file in record.provenance.inputs if not file.role.startswith("detector ")]
+    tables = [file for file in record.provenance.inputs if file.detector is None]
     return [videos] + [
         {
             "@type": "cr:FileObject",

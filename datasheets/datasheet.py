@@ -7,9 +7,8 @@ from collections.abc import Iterable, Sequence
 from audit.documents import wording
 from audit.documents.markdown import Markdown, render_markdown, table
 from audit.documents.statements import DocumentContext
-from audit.inference.overview import Count
-from datasheets import facts
-from datasheets.questions import SECTIONS
+from audit.record.dataset import Count
+from datasheets import facts, questions
 
 
 def render_datasheet(context: DocumentContext) -> str:
@@ -32,7 +31,7 @@ def render_datasheet(context: DocumentContext) -> str:
         "datasheets",
         "datasheet.md.jinja",
         context,
-        sections=SECTIONS,
+        outline=questions,
         facts=facts,
         counts=counts,
         by_group=by_group,

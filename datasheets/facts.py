@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from audit.documents import wording
-from audit.inference.overview import AttributeOverview, Count
 from audit.inputs.data import ALL, UNKNOWN
+from audit.record.dataset import AttributeOverview, Count
 from audit.record.schema import Record
 
 UNEVEN = 0.10
@@ -85,16 +85,17 @@ def missing(record: Record) -> Iterator[str]:
 
 
 def thin_groups(record: Record) -> Iterator[str]:
-    split, needed = record.overview.primary_split, record.policy.min_people
+    split = record.overview.primary_split
+    policy = record.policy
     for attribute in record.overview.attributes:
         thin = [
             f"“{count.group}”"
             for count in attribute.counts
             if (count.split, count.role) == (split, "face")
-            if count.people < needed and count.group != UNKNOWN
+            if not policy.has_enough(count.people) and count.group != UNKNOWN
         ]
         if thin:
             yield (
                 f"In {split} videos, {wording.spaced(attribute.name)} {wording.listed(thin)} has "
-                f"under {needed} people, too few to test."
+                f"under {policy.min_people} people, too few to test."
             )

@@ -1,12 +1,17 @@
 """What only a person can say of a video set, in the seven sections of Gebru et al. (2021)."""
 
+# The sections to which Evenface adds figures.
+COMPOSITION = "Composition"
+LABELLING = "Preprocessing, Cleaning and Labelling"
+USES = "Uses"
+
 SECTIONS = {
     "Motivation": {
         "purpose": "Why was the set made?",
         "creators": "Who made it, and for whom?",
         "funding": "Who paid for it?",
     },
-    "Composition": {
+    COMPOSITION: {
         "sampled_from": "Of what larger population is it a sample?",
         "known_errors": "Which errors or noise are known?",
         "outside_resources": "Does it depend on anything kept elsewhere?",
@@ -21,12 +26,12 @@ SECTIONS = {
         "withdrawal": "How can they withdraw?",
         "impact_assessment": "Has the effect on them been assessed?",
     },
-    "Preprocessing, Cleaning and Labelling": {
+    LABELLING: {
         "preprocessing": "How were the videos cut, altered or faked?",
         "raw_data": "Are the originals and the software kept?",
         "annotators": "Who gave the labels of people, and how were they chosen and paid?",
     },
-    "Uses": {
+    USES: {
         "uses": "What has it been used for, and what else would it suit?",
         "not_for": "What should it not be used for?",
     },

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 from evenface.own_packages import prefer_own_packages
 
 if TYPE_CHECKING:
-    from audit.follow_up.between_runs import RunComparison
-    from audit.follow_up.remedies import Mitigation
     from audit.inference.gate import Gate
+    from audit.record.changes import RunComparison
     from audit.record.follow_ups import ClaimCheck
+    from audit.record.mitigation import Mitigation
     from evenface.errors import InputError
     from evenface.workflows.audit import audit
     from evenface.workflows.check import check, load_run

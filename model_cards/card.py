@@ -4,20 +4,18 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import Any
 
 import yaml
 
-from audit.documents import follow_up_tables as layout
-from audit.documents import wording
+from audit.documents import follow_up_tables, wording
 from audit.documents.advice import next_steps
+from audit.documents.follow_up_tables import NEEDS_GROUP
 from audit.documents.markdown import Markdown, render_markdown, table
 from audit.documents.statements import DocumentContext
-from audit.explanations.rates import GroupRate
-from audit.follow_up.remedies import NEEDS_GROUP
-from audit.inference.gate import is_moot
 from audit.inputs.measures import MEASURES
+from audit.record.explanations import GroupRate
 from audit.record.schema import DetectorRecord, Record
 
 CLAIMS_HEADING = "### Claims that others made of it"
@@ -48,6 +46,8 @@ def render_card(context: DocumentContext, detector: DetectorRecord) -> str:
     }
     stated = context.statements.models.get(detector.name, {})
     found, rates = context.findings[detector.name], detector.explanations.rates
+    crossed = record.overview.intersections
+    single = record.policy.attributes
     body = render_markdown(
         "model_cards",
         "card.md.jinja",
@@ -58,10 +58,10 @@ def render_card(context: DocumentContext, detector: DetectorRecord) -> str:
         questions=QUESTIONS,
         answers=known | {key: text for key, text in stated.items() if text.strip()},
         overall=_rate_table(rate for rate in rates if rate.attribute is None),
-        by_group=_rate_table(rate for rate in rates if rate.attribute and not rate.crossed),
-        by_intersection=_rate_table(rate for rate in rates if rate.crossed),
+        by_group=_rate_table(rate for rate in rates if rate.attribute in single),
+        by_intersection=_rate_table(rate for rate in rates if rate.attribute in crossed),
         gaps=_gap_table(detector),
-        layout=layout,
+        follow_up_tables=follow_up_tables,
         sheet=lambda sheet: table(sheet.headers, sheet.rows) if sheet.rows else "",
         needs_group=NEEDS_GROUP,
         claims_heading=Markdown(CLAIMS_HEADING),
@@ -111,7 +111,9 @@ def _rate_table(rates: Iterable[GroupRate]) -> Markdown | None:
 
 def _gap_table(detector: DetectorRecord) -> Markdown:
     def kind(measure: str, group: str | None) -> str:
-        return "ratio" if MEASURES[measure].is_ratio else "difference" if group else "Gini"
+        if MEASURES[measure].is_ratio:
+            return "ratio"
+        return "difference" if group else "Gini"
 
     return table(
         ["Comparison", "By", "Gap", "Interval", "Verdict"],
@@ -124,7 +126,7 @@ def _gap_table(detector: DetectorRecord) -> Markdown:
                 row.verdict,
             ]
             for row in detector.primary
-            if not is_moot(row)
+            if not row.is_moot
         ),
     )
 
@@ -142,7 +144,7 @@ def _header(record: Record, detector: DetectorRecord) -> dict[str, Any]:
             "metrics": metrics,
         }
         for split in record.overview.splits
-        if (metrics := list(_metrics(detector, split)))
+        if (metrics := list(_metrics(detector, split, record.overview.intersections)))
     ]
     return header | (
         {"model-index": [{"name": detector.name, "results": results}]} if results else {}
@@ -156,10 +158,12 @@ def _hub_id(title: str) -> str:
     return "-".join(words)[:96].strip("-") or "videos"
 
 
-def _metrics(detector: DetectorRecord, split: str) -> Iterator[dict[str, Any]]:
+def _metrics(
+    detector: DetectorRecord, split: str, crossed: Container[str | None]
+) -> Iterator[dict[str, Any]]:
     """Intersections are in the tables alone. An undefined rate is left out."""
     for rate in detector.explanations.rates:
-        if rate.split == split and rate.figure.value is not None and not rate.crossed:
+        if rate.split == split and rate.figure.value is not None and rate.attribute not in crossed:
             whose = (
                 rate.model_dump(include={"attribute", "group", "role"}) if rate.attribute else {}
             )

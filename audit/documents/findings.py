@@ -7,9 +7,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from audit.documents.wording import plural
-from audit.inference.gate import is_moot
 from audit.inputs.data import ALL, Role
-from audit.inputs.measures import MEASURES
+from audit.inputs.measures import (
+    MEASURES,
+    NO_ANSWER,
+)
 from audit.record.comparison import Comparison, Verdict
 
 
@@ -43,12 +45,12 @@ class Findings:
 
     @classmethod
     def of(cls, rows: Sequence[Comparison], primary_measures: Sequence[str]) -> Findings:
-        no_answers = (row for row in rows if row.measure == "no_answer_ratio")
+        no_answers = (row for row in rows if row.measure == NO_ANSWER.name)
         rates = {rate for row in no_answers for rate in (row.value, row.reference_value)}
         if rates - {None} == {1}:
             return cls([], [], [], [], [], "The detector gave no score")
         primary = [
-            row for row in rows if row.primary and not (is_moot(row) and row.verdict != "pass")
+            row for row in rows if row.primary and not (row.is_moot and row.verdict != "pass")
         ]
         found = {row.question for row in primary if row.verdict == "fail"}
         elsewhere = [

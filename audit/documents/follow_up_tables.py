@@ -7,11 +7,14 @@ from dataclasses import dataclass
 
 from audit.documents import wording
 from audit.documents.wording import percent
-from audit.follow_up.between_runs import RunComparison
-from audit.follow_up.changes import Change
-from audit.follow_up.remedies import AS_AUDITED, Mitigation, Remedy
+from audit.record.changes import Change, RunComparison
 from audit.record.follow_ups import ClaimCheck, PastRun
+from audit.record.mitigation import AS_AUDITED, Mitigation, Remedy
 
+NEEDS_GROUP = (
+    "Remedies by group need each person's group at the moment of decision. Treating people "
+    "differently by it may be unlawful: ask counsel first."
+)
 _OF_A_GAP = {"worse": "wider", "better": "narrower"}
 
 
@@ -19,6 +22,16 @@ _OF_A_GAP = {"worse": "wider", "better": "narrower"}
 class Sheet:
     headers: Sequence[str]
     rows: list[list[str]]
+
+
+class Alarming(str):
+    """A cell that is bad news, and is shown as such."""
+
+    __slots__ = ()
+
+
+def _alarming_if(is_bad: bool, text: str) -> str:
+    return Alarming(text) if is_bad else text
 
 
 def points(value: float | None) -> str:
@@ -47,7 +60,7 @@ def change_sheet(changes: Iterable[Change]) -> Sheet:
             show(it.before),
             show(it.after),
             points(it.change) + limits,
-            verdict,
+            _alarming_if(it.verdict == "worse", verdict),
         ]
 
     return Sheet(
@@ -56,34 +69,37 @@ def change_sheet(changes: Iterable[Change]) -> Sheet:
 
 
 def stress_summary(changes: Sequence[Change]) -> str:
+    """Say which rates rose under a condition, and for whom they rose faster."""
     if not changes:
         return "There were no errors, and every video got a score, with and without it."
     rose = [
-        wording.RATE_TITLES[c.measure].lower()
-        for c in changes
-        if c.attribute is None and c.verdict == "worse"
+        wording.RATE_TITLES[change.measure].lower()
+        for change in changes
+        if change.attribute is None and change.verdict == "worse"
     ]
     uneven = [
-        f"{wording.RATE_TITLES[c.measure].lower()} grew by {abs(c.change) * 100:.1f} points more "
-        "for "
-        + (
-            f"“{c.group}” than for “{c.reference}”"
-            if c.change > 0
-            else f"“{c.reference}” than for “{c.group}”"
-        )
-        + (", by body" if c.role == "body" else "")
-        for c in changes
-        if c.reference and c.change and c.verdict in ("worse", "better")
+        _uneven_growth(change, change.change)
+        for change in changes
+        if change.reference and change.change and change.verdict in ("worse", "better")
     ]
-    overall = (
-        f"Overall, the {wording.listed(rose)} rose." if rose else "No overall rise is established."
-    )
-    groups = (
-        f"The {'; the '.join(uneven)}."
-        if uneven
-        else "No group is shown to suffer faster than its reference."
-    )
+    overall = "No overall rise is established."
+    if rose:
+        overall = f"Overall, the {wording.listed(rose)} rose."
+    groups = "No group is shown to suffer faster than its reference."
+    if uneven:
+        groups = f"The {'; the '.join(uneven)}."
     return f"{overall} {groups}"
+
+
+def _uneven_growth(change: Change, size: float) -> str:
+    faster, slower = change.group, change.reference
+    if size < 0:
+        faster, slower = slower, faster
+    role = ", by body" if change.role == "body" else ""
+    return (
+        f"{wording.RATE_TITLES[change.measure].lower()} grew by {abs(size) * 100:.1f} points more "
+        f"for “{faster}” than for “{slower}”{role}"
+    )
 
 
 def mitigation_summary(found: Mitigation) -> str:
@@ -98,22 +114,20 @@ def mitigation_summary(found: Mitigation) -> str:
     return f"{text} A gap runs from the lowest group's rate to the highest's."
 
 
-def remedy_sheet(found: Mitigation) -> Sheet:
-    def row(number: int, it: Remedy) -> list[str]:
-        rates = (wording.rate(name, getattr(it, name)) for name in ("accuracy", "fpr", "fnr"))
-        gaps = (points(gap).removeprefix("+") for gap in (it.fpr_gap, it.fnr_gap))
-        return [f"{number}. {it.name}", *gaps, *rates, _shown(it)]
-
-    headers = [
-        "Remedy",
-        "FPR gap, in points",
-        "FNR gap, in points",
-        "Accuracy",
-        "FPR",
-        "FNR",
-        "Established",
-    ]
-    return Sheet(headers, [row(number, it) for number, it in enumerate(found.remedies)])
+def remedy_sheet(found: Mitigation, *, brief: bool = False) -> Sheet:
+    """Set each remedy's gaps against its errors. `brief` leaves out units and intervals."""
+    unit = "" if brief else ", in points"
+    rows = []
+    for number, remedy in enumerate(found.remedies):
+        gaps = [points(gap).removeprefix("+") for gap in (remedy.fpr_gap, remedy.fnr_gap)]
+        rates = {"accuracy": remedy.accuracy, "fpr": remedy.fpr, "fnr": remedy.fnr}
+        shown = [
+            percent(rate.value) if brief else wording.rate(name, rate)
+            for name, rate in rates.items()
+        ]
+        rows.append([f"{number}. {remedy.name}", *gaps, *shown, _shown(remedy)])
+    headers = ["Remedy", f"FPR gap{unit}", f"FNR gap{unit}", "Accuracy", "FPR", "FNR"]
+    return Sheet([*headers, "Established"], rows)
 
 
 def remedy_settings(remedy: Remedy) -> str:
@@ -148,7 +162,13 @@ def comparison_summary(found: RunComparison) -> str:
 
 def finding_sheet(found: RunComparison, detector: str) -> Sheet:
     rows = (each for each in found.findings if each.row.detector == detector)
-    return Sheet(["Finding", "Now"], [[wording.subject(it.row), it.status] for it in rows])
+    return Sheet(
+        ["Finding", "Now"],
+        [
+            [wording.subject(it.row), _alarming_if(it.status in ("new", "grown"), it.status)]
+            for it in rows
+        ],
+    )
 
 
 def makeup_sheet(found: RunComparison) -> Sheet:
@@ -167,37 +187,30 @@ def makeup_sheet(found: RunComparison) -> Sheet:
 
 
 def history_sheet(runs: Iterable[PastRun]) -> Sheet:
-    return Sheet(
+    headers = ["Run", "Date", "Detector", "Videos", "People", "Accuracy", "FPR", "FNR"]
+    rows = [
         [
-            "Run",
-            "Date",
-            "Detector",
-            "Videos",
-            "People",
-            "Accuracy",
-            "FPR",
-            "FNR",
-            "Result",
-            "Findings",
-        ],
-        [
-            [
-                *(
-                    it.run,
-                    f"{it.created:%Y-%m-%d}",
-                    it.detector,
-                    f"{it.videos:,}",
-                    f"{it.people:,}",
-                ),
-                *(percent(it.rate(name)) for name in ("accuracy", "fpr", "fnr")),
-                *(it.outcome, str(it.findings)),
-            ]
-            for it in runs
-        ],
-    )
+            past.run,
+            f"{past.created:%Y-%m-%d}",
+            past.detector,
+            f"{past.videos:,}",
+            f"{past.people:,}",
+            *(percent(past.rate(name)) for name in ("accuracy", "fpr", "fnr")),
+            _alarming_if(past.outcome == "fail", past.outcome),
+            str(past.findings),
+        ]
+        for past in runs
+    ]
+    return Sheet([*headers, "Result", "Findings"], rows)
 
 
 def claim_sheet(found: ClaimCheck) -> Sheet:
     order = ("contradicted", "not checkable", "supported").index
     claims = sorted(found.claims, key=lambda claim: order(claim.verdict))
-    return Sheet(["Claim", "Verdict", "Why"], [[it.text, it.verdict, it.reason] for it in claims])
+    return Sheet(
+        ["Claim", "Verdict", "Why"],
+        [
+            [it.text, _alarming_if(it.verdict == "contradicted", it.verdict), it.reason]
+            for it in claims
+        ],
+    )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -35,7 +36,26 @@ def answer(text: str | None) -> Markdown:
 
 
 def render_markdown(package: str, template: str, context: DocumentContext, **values: object) -> str:
-    environment = Environment(
+    text = (
+        _environment(package)
+        .get_template(template)
+        .render(
+            context=context,
+            record=context.record,
+            policy=context.record.policy,
+            overview=context.record.overview,
+            say=wording,
+            table=table,
+            answer=answer,
+            **values,
+        )
+    )
+    return re.sub(r"\n{3,}", "\n\n", text)
+
+
+@cache
+def _environment(package: str) -> Environment:
+    return Environment(
         loader=PackageLoader(package, "."),
         finalize=escaped,
         undefined=StrictUndefined,
@@ -43,14 +63,3 @@ def render_markdown(package: str, template: str, context: DocumentContext, **val
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    text = environment.get_template(template).render(
-        context=context,
-        record=context.record,
-        policy=context.record.policy,
-        overview=context.record.overview,
-        say=wording,
-        table=table,
-        answer=answer,
-        **values,
-    )
-    return re.sub(r"\n{3,}", "\n\n", text)

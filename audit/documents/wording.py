@@ -4,9 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from functools import partial
 
-from audit.inputs.measures import MEASURES, Kind
+from audit.inputs.measures import (
+    ACCURACY,
+    BY_RATE,
+    MEASURES,
+    Harm,
+    Kind,
+)
 from audit.record.comparison import Comparison
 from audit.record.interval import Interval
 from audit.stats.contrasts import divide
@@ -14,25 +19,16 @@ from audit.stats.power import MOST_PEOPLE
 
 UNDEFINED = "n/a"
 
-RATE_TITLES = {
-    "accuracy": "Accuracy",
-    "fpr": "False positive rate",
-    "fnr": "False negative rate",
-    "no_answer": "No-answer rate",
-    "auc": "AUC",
-}
+_ACCURACY_FIRST = sorted(BY_RATE.items(), key=lambda item: item[1] is not ACCURACY)
+RATE_TITLES = {rate: each.rate_heading for rate, each in _ACCURACY_FIRST if each.rate_heading}
 
-_EVENTS = {
-    "air": ("videos of", "were flagged"),
-    "air_standardized": ("at the same mix of real and fake, videos of", "were flagged"),
-    "fpr_ratio": ("real videos of", "were wrongly flagged as fake"),
-    "fnr_ratio": ("fakes of", "were missed"),
-    "tpr_ratio": ("fakes of", "were caught"),
-    "tnr_ratio": ("real videos of", "were cleared"),
-    "accuracy_ratio": ("videos of", "were judged correctly"),
-    "precision_ratio": ("flags on videos of", "were right"),
-    "no_answer_ratio": ("videos of", "got no answer"),
+_THAN = {
+    Harm.ACCUSED: "wrongly accused more often",
+    Harm.UNPROTECTED: "less protected",
+    Harm.UNANSWERED: "left without an answer more often",
+    Harm.MISJUDGED: "judged less accurately",
 }
+"""Each harm as it is said in comparing two groups."""
 
 
 def number(value: float | None, digits: int = 2) -> str:
@@ -104,7 +100,7 @@ def headline(row: Comparison) -> str:
     """Who is worse off, and in which way."""
     if row.worse_off is None or row.harm is None:
         return subject(row)
-    harm = row.harm if "less" in row.harm else f"{row.harm} more often"
+    harm = _THAN[row.harm]
     if row.group is None:
         return f"People of {spaced(row.worse_off)}: {harm}"
     other = row.reference if row.worse_off == row.group else row.group
@@ -157,20 +153,21 @@ def sentence(row: Comparison, confidence: float, unit: str) -> str:
         (row.reference, row.reference_value, row.reference_people),
     ]
     size, low, high = row.estimate, row.low, row.high
-    is_ratio = MEASURES[row.measure].is_ratio
-    if is_ratio and size < 1:  # “Four times as often” is easier than “0.25 times”.
-        sides, (size, low, high) = sides[::-1], (divide(1, x) for x in (size, high, low))
+    measure = MEASURES[row.measure]
+    if measure.is_ratio and size < 1:  # “Four times as often” is easier than “0.25 times”.
+        sides.reverse()
+        size = divide(1, size)
+        low, high = divide(1, high), divide(1, low)
     (first, ours, many), (second, theirs, others) = sides
     ours_text, theirs_text = reading(row.measure, ours), reading(row.measure, theirs)
     heads = f"from {many:,} and {units(others or 0, 'video' if row.provisional else unit)}"
-    if not is_ratio:
+    if not measure.is_ratio or measure.phrase is None:
         return (
-            f"The {MEASURES[row.measure].title} was {ours_text} for the “{first}” group and "
+            f"The {measure.title} was {ours_text} for the “{first}” group and "
             f"{theirs_text} for the “{second}” group "
             f"(the gap's {sure} is {interval(row)}, {heads})."
         )
-    what, happened = _EVENTS[row.measure]
-    start = f"{what.capitalize()} the “{first}” group {happened}"
+    start = f"{measure.phrase.videos.capitalize()} the “{first}” group {measure.phrase.event}"
     if math.isinf(size):
         return (
             f"{start} in {ours_text} of cases, and those of the “{second}” group never "
@@ -182,11 +179,17 @@ def sentence(row: Comparison, confidence: float, unit: str) -> str:
     )
 
 
+def rate_value(name: str, value: float | None) -> str:
+    """Show the value of a rate such as `fpr` or `auc`."""
+    return reading(BY_RATE[name].name, value)
+
+
 def rate(name: str, figure: Interval) -> str:
-    """One of `RATE_TITLES`, with its interval if it has one."""
-    show = partial(number, digits=3) if name == "auc" else percent
-    limits = "" if figure.low is None else f" ({show(figure.low)} to {show(figure.high)})"
-    return show(figure.value) + limits
+    """Show a rate, with its interval if it has one."""
+    value = rate_value(name, figure.value)
+    if figure.low is None:
+        return value
+    return f"{value} ({rate_value(name, figure.low)} to {rate_value(name, figure.high)})"
 
 
 def what_would_settle(row: Comparison) -> str:

@@ -8,42 +8,18 @@ import numpy as np
 
 from audit.inference.categorical import CategoryView
 from audit.inference.conventional import inside
-from audit.inference.estimators import Estimator, GroupEstimate
-from audit.inputs.data import Role
-from audit.inputs.measures import MEASURES, Kind
-from audit.model import Model, defined
+from audit.inference.estimators import Estimator, GroupEstimate, interval_of
+from audit.inputs.measures import (
+    MEASURES,
+    Kind,
+)
+from audit.model import defined
 from audit.record.comparison import Comparison
+from audit.record.explanations import Drivers, DrivingPerson, DrivingVideo
 from audit.record.interval import Interval
 from audit.stats.arrays import Floats
 
 TOP = 5
-
-
-class DrivingPerson(Model):
-    person: str
-    videos: int
-    share: float
-    """Of the gap: about how much of it would go if this person had been like the other side."""
-
-
-class DrivingVideo(Model):
-    video: str
-    score: float | None
-
-
-class Drivers(Model):
-    attribute: str
-    role: Role
-    group: str
-    measure: str
-    side: str
-    """The group whose people are listed: the one that is worse off."""
-    people: list[DrivingPerson]
-    videos: list[DrivingVideo]
-    without_top: Interval
-    survives: bool | None
-    """Without the top person, the estimate is still past the limit and the interval excludes no
-    gap. None if too few people would be left."""
 
 
 def drivers(view: CategoryView, row: Comparison) -> Drivers | None:
@@ -52,10 +28,10 @@ def drivers(view: CategoryView, row: Comparison) -> Drivers | None:
     if measure.kind is Kind.AUC or not (row.group and row.worse_off):
         return None
     estimator = view.estimator(measure)
-    group, reference = _sides(view, estimator, row)
+    group, reference = view.estimate_pair(estimator, row.group, str(row.reference))
     worse, better = (group, reference) if row.worse_off == row.group else (reference, group)
     shares = _shares_of_gap(estimator, worse, better)
-    owners = getattr(view.predictions.clusters, view.role)[worse.rows]
+    owners = view.predictions.clusters.person(view.role)[worse.rows]
     by_person = np.bincount(owners, shares)
     top = [int(p) for p in np.argsort(-by_person, kind="stable")[:TOP] if by_person[p] > 0]
     if not top:
@@ -89,16 +65,6 @@ def drivers(view: CategoryView, row: Comparison) -> Drivers | None:
     )
 
 
-def _sides(
-    view: CategoryView, estimator: Estimator, row: Comparison
-) -> tuple[GroupEstimate, GroupEstimate]:
-    group, reference = str(row.group), str(row.reference)
-    members = view.members(group), view.reference_members(group, reference)
-    return estimator.estimate_group(members[0], view.role), estimator.estimate_group(
-        members[1], view.role
-    )
-
-
 def _shares_of_gap(estimator: Estimator, worse: GroupEstimate, better: GroupEstimate) -> Floats:
     """Each video's part of the difference between the sides. The parts add up to 1."""
     parts = np.zeros(len(estimator.predictions))
@@ -109,14 +75,12 @@ def _shares_of_gap(estimator: Estimator, worse: GroupEstimate, better: GroupEsti
 
 def _without(view: CategoryView, row: Comparison, person: int) -> Interval:
     clusters = view.predictions.clusters
-    rest = replace(
-        view, predictions=view.predictions[(clusters.face != person) & (clusters.body != person)]
-    )
+    others = (clusters.face != person) & (clusters.body != person)
+    rest = replace(view, predictions=view.predictions[others])
     estimator = rest.estimator(MEASURES[row.measure])
-    sides = _sides(rest, estimator, row)
-    policy = view.study.policy
-    testable = min(side.support for side in sides) >= policy.min_people
-    return Interval.of(estimator.contrast(*sides), policy.alpha, testable=testable)
+    group, reference = rest.estimate_pair(estimator, str(row.group), str(row.reference))
+    contrast = estimator.contrast(group, reference)
+    return interval_of(contrast, view.study.policy, group.support, reference.support)
 
 
 def _survives(row: Comparison, figure: Interval) -> bool | None:

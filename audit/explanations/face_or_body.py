@@ -3,44 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Literal
 
-from audit.inference.estimators import GroupEstimate, estimator_for
+from audit.inference.estimators import GroupEstimate, estimator_for, interval_of
 from audit.inputs.groups import Grouping
-from audit.inputs.measures import MEASURES
+from audit.inputs.measures import (
+    FNR,
+)
 from audit.inputs.predictions import Predictions
 from audit.inputs.study import Study
-from audit.model import Model, defined
+from audit.model import defined
+from audit.record.explanations import FaceOrBody, Follows
 from audit.record.interval import Interval
 from audit.stats.contrasts import Difference
-
-Follows = Literal["face", "body", "both", "cannot tell", "too few swaps"]
-
-
-class FaceOrBody(Model):
-    """Miss rates over all splits, against fakes whose face and body are the reference's."""
-
-    attribute: str
-    group: str
-    reference: str
-    reference_rate: float | None
-    face_swaps: int
-    face_effect: Interval
-    """Of the group's face on a reference body."""
-    body_swaps: int
-    body_effect: Interval
-    """Of a reference face on the group's body."""
-    follows: Follows
 
 
 def face_or_body(
     study: Study, predictions: Predictions, grouping: Grouping
 ) -> Iterator[FaceOrBody]:
-    if "body" not in study.roles or MEASURES["fnr_ratio"] not in study.measures:
+    if "body" not in study.roles or FNR not in study.measures:
         return
     policy, reference = study.policy, grouping.reference
     cells = grouping.codes["face"] * len(grouping.groups) + grouping.codes["body"]
-    estimator = estimator_for(MEASURES["fnr_ratio"], predictions, cells)
+    estimator = estimator_for(FNR, predictions, cells)
 
     def swaps(face: str, body: str) -> GroupEstimate:
         rows = predictions.rows
@@ -50,9 +34,8 @@ def face_or_body(
     def effect(side: GroupEstimate, base: GroupEstimate) -> Interval:
         if side.estimate is None or base.estimate is None:
             return Interval()
-        testable = min(side.support, base.support) >= policy.min_people
         gap = Difference.between(side.estimate, base.estimate)
-        return Interval.of(gap, policy.alpha, testable=testable)
+        return interval_of(gap, policy, side.support, base.support)
 
     neither = swaps(reference, reference)
     for group in grouping.compared:

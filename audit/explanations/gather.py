@@ -4,35 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from audit.explanations.drivers import Drivers, drivers
-from audit.explanations.face_or_body import FaceOrBody, face_or_body
-from audit.explanations.label_doubt import LabelDoubt, label_doubt
-from audit.explanations.peer_measures import PeerMeasures, peer_measures
-from audit.explanations.permutations import PermutationRequest, PermutationTest, permutation_tests
-from audit.explanations.rates import GroupRate, group_rates, overall_rates
-from audit.explanations.score_spread import ScoreSpread, score_spreads
-from audit.explanations.split_shift import SplitShift, split_shift
-from audit.explanations.strata import StratifiedGap, strata_columns, stratified_gaps
-from audit.explanations.sweep import Sweep, sweep
+from audit.explanations.drivers import drivers
+from audit.explanations.face_or_body import face_or_body
+from audit.explanations.label_doubt import label_doubt
+from audit.explanations.peer_measures import peer_measures
+from audit.explanations.permutations import PermutationRequest, permutation_tests
+from audit.explanations.rates import group_rates, overall_rates
+from audit.explanations.score_spread import score_spreads
+from audit.explanations.split_shift import split_shift
+from audit.explanations.strata import stratified_gaps
+from audit.explanations.sweep import sweep
 from audit.inference.categorical import CategoryView, primary_views
 from audit.inputs.study import Study
-from audit.model import Model
+from audit.inputs.video_columns import strata_columns
 from audit.record.comparison import Comparison
-
-
-class Explanations(Model):
-    """Those that name no split are of the primary one."""
-
-    rates: list[GroupRate]
-    spreads: list[ScoreSpread]
-    sweeps: list[Sweep]
-    split_shift: SplitShift | None
-    face_or_body: list[FaceOrBody]
-    strata: list[StratifiedGap]
-    label_doubt: list[LabelDoubt]
-    drivers: list[Drivers]
-    peer_measures: list[PeerMeasures]
-    permutation_tests: list[PermutationTest]
+from audit.record.explanations import (
+    Drivers,
+    Explanations,
+)
 
 
 def explain(
@@ -43,7 +32,7 @@ def explain(
 ) -> Explanations:
     whole = study.predictions(detector)
     views = primary_views(study, detector, study.groupings + study.intersections)
-    single = [view for view in views if len(view.grouping.attributes) == 1]
+    single = [view for view in views if not view.grouping.is_intersection]
     rates = [
         rate
         for name, part in study.data.splits.items()

@@ -11,23 +11,13 @@ import pandas as pd
 
 from audit.errors import AuditError
 from audit.inference.family import primary_verdicts
-from audit.inputs.data import AuditData, Role
+from audit.inputs.data import AuditData
 from audit.inputs.study import Study
-from audit.model import Model
-from audit.record.comparison import Comparison, Verdict
+from audit.model import replaced
+from audit.record.comparison import Comparison
+from audit.record.explanations import LabelDoubt
 
 DRAWS = 100
-
-
-class LabelDoubt(Model):
-    attribute: str
-    role: Role
-    group: str | None
-    measure: str
-    verdict: Verdict
-    survival: float
-    """The share of redraws that gave the same verdict."""
-    draws: int
 
 
 def label_doubt(study: Study, detector: str, rows: Sequence[Comparison]) -> list[LabelDoubt]:
@@ -69,11 +59,10 @@ def _redraws(study: Study, attributes: set[str]) -> Iterator[Study]:
     votes = pd.concat(data.deciding_votes(name) for name in attributes)
     votes = votes.sort_values(list(votes.columns), ignore_index=True)
     # The reference must not change with the draw.
-    pinned = study.policy.attributes | {
-        g.name: study.policy.attributes[g.name].model_copy(update={"reference": g.reference})
-        for g in study.groupings
-    }
-    policy = study.policy.model_copy(update={"attributes": pinned})
+    pinned = dict(study.policy.attributes)
+    for grouping in study.groupings:
+        pinned[grouping.name] = replaced(pinned[grouping.name], reference=grouping.reference)
+    policy = replaced(study.policy, attributes=pinned)
     for _ in range(DRAWS):
         drawn = votes.iloc[rng.permutation(len(votes))].drop_duplicates(["person", "attribute"])
         try:

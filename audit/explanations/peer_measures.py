@@ -10,42 +10,15 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from audit.explanations.distance import Distance
 from audit.inference.categorical import CategoryView
-from audit.inputs.data import Role
-from audit.model import Model, defined
+from audit.inference.distance import distance_between
+from audit.model import defined
+from audit.record.explanations import Inequality, PairGap, PeerMeasures
 from audit.stats import inequality
 from audit.stats.arrays import Floats
 from audit.stats.confusion import Confusion, benchmark_gaps, pairwise_gaps
 
 BENEFITS = ("tpr", "tnr", "accuracy", "precision")
-
-
-class PairGap(Model):
-    first: str
-    second: str
-    demographic_parity: float | None
-    tpr_gap: float | None
-    fpr_gap: float | None
-
-
-class Inequality(Model):
-    benefit: str
-    generalized_entropy: float | None
-    theil_t: float | None
-    theil_l: float | None
-    atkinson: float | None
-    coefficient_of_variation: float | None
-
-
-class PeerMeasures(Model):
-    attribute: str
-    role: Role
-    benchmark_gaps: dict[str, float | None]
-    pair_gaps: list[PairGap]
-    inequality: list[Inequality]
-    flagged_against_scored: Distance | None
-    """Who is flagged, against who was scored."""
 
 
 def peer_measures(view: CategoryView) -> PeerMeasures:
@@ -60,12 +33,12 @@ def peer_measures(view: CategoryView) -> PeerMeasures:
         role=view.role,
         benchmark_gaps={name: defined(gap) for name, gap in gaps.items()},
         # An intersection of 20 by 20 groups would have 79,800 pairs.
-        pair_gaps=_pair_gaps(counts) if len(view.grouping.attributes) == 1 else [],
+        pair_gaps=_pair_gaps(counts) if not view.grouping.is_intersection else [],
         inequality=[
             _inequality(name, _rates(counts, name), policy.entropy_alpha, policy.atkinson_epsilon)
             for name in BENEFITS
         ],
-        flagged_against_scored=Distance.between(
+        flagged_against_scored=distance_between(
             {group: count.tp + count.fp for group, count in counts.items()},
             {group: count.videos for group, count in counts.items()},
         ),
@@ -73,7 +46,7 @@ def peer_measures(view: CategoryView) -> PeerMeasures:
 
 
 def _rates(counts: Mapping[str, Confusion], name: str) -> dict[str, float]:
-    return {group: getattr(count, name) for group, count in counts.items()}
+    return {group: count.rate(name) for group, count in counts.items()}
 
 
 def _pair_gaps(counts: Mapping[str, Confusion]) -> list[PairGap]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
@@ -13,7 +12,8 @@ from audit.errors import AuditError
 from audit.inference.categorical import CategoryView
 from audit.inputs.data import Role
 from audit.inputs.predictions import Predictions
-from audit.model import Model, defined
+from audit.model import defined
+from audit.record.explanations import Method, PermutationTest
 from audit.stats.arrays import Bools, Floats, Ints
 from audit.stats.auc import auc
 from audit.stats.confusion import RATES, Confusion
@@ -22,7 +22,6 @@ from audit.stats.permutation import PermutationResult, permute_people, permute_r
 MetricFunction = Callable[[Bools, Floats], float]
 """Takes the labels (true for fake) and the scores of some videos."""
 
-Method = Literal["people", "lift"]
 BUILT_IN = (*RATES, "auc", "mean_score")
 
 
@@ -43,22 +42,6 @@ class PermutationRequest:
     def name(self) -> str:
         metric = self.metric
         return metric if isinstance(metric, str) else getattr(metric, "__name__", "own metric")
-
-
-class PermutationTest(Model):
-    metric: str
-    method: Method
-    split: str
-    attribute: str
-    role: Role
-    group: str
-    reference: str
-    value: float | None
-    reference_value: float | None
-    difference: float | None
-    standard_error: float | None
-    p_value: float | None
-    n_resamples: int
 
 
 def permutation_tests(view: CategoryView, request: PermutationRequest) -> Iterator[PermutationTest]:
@@ -102,7 +85,9 @@ def _test(
     rng = np.random.default_rng(policy.seed)
     if request.method == "lift":
         return permute_rows_as_lift(metric, in_group, n_resamples=request.n_resamples, rng=rng)
-    if min(predictions.clusters[side].people for side in (in_group, ~in_group)) < policy.min_people:
+    if not policy.has_enough(
+        predictions.clusters[in_group].people, predictions.clusters[~in_group].people
+    ):
         values = metric(np.flatnonzero(in_group)), metric(np.flatnonzero(~in_group))
         return PermutationResult(*values, math.nan, math.nan, 0)
     owner, partner = _people_by_content(predictions, view.role)
@@ -133,4 +118,4 @@ def _measure(metric: str | MetricFunction, predictions: Predictions, rows: Ints)
         return auc(scores, fake)
     if metric == "mean_score":
         return float(scores.mean())
-    return float(getattr(Confusion.of(fake, predictions.flagged[rows]), metric))
+    return Confusion.of(fake, predictions.flagged[rows]).rate(metric)

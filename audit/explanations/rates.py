@@ -2,72 +2,53 @@
 
 from __future__ import annotations
 
-import numpy as np
+from collections.abc import Iterator
 
 from audit.inference.categorical import CategoryView
-from audit.inference.estimators import Estimator, estimator_for
-from audit.inputs.data import Role
-from audit.inputs.measures import Kind, Measure
+from audit.inference.estimators import (
+    GroupEstimate,
+    estimate_overall,
+    interval_of,
+)
+from audit.inputs.measures import (
+    Measure,
+)
 from audit.inputs.predictions import Predictions
 from audit.inputs.study import Study
-from audit.model import Model
-from audit.record.interval import Interval
-from audit.stats.arrays import Bools
-
-_SHOWN = ("fpr_ratio", "fnr_ratio", "accuracy_ratio", "no_answer_ratio", "auc_diff")
-
-
-class GroupRate(Model):
-    """Without an attribute, the rate of the whole split."""
-
-    split: str
-    attribute: str | None = None
-    role: Role = "face"
-    group: str | None = None
-    rate: str
-    figure: Interval
-    videos: int
-    people: int
-
-    @property
-    def crossed(self) -> bool:
-        return " & " in (self.attribute or "")
+from audit.model import replaced
+from audit.record.explanations import GroupRate
 
 
 def overall_rates(
     study: Study, detector: str, split: str, predictions: Predictions
 ) -> list[GroupRate]:
-    one_group = np.zeros(len(predictions), dtype=np.int64)
-    estimators = (estimator_for(m, predictions, one_group) for m in _shown(study, detector))
+    """Estimate each shown rate for everyone in a split."""
     return [
-        _rate(study, split, estimator, predictions.everything, "face") for estimator in estimators
+        _rate(study, split, name, estimate_overall(measure, predictions))
+        for name, measure in _shown(study, detector).items()
     ]
 
 
-def group_rates(view: CategoryView) -> list[GroupRate]:
-    estimators = (view.estimator(measure) for measure in _shown(view.study, view.detector))
-    return [
-        _rate(view.study, view.split, estimator, view.members(group), view.role).model_copy(
-            update={"attribute": view.grouping.name, "group": group}
-        )
-        for estimator in estimators
-        for group in view.grouping.groups
-    ]
+def group_rates(view: CategoryView) -> Iterator[GroupRate]:
+    """Estimate each shown rate for each group."""
+    for name, measure in _shown(view.study, view.detector).items():
+        estimator = view.estimator(measure)
+        for group in view.grouping.groups:
+            found = estimator.estimate_group(view.members(group), view.role)
+            rate = _rate(view.study, view.split, name, found)
+            yield replaced(rate, attribute=view.grouping.name, role=view.role, group=group)
 
 
-def _shown(study: Study, detector: str) -> list[Measure]:
-    return [measure for measure in study.measures_for(detector) if measure.name in _SHOWN]
+def _shown(study: Study, detector: str) -> dict[str, Measure]:
+    measures = study.measures_for(detector)
+    return {each.rate: each for each in measures if each.rate and each.rate_heading}
 
 
-def _rate(study: Study, split: str, estimator: Estimator, members: Bools, role: Role) -> GroupRate:
-    side, policy = estimator.estimate_group(members, role), study.policy
+def _rate(study: Study, split: str, name: str, found: GroupEstimate) -> GroupRate:
     return GroupRate(
         split=split,
-        role=role,
-        rate=estimator.measure.name.removesuffix(
-            "_diff" if estimator.measure.kind is Kind.AUC else "_ratio"
-        ),
-        figure=Interval.of(side.estimate, policy.alpha, testable=side.support >= policy.min_people),
-        videos=len(side.rows),
-        people=side.people,
+        rate=name,
+        figure=interval_of(found.estimate, study.policy, found.support),
+        videos=len(found.rows),
+        people=found.people,
     )

@@ -7,36 +7,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from audit.inference.categorical import CategoryView
-from audit.inputs.data import Role
-from audit.model import Model
+from audit.record.explanations import BINS, Histogram, ScoreSpread
 from audit.stats.arrays import Floats
 
-BINS = 40
 MOST_DOTS = 80
 """Up to so many scores are kept one by one, for a swarm."""
-
-
-class Histogram(Model):
-    counts: list[int]
-    """In equal bins from 0 to 1."""
-    scores: list[float] | None
-
-    @classmethod
-    def of(cls, scores: Floats) -> Histogram:
-        few = np.sort(scores).round(4).tolist() if len(scores) <= MOST_DOTS else None
-        return cls(counts=np.histogram(scores, BINS, (0, 1))[0].tolist(), scores=few)
-
-
-class ScoreSpread(Model):
-    attribute: str
-    role: Role
-    group: str
-    real: Histogram
-    fake: Histogram
-    roc: list[tuple[float, float]]
-    """False and true positive rates. Empty without both kinds of video."""
-    unanswered: dict[str, int]
-    """By status."""
 
 
 def score_spreads(view: CategoryView) -> Iterator[ScoreSpread]:
@@ -57,11 +32,16 @@ def score_spreads(view: CategoryView) -> Iterator[ScoreSpread]:
             attribute=view.grouping.name,
             role=view.role,
             group=group,
-            real=Histogram.of(real),
-            fake=Histogram.of(fake),
+            real=_histogram(real),
+            fake=_histogram(fake),
             roc=_roc(np.sort(real), np.sort(fake)) if len(real) and len(fake) else [],
             unanswered={str(status): int(count) for status, count in missing.items() if count},
         )
+
+
+def _histogram(scores: Floats) -> Histogram:
+    few = np.sort(scores).round(4).tolist() if len(scores) <= MOST_DOTS else None
+    return Histogram(counts=np.histogram(scores, BINS, (0, 1))[0].tolist(), scores=few)
 
 
 def _roc(real: Floats, fake: Floats) -> list[tuple[float, float]]:

@@ -3,67 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Literal
 
 import numpy as np
 
-from audit.inference.estimators import GroupEstimate, estimator_for
+from audit.inference.estimators import GroupEstimate, estimator_for, interval_of
 from audit.inputs.data import Role
 from audit.inputs.groups import Grouping
-from audit.inputs.measures import MEASURES
+from audit.inputs.measures import (
+    ACCURACY,
+    Measure,
+)
 from audit.inputs.predictions import Predictions
 from audit.inputs.study import Study
-from audit.model import Model, defined
+from audit.model import defined, replaced
+from audit.record.explanations import AccuracyDrop, GapChange, Reading, SplitShift
 from audit.record.interval import Interval
 from audit.stats.arrays import Bools, Ints
 from audit.stats.estimates import WeightedSum
 
-Reading = Literal[
-    "no clear drop", "different mix", "harder test clips", "overfitting", "cause unknown"
-]
-
 _SPLITS = "train", "test"
 _NOT_DEGRADED = ("", "none", "[]")
-
-
-class AccuracyDrop(Model):
-    """Without an attribute, that of everyone."""
-
-    attribute: str | None = None
-    role: Role = "face"
-    group: str | None = None
-    train: float | None
-    test: float | None
-    drop: Interval
-
-
-class GapChange(Model):
-    """A group's error rate minus the reference's, on each split."""
-
-    attribute: str
-    role: Role
-    group: str
-    measure: str
-    train: float | None
-    test: float | None
-    change: Interval
-    widens: bool
-
-
-class SplitShift(Model):
-    overall: AccuracyDrop
-    reading: Reading
-    by_group: list[AccuracyDrop]
-    gaps: list[GapChange]
 
 
 def split_shift(study: Study, detector: str) -> SplitShift | None:
     if not set(_SPLITS) <= study.data.splits.keys():
         return None
     shift = _Shift(study, study.predictions(detector))
-    everyone = shift.sides(
-        "accuracy_ratio", np.zeros(len(shift.predictions), dtype=np.int64), 1, "face"
-    )
+    everyone = shift.sides(ACCURACY, np.zeros(len(shift.predictions), dtype=np.int64), 1, "face")
     overall = shift.drop(everyone[0])
     return SplitShift(
         overall=overall,
@@ -97,11 +63,11 @@ class _Shift:
         ]
 
     def sides(
-        self, measure: str, codes: Ints, groups: int, role: Role
+        self, measure: Measure, codes: Ints, groups: int, role: Role
     ) -> list[list[GroupEstimate]]:
         """For each group, its reading on train and on test."""
         cells = 3 * codes + self.in_split[0] + 2 * self.in_split[1]
-        estimator = estimator_for(MEASURES[measure], self.predictions, cells)
+        estimator = estimator_for(measure, self.predictions, cells)
         return [
             [estimator.estimate_group((codes == code) & split, role) for split in self.in_split]
             for code in range(groups)
@@ -111,9 +77,8 @@ class _Shift:
         estimates = [side.estimate for side in sides if side.estimate]
         if len(estimates) < len(sides):
             return Interval()
-        policy = self.study.policy
-        testable = all(side.support >= policy.min_people for side in sides)
-        return Interval.of(WeightedSum.of(estimates, weights), policy.alpha, testable=testable)
+        people = [side.support for side in sides]
+        return interval_of(WeightedSum.of(estimates, weights), self.study.policy, *people)
 
     def drop(self, sides: list[GroupEstimate]) -> AccuracyDrop:
         train, test = (defined(side.value) for side in sides)
@@ -121,26 +86,23 @@ class _Shift:
 
     def drop_at_the_same_mix(self) -> Interval:
         """Accuracy moves with the share of fakes, so give both splits that of test."""
-        on_reals, on_fakes = self.sides(
-            "accuracy_ratio", self.predictions.fake.astype(np.int64), 2, "face"
-        )
+        on_reals, on_fakes = self.sides(ACCURACY, self.predictions.fake.astype(np.int64), 2, "face")
         share = float(self.predictions.fake[self.in_split[1]].mean())
         return self.combine([*on_reals, *on_fakes], (1 - share, share - 1, share, -share))
 
     def _by_group(
-        self, measure: str, grouping: Grouping, role: Role
+        self, measure: Measure, grouping: Grouping, role: Role
     ) -> dict[str, list[GroupEstimate]]:
         sides = self.sides(measure, grouping.codes[role], len(grouping.known), role)
         return dict(zip(grouping.known, sides, strict=True))
 
     def group_drops(self, grouping: Grouping, role: Role) -> Iterator[AccuracyDrop]:
-        for group, sides in self._by_group("accuracy_ratio", grouping, role).items():
-            whose = {"attribute": grouping.name, "role": role, "group": group}
-            yield self.drop(sides).model_copy(update=whose)
+        for group, sides in self._by_group(ACCURACY, grouping, role).items():
+            yield replaced(self.drop(sides), attribute=grouping.name, role=role, group=group)
 
     def gap_changes(self, grouping: Grouping, role: Role) -> Iterator[GapChange]:
         for measure in self.study.error_rates:
-            sides = self._by_group(measure.name, grouping, role)
+            sides = self._by_group(measure, grouping, role)
             reference = sides[grouping.reference]
             for group in grouping.compared:
                 train, test = (

@@ -7,51 +7,14 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from audit.errors import AuditError
 from audit.inference.categorical import CategoryView
-from audit.inference.estimators import Estimator, GroupEstimate, estimator_for
-from audit.inputs.data import UNKNOWN, AuditData, Role
-from audit.inputs.study import Study
-from audit.model import Model, defined
+from audit.inference.estimators import Estimator, GroupEstimate, estimator_for, interval_of
+from audit.inputs.data import UNKNOWN
+from audit.model import defined
+from audit.record.explanations import StratifiedGap, Stratum
 from audit.record.interval import Interval
 from audit.stats.contrasts import Ratio, divide
 from audit.stats.estimates import WeightedSum
-
-USUAL_STRATA = ("method", "augmentation", "compression", "lighting")
-MAX_STRATA = 50
-
-
-class Stratum(Model):
-    name: str
-    value: float | None
-    reference_value: float | None
-    videos: int
-    reference_videos: int
-    ratio: Interval
-
-
-class StratifiedGap(Model):
-    column: str
-    attribute: str
-    role: Role
-    group: str
-    reference: str
-    measure: str
-    crude: float | None
-    pooled: Interval
-    """Mantel and Haenszel's ratio, over the strata that hold both groups."""
-    strata: list[Stratum]
-
-
-def strata_columns(study: Study) -> list[str]:
-    """Those that the policy names, and those of the usual suspects that the set has."""
-    videos = study.data.videos
-    for name in study.policy.strata:
-        _check_column(study.data, name)
-    usual = [n for n in USUAL_STRATA if n in videos and 1 < videos[n].nunique() <= MAX_STRATA]
-    return [
-        n for n in dict.fromkeys([*study.policy.strata, *usual]) if n not in study.policy.attributes
-    ]
 
 
 def stratified_gaps(view: CategoryView, column: str) -> Iterator[StratifiedGap]:
@@ -103,11 +66,7 @@ def _stratified_gap(
                 reference_value=defined(b.value),
                 videos=len(a.rows),
                 reference_videos=len(b.rows),
-                ratio=Interval.of(
-                    estimator.contrast(a, b),
-                    policy.alpha,
-                    testable=min(a.support, b.support) >= policy.min_people,
-                ),
+                ratio=interval_of(estimator.contrast(a, b), policy, a.support, b.support),
             )
             for name, (a, b) in pairs.items()
         ],
@@ -125,19 +84,4 @@ def _pooled(view: CategoryView, pairs: list[tuple[GroupEstimate, GroupEstimate]]
         people.append(
             view.predictions.clusters[np.concatenate([side.rows for side in sides])].people
         )
-    policy = view.study.policy
-    testable = min(people) >= policy.min_people
-    return Interval.of(Ratio.between(*standardized), policy.alpha, testable=testable)
-
-
-def _check_column(data: AuditData, name: str) -> None:
-    if name not in data.videos:
-        raise AuditError(
-            f"There is no column {name!r} to make strata from. "
-            f"The videos have: {', '.join(data.videos.columns)}."
-        )
-    if (count := data.videos[name].nunique()) > MAX_STRATA:
-        raise AuditError(
-            f"The column {name!r} has {count} values, and strata allow {MAX_STRATA}. "
-            "Put its values into bands first."
-        )
+    return interval_of(Ratio.between(*standardized), view.study.policy, *people)

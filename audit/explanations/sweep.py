@@ -5,21 +5,13 @@ from __future__ import annotations
 import numpy as np
 
 from audit.inference.categorical import CategoryView
-from audit.inputs.data import Role
 from audit.inputs.predictions import Predictions
-from audit.model import Model, defined
+from audit.model import defined
+from audit.record.explanations import Sweep
 from audit.stats.arrays import Floats
 from audit.stats.confusion import RATES, Confusion
 
 STEPS = 50
-
-
-class Sweep(Model):
-    attribute: str
-    role: Role
-    thresholds: list[float]
-    rates: dict[str, dict[str, list[float | None]]]
-    """By group, then by rate: one value for each threshold."""
 
 
 def sweep(view: CategoryView) -> Sweep:
@@ -29,7 +21,7 @@ def sweep(view: CategoryView) -> Sweep:
         counts = _confusions(
             view.predictions[view.members(group) & view.predictions.decided], thresholds
         )
-        rates[group] = {name: [defined(getattr(c, name)) for c in counts] for name in RATES}
+        rates[group] = {name: [defined(c.rate(name)) for c in counts] for name in RATES}
     return Sweep(
         attribute=view.grouping.name, role=view.role, thresholds=thresholds.tolist(), rates=rates
     )

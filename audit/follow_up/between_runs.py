@@ -4,66 +4,32 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from audit.errors import AuditError
-from audit.follow_up.changes import Change, changes
+from audit.follow_up.change_tests import changes
 from audit.inputs.data import ROLES, UNKNOWN, VIDEO_COLUMNS, AuditData, Role
 from audit.inputs.groups import Grouping
+from audit.inputs.measures import (
+    NO_ANSWER,
+)
 from audit.inputs.predictions import Predictions
 from audit.inputs.study import Study
-from audit.model import Model
+from audit.model import replaced
+from audit.record.changes import Change, FindingChange, Makeup, RunComparison
 from audit.record.comparison import Comparison
-
-
-class FindingChange(Model):
-    status: Literal["new", "remains", "grown", "resolved", "no longer shown"]
-    """Only a pass resolves a finding. One that is now inconclusive is no longer shown."""
-    row: Comparison
-    """The failing row, from the later run if it fails there."""
-
-
-class Makeup(Model):
-    attribute: str
-    group: str
-    people_before: int
-    people_after: int
-    share_before: float
-    share_after: float
-    """Of the videos, by face."""
-
-
-class RunComparison(Model):
-    against: str
-    """The earlier run's audit ID."""
-    paired: bool
-    people_in_both: int
-    notes: list[str]
-    uncompared: list[str]
-    """Detectors of the later run whose errors could not be set against any earlier ones."""
-    changes: list[Change]
-    findings: list[FindingChange]
-    makeup: list[Makeup]
-
-    @property
-    def worsened(self) -> list[Change]:
-        return [change for change in self.changes if change.verdict == "worse"]
-
-    def results(self) -> pd.DataFrame:
-        """The changes in rates and gaps, as a table."""
-        return pd.DataFrame(map(vars, self.changes), columns=list(Change.model_fields))
 
 
 def compare_runs(
     before: Study,
     after: Study,
-    rows: tuple[Sequence[Comparison], Sequence[Comparison]],
+    earlier_rows: Sequence[Comparison],
+    later_rows: Sequence[Comparison],
     against: str,
 ) -> RunComparison:
-    """On each run's primary split, by the later one's policy. `rows` are their primary rows."""
+    """Compare two runs on their primary splits and rows, by the later one's policy."""
     pairs = _detector_pairs(before.data.detectors, after.data.detectors)
     joint = _Joint(before, after)
     found: list[Change] = []
@@ -72,10 +38,8 @@ def compare_runs(
     for old, new in pairs:
         found += changes(new, *joint.predictions_of(old, new), joint.groupings(), after.policy)
         findings += _findings(
-            *(
-                [r for r in each if r.detector == name]
-                for each, name in zip(rows, (old, new), strict=True)
-            )
+            [row for row in earlier_rows if row.detector == old],
+            [row for row in later_rows if row.detector == new],
         )
         if old != new:
             notes.append(f"{new} is compared with {old}.")
@@ -101,7 +65,7 @@ def compare_runs(
 
 
 def _untested(found: list[Change], detector: str) -> bool:
-    errors = (c for c in found if c.detector == detector and c.measure != "no_answer")
+    errors = (c for c in found if c.detector == detector and c.measure != NO_ANSWER.rate)
     return {change.verdict for change in errors} == {"untestable"}
 
 
@@ -177,14 +141,16 @@ def _findings(before: list[Comparison], after: list[Comparison]) -> Iterator[Fin
         for rows in (before, after)
     )
     for key, row in new.items():
-        yield FindingChange(
-            status="new" if key not in old else "grown" if _grown(old[key], row) else "remains",
-            row=row,
-        )
-    for (question, _), row in ((key, row) for key, row in old.items() if key not in new):
+        if key not in old:
+            yield FindingChange(status="new", row=row)
+        else:
+            yield FindingChange(status="grown" if _grown(old[key], row) else "remains", row=row)
+    for (question, worse_off), row in old.items():
+        if (question, worse_off) in new:
+            continue
         now = [each for each in after if each.question == question]
         passes = {each.verdict for each in now} == {"pass"}
-        renamed = row.model_copy(update={"detector": after[0].detector if after else row.detector})
+        renamed = replaced(row, detector=after[0].detector) if after else row
         yield FindingChange(status="resolved" if passes else "no longer shown", row=renamed)
 
 
@@ -201,7 +167,7 @@ def _makeup(before: Study, after: Study) -> Iterator[Makeup]:
             return 0, 0.0
         rows, clusters = study.data.splits[study.data.primary_split], study.data.clusters
         people = (
-            getattr(clusters, role)[rows][grouping.members(group, role, rows)] for role in ROLES
+            clusters.person(role)[rows][grouping.members(group, role, rows)] for role in ROLES
         )
         return len(np.union1d(*people)), float(grouping.members(group, "face", rows).mean())
 

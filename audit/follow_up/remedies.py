@@ -7,91 +7,50 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from pydantic import Field
 
 from audit.errors import AuditError
-from audit.follow_up.changes import Change, changes
-from audit.inference.estimators import estimator_for
+from audit.follow_up.change_tests import changes
+from audit.inference.estimators import estimate_overall, interval_of
+from audit.inputs.data import Role
 from audit.inputs.groups import Grouping
-from audit.inputs.measures import MEASURES
+from audit.inputs.measures import (
+    ACCURACY,
+    FNR,
+    FPR,
+    Measure,
+)
 from audit.inputs.predictions import Predictions
 from audit.inputs.study import Study, threshold_for_fpr
-from audit.model import Model, defined
+from audit.model import defined, replaced
 from audit.record.interval import Interval
+from audit.record.mitigation import AS_AUDITED, Mitigation, Remedy
 from audit.stats.arrays import Bools, Floats
 from audit.stats.confusion import spread
 
-AS_AUDITED = "as audited"
-NEEDS_GROUP = (
-    "Remedies by group need each person's group at the moment of decision. Treating people "
-    "differently by it may be unlawful: ask counsel first."
-)
 KNOTS = 51
-
-
-class Remedy(Model):
-    name: str
-    needs_group: bool = False
-    thresholds: dict[str, float] = Field(default_factory=dict)
-    """By group, or under `all`. A group that is not listed keeps the audit's threshold."""
-    mappings: dict[str, list[tuple[float, float]]] = Field(default_factory=dict)
-    """By group: the points of a line from the detector's score to the new one."""
-    checkpoint: str | None = None
-    fpr: Interval = Interval()
-    fnr: Interval = Interval()
-    accuracy: Interval = Interval()
-    fpr_gap: float | None = None
-    fnr_gap: float | None = None
-    """From the lowest group's rate to the highest's, among groups with enough people."""
-    changes: list[Change] = Field(default_factory=list)
-
-    @property
-    def error_gap(self) -> float | None:
-        return max((gap for gap in (self.fpr_gap, self.fnr_gap) if gap is not None), default=None)
-
-
-class Mitigation(Model):
-    detector: str
-    attribute: str
-    fitted_people: int
-    judged_people: int
-    judged_videos: int
-    left_out_videos: int
-    """Swaps between a person who was fitted on and one who was judged."""
-    remedies: list[Remedy]
-
-    def results(self) -> pd.DataFrame:
-        """A row for each remedy, on the people who were held out."""
-        return pd.DataFrame(
-            {
-                "remedy": remedy.name,
-                **{name: getattr(remedy, name).value for name in ("accuracy", "fpr", "fnr")},
-                **remedy.model_dump(include={"fpr_gap", "fnr_gap", "needs_group", "checkpoint"}),
-            }
-            for remedy in self.remedies
-        )
 
 
 class Trial:
     """One detector and one attribute, by face, with each group's people dealt into two halves."""
 
     def __init__(self, study: Study, detector: str, grouping: Grouping) -> None:
-        self.study, self.detector, self.grouping = study, detector, grouping
-        data = study.data
-        predictions = study.predictions(detector)[data.splits[data.primary_split]]
-        held_out, clusters = self._held_out(predictions), predictions.clusters
-        self.fitted = predictions[~held_out[clusters.face] & ~held_out[clusters.body]]
-        self.judged = predictions[held_out[clusters.face] & held_out[clusters.body]]
+        self.study = study
+        self.detector = detector
+        self.grouping = grouping
+        predictions = study.primary_predictions(detector)
+        held_out = self._held_out(predictions)
+        face_is_out = held_out[predictions.clusters.face]
+        body_is_out = held_out[predictions.clusters.body]
+        self.fitted = predictions[~face_is_out & ~body_is_out]
+        self.judged = predictions[face_is_out & body_is_out]
         self._left_out = len(predictions) - len(self.fitted) - len(self.judged)
-        if (
-            min(len(self._large_groups(half, half.answered)) for half in (self.fitted, self.judged))
-            < 2
-        ):
-            raise AuditError(
-                "A remedy is fitted on half of the people and judged on the rest, so "
-                f"{grouping.name} "
-                f"needs two groups of at least {2 * study.policy.min_people} people. Add people."
-            )
+        for half in (self.fitted, self.judged):
+            if len(self._large_groups(half, half.answered)) < 2:
+                raise AuditError(
+                    "A remedy is fitted on half of the people and judged on the rest, so "
+                    f"{grouping.name} needs two groups of at least {2 * study.policy.min_people} "
+                    "people. Add people."
+                )
 
     def mitigation(self, remedies: list[Remedy]) -> Mitigation:
         fitted, judged = (
@@ -116,33 +75,36 @@ class Trial:
         return (self.judge(remedy, self._applied(remedy)) for remedy in remedies)
 
     def judge(self, remedy: Remedy, scores: Floats) -> Remedy:
-        """`scores` are the remedy's on the judged videos, to be read at the audit's threshold."""
-        after, policy = replace(self.judged, score=scores), self.study.policy
-        found: dict[str, object] = {}
-        for name in ("fpr", "fnr", "accuracy"):
-            estimator = estimator_for(
-                MEASURES[f"{name}_ratio"], after, np.zeros(len(after), dtype=np.int64)
-            )
-            side = estimator.estimate_group(after.everything, "face")
-            found[name] = Interval.of(
-                side.estimate, policy.alpha, testable=side.support >= policy.min_people
-            )
-            if name != "accuracy":
-                groups = self._large_groups(after, estimator.counted).values()
-                found[f"{name}_gap"] = defined(
-                    spread(float(estimator.values[g].mean()) for g in groups)
-                )
-        if remedy.name != AS_AUDITED:
-            found["changes"] = changes(
-                self.detector, self.judged, after, [(self.grouping, "face")], policy
-            )
-        return remedy.model_copy(update=found)
+        """Measure a remedy by its `scores` on the judged videos, read at the audit's threshold."""
+        after = replace(self.judged, score=scores)
+        measured = replaced(
+            remedy,
+            fpr=self._overall(FPR, after),
+            fnr=self._overall(FNR, after),
+            accuracy=self._overall(ACCURACY, after),
+            fpr_gap=self._gap(FPR, after),
+            fnr_gap=self._gap(FNR, after),
+        )
+        if remedy.name == AS_AUDITED:
+            return measured
+        by_face: list[tuple[Grouping, Role]] = [(self.grouping, "face")]
+        found = changes(self.detector, self.judged, after, by_face, self.study.policy)
+        return replaced(measured, changes=found)
+
+    def _overall(self, measure: Measure, predictions: Predictions) -> Interval:
+        found = estimate_overall(measure, predictions)
+        return interval_of(found.estimate, self.study.policy, found.support)
+
+    def _gap(self, measure: Measure, predictions: Predictions) -> float | None:
+        outcomes = measure.outcome(predictions)
+        groups = self._large_groups(predictions, measure.counts(predictions))
+        return defined(spread(float(outcomes[rows].mean()) for rows in groups.values()))
 
     def _held_out(self, predictions: Predictions) -> Bools:
         """By person number. People are shuffled, put in order of group, and take turns."""
         group = np.full(predictions.clusters.n_people, -1)
         for role in ("body", "face"):
-            group[getattr(predictions.clusters, role)] = self.grouping.codes[role][predictions.rows]
+            group[predictions.clusters.person(role)] = self.grouping.codes[role][predictions.rows]
         luck = np.random.default_rng(self.study.policy.seed).permutation(len(group))
         held_out = np.zeros(len(group), dtype=bool)
         held_out[np.lexsort((luck, group))[::2]] = True
@@ -153,9 +115,11 @@ class Trial:
             g: counted & self.grouping.members(g, "face", predictions.rows)
             for g in self.grouping.known
         }
-        needed = self.study.policy.min_people
+        policy = self.study.policy
         return {
-            g: rows for g, rows in members.items() if predictions.clusters[rows].people >= needed
+            g: rows
+            for g, rows in members.items()
+            if policy.has_enough(predictions.clusters[rows].people)
         }
 
     def _one_threshold(self) -> Remedy:

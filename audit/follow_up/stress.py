@@ -4,26 +4,20 @@ from __future__ import annotations
 
 import numpy as np
 
-from audit.follow_up.changes import Change, changes, with_scores
+from audit.follow_up.change_tests import changes, with_scores
 from audit.inputs.study import Study
+from audit.record.changes import Change
 
 
 def stress(study: Study, detector: str) -> dict[str, list[Change]]:
-    """By condition, on the split that findings come from, and at the audit's own threshold."""
+    """Test the changes under each condition, on the primary split and at the audit's threshold."""
     data = study.data
-    plain = study.predictions(detector)[data.splits[data.primary_split]]
-    return {
-        str(condition): changes(
-            detector,
-            plain,
-            with_scores(
-                plain,
-                rows.set_index("video")["score"].reindex(data.videos["video"]).to_numpy(np.float64),
-            ),
-            list(study.single_groupings()),
-            study.policy,
-        )
-        for condition, rows in data.stressed[data.stressed["detector"] == detector].groupby(
-            "condition", sort=False
-        )
-    }
+    plain = study.primary_predictions(detector)
+    groupings = list(study.single_groupings())
+    stressed = data.stressed[data.stressed["detector"] == detector]
+    found = {}
+    for condition, rows in stressed.groupby("condition", sort=False):
+        scores = rows.set_index("video")["score"].reindex(data.videos["video"])
+        degraded = with_scores(plain, scores.to_numpy(np.float64))
+        found[str(condition)] = changes(detector, plain, degraded, groupings, study.policy)
+    return found

@@ -12,11 +12,18 @@ from audit.inference.estimators import Estimator, GroupEstimate, estimator_for
 from audit.inference.verdicts import Gap
 from audit.inputs.data import UNKNOWN, Role
 from audit.inputs.groups import Grouping
-from audit.inputs.measures import MEASURES, Kind, Measure, flagging_harm
-from audit.inputs.policy import Tolerance
+from audit.inputs.measures import (
+    AIR,
+    AIR_STANDARDIZED,
+    Harm,
+    Kind,
+    Measure,
+    flagging_harm,
+)
+from audit.inputs.policy import Policy, Tolerance
 from audit.inputs.predictions import Predictions
 from audit.inputs.study import Study
-from audit.model import defined
+from audit.model import defined, replaced
 from audit.record.comparison import Comparison
 from audit.stats.arrays import Bools
 from audit.stats.contrasts import Contrast, Ratio, Selected, TwoGroupContrast, divide
@@ -24,6 +31,10 @@ from audit.stats.contrasts import Contrast, Ratio, Selected, TwoGroupContrast, d
 EVERYONE_ELSE = "everyone else"
 NOT_CHECKED = "not checked under this policy"
 PROVISIONAL = "provisional: no person ids, so videos were taken as independent"
+
+
+def too_few_people(what: str, people: int, policy: Policy) -> str:
+    return f"too few people: {what} rests on {people}, and {policy.min_people} are needed"
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,8 +70,16 @@ class CategoryView:
             measure, self.predictions, self.grouping.codes[self.role][self.predictions.rows]
         )
 
+    def estimate_pair(
+        self, estimator: Estimator, group: str, reference: str
+    ) -> tuple[GroupEstimate, GroupEstimate]:
+        return (
+            estimator.estimate_group(self.members(group), self.role),
+            estimator.estimate_group(self.reference_members(group, reference), self.role),
+        )
+
     def is_primary(self, measure: Measure) -> bool:
-        return len(self.grouping.attributes) == 1 and self.study.is_primary(self.split, measure)
+        return not self.grouping.is_intersection and self.study.is_primary(self.split, measure)
 
     def gaps(self, measure: Measure) -> Iterator[Gap]:
         estimator = self.estimator(measure)
@@ -86,7 +105,7 @@ class CategoryView:
                 yield Pairing(group, EVERYONE_ELSE, (side, rest))
             return
         reference, choices = grouping.reference, 1.0
-        rivals = [group for group in grouping.known if sides[group].support >= policy.min_people]
+        rivals = [group for group in grouping.known if policy.has_enough(sides[group].support)]
         if policy.compare_with == "highest" and rivals:
             reference = max(rivals, key=lambda group: sides[group].value)
             # Looking for the highest amounts to trying all k (k - 1) / 2 pairs and showing k - 1.
@@ -99,38 +118,44 @@ class CategoryView:
         measure = estimator.measure
         group, reference = pairing.sides
         contrast = estimator.contrast(group, reference)
-        judged = pairing.group != UNKNOWN and self._tolerance.checked
-        row = self._row(estimator, pairing, contrast)
+        row = self._figures(estimator, pairing, contrast)
+        is_judged = pairing.group != UNKNOWN and self._tolerance.checked
         obstacle = self._too_little(pairing)
-        negligible = judged and not obstacle and self._negligible(contrast, pairing.choices)
+        negligible = is_judged and not obstacle and self._negligible(contrast, pairing.choices)
         obstacle = obstacle or self._no_spread(estimator, contrast)
+        ratio_at_same_mix = self._ratio_at_same_mix(row, pairing) if measure is AIR else None
         notes = [
             "people without a label get no verdict" if pairing.group == UNKNOWN else "",
             "" if self._tolerance.checked else NOT_CHECKED,
             obstacle,
             f"the gap is under {self._tolerance.negligible_gap:g}" if negligible else "",
-            self._mix_note(row, pairing) if measure.name == "air" else "",
-            PROVISIONAL if row.provisional and judged else "",
+            _mix_note(ratio_at_same_mix),
+            PROVISIONAL if row.provisional and is_judged else "",
         ]
-        found = {
-            "flag": conventional_flag(row),
-            "note": "; ".join(filter(None, notes)),
-            "primary": judged and self.is_primary(measure),
-        }
-        if judged and row.estimate is not None:
-            found |= self._harm(measure, pairing)
+        worse_off, harm = None, None
+        if is_judged and row.estimate is not None:
+            worse_off, harm = self._harm(measure, pairing)
+        row = replaced(
+            row,
+            flag=conventional_flag(row),
+            note="; ".join(filter(None, notes)),
+            primary=is_judged and self.is_primary(measure),
+            worse_off=worse_off,
+            harm=harm,
+            ratio_at_same_mix=ratio_at_same_mix,
+        )
         tested: Contrast | None = None if obstacle else contrast
         if tested and pairing.choices > 1:
             tested = Selected(tested, pairing.choices)
-        band = self._band(measure, reference.value) if judged else None
-        return Gap(row.model_copy(update=found), tested, band, negligible)
+        band = self._band(measure, reference.value) if is_judged else None
+        return Gap(row, tested, band, negligible)
 
-    def _row(
+    def _figures(
         self, estimator: Estimator, pairing: Pairing, contrast: TwoGroupContrast | None
     ) -> Comparison:
         group, reference = pairing.sides
         estimate = contrast.value if contrast else math.nan
-        relative = estimator.measure.kind in (Kind.MEAN, Kind.LOSS)
+        relative = estimator.measure.is_mean
         unclustered = self.study.data.unclustered
         return Comparison(
             detector=self.detector,
@@ -166,10 +191,10 @@ class CategoryView:
                     "lacks real or fake videos" if len(side.rows) else "has no videos that count"
                 )
                 return f"undefined: {name} {lacks}"
-        needed = self.study.policy.min_people
+        policy = self.study.policy
         for name, side in named:
-            if side.support < needed:
-                return f"too few people: {name} rests on {side.support}, and {needed} are needed"
+            if not policy.has_enough(side.support):
+                return too_few_people(name, side.support, policy)
         return ""
 
     @staticmethod
@@ -179,7 +204,7 @@ class CategoryView:
         if math.isnan(contrast.value):
             return f"undefined: the {estimator.measure.title} is 0 in both groups"
         no_variance = contrast.group.variance + contrast.reference.variance == 0
-        if no_variance and estimator.measure.kind in (Kind.MEAN, Kind.LOSS):
+        if no_variance and estimator.measure.is_mean:
             return "the scores do not vary within either group"
         return ""
 
@@ -211,43 +236,45 @@ class CategoryView:
 
         return gap_among(~predictions.fake), gap_among(predictions.fake)
 
-    def _harm(self, measure: Measure, pairing: Pairing) -> dict[str, str]:
+    def _harm(self, measure: Measure, pairing: Pairing) -> tuple[str | None, Harm | None]:
         """Who is worse off, going by the estimate, and in which way."""
         group, reference = pairing.sides
         harm, excess = measure.harm, group.value - reference.value
         if harm is None:
             parts = self._flagging_gaps(pairing)
             if excess * sum(parts) <= excess**2 / 2:
-                return {}  # Mostly the groups' shares of fakes, which is no error of the detector.
+                # Mostly the groups' shares of fakes, which is no error of the detector.
+                return None, None
             harm, excess = flagging_harm(*parts)
         elif not measure.higher_is_worse:
             excess = -excess
         if excess == 0:
-            return {}
-        return {"worse_off": pairing.group if excess > 0 else pairing.reference, "harm": harm}
+            return None, None
+        return pairing.group if excess > 0 else pairing.reference, harm
 
-    def _mix_note(self, row: Comparison, pairing: Pairing) -> str:
+    def _ratio_at_same_mix(self, row: Comparison, pairing: Pairing) -> float | None:
+        """Give the standardized ratio, if it meets the four-fifths rule and the plain one fails."""
         if row.estimate is None or inside(row.estimate, FOUR_FIFTHS):
-            return ""
-        estimator = self._standardized
-        group = estimator.estimate_group(self.members(pairing.group), self.role)
-        reference = estimator.estimate_group(
-            self.reference_members(pairing.group, pairing.reference), self.role
-        )
+            return None
+        group, reference = self.estimate_pair(self._standardized, pairing.group, pairing.reference)
         ratio = divide(group.value, reference.value)
-        if not inside(ratio, FOUR_FIFTHS):
-            return ""
-        return f"explained by the groups' shares of fakes: at the same mix it is {ratio:.2f}"
+        return round(ratio, 2) if inside(ratio, FOUR_FIFTHS) else None
 
     @cached_property
     def _standardized(self) -> Estimator:
-        return self.estimator(MEASURES["air_standardized"])
+        return self.estimator(AIR_STANDARDIZED)
+
+
+def _mix_note(ratio: float | None) -> str:
+    if ratio is None:
+        return ""
+    return f"explained by the groups' shares of fakes: at the same mix it is {ratio:.2f}"
 
 
 def primary_views(study: Study, detector: str, groupings: Sequence[Grouping]) -> list[CategoryView]:
     """Each grouping in each role, on the split that findings come from."""
     split = study.data.primary_split
-    predictions = study.predictions(detector)[study.data.splits[split]]
+    predictions = study.primary_predictions(detector)
     return [
         CategoryView(study, detector, split, predictions, grouping, role)
         for grouping in groupings

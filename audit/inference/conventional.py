@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from audit.inputs.measures import MEASURES
+from audit.inputs.measures import MEASURES, Kind
 from audit.record.comparison import Comparison, Flag
 
 FOUR_FIFTHS = (0.8, 1.25)
@@ -21,11 +21,12 @@ def conventional_flag(row: Comparison) -> Flag | None:
     """None where the estimate is undefined, and for measures that the convention does not cover."""
     if row.estimate is None:
         return None
-    if MEASURES[row.measure].is_ratio:
+    measure = MEASURES[row.measure]
+    if measure.is_ratio:
         if inside(row.estimate, FOUR_FIFTHS):
             return "green"
-        return "red" if row.measure.startswith("air") and row.estimate < 1 else "yellow"
-    if row.measure != "tp_score_diff" or row.percent_gap is None:
+        return "red" if measure.is_adverse_impact and row.estimate < 1 else "yellow"
+    if measure.kind is not Kind.MEAN or row.percent_gap is None:
         return None
     if abs(row.percent_gap) < NOTABLE_PERCENT - 100 * ROUNDING:
         return "green"

@@ -1,4 +1,4 @@
-"""Take one measure on any set of videos, and set two such readings against each other."""
+"""Estimate one measure on any set of videos, and contrast two such estimates."""
 
 from __future__ import annotations
 
@@ -11,12 +11,15 @@ import numpy as np
 
 from audit.inputs.data import Role
 from audit.inputs.measures import Kind, Measure
+from audit.inputs.policy import Policy
 from audit.inputs.predictions import Predictions
+from audit.model import defined
+from audit.record.interval import Interval
 from audit.stats import per_video
 from audit.stats.arrays import Bools, Floats, Ints
 from audit.stats.auc import PlacementCorrelations, delong_variance, estimate_group_auc
 from audit.stats.clusters import Clusters
-from audit.stats.contrasts import Difference, Ratio, TwoGroupContrast, WelchDifference
+from audit.stats.contrasts import Contrast, Difference, Ratio, TwoGroupContrast, WelchDifference
 from audit.stats.estimates import (
     Estimate,
     Mean,
@@ -30,14 +33,14 @@ from audit.stats.intraclass import IntraclassCorrelation
 
 @dataclass(frozen=True, eq=False)
 class GroupEstimate:
-    """A measure's reading on one group."""
+    """A measure's estimate for one group."""
 
     rows: Ints
     """The videos in the denominator, as positions in the predictions."""
     people: int
     """Distinct people among them, in the role that is compared."""
     support: int
-    """The fewest people behind any part of the reading, in either role."""
+    """The fewest people behind any part of the estimate, in either role."""
     estimate: Estimate | None
     """None where the measure is undefined."""
 
@@ -62,7 +65,7 @@ class Estimator(ABC):
     def estimate_group(self, members: Bools, role: Role) -> GroupEstimate:
         rows = np.flatnonzero(members & self.counted)
         clusters = self.predictions.clusters[rows]
-        people = int(np.count_nonzero(np.bincount(getattr(clusters, role))))
+        people = clusters.people_in(role)
         parts = self._by_label(rows) if self.needs_both_labels else (rows,)
         if not all(map(len, parts)):
             return GroupEstimate(rows, people, support=0, estimate=None)
@@ -211,4 +214,21 @@ _ESTIMATORS: dict[Kind, type[Estimator]] = {
 
 
 def estimator_for(measure: Measure, predictions: Predictions, groups: Ints) -> Estimator:
+    """Make a measure's estimator. `groups` numbers each video's group."""
     return _ESTIMATORS[measure.kind](measure, predictions, groups)
+
+
+def estimate_overall(measure: Measure, predictions: Predictions) -> GroupEstimate:
+    """Estimate a measure with everyone as one group."""
+    estimator = estimator_for(measure, predictions, np.zeros(len(predictions), dtype=np.int64))
+    return estimator.estimate_group(predictions.everything, "face")
+
+
+def interval_of(source: Estimate | Contrast | None, policy: Policy, *people: int) -> Interval:
+    """Put an estimate into a record, with limits if each count of `people` is enough."""
+    if source is None or math.isnan(source.value):
+        return Interval()
+    if not policy.has_enough(*people):
+        return Interval(value=source.value)
+    low, high = source.limits(policy.alpha)
+    return Interval(value=source.value, low=defined(low), high=defined(high))

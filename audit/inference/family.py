@@ -13,7 +13,7 @@ from audit.inputs.study import Study
 from audit.record.comparison import Comparison
 
 
-def compare(study: Study, detector: str, *, advise: bool = True) -> list[Comparison]:
+def all_comparisons(study: Study, detector: str, *, advise: bool = True) -> list[Comparison]:
     groupings = study.groupings + study.intersections
     gaps = [
         gap
@@ -24,7 +24,7 @@ def compare(study: Study, detector: str, *, advise: bool = True) -> list[Compari
 
 
 def primary_verdicts(study: Study, detector: str, *, advise: bool = True) -> list[Comparison]:
-    """Only the rows that make findings. They come out as they do from `compare`."""
+    """Only the rows that make findings. They come out as they do from `all_comparisons`."""
     split = study.data.primary_split
     measures = [m for m in study.measures_for(detector) if study.is_primary(split, m)]
     gaps = _gaps(study, detector, split, study.groupings, measures)

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from audit.follow_up.changes import Change
 from audit.inputs.policy import Policy
+from audit.record.changes import Change
 from audit.record.comparison import Comparison, as_table
 
 
@@ -48,9 +48,4 @@ class Gate:
         known = ((each.detector, each.question, each.worse_off) for each in self.accepted)
         if row.verdict == "fail" and (row.detector, row.question, row.worse_off) in known:
             return False
-        return row.verdict == "fail" or (self.strict and row.verdict != "pass" and not is_moot(row))
-
-
-def is_moot(row: Comparison) -> bool:
-    """Both groups got an answer on every video, so there is no gap in no-answers to test."""
-    return row.measure == "no_answer_ratio" and row.value == 0 and row.reference_value == 0
+        return row.verdict == "fail" or (self.strict and row.verdict != "pass" and not row.is_moot)

@@ -7,11 +7,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from audit.inference.categorical import NOT_CHECKED, PROVISIONAL
+from audit.inference.categorical import NOT_CHECKED, PROVISIONAL, too_few_people
 from audit.inference.verdicts import Gap
 from audit.inputs.data import Role
 from audit.inputs.groups import Scale
-from audit.inputs.measures import Measure, flagging_harm
+from audit.inputs.measures import (
+    GINI,
+    Harm,
+    Measure,
+    flagging_harm,
+)
 from audit.inputs.predictions import Predictions
 from audit.inputs.study import Study
 from audit.model import defined
@@ -41,7 +46,7 @@ class NumberView:
         area = auc(numbers, outcome)
         obstacle = self._obstacle(part, numbers, outcome)
         contrast = None if obstacle else self._gini(part, numbers, outcome)
-        if contrast and measure.name == "gini" and self._fakes_follow_attribute(part, numbers):
+        if contrast and measure is GINI and self._fakes_follow_attribute(part, numbers):
             contrast = None
             obstacle = (
                 f"the share of fakes itself goes with {self.scale.name}, so a perfect detector "
@@ -61,7 +66,7 @@ class NumberView:
             estimate=defined(abs(2 * area - 1)),
             p_per_video=defined(z_test_p(area - 0.5, delong_variance(numbers, outcome))),
             videos=len(part),
-            people=len(np.unique(getattr(part.clusters, self.role))),
+            people=part.clusters.people_in(self.role),
             note="; ".join(filter(None, [obstacle, standing])),
             primary=tolerance.checked and self.study.is_primary(self.split, measure),
             provisional=provisional,
@@ -73,16 +78,12 @@ class NumberView:
 
     def _harm(
         self, measure: Measure, part: Predictions, numbers: Floats, area: float
-    ) -> tuple[str, str]:
+    ) -> tuple[str, Harm]:
         """Being flagged harms in a real video and protects in a fake, so see which one leans."""
         harm, lean = measure.harm, area - 0.5
         if harm is None:
-            among_reals, among_fakes = (
-                float((numbers[rows] - numbers[rows].mean()) @ part.flagged[rows])
-                if rows.any()
-                else 0
-                for rows in (~part.fake, part.fake)
-            )
+            among_reals = _covariation(numbers[~part.fake], part.flagged[~part.fake])
+            among_fakes = _covariation(numbers[part.fake], part.flagged[part.fake])
             harm, lean = flagging_harm(among_reals, among_fakes)
         return f"{'higher' if lean > 0 else 'lower'} {self.scale.name}", harm
 
@@ -94,16 +95,19 @@ class NumberView:
         if np.ptp(numbers) == 0:
             return f"everyone has the same {self.scale.name}"
         fewest = min(part.clusters[outcome].people, part.clusters[~outcome].people)
-        needed = self.study.policy.min_people
-        if fewest < needed:
-            return f"too few people: one outcome rests on {fewest}, and {needed} are needed"
+        if not self.study.policy.has_enough(fewest):
+            return too_few_people("one outcome", fewest, self.study.policy)
         return ""
 
     def _gini(self, part: Predictions, numbers: Floats, outcome: Bools) -> Gini:
-        owner = getattr(part.clusters, self.role)
+        owner = part.clusters.person(self.role)
         return Gini(estimate_attribute_auc(numbers, outcome, part.clusters, owner))
 
     def _fakes_follow_attribute(self, part: Predictions, numbers: Floats) -> bool:
         if self._obstacle(part, numbers, part.fake):
             return False
         return self._gini(part, numbers, part.fake).p_value() < self.study.policy.alpha
+
+
+def _covariation(numbers: Floats, flagged: Bools) -> float:
+    return float((numbers - numbers.mean()) @ flagged) if len(numbers) else 0.0

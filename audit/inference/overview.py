@@ -7,59 +7,15 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from audit.documents import wording
-from audit.explanations.distance import Distance
-from audit.explanations.strata import strata_columns
+from audit.inference.distance import distance_between
 from audit.inputs.agreement import Agreement, agreement_of
 from audit.inputs.data import ROLES, UNKNOWN, AuditData, Role
 from audit.inputs.groups import Grouping, Scale
 from audit.inputs.numbers import parse_numbers
 from audit.inputs.study import Study
-from audit.model import Model
+from audit.inputs.video_columns import strata_columns
+from audit.record.dataset import AttributeOverview, Count, GroupCount, Overview
 from audit.stats.arrays import Ints
-
-
-class Count(Model):
-    people: int
-    real: int
-    fake: int
-
-    @property
-    def videos(self) -> int:
-        return self.real + self.fake
-
-
-class GroupCount(Count):
-    split: str
-    role: Role
-    group: str
-
-
-class AttributeOverview(Model):
-    name: str
-    kind: Literal["category", "number"]
-    labelled: str | None
-    """Perceived, self-reported, both or scripted; None if nobody has said."""
-    agreement: Agreement | None = None
-    reference: str | None = None
-    counts: list[GroupCount]
-    """For a number, the groups are `known` and `unknown`."""
-    population: Literal["uniform", "given"] | None = None
-    distance: Distance | None = None
-    """Of the set's people from that population."""
-
-
-class Overview(Model):
-    unit: Literal["person", "source", "video"]
-    """What counts as one piece of evidence."""
-    unidentified_videos: int
-    roles: tuple[Role, ...]
-    primary_split: str
-    splits: dict[str, Count]
-    people_in_train_and_test: int
-    attributes: list[AttributeOverview]
-    kinds: dict[str, dict[str, Count]]
-    """By a column that describes the videos, such as `method`, and then by its value."""
 
 
 def overview_of(study: Study) -> Overview:
@@ -67,7 +23,7 @@ def overview_of(study: Study) -> Overview:
     nobody = np.array([], dtype=np.int64)
     train, test = (_people(data, data.splits.get(s, nobody), ROLES) for s in ("train", "test"))
     return Overview(
-        unit="person" if data.identified.any() else "video" if data.unclustered.all() else "source",
+        unit=_unit(data),
         unidentified_videos=int((~data.identified).sum()),
         roles=study.roles,
         primary_split=data.primary_split,
@@ -79,8 +35,14 @@ def overview_of(study: Study) -> Overview:
     )
 
 
+def _unit(data: AuditData) -> Literal["person", "source", "video"]:
+    if data.identified.any():
+        return "person"
+    return "video" if data.unclustered.all() else "source"
+
+
 def _people(data: AuditData, rows: Ints, roles: tuple[Role, ...]) -> Ints:
-    appearances = np.concatenate([getattr(data.clusters, role)[rows] for role in roles])
+    appearances = np.concatenate([data.clusters.person(role)[rows] for role in roles])
     return np.flatnonzero(np.bincount(appearances))
 
 
@@ -113,7 +75,7 @@ def _group_counts(
 def _category(study: Study, grouping: Grouping) -> AttributeOverview:
     stated, clusters = study.policy.attributes[grouping.name], study.data.clusters
     people = {
-        group: len(np.union1d(*(getattr(clusters, r)[grouping.codes[r] == code] for r in ROLES)))
+        group: len(np.union1d(*(clusters.person(r)[grouping.codes[r] == code] for r in ROLES)))
         for code, group in enumerate(grouping.known)
     }
     spelling = {group.casefold(): group for group in people}
@@ -129,7 +91,7 @@ def _category(study: Study, grouping: Grouping) -> AttributeOverview:
         reference=grouping.reference,
         counts=_group_counts(study, dict(grouping.codes), grouping.groups),
         population="given" if stated.population else "uniform",
-        distance=Distance.between(people, population),
+        distance=distance_between(people, population),
     )
 
 
@@ -148,7 +110,8 @@ def _labelled(study: Study, attribute: str) -> str | None:
     stated = study.policy.attributes[attribute].labelled
     by_vote = study.data.deciding_votes(attribute)["person"].nunique()
     if by_vote and stated == "self-reported":
-        return f"self-reported and, for {wording.people(by_vote)}, perceived"
+        whom = "1 person" if by_vote == 1 else f"{by_vote:,} people"
+        return f"self-reported and, for {whom}, perceived"
     return stated or ("perceived" if by_vote else None)
 
 

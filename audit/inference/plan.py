@@ -13,7 +13,10 @@ from pydantic import Field
 
 from audit.inputs.data import ROLES, AuditData, Role
 from audit.inputs.groups import Grouping
-from audit.inputs.measures import Kind
+from audit.inputs.measures import (
+    FNR,
+    Kind,
+)
 from audit.inputs.study import Study
 from audit.model import Model
 from audit.stats.clusters import Clusters
@@ -54,64 +57,75 @@ class _Detectable:
 
 
 def workload(data: AuditData, study: Study | None, detectors: int) -> Workload:
-    unlabelled = np.full(data.clusters.n_people, study is None)
-    for role in ROLES if study else ():
-        assert study is not None
-        lacking = [g.codes[role] >= len(g.known) for g in study.groupings]
-        lacking += [np.isnan(scale.values[role]) for scale in study.scales]
-        unlabelled[getattr(data.clusters, role)[np.any(lacking, axis=0)]] = True
+    """Count what there is to score and to label. Without a study, nobody has a label yet."""
     return Workload(
         videos=len(data.videos),
         detectors=detectors,
         people=data.clusters.n_people,
-        people_to_label=int(unlabelled.sum()),
+        people_to_label=_unlabelled_people(study) if study else data.clusters.n_people,
         identified=bool(data.identified.all()),
         split=data.primary_split,
     )
 
 
+def _unlabelled_people(study: Study) -> int:
+    clusters = study.data.clusters
+    unlabelled = np.zeros(clusters.n_people, dtype=bool)
+    for role in ROLES:
+        lacking = [grouping.codes[role] >= len(grouping.known) for grouping in study.groupings]
+        lacking += [np.isnan(scale.values[role]) for scale in study.scales]
+        unlabelled[clusters.person(role)[np.any(lacking, axis=0)]] = True
+    return int(unlabelled.sum())
+
+
 def detectable_gaps(study: Study | None, assumptions: Assumptions) -> pd.DataFrame:
-    rows = [
-        vars(row)
-        for grouping, role in (study.single_groupings() if study else ())
-        if study and study.policy.tolerance(grouping.name).checked
-        for row in _gaps(study, grouping, role, assumptions)
-    ]
-    return pd.DataFrame(rows, columns=[field.name for field in fields(_Detectable)])
+    """List the smallest error ratio that an audit would find, for each group."""
+    rows: list[_Detectable] = []
+    if study is not None:
+        for grouping, role in study.single_groupings():
+            if study.policy.tolerance(grouping.name).checked:
+                rows += _gaps(study, grouping, role, assumptions)
+    return pd.DataFrame(map(vars, rows), columns=[field.name for field in fields(_Detectable)])
 
 
 def _gaps(
     study: Study, grouping: Grouping, role: Role, assumptions: Assumptions
 ) -> Iterator[_Detectable]:
-    data, policy = study.data, study.policy
+    data = study.data
     rows = data.splits[data.primary_split]
     for measure in study.error_rates:
-        on_fakes = measure.name == "fnr_ratio"
-        if role == "body" and not on_fakes:
-            continue  # In a real video the face is the body.
-        counted = rows[data.fake[rows] == on_fakes]
-        group_clusters = {
-            g: data.clusters[counted[grouping.members(g, role, counted)]] for g in grouping.known
+        if role not in study.roles_for(measure):
+            continue
+        counted = rows[data.fake[rows] == (measure is FNR)]
+        by_group = {
+            group: data.clusters[counted[grouping.members(group, role, counted)]]
+            for group in grouping.known
         }
-        icc = _icc(list(group_clusters.values()), assumptions.likeness)
-        reference = group_clusters[grouping.reference]
+        icc = _icc(list(by_group.values()), assumptions.likeness)
+        reference = by_group[grouping.reference]
         for group in grouping.compared:
+            own = by_group[group]
             ratio = math.nan
-            if min(group_clusters[group].people, reference.people) >= policy.min_people:
+            if study.policy.has_enough(own.people, reference.people):
                 ratio = detectable_ratio(
-                    group_clusters[group],
+                    own,
                     reference,
                     rate=assumptions.error_rate,
                     icc=icc,
                     hurdles=_hurdles(study, grouping.name),
                     power=assumptions.power,
                 )
-            people = (
-                len(np.unique(getattr(clusters, role)))
-                for clusters in (group_clusters[group], reference)
+            yield _Detectable(
+                role=role,
+                attribute=grouping.name,
+                group=group,
+                reference=grouping.reference,
+                measure=measure.name,
+                videos=len(own),
+                people=own.people_in(role),
+                reference_people=reference.people_in(role),
+                detectable_ratio=ratio,
             )
-            names = role, grouping.name, group, grouping.reference, measure.name
-            yield _Detectable(*names, len(group_clusters[group]), next(people), next(people), ratio)
 
 
 def _hurdles(study: Study, attribute: str) -> list[tuple[float, float]]:
@@ -143,5 +157,5 @@ def _family_size(study: Study) -> int:
                 if measure.kind is Kind.GINI
                 else sum(len(g.compared) for g in study.groupings)
             )
-            size += rows * (1 if measure.needs == ("real",) else len(study.roles))
+            size += rows * len(study.roles_for(measure))
     return max(size, 1)

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from audit.inference.conventional import ROUNDING, inside
 from audit.inputs.policy import Policy
-from audit.model import defined
-from audit.record.comparison import Comparison
+from audit.model import defined, replaced
+from audit.record.comparison import Comparison, Verdict
 from audit.stats.contrasts import Contrast
 from audit.stats.multiplicity import adjust
 from audit.stats.power import people_to_settle
+
+Bounds = tuple[float, float]
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,8 +58,26 @@ def _adjusted(family: Sequence[Gap], policy: Policy) -> dict[tuple[object, ...],
     return dict(zip(p_values, adjusted.tolist(), strict=True))
 
 
+@dataclass(frozen=True, kw_only=True)
+class _Judgement:
+    """The fields of a comparison that judging fills in."""
+
+    verdict: Verdict | None = None
+    low: float | None = None
+    high: float | None = None
+    p_value: float | None = None
+    p_adjusted: float | None = None
+    band_low: float | None = None
+    band_high: float | None = None
+    beyond_band: bool = False
+    more_people: float | None = None
+    more_reference_people: float | None = None
+
+
 @dataclass(frozen=True)
 class _Case:
+    """One gap, with the corrected p-values of its family."""
+
     gap: Gap
     family: dict[tuple[object, ...], float]
     policy: Policy
@@ -66,38 +85,41 @@ class _Case:
 
     def decide(self) -> Comparison:
         gap = self.gap
-        found: dict[str, Any] = {}
+        found = _Judgement()
+        if gap.band:
+            found = _Judgement(
+                verdict="untestable", band_low=defined(gap.band[0]), band_high=defined(gap.band[1])
+            )
         if gap.contrast:
             low, high = gap.contrast.limits(self.policy.alpha)
-            found |= {"low": low, "high": high, "p_value": gap.p_value}
-        if gap.band:
-            band_low, band_high = map(defined, gap.band)
-            found |= {"band_low": band_low, "band_high": band_high, "verdict": "untestable"}
-        if gap.band and gap.contrast and gap.row.estimate is not None:
-            found |= self._verdict(gap.contrast, gap.band, found["low"], found["high"])
+            found = replace(found, low=low, high=high, p_value=gap.p_value)
+            if gap.band and gap.row.estimate is not None:
+                found = self._tested(found, gap.contrast, gap.band, (low, high))
         if gap.negligible:
-            found |= {"verdict": "pass", "more_people": None, "more_reference_people": None}
-        return gap.row.model_copy(update=found)
+            found = replace(found, verdict="pass", more_people=None, more_reference_people=None)
+        return replaced(gap.row, **vars(found))
 
-    def _verdict(
-        self, contrast: Contrast, band: tuple[float, float], low: float, high: float
-    ) -> dict[str, Any]:
+    def _tested(
+        self, found: _Judgement, contrast: Contrast, band: Bounds, interval: Bounds
+    ) -> _Judgement:
         # A face row and a body row share a place in the family, but may differ in the last digits.
         p_adjusted = max(self.family[self.gap.row.evidence], self.gap.p_value or 0.0)
-        beyond = _beyond(low, high, band)
-        found: dict[str, Any] = {"p_adjusted": p_adjusted, "beyond_band": beyond}
-        past_limit = (
-            beyond if self.policy.fail_on == "interval" else not inside(contrast.value, band)
-        )
+        found = replace(found, p_adjusted=p_adjusted, beyond_band=_beyond(*interval, band))
+        if self.policy.fail_on == "interval":
+            past_limit = found.beyond_band
+        else:
+            past_limit = not inside(contrast.value, band)
         if past_limit and p_adjusted < self.policy.alpha:
-            return found | {"verdict": "fail"}
-        if inside(low, band) and inside(high, band):
-            return found | {"verdict": "pass"}
-        advice = self._more_people(contrast, band) if self.advise else {}
-        return found | {"verdict": "inconclusive"} | advice
+            return replace(found, verdict="fail")
+        if all(inside(limit, band) for limit in interval):
+            return replace(found, verdict="pass")
+        found = replace(found, verdict="inconclusive")
+        return self._with_advice(found, contrast, band) if self.advise else found
 
-    def _more_people(self, contrast: Contrast, band: tuple[float, float]) -> dict[str, float]:
-        alpha, row = self.policy.alpha, self.gap.row
+    def _with_advice(self, found: _Judgement, contrast: Contrast, band: Bounds) -> _Judgement:
+        """Add about how many more people would settle the comparison."""
+        alpha = self.policy.alpha
+        row = self.gap.row
 
         def settled(larger: Contrast) -> bool:
             if inside(contrast.value, band):
@@ -107,12 +129,12 @@ class _Case:
             # A finding must be able to stand as the only one in its family.
             return _beyond(*larger.limits(alpha / len(self.family)), (larger.null, larger.null))
 
-        people = row.people, row.reference_people or row.people
-        size = people_to_settle(contrast, people, settled)
-        more = {"more_people": _round_up(size - people[0])}
-        if row.reference_people is not None:
-            more["more_reference_people"] = _round_up(size - people[1])
-        return more
+        reference_people = row.reference_people or row.people
+        size = people_to_settle(contrast, (row.people, reference_people), settled)
+        found = replace(found, more_people=_round_up(size - row.people))
+        if row.reference_people is None:
+            return found
+        return replace(found, more_reference_people=_round_up(size - reference_people))
 
 
 def _beyond(low: float, high: float, band: tuple[float, float]) -> bool:

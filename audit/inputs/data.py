@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
@@ -11,8 +12,9 @@ import pandas as pd
 
 from audit.stats.arrays import Bools, Ints
 from audit.stats.clusters import Clusters
+from audit.stats.clusters import Role as Role
 
-Role = Literal["face", "body"]
+Label = Literal["real", "fake"]
 ROLES: tuple[Role, ...] = ("face", "body")
 
 ScoreKind = Literal["probability", "scale", "decision"]
@@ -24,9 +26,26 @@ UNKNOWN = "unknown"
 NO_VALUE = ("nan", "na", "n/a", "#n/a", "null", "none", "-", "\\n")
 """What programs write for a missing number or id. In a column of groups they are names."""
 
+_STAND_IN = "clip "
+
 VIDEO_COLUMNS = ("video", "label", "split", "face_id", "body_id", "source_video")
 STRESS_COLUMNS = ("condition", "video", "detector", "score", "status")
 VOTE_COLUMNS = ("person", "attribute", "annotator", "value")
+
+
+def distinct_roles(roles: Sequence[Role], labels: Collection[Label]) -> tuple[Role, ...]:
+    """Keep the roles that can differ among videos with these labels, or with any if none is given.
+
+    In a real video the face is the body, so only fakes can be grouped in two ways.
+    """
+    if set(labels) == {"real"}:
+        return tuple(role for role in roles if role == "face")
+    return tuple(roles)
+
+
+def stand_in_name(clip: str) -> str:
+    """Name the unknown person of an original clip, apart from a person of the clip's name."""
+    return _STAND_IN + clip
 
 
 def _no_rows(*columns: str) -> pd.DataFrame:
@@ -86,8 +105,7 @@ class AuditData:
     def _numbered(self) -> tuple[Ints, list[str]]:
         face, body = self.videos["face_id"], self.videos["body_id"]
         if face.hasnans or body.hasnans:
-            # The prefix keeps a video called "7" apart from a person called "7".
-            stand_in = "clip " + self._original
+            stand_in = _STAND_IN + self._original
             face, body = face.fillna(body).fillna(stand_in), body.fillna(face).fillna(stand_in)
         keys = pd.concat([face, body])
         numbers, names = pd.factorize(keys, sort=True)

@@ -15,6 +15,12 @@ from audit.stats.arrays import Bools, Floats, Ints
 
 MAX_CATEGORIES = 20
 POOLED = "all smaller groups"
+AND = " & "
+
+
+def intersection_name(*parts: str) -> str:
+    """Name an intersection of attributes, or one of its groups."""
+    return AND.join(parts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +38,11 @@ class Grouping:
 
     @property
     def name(self) -> str:
-        return " & ".join(self.attributes)
+        return intersection_name(*self.attributes)
+
+    @property
+    def is_intersection(self) -> bool:
+        return len(self.attributes) > 1
 
     @property
     def known(self) -> tuple[str, ...]:
@@ -80,11 +90,11 @@ def intersection_of(data: AuditData, first: Grouping, second: Grouping) -> Group
     labels = {}
     for role in ROLES:
         a, b = first.values(role), second.values(role)
-        labels[role] = (a + " & " + b).mask((a == UNKNOWN) | (b == UNKNOWN), UNKNOWN)
+        labels[role] = (a + AND + b).mask((a == UNKNOWN) | (b == UNKNOWN), UNKNOWN)
     ranked = _by_size(data, labels)
     if not ranked:
         return None
-    both = f"{first.reference} & {second.reference}"
+    both = intersection_name(first.reference, second.reference)
     reference = both if both in ranked else ranked[0]
     return _encode(first.attributes + second.attributes, labels, ranked, reference)
 

@@ -1,28 +1,33 @@
-"""The measures: which videos each one counts, and what a gap in it means for people."""
+"""The measures. Each is one entry, which says all that the rest of Evenface knows of it."""
 
 from __future__ import annotations
 
 import difflib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import Enum, StrEnum, auto
 
 import numpy as np
 
-from audit.inputs.data import ScoreKind
+from audit.inputs.data import Label, ScoreKind
 from audit.inputs.predictions import Predictions
 from audit.stats.arrays import Bools, Floats
-
-ACCUSED = "wrongly accused"
-UNPROTECTED = "less protected"
-UNANSWERED = "left without an answer"
-MISJUDGED = "judged less accurately"
+from audit.stats.confusion import RATES, Share
 
 LOG_LOSS_CLIP = 1e-15
 """As in the DFDC ranking: a certain and wrong score costs 34.5, not infinity."""
 
 
+class Harm(StrEnum):
+    ACCUSED = "wrongly accused"
+    UNPROTECTED = "less protected"
+    UNANSWERED = "left without an answer"
+    MISJUDGED = "judged less accurately"
+
+
 class Kind(Enum):
+    """How a measure is estimated and compared."""
+
     RATE = auto()
     STANDARDIZED_RATE = auto()
     MEAN = auto()
@@ -32,23 +37,66 @@ class Kind(Enum):
 
 
 @dataclass(frozen=True)
+class Definition:
+    counts: Callable[[Predictions], Bools]
+    """Marks the videos in the denominator."""
+    outcome: Callable[[Predictions], Bools | Floats]
+    """Gives each video's event or value."""
+
+    @classmethod
+    def of_share(cls, share: Share) -> Definition:
+        return cls(lambda p: p.in_cells(share.among), lambda p: p.in_cells(share.events))
+
+
+@dataclass(frozen=True)
+class Phrase:
+    """A rate within a sentence: "<videos> the group <event> twice as often"."""
+
+    videos: str
+    event: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class Measure:
     name: str
     title: str
     kind: Kind
-    counts: Callable[[Predictions], Bools]
-    """The videos in its denominator."""
-    outcome: Callable[[Predictions], Bools | Floats]
-    needs: tuple[str, ...] = ()
+    definition: Definition
+    needs: tuple[Label, ...] = ()
     """The labels without which it says nothing."""
-    harm: str | None = None
+    harm: Harm | None = None
     """None where it depends on which error drives the gap."""
     higher_is_worse: bool = True
+    mixes_labels: bool = False
+    """It moves with a group's share of fakes, even if the errors are the same."""
+    primary: bool = False
+    """It makes findings, unless the policy names other measures."""
+    phrase: Phrase | None = None
+    """Every ratio needs one."""
+    battery_heading: str | None = None
+    """With one, it has a column in the conventional battery."""
+    is_adverse_impact: bool = False
+    """The four-fifths rule colours it red."""
+    rate: str | None = None
+    """The name of one group's own value, as records and vendors' claims have it."""
+    rate_heading: str | None = None
+    """With one, each group's own value is recorded and shown."""
+    followed: bool = False
+    """Its changes are tested: between runs, under stress and after a remedy."""
 
-    @property
-    def mixes_labels(self) -> bool:
-        """It moves with a group's share of fakes, even if the errors are the same."""
-        return self.name in ("air", "accuracy_ratio", "precision_ratio", "log_loss_diff")
+    def __post_init__(self) -> None:
+        if self.is_ratio and self.phrase is None:
+            raise ValueError(f"{self.name} is a ratio, so it needs a phrase")
+        if self.rate_heading and not self.rate:
+            raise ValueError(f"{self.name} has a rate_heading, so it needs a rate")
+        if self.followed and not self.rate_heading:
+            raise ValueError(f"{self.name} is followed, so it needs a rate_heading")
+
+    def counts(self, predictions: Predictions) -> Bools:
+        return self.definition.counts(predictions)
+
+    def outcome(self, predictions: Predictions) -> Bools | Floats:
+        return self.definition.outcome(predictions)
 
     def works_on(self, scores: ScoreKind) -> bool:
         if self.kind is Kind.LOSS:
@@ -59,25 +107,9 @@ class Measure:
     def is_ratio(self) -> bool:
         return self.kind in (Kind.RATE, Kind.STANDARDIZED_RATE)
 
-
-def _decided(predictions: Predictions) -> Bools:
-    return predictions.decided
-
-
-def _reals(predictions: Predictions) -> Bools:
-    return predictions.decided & ~predictions.fake
-
-
-def _fakes(predictions: Predictions) -> Bools:
-    return predictions.decided & predictions.fake
-
-
-def _flagged(predictions: Predictions) -> Bools:
-    return predictions.flagged
-
-
-def _passed(predictions: Predictions) -> Bools:
-    return ~predictions.flagged
+    @property
+    def is_mean(self) -> bool:
+        return self.kind in (Kind.MEAN, Kind.LOSS)
 
 
 def _log_loss(predictions: Predictions) -> Floats:
@@ -86,62 +118,212 @@ def _log_loss(predictions: Predictions) -> Floats:
     return losses
 
 
-_REAL, _FAKE, _BOTH = ("real",), ("fake",), ("real", "fake")
+_BOTH: tuple[Label, ...] = ("real", "fake")
 
-# fmt: off
-MEASURES = {measure.name: measure for measure in (
-    Measure("air", "share flagged", Kind.RATE, _decided, _flagged),
-    Measure("air_standardized", "share flagged at the same mix of real and fake",
-            Kind.STANDARDIZED_RATE, _decided, _flagged, _BOTH),
-    Measure("fpr_ratio", "false positive rate", Kind.RATE, _reals, _flagged, _REAL, ACCUSED),
-    Measure("fnr_ratio", "false negative rate", Kind.RATE, _fakes, _passed, _FAKE, UNPROTECTED),
-    Measure("tpr_ratio", "true positive rate", Kind.RATE, _fakes, _flagged, _FAKE, UNPROTECTED,
-            higher_is_worse=False),
-    Measure("tnr_ratio", "true negative rate", Kind.RATE, _reals, _passed, _REAL, ACCUSED,
-            higher_is_worse=False),
-    Measure("accuracy_ratio", "accuracy", Kind.RATE, _decided, lambda s: s.flagged == s.fake,
-            harm=MISJUDGED, higher_is_worse=False),
-    Measure("precision_ratio", "precision", Kind.RATE, lambda s: s.decided & s.flagged,
-            lambda s: s.fake, _BOTH, ACCUSED, higher_is_worse=False),
-    Measure("tp_score_diff", "mean score of caught fakes", Kind.MEAN,
-            lambda s: s.answered & s.fake & s.flagged, lambda s: s.score, _FAKE, UNPROTECTED,
-            higher_is_worse=False),
-    Measure("no_answer_ratio", "no-answer rate", Kind.RATE, lambda s: s.everything,
-            lambda s: ~s.answered, harm=UNANSWERED),
-    Measure("auc_diff", "AUC", Kind.AUC, lambda s: s.answered, lambda s: s.score, _BOTH, MISJUDGED,
-            higher_is_worse=False),
-    Measure("log_loss_diff", "log loss", Kind.LOSS, lambda s: s.answered, _log_loss,
-            harm=MISJUDGED),
-    Measure("gini", "being flagged", Kind.GINI, _decided, _flagged),
+_ENTRIES = (
+    Measure(
+        name="air",
+        title="share flagged",
+        kind=Kind.RATE,
+        definition=Definition.of_share(RATES["flagged"]),
+        mixes_labels=True,
+        phrase=Phrase("videos of", "were flagged"),
+        battery_heading="Adverse impact",
+        is_adverse_impact=True,
+    ),
+    Measure(
+        name="air_standardized",
+        title="share flagged at the same mix of real and fake",
+        kind=Kind.STANDARDIZED_RATE,
+        definition=Definition.of_share(RATES["flagged"]),
+        needs=_BOTH,
+        primary=True,
+        phrase=Phrase("at the same mix of real and fake, videos of", "were flagged"),
+        battery_heading="At the same mix",
+        is_adverse_impact=True,
+    ),
+    Measure(
+        name="fpr_ratio",
+        title="false positive rate",
+        kind=Kind.RATE,
+        definition=Definition.of_share(RATES["fpr"]),
+        needs=("real",),
+        harm=Harm.ACCUSED,
+        primary=True,
+        phrase=Phrase("real videos of", "were wrongly flagged as fake"),
+        battery_heading="False positives",
+        rate="fpr",
+        rate_heading="False positive rate",
+        followed=True,
+    ),
+    Measure(
+        name="fnr_ratio",
+        title="false negative rate",
+        kind=Kind.RATE,
+        definition=Definition.of_share(RATES["fnr"]),
+        needs=("fake",),
+        harm=Harm.UNPROTECTED,
+        primary=True,
+        phrase=Phrase("fakes of", "were missed"),
+        battery_heading="False negatives",
+        rate="fnr",
+        rate_heading="False negative rate",
+        followed=True,
+    ),
+    Measure(
+        name="tpr_ratio",
+        title="true positive rate",
+        kind=Kind.RATE,
+        definition=Definition.of_share(RATES["tpr"]),
+        needs=("fake",),
+        harm=Harm.UNPROTECTED,
+        higher_is_worse=False,
+        phrase=Phrase("fakes of", "were caught"),
+        battery_heading="True positives",
+        rate="tpr",
+    ),
+    Measure(
+        name="tnr_ratio",
+        title="true negative rate",
+        kind=Kind.RATE,
+        definition=Definition.of_share(RATES["tnr"]),
+        needs=("real",),
+        harm=Harm.ACCUSED,
+        higher_is_worse=False,
+        phrase=Phrase("real videos of", "were cleared"),
+        battery_heading="True negatives",
+        rate="tnr",
+    ),
+    Measure(
+        name="accuracy_ratio",
+        title="accuracy",
+        kind=Kind.RATE,
+        definition=Definition.of_share(RATES["accuracy"]),
+        harm=Harm.MISJUDGED,
+        higher_is_worse=False,
+        mixes_labels=True,
+        phrase=Phrase("videos of", "were judged correctly"),
+        battery_heading="Accuracy",
+        rate="accuracy",
+        rate_heading="Accuracy",
+    ),
+    Measure(
+        name="precision_ratio",
+        title="precision",
+        kind=Kind.RATE,
+        definition=Definition.of_share(RATES["precision"]),
+        needs=_BOTH,
+        harm=Harm.ACCUSED,
+        higher_is_worse=False,
+        mixes_labels=True,
+        phrase=Phrase("flags on videos of", "were right"),
+        battery_heading="Precision",
+        rate="precision",
+    ),
+    Measure(
+        name="tp_score_diff",
+        title="mean score of caught fakes",
+        kind=Kind.MEAN,
+        definition=Definition(lambda p: p.answered & p.in_cells(["tp"]), lambda p: p.score),
+        needs=("fake",),
+        harm=Harm.UNPROTECTED,
+        higher_is_worse=False,
+        primary=True,
+        battery_heading="Mean score",
+    ),
+    Measure(
+        name="no_answer_ratio",
+        title="no-answer rate",
+        kind=Kind.RATE,
+        definition=Definition(lambda p: p.everything, lambda p: ~p.answered),
+        harm=Harm.UNANSWERED,
+        primary=True,
+        phrase=Phrase("videos of", "got no answer"),
+        battery_heading="No answer",
+        rate="no_answer",
+        rate_heading="No-answer rate",
+        followed=True,
+    ),
+    Measure(
+        name="auc_diff",
+        title="AUC",
+        kind=Kind.AUC,
+        definition=Definition(lambda p: p.answered, lambda p: p.score),
+        needs=_BOTH,
+        harm=Harm.MISJUDGED,
+        higher_is_worse=False,
+        rate="auc",
+        rate_heading="AUC",
+    ),
+    Measure(
+        name="log_loss_diff",
+        title="log loss",
+        kind=Kind.LOSS,
+        definition=Definition(lambda p: p.answered, _log_loss),
+        harm=Harm.MISJUDGED,
+        mixes_labels=True,
+    ),
+    Measure(
+        name="gini",
+        title="being flagged",
+        kind=Kind.GINI,
+        definition=Definition.of_share(RATES["flagged"]),
+        primary=True,
+    ),
     # In a set with one label, `gini` is already one of these two.
-    Measure("gini_wrongly_flagged", "being wrongly flagged", Kind.GINI, _reals, _flagged, _BOTH,
-            ACCUSED),
-    Measure("gini_missed", "having a fake missed", Kind.GINI, _fakes, _passed, _BOTH, UNPROTECTED),
-)}
-# fmt: on
+    Measure(
+        name="gini_wrongly_flagged",
+        title="being wrongly flagged",
+        kind=Kind.GINI,
+        definition=Definition.of_share(RATES["fpr"]),
+        needs=_BOTH,
+        harm=Harm.ACCUSED,
+        primary=True,
+    ),
+    Measure(
+        name="gini_missed",
+        title="having a fake missed",
+        kind=Kind.GINI,
+        definition=Definition.of_share(RATES["fnr"]),
+        needs=_BOTH,
+        harm=Harm.UNPROTECTED,
+        primary=True,
+    ),
+)
+
+MEASURES = {measure.name: measure for measure in _ENTRIES}
+BY_RATE = {measure.rate: measure for measure in _ENTRIES if measure.rate}
+DEFAULT_PRIMARY = tuple(measure.name for measure in _ENTRIES if measure.primary)
+
+# Those that some rule is about in particular.
+AIR = MEASURES["air"]
+AIR_STANDARDIZED = MEASURES["air_standardized"]
+FPR = MEASURES["fpr_ratio"]
+FNR = MEASURES["fnr_ratio"]
+ACCURACY = MEASURES["accuracy_ratio"]
+NO_ANSWER = MEASURES["no_answer_ratio"]
+GINI = MEASURES["gini"]
 
 
-def flagging_harm(among_reals: float, among_fakes: float) -> tuple[str, float]:
-    """From the two parts of an excess in flagging: the main harm, and its excess."""
+def flagging_harm(among_reals: float, among_fakes: float) -> tuple[Harm, float]:
+    """Name the main harm of an excess in flagging, from its two parts, and give that excess."""
     if abs(among_reals) > abs(among_fakes):
-        return ACCUSED, among_reals
-    return UNPROTECTED, -among_fakes
+        return Harm.ACCUSED, among_reals
+    return Harm.UNPROTECTED, -among_fakes
 
 
 def expand_measure_names(names: Iterable[str]) -> tuple[str, ...]:
     """Check the names and put them in the usual order. `gini` stands for all three outcomes."""
     wanted = {name.strip().lower() for name in names}
-    for name in sorted(wanted - MEASURES.keys()):
-        close = difflib.get_close_matches(name, MEASURES, n=1, cutoff=0.45)
+    unknown = sorted(wanted - MEASURES.keys())
+    if unknown:
+        close = difflib.get_close_matches(unknown[0], MEASURES, n=1, cutoff=0.45)
         hint = f" Did you mean {close[0]}?" if close else ""
-        raise ValueError(f"there is no measure {name!r}.{hint} Measures: {', '.join(MEASURES)}")
+        raise ValueError(
+            f"there is no measure {unknown[0]!r}.{hint} Measures: {', '.join(MEASURES)}"
+        )
     return tuple(
         name
         for name, measure in MEASURES.items()
-        if name in wanted or (measure.kind is Kind.GINI and "gini" in wanted)
+        if name in wanted or (measure.kind is Kind.GINI and GINI.name in wanted)
     )
-
-
-DEFAULT_PRIMARY = expand_measure_names(
-    ["fpr_ratio", "fnr_ratio", "air_standardized", "no_answer_ratio", "tp_score_diff", "gini"]
-)

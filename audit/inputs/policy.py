@@ -130,6 +130,10 @@ class Policy(Limits):
     def alpha(self) -> float:
         return round(1 - self.confidence, 12)
 
+    def has_enough(self, *people: int) -> bool:
+        """Whether each of these counts of people is enough to test on."""
+        return min(people) >= self.min_people
+
     def tolerance(self, *attributes: str) -> Tolerance:
         """From general to specific: the policy, the attribute, the use, the attribute in the use.
 

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from audit.stats.arrays import Bools, Floats, Ints
 from audit.stats.clusters import Clusters
+from audit.stats.confusion import CELLS, Cell
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,3 +51,12 @@ class Predictions:
     @cached_property
     def flagged(self) -> Bools:
         return np.where(self.answered, self.score >= self.threshold, self.no_answer == "fake")
+
+    def in_cells(self, cells: Collection[Cell]) -> Bools:
+        """Mark the videos that lie in these cells of the confusion matrix."""
+        wanted: Bools = np.array([cell in cells for cell in CELLS])[self._cell_numbers]
+        return self.decided & wanted
+
+    @cached_property
+    def _cell_numbers(self) -> NDArray[np.int8]:
+        return 2 * self.fake.astype(np.int8) + self.flagged

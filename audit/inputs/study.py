@@ -10,9 +10,14 @@ from typing import Literal
 import numpy as np
 
 from audit.errors import AuditError
-from audit.inputs.data import ROLES, AuditData, Role
+from audit.inputs.data import ROLES, AuditData, Role, distinct_roles
 from audit.inputs.groups import Grouping, Scale, grouping_of, intersection_of, scale_of
-from audit.inputs.measures import MEASURES, Measure
+from audit.inputs.measures import (
+    FNR,
+    FPR,
+    MEASURES,
+    Measure,
+)
 from audit.inputs.policy import DEFAULT_THRESHOLD, Policy
 from audit.inputs.predictions import Predictions
 from audit.stats.arrays import Floats
@@ -21,6 +26,8 @@ ThresholdSource = Literal["default", "stated", "target_fpr"]
 
 
 class Study:
+    """An audit's data under its policy: the attributes, the measures and the predictions."""
+
     def __init__(self, data: AuditData, policy: Policy, *, comparing: bool = True) -> None:
         if comparing and not policy.attributes:
             raise AuditError(
@@ -52,6 +59,10 @@ class Study:
         )
         return ROLES if differ else ("face",)
 
+    def roles_for(self, measure: Measure) -> tuple[Role, ...]:
+        """List the roles in which a measure can come out differently."""
+        return distinct_roles(self.roles, measure.needs)
+
     @cached_property
     def supported_measures(self) -> list[Measure]:
         labels = set(self.data.videos["label"].unique())
@@ -68,7 +79,7 @@ class Study:
 
     @property
     def error_rates(self) -> list[Measure]:
-        return [measure for measure in self.measures if measure.name in ("fpr_ratio", "fnr_ratio")]
+        return [measure for measure in self.measures if measure in (FPR, FNR)]
 
     def is_primary(self, split: str, measure: Measure) -> bool:
         return split == self.data.primary_split and measure.name in self.policy.primary
@@ -82,6 +93,10 @@ class Study:
         threshold, _ = self.threshold(detector)
         rows = np.arange(len(scores))
         return Predictions(rows, data.fake, scores, data.clusters, threshold, self.policy.no_answer)
+
+    def primary_predictions(self, detector: str) -> Predictions:
+        """Give the detector's answers on the split that findings come from."""
+        return self.predictions(detector)[self.data.splits[self.data.primary_split]]
 
     def threshold(self, detector: str) -> tuple[float, ThresholdSource]:
         stated = self.policy.thresholds.get(detector, self.policy.threshold)
@@ -106,10 +121,11 @@ class Study:
 def _check_names(data: AuditData, policy: Policy) -> None:
     """A limit or a threshold under a misspelt name would be ignored, and could open a gate."""
     for use, stated in policy.uses.items():
-        for name in sorted(stated.attributes.keys() - policy.attributes.keys()):
+        strays = sorted(stated.attributes.keys() - policy.attributes.keys())
+        if strays:
             raise AuditError(
-                f"The use {use!r} sets limits for {name!r}, which is not audited. Add "
-                f"[attributes.{name}], or use one of: {', '.join(policy.attributes)}."
+                f"The use {use!r} sets limits for {strays[0]!r}, which is not audited. Add "
+                f"[attributes.{strays[0]}], or use one of: {', '.join(policy.attributes)}."
             )
     if policy.thresholds or policy.trained_on_train:
         check_detector_names(policy, data.detectors)

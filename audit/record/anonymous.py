@@ -2,45 +2,80 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
-from collections.abc import Iterable
-from typing import Any
+from enum import Enum
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
-from audit.explanations.strata import USUAL_STRATA
+from pydantic import BaseModel
+
+from audit.inputs.video_columns import USUAL_STRATA
+from audit.record.marks import Hidden, Shown, ShownAs
 from audit.record.schema import Record
 
+RecordT = TypeVar("RecordT", bound=Record)
 
-class _StandIns:
-    """The same name always gets the same number."""
-
-    def __init__(self) -> None:
-        self._known: dict[str, dict[str, str]] = defaultdict(dict)
-
-    def of(self, name: str, kind: str) -> str:
-        return self._known[kind].setdefault(name, f"{kind} {len(self._known[kind]) + 1}")
-
-    def hide(self, items: Iterable[dict[str, Any]], key: str, kind: str) -> None:
-        for item in items:
-            item[key] = item[key] and self.of(item[key], kind)
+UNMARKED = "text"
 
 
-def anonymous(record: Record) -> Record:
-    content, names = record.model_dump(), _StandIns()
-    provenance, kinds = content["provenance"], content["overview"]["kinds"]
-    names.hide(provenance["inputs"], "name", "file")
-    # Notices name files and people only as examples, which always come last.
-    provenance["notices"] = [re.sub(r"(?s), such as .*", ".", n) for n in provenance["notices"]]
-    for tried in content["follow_ups"]["mitigations"].values():
-        names.hide(tried["remedies"], "checkpoint", "file")
-    # A column that the auditor chose as strata may hold anything, such as an actor's name.
-    chosen = [column for column in kinds if column not in USUAL_STRATA]
-    for column in chosen:
-        kinds[column] = {names.of(value, "value"): n for value, n in kinds[column].items()}
-    for explanations in (detector["explanations"] for detector in content["detectors"]):
-        for gap in (gap for gap in explanations["strata"] if gap["column"] in chosen):
-            names.hide(gap["strata"], "name", "value")
-        for drivers in explanations["drivers"]:
-            names.hide(drivers["people"], "person", "person")
-            names.hide(drivers["videos"], "video", "video")
-    return Record.model_validate(content)
+def anonymous(record: RecordT) -> RecordT:
+    """Copy a record, with a number in place of each text that is not marked as shown."""
+    kinds = record.overview.kinds
+    usual_values = {value for column in USUAL_STRATA for value in kinds.get(column, ())}
+    hidden: RecordT = _Anonymiser(usual_values).hide(record, type(record))
+    return hidden
+
+
+class _Anonymiser:
+    def __init__(self, usual_values: set[str]) -> None:
+        self._usual_values = usual_values
+        self._stand_ins: defaultdict[str, dict[str, str]] = defaultdict(dict)
+
+    def hide(self, value: Any, annotation: Any) -> Any:
+        """Hide what is in a value, going by the marks on the type that it is declared with."""
+        annotation, marks = _unwrapped(annotation)
+        if Shown() in marks or get_origin(annotation) is Literal or isinstance(value, Enum):
+            return value
+        if isinstance(value, str):
+            kinds = [mark.kind for mark in marks if isinstance(mark, Hidden)]
+            return self._stand_in(value, kinds[0] if kinds else UNMARKED)
+        if isinstance(value, BaseModel):
+            return self._hide_fields(value)
+        if isinstance(value, dict):
+            of_keys, of_values = get_args(annotation) or (Any, Any)
+            return {self.hide(k, of_keys): self.hide(v, of_values) for k, v in value.items()}
+        if isinstance(value, list | tuple | set | frozenset):
+            declared = set(get_args(annotation)) - {Ellipsis}
+            of_items = declared.pop() if len(declared) == 1 else Any
+            return type(value)(self.hide(item, of_items) for item in value)
+        return value
+
+    def _hide_fields(self, model: BaseModel) -> BaseModel:
+        values = {}
+        for name, field in type(model).model_fields.items():
+            others = [mark.field for mark in field.metadata if isinstance(mark, ShownAs)]
+            if others:
+                values[name] = getattr(model, others[0])
+            else:
+                values[name] = self.hide(getattr(model, name), field.rebuild_annotation())
+        return type(model).model_validate(values)
+
+    def _stand_in(self, text: str, kind: str) -> str:
+        """Number a text. The same text always gets the same number."""
+        if not text or (kind == "value" and text in self._usual_values):
+            return text
+        known = self._stand_ins[kind]
+        return known.setdefault(text, f"{kind} {len(known) + 1}")
+
+
+def _unwrapped(annotation: Any) -> tuple[Any, list[object]]:
+    """Take `Annotated` and `| None` off a type, and return what is left with its marks."""
+    if get_origin(annotation) is Annotated:
+        inner, *marks = get_args(annotation)
+        inner, inner_marks = _unwrapped(inner)
+        return inner, marks + inner_marks
+    if get_origin(annotation) in (Union, UnionType):
+        choices = [choice for choice in get_args(annotation) if choice is not NoneType]
+        if len(choices) == 1:
+            return _unwrapped(choices[0])
+    return annotation, []

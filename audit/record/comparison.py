@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Literal
+from typing import Annotated, Literal
 
 import pandas as pd
 
 from audit.inputs.data import Role
+from audit.inputs.measures import NO_ANSWER, Harm
 from audit.model import Model
+from audit.record.marks import (
+    Public,
+    RecordOnly,
+)
 
 Flag = Literal["red", "yellow", "green"]
 Verdict = Literal["fail", "pass", "inconclusive", "untestable"]
@@ -17,13 +22,13 @@ Verdict = Literal["fail", "pass", "inconclusive", "untestable"]
 class Comparison(Model):
     """docs/reference.md describes each field."""
 
-    detector: str
-    split: str
+    detector: Public
+    split: Public
     role: Role
-    attribute: str
-    group: str | None = None
-    reference: str | None = None
-    measure: str
+    attribute: Public
+    group: Public | None = None
+    reference: Public | None = None
+    measure: Public
     value: float | None = None
     reference_value: float | None = None
     estimate: float | None = None
@@ -36,7 +41,7 @@ class Comparison(Model):
     people: int
     flag: Flag | None = None
     verdict: Verdict | None = None
-    note: str = ""
+    note: Public = ""
     primary: bool = False
     beyond_band: bool = False
     provisional: bool = False
@@ -47,10 +52,17 @@ class Comparison(Model):
     percent_gap: float | None = None
     band_low: float | None = None
     band_high: float | None = None
-    worse_off: str | None = None
-    harm: str | None = None
+    worse_off: Public | None = None
+    harm: Harm | None = None
     more_people: float | None = None
     more_reference_people: float | None = None
+    ratio_at_same_mix: Annotated[float | None, RecordOnly()] = None
+    """Set where the groups' shares of fakes explain an adverse impact."""
+
+    @property
+    def is_moot(self) -> bool:
+        """Whether both groups always got an answer, so there is no gap in no-answers to test."""
+        return self.measure == NO_ANSWER.name and self.value == 0 and self.reference_value == 0
 
     @property
     def question(self) -> tuple[str, str | None, str]:
@@ -64,6 +76,13 @@ class Comparison(Model):
         return self.split, *self.question, *sizes, self.value, self.reference_value, self.estimate
 
 
+COLUMNS = {
+    name: field
+    for name, field in Comparison.model_fields.items()
+    if RecordOnly() not in field.metadata
+}
+"""Those of `results.csv`."""
+
 _DTYPES: dict[object, str] = {
     float | None: "float64",
     int | None: "Int64",
@@ -73,9 +92,8 @@ _DTYPES: dict[object, str] = {
 
 
 def as_table(comparisons: Iterable[Comparison]) -> pd.DataFrame:
-    """The columns and their types are the same whatever the rows."""
-    fields = Comparison.model_fields
-    table = pd.DataFrame([vars(row) for row in comparisons], columns=list(fields))
+    """Lay rows out as `results.csv`. The columns and their types are the same whatever the rows."""
+    table = pd.DataFrame([vars(row) for row in comparisons], columns=list(COLUMNS))
     return table.astype(
-        {name: _DTYPES.get(field.annotation, "str") for name, field in fields.items()}
+        {name: _DTYPES.get(field.annotation, "str") for name, field in COLUMNS.items()}
     )

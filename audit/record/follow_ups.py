@@ -8,26 +8,29 @@ from typing import Literal
 import pandas as pd
 from pydantic import Field
 
-from audit.explanations.rates import GroupRate
-from audit.follow_up.between_runs import RunComparison
-from audit.follow_up.remedies import Mitigation
 from audit.model import Model
+from audit.record.changes import RunComparison
 from audit.record.comparison import Verdict
+from audit.record.explanations import GroupRate
+from audit.record.marks import (
+    Public,
+)
+from audit.record.mitigation import Mitigation
 
 Support = Literal["supported", "contradicted", "not checkable"]
 
 
 class CheckedClaim(Model):
-    text: str
+    text: Public
     verdict: Support
     value: float | None = None
     low: float | None = None
     high: float | None = None
-    reason: str
+    reason: Public
 
 
 class ClaimCheck(Model):
-    detector: str
+    detector: Public
     claims: list[CheckedClaim]
 
     def count(self, verdict: Support) -> int:
@@ -55,9 +58,9 @@ class ClaimCheck(Model):
 class PastRun(Model):
     """One detector in one run, on the split that its findings come from."""
 
-    run: str
+    run: Public
     created: datetime
-    detector: str
+    detector: Public
     videos: int
     people: int
     outcome: Verdict
@@ -74,8 +77,8 @@ class PastRun(Model):
 
 
 class FollowUps(Model):
-    mitigations: dict[str, Mitigation] = Field(default_factory=dict)
-    claims: dict[str, ClaimCheck] = Field(default_factory=dict)
+    mitigations: dict[Public, Mitigation] = Field(default_factory=dict)
+    claims: dict[Public, ClaimCheck] = Field(default_factory=dict)
     """Both by detector."""
     comparison: RunComparison | None = None
     history: list[PastRun] = Field(default_factory=list)

@@ -17,6 +17,7 @@ from pydantic_core import to_json
 
 from audit.inputs.policy import Attribute, Limits, Policy, Use
 from audit.record.comparison import Comparison
+from audit.record.marks import RecordOnly
 
 LENGTH = 12
 
@@ -61,6 +62,7 @@ def _identifying_fields(model: BaseModel) -> dict[str, Any]:
     later = [
         name
         for name in sorted(kind.model_fields.keys() - set(first))
+        if RecordOnly() not in kind.model_fields[name].metadata
         if getattr(model, name) != kind.model_fields[name].get_default(call_default_factory=True)
     ]
     as_json = json.loads(model.model_dump_json())

@@ -2,29 +2,58 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from typing import Annotated
+
 from pydantic import Field
 
 from audit.model import Model
+from audit.record.marks import (
+    FileName,
+    Public,
+    ShownAs,
+)
 
 
 class InputFile(Model):
-    role: str
-    name: str
-    sha256: str
+    role: Public
+    name: FileName
+    sha256: Public
+    detector: Public | None = None
+    """The detector whose weights or code it is."""
+
+
+class NoticeWithExample(str):
+    """A notice that names a file or a person. No other kind of notice may."""
+
+    without_example: str
+
+    @classmethod
+    def of(cls, statement: str, example: object) -> NoticeWithExample:
+        notice = cls(f"{statement}, such as {example}.")
+        notice.without_example = f"{statement}."
+        return notice
+
+
+def without_examples(notices: Iterable[str]) -> list[str]:
+    return [
+        notice.without_example if isinstance(notice, NoticeWithExample) else notice
+        for notice in notices
+    ]
 
 
 class DetectorFacts(Model):
     """What is not known is empty."""
 
-    kind: str = ""
-    authors: str = ""
-    licence: str = ""
-    source: str = ""
-    method: str = ""
-    training_data: str = ""
-    trained_on: tuple[str, ...] = ()
+    kind: Public = ""
+    authors: Public = ""
+    licence: Public = ""
+    source: Public = ""
+    method: Public = ""
+    training_data: Public = ""
+    trained_on: tuple[Public, ...] = ()
     """Data sets, by the names under which Evenface recognises them."""
-    precision: str = ""
+    precision: Public = ""
 
 
 class Footage(Model):
@@ -32,7 +61,7 @@ class Footage(Model):
 
     files: int
     megabytes: float
-    formats: dict[str, int]
+    formats: dict[Public, int]
     """Codec, size and rate, with the number of files."""
     duplicates: int
     """Files whose content is that of an earlier one."""
@@ -40,15 +69,19 @@ class Footage(Model):
 
 
 class Provenance(Model):
-    title: str = "Bias audit"
-    about: str = ""
+    title: Public = "Bias audit"
+    about: Public = ""
     """Shown at the top of every document: credits, or that the people are synthetic."""
     inputs: list[InputFile] = Field(default_factory=list)
-    notices: list[str] = Field(default_factory=list)
+    notices: Annotated[list[str], ShownAs("notices_without_examples")] = Field(default_factory=list)
     """What was left out, joined or assumed while reading."""
-    dataset: str | None = None
+    notices_without_examples: list[Public] = Field(default_factory=list)
+    dataset: Public | None = None
     """If it is a known one."""
     footage: Footage | None = None
-    detectors: dict[str, DetectorFacts] = Field(default_factory=dict)
-    conditions: dict[str, str] = Field(default_factory=dict)
+    detectors: dict[Public, DetectorFacts] = Field(default_factory=dict)
+    conditions: dict[Public, Public] = Field(default_factory=dict)
     """What each stress condition does to a video."""
+
+    def files_of(self, detector: str) -> list[InputFile]:
+        return [file for file in self.inputs if file.detector == detector]

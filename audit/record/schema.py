@@ -3,32 +3,35 @@
 from __future__ import annotations
 
 from datetime import datetime
-from typing import Any, Final, Literal
+from typing import Annotated, Final, Literal
 
-from audit.explanations.gather import Explanations
-from audit.follow_up.changes import Change
-from audit.inference.overview import Overview
 from audit.inputs.data import ScoreKind
 from audit.inputs.policy import Policy
 from audit.inputs.study import ThresholdSource
 from audit.model import Model
+from audit.record.changes import Change
 from audit.record.comparison import Comparison
+from audit.record.dataset import Overview
+from audit.record.explanations import Explanations
 from audit.record.follow_ups import FollowUps
-from audit.record.identity import audit_id_in_format_1
+from audit.record.marks import (
+    Public,
+    Shown,
+)
 from audit.record.provenance import DetectorFacts, Provenance
 
 FORMAT: Final = 2
 
 
 class DetectorRecord(Model):
-    name: str
+    name: Public
     score_kind: ScoreKind
     threshold: float
     threshold_source: ThresholdSource
-    statuses: dict[str, int]
+    statuses: dict[Public, int]
     comparisons: list[Comparison]
     explanations: Explanations
-    stress: dict[str, list[Change]]
+    stress: dict[Public, list[Change]]
     """By condition."""
 
     @property
@@ -42,16 +45,16 @@ class DetectorRecord(Model):
 
 class Record(Model):
     format: Literal[2] = FORMAT
-    audit_id: str
+    audit_id: Public
     """Names the figures. It stays the same when the same inputs are audited again."""
     statistics_version: int
     """Of the method that gave the figures and the verdicts."""
     created: datetime
-    packages: dict[str, str]
+    packages: dict[Public, Public]
     provenance: Provenance
-    policy: Policy
+    policy: Annotated[Policy, Shown()]
     overview: Overview
-    warnings: list[str]
+    warnings: list[Public]
     """What limits the verdicts."""
     detectors: list[DetectorRecord]
     follow_ups: FollowUps = FollowUps()
@@ -66,11 +69,3 @@ class Record(Model):
 
     def facts(self, detector: str) -> DetectorFacts:
         return self.provenance.detectors.get(detector, DetectorFacts())
-
-
-def in_current_format(stored: dict[str, Any]) -> dict[str, Any]:
-    """Bring a record's JSON up to date. Its figures and verdicts stay as they were concluded."""
-    if stored["format"] == 1:
-        added = {"format": 2, "audit_id": audit_id_in_format_1(stored), "statistics_version": 1}
-        stored = stored | added
-    return stored

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
 from audit.stats.arrays import Bools, Floats, Ints
+
+Role = Literal["face", "body"]
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,14 @@ class Clusters:
         return Clusters(
             self.face[rows], self.body[rows], self.couple[rows], self.n_people, self.n_couples
         )
+
+    def person(self, role: Role) -> Ints:
+        """Give the number of the person who has this role in each video."""
+        return self.face if role == "face" else self.body
+
+    def people_in(self, role: Role) -> int:
+        """Count the distinct people in one role."""
+        return int(np.count_nonzero(np.bincount(self.person(role))))
 
     @cached_property
     def _swaps(self) -> Ints:

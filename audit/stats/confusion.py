@@ -6,14 +6,38 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import astuple, dataclass
 from itertools import combinations
+from typing import Literal
 
 from audit.stats.arrays import Bools, Floats
 from audit.stats.contrasts import divide
 
+Cell = Literal["tn", "fp", "fn", "tp"]
+CELLS: tuple[Cell, ...] = ("tn", "fp", "fn", "tp")
+"""A video's place in this is 2 if it is fake, plus 1 if it is flagged."""
+
+
+@dataclass(frozen=True)
+class Share:
+    """A rate, as cells of the confusion matrix."""
+
+    events: tuple[Cell, ...]
+    among: tuple[Cell, ...]
+
+
+RATES = {
+    "flagged": Share(("tp", "fp"), among=CELLS),
+    "fpr": Share(("fp",), among=("fp", "tn")),
+    "fnr": Share(("fn",), among=("tp", "fn")),
+    "tpr": Share(("tp",), among=("tp", "fn")),
+    "tnr": Share(("tn",), among=("fp", "tn")),
+    "accuracy": Share(("tp", "tn"), among=CELLS),
+    "precision": Share(("tp",), among=("tp", "fp")),
+}
+
 
 @dataclass(frozen=True)
 class Confusion:
-    """A rate with an empty denominator is NaN."""
+    """The four counts of a set of decisions. A rate with an empty denominator is NaN."""
 
     tp: float
     fp: float
@@ -34,36 +58,11 @@ class Confusion:
     def videos(self) -> float:
         return self.tp + self.fp + self.tn + self.fn
 
-    @property
-    def tpr(self) -> float:
-        return divide(self.tp, self.tp + self.fn)
-
-    @property
-    def fnr(self) -> float:
-        return divide(self.fn, self.tp + self.fn)
-
-    @property
-    def fpr(self) -> float:
-        return divide(self.fp, self.fp + self.tn)
-
-    @property
-    def tnr(self) -> float:
-        return divide(self.tn, self.fp + self.tn)
-
-    @property
-    def precision(self) -> float:
-        return divide(self.tp, self.tp + self.fp)
-
-    @property
-    def accuracy(self) -> float:
-        return divide(self.tp + self.tn, self.videos)
-
-    @property
-    def flagged(self) -> float:
-        return divide(self.tp + self.fp, self.videos)
-
-
-RATES = ("flagged", "fpr", "fnr", "tpr", "tnr", "accuracy", "precision")
+    def rate(self, name: str) -> float:
+        """Work out one of `RATES`."""
+        share = RATES[name]
+        events = sum(getattr(self, cell) for cell in share.events)
+        return divide(events, sum(getattr(self, cell) for cell in share.among))
 
 
 def pairwise_gaps(rates: Mapping[str, float]) -> dict[tuple[str, str], float]:
@@ -85,10 +84,10 @@ def benchmark_gaps(groups: Sequence[Confusion]) -> dict[str, float]:
     pooled = sum(groups, Confusion(0, 0, 0, 0))
 
     def rates(name: str) -> list[float]:
-        return [rate for group in groups if not math.isnan(rate := getattr(group, name))]
+        return [rate for group in groups if not math.isnan(rate := group.rate(name))]
 
     def off_pooled(name: str) -> float:
-        gaps = [abs(rate - getattr(pooled, name)) for rate in rates(name)]
+        gaps = [abs(rate - pooled.rate(name)) for rate in rates(name)]
         return sum(gaps) if len(gaps) > 1 else math.nan
 
     odds = spread(rates("fpr")), spread(rates("tpr"))

@@ -215,7 +215,7 @@ def critical_values(alpha: float, df: float, skew: float) -> tuple[float, float]
 
 
 def degrees_of_freedom(clusters: Clusters, icc: IntraclassCorrelation) -> float:
-    """The group's own, and those that the other groups lend through the pooled intraclass correlation."""
+    """Count a group's own degrees of freedom, and those that the other groups lend it."""
     own = clusters.effective_people - 1
     others = max(icc.df - own, 0.0)
     return max(own + PRIOR_PEOPLE * others / (PRIOR_PEOPLE + others), 1.0)

@@ -15,8 +15,8 @@ from audit.stats.clusters import Clusters
 class Influence:
     """How much each person, and each couple of a swap, pulls a statistic up.
 
-    The influence on a weighted sum is the weighted sum of the influences, so the variance of a contrast
-    follows from those of its sides even when they share people.
+    The influence on a weighted sum is the weighted sum of the influences, so the variance of a
+    contrast follows from those of its sides even when they share people.
     """
 
     person: Floats

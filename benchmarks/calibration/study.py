@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import stats
 
-from audit.inference.family import compare
 from audit.inputs.measures import MEASURES
 from audit.inputs.policy import Attribute, Policy
 from audit.inputs.study import Study

@@ -49,6 +49,14 @@ class Declaration(BaseModel):
     def recipes(self, name: str, folder: Path) -> dict[str, Recipe]:
         """By the name that each detector goes by in results. `folder` is the workspace."""
 
+    def with_weights(self, weights: Path) -> Self:
+        """Declare the same detector with other weights."""
+        return self._changed(weights=weights)
+
+    def _changed(self, **changes: object) -> Self:
+        stated = {name: getattr(self, name) for name in self.model_fields_set}
+        return self.model_validate(stated | changes)
+
     def _recipe(self, folder: Path, files: list[Path], **changes: Any) -> Recipe:
         """Its key holds every setting, and the content of the weights and of `files`."""
         settings = self.model_dump(
@@ -119,10 +127,15 @@ class Classifier(Declaration):
             raise ValueError("name either a Hub repository as model, or a folder as weights")
         return self
 
+    def with_weights(self, weights: Path) -> Self:
+        if self.weights is None:  # Then `model` is a repository, whose place they take.
+            return self._changed(weights=weights, model=None)
+        return super().with_weights(weights)
+
     def recipes(self, name: str, folder: Path) -> dict[str, Recipe]:
         if self.weights is None:
             assert self.model is not None
-            local = self.model_copy(update={"weights": hub_folder(self.model), "model": None})
+            local = self.with_weights(hub_folder(self.model))
             return local.recipes(name, folder)
         weights = folder / self.weights
         # Exporters commonly put the weights here. Stored keys hold it, named by the model or not.
@@ -183,6 +196,10 @@ class FakeFinder(Declaration):
     models: Annotated[list[str], Field(min_length=1)] | None = None
     timeout: Seconds = 1800
     version: str | int = ""
+
+    def only(self, model: str) -> Self:
+        """Declare one of the server's models by itself."""
+        return self._changed(models=[model])
 
     def recipes(self, name: str, folder: Path) -> dict[str, Recipe]:
         recipes = {}

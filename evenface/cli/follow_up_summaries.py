@@ -7,15 +7,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from audit.documents import follow_up_tables as layout
-from audit.documents import wording
+from audit.documents import follow_up_tables, wording
 from audit.documents.findings import Findings, fold
-from audit.follow_up.between_runs import RunComparison
-from audit.follow_up.changes import Change
-from audit.follow_up.remedies import Mitigation
 from audit.inference.gate import Gate
 from audit.model import defined
+from audit.record.changes import Change, RunComparison
 from audit.record.follow_ups import ClaimCheck
+from audit.record.mitigation import Mitigation
 from evenface.cli.summaries import show_item, show_table, wrapped
 from evenface.cli.terminal import say
 from evenface.workflows.history import RATES
@@ -29,14 +27,20 @@ def show_gate(gate: Gate) -> None:
         for item in fold(gate.blocking, verdict):
             say(f"{verdict.upper()} {item.row.detector} {item.row.attribute} {item.row.measure}")
             show_item(item, gate.policy.confidence)
-    found = Findings.of(gate.comparisons, gate.policy.primary)
     for attribute in gate.uncompared:
         say(f"UNTESTABLE {attribute}: it has no primary comparison.")
     if gate.worsened:
         say("WORSE than in the earlier run:")
         _show_changes(gate.worsened)
+    _show_outcome(gate)
+
+
+def _show_outcome(gate: Gate) -> None:
+    found = Findings.of(gate.comparisons, gate.policy.primary)
     unsettled = len(found.inconclusive) + len(found.untestable) + len(gate.uncompared)
-    provisional = " Verdicts are provisional: videos were taken as independent." * found.provisional
+    provisional = ""
+    if found.provisional:
+        provisional = " Verdicts are provisional: videos were taken as independent."
     if not gate.passed:
         say(f"The gate is closed.{provisional}")
     elif gate.accepted:
@@ -58,7 +62,7 @@ def show_gate(gate: Gate) -> None:
 
 
 def show_comparison(found: RunComparison) -> None:
-    say(wrapped(layout.comparison_summary(found)))
+    say(wrapped(follow_up_tables.comparison_summary(found)))
     clear = [change for change in found.changes if change.verdict in ("worse", "better")]
     say(
         f"\n{len(found.worsened)} of {len(found.changes)} rates and gaps are clearly worse, and "
@@ -67,7 +71,7 @@ def show_comparison(found: RunComparison) -> None:
     _show_changes([change for change in found.changes if change in clear or not change.attribute])
     for each in found.findings:
         say(f"Finding {each.status}: {each.row.detector}, {wording.subject(each.row)}")
-    if (makeup := layout.makeup_sheet(found)).rows:
+    if (makeup := follow_up_tables.makeup_sheet(found)).rows:
         say("\nWho is in the data has shifted:")
         _show_sheet(makeup)
 
@@ -82,21 +86,17 @@ def show_history(runs: pd.DataFrame, plotted_in: Path | None) -> None:
 
 
 def show_mitigation(found: Mitigation) -> None:
-    say(wrapped(layout.mitigation_summary(found)) + "\n")
-    sheet = layout.remedy_sheet(found)
-    headers = [header.removesuffix(", in points") for header in sheet.headers]
-    _show_sheet(
-        layout.Sheet(headers, [[cell.partition(" (")[0] for cell in row] for row in sheet.rows])
-    )
+    say(wrapped(follow_up_tables.mitigation_summary(found)) + "\n")
+    _show_sheet(follow_up_tables.remedy_sheet(found, brief=True))
     say()
     for number, remedy in enumerate(found.remedies):
-        if settings := layout.remedy_settings(remedy):
+        if settings := follow_up_tables.remedy_settings(remedy):
             say(f"{number}: {settings}")
 
 
 def show_claims(checked: ClaimCheck) -> None:
     brief = checked.count("supported") > MOST_SUPPORTED
-    for text, verdict, reason in layout.claim_sheet(checked).rows:
+    for text, verdict, reason in follow_up_tables.claim_sheet(checked).rows:
         if verdict != "supported" or not brief:
             say(f"{verdict.upper()}: {text}")
             say(wrapped(reason, "    "))
@@ -106,9 +106,9 @@ def show_claims(checked: ClaimCheck) -> None:
 def _show_changes(changes: Sequence[Change]) -> None:
     for detector in dict.fromkeys(change.detector for change in changes):
         say(f"\n{detector}")
-        _show_sheet(layout.change_sheet(c for c in changes if c.detector == detector))
+        _show_sheet(follow_up_tables.change_sheet(c for c in changes if c.detector == detector))
         say()
 
 
-def _show_sheet(sheet: layout.Sheet) -> None:
+def _show_sheet(sheet: follow_up_tables.Sheet) -> None:
     show_table(pd.DataFrame(sheet.rows, columns=list(sheet.headers)))

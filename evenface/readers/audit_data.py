@@ -10,7 +10,7 @@ import pandas as pd
 
 from audit.inputs.data import ROLES, VIDEO_COLUMNS, AuditData
 from audit.inputs.policy import Attribute
-from audit.record.provenance import InputFile
+from audit.record.provenance import InputFile, NoticeWithExample
 from evenface.errors import InputError
 from evenface.readers import cells
 from evenface.readers.people import check_join, labels_by, read_people
@@ -216,10 +216,11 @@ def _match(
     if len(twice := names[matched.notna() & matched.duplicated(keep=False)]):
         raise InputError(f"{table.name} lists {twice.iloc[0]!r} under two names. Keep one of them.")
     if len(strays := names[matched.isna()]):
-        table.notices.append(
+        left_out = (
             f"{len(strays):,} videos in the {table.origin.role} table are not in {other} and were "
-            f"left out, such as {strays.iloc[0]}."
+            "left out"
         )
+        table.notices.append(NoticeWithExample.of(left_out, strays.iloc[0]))
     return matched
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from audit.inputs.policy import MEASURED, Policy
+from audit.model import replaced
 from evenface.readers.settings import read_toml, validated
 from evenface.readers.table import column_name
 from labeling.scheme import Question
@@ -76,11 +77,11 @@ def layered(*layers: Settings) -> Policy:
 def with_orders(policy: Policy, questions: Mapping[str, Question]) -> Policy:
     """An attribute that is asked as an ordinal question has that order, unless it states one."""
     ordered = {
-        name: stated.model_copy(update={"order": questions[name].choices})
+        name: replaced(stated, order=questions[name].choices)
         for name, stated in policy.attributes.items()
         if stated.order is None and name in questions and questions[name].ordinal
     }
-    return policy.model_copy(update={"attributes": policy.attributes | ordered})
+    return replaced(policy, attributes=policy.attributes | ordered)
 
 
 def listed(names: str | Iterable[str]) -> list[str]:

@@ -11,6 +11,7 @@ import pandas as pd
 
 from audit.inputs.data import VIDEO_COLUMNS
 from audit.inputs.policy import Attribute
+from audit.model import replaced
 from audit.record.provenance import InputFile
 from detectors.video.formats import is_video
 from evenface.errors import InputError
@@ -82,7 +83,7 @@ def _from_dataset(dataset: Dataset, root: Path) -> VideoSet:
     found = _from_manifest(pd.DataFrame(dataset.rows), root, None)
     return replace(
         found,
-        inputs=tuple(origin.model_copy(update={"name": dataset.name}) for origin in found.inputs),
+        inputs=tuple(replaced(origin, name=dataset.name) for origin in found.inputs),
         notices=(f"The set is read as {dataset.name}.", *dataset.notices, *found.notices),
         attributes=dataset.attributes,
         dataset=dataset.name,

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import numpy as np
 
-from audit.follow_up.remedies import Remedy, Trial
+from audit.follow_up.remedies import Trial
+from audit.record.mitigation import Remedy
 from detectors import training
 from detectors.base import CropDetector, Trainable
-from detectors.external.declarations import Classifier, Declaration
 from detectors.nn.device import choose_device
 from detectors.system.threads import side_by_side
 from evenface.errors import InputError
@@ -40,7 +40,7 @@ def finetuned(
         )
     stated, videos = space.config.detectors[name], trial.study.data.videos
     recipe = stated.recipes(name, space.folder)[name]
-    audited = [f.sha256 for f in run.record.provenance.inputs if f.role == f"detector {name}"]
+    audited = [file.sha256 for file in run.record.provenance.files_of(name)]
     if list(recipe.weight_hashes) != audited:
         raise InputError(f"The weights of {name} have changed since this run. Run the audit again.")
     checkpoints = OwnedFolder(space.folder / FINETUNED, space.inputs)
@@ -84,7 +84,7 @@ def finetuned(
             seed=trial.study.policy.seed,
         )
         checkpoint = _saved(trainable, checkpoints, f"{stem}-{loss}")
-        recipes = _with_weights(stated, checkpoint).recipes(name, space.folder)
+        recipes = stated.with_weights(checkpoint).recipes(name, space.folder)
         scores = score_set(judged, recipes, space.config, space.folder).table["score"]
         remedy = Remedy(name=f"fine-tuned, {loss}", checkpoint=checkpoint.as_posix())
         yield trial.judge(remedy, scores.to_numpy(np.float64))
@@ -104,10 +104,3 @@ def _saved(trainable: Trainable, folder: OwnedFolder, stem: str) -> Path:
 def _require_room(folder: OwnedFolder, stem: str) -> None:
     inside = [f"{stem}/{path.name}" for path in (folder.path / stem).glob("*")]
     folder.require_replaceable([f"{stem}.pt", *inside])
-
-
-def _with_weights(stated: Declaration, checkpoint: Path) -> Declaration:
-    from_hub = isinstance(stated, Classifier) and stated.weights is None
-    return stated.model_copy(
-        update={"weights": checkpoint, **({"model": None} if from_hub else {})}
-    )

@@ -12,6 +12,7 @@ from pathlib import Path
 from audit.documents.pdf import find_browsers, print_pdf
 from audit.documents.statements import DocumentContext
 from audit.errors import AuditError
+from audit.model import replaced
 from audit.record.anonymous import anonymous as without_names
 from audit.record.follow_ups import FollowUps
 from audit.record.schema import Record
@@ -125,7 +126,7 @@ def add_to_documents(run: Run, results: FollowUps) -> None:
             log.warning("%s is signed off, so this is not added to its documents.", run.folder)
             return
         follow_ups = current.record.follow_ups.merged_with(results)
-        record = current.record.model_copy(update={"follow_ups": follow_ups})
+        record = replaced(current.record, follow_ups=follow_ups)
         files: dict[str, Content] = {layout.RECORD: record_bytes(record)}
         if _names_to_renew(current):
             files |= render_documents(context_to_save(run.folder, record))

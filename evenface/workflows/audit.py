@@ -15,7 +15,7 @@ from audit.explanations.permutations import MetricFunction, PermutationRequest
 from audit.inputs.data import AuditData
 from audit.inputs.policy import Policy
 from audit.record.comparison import as_table
-from audit.record.provenance import Provenance
+from audit.record.provenance import Provenance, without_examples
 from audit.record.schema import Record
 from evenface.errors import InputError, as_input_errors
 from evenface.readers.audit_data import DataReader
@@ -100,6 +100,7 @@ def audit(
     provenance = Provenance(
         inputs=reader.inputs,
         notices=reader.notices,
+        notices_without_examples=without_examples(reader.notices),
         dataset=reader.dataset,
         detectors={name: facts_of(name) for name in data.detectors},
     )

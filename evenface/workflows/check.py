@@ -7,12 +7,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from audit.follow_up.between_runs import RunComparison, compare_runs
+from audit.follow_up.between_runs import compare_runs
 from audit.inference.cautions import cautions
 from audit.inference.family import primary_verdicts
 from audit.inference.gate import Gate
 from audit.inputs.policy import Policy
 from audit.inputs.study import Study
+from audit.record.changes import RunComparison
 from audit.record.comparison import Comparison
 from audit.record.schema import DetectorRecord
 from evenface.errors import InputError, as_input_errors
@@ -114,7 +115,7 @@ def comparison_of(
     """`policy` and its primary `rows` are the later run's."""
     earlier = [row for row in before.record.comparisons if row.primary]
     later = Study(after.data(), policy)
-    return compare_runs(before.study(), later, (earlier, rows), before.record.audit_id)
+    return compare_runs(before.study(), later, earlier, rows, before.record.audit_id)
 
 
 def detector_in(run: Run, name: str | None) -> DetectorRecord:

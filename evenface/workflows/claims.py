@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
+from audit.inputs.groups import intersection_name
+from audit.model import replaced
 from audit.record.follow_ups import ClaimCheck, FollowUps
 from evenface.errors import as_input_errors
 from evenface.readers.settings import read_toml, validated
@@ -50,8 +52,10 @@ def _written_out(path: Path) -> list[Claim]:
         stated = claim.model_dump(
             exclude_none=True, include={"measure", "attribute", "group", *RELATIONS}
         )
-        attribute = claim.attribute and " & ".join(map(column_name, claim.attribute.split("&")))
+        attribute = claim.attribute and intersection_name(
+            *map(column_name, claim.attribute.split("&"))
+        )
         text = claim.text or ", ".join(f"{key} = {value}" for key, value in stated.items())
-        return claim.model_copy(update={"text": text, "attribute": attribute})
+        return replaced(claim, text=text, attribute=attribute)
 
     return list(map(completed, validated(ClaimFile, read_toml(path), str(path)).claims))

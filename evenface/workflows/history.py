@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from audit.documents.statements import DocumentContext
-from audit.follow_up.between_runs import RunComparison
+from audit.record.changes import RunComparison
 from audit.record.follow_ups import FollowUps, PastRun
 from evenface.errors import InputError, as_input_errors
 from evenface.steps.rendering import add_to_documents
@@ -74,7 +74,7 @@ def _summaries(run: Run) -> list[PastRun]:
                 for rate in detector.explanations.rates
                 if (rate.split, rate.role) == (split, "face")
                 and rate.rate in RATES
-                and not rate.crossed
+                and rate.attribute not in record.overview.intersections
             ],
         )
         for detector in record.detectors

@@ -6,11 +6,13 @@ import logging
 import math
 from collections.abc import Iterable
 
+from audit.documents.follow_up_tables import NEEDS_GROUP
 from audit.documents.statements import DocumentContext
-from audit.follow_up.remedies import NEEDS_GROUP, Mitigation, Trial
+from audit.follow_up.remedies import Trial
 from audit.inputs.groups import Grouping
 from audit.inputs.study import Study
 from audit.record.follow_ups import FollowUps
+from audit.record.mitigation import Mitigation
 from evenface.errors import InputError, as_input_errors
 from evenface.readers.policy_layers import listed
 from evenface.readers.table import column_name

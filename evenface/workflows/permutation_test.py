@@ -4,13 +4,9 @@ from __future__ import annotations
 
 import pandas as pd
 
-from audit.explanations.permutations import (
-    Method,
-    MetricFunction,
-    PermutationRequest,
-    permutation_tests,
-)
+from audit.explanations.permutations import MetricFunction, PermutationRequest, permutation_tests
 from audit.inference.categorical import primary_views
+from audit.record.explanations import Method
 from evenface.errors import InputError, as_input_errors
 from evenface.workflows.audit import resolve_metric
 from evenface.workflows.check import load_run

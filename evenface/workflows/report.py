@@ -8,7 +8,7 @@ from pathlib import Path
 from audit.documents.statements import DocumentContext
 from audit.engine import make_record
 from audit.record.anonymous import anonymous as without_names
-from audit.record.provenance import Provenance
+from audit.record.provenance import Provenance, without_examples
 from evenface.errors import InputError, as_input_errors
 from evenface.readers.policy_layers import Groups, PolicySource, from_flags, read_policy
 from evenface.readers.table import TableSource
@@ -78,6 +78,7 @@ def datasheet(
         about=space.config.about if space else "",
         inputs=reader.inputs,
         notices=reader.notices,
+        notices_without_examples=without_examples(reader.notices),
         dataset=reader.dataset,
         footage=footage_of(found.video_set, home),
     )

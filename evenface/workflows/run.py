@@ -12,11 +12,12 @@ from typing import Any
 import pandas as pd
 
 from audit.engine import STATISTICS_VERSION, package_versions
-from audit.explanations.strata import strata_columns
 from audit.inputs.data import STRESS_COLUMNS, VIDEO_COLUMNS, AuditData
 from audit.inputs.policy import Attribute, Policy
 from audit.inputs.study import Study, check_detector_names
-from audit.record.provenance import InputFile, Provenance
+from audit.inputs.video_columns import strata_columns
+from audit.model import replaced
+from audit.record.provenance import InputFile, Provenance, without_examples
 from audit.record.schema import Record
 from detectors.external.declarations import Named
 from detectors.outcome import Status
@@ -92,7 +93,7 @@ def run(
     recipes, policy = space.detectors()
     check_detector_names(policy, recipes)
     with alone(space.folder, "working"):
-        execution = space.config.model_copy(update={"ray": ray or space.config.ray})
+        execution = replaced(space.config, ray=ray or space.config.ray)
         scored = score_set(space.video_set, recipes, execution, space.folder)
         folder.write({SCORES: as_csv(scored.table)})
         videos = space.video_set
@@ -160,7 +161,7 @@ def _stressed(
 
 def _provenance(space: Workspace, reader: DataReader, scored: Scored) -> Provenance:
     weights = [
-        InputFile(role=f"detector {name}", name=path.name, sha256=sha256)
+        InputFile(role=f"detector {name}", name=path.name, sha256=sha256, detector=name)
         for name, recipe in scored.recipes.items()
         for path, sha256 in zip(recipe.weights, recipe.weight_hashes, strict=True)
     ]
@@ -177,6 +178,7 @@ def _provenance(space: Workspace, reader: DataReader, scored: Scored) -> Provena
         about=space.config.about,
         inputs=reader.inputs + weights,
         notices=reader.notices,
+        notices_without_examples=without_examples(reader.notices),
         dataset=space.video_set.dataset,
         footage=footage_of(space.video_set, space.folder, failed),
         detectors=facts,

@@ -79,17 +79,19 @@ def score(
 def named_recipes(
     names: Iterable[str], weights: PathLike | None, workspace: Path
 ) -> dict[str, Recipe]:
+    """Find detectors by name: first among the workspace's own, then among the built-in ones."""
     declared, home = declared_in(workspace)
     recipes: dict[str, Recipe] = {}
     for name in names:
-        family = name.partition(":")[0]
-        served = name not in declared and isinstance(declared.get(family), FakeFinder)
-        stated = declared[family] if served else declared.get(name, Named())
+        family, _, model = name.partition(":")
+        server = declared.get(family)
+        if name not in declared and isinstance(server, FakeFinder):
+            recipes |= server.only(model).recipes(family, home)
+            continue
+        stated = declared.get(name, Named())
         if weights is not None:
-            stated = stated.model_copy(update={"weights": Path(weights).absolute()})
-        if served and name != family:
-            stated = stated.model_copy(update={"models": [name.partition(":")[2]]})
-        recipes |= stated.recipes(family if served else name, home)
+            stated = stated.with_weights(Path(weights).absolute())
+        recipes |= stated.recipes(name, home)
     return recipes
 
 

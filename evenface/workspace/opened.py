@@ -10,6 +10,8 @@ import pandas as pd
 
 from audit.inputs.data import AuditData
 from audit.inputs.policy import Policy
+from audit.model import replaced
+from audit.record.provenance import NoticeWithExample
 from detectors.recipe import Recipe
 from evenface.errors import InputError
 from evenface.readers.audit_data import DataReader
@@ -77,7 +79,7 @@ class Workspace:
             recipes |= own
             if stated.threshold is not None:
                 thresholds |= dict.fromkeys(own, stated.threshold)
-        return recipes, self.policy.model_copy(update={"thresholds": thresholds})
+        return recipes, replaced(self.policy, thresholds=thresholds)
 
 
 def pulled_votes(folder: Path, scheme: Scheme) -> Votes | None:
@@ -101,11 +103,15 @@ def counted(answers: pd.DataFrame, scheme: Scheme) -> tuple[pd.DataFrame, list[s
     votes = as_votes(answers[~excluded])
     pairs = zip(votes["attribute"], votes["value"], strict=True)
     valid = pd.Series([scheme.offers(*pair) for pair in pairs], votes.index, dtype=bool)
-    notices = [
-        f"{(~valid).sum():,} votes are not counted because the scheme does not offer their answer, "
-        f"such as {vote.value!r} for {vote.attribute}."
-        for vote in votes[~valid].head(1).itertuples()
-    ]
+    notices: list[str] = []
+    if not valid.all():
+        first = votes[~valid].iloc[0]
+        uncounted = (
+            f"{(~valid).sum():,} votes are not counted because the scheme does not offer their "
+            "answer"
+        )
+        example = f"{first['value']!r} for {first['attribute']}"
+        notices.append(NoticeWithExample.of(uncounted, example))
     if excluded.any():
         notices.append(f"{excluded.sum():,} answers of excluded annotators are not counted.")
     return votes[valid], notices

@@ -14,8 +14,10 @@ import pandas as pd
 
 from audit.inputs.data import AuditData
 from audit.inputs.study import Study
+from audit.model import replaced
 from audit.record.comparison import as_table
-from audit.record.schema import FORMAT, Record, in_current_format
+from audit.record.migrations import in_current_format
+from audit.record.schema import FORMAT, Record
 from evenface.errors import InputError
 from evenface.workspace import layout
 from evenface.workspace.locks import alone
@@ -61,8 +63,8 @@ class Run:
     def following_up(self, **results: object) -> Run:
         """Store these follow-ups in the record, in place of any earlier ones of their kind."""
         with locked(self) as run:
-            follow_ups = run.record.follow_ups.model_copy(update=results)
-            record = run.record.model_copy(update={"follow_ups": follow_ups})
+            follow_ups = replaced(run.record.follow_ups, **results)
+            record = replaced(run.record, follow_ups=follow_ups)
             OwnedFolder(self.folder).write({layout.RECORD: record_bytes(record)})
         return Run(self.folder, record)
 
@@ -132,7 +134,7 @@ def _all_documents(folder: OwnedFolder) -> list[str]:
 
 def _reopened(run: Run) -> Run:
     now = Run.open(run.folder)
-    if now.record.model_copy(update={"follow_ups": run.record.follow_ups}) != run.record:
+    if replaced(now.record, follow_ups=run.record.follow_ups) != run.record:
         raise InputError(
             f"{run.folder} has been audited again since it was opened, so nothing was changed. "
             "Run this command again."

@@ -17,6 +17,7 @@ from typing import Any
 
 import pandas as pd
 
+from audit.record.comparison import COLUMNS
 from detectors.errors import UnreadableVideo
 from detectors.system.downloads import sha256_of
 from evenface.readers.video_set import MANIFEST
@@ -89,13 +90,17 @@ def _run_files(folder: Path) -> Iterator[str]:
     yield layout.RECORD
     yield from map(layout.rows_file, _TABLES)
     results = _text_table(folder / layout.RESULTS)
-    same_shape = len(results) == len(rows) and all(list(row) == list(results) for row in rows)
+    same_shape = len(results) == len(rows) and all(_columns(row) == list(results) for row in rows)
     if same_shape and all(
         _is_written_as(row[name], cell)
         for row, written in zip(rows, results.to_dict("records"), strict=True)
         for name, cell in written.items()
     ):
         yield layout.RESULTS
+
+
+def _columns(row: dict[str, Any]) -> list[str]:
+    return [name for name in row if name in COLUMNS]
 
 
 def _is_written_as(value: object, cell: str) -> bool:

@@ -11,6 +11,8 @@ import yaml
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
+from audit.inputs.groups import AND
+from audit.model import replaced
 from model_cards.claims import vocabulary as words
 from model_cards.claims.claim import Claim, Unread
 from model_cards.claims.phrases import Reader, looks_like_a_claim, measures_named, plain
@@ -55,7 +57,7 @@ def _from_header(header: str, reader: Reader) -> Found:
 def _from_metric(metric: dict[str, Any], result: dict[str, Any], reader: Reader) -> Found:
     dataset, arguments = result.get("dataset") or {}, metric.get("args")
     whose = arguments if isinstance(arguments, dict) else {}
-    groups = [f"group {group}" for group in str(whose.get("group", "")).split(" & ") if group]
+    groups = [f"group {group}" for group in str(whose.get("group", "")).split(AND) if group]
     # A subset or an argument is often the only place that says whose figure it is.
     about, config = str(dataset.get("name", "")), dataset.get("config") or "default"
     groups += [f"group {group}" for group in reader.groups_named(about)]
@@ -76,7 +78,7 @@ def _from_metric(metric: dict[str, Any], result: dict[str, Any], reader: Reader)
         stated["split"] = dataset["split"]
     unread = Unread(text=shown, reason="It does not name one measure that Evenface computes.")
     for claim in reader.claims_in(phrase, shown) or [unread]:
-        yield claim.model_copy(update=stated) if isinstance(claim, Claim) else claim
+        yield replaced(claim, **stated) if isinstance(claim, Claim) else claim
 
 
 class _Body:
@@ -155,7 +157,7 @@ class _Body:
             return ""
         if plain(header) == "by":
             return f"by {cell}"
-        marked = " ".join(f"group {part}" for part in cell.split(" & "))
+        marked = " ".join(f"group {part}" for part in cell.split(AND))
         return marked if self._reader.groups_named(marked) else cell
 
     def _claims(self, phrase: str, shown: str, *nearer: str) -> list[Claim | Unread]:

@@ -4,13 +4,23 @@ from __future__ import annotations
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from audit.inputs.data import Role
+from audit.inputs.measures import (
+    BY_RATE,
+)
 from audit.inputs.policy import Share
 from audit.model import Model
 
-Rate = Literal["accuracy", "fpr", "fnr", "tpr", "tnr", "precision", "auc", "no_answer"]
+
+def _known_rate(name: str) -> str:
+    if name not in BY_RATE:
+        raise ValueError(f"{name!r} is no rate. Use one of: {', '.join(BY_RATE)}")
+    return name
+
+
+Rate = Annotated[str, AfterValidator(_known_rate)]
 RELATIONS = ("at_least", "at_most", "equals", "gap_at_most", "no_gap")
 
 

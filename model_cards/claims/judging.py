@@ -4,18 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from audit.documents import wording
-from audit.inference.categorical import CategoryView
-from audit.inference.estimators import estimator_for
-from audit.inference.gate import is_moot
+from audit.follow_up.readings import RateReader
 from audit.inputs.groups import Grouping
-from audit.inputs.measures import MEASURES, Measure
+from audit.inputs.measures import (
+    BY_RATE,
+    MEASURES,
+)
 from audit.inputs.study import Study
+from audit.model import replaced
 from audit.record.comparison import Comparison
 from audit.record.follow_ups import CheckedClaim, Support
 from audit.record.schema import DetectorRecord
-from audit.stats.contrasts import Contrast, Difference
+from audit.stats.contrasts import Contrast
 from audit.stats.estimates import Estimate
 from model_cards.claims.claim import Claim, Unread
 
@@ -57,13 +60,13 @@ class Judge:
             return _unchecked(claim.text, "The audit has no such measure, group or split.")
         # It is as good as its weakest part.
         decisive = min(found, key=lambda checked: _SEVERITY.index(checked.verdict))
-        elsewhere = f" The card's figure is for {claim.dataset}." * (
-            claim.dataset not in (None, self.dataset)
-        )
-        return decisive.model_copy(update={"reason": decisive.reason + elsewhere})
+        if claim.dataset in (None, self.dataset):
+            return decisive
+        caveat = f"The card's figure is for {claim.dataset}."
+        return replaced(decisive, reason=f"{decisive.reason} {caveat}")
 
     def _rows(self, claim: Claim) -> Iterator[Comparison]:
-        measures = [_measure(claim).name] if claim.measure else self.study.policy.primary
+        measures = [BY_RATE[claim.measure].name] if claim.measure else self.study.policy.primary
         names = {grouping.name for grouping in self._groupings(claim)}
         names |= {s.name for s in self.study.scales if claim.attribute in (s.name, "*", None)}
         for row in self.detector.comparisons:
@@ -73,7 +76,7 @@ class Judge:
                 asked
                 and where
                 and _is(claim.group, row.group)
-                and (claim.measure or not is_moot(row))
+                and (claim.measure or not row.is_moot)
             ):
                 yield row
 
@@ -91,43 +94,30 @@ class Judge:
         )
 
     def _readings(self, claim: Claim) -> Iterator[tuple[str, Estimate | Contrast | None]]:
-        """What the claim is about, each with its name. None has too few people."""
-        study, split, name = self.study, self._split(claim), self.detector.name
-        if claim.no_gap or split not in study.data.splits:
+        """Estimate what a claim is about, each part with its name. None has too few people."""
+        study = self.study
+        split = self._split(claim)
+        if claim.no_gap or claim.measure is None or split not in study.data.splits:
             return
-        measure, needed = _measure(claim), study.policy.min_people
+        measure = BY_RATE[claim.measure]
         if measure not in study.supported_measures or not measure.works_on(
             self.detector.score_kind
         ):
             return
-        predictions, is_gap = (
-            study.predictions(name)[study.data.splits[split]],
-            claim.gap_at_most is not None,
-        )
+        reader = RateReader(study, self.detector.name, split, measure)
+        is_gap = claim.gap_at_most is not None
         if claim.attribute is None and not is_gap:
-            side = estimator_for(measure, predictions, 0 * predictions.rows).estimate_group(
-                predictions.everything, "face"
-            )
-            yield f"The {measure.title}", side.estimate if side.support >= needed else None
+            yield f"The {measure.title}", reader.overall().found
             return
-        roles = study.roles[:1] if measure.needs == ("real",) else study.roles
+        roles = study.roles_for(measure)
+        asked = [role for role in roles if role == claim.role] or roles
+        read = reader.gaps if is_gap else reader.by_group
         for grouping in self._groupings(claim):
-            for role in [claim.role] if claim.role in roles else roles:
-                view = CategoryView(study, name, split, predictions, grouping, role or "face")
-                estimator, by = view.estimator(measure), f", by {role}," * (len(roles) > 1)
-                sides = {
-                    g: estimator.estimate_group(view.members(g), view.role) for g in grouping.known
-                }
-                found = {g: s.estimate if s.support >= needed else None for g, s in sides.items()}
-                for group in (
-                    g for g in (grouping.compared if is_gap else found) if _is(claim.group, g)
-                ):
-                    own, base = found[group], found[grouping.reference]
-                    if is_gap:
-                        title = f"The {measure.title} of “{group}” minus “{grouping.reference}”{by}"
-                        yield title, Difference.between(own, base) if own and base else None
-                    else:
-                        yield f"The {measure.title} of “{group}”{by}", own
+            for reading in read(grouping, asked):
+                if _is(claim.group, reading.group):
+                    minus = f" minus “{reading.reference}”" if is_gap else ""
+                    by = f", by {reading.role}," if len(roles) > 1 else ""
+                    yield f"The {measure.title} of “{reading.group}”{minus}{by}", reading.found
 
     def _against(
         self, claim: Claim, title: str, found: Estimate | Contrast | None, alpha: float
@@ -145,7 +135,7 @@ class Judge:
             low <= claim.equals <= high and max(claim.equals - low, high - claim.equals) <= NEAR
         ):
             verdict = "supported"
-        show = (lambda x: wording.number(x, 3)) if claim.measure == "auc" else wording.percent
+        show = partial(wording.rate_value, str(claim.measure))
         reason = f"{title} is {show(found.value)} ({show(low)} to {show(high)})."
         if verdict == "not checkable":
             reason += " That is not sure enough to settle it."
@@ -187,10 +177,6 @@ def _allowed(claim: Claim) -> tuple[float, float]:
     if claim.gap_at_most is not None:
         return -claim.gap_at_most, claim.gap_at_most
     return claim.at_least or 0.0, 1.0 if claim.at_most is None else claim.at_most
-
-
-def _measure(claim: Claim) -> Measure:
-    return MEASURES["auc_diff" if claim.measure == "auc" else f"{claim.measure}_ratio"]
 
 
 def _is(wanted: str | None, name: str | None) -> bool:

@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from audit.inference.overview import Overview
 from audit.inputs.data import UNKNOWN
+from audit.inputs.groups import intersection_name
+from audit.record.dataset import Overview
 from model_cards.claims import vocabulary as words
 from model_cards.claims.claim import Claim, Unread
 
@@ -148,7 +149,7 @@ class Reader:
         if len({attribute for attribute, _ in groups}) > 1:
             if len(groups) > 2 or re.search(r"\band\b", text.left):
                 raise _Unclear("It is not clear whether it means these groups or their overlap.")
-            attribute, group = (" & ".join(names) for names in zip(*groups, strict=True))
+            attribute, group = (intersection_name(*names) for names in zip(*groups, strict=True))
             return [{"attribute": attribute, "group": group}]
         named = [{"attribute": attribute, "group": group} for attribute, group in groups]
         wide = [{"attribute": name} for name in attributes or ["*"] * every]

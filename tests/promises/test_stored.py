@@ -57,8 +57,8 @@ def test_a_changed_method_makes_a_new_run_only_if_it_changes_a_figure(tmp_path, 
         monkeypatch.setattr(module, "STATISTICS_VERSION", 99)
     assert "this version gives the same figures" in cli("run", folder)[2]
 
-    compare = engine.compare
-    monkeypatch.setattr(engine, "compare", lambda *given: compare(*given)[:3])
+    compare = engine.all_comparisons
+    monkeypatch.setattr(engine, "all_comparisons", lambda *given: compare(*given)[:3])
     assert "The statistics are now at version 99" in cli("run", folder)[2]
     assert evenface.load_run(folder).record.statistics_version == 99
     assert contents(folder / "runs/001") == first

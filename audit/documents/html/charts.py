@@ -16,11 +16,9 @@ from matplotlib.ticker import PercentFormatter
 from matplotlib.typing import LineStyleType
 
 from audit.documents.wording import RATE_TITLES, plural
-from audit.explanations.score_spread import BINS, Histogram, ScoreSpread
-from audit.explanations.sweep import Sweep
-from audit.follow_up.remedies import Mitigation
-from audit.inputs.measures import MEASURES
+from audit.record.explanations import BINS, Histogram, ScoreSpread, Sweep
 from audit.record.follow_ups import PastRun
+from audit.record.mitigation import Mitigation
 
 INK, MARK = "#1f2933", "#b8c4d0"
 COLOURS = (INK, "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#8c6d00", "#56b4e9")
@@ -56,7 +54,7 @@ def roc(spreads: Sequence[ScoreSpread]) -> str:
 @styled
 def thresholds(sweep: Sweep, rate: str, threshold: float) -> str:
     """One error rate of each group, as the threshold moves."""
-    axes = _square(MEASURES[f"{rate}_ratio"].title.capitalize(), "Threshold")
+    axes = _square(RATE_TITLES[rate], "Threshold")
     axes.axvline(threshold, color=MARK, linewidth=3)
     curves = ([math.nan if v is None else v for v in rates[rate]] for rates in sweep.rates.values())
     draw_lines(axes, ((sweep.thresholds, curve) for curve in curves))

@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from audit.documents import follow_up_tables as layout
-from audit.documents import wording
+from audit.documents import follow_up_tables, wording
 from audit.documents.advice import next_steps
+from audit.documents.follow_up_tables import NEEDS_GROUP
 from audit.documents.html import charts, tables
 from audit.documents.statements import UNANSWERED, DocumentContext, finding_key
 from audit.documents.text import visible
-from audit.follow_up.remedies import NEEDS_GROUP
-from audit.inputs.measures import MEASURES
+from audit.inputs.data import distinct_roles
+from audit.inputs.measures import (
+    BY_RATE,
+    MEASURES,
+)
 from audit.record.follow_ups import PastRun
 
 
@@ -39,6 +43,12 @@ def render_history(title: str, history: Sequence[PastRun]) -> str:
 
 
 def _render(template: str, **values: object) -> str:
+    return visible(_environment().get_template(template).render(**values))
+
+
+@cache
+def _environment() -> Environment:
+    """Set the templates up once, since compiling them takes longer than filling them in."""
     environment = Environment(
         loader=PackageLoader("audit.documents.html"),
         autoescape=True,
@@ -46,7 +56,14 @@ def _render(template: str, **values: object) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    page = environment.get_template(template).render(
-        say=wording, charts=charts, tables=tables, layout=layout, measures=MEASURES, **values
+    environment.tests["alarming"] = lambda cell: isinstance(cell, follow_up_tables.Alarming)
+    environment.globals.update(
+        say=wording,
+        charts=charts,
+        tables=tables,
+        follow_up_tables=follow_up_tables,
+        measures=MEASURES,
+        by_rate=BY_RATE,
+        distinct_roles=distinct_roles,
     )
-    return visible(page)
+    return environment

@@ -3,29 +3,25 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 
 from audit.documents.findings import fold
-from audit.explanations.rates import GroupRate
-from audit.inference.gate import is_moot
-from audit.inputs.data import UNKNOWN, Role
-from audit.inputs.measures import MEASURES
+from audit.inputs.data import UNKNOWN, Role, distinct_roles
+from audit.inputs.groups import intersection_name
+from audit.inputs.measures import (
+    BY_RATE,
+    FNR,
+    FPR,
+    MEASURES,
+    Kind,
+)
 from audit.record.comparison import Comparison
+from audit.record.dataset import Overview
+from audit.record.explanations import GroupRate
 from audit.record.schema import DetectorRecord
 
-BATTERY = {
-    "air": "Adverse impact",
-    "air_standardized": "At the same mix",
-    "fpr_ratio": "False positives",
-    "fnr_ratio": "False negatives",
-    "tpr_ratio": "True positives",
-    "tnr_ratio": "True negatives",
-    "accuracy_ratio": "Accuracy",
-    "precision_ratio": "Precision",
-    "tp_score_diff": "Mean score",
-    "no_answer_ratio": "No answer",
-}
+BATTERY = {name: each.battery_heading for name, each in MEASURES.items() if each.battery_heading}
 REACH = 32
 """A forest plot shows ratios from 1 / REACH to REACH."""
 
@@ -36,11 +32,11 @@ class Grid:
     lines: list[dict[str, Comparison]]
 
 
-def battery(rows: Sequence[Comparison], split: str, *, crossed: bool = False) -> Grid:
+def battery(rows: Sequence[Comparison], split: str, attributes: Container[str]) -> Grid:
     """A line for each group and role, and a column for each measure."""
     lines: dict[tuple[object, ...], dict[Role, dict[str, Comparison]]] = {}
     for row in rows:
-        if row.split == split and row.measure in BATTERY and (" & " in row.attribute) == crossed:
+        if row.split == split and row.measure in BATTERY and row.attribute in attributes:
             roles = lines.setdefault((row.attribute, row.group, row.reference), {})
             roles.setdefault(row.role, {})[row.measure] = row
     flat = [line for roles in lines.values() for line in roles.values()]
@@ -69,7 +65,7 @@ def forest(rows: Iterable[Comparison], attribute: str) -> list[list[Comparison]]
     """An attribute's tested ratios by measure and group. Equal face and body rows share a line."""
     lines: dict[object, list[Comparison]] = {}
     for row in rows:
-        tested = row.low is not None and not is_moot(row)
+        tested = row.low is not None and not row.is_moot
         if row.attribute == attribute and MEASURES[row.measure].is_ratio and tested:
             lines.setdefault(row.evidence, []).append(row)
     order = list(MEASURES)
@@ -89,22 +85,41 @@ class HeatMap:
     rows: list[str]
     columns: list[str]
     cells: dict[str, GroupRate]
-    """By the intersection's name, which is its row's and its column's joined by ` & `."""
+    """By the intersection's name, which is made of its row's and its column's."""
     highest: float
 
+    def cell(self, row: str, column: str) -> GroupRate | None:
+        return self.cells.get(intersection_name(row, column))
 
-def heat_maps(detector: DetectorRecord) -> list[HeatMap]:
+
+def heat_maps(detector: DetectorRecord, overview: Overview) -> list[HeatMap]:
+    """Lay out each error rate of each intersection as a grid."""
+    intersections = overview.intersections
     groups: dict[str, dict[str, None]] = {}
     crossed: dict[tuple[str, Role, str], dict[str, GroupRate]] = {}
     for rate in detector.explanations.rates:
-        if rate.attribute and rate.group and rate.group != UNKNOWN:
-            groups.setdefault(rate.attribute, {})[rate.group] = None
-            # In a real video the face is the body.
-            if rate.crossed and (rate.rate == "fnr" or (rate.rate, rate.role) == ("fpr", "face")):
-                crossed.setdefault((rate.attribute, rate.role, rate.rate), {})[rate.group] = rate
+        if not rate.attribute or not rate.group or rate.group == UNKNOWN:
+            continue
+        groups.setdefault(rate.attribute, {})[rate.group] = None
+        measure = BY_RATE[rate.rate]
+        is_distinct = rate.role in distinct_roles(overview.roles, measure.needs)
+        if rate.attribute in intersections and measure in (FPR, FNR) and is_distinct:
+            crossed.setdefault((rate.attribute, rate.role, rate.rate), {})[rate.group] = rate
     maps = []
     for (attribute, role, name), cells in crossed.items():
-        rows, columns = (list(groups.get(part, ())) for part in attribute.split(" & ", 1))
+        rows, columns = (list(groups.get(part, ())) for part in intersections[attribute])
         tested = (cell.figure.value or 0 for cell in cells.values() if cell.figure.low is not None)
         maps.append(HeatMap(attribute, role, name, rows, columns, cells, max(tested, default=0)))
     return maps
+
+
+def without_threshold(
+    rows: Iterable[Comparison], split: str, attributes: Container[str]
+) -> list[Comparison]:
+    """Pick the comparisons whose measure does not depend on the threshold."""
+    return [
+        row
+        for row in rows
+        if MEASURES[row.measure].kind in (Kind.AUC, Kind.LOSS)
+        if row.split == split and row.attribute in attributes
+    ]

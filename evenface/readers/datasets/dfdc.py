@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from audit.record.provenance import NoticeWithExample
 from evenface.readers import cells
 from evenface.readers.datasets.dataset import Dataset, Row, listing, videos_in
 from evenface.readers.table import read_table
@@ -49,11 +50,10 @@ def read_full(root: Path) -> Dataset | None:
     listed = {row["video"] for row in rows}
     on_disk = (path.relative_to(root).as_posix() for f in folders for path in videos_in(f))
     strays = [video for video in on_disk if video not in listed]
-    notices = [
-        f"{len(strays):,} videos are in no metadata.json or labels.csv and were left out, such as "
-        f"{first}."
-        for first in strays[:1]
-    ]
+    notices = []
+    if strays:
+        left_out = f"{len(strays):,} videos are in no metadata.json or labels.csv and were left out"
+        notices.append(NoticeWithExample.of(left_out, strays[0]))
     return Dataset("DFDC", rows, notices=tuple(notices))
 
 

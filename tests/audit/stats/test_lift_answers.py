@@ -68,7 +68,9 @@ def test_a_reference_given_as_shares_is_not_flattened_by_smoothing():
     ],
 )
 def test_parity_and_equalized_odds_gaps(counts, gaps):
-    rates = {g: Confusion(yes, 0, 0, no).tpr for g, (yes, no) in zip("MFU", counts, strict=True)}
+    rates = {
+        g: Confusion(yes, 0, 0, no).rate("tpr") for g, (yes, no) in zip("MFU", counts, strict=True)
+    }
     # LiFT rounds each rate to five decimals before subtracting.
     assert list(pairwise_gaps(rates).values()) == pytest.approx(gaps, abs=1e-5)
 
@@ -98,8 +100,14 @@ def test_a_group_with_no_benefit_leaves_theil_t_finite():
 
 def test_rates():
     c = Confusion(tp=1, fp=4, tn=2, fn=3)
-    assert (c.precision, c.tpr, c.fpr, c.fnr, c.tnr) == near((0.2, 0.25, 2 / 3, 0.75, 1 / 3))
-    assert math.isnan(Confusion(0, 3, 4, 0).fnr)
+    assert (
+        c.rate("precision"),
+        c.rate("tpr"),
+        c.rate("fpr"),
+        c.rate("fnr"),
+        c.rate("tnr"),
+    ) == near((0.2, 0.25, 2 / 3, 0.75, 1 / 3))
+    assert math.isnan(Confusion(0, 3, 4, 0).rate("fnr"))
 
 
 def test_expected_counts_without_a_threshold():

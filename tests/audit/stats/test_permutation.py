@@ -14,7 +14,7 @@ def precision_of(*groups):
     fake, flagged = (np.repeat(np.tile(c, 2), counts) > 0 for c in ([1, 0, 0, 1], [1, 1, 0, 0]))
     in_group = np.arange(counts.sum()) < sum(groups[0])
     # LiFT reads 0/0 as 0, and its expected values depend on that.
-    return lambda r: np.nan_to_num(Confusion.of(fake[r], flagged[r]).precision), in_group
+    return lambda r: np.nan_to_num(Confusion.of(fake[r], flagged[r]).rate("precision")), in_group
 
 
 @pytest.mark.parametrize(

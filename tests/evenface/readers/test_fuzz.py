@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import evenface
-from audit.inference.overview import AttributeOverview, GroupCount, Overview
+from audit.record.dataset import AttributeOverview, GroupCount, Overview
 from evenface.readers.audit_data import DataReader
 from evenface.readers.scores import ScoreFormat
 from evenface.readers.vote_files import read_votes

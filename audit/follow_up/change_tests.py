@@ -4,43 +4,28 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
 
 import numpy as np
 
 from audit.inference.estimators import estimator_for
-from audit.inputs.data import Role
+from audit.inputs.data import ROLES, Role, distinct_roles
 from audit.inputs.groups import Grouping
-from audit.inputs.measures import MEASURES, Measure
+from audit.inputs.measures import (
+    BY_RATE,
+    Measure,
+)
 from audit.inputs.policy import Policy
 from audit.inputs.predictions import Predictions
-from audit.model import Model, defined
+from audit.model import defined, replaced
+from audit.record.changes import Change
 from audit.stats.arrays import Bools, Floats, Ints
 from audit.stats.contrasts import Difference
 from audit.stats.estimates import Estimate, WeightedSum, estimate_rate
 from audit.stats.intraclass import IntraclassCorrelation
 from audit.stats.multiplicity import adjust
 
-ERRORS = ("fpr_ratio", "fnr_ratio", "no_answer_ratio")
-
-
-class Change(Model):
-    """Of everyone's rate, of a group's, or with a `reference` of the group's minus that one's."""
-
-    detector: str
-    measure: str
-    attribute: str | None = None
-    role: Role = "face"
-    group: str | None = None
-    reference: str | None = None
-    before: float | None = None
-    after: float | None = None
-    change: float | None = None
-    low: float | None = None
-    high: float | None = None
-    p_value: float | None = None
-    p_adjusted: float | None = None
-    verdict: Literal["worse", "better", "no clear change", "untestable"] = "untestable"
+_Candidate = tuple[Change, Difference | None]
+"""A row, and its contrast if it can be tested."""
 
 
 @dataclass(frozen=True)
@@ -64,33 +49,48 @@ def changes(
     groupings: Sequence[tuple[Grouping, Role]],
     policy: Policy,
 ) -> list[Change]:
-    """Both samples must number their videos and people alike.
+    """Test how each followed rate, and each gap in it, has changed.
 
-    If they are of the same videos, the comparison is paired. All rows are corrected together.
+    Both sets of predictions must number their videos and people alike. If they are of the same
+    videos, the comparison is paired. All rows are corrected together.
     """
-    everyone = np.zeros(
-        max(before.rows.max(initial=0), after.rows.max(initial=0)) + 1, dtype=np.int64
-    )
-    tested: list[tuple[Change, Difference | None]] = []
-    for measure in (MEASURES[name] for name in ERRORS):
-        if not any(
-            np.any(measure.counts(each) & measure.outcome(each).astype(bool))
-            for each in (before, after)
-        ):
-            continue  # It never happened, on either occasion.
-        blank = Change(detector=detector, measure=measure.name.removesuffix("_ratio"))
-        (move,) = _moves(measure, before, after, everyone, 1)
-        tested.append(_of_rate(blank, move, policy))
-        for grouping, role in groupings:
-            if role == "face" or measure.needs != ("real",):
-                row = blank.model_copy(update={"attribute": grouping.name, "role": role})
-                moves = _moves(measure, before, after, grouping.codes[role], len(grouping.known))
-                tested += _of_groups(
-                    row, dict(zip(grouping.known, moves, strict=True)), grouping, policy
-                )
-    p_values = np.array([contrast.p_value() for _, contrast in tested if contrast])
-    found = zip(p_values.tolist(), adjust(p_values, policy.correction).tolist(), strict=True)
-    return [_judged(row, c, *next(found), policy.alpha) if c else row for row, c in tested]
+    candidates: list[_Candidate] = []
+    for rate, measure in BY_RATE.items():
+        if measure.followed and (_happens(measure, before) or _happens(measure, after)):
+            blank = Change(detector=detector, measure=rate)
+            candidates += _of_measure(blank, measure, before, after, groupings, policy)
+    p_values = {
+        place: contrast.p_value() for place, (_, contrast) in enumerate(candidates) if contrast
+    }
+    corrected = adjust(np.array(list(p_values.values())), policy.correction)
+    adjusted = dict(zip(p_values, corrected.tolist(), strict=True))
+    return [
+        _judged(row, contrast, p_values[place], adjusted[place], policy.alpha) if contrast else row
+        for place, (row, contrast) in enumerate(candidates)
+    ]
+
+
+def _happens(measure: Measure, predictions: Predictions) -> bool:
+    return bool(np.any(measure.counts(predictions) & measure.outcome(predictions).astype(bool)))
+
+
+def _of_measure(
+    blank: Change,
+    measure: Measure,
+    before: Predictions,
+    after: Predictions,
+    groupings: Sequence[tuple[Grouping, Role]],
+    policy: Policy,
+) -> Iterator[_Candidate]:
+    videos = max(before.rows.max(initial=0), after.rows.max(initial=0)) + 1
+    (overall,) = _moves(measure, before, after, np.zeros(videos, dtype=np.int64), 1)
+    yield _of_rate(blank, overall, policy)
+    for grouping, role in groupings:
+        if role in distinct_roles(ROLES, measure.needs):
+            row = replaced(blank, attribute=grouping.name, role=role)
+            moves = _moves(measure, before, after, grouping.codes[role], len(grouping.known))
+            by_group = dict(zip(grouping.known, moves, strict=True))
+            yield from _of_groups(row, by_group, grouping, policy)
 
 
 def _moves(
@@ -142,22 +142,22 @@ def _paired(
         yield _Move(*rates, (worse, mended), clusters[members].people)
 
 
-def _of_rate(row: Change, move: _Move | None, policy: Policy) -> tuple[Change, Difference | None]:
+def _of_rate(row: Change, move: _Move | None, policy: Policy) -> _Candidate:
     if move is None:
         return row, None
-    contrast = Difference.between(*move.parts) if move.support >= policy.min_people else None
+    contrast = Difference.between(*move.parts) if policy.has_enough(move.support) else None
     return _with_values(row, move.before, move.after), contrast
 
 
 def _of_groups(
     row: Change, moves: dict[str, _Move | None], grouping: Grouping, policy: Policy
-) -> Iterator[tuple[Change, Difference | None]]:
+) -> Iterator[_Candidate]:
     base = moves.get(grouping.reference)
     for group, move in moves.items():
-        yield _of_rate(row.model_copy(update={"group": group}), move, policy)
+        yield _of_rate(replaced(row, group=group), move, policy)
         if group != grouping.reference and move and base:
-            gap = row.model_copy(update={"group": group, "reference": grouping.reference})
-            testable = min(move.support, base.support) >= policy.min_people
+            gap = replaced(row, group=group, reference=grouping.reference)
+            testable = policy.has_enough(move.support, base.support)
             yield (
                 _with_values(gap, move.before - base.before, move.after - base.after),
                 Difference.between(move.change, base.change) if testable else None,
@@ -165,17 +165,19 @@ def _of_groups(
 
 
 def _with_values(row: Change, before: float, after: float) -> Change:
-    values = {"before": before, "after": after, "change": after - before}
-    return row.model_copy(update={name: defined(value) for name, value in values.items()})
+    return replaced(
+        row, before=defined(before), after=defined(after), change=defined(after - before)
+    )
 
 
 def _judged(row: Change, contrast: Difference, p: float, adjusted: float, alpha: float) -> Change:
     low, high = contrast.limits(alpha)
+    row = replaced(row, low=low, high=high, p_value=p, p_adjusted=adjusted)
+    if adjusted >= alpha:
+        return replaced(row, verdict="no clear change")
     # A gap is worse when it is wider, whichever side it now favours.
-    worse = abs(row.after or 0) > abs(row.before or 0)
-    verdict = "no clear change" if adjusted >= alpha else "worse" if worse else "better"
-    found = {"low": low, "high": high, "p_value": p, "p_adjusted": adjusted, "verdict": verdict}
-    return row.model_copy(update=found)
+    is_worse = abs(row.after or 0) > abs(row.before or 0)
+    return replaced(row, verdict="worse" if is_worse else "better")
 
 
 def with_scores(predictions: Predictions, scores: Floats) -> Predictions:

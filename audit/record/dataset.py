@@ -1,0 +1,73 @@
+"""What a record says of the video set, whatever any detector makes of it."""
+
+from __future__ import annotations
+
+from itertools import combinations
+from typing import Literal
+
+from audit.inputs.agreement import Agreement
+from audit.inputs.data import Role
+from audit.inputs.groups import intersection_name
+from audit.model import Model
+from audit.record.marks import (
+    ColumnValue,
+    Public,
+)
+
+
+class Distance(Model):
+    kl_divergence: float
+    js_divergence: float
+    total_variation: float
+    infinity_norm: float
+    skews: dict[Public, float]
+    """Positive for a group that is over-represented."""
+
+
+class Count(Model):
+    people: int
+    real: int
+    fake: int
+
+    @property
+    def videos(self) -> int:
+        return self.real + self.fake
+
+
+class GroupCount(Count):
+    split: Public
+    role: Role
+    group: Public
+
+
+class AttributeOverview(Model):
+    name: Public
+    kind: Literal["category", "number"]
+    labelled: Public | None
+    """Perceived, self-reported, both or scripted; None if nobody has said."""
+    agreement: Agreement | None = None
+    reference: Public | None = None
+    counts: list[GroupCount]
+    """For a number, the groups are `known` and `unknown`."""
+    population: Literal["uniform", "given"] | None = None
+    distance: Distance | None = None
+    """Of the set's people from that population."""
+
+
+class Overview(Model):
+    unit: Literal["person", "source", "video"]
+    """What counts as one piece of evidence."""
+    unidentified_videos: int
+    roles: tuple[Role, ...]
+    primary_split: Public
+    splits: dict[Public, Count]
+    people_in_train_and_test: int
+    attributes: list[AttributeOverview]
+    kinds: dict[Public, dict[ColumnValue, Count]]
+    """By a column that describes the videos, such as `method`, and then by its value."""
+
+    @property
+    def intersections(self) -> dict[str, tuple[str, str]]:
+        """By the name that an intersection has as an attribute, the two that it crosses."""
+        categories = [each.name for each in self.attributes if each.kind == "category"]
+        return {intersection_name(*pair): pair for pair in combinations(categories, 2)}

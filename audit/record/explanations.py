@@ -1,0 +1,230 @@
+"""What the explanations add to a record. Each is computed by the module of its name."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from audit.inputs.data import Role
+from audit.model import Model
+from audit.record.comparison import Verdict
+from audit.record.dataset import Distance
+from audit.record.interval import Interval
+from audit.record.marks import ColumnValue, PersonId, Public, VideoName
+
+
+class GroupRate(Model):
+    """Without an attribute, the rate of the whole split."""
+
+    split: Public
+    attribute: Public | None = None
+    role: Role = "face"
+    group: Public | None = None
+    rate: Public
+    figure: Interval
+    videos: int
+    people: int
+
+
+BINS = 40
+
+
+class Histogram(Model):
+    counts: list[int]
+    """In equal bins from 0 to 1."""
+    scores: list[float] | None
+
+
+class ScoreSpread(Model):
+    attribute: Public
+    role: Role
+    group: Public
+    real: Histogram
+    fake: Histogram
+    roc: list[tuple[float, float]]
+    """False and true positive rates. Empty without both kinds of video."""
+    unanswered: dict[Public, int]
+    """By status."""
+
+
+class Sweep(Model):
+    attribute: Public
+    role: Role
+    thresholds: list[float]
+    rates: dict[Public, dict[Public, list[float | None]]]
+    """By group, then by rate: one value for each threshold."""
+
+
+Reading = Literal[
+    "no clear drop", "different mix", "harder test clips", "overfitting", "cause unknown"
+]
+
+
+class AccuracyDrop(Model):
+    """Without an attribute, that of everyone."""
+
+    attribute: Public | None = None
+    role: Role = "face"
+    group: Public | None = None
+    train: float | None
+    test: float | None
+    drop: Interval
+
+
+class GapChange(Model):
+    """A group's error rate minus the reference's, on each split."""
+
+    attribute: Public
+    role: Role
+    group: Public
+    measure: Public
+    train: float | None
+    test: float | None
+    change: Interval
+    widens: bool
+
+
+class SplitShift(Model):
+    overall: AccuracyDrop
+    reading: Reading
+    by_group: list[AccuracyDrop]
+    gaps: list[GapChange]
+
+
+Follows = Literal["face", "body", "both", "cannot tell", "too few swaps"]
+
+
+class FaceOrBody(Model):
+    """Miss rates over all splits, against fakes whose face and body are the reference's."""
+
+    attribute: Public
+    group: Public
+    reference: Public
+    reference_rate: float | None
+    face_swaps: int
+    face_effect: Interval
+    """Of the group's face on a reference body."""
+    body_swaps: int
+    body_effect: Interval
+    """Of a reference face on the group's body."""
+    follows: Follows
+
+
+class Stratum(Model):
+    name: ColumnValue
+    value: float | None
+    reference_value: float | None
+    videos: int
+    reference_videos: int
+    ratio: Interval
+
+
+class StratifiedGap(Model):
+    column: Public
+    attribute: Public
+    role: Role
+    group: Public
+    reference: Public
+    measure: Public
+    crude: float | None
+    pooled: Interval
+    """Mantel and Haenszel's ratio, over the strata that hold both groups."""
+    strata: list[Stratum]
+
+
+class LabelDoubt(Model):
+    attribute: Public
+    role: Role
+    group: Public | None
+    measure: Public
+    verdict: Verdict
+    survival: float
+    """The share of redraws that gave the same verdict."""
+    draws: int
+
+
+class DrivingPerson(Model):
+    person: PersonId
+    videos: int
+    share: float
+    """Of the gap: about how much of it would go if this person had been like the other side."""
+
+
+class DrivingVideo(Model):
+    video: VideoName
+    score: float | None
+
+
+class Drivers(Model):
+    attribute: Public
+    role: Role
+    group: Public
+    measure: Public
+    side: Public
+    """The group whose people are listed: the one that is worse off."""
+    people: list[DrivingPerson]
+    videos: list[DrivingVideo]
+    without_top: Interval
+    survives: bool | None
+    """Without the top person, the estimate is still past the limit and the interval excludes no
+    gap. None if too few people would be left."""
+
+
+class PairGap(Model):
+    first: Public
+    second: Public
+    demographic_parity: float | None
+    tpr_gap: float | None
+    fpr_gap: float | None
+
+
+class Inequality(Model):
+    benefit: Public
+    generalized_entropy: float | None
+    theil_t: float | None
+    theil_l: float | None
+    atkinson: float | None
+    coefficient_of_variation: float | None
+
+
+class PeerMeasures(Model):
+    attribute: Public
+    role: Role
+    benchmark_gaps: dict[Public, float | None]
+    pair_gaps: list[PairGap]
+    inequality: list[Inequality]
+    flagged_against_scored: Distance | None
+    """Who is flagged, against who was scored."""
+
+
+Method = Literal["people", "lift"]
+
+
+class PermutationTest(Model):
+    metric: Public
+    method: Method
+    split: Public
+    attribute: Public
+    role: Role
+    group: Public
+    reference: Public
+    value: float | None
+    reference_value: float | None
+    difference: float | None
+    standard_error: float | None
+    p_value: float | None
+    n_resamples: int
+
+
+class Explanations(Model):
+    """Those that name no split are of the primary one."""
+
+    rates: list[GroupRate]
+    spreads: list[ScoreSpread]
+    sweeps: list[Sweep]
+    split_shift: SplitShift | None
+    face_or_body: list[FaceOrBody]
+    strata: list[StratifiedGap]
+    label_doubt: list[LabelDoubt]
+    drivers: list[Drivers]
+    peer_measures: list[PeerMeasures]
+    permutation_tests: list[PermutationTest]

@@ -1,0 +1,36 @@
+"""Bringing a record of an earlier format up to date.
+
+Figures and verdicts stay as they were concluded. Format 1 held some facts only in its sentences,
+and since those sentences can no longer change, they are read here.
+"""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from audit.record.identity import audit_id_in_format_1
+
+Json = dict[str, Any]
+
+
+def in_current_format(stored: Json) -> Json:
+    """Migrate a record's JSON, which may be changed in place."""
+    if stored["format"] == 1:
+        _from_format_1(stored)
+    return stored
+
+
+def _from_format_1(stored: Json) -> None:
+    stored.update(format=2, audit_id=audit_id_in_format_1(stored), statistics_version=1)
+    provenance = stored["provenance"]
+    provenance["notices_without_examples"] = [
+        re.sub(r"(?s), such as .*", ".", notice) for notice in provenance["notices"]
+    ]
+    for file in provenance["inputs"]:
+        if file["role"].startswith("detector "):
+            file["detector"] = file["role"].removeprefix("detector ")
+    for detector in stored["detectors"]:
+        for row in detector["comparisons"]:
+            if found := re.search(r"at the same mix it is (\d\.\d\d)", row["note"]):
+                row["ratio_at_same_mix"] = float(found[1])
