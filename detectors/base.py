@@ -2,25 +2,28 @@
 
 from __future__ import annotations
 
+import math
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Container, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
 import numpy as np
 import torch
 
+from detectors.errors import UnreadableVideo
 from detectors.faces.face import Frame
 from detectors.nn.batching import Batcher
 from detectors.nn.batching import Probabilities as Probabilities
+from detectors.nn.tensors import as_batch
+from detectors.nn.training import Trainable
 from detectors.outcome import Outcome, Status
-from detectors.video.decode import Pixels, Video
+from detectors.video.decode import Pixels, Video, probe, read_frames
 
-IMAGENET_MEAN = (0.485, 0.456, 0.406)
-IMAGENET_STD = (0.229, 0.224, 0.225)
+MOST_TRAINING_CROPS = 8
+"""Of one video. They are held in memory, and its other frames add little."""
 
 
 class Scan(Protocol):
@@ -39,22 +42,11 @@ class Detector(Protocol):
     def scan(self, video: Video) -> Scan: ...
 
 
-@dataclass(frozen=True)
-class Trainable:
-    """A copy of a detector's network, to be trained."""
-
-    model: torch.nn.Module
-    logits: Callable[[torch.Tensor], torch.Tensor]
-    """From a batch of crops to each one's logit of fake."""
-    learning_rate: float
-    at_once: int = 32
-    """How many crops' gradients fit in memory together."""
-    save_folder: Callable[[Path], None] | None = None
-    """For a model that is kept as a folder, and not as a checkpoint of its state."""
-
-
 class CropDetector(ABC):
-    """A detector that scores face crops one by one and pools them. It states four things."""
+    """A detector that scores face crops one by one and pools them.
+
+    A subclass says which `frames` to look at, which `crops` to cut and what its `network` is.
+    """
 
     batch_size = 32
     """On a GPU."""
@@ -88,6 +80,17 @@ class CropDetector(ABC):
     def scan(self, video: Video) -> Scan:
         return _CropScan(self, video)
 
+    def training_crops(self, path: Path) -> list[Pixels]:
+        """Cut some of the very crops that it would score, evenly spread over the video."""
+        try:
+            video = probe(path)
+            frames = read_frames(video, self.frames(video).__contains__)
+            crops = [crop for frame in frames for crop in self.crops(Frame(*frame))]
+        except UnreadableVideo:
+            return []
+        step = max(math.ceil(len(crops) / MOST_TRAINING_CROPS), 1)
+        return crops[::step]
+
     def predict(self, crops: Sequence[Pixels]) -> Probabilities:
         with torch.inference_mode():
             return self.network(as_batch(crops, self.device)).cpu().double().numpy()
@@ -96,20 +99,6 @@ class CropDetector(ABC):
 def evenly_spaced(count: int, frames: int) -> set[int]:
     """From the first frame to the last. A short video gives each of its frames once."""
     return set(np.linspace(0, frames - 1, count).astype(int).tolist())
-
-
-def as_batch(crops: Sequence[Pixels], device: torch.device) -> torch.Tensor:
-    """Channels-last in memory. The bytes travel to a GPU, and become floats there."""
-    pinned = device.type == "cuda"
-    pixels = torch.empty((len(crops), *crops[0].shape), dtype=torch.uint8, pin_memory=pinned)
-    np.stack(crops, out=pixels.numpy())
-    return pixels.to(device, non_blocking=pinned).permute(0, 3, 1, 2).float() / 255
-
-
-def normalized(
-    batch: torch.Tensor, mean: Sequence[float] = IMAGENET_MEAN, std: Sequence[float] = IMAGENET_STD
-) -> torch.Tensor:
-    return (batch - batch.new_tensor(mean)[:, None, None]) / batch.new_tensor(std)[:, None, None]
 
 
 class _CropScan:

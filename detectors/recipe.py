@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from detectors.outcome import Outcome, Status
-from detectors.system.downloads import sha256_of
+from detectors.system.cache import sha256_of
 
 if TYPE_CHECKING:
     import torch

@@ -19,7 +19,6 @@ from urllib.parse import urlsplit
 import requests
 from filelock import FileLock
 
-from detectors.system.downloads import cache_root
 from detectors.system.processes import ProcessGroup
 from labeling.errors import LabelingError
 from labeling.files import replacing
@@ -75,10 +74,10 @@ class Home:
 
 @contextmanager
 def serving(
-    home: Home, port: int, public_url: str | None = None
+    home: Home, cache: Path, port: int, public_url: str | None = None
 ) -> Iterator[tuple[Access, subprocess.Popen[bytes]]]:
     _require_free(port)
-    program = installed_server()
+    program = installed_server(cache)
     access = home.remember(f"http://{LOOPBACK}:{port}", public_url and checked_url(public_url))
     command = [str(program), "start", "--no-browser", "--enable-legacy-api-token"]
     command += ["--internal-host", LOOPBACK, "--port", str(port)]
@@ -106,9 +105,9 @@ def checked_url(url: str) -> str:
     return url.rstrip("/")
 
 
-def installed_server() -> Path:
-    """Its program. It has an environment of its own, since its pins are not ours."""
-    folder = cache_root() / f"label-studio-{VERSION}"
+def installed_server(cache: Path) -> Path:
+    """Install the server if need be, apart since its pins are not ours, and return its program."""
+    folder = cache / f"label-studio-{VERSION}"
     programs = folder / ("Scripts" if os.name == "nt" else "bin")
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{folder}.lock"):

@@ -8,7 +8,8 @@ from typing import Any
 import pandas as pd
 
 from audit.inputs.data import UNKNOWN
-from labeling.scheme import CANNOT_TELL, SEVERAL_PEOPLE
+from audit.record.provenance import NoticeWithExample
+from labeling.scheme import CANNOT_TELL, SEVERAL_PEOPLE, Scheme
 
 ANSWER_COLUMNS = ("person", "attribute", "annotator", "value", "answered", "edited_by")
 """An answer as it was given. `answered` is a time, and `edited_by` is empty or somebody else."""
@@ -59,3 +60,23 @@ def as_votes(answers: pd.DataFrame) -> pd.DataFrame:
 def under_pseudonyms(votes: pd.DataFrame) -> pd.DataFrame:
     numbers, _ = pd.factorize(votes["annotator"], sort=True)
     return votes.assign(annotator=pd.array([f"annotator {n + 1}" for n in numbers], dtype="str"))
+
+
+def counted(answers: pd.DataFrame, scheme: Scheme) -> tuple[pd.DataFrame, list[str]]:
+    """The votes that count under today's scheme, and notices of the others, which stay stored."""
+    excluded = answers["annotator"].isin(scheme.exclude)
+    votes = as_votes(answers[~excluded])
+    pairs = zip(votes["attribute"], votes["value"], strict=True)
+    valid = pd.Series([scheme.offers(*pair) for pair in pairs], votes.index, dtype=bool)
+    notices: list[str] = []
+    if not valid.all():
+        first = votes[~valid].iloc[0]
+        uncounted = (
+            f"{(~valid).sum():,} votes are not counted because the scheme does not offer their "
+            "answer"
+        )
+        example = f"{first['value']!r} for {first['attribute']}"
+        notices.append(NoticeWithExample.of(uncounted, example))
+    if excluded.any():
+        notices.append(f"{excluded.sum():,} answers of excluded annotators are not counted.")
+    return votes[valid], notices

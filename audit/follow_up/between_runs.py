@@ -20,14 +20,14 @@ from audit.inputs.study import Study
 from audit.model import replaced
 from audit.record.changes import Change, FindingChange, Makeup, RunComparison
 from audit.record.comparison import Comparison
+from audit.record.schema import Record
 
 
 def compare_runs(
     before: Study,
     after: Study,
-    earlier_rows: Sequence[Comparison],
+    earlier_record: Record,
     later_rows: Sequence[Comparison],
-    against: str,
 ) -> RunComparison:
     """Compare two runs on their primary splits and rows, by the later one's policy."""
     pairs = _detector_pairs(before.data.detectors, after.data.detectors)
@@ -38,7 +38,7 @@ def compare_runs(
     for old, new in pairs:
         found += changes(new, *joint.predictions_of(old, new), joint.groupings(), after.policy)
         findings += _findings(
-            [row for row in earlier_rows if row.detector == old],
+            [row for row in earlier_record.primary if row.detector == old],
             [row for row in later_rows if row.detector == new],
         )
         if old != new:
@@ -51,7 +51,7 @@ def compare_runs(
     unpaired = {*before.data.detectors, *after.data.detectors} - {n for pair in pairs for n in pair}
     notes += [f"{name} is in one run only, and is not compared." for name in sorted(unpaired)]
     return RunComparison(
-        against=against,
+        against=earlier_record.audit_id,
         paired=joint.paired,
         people_in_both=len(before.data.everyone & after.data.everyone),
         notes=notes,

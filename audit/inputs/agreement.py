@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -64,3 +64,10 @@ def agreement_of(votes: pd.DataFrame, order: Sequence[str] | None) -> Agreement:
         tied=int(tied(counts).sum()),
         edited=int(votes["edited"].sum()),
     )
+
+
+def resolved_labels(
+    stated: pd.Series[str], decided: Mapping[str, str], votes: pd.DataFrame
+) -> pd.Series[str]:
+    """Label each person by the table of people, or else the auditor's decision, or else votes."""
+    return stated.fillna(dict(decided)).fillna(majorities(votes))

@@ -64,6 +64,10 @@ class Record(Model):
         return [row for detector in self.detectors for row in detector.comparisons]
 
     @property
+    def primary(self) -> list[Comparison]:
+        return [row for row in self.comparisons if row.primary]
+
+    @property
     def detector_names(self) -> list[str]:
         return [detector.name for detector in self.detectors]
 

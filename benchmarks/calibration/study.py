@@ -22,6 +22,7 @@ from benchmarks.calibration.designs import (
     population,
     simulate,
 )
+from audit.inference.family import all_comparisons
 
 ALPHA = 0.05
 POPULATION = 40_000
@@ -92,7 +93,7 @@ def _audits(
     design: Design, rng: np.random.Generator, count: int, shift: float
 ) -> Iterator[list[Comparison]]:
     for _ in range(count):
-        yield compare(Study(simulate(design, rng, shift=shift), POLICY), DETECTOR, advise=False)
+        yield all_comparisons(Study(simulate(design, rng, shift=shift), POLICY), DETECTOR, advise=False)
 
 
 def _is_fair(design: Design, row: Comparison) -> bool:

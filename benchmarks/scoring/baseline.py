@@ -16,7 +16,7 @@ import torch
 from facenet_pytorch import MTCNN
 from PIL import Image
 
-from detectors.base import evenly_spaced, normalized
+from detectors.base import evenly_spaced
 from detectors.builtin.ntech import model as ntech
 from detectors.builtin.ntech.networks import load_frame_model, load_sequence_model
 from detectors.builtin.ntech.tracks import DETECTION_STEP, Track, follow
@@ -25,6 +25,7 @@ from detectors.faces import dsfd
 from detectors.faces.crops import cut
 from detectors.faces.face import Face
 from detectors.nn.checkpoints import load_into
+from detectors.nn.tensors import normalized
 from detectors.recipe import Recipe
 from detectors.video.decode import Pixels
 

@@ -10,7 +10,7 @@ import av
 import cv2
 import numpy as np
 
-from detectors.faces.crops import resize
+from detectors.video.resizing import resize
 from detectors.video.decode import Pixels, read_still
 
 WIDTH, HEIGHT, FPS, FRAMES = 1920, 1080, 30, 300

@@ -9,13 +9,16 @@ from functools import partial
 import numpy as np
 import torch
 
-from detectors.base import CropDetector, Probabilities, Trainable, evenly_spaced, normalized
+from detectors.base import CropDetector, Probabilities, evenly_spaced
 from detectors.errors import DetectorError
 from detectors.external.declarations import Classifier
 from detectors.external.runtimes import Network, load_network, save_folder
-from detectors.faces.crops import aligned_crop, resize, square_crop
+from detectors.faces.crops import aligned_crop, square_crop
+from detectors.video.resizing import resize
 from detectors.faces.face import Face, Frame
 from detectors.faces.mtcnn import STRICT_THRESHOLDS, Mtcnn
+from detectors.nn.tensors import normalized
+from detectors.nn.training import Trainable
 from detectors.recipe import Recipe
 from detectors.video.decode import Pixels, Video
 

@@ -11,7 +11,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, model_validator
 
-from detectors.builtin.catalogue import BUILT_IN, recipe_for
+from detectors.builtin.catalogue import recipe_for, spec_of
 from detectors.errors import DetectorError
 from detectors.external import fakefinder_api
 from detectors.external.onnx_files import external_files
@@ -76,7 +76,7 @@ class Named(Declaration):
     def recipes(self, name: str, folder: Path) -> dict[str, Recipe]:
         kind = self.kind or name
         offered = metadata.entry_points(group=ENTRY_POINTS, name=kind)
-        if kind.partition(":")[0].lower() in BUILT_IN or not offered:
+        if spec_of(kind) or not offered:
             return {name: recipe_for(kind, self.weights and folder / self.weights)}
         point = offered[kind]
         version = point.dist.version if point.dist else ""

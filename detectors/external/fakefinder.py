@@ -16,7 +16,7 @@ from detectors.external.fakefinder_api import call, list_models
 from detectors.external.whole_file import FileDetector
 from detectors.faces.mtcnn import STRICT_THRESHOLDS, Mtcnn
 from detectors.recipe import Recipe
-from detectors.system.downloads import sha256_of
+from detectors.system.cache import sha256_of
 from detectors.video.decode import probe, read_frames
 from detectors.video.encode import as_mp4
 

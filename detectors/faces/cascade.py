@@ -22,6 +22,8 @@ from detectors.video.decode import Pixels
 
 CELL, STRIDE, SHRINK = 12, 2, 0.709
 MOST_AT_ONCE = 512
+_OUTPUT_WIDTHS = {1: (4, 2), 2: (4, 10, 2)}
+"""By stage: of the box's offsets, in the last the landmarks, and the two chances."""
 
 
 class Cascade:
@@ -90,13 +92,12 @@ class Cascade:
             _bins(first[inside] - 1, last[inside], 24 * stage).to(self._device)
             for first, last in ((top, bottom), (left, right))
         )
-        parts = [
-            self._networks[stage](_patches(integral, *some))
-            for some in zip(
-                *(torch.split(b, MOST_AT_ONCE, 1) for b in (rows, columns)), strict=True
-            )
-            if some[0].numel()
-        ] or [[torch.empty(0, width) for width in ((4, 2), (4, 10, 2))[stage - 1]]]
+        parts = []
+        for start in range(0, rows.shape[1], MOST_AT_ONCE):
+            some = slice(start, start + MOST_AT_ONCE)
+            parts.append(self._networks[stage](_patches(integral, rows[:, some], columns[:, some])))
+        if not parts:
+            parts.append([torch.empty(0, width) for width in _OUTPUT_WIDTHS[stage]])
         outputs = [torch.cat(each).cpu() for each in zip(*parts, strict=True)]
         scores = outputs[-1][:, 1:]
         passed = scores[:, 0] > threshold

@@ -9,6 +9,7 @@ import numpy as np
 
 from detectors.faces.face import Face
 from detectors.video.decode import Pixels
+from detectors.video.resizing import resize
 
 Box = tuple[int, int, int, int]
 """Left, top, right and bottom. It may reach beyond the frame."""
@@ -47,8 +48,3 @@ def aligned_crop(pixels: Pixels, face: Face, *, span: float, size: int) -> Pixel
     return resize(np.asarray(square, dtype=np.uint8), size, size)
 
 
-def resize(pixels: Pixels, width: int, height: int) -> Pixels:
-    """By area when shrinking, cubic when enlarging."""
-    shrinking = max(width, height) < max(pixels.shape[:2])
-    method = cv2.INTER_AREA if shrinking else cv2.INTER_CUBIC
-    return np.asarray(cv2.resize(pixels, (width, height), interpolation=method), dtype=np.uint8)

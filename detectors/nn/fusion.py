@@ -6,6 +6,7 @@ which they run. The parity tests hold it to the originals.
 
 from __future__ import annotations
 
+from functools import cache
 from itertools import pairwise
 from typing import TypeVar
 
@@ -34,17 +35,36 @@ def for_inference(model: ModuleT, device: torch.device, precision: str = "float3
                     folded = _Packed(folded, _ACTIVATIONS[type(activation)])
                 setattr(owner, key, folded)
                 setattr(parent, next_name, nn.Identity() if packing else activation)
-    for parent in list(model.modules()) if packing else ():
-        for name, part in parent.named_children():
-            if type(part) is nn.Conv2d and part.kernel_size == (3, 3):
-                setattr(parent, name, _Packed(part, "none"))
+    if packing:
+        _pack_lone_convolutions(model)
     dtype = getattr(torch, precision)
     return model.to(device, dtype, memory_format=torch.channels_last)  # type: ignore[call-overload,no-any-return]
 
 
+def _pack_lone_convolutions(model: nn.Module) -> None:
+    for parent in list(model.modules()):
+        for name, part in parent.named_children():
+            if type(part) is nn.Conv2d and part.kernel_size == (3, 3):
+                setattr(parent, name, _Packed(part, "none"))
+
+
+@cache
 def _has_onednn() -> bool:
-    on_x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
-    return on_x86 and hasattr(torch.ops.mkldnn, "_convolution_pointwise")
+    """Try the operators out. They are private, so another torch may have changed them."""
+    if not torch.backends.cpu.get_cpu_capability().startswith("AVX"):
+        return False
+    with torch.inference_mode(), torch.random.fork_rng(devices=[]):
+        convolution = nn.Conv2d(8, 8, 3, stride=2, padding=1, device="cpu")
+        images = torch.randn(1, 8, 9, 9).contiguous(memory_format=torch.channels_last)
+        try:
+            return all(
+                torch.allclose(
+                    _Packed(convolution, name)(images), activation()(convolution(images)), atol=1e-4
+                )
+                for activation, name in _ACTIVATIONS.items()
+            )
+        except (AttributeError, RuntimeError, TypeError):
+            return False
 
 
 class _Packed(nn.Module):

@@ -9,13 +9,12 @@ from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from types import ModuleType
 from typing import Any
-from unittest import mock
 
 from detectors.errors import DetectorError
 from detectors.recipe import Recipe
 from detectors.running.jobs import Job, Outcomes, Readiness, Worker, WorkerSpec
 from detectors.running.local import WORKER_ENVIRONMENT, python_path
-from detectors.system.downloads import sha256_of
+from detectors.system.cache import sha256_of
 from detectors.system.extras import import_extra
 
 log = logging.getLogger("evenface")
@@ -41,7 +40,7 @@ def on_ray(address: str, device: str) -> Iterator[Cluster]:
         variables["PYTHONPATH"] = python_path()
         for name in ("http_proxy", "no_proxy"):
             variables[name] = os.environ.get(name, os.environ.get(name.upper(), ""))
-    with mock.patch.dict(os.environ, quiet):
+    with _with_variables(quiet):
         ray = import_extra("ray", "ray")
         if ours := not ray.is_initialized():
             _connect(ray, address)
@@ -128,6 +127,19 @@ class EvenfaceWorker:
 
     def score(self, job: Job) -> Outcomes:
         return self._scorer.submit(job).result()
+
+
+@contextmanager
+def _with_variables(variables: dict[str, str]) -> Iterator[None]:
+    """Set environment variables for a while. Ray takes these settings in no other way."""
+    before = {name: os.environ[name] for name in variables if name in os.environ}
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        for name in variables:
+            os.environ.pop(name, None)
+        os.environ.update(before)
 
 
 def _connect(ray: ModuleType, address: str) -> None:

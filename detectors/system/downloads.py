@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import hashlib
 import logging
-import os
 import shutil
 import tarfile
 import tempfile
@@ -13,10 +11,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import platformdirs
 import requests
 
 from detectors.errors import DetectorError
+from detectors.system.cache import sha256_of
 
 log = logging.getLogger("evenface")
 
@@ -28,19 +26,6 @@ class PublishedFile:
     name: str
     url: str
     sha256: str | None
-
-
-def cache_root() -> Path:
-    return Path(os.environ.get("EVENFACE_CACHE") or platformdirs.user_cache_dir("evenface"))
-
-
-def cache_folder(detector: str) -> Path:
-    return cache_root() / "weights" / detector
-
-
-def sha256_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def fetch(file: PublishedFile, folder: Path) -> Path:

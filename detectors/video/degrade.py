@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from detectors.faces.crops import resize
+from detectors.video.resizing import resize
 from detectors.video.conditions import GENTLE_CRF, Condition
 from detectors.video.decode import Pixels, probe, read_frames
 from detectors.video.encode import write_clip

@@ -14,8 +14,8 @@ from audit.documents.findings import Findings, Folded
 from audit.inputs.measures import MEASURES
 from audit.model import defined
 from evenface.cli.terminal import say
+from evenface.readers.video_set import describe
 from evenface.workflows.plan import Plan
-from evenface.workflows.run import describe
 from evenface.workspace.document_folder import DocumentFolder
 from evenface.workspace.layout import CONFIG, REPORT, RESULTS, SCORES
 from evenface.workspace.stored_run import Run

@@ -11,7 +11,7 @@ from audit.inputs.groups import MAX_CATEGORIES
 from audit.inputs.numbers import means_unknown, parse_numbers
 from audit.inputs.policy import Attribute
 from detectors.errors import UnreadableVideo
-from detectors.faces.crops import resize
+from detectors.video.resizing import resize
 from detectors.video.decode import Pixels, read_still
 from evenface.demo_set.demo_people import DemoPeople, Subject
 from evenface.errors import InputError

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 import pandas as pd
 
@@ -72,9 +71,13 @@ class DataReader:
             truth.videos, pd.DataFrame(columns=["video", "detector", "score", "status"])
         )
 
-    def own_scores(self, path: Path) -> AuditData:
-        """A table that Evenface wrote, whose columns need no mapping."""
-        return replace(self, columns=ColumnMap()).scores(path, None, ScoreFormat())
+    def own_scores(self, videos: VideoSet, scores: pd.DataFrame, origin: InputFile) -> AuditData:
+        """Take the scores that Evenface has just made. `origin` is the file written of them."""
+        described = self.unscored(videos).videos
+        empty = [name for name in described.columns if described[name].isna().all()]
+        described = described.drop(columns=[name for name in empty if name not in VIDEO_COLUMNS])
+        self.inputs.append(origin)
+        return AuditData(described, self._complete(scores, described, ScoreFormat()))
 
     def attribute_names(self, people: TableSource) -> list[str]:
         return [

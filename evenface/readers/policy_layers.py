@@ -9,6 +9,7 @@ from typing import Any
 
 from audit.inputs.policy import MEASURED, Policy
 from audit.model import replaced
+from evenface.arguments import listed
 from evenface.readers.settings import read_toml, validated
 from evenface.readers.table import column_name
 from labeling.scheme import Question
@@ -82,7 +83,3 @@ def with_orders(policy: Policy, questions: Mapping[str, Question]) -> Policy:
         if stated.order is None and name in questions and questions[name].ordinal
     }
     return replaced(policy, attributes=policy.attributes | ordered)
-
-
-def listed(names: str | Iterable[str]) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)

@@ -91,7 +91,8 @@ class ColumnMap:
 
     def require_all_seen(self) -> None:
         """A misspelt name would leave another column standing in for the one that was meant."""
-        for ours, theirs in self._unseen.items():
+        if self._unseen:
+            ours, theirs = next(iter(self._unseen.items()))
             raise InputError(f"No table has the column {theirs!r}, given for {ours}. Correct it.")
 
 

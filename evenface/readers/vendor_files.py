@@ -20,7 +20,8 @@ def with_score_column(
         return table, form
     if models := [model for model in MODELS if model in table]:
         return _one_row_per_answer(table, models), replace(form, half_is_no_answer=True)
-    for column in (*DECISION_COLUMNS, *["label"] * (has_truth and is_submission(table))):
+    candidates = ("label",) if has_truth and is_submission(table) else DECISION_COLUMNS
+    for column in candidates:
         if column in table:
             table.notices.append(f"The column {column} is read as the detector's answer.")
             return replace(table, rows=table.rows.rename(columns={column: "score"})), form

@@ -123,3 +123,12 @@ def _from_files(root: Path, names: list[str]) -> VideoSet:
     if videos["split"].notna().any():
         videos["split"] = videos["split"].fillna(UNASSIGNED)
     return VideoSet(root, videos)
+
+
+def describe(videos: pd.DataFrame) -> str:
+    labels = videos["label"].fillna("without a label").value_counts().sort_index()
+    people = pd.concat([videos["face_id"], videos["body_id"]]).nunique()
+    counts = ", ".join(f"{count:,} {label}" for label, count in labels.items())
+    return f"{len(videos):,} videos ({counts}) " + (
+        f"of {people:,} people" if people else "with no person ids"
+    )

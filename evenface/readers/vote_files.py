@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from audit.inputs.agreement import majorities
+from audit.inputs.agreement import resolved_labels
 from audit.inputs.data import VOTE_COLUMNS
 from evenface.errors import InputError
 from evenface.readers import cells
@@ -111,7 +111,7 @@ def with_majorities(
         decided = {
             person: usual.get(cells.plain(value), value) for person, value in decided.items()
         }
-        labels[attribute] = stated.fillna(decided).fillna(majorities(votes[cast]))
+        labels[attribute] = resolved_labels(stated, decided, votes[cast])
     return labels.rename_axis("person").reset_index().astype("str"), votes
 
 

@@ -12,13 +12,14 @@ import numpy as np
 
 from audit.follow_up.remedies import Trial
 from audit.record.mitigation import Remedy
-from detectors import training
-from detectors.base import CropDetector, Trainable
+from detectors.base import CropDetector
+from detectors.nn import training
 from detectors.nn.device import choose_device
+from detectors.nn.training import Trainable
 from detectors.system.threads import side_by_side
 from evenface.errors import InputError
 from evenface.progress import tracked
-from evenface.workflows.score import score_set
+from evenface.steps.scoring import score_set
 from evenface.workspace.layout import FINETUNED, workspace_of
 from evenface.workspace.locks import alone
 from evenface.workspace.opened import Workspace
@@ -55,11 +56,7 @@ def finetuned(
             "tinynet, and one checkpoint of selimsef."
         )
     paths = [space.video_set.path(video) for video in videos["video"].iloc[trial.fitted.rows]]
-    crops = list(
-        tracked(
-            side_by_side(partial(training.crops_of, detector), paths), len(paths), "Cutting faces"
-        )
-    )
+    crops = list(tracked(side_by_side(detector.training_crops, paths), len(paths), "Cutting faces"))
     fake = trial.fitted.fake
     if len(set(fake[[len(each) > 0 for each in crops]])) < 2:
         raise InputError(

@@ -3,40 +3,34 @@
 from __future__ import annotations
 
 import logging
-import pkgutil
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Literal
 
 import pandas as pd
 
-from audit.engine import make_record
-from audit.explanations.permutations import MetricFunction, PermutationRequest
-from audit.inputs.data import AuditData
-from audit.inputs.policy import Policy
+from audit.explanations.permutations import MetricFunction
 from audit.record.comparison import as_table
 from audit.record.provenance import Provenance, without_examples
-from audit.record.schema import Record
-from evenface.errors import InputError, as_input_errors
+from evenface.arguments import PathLike, listed
+from evenface.errors import as_input_errors
 from evenface.readers.audit_data import DataReader
 from evenface.readers.policy_layers import (
     Groups,
     PolicySource,
     from_flags,
     layered,
-    listed,
     read_policy,
     with_orders,
 )
 from evenface.readers.scores import FrameRule, ScoreFormat
 from evenface.readers.table import ColumnMap, TableSource, column_name
 from evenface.readers.video_set import read_video_set
-from evenface.steps.rendering import context_to_save, document_names, render_documents
-from evenface.workflows.score import PathLike
-from evenface.workspace.layout import is_workspace, statements_path
+from evenface.steps.auditing import audit_data, save_run
+from evenface.steps.rendering import document_names
+from evenface.workspace.layout import is_workspace
 from evenface.workspace.owned import OwnedFolder
-from evenface.workspace.statements_file import offer_statements
-from evenface.workspace.stored_run import Run, require_room_for_run, write_run
+from evenface.workspace.stored_run import require_room_for_run
 from labeling.scheme import DEFAULT_QUESTIONS
 from model_cards.known import facts_of
 
@@ -117,44 +111,3 @@ def audit(
                 out,
             )
     return as_table(record.comparisons)
-
-
-def audit_data(
-    data: AuditData,
-    policy: Policy,
-    provenance: Provenance,
-    own_metrics: Sequence[MetricFunction] = (),
-) -> Record:
-    record = make_record(data, policy, provenance, permutation_requests(policy, own_metrics))
-    for warning in record.warnings:
-        log.warning("%s", warning)
-    return record
-
-
-def permutation_requests(
-    policy: Policy, own_metrics: Sequence[MetricFunction] = ()
-) -> list[PermutationRequest]:
-    metrics = [*map(resolve_metric, policy.permute), *own_metrics]
-    return [PermutationRequest(metric) for metric in metrics]
-
-
-def save_run(folder: OwnedFolder, record: Record, data: AuditData, *, report: bool = True) -> Run:
-    """Write a run with its documents. Whatever fails, an earlier run in the folder stays whole."""
-    documents = {}
-    if report:
-        documents = render_documents(context_to_save(folder.path, record))
-        offer_statements(statements_path(folder.path), record)
-    return write_run(folder, record, data, documents)
-
-
-def resolve_metric(name: str) -> str | MetricFunction:
-    """A built-in metric's name as it is, or the function that `module:function` names."""
-    if ":" not in name:
-        return name
-    try:
-        function: MetricFunction = pkgutil.resolve_name(name)
-    except (ImportError, AttributeError, ValueError) as error:
-        raise InputError(
-            f"Cannot import the metric {name} ({error}). Put its folder on PYTHONPATH."
-        ) from error
-    return function

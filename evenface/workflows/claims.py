@@ -8,13 +8,13 @@ from pathlib import Path
 from audit.inputs.groups import intersection_name
 from audit.model import replaced
 from audit.record.follow_ups import ClaimCheck, FollowUps
+from evenface.arguments import PathLike
 from evenface.errors import as_input_errors
 from evenface.readers.settings import read_toml, validated
 from evenface.readers.table import column_name
 from evenface.readers.text import decode, read_bytes
 from evenface.steps.rendering import add_to_documents
-from evenface.workflows.check import detector_in, load_run
-from evenface.workflows.score import PathLike
+from evenface.workflows.load_run import detector_in, load_run
 from model_cards.claims.card_parts import claims_in, names_in
 from model_cards.claims.claim import RELATIONS, Claim, ClaimFile, Unread
 from model_cards.claims.judging import Judge

@@ -11,22 +11,22 @@ import pandas as pd
 import torch
 
 from audit.inputs.policy import Policy
-from detectors import training
 from detectors.builtin.catalogue import recipe_for
 from detectors.builtin.tinynet import model as tinynet
 from detectors.external.declarations import Named
 from detectors.faces.mtcnn import Mtcnn
+from detectors.nn import training
 from detectors.nn.device import choose_device
 from detectors.system.threads import side_by_side
+from evenface.arguments import PathLike
 from evenface.demo_set.drawn import drawn_people
 from evenface.demo_set.photographs import photographed_people
 from evenface.demo_set.production import people_table, produce
 from evenface.errors import InputError, as_input_errors
 from evenface.progress import tracked
-from evenface.readers.video_set import MANIFEST
-from evenface.workflows.run import describe, relative_path, run
-from evenface.workflows.score import PathLike
-from evenface.workspace.config import Config
+from evenface.readers.video_set import MANIFEST, describe
+from evenface.workflows.run import run
+from evenface.workspace.config import Config, relative_path
 from evenface.workspace.layout import CONFIG, DEMO_MARKER, DEMO_VIDEOS, DEMO_WEIGHTS, PEOPLE, SCORES
 from evenface.workspace.locks import alone
 from evenface.workspace.owned import Content, OwnedFolder
@@ -119,7 +119,7 @@ def _trained(videos: pd.DataFrame, folder: Path, device: torch.device) -> torch.
         torch.manual_seed(SEED)
         detector = tinynet.TinyNet(tinynet.untrained_model(), device)
     paths = [folder / video for video in videos["video"]]
-    found = side_by_side(partial(training.crops_of, detector), paths)
+    found = side_by_side(detector.training_crops, paths)
     crops, fake = list(tracked(found, len(paths), "Cutting faces")), videos["label"] == "fake"
     if fake[[len(each) > 0 for each in crops]].nunique() < 2:
         raise InputError("Training needs faces from both real and fake videos. Add more people.")

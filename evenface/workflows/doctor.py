@@ -16,17 +16,17 @@ import torch
 
 from audit.documents.pdf import find_browsers
 from detectors.recipe import Recipe
-from detectors.running.jobs import Job, WorkerSpec
-from detectors.running.scorer import Scorer
+from detectors.running.jobs import Job
+from detectors.running.local import ThisMachine
 from detectors.system.threads import usable_cores
 from detectors.video.encode import write_clip
+from evenface.arguments import PathLike, listed
 from evenface.demo_set.drawn import SKIN, draw_portrait
 from evenface.demo_set.filming import film
-from evenface.errors import as_input_errors
-from evenface.readers.policy_layers import listed
+from evenface.errors import InputError, as_input_errors
 from evenface.readers.sampling import sampled
 from evenface.readers.video_set import read_video_set
-from evenface.workflows.score import PathLike, named_recipes
+from evenface.steps.scoring import named_recipes
 from evenface.workspace.config import declared_in, read_config
 from evenface.workspace.layout import is_workspace
 
@@ -59,6 +59,8 @@ def doctor(
 
     By default they are the workspace's detectors and videos. Without videos, faces are drawn.
     """
+    if clips < 1:
+        raise InputError(f"{clips} clips are none. Ask for at least 1.")
     folder = Path(workspace)
     recipes = named_recipes(listed(detector) or declared_in(folder)[0], weights, folder)
     if videos is None and is_workspace(folder):
@@ -99,7 +101,9 @@ def _drawn_clips(folder: Path, count: int) -> list[Path]:
 def _trials(recipe: Recipe, paths: list[Path]) -> Iterator[tuple[object, ...]]:
     settings = [("cpu", recipe)]
     if torch.cuda.is_available():
-        settings += [("cuda", recipe), *[("cuda", recipe.at("float16"))] * recipe.can_halve]
+        settings.append(("cuda", recipe))
+        if recipe.can_halve:
+            settings.append(("cuda", recipe.at("float16")))
     on_cpu = None
     for device, each in settings:
         outcomes, seconds = _timed(each, device, paths)
@@ -119,11 +123,21 @@ def _trials(recipe: Recipe, paths: list[Path]) -> Iterator[tuple[object, ...]]:
 
 
 def _timed(recipe: Recipe, device: str, paths: list[Path]) -> tuple[pd.DataFrame, float]:
-    """The outcomes, and the seconds for each clip once the detector is loaded and warm."""
-    scorer = Scorer(WorkerSpec.sized((recipe,), device, usable_cores(), len(paths)))
-    scorer.start()
+    """Score clips, and give the seconds for each once the detector is loaded and warm."""
+    # In a worker, since scoring changes torch's and OpenCV's settings for its whole process.
+    worker = ThisMachine(device).workers((recipe,), len(paths))[0]
     jobs = [Job(path, (recipe.key,)) for path in paths]
-    scorer.submit(jobs[0]).result()
-    started, futures = time.perf_counter(), [scorer.submit(job) for job in jobs]
-    outcomes = pd.DataFrame([vars(future.result()[recipe.key]) for future in futures])
-    return outcomes, (time.perf_counter() - started) / len(jobs)
+    try:
+        worker.start()
+        worker.submit(jobs[0]).result()
+        started = time.perf_counter()
+        futures = [worker.submit(job) for job in jobs]
+        outcomes = pd.DataFrame([vars(future.result()[recipe.key]) for future in futures])
+        seconds = time.perf_counter() - started
+    except ChildProcessError as error:
+        raise InputError(
+            f"The process that was scoring on {device} crashed. Check the free memory."
+        ) from error
+    finally:
+        worker.stop()
+    return outcomes, seconds / len(jobs)

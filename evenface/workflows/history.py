@@ -1,4 +1,4 @@
-"""Runs over time: two compared, or all of a workspace's listed."""
+"""A workspace's runs over time."""
 
 from __future__ import annotations
 
@@ -7,31 +7,15 @@ from pathlib import Path
 import pandas as pd
 
 from audit.documents.statements import DocumentContext
-from audit.record.changes import RunComparison
 from audit.record.follow_ups import FollowUps, PastRun
+from evenface.arguments import PathLike
 from evenface.errors import InputError, as_input_errors
 from evenface.steps.rendering import add_to_documents
-from evenface.workflows.check import comparison_of, load_run
-from evenface.workflows.score import PathLike
 from evenface.workspace.layout import HISTORY, run_folders
 from evenface.workspace.owned import OwnedFolder
 from evenface.workspace.stored_run import Run
 
 RATES = ("accuracy", "fpr", "fnr")
-
-
-@as_input_errors()
-def compare(before: PathLike, after: PathLike, *, report: bool = True) -> RunComparison:
-    """Say what changed from one run to a later one.
-
-    Unless `report` is false, the result is added to the later run's documents.
-    """
-    earlier, later = load_run(before), load_run(after)
-    rows = [row for row in later.record.comparisons if row.primary]
-    found = comparison_of(earlier, later, later.record.policy, rows)
-    if report:
-        add_to_documents(later, FollowUps(comparison=found))
-    return found
 
 
 @as_input_errors()

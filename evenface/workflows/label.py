@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,28 +11,30 @@ from pathlib import Path
 import pandas as pd
 
 from audit.inputs.data import UNKNOWN, AuditData
+from detectors.system.cache import cache_root
+from evenface.arguments import PathLike
 from evenface.errors import InputError, as_input_errors
 from evenface.progress import tracked
 from evenface.readers.audit_data import DataReader
 from evenface.readers.table import ColumnMap, column_name
 from evenface.readers.video_set import VideoSet, read_video_set
 from evenface.readers.vote_files import with_majorities
-from evenface.workflows.score import PathLike
+from evenface.steps.label_project import project_of
 from evenface.workspace.config import Config, read_config
 from evenface.workspace.label_home import create_labelling_home, labelling_home
 from evenface.workspace.layout import LABELS, run_folders
 from evenface.workspace.locks import alone
-from evenface.workspace.opened import Workspace, counted, pulled_votes
+from evenface.workspace.opened import Workspace, pulled_votes
 from evenface.workspace.owned import OwnedFolder
 from evenface.workspace.store import open_store
 from evenface.workspace.stored_run import Run
 from evenface.workspace.tables import as_csv
-from labeling.project import TOKEN_VARIABLE, Project, connected, data_uri, require_sdk
+from labeling.project import Project, data_uri, require_sdk
 from labeling.scheme import Scheme
-from labeling.server import Access, serving
+from labeling.server import serving
 from labeling.status import LabelStatus, status_of
 from labeling.subjects import Subject, code_of, subjects_of
-from labeling.votes import answers_in
+from labeling.votes import answers_in, counted
 
 log = logging.getLogger("evenface")
 
@@ -61,7 +62,7 @@ def label_serve(
     with (
         as_input_errors(),
         alone(folder, "serving"),
-        serving(home, port, public_url) as (access, process),
+        serving(home, cache_root(), port, public_url) as (access, process),
     ):
         with project_of(folder, config.labeling) as project:
             if not project.exists:
@@ -128,23 +129,6 @@ def label_resolve(person: str, attribute: str, value: str, *, workspace: PathLik
     with open_store(folder) as store:
         store.decide(person, attribute, choices[value.casefold()])
     _write_labels(folder, scheme)
-
-
-@contextmanager
-def project_of(folder: Path, scheme: Scheme) -> Iterator[Project]:
-    if scheme.url:
-        access: Access | None = Access(scheme.url, os.environ.get(TOKEN_VARIABLE, ""))
-    else:
-        access = labelling_home(folder).access()
-    if access is None:
-        raise InputError(
-            "This workspace has no Label Studio. Start one with `evenface label serve`, or name "
-            "yours as url under [labeling] in audit.toml."
-        )
-    with open_store(folder) as store:
-        mark = store.mark
-    with connected(access, mark) as project:
-        yield project
 
 
 def _people(space: Workspace) -> AuditData:

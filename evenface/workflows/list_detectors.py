@@ -7,11 +7,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from detectors.builtin.catalogue import BUILT_IN, files_under
+from detectors.builtin.catalogue import BUILT_IN
+from detectors.builtin.spec import files_under
 from detectors.external.declarations import ENTRY_POINTS, Declaration
-from detectors.system.downloads import cache_folder
+from detectors.system.cache import cache_folder
+from evenface.arguments import PathLike
 from evenface.errors import as_input_errors
-from evenface.workflows.score import PathLike
 from evenface.workspace.config import declared_in
 
 

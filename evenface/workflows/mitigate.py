@@ -13,12 +13,11 @@ from audit.inputs.groups import Grouping
 from audit.inputs.study import Study
 from audit.record.follow_ups import FollowUps
 from audit.record.mitigation import Mitigation
+from evenface.arguments import PathLike, listed
 from evenface.errors import InputError, as_input_errors
-from evenface.readers.policy_layers import listed
 from evenface.readers.table import column_name
 from evenface.steps.rendering import add_to_documents, require_room_for_follow_up
-from evenface.workflows.check import detector_in, load_run
-from evenface.workflows.score import PathLike
+from evenface.workflows.load_run import detector_in, load_run
 from evenface.workspace.stored_run import Run
 
 log = logging.getLogger("evenface")

@@ -7,10 +7,10 @@ import pandas as pd
 from audit.explanations.permutations import MetricFunction, PermutationRequest, permutation_tests
 from audit.inference.categorical import primary_views
 from audit.record.explanations import Method
+from evenface.arguments import PathLike
 from evenface.errors import InputError, as_input_errors
-from evenface.workflows.audit import resolve_metric
-from evenface.workflows.check import load_run
-from evenface.workflows.score import PathLike
+from evenface.steps.auditing import resolve_metric
+from evenface.workflows.load_run import load_run
 
 
 @as_input_errors()

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 
 import pandas as pd
 
@@ -13,20 +12,15 @@ from audit.inputs.data import AuditData
 from audit.inputs.policy import Policy
 from audit.inputs.study import Study
 from evenface.errors import as_input_errors
-from evenface.readers.audit_data import DataReader
 from evenface.readers.policy_layers import (
     Groups,
     PolicySource,
-    Settings,
     from_flags,
-    layered,
     read_policy,
 )
 from evenface.readers.settings import validated
-from evenface.readers.table import ColumnMap, TableSource
-from evenface.readers.video_set import VideoSet, read_video_set
-from evenface.workspace.layout import is_workspace
-from evenface.workspace.opened import Workspace
+from evenface.readers.table import TableSource
+from evenface.steps.unscored import unscored_set
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,39 +54,6 @@ def plan(
     found = unscored_set(videos, labels, columns, read_policy(policy), from_flags(groups, numeric))
     detectors = len(found.workspace.config.detectors) if found.workspace else 1
     return _plan(found.data, found.policy, detectors, assumptions)
-
-
-@dataclass(frozen=True, eq=False)
-class UnscoredSet:
-    workspace: Workspace | None
-    video_set: VideoSet
-    reader: DataReader
-    data: AuditData
-    policy: Policy
-
-
-def unscored_set(
-    videos: TableSource,
-    labels: TableSource | None,
-    columns: Mapping[str, str] | None,
-    *layers: Settings,
-) -> UnscoredSet:
-    """`videos` is a workspace or a video set, and the policy's `layers` go over the workspace's."""
-    if isinstance(videos, pd.DataFrame) or not _names_a_workspace(Path(videos)):
-        space, reader, policy = None, DataReader(ColumnMap(columns)), layered(*layers)
-        video_set = read_video_set(videos, reader.columns)
-        data = reader.unscored(video_set)
-    else:
-        space = Workspace.open(videos)
-        reader, video_set = DataReader(space.columns), space.video_set
-        data = space.labelled(reader, reader.unscored(video_set))
-        policy = layered(space.policy.model_dump(exclude_unset=True), *layers)
-    data = reader.with_labels(data, labels, None, policy.attributes)
-    return UnscoredSet(space, video_set, reader, data, policy)
-
-
-def _names_a_workspace(path: Path) -> bool:
-    return path.suffix == ".toml" or is_workspace(path)
 
 
 def _plan(data: AuditData, policy: Policy, detectors: int, assumptions: Assumptions) -> Plan:

@@ -6,10 +6,10 @@ import logging
 from collections.abc import Callable
 from pathlib import Path
 
+from evenface.arguments import PathLike
 from evenface.errors import as_input_errors
+from evenface.steps.label_project import project_of
 from evenface.steps.rendering import context_of, render_report_files
-from evenface.workflows.label import project_of
-from evenface.workflows.score import PathLike
 from evenface.workspace.config import read_config
 from evenface.workspace.faces import stored_faces
 from evenface.workspace.layout import REPORT

@@ -1,9 +1,8 @@
-"""Starting a workspace, and running what its `audit.toml` says."""
+"""Running what a workspace's `audit.toml` says."""
 
 from __future__ import annotations
 
 import logging
-import os
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -12,8 +11,8 @@ from typing import Any
 import pandas as pd
 
 from audit.engine import STATISTICS_VERSION, package_versions
-from audit.inputs.data import STRESS_COLUMNS, VIDEO_COLUMNS, AuditData
-from audit.inputs.policy import Attribute, Policy
+from audit.inputs.data import STRESS_COLUMNS, AuditData
+from audit.inputs.policy import Policy
 from audit.inputs.study import Study, check_detector_names
 from audit.inputs.video_columns import strata_columns
 from audit.model import replaced
@@ -22,19 +21,16 @@ from audit.record.schema import Record
 from detectors.external.declarations import Named
 from detectors.outcome import Status
 from detectors.recipe import Recipe
-from evenface.errors import InputError, as_input_errors
+from evenface.arguments import PathLike
+from evenface.errors import as_input_errors
 from evenface.readers.audit_data import DataReader
 from evenface.readers.table import origin_of
-from evenface.readers.video_set import read_video_set
+from evenface.steps.auditing import audit_data, permutation_requests, save_run
 from evenface.steps.footage import footage_of
 from evenface.steps.rendering import documents_are_stale, write_documents
-from evenface.workflows.audit import audit_data, permutation_requests, save_run
-from evenface.workflows.score import PathLike, Scored, announce, score_set
-from evenface.workspace.config import Config
+from evenface.steps.scoring import Scored, score_set
 from evenface.workspace.execution import Execution
 from evenface.workspace.layout import (
-    CONFIG,
-    PEOPLE,
     SCORES,
     STATEMENTS,
     next_run_folder,
@@ -46,36 +42,9 @@ from evenface.workspace.owned import OwnedFolder
 from evenface.workspace.statements_file import read_statements
 from evenface.workspace.stored_run import Run
 from evenface.workspace.tables import as_csv
-from evenface.workspace.templates import render_config
 from model_cards.known import facts_of
 
 log = logging.getLogger("evenface")
-
-_USUAL_ATTRIBUTES = ("race", "ethnicity", "gender", "sex", "skin_tone", "age_band")
-
-
-@as_input_errors()
-def init(videos: PathLike, *, out: PathLike = ".") -> pd.DataFrame:
-    """Write a commented `audit.toml` for a video set into `out`, and return the videos found."""
-    folder = Path(out)
-    if (folder / CONFIG).exists():
-        raise InputError(f"{folder / CONFIG} exists already. Edit it, or choose another --out.")
-    video_set = read_video_set(videos)
-    people = next((p for p in (folder / PEOPLE, video_set.root / PEOPLE) if p.is_file()), None)
-    reader, columns = DataReader(), set(video_set.videos.columns) - set(VIDEO_COLUMNS)
-    if people:
-        columns |= set(reader.attribute_names(people))
-    names = {name.removeprefix("face_").removeprefix("body_") for name in columns}
-    usual = {name: Attribute() for name in _USUAL_ATTRIBUTES if name in names}
-    config = Config(
-        videos=relative_path(Path(videos), folder),
-        people=people and relative_path(people, folder),
-        detectors={"mesonet": Named()},
-        policy=Policy(attributes=usual | dict(video_set.attributes)),
-    )
-    announce(video_set)
-    OwnedFolder(folder).write({CONFIG: render_config(config, describe(video_set.videos))})
-    return video_set.videos
 
 
 @as_input_errors()
@@ -95,10 +64,13 @@ def run(
     with alone(space.folder, "working"):
         execution = replaced(space.config, ray=ray or space.config.ray)
         scored = score_set(space.video_set, recipes, execution, space.folder)
-        folder.write({SCORES: as_csv(scored.table)})
-        videos = space.video_set
-        reader = DataReader(space.columns, list(videos.inputs), list(videos.notices))
-        data = space.labelled(reader, reader.own_scores(space.folder / SCORES))
+        written = as_csv(scored.table)
+        folder.write({SCORES: written})
+        reader = DataReader(space.columns)
+        data = reader.own_scores(
+            space.video_set, scored.table, origin_of("scores", SCORES, written)
+        )
+        data = space.labelled(reader, data)
         if space.config.stress:
             data = replace(data, stressed=_stressed(space, data, recipes, execution))
             reader.inputs.append(
@@ -171,7 +143,7 @@ def _provenance(space: Workspace, reader: DataReader, scored: Scored) -> Provena
         known = facts_of(stated.kind or name if stated else name.rpartition(":")[2])
         # A detector from outside computes as it likes.
         precision = recipe.precision if isinstance(stated, Named) and known.kind else ""
-        facts[name] = known.model_copy(update={"precision": precision})
+        facts[name] = replaced(known, precision=precision)
     failed = set(scored.table["video"][scored.table["status"] == Status.ERROR])
     return Provenance(
         title=space.config.title,
@@ -184,21 +156,6 @@ def _provenance(space: Workspace, reader: DataReader, scored: Scored) -> Provena
         detectors=facts,
         conditions={name: str(condition) for name, condition in space.config.stress.items()},
     )
-
-
-def describe(videos: pd.DataFrame) -> str:
-    labels = videos["label"].fillna("without a label").value_counts().sort_index()
-    people = pd.concat([videos["face_id"], videos["body_id"]]).nunique()
-    counts = ", ".join(f"{count:,} {label}" for label, count in labels.items())
-    return f"{len(videos):,} videos ({counts}) " + (
-        f"of {people:,} people" if people else "with no person ids"
-    )
-
-
-def relative_path(path: Path, folder: Path) -> Path:
-    """Relative if the two lie close together, and so are likely to be moved together."""
-    relative = Path(os.path.relpath(path.resolve(), folder.resolve()))
-    return relative if relative.parts.count("..") <= 1 else path.resolve()
 
 
 def _made_by_this_software(record: Record) -> bool:

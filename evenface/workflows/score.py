@@ -1,43 +1,24 @@
-"""Videos to scores, keeping each one as it comes."""
+"""Scoring a video set."""
 
 from __future__ import annotations
 
-import logging
-import os
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import pandas as pd
 
-from detectors.external.declarations import FakeFinder, Named
-from detectors.outcome import Outcome, Status
-from detectors.recipe import Recipe
-from detectors.running.jobs import Job, Machines, Outcomes
-from detectors.running.supervisor import supervised
-from detectors.video.conditions import Condition
-from evenface.errors import InputError, as_input_errors
-from evenface.progress import tracked
-from evenface.readers.policy_layers import listed
+from evenface.arguments import PathLike, listed
+from evenface.errors import as_input_errors
 from evenface.readers.sampling import sampled
 from evenface.readers.settings import validated
 from evenface.readers.table import ColumnMap, TableSource
-from evenface.readers.video_set import VideoSet, read_video_set
-from evenface.steps.footage import content_hashes
-from evenface.workspace.config import declared_in
+from evenface.readers.video_set import read_video_set
+from evenface.steps.scoring import named_recipes, score_set
 from evenface.workspace.execution import Execution
 from evenface.workspace.layout import SCORES
-from evenface.workspace.locks import alone
 from evenface.workspace.owned import OwnedFolder
-from evenface.workspace.score_cache import ScoreCache
-from evenface.workspace.store import Store, open_store
 from evenface.workspace.tables import as_csv
-
-log = logging.getLogger("evenface")
-
-PathLike = str | os.PathLike[str]
 
 
 @as_input_errors()
@@ -74,125 +55,3 @@ def score(
     table = score_set(video_set, recipes, execution, folder.path).table
     folder.write({SCORES: as_csv(table)})
     return table
-
-
-def named_recipes(
-    names: Iterable[str], weights: PathLike | None, workspace: Path
-) -> dict[str, Recipe]:
-    """Find detectors by name: first among the workspace's own, then among the built-in ones."""
-    declared, home = declared_in(workspace)
-    recipes: dict[str, Recipe] = {}
-    for name in names:
-        family, _, model = name.partition(":")
-        server = declared.get(family)
-        if name not in declared and isinstance(server, FakeFinder):
-            recipes |= server.only(model).recipes(family, home)
-            continue
-        stated = declared.get(name, Named())
-        if weights is not None:
-            stated = stated.with_weights(Path(weights).absolute())
-        recipes |= stated.recipes(name, home)
-    return recipes
-
-
-@dataclass(frozen=True, eq=False)
-class Scored:
-    table: pd.DataFrame
-    recipes: dict[str, Recipe]
-    """In the precision that was used."""
-
-
-def score_set(
-    video_set: VideoSet,
-    recipes: Mapping[str, Recipe],
-    execution: Execution,
-    folder: Path,
-    condition: Condition | None = None,
-) -> Scored:
-    """Scores go into the store in `folder`."""
-    if not recipes:
-        raise InputError("No detector is named. Add one, such as mesonet.")
-    announce(video_set)
-    with alone(folder, "working"), open_store(folder) as store, execution.machines() as machines:
-        hashes = _readable(video_set, store)
-        precision = execution.precision_on(machines.device)
-        recipes = {
-            name: recipe.at(precision).hashed(store.content_hash)
-            for name, recipe in recipes.items()
-        }
-        cache = ScoreCache(store, recipes.values(), condition)
-        paths = {sha256: video_set.path(video) for video, sha256 in hashes.items()}
-        jobs = {
-            Job(path.absolute(), keys, condition): sha256
-            for sha256, path in paths.items()
-            if (keys := cache.lacking(sha256))
-        }
-        log.info("%d videos to score, %d already scored.", len(jobs), len(paths) - len(jobs))
-        for sha256, outcomes in _new_outcomes(jobs, recipes, machines, execution.timeout):
-            cache.add(paths[sha256], sha256, outcomes)
-        absent = Outcome(Status.UNREADABLE, detail="the file is missing or cannot be opened")
-        answers = {
-            name: [
-                cache.outcome(recipe, hashes[video]) if video in hashes else absent
-                for video in video_set.videos["video"]
-            ]
-            for name, recipe in recipes.items()
-        }
-        table = _table(video_set, answers)
-    for row in table[table["status"] == Status.ERROR].drop_duplicates("detector").itertuples():
-        log.warning("%s failed on some videos, such as %s: %s", row.detector, row.video, row.detail)
-    return Scored(table, recipes)
-
-
-def announce(video_set: VideoSet) -> None:
-    """Say what was recognised and what is missing, before any long work."""
-    for notice in video_set.notices:
-        log.info("%s", notice)
-    missing = [video for video in video_set.videos["video"] if not video_set.path(video).is_file()]
-    if missing:
-        shown = ", ".join(missing[:3])
-        log.warning(
-            "%d listed files are missing and will get no score, such as %s.", len(missing), shown
-        )
-
-
-def _readable(video_set: VideoSet, store: Store) -> dict[str, str]:
-    if hashes := content_hashes(video_set, store):
-        return hashes
-    first = video_set.path(video_set.videos["video"].iloc[0])
-    raise InputError(
-        f"None of the videos can be opened, such as {first}. "
-        "Paths in a manifest are relative to the manifest's own folder."
-    )
-
-
-def _new_outcomes(
-    jobs: Mapping[Job, str], recipes: Mapping[str, Recipe], machines: Machines, timeout: float
-) -> Iterator[tuple[str, Outcomes]]:
-    """`jobs` have their videos' hashes, and so has what is yielded."""
-    keys_needed = {key for job in jobs for key in job.detectors}
-    needed = tuple({r.key: r for r in recipes.values() if r.key in keys_needed}.values())
-    if machines.device == "cpu" and any(recipe.precision == "float16" for recipe in needed):
-        raise InputError("Scoring in float16 needs a GPU. Use one, or set precision to float32.")
-    if jobs:
-        hashes = {job.path: sha256 for job, sha256 in jobs.items()}
-        with closing(
-            supervised(machines.workers(needed, len(jobs)), list(jobs), timeout)
-        ) as results:
-            for job, outcomes in tracked(results, len(jobs), f"Scoring on {machines.device}"):
-                yield hashes[job.path], outcomes
-
-
-def _table(video_set: VideoSet, outcomes: Mapping[str, list[Outcome]]) -> pd.DataFrame:
-    described = video_set.videos.dropna(axis="columns", how="all")
-    tables = [
-        pd.concat([described, pd.DataFrame(map(asdict, answers))], axis=1).assign(detector=name)
-        for name, answers in outcomes.items()
-    ]
-    table = pd.concat(tables, ignore_index=True)
-    table["detail"] = table["detail"].mask(table["detail"] == "")
-    first = ["video", "detector", "score", "status", "faces"]
-    order = [*first, *described.columns[1:], "detail"]
-    return table[order].astype(
-        {"score": "float64", "status": "str", "faces": "Int64", "detail": "str"}
-    )

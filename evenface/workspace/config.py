@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -24,7 +25,10 @@ from evenface.errors import InputError
 from evenface.readers.policy_layers import Settings, read_policy
 from evenface.readers.settings import read_toml, validated
 from evenface.workspace.execution import Execution
-from evenface.workspace.layout import CONFIG, is_workspace
+from evenface.workspace.layout import (
+    CONFIG,
+    is_workspace,
+)
 from evenface.workspace.versions import refuse_newer
 from labeling.scheme import Scheme
 
@@ -84,3 +88,9 @@ def declared_in(workspace: Path) -> tuple[Mapping[str, Declaration], Path]:
         return {}, workspace
     config, folder = read_config(workspace)
     return config.detectors, folder
+
+
+def relative_path(path: Path, folder: Path) -> Path:
+    """Relative if the two lie close together, and so are likely to be moved together."""
+    relative = Path(os.path.relpath(path.resolve(), folder.resolve()))
+    return relative if relative.parts.count("..") <= 1 else path.resolve()

@@ -6,12 +6,9 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-import pandas as pd
-
 from audit.inputs.data import AuditData
 from audit.inputs.policy import Policy
 from audit.model import replaced
-from audit.record.provenance import NoticeWithExample
 from detectors.recipe import Recipe
 from evenface.errors import InputError
 from evenface.readers.audit_data import DataReader
@@ -24,7 +21,7 @@ from evenface.workspace.config import Config, read_config
 from evenface.workspace.layout import STORE
 from evenface.workspace.store import open_store
 from labeling.scheme import Scheme
-from labeling.votes import as_votes
+from labeling.votes import counted
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,23 +92,3 @@ def pulled_votes(folder: Path, scheme: Scheme) -> Votes | None:
     content = f"{votes.to_csv()}{decisions}".encode()
     table = Table("the pulled votes", votes, origin_of("votes", STORE, content), notices)
     return Votes(table, votes, decisions)
-
-
-def counted(answers: pd.DataFrame, scheme: Scheme) -> tuple[pd.DataFrame, list[str]]:
-    """The votes that count under today's scheme, and notices of the others, which stay stored."""
-    excluded = answers["annotator"].isin(scheme.exclude)
-    votes = as_votes(answers[~excluded])
-    pairs = zip(votes["attribute"], votes["value"], strict=True)
-    valid = pd.Series([scheme.offers(*pair) for pair in pairs], votes.index, dtype=bool)
-    notices: list[str] = []
-    if not valid.all():
-        first = votes[~valid].iloc[0]
-        uncounted = (
-            f"{(~valid).sum():,} votes are not counted because the scheme does not offer their "
-            "answer"
-        )
-        example = f"{first['value']!r} for {first['attribute']}"
-        notices.append(NoticeWithExample.of(uncounted, example))
-    if excluded.any():
-        notices.append(f"{excluded.sum():,} answers of excluded annotators are not counted.")
-    return votes[valid], notices

@@ -14,7 +14,7 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
-from detectors.system.downloads import sha256_of
+from detectors.system.cache import sha256_of
 from evenface.errors import InputError
 from evenface.workspace.layout import LEDGER, NEXT_LEDGER, SCRATCH, STAGED
 from evenface.workspace.ledger import Entry, Ledger, read_ledger

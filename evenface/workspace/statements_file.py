@@ -47,6 +47,7 @@ def offer_statements(path: Path, record: Record) -> None:
 
 
 def _check_keys(path: Path, keys: Collection[str], known: Collection[str]) -> None:
-    for key in (key for key in keys if key not in known):
-        (closest,) = difflib.get_close_matches(key, known, n=1, cutoff=0)
-        raise InputError(f"{path}: {key} is not a question. Did you mean {closest}?")
+    for key in keys:
+        if key not in known:
+            (closest,) = difflib.get_close_matches(key, known, n=1, cutoff=0)
+            raise InputError(f"{path}: {key} is not a question. Did you mean {closest}?")

@@ -11,7 +11,7 @@ from pathlib import Path
 import pandas as pd
 
 from detectors.outcome import Outcome, Status
-from detectors.system.downloads import sha256_of
+from detectors.system.cache import sha256_of
 from evenface.errors import InputError
 from evenface.workspace.layout import STORE
 from evenface.workspace.migrations import migrate

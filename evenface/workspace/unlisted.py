@@ -19,7 +19,7 @@ import pandas as pd
 
 from audit.record.comparison import COLUMNS
 from detectors.errors import UnreadableVideo
-from detectors.system.downloads import sha256_of
+from detectors.system.cache import sha256_of
 from evenface.readers.video_set import MANIFEST
 from evenface.workspace import layout
 from evenface.workspace.ledger import Entry

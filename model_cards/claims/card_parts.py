@@ -66,14 +66,15 @@ def _from_metric(metric: dict[str, Any], result: dict[str, Any], reader: Reader)
         for k, v in whose.items()
         if k not in _OWN_ARGUMENTS
     ]
-    groups += [str(config)] * (config != "default")
+    if config != "default":
+        groups.append(str(config))
     role = [f"by {whose['role']}"] if "role" in whose else []
     split = [dataset["split"]] if dataset.get("split") in ("train", "test") else []
     name, value = metric.get("name") or metric["type"], metric["value"]
     phrase = " ".join([metric["type"], name.replace(",", " "), *groups, *role, *split, value])
     shown = f"model-index: {name} = {value}"
     known = (name for name, pattern in words.DATASETS.items() if re.search(pattern, plain(about)))
-    stated = {"dataset": next(known, dataset.get("name"))}
+    stated = {"dataset": next(known, about or None)}
     if dataset.get("split") in reader.overview.splits:
         stated["split"] = dataset["split"]
     unread = Unread(text=shown, reason="It does not name one measure that Evenface computes.")

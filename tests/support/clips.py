@@ -6,8 +6,8 @@ import av
 import numpy as np
 import torch
 
-from detectors import training
 from detectors.builtin.tinynet import model as tinynet
+from detectors.nn import training
 from detectors.video.encode import write_clip
 from evenface.demo_set.drawn import draw_portrait
 from evenface.demo_set.filming import film

@@ -14,12 +14,13 @@ import torch
 from numpy.typing import NDArray
 from torch import nn
 
-from detectors.base import CropDetector, Trainable
+from detectors.base import CropDetector
 from detectors.errors import DetectorError
 from detectors.faces.crops import aligned_crop
 from detectors.faces.face import Frame
 from detectors.faces.mtcnn import STRICT_THRESHOLDS, Mtcnn
 from detectors.nn.checkpoints import load_into, read_state
+from detectors.nn.training import Trainable
 from detectors.recipe import Recipe
 from detectors.video.decode import Pixels, Video
 

@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 import torch
 
-from detectors.base import Probabilities, as_batch, normalized
+from detectors.base import Probabilities
 from detectors.builtin.ntech.networks import CLIP_LENGTH, load_frame_model, load_sequence_model
 from detectors.builtin.ntech.tracks import DETECTION_STEP, MIN_DETECTIONS, Shot, Track, follow
 from detectors.faces.crops import cut
@@ -21,6 +21,7 @@ from detectors.faces.face import Frame
 from detectors.nn.batching import Batcher
 from detectors.nn.checkpoints import load_into
 from detectors.nn.fusion import for_inference
+from detectors.nn.tensors import as_batch, normalized
 from detectors.outcome import Outcome, Status
 from detectors.recipe import Recipe
 from detectors.video.decode import Pixels, Video

@@ -10,12 +10,15 @@ import timm
 import torch
 from torch import nn
 
-from detectors.base import CropDetector, Probabilities, Trainable, evenly_spaced, normalized
-from detectors.faces.crops import Box, cut, resize
+from detectors.base import CropDetector, Probabilities, evenly_spaced
+from detectors.faces.crops import Box, cut
+from detectors.video.resizing import resize
 from detectors.faces.face import Face, Frame
 from detectors.faces.mtcnn import Mtcnn
 from detectors.nn.checkpoints import load_into
 from detectors.nn.fusion import for_inference
+from detectors.nn.tensors import normalized
+from detectors.nn.training import Trainable
 from detectors.recipe import Recipe
 from detectors.video.decode import Pixels, Video
 

@@ -8,11 +8,12 @@ from collections.abc import Container
 import torch
 from torch import nn
 
-from detectors.base import CropDetector, Trainable, evenly_spaced
+from detectors.base import CropDetector, evenly_spaced
 from detectors.faces.crops import aligned_crop
 from detectors.faces.face import Frame
 from detectors.faces.mtcnn import Mtcnn
 from detectors.nn.checkpoints import load_into
+from detectors.nn.training import Trainable
 from detectors.recipe import Recipe
 from detectors.video.decode import Pixels, Video
 

@@ -82,11 +82,15 @@ def _one_value_each(rows: list[Row], attribute: str) -> int:
         if row[attribute] is not None:
             seen[row["person"]][row[attribute]] += 1
     for row in rows:
-        (first, most), (_, next_most) = [*seen[row["person"]].most_common(2), (None, 0), (None, 0)][
-            :2
-        ]
-        row[attribute] = first if most > next_most else None
+        row[attribute] = _commonest(seen[row["person"]])
     return sum(len(values) > 1 for values in seen.values())
+
+
+def _commonest(counts: Counter[str | None]) -> str | None:
+    """Pick the commonest value. A tie has none."""
+    most = max(counts.values(), default=0)
+    leaders = [value for value, count in counts.items() if count == most]
+    return leaders[0] if len(leaders) == 1 else None
 
 
 def _located(root: Path, rows: list[Row]) -> list[Row]:

@@ -8,12 +8,12 @@ import torch
 from scipy.signal import correlate2d
 from scipy.special import expit
 
-from detectors import published
 from detectors.builtin.catalogue import recipe_for
+from detectors.builtin.mesonet import spec as mesonet_spec
 from detectors.errors import DetectorError
 from detectors.outcome import Status
 from detectors.running.one_video import score_video
-from detectors.system.downloads import sha256_of
+from detectors.system.cache import sha256_of
 from detectors.video.decode import read_still
 from tests.support.clips import portrait
 
@@ -86,7 +86,9 @@ def test_mesoinception_computes_the_published_architecture(shared, weights, vari
 
 
 def test_the_listed_hashes_are_those_of_the_published_files(weights):
-    assert all(sha256_of(weights / file.name) == file.sha256 for file in published.MESONET.values())
+    assert all(
+        sha256_of(weights / file.name) == file.sha256 for file in mesonet_spec.FILES.values()
+    )
 
 
 def test_real_clips_get_a_sensible_status(shared, weights):
@@ -117,7 +119,7 @@ def test_a_cut_off_or_incomplete_file_is_refused_by_name(weights, tmp_path):
 
 
 @pytest.mark.cuda
-@pytest.mark.parametrize("variant", published.MESONET)
+@pytest.mark.parametrize("variant", mesonet_spec.FILES)
 def test_cuda_scores_equal_cpu_scores(weights, variant):
     from detectors.nn.device import choose_device
 

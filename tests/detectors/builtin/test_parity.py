@@ -10,11 +10,12 @@ import numpy as np
 import pytest
 import torch
 
-from detectors import published
 from detectors.builtin.catalogue import recipe_for
+from detectors.builtin.ntech import spec as ntech_spec
 from detectors.builtin.ntech.model import frame_step
 from detectors.builtin.ntech.tracks import follow
 from detectors.builtin.selimsef import model as selimsef
+from detectors.builtin.selimsef import spec as selimsef_spec
 from detectors.errors import DetectorError
 from detectors.faces.face import Frame
 from detectors.faces.mtcnn import Mtcnn
@@ -202,7 +203,7 @@ def test_ntech_keeps_the_contract(shared, third, tmp_path):
 
 
 def test_a_wrong_or_cut_off_checkpoint_is_refused_by_name(checkpoints, tmp_path):
-    whole = checkpoints / "selimsef" / published.SELIMSEF["111_36"].name
+    whole = checkpoints / "selimsef" / selimsef_spec.FILES["111_36"].name
     with whole.open("rb") as file:
         (tmp_path / "cut").write_bytes(file.read(5_000_000))
     with pytest.raises(DetectorError, match="cut is cut off"):
@@ -210,7 +211,7 @@ def test_a_wrong_or_cut_off_checkpoint_is_refused_by_name(checkpoints, tmp_path)
     with pytest.raises(
         DetectorError, match=r"snapshot_100000\.fp16\.pth is not a Selimsef checkpoint"
     ):
-        recipe_for("selimsef", checkpoints / "ntech" / published.NTECH[2]).build(CPU)
+        recipe_for("selimsef", checkpoints / "ntech" / ntech_spec.FILES[2]).build(CPU)
 
 
 @pytest.mark.cuda

@@ -9,16 +9,17 @@ import numpy as np
 import pytest
 import torch
 
-from detectors import published
 from detectors.builtin.catalogue import recipe_for
 from detectors.builtin.ntech import model as ntech
+from detectors.builtin.ntech import spec as ntech_spec
 from detectors.builtin.ntech.tracks import follow
 from detectors.builtin.selimsef import model as selimsef
+from detectors.builtin.selimsef import spec as selimsef_spec
 from detectors.errors import DetectorError
 from detectors.faces.face import Face
 from detectors.nn.checkpoints import read_state
 from detectors.running.one_video import score_video
-from detectors.system.downloads import cache_folder
+from detectors.system.cache import cache_folder
 from detectors.video.decode import Video
 from tests.support.clips import encode, face_clip, grey_frames, tinynet_weights
 from tests.support.contract import assert_keeps_the_contract
@@ -104,7 +105,7 @@ def test_a_track_counts_when_it_is_long_and_once_clear(tmp_path, confidences, cr
 def test_selimsef_takes_the_checkpoints_that_a_folder_has_and_warns_if_not_all(tmp_path, caplog):
     for variant in ("111_36", "999_23"):
         (tmp_path / "weights").mkdir(exist_ok=True)
-        (tmp_path / "weights" / published.SELIMSEF[variant].name).write_text(variant)
+        (tmp_path / "weights" / selimsef_spec.FILES[variant].name).write_text(variant)
     assert [path.read_text() for path in recipe_for("selimsef", tmp_path).weights] == [
         "111_36",
         "999_23",
@@ -118,16 +119,16 @@ def test_selimsef_takes_the_checkpoints_that_a_folder_has_and_warns_if_not_all(t
 def test_ntech_unpacks_its_four_files_and_nothing_else(cli):
     (cache := cache_folder("ntech")).mkdir(parents=True)
     with tarfile.open(cache / "ntech.tar.gz", "w:gz") as tar:
-        for name in (*reversed(published.NTECH), "notes.txt"):
+        for name in (*reversed(ntech_spec.FILES), "notes.txt"):
             member = tarfile.TarInfo(f"weights/ntech/{name}")
             member.size = len(name)
             tar.addfile(member, io.BytesIO(name.encode()))
-    assert tuple(path.read_text() for path in recipe_for("ntech").weights) == published.NTECH
+    assert tuple(path.read_text() for path in recipe_for("ntech").weights) == ntech_spec.FILES
     assert not list(cache.rglob("notes.txt"))
     listing = cli("detectors")[1]
     assert "4 of 4 files" in listing
     assert "not downloaded" in listing
-    (cache / published.NTECH[3]).unlink()
+    (cache / ntech_spec.FILES[3]).unlink()
     with pytest.raises(DetectorError, match=r"lacks .*_re_100k"):
         recipe_for("ntech", cache)
 

@@ -5,10 +5,10 @@ import pytest
 import timm
 import torch
 
-from detectors.base import as_batch
 from detectors.builtin.ntech.networks import _AlongTime
 from detectors.nn.batching import Batcher
 from detectors.nn.fusion import for_inference
+from detectors.nn.tensors import as_batch
 from detectors.recipe import Recipe
 from detectors.system.threads import on_device
 

@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 import torch
 
-from detectors.base import CropDetector, as_batch
+from detectors.base import CropDetector
 from detectors.builtin.tinynet.model import TinyNet, untrained_model
 from detectors.errors import DetectorError
 from detectors.nn.device import choose_device
+from detectors.nn.tensors import as_batch
 from detectors.outcome import Outcome, Status
 from detectors.running.one_video import score_video
 from tests.support.clips import encode, grey_frames, portrait

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,15 +11,25 @@ import torch
 from numpy.typing import NDArray
 from torch import nn
 
-from detectors.base import CropDetector, Trainable, as_batch
-from detectors.errors import UnreadableVideo
-from detectors.faces.face import Frame
-from detectors.video.decode import Pixels, probe, read_frames
+from detectors.nn.tensors import as_batch
+from detectors.video.decode import Pixels
 
 BATCH_SIZE = 32
 EMPHASIS_RATE = 0.05
-MOST_CROPS = 8
-"""Of one video. They are held in memory, and its other frames add little."""
+
+
+@dataclass(frozen=True)
+class Trainable:
+    """A copy of a detector's network, to be trained."""
+
+    model: torch.nn.Module
+    logits: Callable[[torch.Tensor], torch.Tensor]
+    """From a batch of crops to each one's logit of fake."""
+    learning_rate: float
+    at_once: int = 32
+    """How many crops' gradients fit in memory together."""
+    save_folder: Callable[[Path], None] | None = None
+    """For a model that is kept as a folder, and not as a checkpoint of its state."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,17 +39,6 @@ class Examples:
     crops: Sequence[Sequence[Pixels]]
     fake: NDArray[np.bool_]
     cells: NDArray[np.int64]
-
-
-def crops_of(detector: CropDetector, path: Path) -> list[Pixels]:
-    """Some of the very crops that the detector would score."""
-    try:
-        video = probe(path)
-        frames = read_frames(video, detector.frames(video).__contains__)
-        crops = [crop for frame in frames for crop in detector.crops(Frame(*frame))]
-    except UnreadableVideo:
-        return []
-    return crops[:: -(-len(crops) // MOST_CROPS) or 1]
 
 
 def fit(

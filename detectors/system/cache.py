@@ -1,0 +1,22 @@
+"""Where downloads are kept, and how files are told apart."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from pathlib import Path
+
+import platformdirs
+
+
+def cache_root() -> Path:
+    return Path(os.environ.get("EVENFACE_CACHE") or platformdirs.user_cache_dir("evenface"))
+
+
+def cache_folder(detector: str) -> Path:
+    return cache_root() / "weights" / detector
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

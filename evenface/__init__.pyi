@@ -1,0 +1,35 @@
+# The public API. `__init__.py` reads its names from here.
+
+from .errors import InputError as InputError
+from .results import ClaimCheck as ClaimCheck
+from .results import Gate as Gate
+from .results import LabelStatus as LabelStatus
+from .results import Mitigation as Mitigation
+from .results import RunComparison as RunComparison
+from .workflows.audit import audit as audit
+from .workflows.check import check as check
+from .workflows.claims import claims as claims
+from .workflows.compare import compare as compare
+from .workflows.datasheet import datasheet as datasheet
+from .workflows.demo import demo as demo
+from .workflows.doctor import Checkup as Checkup
+from .workflows.doctor import doctor as doctor
+from .workflows.history import history as history
+from .workflows.init import init as init
+from .workflows.label import LabelServer as LabelServer
+from .workflows.label import label_pull as label_pull
+from .workflows.label import label_push as label_push
+from .workflows.label import label_resolve as label_resolve
+from .workflows.label import label_serve as label_serve
+from .workflows.label import label_status as label_status
+from .workflows.list_detectors import list_detectors as list_detectors
+from .workflows.load_run import load_run as load_run
+from .workflows.mitigate import mitigate as mitigate
+from .workflows.permutation_test import permutation_test as permutation_test
+from .workflows.plan import Plan as Plan
+from .workflows.plan import plan as plan
+from .workflows.purge import purge as purge
+from .workflows.report import report as report
+from .workflows.run import run as run
+from .workflows.score import score as score
+from .workspace.stored_run import Run as Run

@@ -1,0 +1,12 @@
+"""The forms in which the public functions take their arguments."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+
+PathLike = str | os.PathLike[str]
+
+
+def listed(names: str | Iterable[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)

@@ -1,0 +1,63 @@
+"""Data and a policy to a record, and a record to a run on disk."""
+
+from __future__ import annotations
+
+import logging
+import pkgutil
+from collections.abc import Sequence
+
+from audit.engine import make_record
+from audit.explanations.permutations import MetricFunction, PermutationRequest
+from audit.inputs.data import AuditData
+from audit.inputs.policy import Policy
+from audit.record.provenance import Provenance
+from audit.record.schema import Record
+from evenface.errors import InputError
+from evenface.steps.rendering import context_to_save, render_documents
+from evenface.workspace.layout import statements_path
+from evenface.workspace.owned import OwnedFolder
+from evenface.workspace.statements_file import offer_statements
+from evenface.workspace.stored_run import Run, write_run
+
+log = logging.getLogger("evenface")
+
+
+def audit_data(
+    data: AuditData,
+    policy: Policy,
+    provenance: Provenance,
+    own_metrics: Sequence[MetricFunction] = (),
+) -> Record:
+    record = make_record(data, policy, provenance, permutation_requests(policy, own_metrics))
+    for warning in record.warnings:
+        log.warning("%s", warning)
+    return record
+
+
+def permutation_requests(
+    policy: Policy, own_metrics: Sequence[MetricFunction] = ()
+) -> list[PermutationRequest]:
+    metrics = [*map(resolve_metric, policy.permute), *own_metrics]
+    return [PermutationRequest(metric) for metric in metrics]
+
+
+def save_run(folder: OwnedFolder, record: Record, data: AuditData, *, report: bool = True) -> Run:
+    """Write a run with its documents. Whatever fails, an earlier run in the folder stays whole."""
+    documents = {}
+    if report:
+        documents = render_documents(context_to_save(folder.path, record))
+        offer_statements(statements_path(folder.path), record)
+    return write_run(folder, record, data, documents)
+
+
+def resolve_metric(name: str) -> str | MetricFunction:
+    """A built-in metric's name as it is, or the function that `module:function` names."""
+    if ":" not in name:
+        return name
+    try:
+        function: MetricFunction = pkgutil.resolve_name(name)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise InputError(
+            f"Cannot import the metric {name} ({error}). Put its folder on PYTHONPATH."
+        ) from error
+    return function

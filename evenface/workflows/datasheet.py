@@ -1,0 +1,62 @@
+"""A video set's datasheet, before any detector has run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from audit.documents.statements import DocumentContext
+from audit.engine import make_record
+from audit.record.anonymous import anonymous as without_names
+from audit.record.provenance import Provenance, without_examples
+from evenface.arguments import PathLike
+from evenface.errors import InputError, as_input_errors
+from evenface.readers.policy_layers import Groups, PolicySource, from_flags, read_policy
+from evenface.readers.table import TableSource
+from evenface.steps.footage import footage_of
+from evenface.steps.rendering import render_datasheet_files
+from evenface.steps.unscored import unscored_set
+from evenface.workspace import layout
+from evenface.workspace.document_folder import DocumentFolder
+from evenface.workspace.statements_file import offer_statements, read_statements
+
+
+@as_input_errors()
+def datasheet(
+    videos: PathLike = ".",
+    *,
+    out: PathLike = ".",
+    groups: Groups = (),
+    numeric: str | Iterable[str] = (),
+    labels: TableSource | None = None,
+    policy: PolicySource | None = None,
+    columns: Mapping[str, str] | None = None,
+    anonymous: bool = False,
+) -> Path:
+    """Write the datasheet of a workspace or a video set before any scoring, and return its path."""
+    folder = DocumentFolder(Path(out), run=None, inputs=[videos, labels, policy])
+    if layout.REPORT in folder.present():
+        raise InputError(f"{out} holds a report, with its own datasheet. Choose another --out.")
+    folder.require_replaceable([layout.DATASHEET, layout.CROISSANT])
+    found = unscored_set(videos, labels, columns, read_policy(policy), from_flags(groups, numeric))
+    space, reader = found.workspace, found.reader
+    home = space.folder if space else Path(out)
+    if space:
+        title = space.config.title
+    else:
+        title = "Video set" if anonymous else Path(videos).resolve().stem
+    provenance = Provenance(
+        title=title,
+        about=space.config.about if space else "",
+        inputs=reader.inputs,
+        notices=reader.notices,
+        notices_without_examples=without_examples(reader.notices),
+        dataset=reader.dataset,
+        footage=footage_of(found.video_set, home),
+    )
+    record = make_record(found.data, found.policy, provenance)
+    statements = read_statements(home / layout.STATEMENTS)
+    offer_statements(home / layout.STATEMENTS, record)
+    shown = without_names(record) if anonymous else record
+    folder.replace(render_datasheet_files(DocumentContext(shown, "", statements)))
+    return Path(out, layout.DATASHEET)

@@ -1,0 +1,51 @@
+"""Starting a workspace."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import pandas as pd
+
+from audit.inputs.data import VIDEO_COLUMNS
+from audit.inputs.policy import Attribute, Policy
+from detectors.external.declarations import Named
+from evenface.arguments import PathLike
+from evenface.errors import InputError, as_input_errors
+from evenface.readers.audit_data import DataReader
+from evenface.readers.video_set import read_video_set
+from evenface.steps.scoring import announce
+from evenface.workspace.config import Config
+from evenface.workspace.layout import (
+    CONFIG,
+    PEOPLE,
+)
+from evenface.workspace.owned import OwnedFolder
+from evenface.workspace.templates import render_config
+from evenface.readers.video_set import describe
+from evenface.workspace.config import relative_path
+
+_USUAL_ATTRIBUTES = ("race", "ethnicity", "gender", "sex", "skin_tone", "age_band")
+
+
+@as_input_errors()
+def init(videos: PathLike, *, out: PathLike = ".") -> pd.DataFrame:
+    """Write a commented `audit.toml` for a video set into `out`, and return the videos found."""
+    folder = Path(out)
+    if (folder / CONFIG).exists():
+        raise InputError(f"{folder / CONFIG} exists already. Edit it, or choose another --out.")
+    video_set = read_video_set(videos)
+    people = next((p for p in (folder / PEOPLE, video_set.root / PEOPLE) if p.is_file()), None)
+    reader, columns = DataReader(), set(video_set.videos.columns) - set(VIDEO_COLUMNS)
+    if people:
+        columns |= set(reader.attribute_names(people))
+    names = {name.removeprefix("face_").removeprefix("body_") for name in columns}
+    usual = {name: Attribute() for name in _USUAL_ATTRIBUTES if name in names}
+    config = Config(
+        videos=relative_path(Path(videos), folder),
+        people=people and relative_path(people, folder),
+        detectors={"mesonet": Named()},
+        policy=Policy(attributes=usual | dict(video_set.attributes)),
+    )
+    announce(video_set)
+    OwnedFolder(folder).write({CONFIG: render_config(config, describe(video_set.videos))})
+    return video_set.videos
