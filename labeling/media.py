@@ -15,13 +15,13 @@ from PIL import Image, ImageOps
 
 from detectors.base import evenly_spaced
 from detectors.errors import UnreadableVideo
-from detectors.video.resizing import resize
 from detectors.faces.crops import square_crop
 from detectors.faces.face import FaceFinder
 from detectors.faces.mtcnn import STRICT_THRESHOLDS, Mtcnn
 from detectors.nn.device import choose_device
 from detectors.video.decode import Pixels, Video, probe, read_frames
 from detectors.video.encode import write_clip
+from detectors.video.resizing import resize
 from labeling.files import replacing
 from labeling.form import FPS
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import stats
 
+from audit.inference.family import all_comparisons
 from audit.inputs.measures import MEASURES
 from audit.inputs.policy import Attribute, Policy
 from audit.inputs.study import Study
@@ -22,7 +23,6 @@ from benchmarks.calibration.designs import (
     population,
     simulate,
 )
-from audit.inference.family import all_comparisons
 
 ALPHA = 0.05
 POPULATION = 40_000
@@ -93,7 +93,9 @@ def _audits(
     design: Design, rng: np.random.Generator, count: int, shift: float
 ) -> Iterator[list[Comparison]]:
     for _ in range(count):
-        yield all_comparisons(Study(simulate(design, rng, shift=shift), POLICY), DETECTOR, advise=False)
+        yield all_comparisons(
+            Study(simulate(design, rng, shift=shift), POLICY), DETECTOR, advise=False
+        )
 
 
 def _is_fair(design: Design, row: Comparison) -> bool:

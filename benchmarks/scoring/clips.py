@@ -10,8 +10,8 @@ import av
 import cv2
 import numpy as np
 
-from detectors.video.resizing import resize
 from detectors.video.decode import Pixels, read_still
+from detectors.video.resizing import resize
 
 WIDTH, HEIGHT, FPS, FRAMES = 1920, 1080, 30, 300
 

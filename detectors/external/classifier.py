@@ -14,13 +14,13 @@ from detectors.errors import DetectorError
 from detectors.external.declarations import Classifier
 from detectors.external.runtimes import Network, load_network, save_folder
 from detectors.faces.crops import aligned_crop, square_crop
-from detectors.video.resizing import resize
 from detectors.faces.face import Face, Frame
 from detectors.faces.mtcnn import STRICT_THRESHOLDS, Mtcnn
 from detectors.nn.tensors import normalized
 from detectors.nn.training import Trainable
 from detectors.recipe import Recipe
 from detectors.video.decode import Pixels, Video
+from detectors.video.resizing import resize
 
 BOX_SCALE, ALIGNED_SCALE = 1.3, 2.86
 _POOLS: dict[str, Callable[[Probabilities], float]] = {

@@ -46,5 +46,3 @@ def aligned_crop(pixels: Pixels, face: Face, *, span: float, size: int) -> Pixel
     # Cut at full size first: warping straight to a smaller square would alias.
     square = cv2.warpAffine(pixels, turn, (side, side), borderMode=cv2.BORDER_REFLECT_101)
     return resize(np.asarray(square, dtype=np.uint8), size, size)
-
-

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import shutil
+import sys
 import tarfile
 import tempfile
 import zlib
@@ -19,6 +20,7 @@ from detectors.system.cache import sha256_of
 log = logging.getLogger("evenface")
 
 TIMEOUT_SECONDS = 30
+RETRIES = 2
 
 
 @dataclass(frozen=True)
@@ -80,23 +82,29 @@ def hub_folder(repository: str) -> Path:
 
 
 def _download(file: PublishedFile, path: Path) -> None:
+    """Download a file, which gets its name only once it is whole and checked."""
+    import pooch  # Slow to import, and few runs need it.
+
     log.info("Downloading %s", file.url)
+    pooch.get_logger().setLevel(logging.WARNING)
+    store = pooch.Pooch(
+        path.parent,
+        base_url="",
+        registry={path.name: file.sha256},
+        urls={path.name: file.url},
+        retry_if_failed=RETRIES,
+    )
+    downloader = pooch.HTTPDownloader(progressbar=sys.stderr.isatty(), timeout=TIMEOUT_SECONDS)
     advice = f"Get it from {file.url} and save it as {path}, or name a copy with --weights."
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        # The file gets its name only once it is whole and checked.
-        with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-            partial = Path(scratch) / path.name
-            with requests.get(file.url, stream=True, timeout=TIMEOUT_SECONDS) as response:
-                response.raise_for_status()
-                with partial.open("wb") as out:
-                    out.writelines(response.iter_content(1 << 20))
-            if file.sha256 and sha256_of(partial) != file.sha256:
-                raise DetectorError(f"The download of {file.name} has the wrong SHA-256. {advice}")
-            partial.replace(path)
+        store.fetch(path.name, downloader=downloader)
     except OSError as error:
         raise DetectorError(
             f"Could not download {file.name} ({_cause(error)}). {advice}"
+        ) from error
+    except ValueError as error:
+        raise DetectorError(
+            f"The download of {file.name} has the wrong SHA-256. {advice}"
         ) from error
 
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from detectors.video.resizing import resize
 from detectors.video.conditions import GENTLE_CRF, Condition
 from detectors.video.decode import Pixels, probe, read_frames
 from detectors.video.encode import write_clip
+from detectors.video.resizing import resize
 
 
 def degrade(source: Path, condition: Condition, target: Path) -> None:

@@ -1,12 +1,11 @@
 """Scaling a picture."""
 
 from __future__ import annotations
-import math
+
 import cv2
 import numpy as np
-from detectors.faces.face import Face
-from detectors.video.decode import Pixels
 
+from detectors.video.decode import Pixels
 
 
 def resize(pixels: Pixels, width: int, height: int) -> Pixels:
@@ -14,5 +13,3 @@ def resize(pixels: Pixels, width: int, height: int) -> Pixels:
     shrinking = max(width, height) < max(pixels.shape[:2])
     method = cv2.INTER_AREA if shrinking else cv2.INTER_CUBIC
     return np.asarray(cv2.resize(pixels, (width, height), interpolation=method), dtype=np.uint8)
-
-

@@ -15,7 +15,7 @@ from audit.record.changes import Change, RunComparison
 from audit.record.follow_ups import ClaimCheck
 from audit.record.mitigation import Mitigation
 from evenface.cli.summaries import show_item, show_table, wrapped
-from evenface.cli.terminal import say
+from evenface.cli.terminal import say, say_table
 from evenface.workflows.history import RATES
 from evenface.workspace.layout import HISTORY
 
@@ -111,4 +111,4 @@ def _show_changes(changes: Sequence[Change]) -> None:
 
 
 def _show_sheet(sheet: follow_up_tables.Sheet) -> None:
-    show_table(pd.DataFrame(sheet.rows, columns=list(sheet.headers)))
+    say_table(sheet.headers, sheet.rows)

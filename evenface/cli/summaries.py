@@ -13,7 +13,7 @@ from audit.documents import wording
 from audit.documents.findings import Findings, Folded
 from audit.inputs.measures import MEASURES
 from audit.model import defined
-from evenface.cli.terminal import say
+from evenface.cli.terminal import say, say_table
 from evenface.readers.video_set import describe
 from evenface.workflows.plan import Plan
 from evenface.workspace.document_folder import DocumentFolder
@@ -134,10 +134,7 @@ def show_checkup(checkup: Checkup) -> None:
 
 
 def show_table(table: pd.DataFrame) -> None:
-    lines = [list(table.columns), *table.astype(str).to_numpy().tolist()]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        say("  ".join(map(str.ljust, line, widths)).rstrip())
+    say_table(list(table.columns), table.astype(str).to_numpy().tolist())
 
 
 def _reach(ratio: float, rate: float) -> str:

@@ -117,23 +117,25 @@ def _is_by_column(item: Any) -> bool:
 def _delimited(text: str, name: str, is_header: IsHeader) -> pd.DataFrame:
     top = text[: 1 << 20].split("\n")[:ROWS_ABOVE_HEADER]
     try:
-        options = [
-            (d, [next(csv.reader([line], delimiter=d), []) for line in top]) for d in DELIMITERS
-        ]
+        split_by = {
+            delimiter: [next(csv.reader([line], delimiter=delimiter), []) for line in top]
+            for delimiter in DELIMITERS
+        }
     except csv.Error as error:
         raise InputError(f"{name} cannot be read as a table ({error}). Save it as CSV.") from error
-    headers = [
-        (len(rows[row]), delimiter, row, rows[row])
-        for delimiter, rows in options
+    header_rows = {
+        delimiter: row
+        for delimiter, rows in split_by.items()
         if (row := _header_row(rows, is_header)) is not None
-    ]
-    if not headers:
-        return pd.DataFrame(columns=max((rows[0] for _, rows in options), key=len))
-    _, delimiter, row, header = max(headers, key=lambda found: found[0])
+    }
+    if not header_rows:
+        return pd.DataFrame(columns=max((rows[0] for rows in split_by.values()), key=len))
+    # The right delimiter is the one that gives the header the most cells.
+    delimiter = max(header_rows, key=lambda each: len(split_by[each][header_rows[each]]))
+    row = header_rows[delimiter]
+    header = split_by[delimiter][row]
     check_size(name, text.count("\n") - row - 1, len(header))
     start = sum(len(line) + 1 for line in top[: row + 1])
-    if (plain := _plain_rows(text[start:].encode(), delimiter, len(header))) is not None:
-        return numbered(plain, row + 2).set_axis(header, axis=1)
     quoting = f"Put quotes around values that hold {delimiter!r}."
     # The blank first line fixes the width, and leaves room to notice a row with a cell too many.
     body = f"{delimiter * len(header)}\n{text[start:]}".encode()
@@ -163,24 +165,6 @@ def _delimited(text: str, name: str, is_header: IsHeader) -> pd.DataFrame:
             + quoting
         )
     return frame.iloc[:, :-1].set_axis(header, axis=1)
-
-
-def _plain_rows(body: bytes, delimiter: str, width: int) -> pd.DataFrame | None:
-    """Arrow is many times quicker than pandas, for text with no quotes and no ragged rows."""
-    if b'"' in body:
-        return None
-    names = [str(number) for number in range(width)]
-    try:
-        table = pyarrow.csv.read_csv(
-            pyarrow.BufferReader(body),
-            pyarrow.csv.ReadOptions(column_names=names),
-            pyarrow.csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pyarrow.large_string())),
-        )
-    except pyarrow.ArrowInvalid:
-        return None
-    frame: pd.DataFrame = table.to_pandas()
-    return frame
 
 
 def _header_row(rows: Sequence[Sequence[str]], is_header: IsHeader) -> int | None:

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-import codecs
+import math
 from pathlib import Path
+
+import charset_normalizer
 
 from evenface.errors import InputError
 from evenface.readers.limits import MOST_BYTES
+
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 
 
 def read_bytes(path: Path) -> bytes:
@@ -22,17 +26,17 @@ def read_bytes(path: Path) -> bytes:
 
 
 def decode(raw: bytes, name: str) -> str:
-    if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encodings = ["utf-16"]
-    elif b"\0" in raw[:2]:
-        encodings = ["utf-16-be" if raw[0] == 0 else "utf-16-le"]
-    else:
-        encodings = ["utf-8-sig", "cp1252"]
-    for encoding in encodings:
-        try:
-            text = raw.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if "\0" not in text:
-            return text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
-    raise InputError(f"{name} is not a text file. Save it as CSV in UTF-8.")
+    """Turn a file's bytes into text with plain line ends."""
+    # It judges by the header alone, and gives up on nothing that decodes. Cells of ids, numbers
+    # and names are no prose, and would have it take some UTF-8 for Windows-1252.
+    found = charset_normalizer.from_bytes(
+        raw,
+        cp_isolation=ENCODINGS,
+        steps=1,
+        chunk_size=16,
+        threshold=math.inf,
+        preemptive_behaviour=False,
+    ).best()
+    if found is None or "\0" in str(found):
+        raise InputError(f"{name} is not a text file. Save it as CSV in UTF-8.")
+    return str(found).replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")

@@ -12,17 +12,15 @@ from detectors.external.declarations import Named
 from evenface.arguments import PathLike
 from evenface.errors import InputError, as_input_errors
 from evenface.readers.audit_data import DataReader
-from evenface.readers.video_set import read_video_set
+from evenface.readers.video_set import describe, read_video_set
 from evenface.steps.scoring import announce
-from evenface.workspace.config import Config
+from evenface.workspace.config import Config, relative_path
 from evenface.workspace.layout import (
     CONFIG,
     PEOPLE,
 )
 from evenface.workspace.owned import OwnedFolder
 from evenface.workspace.templates import render_config
-from evenface.readers.video_set import describe
-from evenface.workspace.config import relative_path
 
 _USUAL_ATTRIBUTES = ("race", "ethnicity", "gender", "sex", "skin_tone", "age_band")
 

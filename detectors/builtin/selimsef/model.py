@@ -12,7 +12,6 @@ from torch import nn
 
 from detectors.base import CropDetector, Probabilities, evenly_spaced
 from detectors.faces.crops import Box, cut
-from detectors.video.resizing import resize
 from detectors.faces.face import Face, Frame
 from detectors.faces.mtcnn import Mtcnn
 from detectors.nn.checkpoints import load_into
@@ -21,6 +20,7 @@ from detectors.nn.tensors import normalized
 from detectors.nn.training import Trainable
 from detectors.recipe import Recipe
 from detectors.video.decode import Pixels, Video
+from detectors.video.resizing import resize
 
 FRAMES = 32
 SIZE = 380

@@ -5,10 +5,10 @@ import torch
 from facenet_pytorch import MTCNN
 
 from detectors.faces.crops import aligned_crop
-from detectors.video.resizing import resize
 from detectors.faces.face import Face
 from detectors.faces.mtcnn import Mtcnn
 from detectors.video.decode import probe, read_frames
+from detectors.video.resizing import resize
 from tests.support.clips import portrait
 
 CPU = torch.device("cpu")

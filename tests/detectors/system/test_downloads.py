@@ -3,6 +3,7 @@ import socket
 import tarfile
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
 
 import pytest
 
@@ -15,7 +16,8 @@ CONTENT = b"weights" * 1000
 class Publisher(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests += 1
-        self.send_response(404 if self.path == "/gone" else 200)
+        is_busy = self.path == "/busy" and self.server.requests == 1
+        self.send_response(404 if self.path == "/gone" else 503 if is_busy else 200)
         self.send_header("Content-Length", str(len(CONTENT)))
         self.end_headers()
         self.wfile.write({"/cut": CONTENT[:100], "/other": CONTENT.upper()}.get(self.path, CONTENT))
@@ -33,6 +35,11 @@ def publisher():
         server.shutdown()
 
 
+@pytest.fixture(autouse=True)
+def no_pause_between_tries(monkeypatch):
+    monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda seconds: None))
+
+
 def published(port, path):
     return PublishedFile(
         "w.h5", f"http://127.0.0.1:{port}{path}", hashlib.sha256(CONTENT).hexdigest()
@@ -43,6 +50,11 @@ def test_a_file_is_downloaded_once(publisher, tmp_path):
     file = published(publisher.server_port, "/w.h5")
     assert [fetch(file, tmp_path).read_bytes() for _ in range(2)] == [CONTENT] * 2
     assert publisher.requests == 1
+
+
+def test_a_download_that_fails_once_is_tried_again(publisher, tmp_path):
+    assert fetch(published(publisher.server_port, "/busy"), tmp_path).read_bytes() == CONTENT
+    assert publisher.requests == 2
 
 
 @pytest.mark.parametrize(

@@ -113,7 +113,7 @@ def test_cards(words):
     ("limit", "message"),
     [
         ("text.MOST_BYTES", "is larger than"),
-        ("formats.MOST_ROWS", "has 8 rows"),
+        ("table_formats.MOST_ROWS", "has 8 rows"),
         ("scores.MOST_DETECTORS", "2 values of detector"),
         ("video_rows.MOST_SPLITS", "2 values of split"),
     ],

@@ -52,6 +52,8 @@ SAVED_AS = {
     "tabs": CLEAN.replace(",", "\t"),
     "bom and crlf": CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
     "utf-16": CLEAN.encode("utf-16"),
+    "utf-16 without a mark": CLEAN.encode("utf-16-le"),
+    "utf-16 big-endian without a mark": CLEAN.encode("utf-16-be"),
     "windows-1252": CLEAN.encode("cp1252"),
     "title and blank rows": "Audit, final\n\n" + CLEAN.replace("a/3", ",,,,\n\na/3"),
     "index column": FRAME.to_csv(),
@@ -228,3 +230,12 @@ def test_detectors_that_differ_in_case_are_never_merged():
     assert scores.groupby("detector")["score"].max().to_dict() == {"Net": 0.2, "net": 0.9}
     with pytest.raises(evenface.InputError, match="'Net' and 'net', on different videos"):
         DataReader().scores(table.iloc[[0, 3]], None, ScoreFormat())
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize("title", ["", "Prüfung für März\n", "Résultats\n"])
+@pytest.mark.parametrize("group", ["Métis", "ÄÖÜ €5", "“São”", "é"])
+def test_accents_and_symbols_come_through_in_every_encoding(write, encoding, title, group):
+    rows = "".join(f"{number}.mp4,real,0.5,{group}\n" for number in range(40))
+    data, _ = read(write(f"{title}video,label,score,race\n{rows}".encode(encoding)))
+    assert set(data.videos["race"]) == {group}
