@@ -18,7 +18,7 @@ _THOUSANDS_OR_DECIMAL = r"[+-]?[1-9]\d{0,2},\d{3}"
 def parse_numbers(text: pd.Series[str]) -> pd.Series[float]:
     """Read a column, with decimal commas and percentages. What is no finite number is NaN."""
     with suppress(pyarrow.ArrowInvalid):  # Most columns hold plain numbers and nothing else.
-        plain = pyarrow.array(text, pyarrow.large_string()).clusters(pyarrow.float64())
+        plain = pyarrow.array(text, pyarrow.large_string()).cast(pyarrow.float64())
         if pyarrow.compute.all(pyarrow.compute.is_finite(plain)).as_py():
             return pd.Series(np.asarray(plain, dtype=np.float64), text.index, dtype=float)
     is_percentage = text.str.endswith("%", na=False)

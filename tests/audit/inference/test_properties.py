@@ -18,7 +18,7 @@ def audit(table, reference="A", **options):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_row_order_changes_nothing(seed):
     table = clustered(seed, (9, 6, 4), shift=1, swaps=True)
-    shuffled = table.predictions(frac=1, random_state=seed)
+    shuffled = table.sample(frac=1, random_state=seed)
     pd.testing.assert_frame_equal(audit(table), audit(shuffled), check_exact=True)
 
 
