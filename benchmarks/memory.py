@@ -18,7 +18,8 @@ def peak_gigabytes(process: int | str = "self") -> float:
 
 def measured(command: Sequence[str | Path]) -> tuple[float, float]:
     """A command's seconds, and the sum of its own peak and its children's in gigabytes."""
-    started, peaks = time.perf_counter(), dict[str, float]()
+    started = time.perf_counter()
+    peaks = dict[str, float]()
     quiet = subprocess.DEVNULL
     with subprocess.Popen(command, stdout=quiet, stderr=quiet) as process:
         while process.poll() is None:

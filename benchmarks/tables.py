@@ -30,26 +30,28 @@ def main() -> None:
         for work, videos, flags in (("rates", 50_000, RATES), ("documents", 5_000, [])):
             if work in options.work:
                 table = _scores(videos)
-                (ours, gigabytes), theirs = _audit(table, folder, flags), _fairlearn(table)
+                ours, gigabytes = _audit(table, folder, flags)
+                theirs = _fairlearn(table)
                 figures = (
                     f"{theirs:.0f} s | {ours:.1f} s | {theirs / ours:.1f} | {gigabytes:.1f} GB"
                 )
                 print(f"| {work}, {videos:,} videos | {figures} |", flush=True)
-        for videos in (1_000_000, 10_000_000) if "scale" in options.work else ():
-            seconds, gigabytes = _audit(_scores(videos), folder, RATES)
-            print(
-                f"| rates, {videos:,} videos | | {seconds:.1f} s | | {gigabytes:.1f} GB |",
-                flush=True,
-            )
+        if "scale" in options.work:
+            for videos in (1_000_000, 10_000_000):
+                seconds, gigabytes = _audit(_scores(videos), folder, RATES)
+                figures = f"| {seconds:.1f} s | | {gigabytes:.1f} GB"
+                print(f"| rates, {videos:,} videos | {figures} |", flush=True)
 
 
 def _scores(videos: int) -> pd.DataFrame:
     """People have 80 videos each, as in the DFDC preview, and every fake is a swap."""
-    rng, people = np.random.default_rng(0), videos // 80
+    rng = np.random.default_rng(0)
+    people = videos // 80
     race = pd.Categorical.from_codes(
         rng.choice(4, people, p=[0.6, 0.2, 0.1, 0.1]), pd.Index(list("ABCD"))
     )
-    fake, body = rng.random(videos) < 0.75, rng.integers(people, size=videos)
+    fake = rng.random(videos) < 0.75
+    body = rng.integers(people, size=videos)
     face = np.where(fake, rng.integers(people, size=videos), body)
     logit = np.where(fake, 2.2, -2.5) + rng.normal(size=people)[face] + rng.normal(0, 1.5, videos)
     return pd.DataFrame(

@@ -51,8 +51,10 @@ _COUNT_FIELDS = dict.fromkeys(("attribute", "group", "role", "split"), "sc:Text"
 
 def render_croissant(context: DocumentContext) -> str:
     """Render the metadata. What has no answer is left out, unless Croissant requires it."""
-    record, answers = context.record, context.statements.dataset
-    attributes, about = record.overview.attributes, record.provenance.about
+    record = context.record
+    answers = context.statements.dataset
+    attributes = record.overview.attributes
+    about = record.provenance.about
     limits = [*facts.thin_groups(record), *facts.leaks(record), answers.get("not_for", "")]
     required, caveat = _required_fields(answers, record)
     content = {

@@ -18,7 +18,8 @@ def share_fake(count: Count) -> float | None:
 
 
 def size(record: Record) -> str:
-    whole, unnamed = record.overview.splits[ALL], record.overview.unidentified_videos
+    whole = record.overview.splits[ALL]
+    unnamed = record.overview.unidentified_videos
     who = f". {unnamed:,} name no person" if unnamed else f" of {wording.people(whole.people)}"
     return (
         f"{wording.plural(whole.videos, 'video')} ({whole.real:,} real, {whole.fake:,} fake){who}."
@@ -44,7 +45,8 @@ def balance(record: Record, attribute: AttributeOverview) -> str:
 
 
 def leaks(record: Record) -> Iterator[str]:
-    overview, footage = record.overview, record.provenance.footage
+    overview = record.overview
+    footage = record.provenance.footage
     if {"train", "test"} <= overview.splits.keys():
         shared = overview.people_in_train_and_test
         unit = (

@@ -59,22 +59,22 @@ class CropDetector(ABC):
 
     @abstractmethod
     def frames(self, video: Video) -> Container[int]:
-        """The numbers of the frames to look at."""
+        """Give the numbers of the frames to look at."""
 
     @abstractmethod
     def crops(self, frame: Frame) -> list[Pixels]:
-        """The RGB crops of one frame, all of one size. None if it shows no face."""
+        """Cut the RGB crops of one frame, all of one size. None if it shows no face."""
 
     @abstractmethod
     def network(self, crops: torch.Tensor) -> torch.Tensor:
-        """P(fake) for each crop, from a batch of shape (crops, 3, height, width) scaled 0 to 1."""
+        """Give P(fake) for a batch of shape (crops, 3, height, width), scaled from 0 to 1."""
 
     def pool(self, probabilities: Probabilities) -> float:
-        """The video's score, from what `network` gave for its crops in frame order."""
+        """Give the video's score, from what `network` gave for its crops in frame order."""
         return float(probabilities.mean())
 
     def trainable(self) -> Trainable | None:
-        """None unless its network can be trained and saved in a form that it loads."""
+        """Copy its network for training, if it can be trained and saved in a form that it loads."""
         return None
 
     def scan(self, video: Video) -> Scan:
@@ -97,7 +97,7 @@ class CropDetector(ABC):
 
 
 def evenly_spaced(count: int, frames: int) -> set[int]:
-    """From the first frame to the last. A short video gives each of its frames once."""
+    """Pick frames from the first frame to the last. A short video gives each of its frames once."""
     return set(np.linspace(0, frames - 1, count).astype(int).tolist())
 
 

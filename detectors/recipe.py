@@ -27,7 +27,10 @@ PIPELINE_VERSION = 1
 
 @dataclass(frozen=True)
 class Recipe:
-    """Cheap to make and to send to a worker: a run with nothing new to score loads no torch."""
+    """All that decides a detector's scores.
+
+    Cheap to make and to send to a worker: a run with nothing new to score loads no torch.
+    """
 
     identity: str
     """Names this kind of detector in its scores' keys, and so must never change."""
@@ -60,7 +63,7 @@ class Recipe:
         return replace(self, place={**self.place, **more})
 
     def hashed(self, hash_of: Callable[[Path], str]) -> Recipe:
-        """With hashes from a cache, since reading large weights is most of an idle run."""
+        """Copy it with hashes from a cache, since reading large weights is most of an idle run."""
         return replace(self, known_hashes=tuple(map(hash_of, self.weights)))
 
     @cached_property

@@ -29,7 +29,7 @@ def shortened(text: str, most: int = LONGEST_MESSAGE) -> str:
 
 @contextmanager
 def as_input_errors() -> Iterator[None]:
-    """The packages below cannot import `InputError`, so theirs are translated at the door."""
+    """Translate the errors of the packages below, which cannot import `InputError`."""
     try:
         yield
     except (AuditError, DetectorError, LabelingError) as error:

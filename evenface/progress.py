@@ -20,7 +20,7 @@ SECONDS_BETWEEN_LINES = 10
 
 
 def tracked(items: Iterable[T], total: int, doing: str) -> Iterator[T]:
-    """A bar on a terminal. Elsewhere, such as in a CI log, a line now and then."""
+    """Show progress as a bar on a terminal. Elsewhere, such as in a CI log, a line now and then."""
     if stderr.is_terminal:
         columns = "{task.description}", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
         with Progress(

@@ -43,7 +43,10 @@ def form_of(scheme: Scheme) -> str:
 
 
 def hotkeys(scheme: Scheme) -> dict[str, dict[str, str]]:
-    """By question and answer. Each question gets a row of the keyboard, while keys last."""
+    """Assign keys, by question and answer.
+
+    Each question gets a row of the keyboard, while keys last.
+    """
     rows = list(_KEYBOARD_ROWS)
     keys: dict[str, dict[str, str]] = {}
     for name, question in scheme.questions.items():
@@ -60,7 +63,7 @@ def hotkeys(scheme: Scheme) -> dict[str, dict[str, str]]:
 
 
 def answers_on(form: str) -> set[tuple[str, str]]:
-    """Each question's name with each of its answers, as they would be stored."""
+    """List each question's name with each of its answers, as they would be stored."""
     return {
         (question.get("name", ""), choice.get("alias") or choice.get("value", ""))
         for question in fromstring(form).iter("Choices")

@@ -25,11 +25,15 @@ from detectors.video.resizing import resize
 from labeling.files import replacing
 from labeling.form import FPS
 
-STRIP, CLIP = "strip.jpg", "clip.mp4"
-TILES, TILE = 5, 256
+STRIP = "strip.jpg"
+CLIP = "clip.mp4"
+TILES = 5
+TILE = 256
 MOST_VIDEOS = 12
 """How many of a person's videos are searched for a face."""
-FRAMES_SEARCHED, CLIP_SECONDS, CLIP_SIDE = 4, 3, 640
+FRAMES_SEARCHED = 4
+CLIP_SECONDS = 3
+CLIP_SIDE = 640
 
 # Neutral, since a coloured surround shifts how skin is seen.
 _GREY = (128, 128, 128)
@@ -65,7 +69,7 @@ def make_media(videos: Sequence[Path], finder: FaceFinder, folder: Path) -> bool
 
 
 def thumbnail(videos: Sequence[Path]) -> str | None:
-    """The data URL of a small picture of the first face that is found."""
+    """Make the data URL of a small picture of the first face that is found."""
     shots = (shot for path in videos[:MOST_VIDEOS] for shot in _shots(path, default_finder()))
     if (shot := next((shot for shot in shots if shot.clarity), None)) is None:
         return None
@@ -94,7 +98,10 @@ def _shots(path: Path, finder: FaceFinder) -> list[_Shot]:
 
 
 def _strip(shots: list[_Shot]) -> Image.Image:
-    """Always of one size, so that the form does not jump from task to task."""
+    """Put crops side by side.
+
+    Always of one size, so that the form does not jump from task to task.
+    """
     strip = Image.new("RGB", (TILES * TILE, TILE), _GREY)
     width = TILE if shots[0].clarity else strip.width // 3
     for place, shot in enumerate(shots):
@@ -104,7 +111,7 @@ def _strip(shots: list[_Shot]) -> Image.Image:
 
 
 def _opening(video: Video) -> Iterator[Pixels]:
-    """The first seconds, at the player's rate."""
+    """Read the first seconds, at the player's rate."""
     shown = (np.arange(CLIP_SECONDS * FPS) * (video.fps or FPS) / FPS).astype(int).tolist()
     frames = islice(read_frames(video, shown.__contains__), len(set(shown)))
     return chain.from_iterable([_shrunk(pixels)] * shown.count(n) for n, pixels in frames)

@@ -23,10 +23,14 @@ TOKEN_VARIABLE = "LABEL_STUDIO_API_KEY"
 
 
 class Project:
-    """It is found by a mark in its description, so making it twice never gives two."""
+    """A workspace's project on a server.
+
+    It is found by a mark in its description, so making it twice never gives two.
+    """
 
     def __init__(self, client: Any, access: Access, mark: str) -> None:
-        self._client, self._access = client, access
+        self._client = client
+        self._access = access
         self._description = f"Made by Evenface for workspace {mark}. Please keep this line."
         self._found = next(
             (found for found in client.projects.list() if mark in (found.description or "")), None
@@ -47,7 +51,7 @@ class Project:
 
     @property
     def labelling_link(self) -> str:
-        """Only this page hides the other annotators' answers."""
+        """The link for annotators. Only this page hides the other annotators' answers."""
         return f"{self._public_url}/projects/{self._id}/data?labeling=1"
 
     @property
@@ -78,9 +82,13 @@ class Project:
         projects.update(self._id, **settings)
 
     def form_problem(self, scheme: Scheme) -> str | None:
-        """Replacing a form that offers more than the scheme would strand the answers given."""
+        """Say why the server's form cannot be replaced, if it cannot.
+
+        Replacing a form that offers more than the scheme would strand the answers given.
+        """
         offered = answers_on(self._found.label_config) if self._found else set()
-        for name, answer in sorted(offered - answers_on(form_of(scheme))):
+        if stranded := offered - answers_on(form_of(scheme)):
+            name, answer = min(stranded)
             return (
                 f"The form on the server offers {answer!r} for {name}, and audit.toml does not. "
                 f"Add it under [labeling.questions.{name}], or take it off the form in the "
@@ -89,13 +97,20 @@ class Project:
         return None
 
     def serve_files_from(self, folder: Path) -> None:
-        """Without a storage that covers them, local files give 404. It must never be synced."""
-        storages, path = self._client.import_storage.local, str(folder.resolve())
+        """Have the server show a folder's files.
+
+        Without a storage that covers them, local files give 404. It must never be synced.
+        """
+        storages = self._client.import_storage.local
+        path = str(folder.resolve())
         if path not in [storage.path for storage in storages.list(project=self._id)]:
             storages.create(project=self._id, path=path, title="subjects", use_blob_urls=False)
 
     def tasks(self) -> list[Task]:
-        """With their annotations. An export would leave a copy of every face on the server."""
+        """List the tasks with their annotations.
+
+        An export would leave a copy of every face on the server.
+        """
         pager = self._client.tasks.list(project=self._id, fields="all", page_size=200)
         tasks = {
             task.id: {"id": task.id, "data": task.data, "annotations": task.annotations or []}
@@ -109,7 +124,7 @@ class Project:
         self._client.projects.import_tasks(self._id, request=[{"data": data}])
 
     def change(self, task: Task, data: dict[str, str]) -> None:
-        """Its annotations are kept."""
+        """Change a task's data. Its annotations are kept."""
         self._client.tasks.update(task["id"], data=task["data"] | data)
 
     def annotators(self) -> dict[int, str]:
@@ -118,13 +133,17 @@ class Project:
 
 @contextmanager
 def connected(access: Access, mark: str) -> Iterator[Project]:
-    """Whatever fails inside gets a message of ours: the SDK's own can hold the token."""
+    """Connect to a project.
+
+    Whatever fails inside gets a message of ours: the SDK's own can hold the token.
+    """
     require_sdk()
     import httpx
     from label_studio_sdk import LabelStudio
     from label_studio_sdk.core.api_error import ApiError
 
-    url, token = checked_url(access.url), access.token.strip()
+    url = checked_url(access.url)
+    token = access.token.strip()
     if not (token.isascii() and token.isprintable() and token):
         raise LabelingError(f"Put your token for {url} into the variable {TOKEN_VARIABLE}.")
     try:

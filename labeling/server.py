@@ -63,7 +63,10 @@ class Home:
             raise LabelingError(f"{self.secrets} is damaged. Restore it from a backup.") from None
 
     def remember(self, url: str, public_url: str | None) -> Access:
-        """The account is made on the first start, so its secrets never change."""
+        """Store how to reach the server.
+
+        The account is made on the first start, so its secrets never change.
+        """
         known = self.access() or Access(url, secrets.token_hex(20), password=secrets.token_hex(16))
         access = Access(url, known.token, public_url, known.username, known.password)
         with replacing(self.secrets) as partial:
@@ -130,7 +133,7 @@ def _install_step(*command: str | Path) -> None:
 
 
 def _require_free(port: int) -> None:
-    """The server would move to another port without a word."""
+    """Refuse a port that is in use. The server would move to another port without a word."""
     try:
         socket.create_server((LOOPBACK, port)).close()
     except (OSError, OverflowError) as error:

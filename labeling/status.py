@@ -34,18 +34,21 @@ def status_of(
     tasks: int,
     labelling_link: str,
 ) -> LabelStatus:
-    agreement, disputes = [], []
+    agreement = []
+    disputes = []
     for name, question in scheme.questions.items():
         if (cast := votes[votes["attribute"] == name]).empty:
             continue
         found = agreement_of(cast, question.choices if question.ordinal else None)
         agreement.append({"attribute": name, **found.model_dump()})
-        counts, labels = tally(cast), majorities(cast)
+        counts = tally(cast)
+        labels = majorities(cast)
         ties = tied(counts)
         for person in counts.index[disputed(counts)]:
             split = ", ".join(f"{answer} ({n})" for answer, n in counts.loc[person].items() if n)
             decided = decisions.get((person, name))
-            basis = "decision" if decided else "tie" if ties[person] else "majority"
+            by_votes = "tie" if ties[person] else "majority"
+            basis = "decision" if decided else by_votes
             disputes.append((person, name, split, decided or labels[person], basis))
     disputes.sort(key=lambda dispute: dispute[-1] != "tie")
     annotations = votes.drop_duplicates(["person", "annotator"])

@@ -21,7 +21,7 @@ class Subject:
 
 
 def code_of(name: str) -> str:
-    """What annotators see in place of an id or a file name, which may give the answer away.
+    """Make what annotators see in place of an id or a file name, which may give the answer away.
 
     It depends on the name alone, so an export can be joined without the workspace.
     """
@@ -29,7 +29,7 @@ def code_of(name: str) -> str:
 
 
 def subjects_of(data: AuditData) -> list[Subject]:
-    """Everyone whose face is shown: from their real videos, or failing that from the swaps.
+    """List everyone whose face is shown: from their real videos, or failing that from the swaps.
 
     Those of the split that findings come from are first. The order is otherwise arbitrary but
     fixed, so a larger sample contains a smaller one.

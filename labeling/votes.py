@@ -16,7 +16,7 @@ ANSWER_COLUMNS = ("person", "attribute", "annotator", "value", "answered", "edit
 
 
 def answers_in(tasks: Iterable[Mapping[str, Any]], names: Mapping[int, str]) -> pd.DataFrame:
-    """Of tasks as Label Studio lists or exports them. Skips and drafts are no answers."""
+    """Read the answers in Label Studio's tasks. Skips and drafts are no answers."""
 
     def name(user: Any) -> str:
         number = user["id"] if isinstance(user, dict) else user
@@ -38,7 +38,10 @@ def answers_in(tasks: Iterable[Mapping[str, Any]], names: Mapping[int, str]) -> 
 
 
 def as_votes(answers: pd.DataFrame) -> pd.DataFrame:
-    """Each annotator's latest answers. “Cannot tell” and “Several people” are votes for unknown."""
+    """Keep each annotator's latest answers.
+
+    “Cannot tell” and “Several people” are votes for unknown.
+    """
     several = answers["attribute"] == SEVERAL_PEOPLE
     voided = [
         answers[several].assign(attribute=attribute, value=UNKNOWN)
@@ -63,7 +66,7 @@ def under_pseudonyms(votes: pd.DataFrame) -> pd.DataFrame:
 
 
 def counted(answers: pd.DataFrame, scheme: Scheme) -> tuple[pd.DataFrame, list[str]]:
-    """The votes that count under today's scheme, and notices of the others, which stay stored."""
+    """Return the votes that count under today's scheme, and notices of the others."""
     excluded = answers["annotator"].isin(scheme.exclude)
     votes = as_votes(answers[~excluded])
     pairs = zip(votes["attribute"], votes["value"], strict=True)

@@ -38,14 +38,16 @@ QUESTIONS = {
 
 
 def render_card(context: DocumentContext, detector: DetectorRecord) -> str:
-    record, facts = context.record, context.record.facts(detector.name)
+    record = context.record
+    facts = context.record.facts(detector.name)
     known = {
         "developer": facts.authors,
         "licence": facts.licence,
         "training_data": facts.training_data,
     }
     stated = context.statements.models.get(detector.name, {})
-    found, rates = context.findings[detector.name], detector.explanations.rates
+    found = context.findings[detector.name]
+    rates = detector.explanations.rates
     crossed = record.overview.intersections
     single = record.policy.attributes
     body = render_markdown(
@@ -72,7 +74,7 @@ def render_card(context: DocumentContext, detector: DetectorRecord) -> str:
 
 
 def file_names(detectors: Iterable[str]) -> dict[str, str]:
-    """Safe on every file system, and different for each detector."""
+    """Name each detector's card: safe on every file system, and different for each detector."""
     names: dict[str, str] = {}
     for detector in detectors:
         stem = re.sub(r"[^\w.+-]+", "-", detector).strip(".-")[:100] or "detector"
@@ -161,7 +163,10 @@ def _hub_id(title: str) -> str:
 def _metrics(
     detector: DetectorRecord, split: str, crossed: Container[str | None]
 ) -> Iterator[dict[str, Any]]:
-    """Intersections are in the tables alone. An undefined rate is left out."""
+    """List a split's rates for the header.
+
+    Intersections are in the tables alone. An undefined rate is left out.
+    """
     for rate in detector.explanations.rates:
         if rate.split == split and rate.figure.value is not None and rate.attribute not in crossed:
             whose = (

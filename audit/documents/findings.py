@@ -31,7 +31,7 @@ class Folded:
 
 @dataclass(frozen=True)
 class Findings:
-    """Each list has the largest gap first."""
+    """A detector's comparisons by verdict. Each list has the largest gap first."""
 
     failed: list[Folded]
     inconclusive: list[Folded]
@@ -81,7 +81,7 @@ class Findings:
 
     @property
     def outcome(self) -> Verdict:
-        """`pass` only if every primary comparison has passed."""
+        """The verdict on the whole, which is `pass` only if every primary comparison has passed."""
         if self.failed:
             return "fail"
         if not self.inconclusive and not self.passed:
@@ -101,7 +101,7 @@ class Findings:
 
 
 def fold(rows: Sequence[Comparison], verdict: Verdict) -> list[Folded]:
-    """Repeats of a question across roles and splits become one, shown by its strongest row."""
+    """Merge the repeats of a question across roles and splits, each shown by its strongest row."""
     repeats: dict[tuple[object, ...], list[Comparison]] = {}
     for row in rows:
         if row.verdict == verdict:
@@ -123,7 +123,7 @@ def _with_repeats(item: Folded, rows: Sequence[Comparison]) -> Folded:
 
 
 def _size(row: Comparison) -> float:
-    """The gap on a common scale, on which each measure's default limit is 1."""
+    """Put the gap on a common scale, on which each measure's default limit is 1."""
     if row.estimate is None:
         return 0.0
     if MEASURES[row.measure].is_ratio:

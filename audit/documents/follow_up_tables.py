@@ -92,7 +92,8 @@ def stress_summary(changes: Sequence[Change]) -> str:
 
 
 def _uneven_growth(change: Change, size: float) -> str:
-    faster, slower = change.group, change.reference
+    faster = change.group
+    slower = change.reference
     if size < 0:
         faster, slower = slower, faster
     role = ", by body" if change.role == "body" else ""

@@ -39,7 +39,7 @@ class Statements(Model):
 
 
 def finding_key(row: Comparison) -> str:
-    """The same in every run, so that a response outlasts a new audit."""
+    """Name a finding alike in every run, so that a response outlasts a new audit."""
     return " / ".join(filter(None, (row.detector, *row.question)))
 
 

@@ -59,7 +59,7 @@ def people(count: float) -> str:
 
 
 def units(count: float, unit: str) -> str:
-    """The pieces of evidence: people, or without their ids the clips that stand in for them."""
+    """Count the pieces of evidence: people, or the clips that stand in for them."""
     return people(count) if unit == "person" else plural(count, "clip")
 
 
@@ -72,18 +72,18 @@ def spaced(name: str) -> str:
 
 
 def reading(measure: str, value: float | None) -> str:
-    """One side's rate or mean."""
+    """Show one side's rate or mean."""
     return percent(value) if MEASURES[measure].is_ratio else number(value, 3)
 
 
 def gap(measure: str, value: float | None) -> str:
-    """An estimate, or one of its limits."""
+    """Show an estimate, or one of its limits."""
     is_difference = MEASURES[measure].kind in (Kind.MEAN, Kind.LOSS, Kind.AUC)
     return number(value, 3 if is_difference else 2)
 
 
 def estimate(row: Comparison) -> str:
-    """With more digits where rounding would put it on the limit that it is past."""
+    """Show an estimate, with more digits where rounding would put it on the limit it is past."""
     limits = [limit for limit in (row.band_low, row.band_high) if limit != row.estimate]
     text = gap(row.measure, row.estimate)
     on_limit = any(limit is not None and gap(row.measure, limit) == text for limit in limits)
@@ -97,7 +97,7 @@ def interval(row: Comparison) -> str:
 
 
 def headline(row: Comparison) -> str:
-    """Who is worse off, and in which way."""
+    """Say who is worse off, and in which way."""
     if row.worse_off is None or row.harm is None:
         return subject(row)
     harm = _THAN[row.harm]
@@ -108,7 +108,7 @@ def headline(row: Comparison) -> str:
 
 
 def subject(row: Comparison) -> str:
-    """What is compared, without taking sides."""
+    """Say what is compared, without taking sides."""
     title = MEASURES[row.measure].title
     if row.group is None:
         return f"{spaced(row.attribute).capitalize()} and {title}"
@@ -116,7 +116,7 @@ def subject(row: Comparison) -> str:
 
 
 def evidence(row: Comparison, confidence: float) -> str:
-    """How large the gap is, and how sure."""
+    """Say how large the gap is, and how sure."""
     measure = MEASURES[row.measure]
     sure = f"{100 * confidence:g}% interval {interval(row)}"
     ours_from, theirs_from = (
@@ -134,7 +134,7 @@ def evidence(row: Comparison, confidence: float) -> str:
 
 
 def harm_title(row: Comparison) -> str:
-    """A finding's heading: the harm, and to whom."""
+    """Write a finding's heading: the harm, and to whom."""
     if row.worse_off is None or row.harm is None:
         return subject(row)
     who = (
@@ -144,7 +144,7 @@ def harm_title(row: Comparison) -> str:
 
 
 def sentence(row: Comparison, confidence: float, unit: str) -> str:
-    """A finding for a reader without statistics: who, which error, how large and how sure."""
+    """Put a finding for a reader without statistics: who, which error, how large and how sure."""
     if row.group is None or row.low is None or row.high is None or row.estimate is None:
         return f"{subject(row)} go together: {evidence(row, confidence)}"
     sure = f"{100 * confidence:g}% interval"
@@ -152,14 +152,17 @@ def sentence(row: Comparison, confidence: float, unit: str) -> str:
         (row.group, row.value, row.people),
         (row.reference, row.reference_value, row.reference_people),
     ]
-    size, low, high = row.estimate, row.low, row.high
+    size = row.estimate
+    low = row.low
+    high = row.high
     measure = MEASURES[row.measure]
     if measure.is_ratio and size < 1:  # “Four times as often” is easier than “0.25 times”.
         sides.reverse()
         size = divide(1, size)
         low, high = divide(1, high), divide(1, low)
     (first, ours, many), (second, theirs, others) = sides
-    ours_text, theirs_text = reading(row.measure, ours), reading(row.measure, theirs)
+    ours_text = reading(row.measure, ours)
+    theirs_text = reading(row.measure, theirs)
     heads = f"from {many:,} and {units(others or 0, 'video' if row.provisional else unit)}"
     if not measure.is_ratio or measure.phrase is None:
         return (
@@ -193,7 +196,7 @@ def rate(name: str, figure: Interval) -> str:
 
 
 def what_would_settle(row: Comparison) -> str:
-    """For an inconclusive comparison."""
+    """Say how many more people would settle an inconclusive comparison."""
     if row.more_people is None:
         return ""
     if math.isinf(row.more_people):

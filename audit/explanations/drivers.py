@@ -23,7 +23,10 @@ TOP = 5
 
 
 def drivers(view: CategoryView, row: Comparison) -> Drivers | None:
-    """None for a gap that is not a sum over videos."""
+    """Find the people and videos behind a gap.
+
+    None for a gap that is not a sum over videos.
+    """
     measure = MEASURES[row.measure]
     if measure.kind is Kind.AUC or not (row.group and row.worse_off):
         return None
@@ -66,7 +69,7 @@ def drivers(view: CategoryView, row: Comparison) -> Drivers | None:
 
 
 def _shares_of_gap(estimator: Estimator, worse: GroupEstimate, better: GroupEstimate) -> Floats:
-    """Each video's part of the difference between the sides. The parts add up to 1."""
+    """Work out each video's part of the difference between the sides. The parts add up to 1."""
     parts = np.zeros(len(estimator.predictions))
     for weight, own, other in estimator.parts(worse, better):
         parts[own] = weight * (estimator.values[own] - estimator.values[other].mean()) / len(own)

@@ -22,7 +22,8 @@ def face_or_body(
 ) -> Iterator[FaceOrBody]:
     if "body" not in study.roles or FNR not in study.measures:
         return
-    policy, reference = study.policy, grouping.reference
+    policy = study.policy
+    reference = grouping.reference
     cells = grouping.codes["face"] * len(grouping.groups) + grouping.codes["body"]
     estimator = estimator_for(FNR, predictions, cells)
 
@@ -39,8 +40,10 @@ def face_or_body(
 
     neither = swaps(reference, reference)
     for group in grouping.compared:
-        face, body = swaps(group, reference), swaps(reference, group)
-        face_effect, body_effect = effect(face, neither), effect(body, neither)
+        face = swaps(group, reference)
+        body = swaps(reference, group)
+        face_effect = effect(face, neither)
+        body_effect = effect(body, neither)
         yield FaceOrBody(
             attribute=grouping.name,
             group=group,

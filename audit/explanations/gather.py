@@ -59,7 +59,7 @@ def explain(
 
 
 def _drivers(view: CategoryView, rows: Sequence[Comparison]) -> Iterator[Drivers]:
-    """For each finding, and each primary gap that the convention would flag."""
+    """Find who drives each finding, and each primary gap that the convention would flag."""
     for row in rows:
         here = row.primary and (row.attribute, row.role) == (view.grouping.name, view.role)
         notable = row.verdict == "fail" or row.flag in ("red", "yellow")

@@ -45,17 +45,21 @@ def label_doubt(study: Study, detector: str, rows: Sequence[Comparison]) -> list
 
 
 def _outcome(row: Comparison) -> tuple[object, ...]:
-    """A fail that turns against the other side has not survived."""
+    """Sum a row up. A fail that turns against the other side has not survived."""
     return row.role, row.question, row.verdict, row.verdict == "fail" and row.worse_off
 
 
 def _doubted_attributes(study: Study) -> set[str]:
-    """What people said of themselves is not put to a vote."""
+    """List the attributes that votes decide.
+
+    What people said of themselves is not put to a vote.
+    """
     return {name for name in study.policy.attributes if len(study.data.deciding_votes(name))}
 
 
 def _redraws(study: Study, attributes: set[str]) -> Iterator[Study]:
-    data, rng = study.data, np.random.default_rng(study.policy.seed)
+    data = study.data
+    rng = np.random.default_rng(study.policy.seed)
     votes = pd.concat(data.deciding_votes(name) for name in attributes)
     votes = votes.sort_values(list(votes.columns), ignore_index=True)
     # The reference must not change with the draw.

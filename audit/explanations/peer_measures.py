@@ -22,7 +22,8 @@ BENEFITS = ("tpr", "tnr", "accuracy", "precision")
 
 
 def peer_measures(view: CategoryView) -> PeerMeasures:
-    predictions, policy = view.predictions, view.study.policy
+    predictions = view.predictions
+    policy = view.study.policy
     counts = {}
     for group in view.grouping.known:
         rows = view.members(group) & predictions.decided

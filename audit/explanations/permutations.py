@@ -106,12 +106,14 @@ def _people_by_content(predictions: Predictions, role: Role) -> tuple[Ints, Ints
     clusters = predictions.clusters
     totals = np.round(clusters.sum_by_person(np.nan_to_num(predictions.score)), 9)
     rank = np.argsort(np.lexsort((totals, clusters.videos_by_person)))
-    face, body = rank[clusters.face], rank[clusters.body]
+    face = rank[clusters.face]
+    body = rank[clusters.body]
     return (face, body) if role == "face" else (body, face)
 
 
 def _measure(metric: str | MetricFunction, predictions: Predictions, rows: Ints) -> float:
-    fake, scores = predictions.fake[rows], predictions.score[rows]
+    fake = predictions.fake[rows]
+    scores = predictions.score[rows]
     if callable(metric):
         return float(metric(fake, scores))
     if metric == "auc":

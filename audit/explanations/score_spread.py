@@ -15,7 +15,8 @@ MOST_DOTS = 80
 
 
 def score_spreads(view: CategoryView) -> Iterator[ScoreSpread]:
-    predictions, scores = view.predictions, view.study.data.scores
+    predictions = view.predictions
+    scores = view.study.data.scores
     statuses = scores["status"][scores["detector"] == view.detector]
     for group in view.grouping.groups:
         members = view.members(group)
@@ -45,7 +46,7 @@ def _histogram(scores: Floats) -> Histogram:
 
 
 def _roc(real: Floats, fake: Floats) -> list[tuple[float, float]]:
-    """At thresholds that follow the scores, which often crowd near 0 and 1."""
+    """Trace the ROC curve at thresholds that follow the scores, which often crowd near 0 and 1."""
     marks = [side[np.linspace(0, len(side) - 1, BINS).astype(int)] for side in (real, fake)]
     thresholds = np.unique(np.concatenate([*marks, [np.inf]]))
     fpr, tpr = ((1 - side.searchsorted(thresholds) / len(side)).round(4) for side in (real, fake))

@@ -40,7 +40,10 @@ def split_shift(study: Study, detector: str) -> SplitShift | None:
 
 
 def _reading(study: Study, detector: str, drop: Interval, at_same_mix: Interval) -> Reading:
-    """Overfitting is named only when the other explanations are known not to apply."""
+    """Name the cause of a drop in accuracy.
+
+    Overfitting is named only when the other explanations are known not to apply.
+    """
     if drop.low is None or drop.low <= 0:
         return "no clear drop"
     if at_same_mix.low is not None and at_same_mix.low <= 0:
@@ -65,7 +68,7 @@ class _Shift:
     def sides(
         self, measure: Measure, codes: Ints, groups: int, role: Role
     ) -> list[list[GroupEstimate]]:
-        """For each group, its reading on train and on test."""
+        """Estimate a measure for each group, on train and on test."""
         cells = 3 * codes + self.in_split[0] + 2 * self.in_split[1]
         estimator = estimator_for(measure, self.predictions, cells)
         return [
@@ -85,7 +88,7 @@ class _Shift:
         return AccuracyDrop(train=train, test=test, drop=self.combine(sides, (1, -1)))
 
     def drop_at_the_same_mix(self) -> Interval:
-        """Accuracy moves with the share of fakes, so give both splits that of test."""
+        """Estimate the drop in accuracy if both splits had the test split's share of fakes."""
         on_reals, on_fakes = self.sides(ACCURACY, self.predictions.fake.astype(np.int64), 2, "face")
         share = float(self.predictions.fake[self.in_split[1]].mean())
         return self.combine([*on_reals, *on_fakes], (1 - share, share - 1, share, -share))

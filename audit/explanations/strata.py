@@ -77,7 +77,8 @@ def _pooled(view: CategoryView, pairs: list[tuple[GroupEstimate, GroupEstimate]]
     if not pairs:
         return Interval()
     weights = np.array([1 / (1 / len(a.rows) + 1 / len(b.rows)) for a, b in pairs])
-    standardized, people = [], []
+    standardized = []
+    people = []
     for sides in zip(*pairs, strict=True):
         estimates = [side.estimate for side in sides]
         standardized.append(WeightedSum.of(estimates, (weights / weights.sum()).tolist()))

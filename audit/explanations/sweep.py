@@ -32,7 +32,8 @@ def _confusions(predictions: Predictions, thresholds: Floats) -> list[Confusion]
     scores = np.where(
         predictions.answered, predictions.score, np.where(predictions.flagged, np.inf, -np.inf)
     )
-    fakes, reals = np.sort(scores[predictions.fake]), np.sort(scores[~predictions.fake])
+    fakes = np.sort(scores[predictions.fake])
+    reals = np.sort(scores[~predictions.fake])
     below = np.searchsorted(fakes, thresholds).tolist(), np.searchsorted(reals, thresholds).tolist()
     return [
         Confusion(tp=len(fakes) - fn, fp=len(reals) - tn, tn=tn, fn=fn)

@@ -71,7 +71,8 @@ def _untested(found: list[Change], detector: str) -> bool:
 
 def _detector_pairs(before: list[str], after: list[str]) -> list[tuple[str, str]]:
     pairs = [(name, name) for name in after if name in before]
-    gone, come = [n for n in before if n not in after], [n for n in after if n not in before]
+    gone = [n for n in before if n not in after]
+    come = [n for n in after if n not in before]
     if len(gone) == len(come) == 1:
         pairs.append((gone[0], come[0]))
     if pairs:
@@ -108,8 +109,9 @@ class _Joint:
         return old, new
 
     def groupings(self) -> list[tuple[Grouping, Role]]:
-        """With the later run's groups and reference, and for the same videos its labels too."""
-        (before, after), joined = self._studies, []
+        """Group the videos as the later run does, and by its labels if they are the same videos."""
+        before, after = self._studies
+        joined = []
         earlier = {grouping.name: grouping for grouping in before.groupings}
         for grouping, role in after.single_groupings():
             codes = grouping.codes[role][self._rows[1]]
@@ -155,7 +157,10 @@ def _findings(before: list[Comparison], after: list[Comparison]) -> Iterator[Fin
 
 
 def _grown(old: Comparison, new: Comparison) -> bool:
-    """A ratio can multiply while the difference shrinks. Its two intervals must not meet."""
+    """Whether a finding is clearly larger than it was.
+
+    A ratio can multiply while the difference shrinks. Its two intervals must not meet.
+    """
     if old.low is None or old.high is None or new.low is None or new.high is None:
         return False
     return new.low > old.high if old.high > (old.band_high or 0) else new.high < old.low
@@ -165,7 +170,8 @@ def _makeup(before: Study, after: Study) -> Iterator[Makeup]:
     def counts(study: Study, grouping: Grouping, group: str) -> tuple[int, float]:
         if group not in grouping.groups:
             return 0, 0.0
-        rows, clusters = study.data.splits[study.data.primary_split], study.data.clusters
+        rows = study.data.splits[study.data.primary_split]
+        clusters = study.data.clusters
         people = (
             clusters.person(role)[rows][grouping.members(group, role, rows)] for role in ROLES
         )
@@ -175,7 +181,8 @@ def _makeup(before: Study, after: Study) -> Iterator[Makeup]:
     for grouping in (grouping for grouping in after.groupings if grouping.name in earlier):
         groups = dict.fromkeys([*grouping.groups, *earlier[grouping.name].groups])
         for group in sorted(groups, key=lambda name: name == UNKNOWN):
-            old, new = counts(before, earlier[grouping.name], group), counts(after, grouping, group)
+            old = counts(before, earlier[grouping.name], group)
+            new = counts(after, grouping, group)
             yield Makeup(
                 attribute=grouping.name,
                 group=group,

@@ -116,13 +116,16 @@ def _moves(
 def _paired(
     measure: Measure, before: Predictions, after: Predictions, codes: Ints, groups: int
 ) -> Iterator[_Move | None]:
-    """Only the videos that change sides tell of a change: those that go wrong, and those that mend.
+    """Estimate each group's change on the same videos.
+
+    Only the videos that change sides tell of a change: those that go wrong, and those that mend.
 
     As two rates, they keep the guards for few events.
     """
     counted = measure.counts(before) & measure.counts(after)
     old, new = (measure.outcome(each)[counted].astype(bool) for each in (before, after))
-    clusters, codes = before.clusters[counted], codes[counted]
+    clusters = before.clusters[counted]
+    codes = codes[counted]
     switches: list[Floats] = [(new & ~old).astype(np.float64), (old & ~new).astype(np.float64)]
     if not counted.any():
         yield from [None] * groups
@@ -181,5 +184,5 @@ def _judged(row: Change, contrast: Difference, p: float, adjusted: float, alpha:
 
 
 def with_scores(predictions: Predictions, scores: Floats) -> Predictions:
-    """`scores` are of the whole set."""
+    """Give the same videos other scores. `scores` are of the whole set."""
     return replace(predictions, score=scores[predictions.rows])

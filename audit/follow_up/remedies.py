@@ -101,7 +101,7 @@ class Trial:
         return defined(spread(float(outcomes[rows].mean()) for rows in groups.values()))
 
     def _held_out(self, predictions: Predictions) -> Bools:
-        """By person number. People are shuffled, put in order of group, and take turns."""
+        """Mark who is held out. People are shuffled, put in order of group, and take turns."""
         group = np.full(predictions.clusters.n_people, -1)
         for role in ("body", "face"):
             group[predictions.clusters.person(role)] = self.grouping.codes[role][predictions.rows]
@@ -123,8 +123,10 @@ class Trial:
         }
 
     def _one_threshold(self) -> Remedy:
-        """The one at which the worst-served group does best. Closing the gap alone would be no
-        aim, since flagging nothing does that."""
+        """Find the threshold at which the worst-served group does best.
+
+        Closing the gap alone would be no aim, since flagging nothing does that.
+        """
         fitted = self.fitted
         scores = np.unique(
             np.quantile(fitted.score[fitted.answered], np.linspace(0, 1, 201), method="nearest")
@@ -142,8 +144,9 @@ class Trial:
         return Remedy(name="one new threshold", thresholds={"all": float(candidates[best])})
 
     def _thresholds(self, rate: str, counted: Bools) -> Remedy:
-        """Each group is given the rate that all have together now."""
-        fitted, thresholds = self.fitted, {}
+        """Find the thresholds that give each group the rate that all have together now."""
+        fitted = self.fitted
+        thresholds = {}
         target = float(fitted.flagged[counted].mean())
         for group, rows in self._large_groups(fitted, counted).items():
             scores = fitted.score[rows]
@@ -159,8 +162,9 @@ class Trial:
         )
 
     def _mapping(self, rate: str, counted: Bools) -> Remedy:
-        """LiFT's equality of opportunity: each group's quantiles become those of all together."""
-        levels, mappings = np.linspace(0, 1, KNOTS), {}
+        """Map each group's quantiles onto those of all: LiFT's equality of opportunity."""
+        levels = np.linspace(0, 1, KNOTS)
+        mappings = {}
         common = np.quantile(self.fitted.score[counted], levels)
         for group, rows in self._large_groups(self.fitted, counted).items():
             own = np.quantile(self.fitted.score[rows], levels)
@@ -172,7 +176,8 @@ class Trial:
         return Remedy(name=f"score mapping, for equal {rate}", needs_group=True, mappings=mappings)
 
     def _applied(self, remedy: Remedy) -> Floats:
-        judged, scores = self.judged, self.judged.score.copy()
+        judged = self.judged
+        scores = self.judged.score.copy()
         for group in (*remedy.thresholds, *remedy.mappings):
             rows = judged.answered.copy()
             if remedy.needs_group:

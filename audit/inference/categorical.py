@@ -91,7 +91,8 @@ class CategoryView:
         return self.study.policy.tolerance(*self.grouping.attributes)
 
     def _pairings(self, estimator: Estimator) -> Iterator[Pairing]:
-        grouping, policy = self.grouping, self.study.policy
+        grouping = self.grouping
+        policy = self.study.policy
         sides = {
             group: estimator.estimate_group(self.members(group), self.role)
             for group in grouping.groups
@@ -104,7 +105,8 @@ class CategoryView:
                 )
                 yield Pairing(group, EVERYONE_ELSE, (side, rest))
             return
-        reference, choices = grouping.reference, 1.0
+        reference = grouping.reference
+        choices = 1.0
         rivals = [group for group in grouping.known if policy.has_enough(sides[group].support)]
         if policy.compare_with == "highest" and rivals:
             reference = max(rivals, key=lambda group: sides[group].value)
@@ -132,7 +134,8 @@ class CategoryView:
             _mix_note(ratio_at_same_mix),
             PROVISIONAL if row.provisional and is_judged else "",
         ]
-        worse_off, harm = None, None
+        worse_off = None
+        harm = None
         if is_judged and row.estimate is not None:
             worse_off, harm = self._harm(measure, pairing)
         row = replaced(
@@ -224,7 +227,7 @@ class CategoryView:
         return -reach, reach
 
     def _flagging_gaps(self, pairing: Pairing) -> tuple[float, float]:
-        """The parts of a gap in the share flagged that come from real videos and from fakes."""
+        """Split a gap in the share flagged into its parts from real videos and from fakes."""
         predictions = self.predictions
 
         def gap_among(label: Bools) -> float:
@@ -237,9 +240,10 @@ class CategoryView:
         return gap_among(~predictions.fake), gap_among(predictions.fake)
 
     def _harm(self, measure: Measure, pairing: Pairing) -> tuple[str | None, Harm | None]:
-        """Who is worse off, going by the estimate, and in which way."""
+        """Say who is worse off, going by the estimate, and in which way."""
         group, reference = pairing.sides
-        harm, excess = measure.harm, group.value - reference.value
+        harm = measure.harm
+        excess = group.value - reference.value
         if harm is None:
             parts = self._flagging_gaps(pairing)
             if excess * sum(parts) <= excess**2 / 2:
@@ -272,7 +276,7 @@ def _mix_note(ratio: float | None) -> str:
 
 
 def primary_views(study: Study, detector: str, groupings: Sequence[Grouping]) -> list[CategoryView]:
-    """Each grouping in each role, on the split that findings come from."""
+    """View each grouping in each role, on the split that findings come from."""
     split = study.data.primary_split
     predictions = study.primary_predictions(detector)
     return [

@@ -38,7 +38,8 @@ def about_training(study: Study, provenance: Provenance) -> Iterator[str]:
 
 
 def _about_people(study: Study) -> Iterator[str]:
-    data, total = study.data, len(study.data.videos)
+    data = study.data
+    total = len(study.data.videos)
     if unclustered := int(data.unclustered.sum()):
         yield (
             f"{unclustered:,} of {total:,} videos name no person and were taken as independent, so "
@@ -87,7 +88,8 @@ def _about_measures(study: Study) -> Iterator[str]:
 
 def _about_scores(study: Study, detector: str) -> Iterator[str]:
     predictions = study.predictions(detector)
-    scores, fake = predictions.score[predictions.answered], predictions.fake[predictions.answered]
+    scores = predictions.score[predictions.answered]
+    fake = predictions.fake[predictions.answered]
     if len(scores) == 0:
         yield f"{detector} gave no score for any video."
         return

@@ -18,7 +18,10 @@ def inside(value: float, band: tuple[float, float]) -> bool:
 
 
 def conventional_flag(row: Comparison) -> Flag | None:
-    """None where the estimate is undefined, and for measures that the convention does not cover."""
+    """Colour a row by its estimate alone.
+
+    None where the estimate is undefined, and for measures that the convention does not cover.
+    """
     if row.estimate is None:
         return None
     measure = MEASURES[row.measure]

@@ -50,7 +50,10 @@ class GroupEstimate:
 
 
 class Estimator(ABC):
-    """`groups` numbers each video's group; the intraclass correlation is pooled within them."""
+    """One measure, ready to be estimated on any group of a split's videos.
+
+    `groups` numbers each video's group; the intraclass correlation is pooled within them.
+    """
 
     contrast_type: type[TwoGroupContrast] = Ratio
     needs_both_labels = False
@@ -84,13 +87,13 @@ class Estimator(ABC):
         return self.contrast_type.between(group.estimate, reference.estimate)
 
     def events(self, side: GroupEstimate) -> int | None:
-        """A rate's numerator."""
+        """Count a rate's numerator."""
         return None
 
     def parts(
         self, group: GroupEstimate, reference: GroupEstimate
     ) -> list[tuple[float, Ints, Ints]]:
-        """The means whose weighted gaps make up the whole: a weight, and each side's videos."""
+        """List the means whose weighted gaps make up the whole: a weight, and each side's rows."""
         return [(1.0, group.rows, reference.rows)]
 
     @abstractmethod
@@ -200,7 +203,8 @@ class AucEstimator(Estimator):
         return per_video.z_test_p(group.value - reference.value, variance)
 
     def _estimate(self, rows: Ints, clusters: Clusters) -> Estimate:
-        scores, fake = self.values[rows], self.predictions.fake[rows]
+        scores = self.values[rows]
+        fake = self.predictions.fake[rows]
         return estimate_group_auc(scores, fake, clusters, self._placement_icc)
 
 

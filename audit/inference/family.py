@@ -24,7 +24,7 @@ def all_comparisons(study: Study, detector: str, *, advise: bool = True) -> list
 
 
 def primary_verdicts(study: Study, detector: str, *, advise: bool = True) -> list[Comparison]:
-    """Only the rows that make findings. They come out as they do from `all_comparisons`."""
+    """Judge only the rows that make findings. They come out as they do from `all_comparisons`."""
     split = study.data.primary_split
     measures = [m for m in study.measures_for(detector) if study.is_primary(split, m)]
     gaps = _gaps(study, detector, split, study.groupings, measures)

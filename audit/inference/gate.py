@@ -28,7 +28,7 @@ class Gate:
 
     @property
     def blocking(self) -> list[Comparison]:
-        """Fails, and if `strict` also whatever was not shown to pass."""
+        """The rows that fail, and if `strict` also those that were not shown to pass."""
         return [row for row in self.comparisons if self._blocks(row)]
 
     @property
@@ -43,7 +43,7 @@ class Gate:
         return not self.blocking and not self.worsened and not (self.strict and self.uncompared)
 
     def results(self) -> pd.DataFrame:
-        """The comparisons as in `results.csv`, with the further column `blocking`."""
+        """Return the comparisons as in `results.csv`, with the further column `blocking`."""
         return as_table(self.comparisons).assign(blocking=list(map(self._blocks, self.comparisons)))
 
     def _blocks(self, row: Comparison) -> bool:

@@ -41,7 +41,8 @@ class NumberView:
     def gap(self, measure: Measure) -> Gap:
         numbers = self.scale.values[self.role][self.predictions.rows]
         counted = measure.counts(self.predictions) & ~np.isnan(numbers)
-        part, numbers = self.predictions[counted], numbers[counted]
+        part = self.predictions[counted]
+        numbers = numbers[counted]
         outcome = measure.outcome(part).astype(bool)
         area = auc(numbers, outcome)
         obstacle = self._obstacle(part, numbers, outcome)
@@ -79,8 +80,12 @@ class NumberView:
     def _harm(
         self, measure: Measure, part: Predictions, numbers: Floats, area: float
     ) -> tuple[str, Harm]:
-        """Being flagged harms in a real video and protects in a fake, so see which one leans."""
-        harm, lean = measure.harm, area - 0.5
+        """Say who is worse off, and how.
+
+        Being flagged harms in a real video and protects in a fake, so see which one leans.
+        """
+        harm = measure.harm
+        lean = area - 0.5
         if harm is None:
             among_reals = _covariation(numbers[~part.fake], part.flagged[~part.fake])
             among_fakes = _covariation(numbers[part.fake], part.flagged[part.fake])

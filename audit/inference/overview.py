@@ -73,7 +73,8 @@ def _group_counts(
 
 
 def _category(study: Study, grouping: Grouping) -> AttributeOverview:
-    stated, clusters = study.policy.attributes[grouping.name], study.data.clusters
+    stated = study.policy.attributes[grouping.name]
+    clusters = study.data.clusters
     people = {
         group: len(np.union1d(*(clusters.person(r)[grouping.codes[r] == code] for r in ROLES)))
         for code, group in enumerate(grouping.known)
@@ -116,7 +117,8 @@ def _labelled(study: Study, attribute: str) -> str | None:
 
 
 def _agreement(study: Study, attribute: str) -> Agreement | None:
-    stated, votes = study.policy.attributes[attribute], study.data.votes
+    stated = study.policy.attributes[attribute]
+    votes = study.data.votes
     votes = votes[votes["attribute"] == attribute]
     if votes.empty:
         return None

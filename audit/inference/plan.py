@@ -129,7 +129,7 @@ def _gaps(
 
 
 def _hurdles(study: Study, attribute: str) -> list[tuple[float, float]]:
-    """What a fail takes: significance in its family, and the estimate or interval past the band."""
+    """List what a fail takes: significance in its family, and being past the band."""
     policy = study.policy
     limit = policy.tolerance(attribute).band[1]
     on_interval = policy.fail_on == "interval"
@@ -140,7 +140,10 @@ def _hurdles(study: Study, attribute: str) -> list[tuple[float, float]]:
 
 
 def _icc(group_clusters: list[Clusters], correlation: float) -> IntraclassCorrelation:
-    """In swaps, the face and the body each bring half of the correlation."""
+    """Turn an assumed correlation into one for each role.
+
+    In swaps, the face and the body each bring half of the correlation.
+    """
     swapped = np.concatenate([clusters.couple >= 0 for clusters in group_clusters])
     each = correlation * (1 - float(swapped.sum()) / max(len(swapped), 1) / 2)
     df = sum(clusters.effective_people - 1 for clusters in group_clusters if len(clusters))
@@ -148,7 +151,7 @@ def _icc(group_clusters: list[Clusters], correlation: float) -> IntraclassCorrel
 
 
 def _family_size(study: Study) -> int:
-    """About how many primary comparisons a finding must stand among."""
+    """Count about how many primary comparisons a finding must stand among."""
     size = 0
     for measure in study.measures:
         if measure.name in study.policy.primary:

@@ -38,7 +38,7 @@ class Gap:
 
 
 def judge(gaps: Sequence[Gap], policy: Policy, *, advise: bool = True) -> list[Comparison]:
-    """One detector's rows, in order. Primary and exploratory rows are corrected apart.
+    """Judge one detector's rows, in order. Primary and exploratory rows are corrected apart.
 
     `advise` works out how many more people each inconclusive row needs.
     """
@@ -50,7 +50,7 @@ def judge(gaps: Sequence[Gap], policy: Policy, *, advise: bool = True) -> list[C
 
 
 def _adjusted(family: Sequence[Gap], policy: Policy) -> dict[tuple[object, ...], float]:
-    """Face and body rows from the same videos count once."""
+    """Correct a family's p-values. Face and body rows from the same videos count once."""
     p_values = {
         gap.row.evidence: gap.p_value for gap in family if gap.band and gap.p_value is not None
     }
@@ -142,7 +142,7 @@ def _beyond(low: float, high: float, band: tuple[float, float]) -> bool:
 
 
 def _round_up(people: float) -> float:
-    """To two digits: it is an estimate."""
+    """Round a number of people up to two digits, since it is an estimate."""
     if math.isinf(people) or people < 100:
         return float(max(people, 0))
     step = 10 ** (int(math.log10(people)) - 1)

@@ -28,7 +28,7 @@ class Agreement(Model):
 
 
 def tally(votes: pd.DataFrame) -> pd.DataFrame:
-    """Of one attribute's votes: a row for each person and a column for each answer."""
+    """Count one attribute's votes, with a row for each person and a column for each answer."""
     return votes.groupby(["person", "value"]).size().unstack(fill_value=0)
 
 
@@ -41,13 +41,13 @@ def disputed(counts: pd.DataFrame) -> pd.Series[bool]:
 
 
 def majorities(votes: pd.DataFrame) -> pd.Series[str]:
-    """Each person's commonest answer on one attribute. A tie is unknown."""
+    """Find each person's commonest answer on one attribute. A tie is unknown."""
     counts = tally(votes)
     return counts.idxmax(axis=1).astype("str").mask(tied(counts), UNKNOWN)
 
 
 def agreement_of(votes: pd.DataFrame, order: Sequence[str] | None) -> Agreement:
-    """On one attribute. It is ordinal if `order` has a place for every answer."""
+    """Measure agreement on one attribute, as ordinal if `order` has a place for every answer."""
     counts = tally(votes)
     answers = [answer for answer in counts.columns if answer != UNKNOWN]
     places = {answer.casefold(): place for place, answer in enumerate(order or ())}

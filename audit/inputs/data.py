@@ -93,7 +93,10 @@ class AuditData:
         return self.videos["source_video"].fillna(self.videos["video"])
 
     def person(self, role: Role) -> pd.Series[str]:
-        """Whose label a video takes. Without ids, its original clip stands in for the person."""
+        """Say whose label a video takes.
+
+        Without ids, its original clip stands in for the person.
+        """
         return self.videos[f"{role}_id"].where(self.identified, self._original)
 
     @cached_property
@@ -103,7 +106,8 @@ class AuditData:
 
     @cached_property
     def _numbered(self) -> tuple[Ints, list[str]]:
-        face, body = self.videos["face_id"], self.videos["body_id"]
+        face = self.videos["face_id"]
+        body = self.videos["body_id"]
         if face.hasnans or body.hasnans:
             stand_in = _STAND_IN + self._original
             face, body = face.fillna(body).fillna(stand_in), body.fillna(face).fillna(stand_in)

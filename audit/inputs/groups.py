@@ -86,10 +86,11 @@ def grouping_of(data: AuditData, attribute: str, reference: str | None) -> Group
 
 
 def intersection_of(data: AuditData, first: Grouping, second: Grouping) -> Grouping | None:
-    """None if nobody has both labels."""
+    """Cross two attributes. None if nobody has both labels."""
     labels = {}
     for role in ROLES:
-        a, b = first.values(role), second.values(role)
+        a = first.values(role)
+        b = second.values(role)
         labels[role] = (a + AND + b).mask((a == UNKNOWN) | (b == UNKNOWN), UNKNOWN)
     ranked = _by_size(data, labels)
     if not ranked:
@@ -120,7 +121,7 @@ def scale_of(data: AuditData, attribute: str) -> Scale:
 
 
 def labels_of(data: AuditData, attribute: str) -> dict[Role, pd.Series[str]]:
-    """Each video's label by role: from the table of people, and where that has none, the videos."""
+    """Label each video by role: from the table of people, and where that has none, the videos."""
     own = _labels_in_videos(data, attribute)
     if attribute in data.people.columns[1:]:
         by_person = data.people.set_index("person")[attribute]
@@ -132,7 +133,10 @@ def labels_of(data: AuditData, attribute: str) -> dict[Role, pd.Series[str]]:
 
 
 def _labels_in_videos(data: AuditData, attribute: str) -> dict[Role, pd.Series[str]]:
-    """A bare column describes the face. A person's label holds in their other role too."""
+    """Read an attribute from the videos' own columns.
+
+    A bare column describes the face. A person's label holds in their other role too.
+    """
     names = {role: f"{role}_{attribute}" for role in ROLES}
     if names["face"] not in data.videos and attribute not in VIDEO_COLUMNS:
         names["face"] = attribute
@@ -149,7 +153,7 @@ def _labels_in_videos(data: AuditData, attribute: str) -> dict[Role, pd.Series[s
 
 
 def _look_up(people: pd.Series[str], labels: pd.Series[str]) -> pd.Series[str]:
-    """Like `people.map(labels)`, but each person is looked up once and not once a video."""
+    """Label each video as `people.map(labels)` would, but look each person up only once."""
     codes, names = pd.factorize(people, use_na_sentinel=False)
     return labels.reindex(names).astype("str").take(codes).reset_index(drop=True)
 
@@ -157,7 +161,7 @@ def _look_up(people: pd.Series[str], labels: pd.Series[str]) -> pd.Series[str]:
 def _one_label_each(
     data: AuditData, attribute: str, given: Mapping[Role, pd.Series[str]]
 ) -> pd.Series[str]:
-    """A column of the videos, turned into a label for each person that it covers."""
+    """Turn a column of the videos into a label for each person that it covers."""
     seen = pd.concat(
         pd.DataFrame({"person": data.videos[f"{role}_id"], "value": column.mask(column == UNKNOWN)})
         for role, column in given.items()
@@ -185,7 +189,7 @@ def _attributes_on_offer(data: AuditData) -> str:
 
 
 def _by_size(data: AuditData, labels: Mapping[Role, pd.Series[str]]) -> list[str]:
-    """The known groups by their people, then their videos, then their names."""
+    """Rank the known groups by their people, then their videos, then their names."""
     codes, groups = pd.factorize(pd.concat([labels[role] for role in ROLES]), sort=True)
     clusters = data.clusters
     memberships = pd.unique(

@@ -135,7 +135,10 @@ class Policy(Limits):
         return min(people) >= self.min_people
 
     def tolerance(self, *attributes: str) -> Tolerance:
-        """From general to specific: the policy, the attribute, the use, the attribute in the use.
+        """Work out the limits in force for an attribute.
+
+        Each of these overrides the one before: the policy, the attribute, the use, the attribute in
+        the use.
 
         An intersection takes the general limits, and is checked only if all its attributes are.
         """

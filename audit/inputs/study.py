@@ -52,7 +52,7 @@ class Study:
 
     @cached_property
     def roles(self) -> tuple[Role, ...]:
-        """Body is a role of its own only where it can differ from face."""
+        """The roles to compare by. Body is one only where it can differ from face."""
         differ = self.data.clusters.n_couples > 0 or any(
             not np.array_equal(by_role["face"], by_role["body"], equal_nan=True)
             for by_role in [g.codes for g in self.groupings] + [s.values for s in self.scales]
@@ -88,8 +88,9 @@ class Study:
         return ((grouping, role) for grouping in self.groupings for role in self.roles)
 
     def predictions(self, detector: str) -> Predictions:
-        """The detector's answers on the whole set."""
-        data, scores = self.data, self._scores(detector)
+        """Give the detector's answers on the whole set."""
+        data = self.data
+        scores = self._scores(detector)
         threshold, _ = self.threshold(detector)
         rows = np.arange(len(scores))
         return Predictions(rows, data.fake, scores, data.clusters, threshold, self.policy.no_answer)
@@ -119,7 +120,10 @@ class Study:
 
 
 def _check_names(data: AuditData, policy: Policy) -> None:
-    """A limit or a threshold under a misspelt name would be ignored, and could open a gate."""
+    """Refuse a policy that names what the audit does not have.
+
+    A limit or a threshold under a misspelt name would be ignored, and could open a gate.
+    """
     for use, stated in policy.uses.items():
         strays = sorted(stated.attributes.keys() - policy.attributes.keys())
         if strays:
@@ -142,7 +146,7 @@ def check_detector_names(policy: Policy, detectors: Collection[str]) -> None:
 
 
 def threshold_for_fpr(real_scores: Floats, target: float) -> float:
-    """The lowest threshold that flags at most the target share of real videos."""
+    """Find the lowest threshold that flags at most the target share of real videos."""
     allowed = int(target * len(real_scores) + 1e-9)
     highest_spared = np.sort(real_scores)[-allowed - 1]
     return float(np.nextafter(highest_spared, np.inf))

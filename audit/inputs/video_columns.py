@@ -13,7 +13,7 @@ MAX_STRATA = 50
 
 
 def strata_columns(study: Study) -> list[str]:
-    """Those that the policy names, and those of the usual suspects that the set has."""
+    """List the columns that the policy names as strata, and the usual ones that the set has."""
     videos = study.data.videos
     for name in study.policy.strata:
         _check_column(study.data, name)

@@ -13,7 +13,7 @@ from audit.record.marks import Public
 
 
 class Change(Model):
-    """Of everyone's rate, of a group's, or with a `reference` of the group's minus that one's."""
+    """A change in everyone's rate or a group's, or with a `reference` in the gap to that group."""
 
     detector: Public
     measure: Public
@@ -65,5 +65,5 @@ class RunComparison(Model):
         return [change for change in self.changes if change.verdict == "worse"]
 
     def results(self) -> pd.DataFrame:
-        """The changes in rates and gaps, as a table."""
+        """Return the changes in rates and gaps, as a table."""
         return pd.DataFrame(map(vars, self.changes), columns=list(Change.model_fields))

@@ -20,7 +20,10 @@ Verdict = Literal["fail", "pass", "inconclusive", "untestable"]
 
 
 class Comparison(Model):
-    """docs/reference.md describes each field."""
+    """A group against its reference, on one measure.
+
+    docs/reference.md describes each field.
+    """
 
     detector: Public
     split: Public
@@ -71,7 +74,7 @@ class Comparison(Model):
 
     @property
     def evidence(self) -> tuple[object, ...]:
-        """Equal for a face row and a body row that were computed from the same videos."""
+        """A key that is equal for a face row and a body row from the same videos."""
         sizes = self.videos, self.reference_videos
         return self.split, *self.question, *sizes, self.value, self.reference_value, self.estimate
 

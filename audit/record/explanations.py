@@ -13,7 +13,7 @@ from audit.record.marks import ColumnValue, PersonId, Public, VideoName
 
 
 class GroupRate(Model):
-    """Without an attribute, the rate of the whole split."""
+    """One group's rate, or without an attribute that of the whole split."""
 
     split: Public
     attribute: Public | None = None
@@ -60,7 +60,7 @@ Reading = Literal[
 
 
 class AccuracyDrop(Model):
-    """Without an attribute, that of everyone."""
+    """The drop from train to test for one group, or without an attribute for everyone."""
 
     attribute: Public | None = None
     role: Role = "face"
@@ -216,7 +216,10 @@ class PermutationTest(Model):
 
 
 class Explanations(Model):
-    """Those that name no split are of the primary one."""
+    """What lies behind one detector's gaps.
+
+    Those that name no split are of the primary one.
+    """
 
     rates: list[GroupRate]
     spreads: list[ScoreSpread]

@@ -44,7 +44,8 @@ class ClaimCheck(Model):
     def summary(self) -> str:
         if not self.claims:
             return "The card makes no claim that Evenface can see."
-        supported, total = self.count("supported"), len(self.claims)
+        supported = self.count("supported")
+        total = len(self.claims)
         return (
             f"Supported: {supported} of {total} claims ({supported / total:.0%}). "
             f"Contradicted: {self.count('contradicted')}. Not checkable: "

@@ -48,7 +48,7 @@ class Mitigation(Model):
     remedies: list[Remedy]
 
     def results(self) -> pd.DataFrame:
-        """A row for each remedy, on the people who were held out."""
+        """Return a row for each remedy, on the people who were held out."""
         return pd.DataFrame(
             {
                 "remedy": remedy.name,

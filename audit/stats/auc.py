@@ -15,21 +15,25 @@ from audit.stats.jackknife import Influence
 
 
 def placements(scores: Floats, positive: Bools) -> tuple[Floats, Floats]:
-    """For each positive the share of negatives below it, and for each negative that of positives
-    above it. Either array's mean is the AUC."""
-    highs, lows = scores[positive], scores[~positive]
+    """Compute DeLong's placement values.
+
+    For each positive the share of negatives below it, and for each negative that of positives above
+    it. Either array's mean is the AUC.
+    """
+    highs = scores[positive]
+    lows = scores[~positive]
     return _share_below(highs, lows), 1 - _share_below(lows, highs)
 
 
 def auc(scores: Floats, positive: Bools) -> float:
-    """NaN unless both classes are present."""
+    """Compute the area under the ROC curve. NaN unless both classes are present."""
     if positive.all() or not positive.any():
         return math.nan
     return float(_share_below(scores[positive], scores[~positive]).mean())
 
 
 def delong_variance(scores: Floats, positive: Bools) -> float:
-    """The AUC's variance for independent videos; NaN without two of each class."""
+    """Compute the AUC's variance for independent videos; NaN without two of each class."""
     if min(positive.sum(), (~positive).sum()) < 2:
         return math.nan
     return sum(float(side.var(ddof=1)) / len(side) for side in placements(scores, positive))
@@ -38,8 +42,9 @@ def delong_variance(scores: Floats, positive: Bools) -> float:
 def estimate_attribute_auc(
     attribute: Floats, outcome: Bools, clusters: Clusters, owner: Ints
 ) -> Mean:
-    """How well a number that belongs to a person (`owner`), such as age, predicts an outcome."""
-    value, independent = auc(attribute, outcome), delong_variance(attribute, outcome)
+    """Estimate how well a number that belongs to a person (`owner`) predicts an outcome."""
+    value = auc(attribute, outcome)
+    independent = delong_variance(attribute, outcome)
     group_clusters = clusters[outcome], clusters[~outcome]
     df = max(min(part.effective_people for part in group_clusters) - 1, 1)
     shrinkage = df / (df + PRIOR_PEOPLE)
@@ -81,17 +86,19 @@ class PlacementCorrelations:
 def estimate_group_auc(
     scores: Floats, fake: Bools, clusters: Clusters, icc: PlacementCorrelations
 ) -> Rate:
-    """The AUC as a rate with an effective size, whose interval stays honest at and near 1."""
+    """Estimate the AUC as a rate with an effective size, so that its interval holds near 1."""
     classes = (clusters[fake], icc.fake), (clusters[~fake], icc.real)
     sides = [
         estimate_mean(values, *of_class)
         for values, of_class in zip(placements(scores, fake), classes, strict=True)
     ]
-    value, both = sides[0].value, WeightedSum.of(sides, (1, 1))
+    value = sides[0].value
+    both = WeightedSum.of(sides, (1, 1))
     # An AUC's variance is at most that of a rate over the smaller class (Birnbaum and Klose 1957).
     # One imagined pair in the wrong order brings the effective size down to that at an AUC of 1.
     sizes = [len(part) / alike.design_effect(part) for part, alike in classes]
-    smallest, imagined = min(sizes), 1 / math.prod(sizes)
+    smallest = min(sizes)
+    imagined = 1 / math.prod(sizes)
     return Rate(
         value=value,
         variance=both.variance,
@@ -103,7 +110,7 @@ def estimate_group_auc(
 
 
 def _share_below(values: Floats, others: Floats) -> Floats:
-    """Ties count half."""
+    """Give the share of `others` below each value. Ties count half."""
     # Searching for sorted values walks through memory in order, which is several times faster.
     distinct, positions = np.unique(values, return_inverse=True)
     others = np.sort(others)

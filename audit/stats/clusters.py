@@ -118,7 +118,8 @@ class Clusters:
             np.bincount(self.face[self.couple < 0])
         )
         anyone = _pairs(self.videos_by_person) - _pairs(self.videos_by_couple)
-        face, body = _pairs(faces), _pairs(bodies)
+        face = _pairs(faces)
+        body = _pairs(bodies)
         return SharedPairs(face, body, both, crossed=anyone - face - body + both)
 
 

@@ -46,8 +46,9 @@ class Confusion:
 
     @classmethod
     def of(cls, fake: Bools, flagged: Bools | Floats) -> Confusion:
-        """Given scores in place of decisions, the counts are expected counts."""
-        tp, fp = float(flagged[fake].sum()), float(flagged[~fake].sum())
+        """Count decisions. Given scores in place of decisions, the counts are expected counts."""
+        tp = float(flagged[fake].sum())
+        fp = float(flagged[~fake].sum())
         fakes = int(fake.sum())
         return cls(tp, fp, len(fake) - fakes - fp, fakes - tp)
 
@@ -66,18 +67,18 @@ class Confusion:
 
 
 def pairwise_gaps(rates: Mapping[str, float]) -> dict[tuple[str, str], float]:
-    """The absolute gap of each pair of groups: LiFT's parity and equalized-odds measures."""
+    """Give the absolute gap of each pair of groups: LiFT's parity and equalized-odds measures."""
     return {(a, b): abs(rates[a] - rates[b]) for a, b in combinations(rates, 2)}
 
 
 def spread(values: Iterable[float]) -> float:
-    """The largest minus the smallest of those defined; NaN with fewer than two."""
+    """Give the largest minus the smallest of those defined; NaN with fewer than two."""
     known = [value for value in values if not math.isnan(value)]
     return max(known) - min(known) if len(known) > 1 else math.nan
 
 
 def benchmark_gaps(groups: Sequence[Confusion]) -> dict[str, float]:
-    """The gaps of AI-Face-FairnessBench, all as fractions.
+    """Compute the gaps of AI-Face-FairnessBench, all as fractions.
 
     A group is left out of each term for which its rate is undefined.
     """

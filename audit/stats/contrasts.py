@@ -32,15 +32,16 @@ class Contrast(ABC):
 
     @abstractmethod
     def scaled(self, group: float, reference: float) -> Self:
-        """The same gap, as if seen in so many times the people on each side."""
+        """Give the same gap, as if seen in so many times the people on each side."""
 
     def p_value(self) -> float:
-        """The alpha at which the interval just touches `null`."""
+        """Find the alpha at which the interval just touches `null`."""
 
         def clearance(log_alpha: float) -> float:
             return self._clearance(math.exp(log_alpha))
 
-        smallest, largest = math.log(SMALLEST_P), -1e-6
+        smallest = math.log(SMALLEST_P)
+        largest = -1e-6
         if clearance(largest) <= 0:
             return 1.0
         if clearance(smallest) > 0:
@@ -48,7 +49,7 @@ class Contrast(ABC):
         return math.exp(optimize.brentq(clearance, smallest, largest, xtol=1e-10))
 
     def _clearance(self, alpha: float) -> float:
-        """Positive when the interval excludes `null`."""
+        """Say how far the interval lies from `null`: positive if it excludes it."""
         low, high = self.limits(alpha)
         return max(low - self.null, self.null - high)
 
@@ -78,8 +79,10 @@ class Difference(TwoGroupContrast):
         return self.group.value - self.reference.value
 
     def limits(self, alpha: float) -> tuple[float, float]:
-        a, b = self.group.value, self.reference.value
-        (a_low, a_high), (b_low, b_high) = self.group.limits(alpha), self.reference.limits(alpha)
+        a = self.group.value
+        b = self.reference.value
+        a_low, a_high = self.group.limits(alpha)
+        b_low, b_high = self.reference.limits(alpha)
         return (
             self.value - self._reach(a - a_low, b_high - b),
             self.value + self._reach(a_high - a, b - b_low),
@@ -93,7 +96,8 @@ class WelchDifference(Difference):
     """The difference of two means, with Welch and Satterthwaite's degrees of freedom."""
 
     def limits(self, alpha: float) -> tuple[float, float]:
-        a, b = self.group, self.reference
+        a = self.group
+        b = self.reference
         assert isinstance(a, Mean)
         assert isinstance(b, Mean)
         if a.variance + b.variance == 0:
@@ -122,17 +126,19 @@ class Ratio(TwoGroupContrast):
         return Difference(self.group, self.reference, self.correlation)
 
     def limits(self, alpha: float) -> tuple[float, float]:
-        a, b = self.group.value, self.reference.value
-        (a_low, a_high), (b_low, b_high) = self.group.limits(alpha), self.reference.limits(alpha)
+        a = self.group.value
+        b = self.reference.value
+        a_low, a_high = self.group.limits(alpha)
+        b_low, b_high = self.reference.limits(alpha)
         low = self._lower_limit(a, a - a_low, b, b_high - b)
         inverse_low = self._lower_limit(b, b - b_low, a, a_high - a)
         return low, divide(1, inverse_low)
 
     def _lower_limit(self, top: float, down: float, bottom: float, up: float) -> float:
-        """The smallest R for which the MOVER interval of `top` - R x `bottom` reaches 0.
+        """Find the smallest R for which the MOVER interval of `top` - R x `bottom` reaches 0.
 
-        That is a root of (top - R bottom)^2 = down^2 + R^2 up^2 - 2 r R down up. The textbook
-        form divides by bottom^2 - up^2, which may vanish; this one has the root rationalised.
+        That is a root of (top - R bottom)^2 = down^2 + R^2 up^2 - 2 r R down up. The textbook form
+        divides by bottom^2 - up^2, which may vanish; this one has the root rationalised.
         """
         constant = top**2 - down**2
         if constant <= 0:
@@ -194,7 +200,7 @@ class Gini(Contrast):
 
 
 def divide(top: float, bottom: float) -> float:
-    """0/0 is undefined (NaN) and x/0 is unbounded."""
+    """Divide two rates. 0/0 is undefined (NaN) and x/0 is unbounded."""
     if bottom == 0:
         return math.nan if top == 0 else math.inf
     return top / bottom

@@ -11,7 +11,7 @@ from audit.stats.arrays import Floats
 
 
 def scaled_to(reference: Floats, observed: Floats) -> Floats:
-    """The reference as counts with the observed total.
+    """Express the reference as counts with the observed total.
 
     Smoothing adds one to each cell, which would flatten a reference given as shares.
     """
@@ -19,13 +19,16 @@ def scaled_to(reference: Floats, observed: Floats) -> Floats:
 
 
 def kl_divergence(observed: Floats, reference: Floats, smoothing: float = 1.0) -> float:
-    """In bits. Only the reference is smoothed, so an unexpected cell costs a finite amount."""
+    """Compute Kullback and Leibler's divergence in bits.
+
+    Only the reference is smoothed, so an unexpected cell costs a finite amount.
+    """
     nats = special.rel_entr(_shares(observed), _shares(reference + smoothing)).sum()
     return float(nats) / math.log(2)
 
 
 def js_divergence(observed: Floats, reference: Floats) -> float:
-    """In bits, from 0 to 1."""
+    """Compute Jensen and Shannon's divergence in bits, from 0 to 1."""
     middle = (_shares(observed) + _shares(reference)) / 2
     return sum(kl_divergence(side, middle, smoothing=0) for side in (observed, reference)) / 2
 
@@ -39,7 +42,7 @@ def infinity_norm(observed: Floats, reference: Floats) -> float:
 
 
 def skews(observed: Floats, reference: Floats, smoothing: float = 1.0) -> Floats:
-    """The natural log of each cell's share over its expected share, both smoothed."""
+    """Give the natural log of each cell's share over its expected share, both smoothed."""
     return np.log(_shares(observed + smoothing) / _shares(reference + smoothing))
 
 

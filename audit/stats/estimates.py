@@ -37,18 +37,21 @@ class Estimate(ABC):
 
     @abstractmethod
     def limits(self, alpha: float) -> tuple[float, float]:
-        """The two-sided interval at confidence 1 - `alpha`."""
+        """Give the two-sided interval at confidence 1 - `alpha`."""
 
     @abstractmethod
     def scaled(self, factor: float) -> Self:
-        """The same value, as if it had been seen in `factor` times as many people."""
+        """Give the same value, as if it had been seen in `factor` times as many people."""
 
     def detached(self) -> Self:
-        """Without its influence values, which take memory by the size of the whole set."""
+        """Copy it without its influence values, which take memory by the size of the whole set."""
         return replace(self, influence=None)
 
     def correlation(self, other: Estimate, *, subtracting: bool) -> float:
-        """Through shared people. If it would narrow the interval, it counts as far as trusted."""
+        """Correlate two estimates through the people that they share.
+
+        A correlation that would narrow the interval is shrunk towards 0.
+        """
         spread = math.sqrt(self.variance * other.variance)
         if self.influence is None or other.influence is None or spread == 0:
             return 0.0
@@ -67,7 +70,8 @@ class Rate(Estimate):
     df: float
 
     def limits(self, alpha: float) -> tuple[float, float]:
-        rate, pull = self.value, t_quantile(alpha, self.df) ** 2 / self.size
+        rate = self.value
+        pull = t_quantile(alpha, self.df) ** 2 / self.size
         reach = math.sqrt(pull * rate * (1 - rate) + pull**2 / 4)
 
         def lower(share: float) -> float:
@@ -144,10 +148,12 @@ class WeightedSum(Estimate):
         )
 
     def limits(self, alpha: float) -> tuple[float, float]:
-        down, up = [], []
+        down = []
+        up = []
         for part, weight in zip(self.parts, self.weights, strict=True):
             low, high = part.limits(alpha)
-            below, above = weight * (part.value - low), weight * (high - part.value)
+            below = weight * (part.value - low)
+            above = weight * (high - part.value)
             down.append(below if weight > 0 else above)
             up.append(above if weight > 0 else below)
         return (
@@ -161,8 +167,9 @@ class WeightedSum(Estimate):
 
 
 def estimate_rate(events: Floats, clusters: Clusters, icc: IntraclassCorrelation) -> Rate:
-    """The share of `events` (0 or 1 for each video) that are 1."""
-    videos, rate = len(events), float(events.mean())
+    """Estimate the share of `events` (0 or 1 for each video) that are 1."""
+    videos = len(events)
+    rate = float(events.mean())
     spread = rate * (1 - rate)
     if not clusters.shared_pairs.any:
         influence = Influence.of_mean(events, clusters)
@@ -184,7 +191,8 @@ def estimate_rate(events: Floats, clusters: Clusters, icc: IntraclassCorrelation
 def estimate_mean(
     values: Floats, clusters: Clusters, icc: IntraclassCorrelation, kind: type[Mean] = Mean
 ) -> Mean:
-    videos, mean = len(values), float(values.mean())
+    videos = len(values)
+    mean = float(values.mean())
     own = _OwnEvidence.of(values, clusters)
     if not clusters.shared_pairs.any:
         return kind(
@@ -204,7 +212,7 @@ def estimate_mean(
 
 
 def critical_values(alpha: float, df: float, skew: float) -> tuple[float, float]:
-    """How many standard errors an interval goes down and up.
+    """Say how many standard errors an interval goes down and up.
 
     A sample that misses its long tail has both a mean that is off and a spread that is too small.
     So that side gets Johnson's (1978) correction, and the other is not narrowed.
@@ -228,7 +236,7 @@ def t_quantile(alpha: float, df: float) -> float:
 
 
 def _beta_lower_limit(events: float, size: float, alpha: float) -> float:
-    """Clopper and Pearson's exact limit up to one event, tending to Jeffreys's as events grow.
+    """Give Clopper and Pearson's exact limit up to one event, tending to Jeffreys's as events grow.
 
     Wilson's limit is far too high for a handful of events (Brown, Cai and DasGupta 2001): by it,
     one error in a small group would establish a gap.
@@ -252,7 +260,8 @@ class _OwnEvidence:
         influence = Influence.of_mean(values, clusters)
         if np.ptp(values) == 0:
             return cls(influence, independent=0.0, shrinkage=0.0)
-        people, videos = clusters.effective_people - 1, informative_videos(values - values.mean())
+        people = clusters.effective_people - 1
+        videos = informative_videos(values - values.mean())
         support = people * videos / (people + videos)
         independent = float(values.var(ddof=1)) / len(values)
         return cls(influence, independent, shrinkage=support / (support + PRIOR_PEOPLE))
@@ -270,7 +279,7 @@ class _OwnEvidence:
         return weight * own + (1 - weight) * pooled
 
     def influence_for(self, variance: float) -> Influence:
-        """Rescaled to a blended variance, so that correlations stay as the jackknife saw them."""
+        """Rescale the influence to a blended variance, keeping the jackknife's correlations."""
         own = self.design_effect * self.independent
         return self.influence * (math.sqrt(variance / own) if own else 0.0)
 

@@ -59,7 +59,7 @@ class IntraclassCorrelation:
         return cls(icc.face, icc.body, variance, df)
 
     def design_effect(self, clusters: Clusters) -> float:
-        """The variance of a mean over these videos, relative to as many independent ones."""
+        """Give the variance of a mean over these videos, relative to as many independent ones."""
         return self._effect(clusters.shared_pairs, len(clusters))
 
     def _effect(self, pairs: SharedPairs, videos: int) -> float:
@@ -73,13 +73,16 @@ class IntraclassCorrelation:
 
 
 def informative_videos(residuals: Floats) -> float:
-    """Kish's count of the videos that carry the variance. For a rare error, about the errors."""
+    """Count the videos that carry the variance, after Kish: for a rare error, about the errors.
+
+    For a rare error, about the errors.
+    """
     squares = residuals**2
     return float(squares.sum() ** 2 / (squares @ squares))
 
 
 def _intraclass_correlation(residuals: Floats, people: Ints) -> float:
-    """Fleiss and Cuzick's estimator, which does not let a person with many videos dominate."""
+    """Apply Fleiss and Cuzick's estimator, which does not let a person with many videos dominate."""
     videos = np.bincount(people)
     repeated = videos > 1
     if not repeated.any():

@@ -24,7 +24,7 @@ class Influence:
 
     @classmethod
     def of_mean(cls, values: Floats, clusters: Clusters) -> Influence:
-        """The mean minus the mean without each person, scaled so that squares add to a variance."""
+        """Take the mean minus the mean without each person, scaled so squares add to a variance."""
         residuals = values - values.mean()
         scale = math.sqrt(1 - 1 / clusters.people)
 

@@ -10,7 +10,9 @@ from audit.stats.arrays import Floats
 
 
 def krippendorff_alpha(counts: Floats, *, ordinal: bool) -> float:
-    """`counts` has a row for each person and a column for each answer, in order if `ordinal`.
+    """Compute Krippendorff's alpha.
+
+    `counts` has a row for each person and a column for each answer, in order if `ordinal`.
 
     Undefined unless some person has two votes, and two answers occur.
     """

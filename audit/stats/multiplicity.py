@@ -10,11 +10,12 @@ from audit.stats.arrays import Floats
 
 
 def adjust(p_values: Floats, method: Literal["bh", "holm"]) -> Floats:
-    """Benjamini and Hochberg's false discovery rate, or Holm's family-wise error.
+    """Correct p-values for Benjamini and Hochberg's false discovery rate, or by Holm's method.
 
     SciPy has the former, but importing `scipy.stats` would take longer than most audits.
     """
-    order, ranks = np.argsort(p_values), np.arange(1, len(p_values) + 1)
+    order = np.argsort(p_values)
+    ranks = np.arange(1, len(p_values) + 1)
     adjusted = np.empty_like(p_values)
     if method == "bh":
         scaled = p_values[order] * (len(ranks) / ranks)

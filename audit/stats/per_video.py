@@ -11,7 +11,7 @@ from audit.stats.arrays import Floats
 
 
 def fisher_p(events: int, videos: int, reference_events: int, reference_videos: int) -> float:
-    """Fisher's exact test. SciPy's gives the same, but would take most of an audit's time."""
+    """Run Fisher's exact test. SciPy's gives the same, but would take most of an audit's time."""
     total = events + reference_events
     possible = np.arange(max(0, total - reference_videos), min(total, videos) + 1)
     rest = total - possible
@@ -23,7 +23,7 @@ def fisher_p(events: int, videos: int, reference_events: int, reference_videos: 
 
 
 def welch_p(first: Floats, second: Floats) -> float:
-    """NaN without two values a side, or without any spread."""
+    """Run Welch's t-test. NaN without two values a side, or without any spread."""
     if min(len(first), len(second)) < 2 or np.ptp(first) + np.ptp(second) == 0:
         return math.nan
     a, b = (float(side.var(ddof=1)) / len(side) for side in (first, second))

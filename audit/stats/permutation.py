@@ -75,8 +75,11 @@ def permute_people(
 
 
 def two_sided_p(statistic: float, null: Floats) -> float:
-    """Twice the smaller tail, as SciPy has it. With rare errors the null is far from symmetric,
-    and comparing absolute values would leave no power."""
+    """Take twice the smaller tail, as SciPy has it.
+
+    With rare errors the null is far from symmetric, and comparing absolute values would leave no
+    power.
+    """
     tied = np.isclose(null, statistic, rtol=TIES, atol=TIES)
     smaller_tail = min(((null > statistic) | tied).sum(), ((null < statistic) | tied).sum())
     return min(2 * (int(smaller_tail) + 1) / (len(null) + 1), 1.0)
@@ -85,16 +88,19 @@ def two_sided_p(statistic: float, null: Floats) -> float:
 def permute_rows_as_lift(
     metric: MetricOfRows, in_group: Bools, *, n_resamples: int, rng: np.random.Generator
 ) -> PermutationResult:
-    """LiFT's own recipe, for comparing with its output. It takes videos as independent.
+    """Follow LiFT's own recipe, for comparing with its output. It takes videos as independent.
 
     One fault is mended: where nothing varies, LiFT gives p = 0 and this gives 1.
     """
-    size, everything = len(in_group), np.ones(len(in_group), dtype=bool)
+    size = len(in_group)
+    everything = np.ones(len(in_group), dtype=bool)
     values = metric(np.flatnonzero(in_group)), metric(np.flatnonzero(~in_group))
     draws = (rng.integers(size, size=size) for _ in range(n_resamples))
     resampled = np.array([metric(d[in_group[d]]) - metric(d[~in_group[d]]) for d in draws])
     null = np.array([_gap(metric, rng.permutation(in_group), everything) for _ in resampled])
-    gap, error, null_error = values[0] - values[1], _deviation(resampled), _deviation(null)
+    gap = values[0] - values[1]
+    error = _deviation(resampled)
+    null_error = _deviation(null)
     if math.isnan(gap):
         p_value = math.nan
     elif null_error == 0:
@@ -105,7 +111,8 @@ def permute_rows_as_lift(
 
 
 def _gap(metric: MetricOfRows, in_group: Bools, kept: Bools) -> float:
-    group, reference = np.flatnonzero(kept & in_group), np.flatnonzero(kept & ~in_group)
+    group = np.flatnonzero(kept & in_group)
+    reference = np.flatnonzero(kept & ~in_group)
     return metric(group) - metric(reference) if len(group) and len(reference) else math.nan
 
 

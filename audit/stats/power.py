@@ -18,7 +18,7 @@ MOST_PEOPLE = 100_000
 def people_to_settle(
     contrast: Contrast, people: tuple[int, int], settled: Callable[[Contrast], bool]
 ) -> float:
-    """The size to which each side must grow, if the rates and the videos per person stay the same.
+    """Find the size to which each side must grow, at the same rates and videos per person.
 
     A side that is already larger stays as it is. Infinite if `MOST_PEOPLE` would not do.
     """
@@ -26,7 +26,8 @@ def people_to_settle(
     def enough(size: float) -> bool:
         return settled(contrast.scaled(*(max(size / count, 1.0) for count in people)))
 
-    too_few, plenty = float(min(people)), float(MOST_PEOPLE)
+    too_few = float(min(people))
+    plenty = float(MOST_PEOPLE)
     if not enough(plenty):
         return math.inf
     while plenty > 1.02 * too_few:
@@ -44,7 +45,7 @@ def detectable_ratio(
     hurdles: Sequence[tuple[float, float]],
     power: float,
 ) -> float:
-    """The smallest true ratio that clears every hurdle with the given chance.
+    """Find the smallest true ratio that clears every hurdle with the given chance.
 
     A hurdle is a ratio, and the alpha at which the lower limit must exceed it (1 for the estimate).
     `rate` is the reference's. Infinite if the group could err on every video and not be found out.

@@ -45,8 +45,10 @@ def main() -> None:
 
 
 def _report(name: str, result: Calibration, at_least: int) -> list[str]:
-    alarms, coverage = result.false_alarms.shares(at_least), result.coverage.shares(at_least)
-    accused, caught = float(np.mean(result.accused)), float(np.mean(result.caught))
+    alarms = result.false_alarms.shares(at_least)
+    coverage = result.coverage.shares(at_least)
+    accused = float(np.mean(result.accused))
+    caught = float(np.mean(result.caught))
     figures = (
         result.false_alarms.overall,
         max(alarms.values()),

@@ -13,7 +13,8 @@ from audit.inputs.data import VIDEO_COLUMNS, AuditData
 
 DETECTOR = "simulated"
 GROUPS = np.array(["A", "B", "C", "D"])
-REFERENCE, HARMED = "A", "B"
+REFERENCE = "A"
+HARMED = "B"
 PLANTED_SHIFT = 1.5
 """Logits added to the harmed group's real videos and taken from its fakes."""
 
@@ -69,7 +70,8 @@ def simulate(design: Design, rng: np.random.Generator, *, shift: float = 0.0) ->
     filmed = _draw(share, design.real, rng)
     bodies = _draw(fake_share, design.fake, rng)
     faces = _draw_partners(bodies, group, fake_share, design.swaps_within_group, rng)
-    face, body = np.concatenate([filmed, faces]), np.concatenate([filmed, bodies])
+    face = np.concatenate([filmed, faces])
+    body = np.concatenate([filmed, bodies])
     fake = np.arange(len(face)) >= design.real
 
     def person_effect() -> NDArray[np.float64]:
@@ -108,7 +110,8 @@ def population(design: Design, times: int) -> Design:
     """The same design with so many people that its rates are the true ones."""
     people = tuple(count * times for count in design.people)
     each = 16 * sum(people) // (design.real + design.fake) + 1
-    real, fake = design.real * each, design.fake * each
+    real = design.real * each
+    fake = design.fake * each
     return replace(design, people=people, real=real, fake=fake, unevenness=0)
 
 

@@ -67,7 +67,8 @@ class Calibration:
 
 def calibrate(design: Design, *, fair: int, biased: int, seed: int = 0) -> Calibration:
     """Run so many audits of a fair detector, and of one with the planted bias."""
-    rng, found = np.random.default_rng(seed), Calibration()
+    rng = np.random.default_rng(seed)
+    found = Calibration()
     for rows in _audits(design, rng, fair, shift=0):
         for row in (row for row in rows if _is_fair(design, row)):
             if row.p_value is not None:

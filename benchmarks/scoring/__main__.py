@@ -73,7 +73,8 @@ def _rerun(weights: Path, device: str, clips: list[Path], scratch: Path) -> None
     manifest.write_text("\n".join(["video", *(str(clip.absolute()) for clip in clips)]))
     command = [sys.executable, "-m", "evenface", "score", str(manifest), "--out", str(scratch)]
     command += ["--detector", CHECKPOINT, "--weights", str(weights), "--device", device]
-    (first, gigabytes), (second, _) = measured(command), measured(command)
+    first, gigabytes = measured(command)
+    second, _ = measured(command)
     print(f"\nThe whole command takes {first:.1f} s and {gigabytes:.2f} GB for {len(clips)} clips.")
     print(f"A second run takes {second:.2f} s, which is {second / first:.1%} of that.")
 

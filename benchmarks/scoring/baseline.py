@@ -102,13 +102,15 @@ class PlainNTech:
         shifted = (f[..., ::-1] - np.array(dsfd.BGR_MEAN, dtype=np.float32) for f in frames)
         resized = np.stack([cv2.resize(each, (512, 288)) for each in shifted])
         images = torch.from_numpy(resized).to(self.device).permute(0, 3, 1, 2).contiguous()
-        network, found = self._finder, []
+        network = self._finder
+        found = []
         heads = [
             (network.conf[level](context), network.loc[level](context))
             for level, context in enumerate(network.contexts(images))
         ]
         for number in range(len(frames)):
-            boxes, scores = [], []
+            boxes = []
+            scores = []
             for level, (logits, offsets) in enumerate(heads):
                 chances = dsfd.face_chances(level, logits[number])
                 cells = (chances > dsfd.MIN_SCORE).nonzero()
@@ -122,7 +124,8 @@ class PlainNTech:
 
 
 def _frames(path: Path, choose: Callable[[int, float], set[int]]) -> list[Pixels]:
-    capture, frames = cv2.VideoCapture(str(path)), []
+    capture = cv2.VideoCapture(str(path))
+    frames = []
     count = int(capture.get(cv2.CAP_PROP_FRAME_COUNT))
     wanted = choose(count, capture.get(cv2.CAP_PROP_FPS))
     for number in range(count):

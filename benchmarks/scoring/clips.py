@@ -13,7 +13,10 @@ import numpy as np
 from detectors.video.decode import Pixels, read_still
 from detectors.video.resizing import resize
 
-WIDTH, HEIGHT, FPS, FRAMES = 1920, 1080, 30, 300
+WIDTH = 1920
+HEIGHT = 1080
+FPS = 30
+FRAMES = 300
 
 
 def dfdc_like(portrait: Path, folder: Path, frames: int = FRAMES) -> Path:
@@ -27,7 +30,9 @@ def dfdc_like(portrait: Path, folder: Path, frames: int = FRAMES) -> Path:
         options = {"profile": "high", "preset": "veryfast", "bf": "3"}
         stream = container.add_stream("libx264", rate=FPS, options=options)
         codec = stream.codec_context
-        codec.width, codec.height, codec.pix_fmt = WIDTH, HEIGHT, "yuv420p"
+        codec.width = WIDTH
+        codec.height = HEIGHT
+        codec.pix_fmt = "yuv420p"
         codec.bit_rate, codec.thread_type = 3_500_000, "AUTO"  # 4.4 MB, the DFDC's mean.
         for pixels in _filmed(read_still(portrait), frames):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, format="rgb24")))
@@ -42,7 +47,9 @@ def _filmed(portrait: Pixels, frames: int) -> Iterator[Pixels]:
     person = resize(portrait, 640, 640)
     noise = rng.integers(0, 7, (HEIGHT + 64, WIDTH, 3), dtype=np.uint8)
     for number in range(frames):
-        scene, shift = wall.copy(), rng.integers(64)
-        left, top = 640 + round(60 * math.sin(number / 25)), 240 + round(20 * math.cos(number / 17))
+        scene = wall.copy()
+        shift = rng.integers(64)
+        left = 640 + round(60 * math.sin(number / 25))
+        top = 240 + round(20 * math.cos(number / 17))
         scene[top : top + 640, left : left + 640] = person
         yield np.asarray(cv2.add(scene, noise[shift : shift + HEIGHT]), dtype=np.uint8)

@@ -86,8 +86,9 @@ def _ours(recipes: tuple[Recipe, ...], device: str, clips: list[Path]) -> Trial:
     def score(paths: list[Path]) -> Scores:
         futures = [scorer.submit(Job(path, keys)) for path in paths]
         outcomes = [future.result()[keys[0]] for future in futures]
-        for outcome in (outcome for outcome in outcomes if outcome.detail):
-            raise RuntimeError(outcome.detail)
+        for outcome in outcomes:
+            if outcome.detail:
+                raise RuntimeError(outcome.detail)
         return [outcome.score for outcome in outcomes]
 
     return _timed(score, clips)

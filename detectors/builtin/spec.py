@@ -39,7 +39,7 @@ class Spec:
 
 
 def files_under(folder: Path, names: tuple[str, ...]) -> dict[str, Path]:
-    """Those of `names` that are there, at any depth, since archives unpack into subfolders."""
+    """Find those of `names` that are there, at any depth, since archives unpack into subfolders."""
     found = {name: sorted(folder.rglob(name), key=lambda p: (len(p.parts), p)) for name in names}
     return {name: paths[0] for name, paths in found.items() if paths}
 

@@ -22,7 +22,8 @@ from detectors.recipe import Recipe
 from detectors.video.decode import Pixels, Video
 from detectors.video.resizing import resize
 
-BOX_SCALE, ALIGNED_SCALE = 1.3, 2.86
+BOX_SCALE = 1.3
+ALIGNED_SCALE = 2.86
 _POOLS: dict[str, Callable[[Probabilities], float]] = {
     "mean": np.mean,
     "median": np.median,
@@ -48,7 +49,8 @@ class ClassifierDetector(CropDetector):
         return [self._crop(frame.pixels, face) for face in faces]
 
     def network(self, crops: torch.Tensor) -> torch.Tensor:
-        stated, outputs = self._stated, self._outputs(self._network, crops)
+        stated = self._stated
+        outputs = self._outputs(self._network, crops)
         if stated.outputs == "logits":
             outputs = outputs.sigmoid() if outputs.shape[1] == 1 else outputs.softmax(dim=1)
         elif outputs.min() < 0 or outputs.max() > 1:
@@ -65,7 +67,8 @@ class ClassifierDetector(CropDetector):
         stated = self._stated
         if not isinstance(self._network, torch.nn.Module) or stated.outputs != "logits":
             return None
-        model, index = copy.deepcopy(self._network), stated.fake_output or stated.real_output or 0
+        model = copy.deepcopy(self._network)
+        index = stated.fake_output or stated.real_output or 0
 
         def logits(crops: torch.Tensor) -> torch.Tensor:
             outputs = self._outputs(model, crops)
@@ -85,7 +88,8 @@ class ClassifierDetector(CropDetector):
         return network(images).reshape(len(images), -1)
 
     def _crop(self, pixels: Pixels, face: Face) -> Pixels:
-        size, scale = self._stated.size, self._stated.crop_scale
+        size = self._stated.size
+        scale = self._stated.crop_scale
         if self._stated.crop == "aligned":
             return aligned_crop(pixels, face, span=scale or ALIGNED_SCALE, size=size)
         return square_crop(pixels, face, scale=scale or BOX_SCALE, size=size)

@@ -27,7 +27,8 @@ class CommandDetector(FileDetector):
     def __init__(self, recipe: Recipe, device: torch.device) -> None:
         super().__init__()
         self._command = recipe.settings["command"]
-        self._folder, self._timeout = recipe.place["folder"], recipe.place["timeout"]
+        self._folder = recipe.place["folder"]
+        self._timeout = recipe.place["timeout"]
         try:
             self._program: _Program | None = _Program(self._command, self._folder)
         except OSError as error:

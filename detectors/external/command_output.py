@@ -45,7 +45,8 @@ class ProgramOutput:
 
     def next_answer(self, video: str, timeout: float) -> Answer | None:
         """Wait for the answer on a video. Return None if the program has ended without one."""
-        deadline, candidate = time.monotonic() + timeout, None
+        deadline = time.monotonic() + timeout
+        candidate = None
         with self._news:
             while (left := deadline - time.monotonic()) > 0:
                 patience = left if candidate is None else SECONDS_OF_QUIET

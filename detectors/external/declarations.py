@@ -47,7 +47,7 @@ class Declaration(BaseModel):
 
     @abstractmethod
     def recipes(self, name: str, folder: Path) -> dict[str, Recipe]:
-        """By the name that each detector goes by in results. `folder` is the workspace."""
+        """Make its recipes, by the name that each has in results. `folder` is the workspace."""
 
     def with_weights(self, weights: Path) -> Self:
         """Declare the same detector with other weights."""
@@ -58,7 +58,7 @@ class Declaration(BaseModel):
         return self.model_validate(stated | changes)
 
     def _recipe(self, folder: Path, files: list[Path], **changes: Any) -> Recipe:
-        """Its key holds every setting, and the content of the weights and of `files`."""
+        """Make a recipe whose key holds the settings and the content of weights and `files`."""
         settings = self.model_dump(
             mode="json", exclude={"weights", "threshold"}, exclude_defaults=True
         )

@@ -34,7 +34,8 @@ _uploads: defaultdict[str, set[str]] = defaultdict(set)
 class FakeFinderModel(FileDetector):
     def __init__(self, recipe: Recipe, device: torch.device) -> None:
         super().__init__()
-        self._url, (self._model,) = recipe.settings["url"], recipe.settings["models"]
+        self._url = recipe.settings["url"]
+        (self._model,) = recipe.settings["models"]
         self._timeout = recipe.place["timeout"]
         if self._model not in (offered := list_models(self._url)):
             raise DetectorError(f"FakeFinder has no {self._model!r}. It has {', '.join(offered)}.")
@@ -62,7 +63,8 @@ class FakeFinderModel(FileDetector):
         """Ask for one score. A detector's error comes back as 200, with its item left out."""
         question = [{"modelName": self._model, "location": [name]}]
         answer = call("POST", self._url, "fakefinder", self._timeout, json=question)
-        for table in json.loads(answer) if isinstance(answer, str) else answer:
+        tables = json.loads(answer) if isinstance(answer, str) else answer
+        for table in tables:
             for row, found in table["filename"].items():
                 if found == name and (score := table[self._model][row]) is not None:
                     return float(score)

@@ -32,5 +32,6 @@ def _locations(message: Any) -> Iterator[str]:
         return
     for field, value in message.ListFields():
         if field.message_type is not None:
-            for inner in [value] if hasattr(value, "ListFields") else value:
-                yield from _locations(inner)
+            messages = [value] if hasattr(value, "ListFields") else value
+        for inner in messages:
+            yield from _locations(inner)

@@ -31,7 +31,10 @@ class _Adapter(FileDetector):
 
 
 def build(recipe: Recipe, device: torch.device) -> FileDetector:
-    """The class gets its `options`, and `weights` and `device` if it has such parameters."""
+    """Make the user's class into a detector.
+
+    The class gets its `options`, and `weights` and `device` if it has such parameters.
+    """
     name = recipe.settings["object"]
     try:
         kind = _resolve(name, recipe.place["folder"])

@@ -74,7 +74,7 @@ class _Transformer(torch.nn.Module):
 
 
 def save_folder(network: torch.nn.Module, source: Path, folder: Path) -> None:
-    """In the layout of `source`, the folder that it was loaded from."""
+    """Save a model in the layout of `source`, the folder that it was loaded from."""
     folder.mkdir(parents=True, exist_ok=True)
     if isinstance(network, _Transformer):
         network.model.save_pretrained(folder)
@@ -111,5 +111,5 @@ def _exported(path: Path, device: torch.device) -> Network:
 
 
 def _one_at_a_time(network: Network) -> Network:
-    """Exported files are commonly fixed to a batch of one."""
+    """Feed a model single crops. Exported files are commonly fixed to a batch of one."""
     return lambda images: torch.stack([network(image[None]).flatten() for image in images])

@@ -22,7 +22,7 @@ class FileDetector(ABC):
 
     @abstractmethod
     def score(self, path: Path) -> float | None:
-        """P(fake), or None if there is no face to judge."""
+        """Give p(fake), or None if there is no face to judge."""
 
     def scan(self, video: Video) -> _FileScan:
         return _FileScan(self, video.path.resolve())
@@ -35,7 +35,7 @@ class _FileScan:
     frames: tuple[int, ...] = ()
 
     def see(self, frame: Frame) -> None:
-        """It asks for no frames."""
+        """Do nothing, since it asks for no frames."""
 
     def finish(self) -> Outcome:
         score = self.detector.thread.submit(self.detector.score, self.path).result()

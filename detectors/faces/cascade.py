@@ -20,7 +20,9 @@ from torchvision.ops import batched_nms, nms
 from detectors.faces.face import Face
 from detectors.video.decode import Pixels
 
-CELL, STRIDE, SHRINK = 12, 2, 0.709
+CELL = 12
+STRIDE = 2
+SHRINK = 0.709
 MOST_AT_ONCE = 512
 _OUTPUT_WIDTHS = {1: (4, 2), 2: (4, 10, 2)}
 """By stage: of the box's offsets, in the last the landmarks, and the two chances."""
@@ -38,7 +40,7 @@ class Cascade:
 
     @torch.inference_mode()
     def find(self, pixels: Pixels, thresholds: tuple[float, ...], min_face: int) -> list[Face]:
-        """The largest first."""
+        """Find faces, the largest first."""
         integral = torch.from_numpy(cv2.integral(pixels)).to(self._device)
         boxes = self._propose(integral, thresholds[0], min_face)
         boxes, (offsets, _) = self._judge(1, integral, boxes, thresholds[1])
@@ -49,14 +51,16 @@ class Cascade:
         points = sides * points.reshape(-1, 2, 5).transpose(1, 2) + boxes[:, None, :2] - 1
         boxes = bbreg(boxes, offsets)
         kept = batched_nms_numpy(boxes[:, :4], boxes[:, 4], torch.zeros(len(boxes)), 0.7, "Min")
-        found, landmarks = boxes[kept].double().numpy(), points[kept].double().numpy()
+        found = boxes[kept].double().numpy()
+        landmarks = points[kept].double().numpy()
         areas = (found[:, 2:4] - found[:, :2]).prod(axis=1)
         return [Face(found[i, :4], found[i, 4], landmarks[i]) for i in np.argsort(areas)[::-1]]
 
     def _propose(self, integral: Tensor, threshold: float, min_face: int) -> Tensor:
-        """Squares and their scores, on the CPU."""
+        """Propose squares and their scores, on the CPU."""
         height, width = (side - 1 for side in integral.shape[:2])
-        levels, grids = [], []
+        levels = []
+        grids = []
         for scale, rows, columns in _pyramid(height, width, min_face, self._device):
             strips = integral.index_select(0, rows[1]) - integral.index_select(0, rows[0])
             sums = strips.index_select(1, columns[1]) - strips.index_select(1, columns[0])
@@ -67,7 +71,8 @@ class Cascade:
         outputs = torch.cat(levels, dim=1)
         # All levels come back in one go, since each return makes the CPU wait for the GPU.
         places = (outputs[0] >= threshold).nonzero()[:, 0]
-        found, places = outputs[:, places].T.cpu(), places.cpu()
+        found = outputs[:, places].T.cpu()
+        places = places.cpu()
         scales, widths, sizes = (torch.tensor(each) for each in zip(*grids, strict=True))
         level = torch.searchsorted(sizes.cumsum(0), places, right=True)
         within = places - (sizes.cumsum(0) - sizes)[level]
@@ -75,7 +80,8 @@ class Cascade:
         corners = (torch.cat([cells + 1, cells + CELL], dim=1) / scales[level, None]).floor()
         kept = batched_nms(corners, found[:, 0], level, 0.5)
         kept = kept[nms(corners[kept], found[kept, 0], 0.7)]
-        corners, found = corners[kept], found[kept]
+        corners = corners[kept]
+        found = found[kept]
         moved = corners + found[:, 1:] * (corners[:, 2:] - corners[:, :2]).repeat(1, 2)
         squares: Tensor = rerec(torch.cat([moved, found[:, :1]], dim=1))
         return squares
@@ -83,7 +89,7 @@ class Cascade:
     def _judge(
         self, stage: int, integral: Tensor, boxes: Tensor, threshold: float
     ) -> tuple[Tensor, list[Tensor]]:
-        """The boxes that pass, with their new scores, and the network's outputs for them."""
+        """Return the boxes that pass, with their new scores, and the network's outputs for them."""
         top, bottom, left, right = map(
             torch.from_numpy, pad(boxes, integral.shape[1] - 1, integral.shape[0] - 1)
         )
@@ -109,8 +115,9 @@ class Cascade:
 def _pyramid(
     height: int, width: int, min_face: int, device: torch.device
 ) -> list[tuple[float, Tensor, Tensor]]:
-    """Each level's scale, and the bins of its rows and of its columns."""
-    levels, scale = [], CELL / min_face
+    """List each level's scale, and the bins of its rows and of its columns."""
+    levels = []
+    scale = CELL / min_face
     shorter = min(height, width) * scale
     while shorter >= CELL:
         rows, columns = (
@@ -118,14 +125,16 @@ def _pyramid(
             for side in (height, width)
         )
         levels.append((scale, rows, columns))
-        scale, shorter = scale * SHRINK, shorter * SHRINK
+        scale = scale * SHRINK
+        shorter = shorter * SHRINK
     return levels
 
 
 def _bins(starts: Tensor, ends: Tensor, count: int) -> Tensor:
-    """The starts, ends and lengths of `count` bins over each span, as adaptive pooling has them."""
+    """Cut each span into `count` bins as adaptive pooling does: their starts, ends and lengths."""
     edges = (ends - starts)[:, None] * torch.arange(count + 1)
-    first, last = edges[:, :-1] // count, -(-edges[:, 1:] // count)
+    first = edges[:, :-1] // count
+    last = -(-edges[:, 1:] // count)
     return torch.stack([starts[:, None] + first, starts[:, None] + last, last - first])
 
 
@@ -137,7 +146,7 @@ def _patches(integral: Tensor, rows: Tensor, columns: Tensor) -> Tensor:
 
 
 def _as_input(sums: Tensor, heights: Tensor, widths: Tensor) -> Tensor:
-    """Two divisions, since torch's own mean rounds so."""
+    """Turn sums into a network's input. It divides twice, since torch's own mean rounds so."""
     return ((sums / heights / widths - 127.5) / 128).permute(0, 3, 1, 2)
 
 

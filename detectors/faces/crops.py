@@ -16,13 +16,13 @@ Box = tuple[int, int, int, int]
 
 
 def cut(pixels: Pixels, box: Box) -> Pixels:
-    """The part of the box that lies in the frame, which may be nothing."""
+    """Cut out the part of the box that lies in the frame, which may be nothing."""
     left, top, right, bottom = (max(edge, 0) for edge in box)
     return pixels[top:bottom, left:right]
 
 
 def square_crop(pixels: Pixels, face: Face, *, scale: float, size: int) -> Pixels:
-    """A square around the face's box, with `scale` times its longer side."""
+    """Cut a square around the face's box, with `scale` times its longer side."""
     corners = face.box.reshape(2, 2)
     side = min(round(scale * np.ptp(corners, axis=0).max()), *pixels.shape[:2])
     # At the frame's edge the square slides inwards, so that the face is never stretched.
@@ -32,11 +32,13 @@ def square_crop(pixels: Pixels, face: Face, *, scale: float, size: int) -> Pixel
 
 
 def aligned_crop(pixels: Pixels, face: Face, *, span: float, size: int) -> Pixels:
-    """A square centred on the nose, with the eyes level, mirrored at the frame's edges.
+    """Cut a square centred on the nose, with the eyes level, mirrored at the frame's edges.
 
     Its side is `span` times the larger of the eye-to-eye and eyes-to-mouth distances.
     """
-    eyes, nose, mouth = face.landmarks[:2], face.landmarks[2], face.landmarks[3:]
+    eyes = face.landmarks[:2]
+    nose = face.landmarks[2]
+    mouth = face.landmarks[3:]
     across = eyes[1] - eyes[0]
     down = mouth.mean(axis=0) - eyes.mean(axis=0)
     side = max(2, round(span * max(math.hypot(*across), math.hypot(*down))))

@@ -73,7 +73,8 @@ class DsfdNetwork(nn.Module):
         self.layer2, self.layer3, self.layer4 = map(
             nn.Sequential, (trunk.layer2, trunk.layer3, trunk.layer4)
         )
-        self.layer5, self.layer6 = _extra_stage(2048, 512, 512), _extra_stage(512, 128, 256)
+        self.layer5 = _extra_stage(2048, 512, 512)
+        self.layer6 = _extra_stage(512, 128, 256)
         for level in (1, 2, 3):
             finer, coarser = _CHANNELS[level - 1 : level + 1]
             self.add_module(f"latlayer{level}", nn.Conv2d(coarser, finer, 1))
@@ -84,11 +85,12 @@ class DsfdNetwork(nn.Module):
         self.conf = nn.ModuleList(map(_Head, (4, 6, 8, 8, 8, 8)))
 
     def forward(self, image: torch.Tensor, min_score: float) -> tuple[torch.Tensor, torch.Tensor]:
-        """For one image, the boxes (in shares of its size) and scores above `min_score`.
+        """Find one image's boxes, in shares of its size, and their scores above `min_score`.
 
         A box under the final score cannot suppress one above it, so those need not be computed.
         """
-        boxes, scores = [image.new_empty((0, 4))], [image.new_empty(0)]
+        boxes = [image.new_empty((0, 4))]
+        scores = [image.new_empty(0)]
         for level, context in enumerate(self.contexts(image)):
             chances = face_chances(level, self.conf[level](context)[0])
             if len(cells := (chances > min_score).nonzero()):
@@ -98,7 +100,7 @@ class DsfdNetwork(nn.Module):
         return torch.cat(boxes), torch.cat(scores)
 
     def contexts(self, images: torch.Tensor) -> list[torch.Tensor]:
-        """What the heads see, from the finest level to the coarsest."""
+        """Compute what the heads see, from the finest level to the coarsest."""
         levels = zip(_CONTEXT_NAMES, self._pyramid(images), strict=True)
         return [self.get_submodule(name)(features) for name, features in levels]
 
@@ -127,8 +129,10 @@ def _keeping_size(inputs: int, outputs: int, dilation: int = 1) -> nn.Conv2d:
 class _Context(nn.Module):
     def __init__(self, inputs: int) -> None:
         super().__init__()
-        self.cpm1, self.cpm2 = _keeping_size(inputs, 256), _keeping_size(inputs, 256, dilation=2)
-        self.cpm3, self.cpm4 = _keeping_size(256, 128), _keeping_size(256, 128, dilation=2)
+        self.cpm1 = _keeping_size(inputs, 256)
+        self.cpm2 = _keeping_size(inputs, 256, dilation=2)
+        self.cpm3 = _keeping_size(256, 128)
+        self.cpm4 = _keeping_size(256, 128, dilation=2)
         self.cpm5 = _keeping_size(128, 128)
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
@@ -150,7 +154,7 @@ class _Head(nn.Module):
         return outputs
 
     def at(self, features: torch.Tensor, cells: torch.Tensor) -> torch.Tensor:
-        """The first four outputs at these cells, from only as much of the map as they see."""
+        """Compute the first four outputs at these cells, from only the part that they see."""
         top, left = (cells.amin(dim=0) - 3).clamp(min=0).tolist()
         bottom, right = (cells.amax(dim=0) + 4).tolist()
         outputs: torch.Tensor = self(features[:, :, top:bottom, left:right])
@@ -158,7 +162,10 @@ class _Head(nn.Module):
 
 
 def face_chances(level: int, logits: torch.Tensor) -> torch.Tensor:
-    """Three channels compete for the background at the finest level, elsewhere for the face."""
+    """Give each cell's chance of a face.
+
+    Three channels compete for the background at the finest level, elsewhere for the face.
+    """
     lead = logits[:3].amax(dim=0) - logits[3]
     return torch.sigmoid(-lead if level == 0 else lead)
 
@@ -166,10 +173,13 @@ def face_chances(level: int, logits: torch.Tensor) -> torch.Tensor:
 def decode_boxes(
     level: int, cells: torch.Tensor, offsets: torch.Tensor, image: torch.Tensor
 ) -> torch.Tensor:
-    """From each cell's one anchor, and its offsets from that."""
-    stride, size, aspect = 4 << level, 16 << level, math.sqrt(1.5)
+    """Make boxes from each cell's one anchor, and its offsets from that."""
+    stride = 4 << level
+    size = 16 << level
+    aspect = math.sqrt(1.5)
     extent = image.new_tensor([image.shape[3], image.shape[2]])
     middles = ((cells.flip(1) + 0.5) * stride / extent).clamp(0, 1)
     shape = (image.new_tensor([size / aspect, size * aspect]) / extent).clamp(0, 1)
-    centres, sides = middles + 0.1 * offsets[:, :2] * shape, shape * torch.exp(0.2 * offsets[:, 2:])
+    centres = middles + 0.1 * offsets[:, :2] * shape
+    sides = shape * torch.exp(0.2 * offsets[:, 2:])
     return torch.cat([centres - sides / 2, centres + sides / 2], dim=1)

@@ -22,12 +22,16 @@ _Waiting = tuple[Item, "Future[Probabilities]"]
 
 
 class Batcher:
-    """`predict` gives a row for each crop. All items must be of one length."""
+    """Gathers crops from several videos into a network's batches.
+
+    `predict` gives a row for each crop. All items must be of one length.
+    """
 
     def __init__(
         self, predict: Callable[[Sequence[Pixels]], Probabilities], device: torch.device, size: int
     ) -> None:
-        self._predict, self._threads = predict, network_threads(device.type)
+        self._predict = predict
+        self._threads = network_threads(device.type)
         # On a CPU, one item at a time stays in the cache and is the faster.
         self.size = 1 if device.type == "cpu" else size
         self._waiting: list[_Waiting] = []
@@ -35,7 +39,10 @@ class Batcher:
         self._room = threading.Semaphore(2 * usable_cores() + 4 * self.size)
 
     def submit(self, item: Item) -> Future[Probabilities]:
-        """It blocks while the network is far behind, so that crops do not pile up."""
+        """Queue crops for the network.
+
+        It blocks while the network is far behind, so that crops do not pile up.
+        """
         self._room.acquire()
         future: Future[Probabilities] = Future()
         future.add_done_callback(lambda _: self._room.release())
@@ -51,7 +58,8 @@ class Batcher:
             self._dispatch()
 
     def _dispatch(self) -> None:
-        batch, self._waiting = self._waiting, []
+        batch = self._waiting
+        self._waiting = []
         if batch:
             self._threads.submit(self._run, batch)
 

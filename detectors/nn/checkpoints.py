@@ -28,7 +28,7 @@ _NUMPY_NUMBERS: list[Any] = [
 
 
 def read_state(path: Path) -> State:
-    """The tensors of a checkpoint, out of any `state_dict` wrapper and `module.` prefix."""
+    """Read the tensors of a checkpoint, out of any `state_dict` wrapper and `module.` prefix."""
     try:
         if path.suffix == ".safetensors":
             from safetensors.torch import load_file
@@ -54,7 +54,7 @@ def load_into(
     *,
     quick: bool = True,
 ) -> ModuleT:
-    """The model in evaluation mode and float32. Nothing keeps a random initial value.
+    """Load the model in evaluation mode and float32. Nothing keeps a random initial value.
 
     `quick` builds it without weights, which only works if its checkpoint holds all its buffers.
     """

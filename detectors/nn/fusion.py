@@ -21,7 +21,10 @@ _ACTIVATIONS: dict[type, str] = {nn.Identity: "none", nn.SiLU: "swish", nn.ReLU:
 
 
 def for_inference(model: ModuleT, device: torch.device, precision: str = "float32") -> ModuleT:
-    """It then takes its input in that precision. It can no longer be trained or saved."""
+    """Fuse a model's layers, and move it to a device and a precision.
+
+    It then takes its input in that precision. It can no longer be trained or saved.
+    """
     packing = device.type == "cpu" and _has_onednn()
     for parent in list(model.requires_grad_(False).modules()):
         parts = [(n, m) for n, m in parent.named_children() if not isinstance(m, nn.Identity)]
@@ -87,7 +90,8 @@ class _Packed(nn.Module):
         self._activation = activation
 
     def forward(self, images: torch.Tensor) -> torch.Tensor:
-        weight, operators = self._weight, torch.ops.mkldnn
+        weight = self._weight
+        operators = torch.ops.mkldnn
         if self._same:
             images = pad_same(images, list(weight.shape[2:]), list(self._shape[1]))
         if not weight.is_mkldnn:  # The best layout depends on the input's size.

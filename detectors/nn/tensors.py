@@ -17,7 +17,10 @@ IMAGENET_STD = (0.229, 0.224, 0.225)
 
 
 def as_batch(crops: Sequence[Pixels], device: torch.device) -> torch.Tensor:
-    """Channels-last in memory. The bytes travel to a GPU, and become floats there."""
+    """Stack crops into a batch scaled from 0 to 1.
+
+    Channels-last in memory. The bytes travel to a GPU, and become floats there.
+    """
     pinned = device.type == "cuda"
     pixels = torch.empty((len(crops), *crops[0].shape), dtype=torch.uint8, pin_memory=pinned)
     np.stack(crops, out=pixels.numpy())

@@ -50,14 +50,17 @@ def fit(
     worst_cell: bool = False,
     seed: int = 0,
 ) -> None:
-    """Each cell counts alike, however few videos it has. The model's mode is the caller's to set.
+    """Train a model on cells of examples.
+
+    Each cell counts alike, however few videos it has. The model's mode is the caller's to set.
 
     With `worst_cell`, cells count for more the worse they do (group DRO, Sagawa et al. 2020).
     """
     model = trainable.model
     if learning_rate is None:
         learning_rate = trainable.learning_rate
-    rng, device = np.random.default_rng(seed), next(model.parameters()).device
+    rng = np.random.default_rng(seed)
+    device = next(model.parameters()).device
     usable = np.array([len(crops) > 0 for crops in examples.crops])
     members = [
         np.flatnonzero(usable & (examples.cells == c)) for c in np.unique(examples.cells[usable])

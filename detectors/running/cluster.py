@@ -33,7 +33,10 @@ LOCAL_ENVIRONMENT = {
 
 @contextmanager
 def on_ray(address: str, device: str) -> Iterator[Cluster]:
-    """`local` starts a Ray for this run alone. A connection that the caller has made is kept."""
+    """Connect to Ray for the length of a `with` block.
+
+    `local` starts a Ray for this run alone. A connection that the caller has made is kept.
+    """
     quiet = {"RAY_USAGE_STATS_ENABLED": "0"} | (LOCAL_ENVIRONMENT if address == "local" else {})
     variables = dict(WORKER_ENVIRONMENT)
     if address == "local":
@@ -53,7 +56,8 @@ def on_ray(address: str, device: str) -> Iterator[Cluster]:
 
 class Cluster:
     def __init__(self, ray: ModuleType, device: str, variables: dict[str, str]) -> None:
-        self._ray, self._variables = ray, variables
+        self._ray = ray
+        self._variables = variables
         self._nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
         has_gpus = any(node.get("GPU") for node in self._nodes)
         self.device = ("cuda" if has_gpus else "cpu") if device == "auto" else device
@@ -73,7 +77,8 @@ class Cluster:
 
 class _Actor:
     def __init__(self, ray: ModuleType, spec: WorkerSpec, variables: dict[str, str]) -> None:
-        self.spec, self._ray = spec, ray
+        self.spec = spec
+        self._ray = ray
         self._handle: Any = None
         self._kind = ray.remote(
             num_cpus=spec.cores,
@@ -105,14 +110,15 @@ class _Actor:
         return future
 
     def stop(self) -> None:
-        handle, self._handle = self._handle, None
+        handle = self._handle
+        self._handle = None
         if handle is not None and self._ray.is_initialized():
             with suppress(self._ray.exceptions.RayError):
                 self._ray.kill(handle)
 
 
 class EvenfaceWorker:
-    """Ray shows this name in its lists of processes and actors."""
+    """The actor. Ray shows this name in its lists of processes and actors."""
 
     def start(self, spec: WorkerSpec) -> Readiness:
         from detectors.running.scorer import Scorer

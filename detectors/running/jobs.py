@@ -51,10 +51,10 @@ class Worker(Protocol):
         """Return once the detectors are loaded. It may be started again after `stop`."""
 
     def submit(self, job: Job) -> Future[Outcomes]:
-        """The future fails only if the worker is lost."""
+        """Start on a job. The future fails only if the worker is lost."""
 
     def stop(self) -> None:
-        """At once, whatever it is doing."""
+        """Stop at once, whatever it is doing."""
 
 
 class Machines(Protocol):

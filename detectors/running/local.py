@@ -51,7 +51,7 @@ class ThisMachine:
 
 
 def python_path() -> str:
-    """This process's, for a worker. A folder with another `detectors` in it comes last."""
+    """Give a worker this process's import path, with any other `detectors` last."""
 
     def shadows(folder: Path) -> bool:
         return folder != Path(__file__).parents[2] and any(folder.glob("detectors*"))
@@ -60,7 +60,10 @@ def python_path() -> str:
 
 
 def gpu_count() -> int:
-    """Without NVIDIA's driver there is none, and torch need not be loaded to learn that."""
+    """Count the GPUs.
+
+    Without NVIDIA's driver there is none, and torch need not be loaded to learn that.
+    """
     try:
         ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1")
     except OSError:
@@ -125,7 +128,10 @@ class Process:
 def _collect(
     answers: IO[bytes], asked: dict[Job | None, Future[Outcomes]], lock: threading.Lock
 ) -> None:
-    """Once the worker is gone, the failed future under None answers every job."""
+    """Read a worker's answers into their futures.
+
+    Once the worker is gone, the failed future under None answers every job.
+    """
     with answers, suppress(EOFError, pickle.UnpicklingError):
         while True:
             job, outcomes = pickle.load(answers)

@@ -55,12 +55,12 @@ def _scan(path: Path, detectors: Mapping[str, Detector]) -> dict[str, Outcome]:
         with guarded(name):
             scans[name] = detector.scan(video)
     # Detectors that read the file themselves want no frames, and then nothing is decoded.
-    decoding = any(scan.frames != () for scan in scans.values())
-    for number, pixels in read_frames(video, lambda n: bool(wanting(n))) if decoding else ():
-        frame = Frame(number, pixels)
-        for name in wanting(number):
-            with guarded(name):
-                scans[name].see(frame)
+    if any(scan.frames != () for scan in scans.values()):
+        for number, pixels in read_frames(video, lambda number: bool(wanting(number))):
+            frame = Frame(number, pixels)
+            for name in wanting(number):
+                with guarded(name):
+                    scans[name].see(frame)
     for name in list(scans):
         with guarded(name):
             outcomes[name] = scans[name].finish()
@@ -68,7 +68,10 @@ def _scan(path: Path, detectors: Mapping[str, Detector]) -> dict[str, Outcome]:
 
 
 def _failure(error: Exception) -> Outcome:
-    """A GPU's fault is not the video's, and may last: it ends the worker, which is replaced."""
+    """Turn an exception into an outcome.
+
+    A GPU's fault is not the video's, and may last: it ends the worker, which is replaced.
+    """
     if isinstance(error, torch.OutOfMemoryError) or "CUDA error" in str(error):
         raise error
     return Outcome.failed(error)

@@ -17,7 +17,10 @@ from detectors.system.threads import set_cores, thread_pool
 
 
 class Scorer:
-    """By itself it is a worker that nothing watches: a hang or a crash in it is the caller's."""
+    """Scores videos in this process.
+
+    By itself it is a worker that nothing watches: a hang or a crash in it is the caller's.
+    """
 
     def __init__(self, spec: WorkerSpec) -> None:
         self.spec = spec
@@ -32,7 +35,8 @@ class Scorer:
 
     def start_for_caller(self) -> Readiness:
         """Start, and gather what the process that waits for this one must be told."""
-        log, said = logging.getLogger("evenface"), BufferingHandler(capacity=1000)
+        log = logging.getLogger("evenface")
+        said = BufferingHandler(capacity=1000)
         log.addHandler(said)
         try:
             self.start()

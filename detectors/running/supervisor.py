@@ -60,7 +60,8 @@ class _WorkerLoop:
     """Keeps one worker busy, and replaces it when it is lost."""
 
     def __init__(self, worker: Worker, shared: _Shared) -> None:
-        self._worker, self._shared = worker, shared
+        self._worker = worker
+        self._shared = shared
         self._running: dict[Future[Outcomes], tuple[_Attempt, float]] = {}
         self._next: _Attempt | None = None
 
@@ -120,4 +121,5 @@ class _WorkerLoop:
                 self._shared.waiting.put(_Attempt(replace(job, detectors=(key,)), suspect=True))
         if self._next:
             self._shared.waiting.put(self._next)
-        self._running, self._next = {}, None
+        self._running = {}
+        self._next = None

@@ -42,8 +42,12 @@ def main() -> None:
 
 
 def _private_streams() -> tuple[IO[bytes], IO[bytes]]:
-    """What a detector prints goes to standard error, and what it reads is empty."""
-    questions, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    """Take the standard streams for the caller's messages.
+
+    What a detector prints goes to standard error, and what it reads is empty.
+    """
+    questions = os.fdopen(os.dup(0), "rb")
+    answers = os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(sys.stderr.fileno(), 1)
     return questions, answers

@@ -31,7 +31,10 @@ class PublishedFile:
 
 
 def fetch(file: PublishedFile, folder: Path) -> Path:
-    """The file in `folder`, downloaded if it is not there. A known hash is checked either way."""
+    """Return the file in `folder`, downloaded if it is not there.
+
+    A known hash is checked either way.
+    """
     path = folder / file.name
     if not path.exists():
         _download(file, path)
@@ -63,7 +66,7 @@ def fetch_archive(archive: PublishedFile, folder: Path, names: Sequence[str]) ->
 
 
 def hub_folder(repository: str) -> Path:
-    """A model from the Hugging Face Hub, as the folder of the revision that is current."""
+    """Download a model from the Hugging Face Hub, as the folder of the revision that is current."""
     import huggingface_hub  # Slow to import, and few runs need it.
 
     try:

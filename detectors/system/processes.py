@@ -36,7 +36,8 @@ class ProcessGroup:
 
     def kill(self) -> None:
         # Only once, since the group's number may later be given to another.
-        watchdog, self._watchdog = self._watchdog, None
+        watchdog = self._watchdog
+        self._watchdog = None
         if watchdog:
             with suppress(OSError):
                 os.killpg(self.leader.pid, signal.SIGKILL)

@@ -44,7 +44,7 @@ def cpu_quota(cgroup: Path) -> int | None:
 
 
 def set_cores(cores: int) -> None:
-    """This process's share of the machine."""
+    """Set this process's share of the machine."""
     global _cores
     _cores = cores
 
@@ -54,7 +54,7 @@ def thread_pool(threads: int, *, cores_each: int) -> ThreadPoolExecutor:
 
 
 def side_by_side(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-    """Like `map`, on every core."""
+    """Map a function over items, on every core."""
     pool = thread_pool(usable_cores(), cores_each=1)
     try:
         yield from pool.map(function, items)
@@ -64,13 +64,19 @@ def side_by_side(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
 
 @cache
 def network_threads(device_type: str) -> ThreadPoolExecutor:
-    """Shared by all detectors. A GPU is fed by one thread, so that its memory has one user."""
+    """Return the threads that run networks.
+
+    Shared by all detectors. A GPU is fed by one thread, so that its memory has one user.
+    """
     return thread_pool(usable_cores() if device_type == "cpu" else 1, cores_each=1)
 
 
 def on_device(device_type: str, function: Callable[[], R]) -> R:
-    """On a CPU, here and now. On a GPU, in its one thread: cuDNN plans each shape anew in every
-    thread, and searches side by side would add up in its memory."""
+    """Call a function where this device's work belongs.
+
+    On a CPU, here and now. On a GPU, in its one thread: cuDNN plans each shape anew in every
+    thread, and searches side by side would add up in its memory.
+    """
     return (
         function()
         if device_type == "cpu"

@@ -68,7 +68,7 @@ def probe(path: Path) -> Video:
 
 
 def describe_format(path: Path) -> str | None:
-    """From the header alone. None if it cannot be read."""
+    """Describe a file's codec, size and rate from the header alone. None if it cannot be read."""
     with suppress(UnreadableVideo, OSError, ValueError, Image.DecompressionBombError):
         if is_still(path):
             with Image.open(path, formats=STILL_FORMATS) as image:
@@ -151,7 +151,10 @@ def _packets(container: InputContainer, stream: VideoStream) -> Iterator[av.Pack
 def _times(
     container: InputContainer, stream: VideoStream, stamps: list[tuple[int | None, bool]]
 ) -> NDArray[np.int64] | None:
-    """Only for H.264 in which every packet is one frame that is shown, the first packet first."""
+    """List the frames' time stamps, where frames can be skipped by them.
+
+    Only for H.264 in which every packet is one frame that is shown, the first packet first.
+    """
     times = [time for time, discarded in stamps if time is not None and not discarded]
     plain = stream.codec_context.name == "h264" and container.format.name.startswith(
         ("mov", "matroska")
@@ -164,8 +167,12 @@ def _times(
 def _numbered(
     container: InputContainer, stream: VideoStream, video: Video, wanted: Callable[[int], bool]
 ) -> Iterator[tuple[int, av.VideoFrame]]:
-    """A frame that is not wanted, and that no other is predicted from, need not be decoded."""
-    times, counter = video.times, count()
+    """Decode frames, each with its number.
+
+    A frame that is not wanted, and that no other is predicted from, need not be decoded.
+    """
+    times = video.times
+    counter = count()
     stream.codec_context.thread_count = 1  # Videos are decoded side by side instead.
     stream.codec_context.options = {"max_pixels": str(MOST_PIXELS)}
     for packet in chain(_packets(container, stream), [None]):
@@ -200,5 +207,7 @@ def _upright(frame: av.VideoFrame) -> Pixels:
     # The stored point (x, y) is shown at (a x + c y, b x + d y).
     a, b, _, c, d = np.frombuffer(bytes(stored), dtype=np.int32)[:5].astype(float)
     if abs(b) > abs(a):
-        pixels, a, d = pixels.transpose(1, 0, 2), c, b
+        pixels = pixels.transpose(1, 0, 2)
+        a = c
+        d = b
     return np.ascontiguousarray(pixels[:: -1 if d < 0 else 1, :: -1 if a < 0 else 1])

@@ -36,7 +36,7 @@ def write_clip(
 
 
 def as_mp4(path: Path, scratch: Path) -> Path:
-    """The file itself if it is an MP4, or else its video stream copied into one in `scratch`.
+    """Return the file if it is an MP4, or else its video stream copied into one in `scratch`.
 
     It is never encoded again, since that would change what a detector sees.
     """

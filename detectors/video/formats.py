@@ -18,5 +18,8 @@ def is_still(path: Path) -> bool:
 
 
 def is_video(path: Path) -> bool:
-    """A still image counts: it is a video of one frame."""
+    """Whether a file is named like a video.
+
+    A still image counts: it is a video of one frame.
+    """
     return is_still(path) or path.suffix.lower() in MOVING_SUFFIXES

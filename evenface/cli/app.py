@@ -336,7 +336,8 @@ class _Stderr(logging.Handler):
 def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # Not every locale has every name's letters.
-    log, handler = logging.getLogger("evenface"), _Stderr()
+    log = logging.getLogger("evenface")
+    handler = _Stderr()
     log.setLevel(logging.INFO)
     log.addHandler(handler)
     try:

@@ -64,7 +64,9 @@ def show_workspace(videos: pd.DataFrame, folder: Path) -> None:
 
 
 def show_plan(plan: Plan) -> None:
-    work, assumed, plural = plan.work, plan.assumptions, wording.plural
+    work = plan.work
+    assumed = plan.assumptions
+    plural = wording.plural
     units = wording.people(work.people) if work.identified else plural(work.people, "original")
     say(f"Scoring:   {plural(work.videos, 'video')} by {plural(work.detectors, 'detector')}.")
     say(f"Labelling: {work.people_to_label:,} of {units} have yet to be labelled.")

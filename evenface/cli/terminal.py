@@ -13,7 +13,10 @@ _ANY_WIDTH = 100_000
 
 
 def printable(text: str) -> str:
-    """Names come from users' files, and control characters in them would drive the terminal."""
+    """Replace control characters.
+
+    Names come from users' files, and control characters in them would drive the terminal.
+    """
     return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "?", text)
 
 

@@ -54,8 +54,11 @@ def draw_portrait(tone: str, rng: np.random.Generator) -> Pixels:
     palest, deepest = np.array(SKIN[tone], dtype=np.float32)
     skin = palest + (deepest - palest) * rng.random()
     hair = np.array([60, 42, 30]) * rng.uniform(0.3, 1.3)
-    half_width, half_height = rng.uniform(35, 41), rng.uniform(48, 53)
-    eye_x, eye_y, mouth_y = rng.uniform(15, 18), rng.uniform(-11, -8), rng.uniform(23, 27)
+    half_width = rng.uniform(35, 41)
+    half_height = rng.uniform(48, 53)
+    eye_x = rng.uniform(15, 18)
+    eye_y = rng.uniform(-11, -8)
+    mouth_y = rng.uniform(23, 27)
     canvas: Canvas = np.full((SIZE, SIZE, 3), rng.uniform(130, 215, 3), dtype=np.float32)
     y, x = np.mgrid[:SIZE, :SIZE].astype(np.float32) - SIZE / 2
 

@@ -15,10 +15,15 @@ FRAMES = 5
 
 
 def film(portrait: Pixels, rng: np.random.Generator) -> Iterator[Pixels]:
-    """A slight sway, a change of light and sensor noise. Fakes get exactly the same treatment."""
+    """Film a portrait with a slight sway, a change of light and sensor noise.
+
+    Fakes get exactly the same treatment.
+    """
     height, width = portrait.shape[:2]
-    phase, tilt = rng.uniform(0, math.tau), rng.uniform(-4, 4)
-    zoom, light = rng.uniform(0.97, 1.06), rng.uniform(0.85, 1.05)
+    phase = rng.uniform(0, math.tau)
+    tilt = rng.uniform(-4, 4)
+    zoom = rng.uniform(0.97, 1.06)
+    light = rng.uniform(0.85, 1.05)
     for frame in range(FRAMES):
         sway = math.sin(phase + frame / 3)
         turn = cv2.getRotationMatrix2D((width / 2, height / 2), tilt + 1.5 * sway, zoom)
@@ -46,7 +51,8 @@ def swap_face(
     fitted = cv2.warpAffine(
         donor, fit, (width, height), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT_101
     )
-    eyes, mouth = body_face.landmarks[:2], body_face.landmarks[3:]
+    eyes = body_face.landmarks[:2]
+    mouth = body_face.landmarks[3:]
     eye_gap = float(np.linalg.norm(eyes[1] - eyes[0]))
     generated = cv2.GaussianBlur(
         fitted.astype(np.float32), (0, 0), eye_gap * rng.uniform(0.022, 0.034)

@@ -25,7 +25,10 @@ CREDITS = "CREDITS.txt"
 
 
 def photographed_people(path: Path, rng: np.random.Generator, *, for_training: bool) -> DemoPeople:
-    """Unless a detector is to be trained, there is no split and everyone is evidence."""
+    """Read the demo's people from a table of photographs.
+
+    Unless a detector is to be trained, there is no split and everyone is evidence.
+    """
     table = read_table(path, "portraits", ("image",))
     table.require("image", "person")
     table.reject(table.column("image").isna(), "image", "names no photograph. Fill it in.")
@@ -62,7 +65,10 @@ def photographed_people(path: Path, rng: np.random.Generator, *, for_training: b
 
 
 def _attribute(values: pd.Series[str]) -> Attribute:
-    """A few distinct numbers are codes for categories; many are a quantity, such as age."""
+    """Tell a column's kind.
+
+    A few distinct numbers are codes for categories; many are a quantity, such as age.
+    """
     known = values[~means_unknown(values)]
     numeric = parse_numbers(known).notna().all()
     is_number = numeric and (values.name == "age" or known.nunique() > MAX_CATEGORIES)

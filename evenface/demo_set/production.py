@@ -68,7 +68,7 @@ def _takes(
     poses: dict[Subject, list[_Pose]],
     rng: np.random.Generator,
 ) -> Iterator[tuple[Pixels, Subject]]:
-    """The stills that have this person as the body, each with the person whose face it shows."""
+    """Make the stills that have this person as the body, each with whose face it shows."""
     for take in range(demo_people.clips_each):
         yield subject.portraits[take % len(subject.portraits)], subject
     others = [s for s in poses if poses[s] and s is not subject and s.split == subject.split]

@@ -47,14 +47,18 @@ class DataReader:
     def _answers(
         self, source: TableSource, truth: VideoSet | None, form: ScoreFormat
     ) -> tuple[pd.DataFrame, pd.DataFrame, ScoreFormat]:
-        """The videos and their scores. The table itself, which may be large, ends with this."""
+        """Read the videos and their scores.
+
+        The table itself, which may be large, ends with this.
+        """
         table = read_table(source, "scores", ("video", "score"), self.columns)
         submission = is_submission(table)
         table, form = with_score_column(table, form, has_truth=truth is not None)
         if truth is None:
             table.require("video", "label", otherwise=" Or give the labels with --truth.")
         rows = video_rows(table)
-        scored, videos = answers(table, rows["video"], form), one_row_each(table, rows)
+        scored = answers(table, rows["video"], form)
+        videos = one_row_each(table, rows)
         if truth is not None:
             videos, scored = self._join_truth(table, truth, videos, scored)
             if submission:
@@ -93,7 +97,10 @@ class DataReader:
         votes: TableSource | Votes | None,
         attributes: Mapping[str, Attribute],
     ) -> AuditData:
-        """`people` may itself be votes. A person's own row comes before any votes on them."""
+        """Add people's labels and votes to the data.
+
+        `people` may itself be votes. A person's own row comes before any votes on them.
+        """
         found = None if people is None else read_full_export(people)
         if people is not None and found is None:
             table = read_people(people, self.columns)
@@ -158,7 +165,10 @@ class DataReader:
     def _complete(
         self, scored: pd.DataFrame, videos: pd.DataFrame, form: ScoreFormat
     ) -> pd.DataFrame:
-        """A video that a detector leaves out is no answer, so hard cases cannot vanish unseen."""
+        """Give every detector a row for every video.
+
+        A video that a detector leaves out is no answer, so hard cases cannot vanish unseen.
+        """
         parts = []
         for detector, rows in scored.groupby("detector"):
             places = cells.positions(videos["video"], rows["video"])
@@ -169,10 +179,8 @@ class DataReader:
                 )
             part = rows[["score", "status"]].reset_index(drop=True).reindex(places)
             part = part.reset_index(drop=True).assign(video=videos["video"].array)
-            status, kind = (
-                part["status"].astype("str").fillna(LEFT_OUT),
-                score_kind(part["score"], form),
-            )
+            status = part["status"].astype("str").fillna(LEFT_OUT)
+            kind = score_kind(part["score"], form)
             parts.append(part.assign(detector=str(detector), status=status, kind=kind))
         table = pd.concat(parts, ignore_index=True)[
             ["video", "detector", "score", "status", "kind"]
@@ -190,7 +198,10 @@ def _refuse_copy_of_truth(table: Table, videos: pd.DataFrame, scored: pd.DataFra
 
 
 def _check_left_out(table: Table, known: pd.DataFrame, listed: pd.DataFrame) -> None:
-    """A video that is left out must keep its split and its group, or its loss would not show."""
+    """Refuse a table that drops videos which only it describes.
+
+    A video that is left out must keep its split and its group, or its loss would not show.
+    """
     left_out = known[~known["video"].isin(listed.index)].reindex(columns=listed.columns)
     theirs = [n for n in listed if listed[n].notna().any() and left_out[n].isna().all()]
     theirs = [name for name in theirs if name not in known or known[name].isna().all()]

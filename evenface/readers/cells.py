@@ -22,14 +22,14 @@ LABELS = {
 
 
 def each_distinct(text: pd.Series[str], convert: Callable[[str], str | None]) -> pd.Series[str]:
-    """Like `map`, which would make a Python object of every cell."""
+    """Convert each distinct cell once. `map` would make a Python object of every cell."""
     codes, distinct = pd.factorize(text)
     converted = pd.array([convert(value) for value in distinct], dtype="str")
     return pd.Series(converted.take(codes, allow_fill=True), text.index)
 
 
 def positions(names: pd.Series[str], among: pd.Series[str]) -> Ints:
-    """Where each name first stands `among` the others, or -1."""
+    """Find where each name first stands `among` the others, or -1."""
     found = pyarrow.compute.index_in(
         *(pyarrow.array(each, pyarrow.large_string()) for each in (names, among))
     )
@@ -48,7 +48,10 @@ def optional(text: pd.Series[str]) -> pd.Series[str]:
 
 
 def numbers(table: Table, column: str) -> pd.Series[float]:
-    """Decimal commas and percentages are understood. NaN where there is no value."""
+    """Read a column of numbers.
+
+    Decimal commas and percentages are understood. NaN where there is no value.
+    """
     text = optional(table.column(column))
     parsed = parse_numbers(text)
     wrong = text.notna() & parsed.isna()
@@ -63,12 +66,12 @@ def file_names(text: pd.Series[str]) -> pd.Series[str]:
 
 
 def plain(value: str) -> str:
-    """Without the differences that nobody means: case, spacing, Unicode forms, a final stop."""
+    """Drop the differences that nobody means: case, spacing, Unicode forms, a final stop."""
     return " ".join(unicodedata.normalize("NFKC", value).casefold().split()).removesuffix(".")
 
 
 def categories(text: pd.Series[str]) -> pd.Series[str]:
-    """One spelling for each value: `white` and `White` are the commoner of the two."""
+    """Choose one spelling for each value: `white` and `White` are the commoner of the two."""
     counts = text.value_counts().to_dict()
     ranked = sorted(map(str, counts), key=lambda value: (-counts[value], len(value), value))
     usual: dict[str, str] = {UNKNOWN: UNKNOWN}

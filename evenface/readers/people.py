@@ -13,12 +13,14 @@ from evenface.readers.table import ColumnMap, Table, TableSource, read_table
 
 
 def read_people(source: TableSource, columns: ColumnMap | None = None) -> Table:
-    """Keyed by `person`, or else by `video`."""
+    """Read a table of people, keyed by `person`, or else by `video`."""
     return read_table(source, "people", ("person", "video"), columns)
 
 
 def labels_by(table: Table, key: str, audited: set[str]) -> pd.DataFrame:
-    """One row for each `key`. A key may recur, with a photograph a row, say, if its rows agree.
+    """Make one row for each `key`.
+
+    A key may recur, with a photograph a row, say, if its rows agree.
 
     Columns that do not agree are left out, unless they are `audited`.
     """
@@ -47,7 +49,8 @@ def check_join(
 
     `others` have their labels from another table.
     """
-    unlabelled, absent = appearing - set(listed), set(listed) - appearing
+    unlabelled = appearing - set(listed)
+    absent = set(listed) - appearing
     loosely = {_loose(person): person for person in absent}
     for person in sorted(unlabelled):
         if twin := loosely.get(_loose(person)):

@@ -22,7 +22,7 @@ _THRESHOLD_KEYS = ("threshold", "target_fpr", "thresholds")
 
 
 def read_policy(source: PolicySource | None) -> Settings:
-    """Only what the source states, checked, with attributes spelt as columns are."""
+    """Read only what the source states, checked, with attributes spelt as columns are."""
     if source is None:
         return {}
     if isinstance(source, Mapping):
@@ -39,7 +39,10 @@ def read_policy(source: PolicySource | None) -> Settings:
 
 
 def from_flags(groups: Groups = (), numeric: str | Iterable[str] = (), **flags: Any) -> Settings:
-    """Flags that were not given are None or empty, and state nothing."""
+    """Make a layer of flags.
+
+    Flags that were not given are None or empty, and state nothing.
+    """
     if not isinstance(groups, Mapping):
         pairs = (group.partition("=") for group in listed(groups))
         groups = {name: reference or None for name, _, reference in pairs}
@@ -53,7 +56,7 @@ def from_flags(groups: Groups = (), numeric: str | Iterable[str] = (), **flags: 
 
 
 def measured_in(policy: Policy) -> Settings:
-    """What a run measured, without its limits: the part that another policy inherits."""
+    """Give what a run measured, without its limits: the part that another policy inherits."""
     settings = policy.model_dump(include=set(MEASURED))
     settings["attributes"] = {
         name: attribute.model_dump(include={"kind", "reference", "labelled", "population", "order"})
@@ -63,7 +66,10 @@ def measured_in(policy: Policy) -> Settings:
 
 
 def layered(*layers: Settings) -> Policy:
-    """Later layers win. Attributes add up, so no layer silently drops one from the audit."""
+    """Merge layers into a policy.
+
+    Later layers win. Attributes add up, so no layer silently drops one from the audit.
+    """
     merged: Settings = {}
     for layer in layers:
         attributes = dict(merged.get("attributes", {}))
@@ -76,7 +82,7 @@ def layered(*layers: Settings) -> Policy:
 
 
 def with_orders(policy: Policy, questions: Mapping[str, Question]) -> Policy:
-    """An attribute that is asked as an ordinal question has that order, unless it states one."""
+    """Give each attribute the order of its ordinal question, unless it states one."""
     ordered = {
         name: replaced(stated, order=questions[name].choices)
         for name, stated in policy.attributes.items()

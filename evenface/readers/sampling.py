@@ -12,7 +12,9 @@ from evenface.readers.video_set import VideoSet
 
 
 def sampled(video_set: VideoSet, size: int | None, seed: int = 0) -> VideoSet:
-    """People take turns, and each alternates between real and fake, since people are the evidence.
+    """Take a seeded sample of a set.
+
+    People take turns, and each alternates between real and fake, since people are the evidence.
 
     A larger sample contains every smaller one, so no score is wasted.
     """

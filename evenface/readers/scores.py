@@ -60,14 +60,14 @@ class ScoreFormat:
         return (self.threshold(1) or 0) < (self.threshold(0) or 0)
 
     def threshold(self, stated: float | None) -> float | None:
-        """From the file's own scale, on which its makers would state it."""
+        """Convert a threshold from the file's own scale, on which its makers would state it."""
         return (
             None if stated is None else float(self.from_0_to_1(np.full(1, stated, np.float64))[0])
         )
 
 
 def answers(table: Table, video: pd.Series[str], form: ScoreFormat) -> pd.DataFrame:
-    """`video`, `detector`, `score` and `status`. `video` holds each row's cleaned name."""
+    """Read `video`, `detector`, `score` and `status`. `video` holds each row's cleaned name."""
     table.require("score")
     detector = _detectors(table, video)
     score = _probabilities(table, form)
@@ -144,7 +144,7 @@ def _probabilities(table: Table, form: ScoreFormat) -> pd.Series[float]:
 
 
 def score_kind(scores: pd.Series[float], form: ScoreFormat) -> ScoreKind:
-    """What one detector's answers are, which decides the measures that they support."""
+    """Tell what one detector's answers are, which decides the measures that they support."""
     if scores.notna().any() and scores.dropna().isin([0, 1]).all():
         return "decision"
     return "probability" if form.scale in ("probability", "logit") else "scale"
@@ -169,7 +169,7 @@ def _statuses(table: Table, score: pd.Series[float]) -> pd.Series[str]:
 
 
 def _per_video(table: Table, frames: pd.DataFrame, rule: FrameRule) -> pd.DataFrame:
-    """A video has an answer if any of its frames has."""
+    """Pool frames into videos. A video has an answer if any of its frames has."""
     if rule == "share":
         frames = frames.assign(
             score=(frames["score"] >= 0.5).where(frames["score"].notna()).astype(float)

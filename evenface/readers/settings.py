@@ -60,7 +60,7 @@ def _describe(model: type[BaseModel], problem: ErrorDetails) -> str:
 
 
 def _keys(annotation: Any) -> Iterator[str]:
-    """Every key of a model and of the models inside it."""
+    """List every key of a model and of the models inside it."""
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         for name, field in annotation.model_fields.items():
             yield name

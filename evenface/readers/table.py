@@ -41,7 +41,7 @@ class Table:
         return column in self.rows
 
     def column(self, name: str) -> pd.Series[str]:
-        """Empty throughout if the table lacks it."""
+        """Return a column, empty throughout if the table lacks it."""
         if name in self.rows:
             return self.rows[name]
         return pd.Series(np.nan, index=self.rows.index, dtype="str")
@@ -80,7 +80,7 @@ class ColumnMap:
         self._unseen = dict(self.names)
 
     def renames(self, headers: Container[str], role: str) -> dict[str, str]:
-        """Theirs to ours. Only the score table has a score, whatever other tables are headed."""
+        """Map their names to ours. Only the score table has a score, whatever others are headed."""
         found = {
             theirs: ours
             for ours, theirs in self.names.items()
@@ -90,21 +90,24 @@ class ColumnMap:
         return found
 
     def require_all_seen(self) -> None:
-        """A misspelt name would leave another column standing in for the one that was meant."""
+        """Refuse a mapping that no table has used.
+
+        A misspelt name would leave another column standing in for the one that was meant.
+        """
         if self._unseen:
             ours, theirs = next(iter(self._unseen.items()))
             raise InputError(f"No table has the column {theirs!r}, given for {ours}. Correct it.")
 
 
 def column_name(text: str) -> str:
-    """How headers, flags and settings are spelt inside: ` Face ID` is `face_id`."""
+    """Spell a header, flag or setting as it is inside: ` Face ID` is `face_id`."""
     return re.sub(r"[\s-]+", "_", unicodedata.normalize("NFKC", text).strip().lower())
 
 
 def read_table(
     source: TableSource, role: str, keys: Sequence[str], columns: ColumnMap | None = None
 ) -> Table:
-    """The header is the first row that names one of `keys`."""
+    """Read a table as text. The header is the first row that names one of `keys`."""
     columns = columns or ColumnMap()
     names = {n for key in keys for n in (key, columns.names.get(key, key), *ALIASES.get(key, ()))}
     if isinstance(source, pd.DataFrame):
@@ -112,7 +115,8 @@ def read_table(
         frame = _as_text(numbered(source), name)
         raw = frame.to_csv(index=False).encode()
     else:
-        name, raw = str(source), read_bytes(Path(source))
+        name = str(source)
+        raw = read_bytes(Path(source))
         frame = _as_text(
             parse(raw, name, lambda cells: not names.isdisjoint(map(column_name, cells))), name
         )

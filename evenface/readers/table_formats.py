@@ -24,7 +24,7 @@ ROWS_ABOVE_HEADER = 30
 
 
 def parse(raw: bytes, name: str, is_header: IsHeader) -> pd.DataFrame:
-    """The format is told from the content, since extensions are often wrong."""
+    """Parse a table. The format is told from the content, since extensions are often wrong."""
     if raw.startswith(b"PAR1"):
         return _parquet(raw, name)
     if raw.startswith(b"PK\x03\x04"):
@@ -168,7 +168,7 @@ def _delimited(text: str, name: str, is_header: IsHeader) -> pd.DataFrame:
 
 
 def _header_row(rows: Sequence[Sequence[str]], is_header: IsHeader) -> int | None:
-    """The first that fits, unless it is a one-word title above a wider one."""
+    """Find the first row that fits, unless it is a one-word title above a wider one."""
     fitting = [number for number, cells in enumerate(rows) if is_header(cells)]
     wide = [number for number in fitting if sum(bool(cell.strip()) for cell in rows[number]) > 1]
     return next(iter(wide or fitting), None)

@@ -29,12 +29,18 @@ def with_score_column(
 
 
 def is_submission(table: Table) -> bool:
-    """Kaggle's layout, which calls the prediction `label`. Beside other columns it is the truth."""
+    """Recognise kaggle's layout, which calls the prediction `label`.
+
+    Beside other columns it is the truth.
+    """
     return set(table.rows.columns) == {"video", "label"}
 
 
 def _one_row_per_answer(table: Table, models: list[str]) -> Table:
-    """FakeFinder may give each detector rows of its own, with the other detectors' cells empty."""
+    """Turn FakeFinder's columns into rows.
+
+    FakeFinder may give each detector rows of its own, with the other detectors' cells empty.
+    """
     described = table.rows.drop(columns=models)
     answers = []
     for model in models:

@@ -17,7 +17,10 @@ _SPLIT_NAMES = {"training": "train", "testing": "test"}
 
 
 def video_rows(table: Table) -> pd.DataFrame:
-    """`VIDEO_COLUMNS`, then the table's others, for each of its rows. `label` may be all empty."""
+    """Read `VIDEO_COLUMNS`, then the table's others, for each of its rows.
+
+    `label` may be all empty.
+    """
     table.require("video")
     table.reject(table.column("video").isna(), "video", "names no video. Fill it or drop the row.")
     label = cells.labels(table) if "label" in table else table.column("label")
@@ -62,7 +65,7 @@ def one_row_each(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def match_names(names: pd.Series[str], videos: pd.Series[str]) -> pd.Series[str]:
-    """The video that each name means: by its path, or else by a file name that only one has."""
+    """Find the video that each name means: by its path, or by a file name that only one has."""
     if names.isna().all():
         return names
     matched = names.where(cells.positions(names, videos) >= 0)
@@ -80,7 +83,7 @@ def match_names(names: pd.Series[str], videos: pd.Series[str]) -> pd.Series[str]
 
 
 def ambiguous_names(names: pd.Series[str], videos: pd.Series[str]) -> pd.Series[str]:
-    """The names without a folder that several of the videos have."""
+    """List the names without a folder that several of the videos have."""
     if names.empty:
         return names
     stems = _stem(videos)
@@ -120,7 +123,8 @@ def _ids(table: Table, label: pd.Series[str]) -> tuple[pd.Series[str], pd.Series
         return text.mask(text.str.lower() == UNKNOWN)
 
     person = ids("person")
-    face, body = ids("face_id").fillna(person), ids("body_id").fillna(person)
+    face = ids("face_id").fillna(person)
+    body = ids("body_id").fillna(person)
     if face.isna().all() or body.isna().all():
         return face.fillna(body), body.fillna(face)
     real = label == "real"

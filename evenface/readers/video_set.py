@@ -91,7 +91,8 @@ def _from_dataset(dataset: Dataset, root: Path) -> VideoSet:
 
 
 def _videos_under(root: Path) -> list[str]:
-    found, visited = [], set()
+    found = []
+    visited = set()
     for folder, subfolders, files in os.walk(root, followlinks=True):
         visited.add(Path(folder).resolve())
         subfolders[:] = [

@@ -37,7 +37,7 @@ class Votes:
     decisions: Decisions = field(default_factory=dict)
 
     def of(self, appearing: Collection[str]) -> pd.DataFrame:
-        """With people's own ids for the codes of Evenface's tasks, and annotators' pseudonyms."""
+        """Give the votes with people's own ids for the tasks' codes, and with pseudonyms."""
         person = self.rows["person"]
         if not person.isin(appearing).all():
             person = person.map({code_of(name): name for name in appearing}).fillna(person)
@@ -54,7 +54,10 @@ def read_votes(source: TableSource) -> Votes:
 
 
 def read_full_export(source: TableSource) -> Votes | None:
-    """None unless it is Label Studio's JSON, whose tasks hold their annotations."""
+    """Read the votes in a full export.
+
+    None unless it is Label Studio's JSON, whose tasks hold their annotations.
+    """
     if isinstance(source, pd.DataFrame):
         return None
     raw = read_bytes(Path(source))
@@ -96,7 +99,8 @@ def with_majorities(
     people: pd.DataFrame, votes: pd.DataFrame, self_reported: Collection[str], decisions: Decisions
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Fill in missing labels by decision, or else by majority, and spell the votes as they are."""
-    labels, votes = people.set_index("person"), votes.assign(outranked=False)
+    labels = people.set_index("person")
+    votes = votes.assign(outranked=False)
     labels = labels.reindex(labels.index.union(pd.Index(votes["person"].unique())))
     for attribute in votes["attribute"].unique():
         cast = votes["attribute"] == attribute
@@ -116,7 +120,10 @@ def with_majorities(
 
 
 def _flat_answers(table: Table) -> pd.DataFrame:
-    """JSON-MIN and CSV have a row for each annotation, and one without for a task that has none."""
+    """Read the answers in a flat export.
+
+    JSON-MIN and CSV have a row for each annotation, and one without for a task that has none.
+    """
     table.require("person")
     rows = table.rows.dropna(subset=["person", "annotator"])
     links = [name for name in rows if rows[name].str.match(r"/data/|data:|https?://").any()]

@@ -51,7 +51,7 @@ def save_run(folder: OwnedFolder, record: Record, data: AuditData, *, report: bo
 
 
 def resolve_metric(name: str) -> str | MetricFunction:
-    """A built-in metric's name as it is, or the function that `module:function` names."""
+    """Return a built-in metric's name as it is, or the function that `module:function` names."""
     if ":" not in name:
         return name
     try:

@@ -33,13 +33,15 @@ log = logging.getLogger("evenface")
 def finetuned(
     run: Run, trial: Trial, losses: list[str], steps: int, learning_rate: float | None
 ) -> Iterator[Remedy]:
-    name, folder = trial.detector, workspace_of(run.folder)
+    name = trial.detector
+    folder = workspace_of(run.folder)
     space = Workspace.open(folder) if folder else None
     if space is None or name not in space.config.detectors:
         raise InputError(
             f"Fine-tuning needs the videos and {name} itself. Use a run that `evenface run` made."
         )
-    stated, videos = space.config.detectors[name], trial.study.data.videos
+    stated = space.config.detectors[name]
+    videos = trial.study.data.videos
     recipe = stated.recipes(name, space.folder)[name]
     audited = [file.sha256 for file in run.record.provenance.files_of(name)]
     if list(recipe.weight_hashes) != audited:

@@ -17,8 +17,9 @@ NOT_READ = "not readable"
 
 
 def content_hashes(video_set: VideoSet, store: Store) -> dict[str, str]:
-    """By video, for the files that can be read."""
-    hashes, videos = {}, video_set.videos["video"]
+    """Hash each video whose file can be read."""
+    hashes = {}
+    videos = video_set.videos["video"]
     for video in tracked(videos, len(videos), "Looking for changes"):
         with suppress(OSError):
             if (path := video_set.path(video)).is_file():
@@ -27,12 +28,15 @@ def content_hashes(video_set: VideoSet, store: Store) -> dict[str, str]:
 
 
 def footage_of(video_set: VideoSet, folder: Path, shunned: Container[str] = ()) -> Footage | None:
-    """None if no file is there. The store in `folder` remembers what it has seen.
+    """Describe a set's files.
+
+    None if no file is there. The store in `folder` remembers what it has seen.
 
     `shunned` videos are not opened: they may hang or crash a decoder.
     """
     with open_store(folder) as store:
-        hashes, known = content_hashes(video_set, store), store.formats()
+        hashes = content_hashes(video_set, store)
+        known = store.formats()
         new = {
             sha256: v for v, sha256 in hashes.items() if sha256 not in known and v not in shunned
         }

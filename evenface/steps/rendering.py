@@ -104,7 +104,8 @@ def documents_are_stale(run: Run) -> bool:
     names = document_names(run.record.detector_names)
     if not all((run.folder / name).exists() for name in names):
         return True
-    statements, datasheet = layout.statements_path(run.folder), run.folder / layout.DATASHEET
+    statements = layout.statements_path(run.folder)
+    datasheet = run.folder / layout.DATASHEET
     return statements.exists() and statements.stat().st_mtime_ns > datasheet.stat().st_mtime_ns
 
 

@@ -63,7 +63,7 @@ def score_set(
     folder: Path,
     condition: Condition | None = None,
 ) -> Scored:
-    """Scores go into the store in `folder`."""
+    """Score the videos that the store in `folder` lacks, and return the scores of all."""
     if not recipes:
         raise InputError("No detector is named. Add one, such as mesonet.")
     announce(video_set)
@@ -123,7 +123,7 @@ def _readable(video_set: VideoSet, store: Store) -> dict[str, str]:
 def _new_outcomes(
     jobs: Mapping[Job, str], recipes: Mapping[str, Recipe], machines: Machines, timeout: float
 ) -> Iterator[tuple[str, Outcomes]]:
-    """`jobs` have their videos' hashes, and so has what is yielded."""
+    """Run jobs, and yield each one's outcomes with its video's hash, which `jobs` gives."""
     keys_needed = {key for job in jobs for key in job.detectors}
     needed = tuple({r.key: r for r in recipes.values() if r.key in keys_needed}.values())
     if machines.device == "cpu" and any(recipe.precision == "float16" for recipe in needed):

@@ -36,14 +36,20 @@ def unscored_set(
     columns: Mapping[str, str] | None,
     *layers: Settings,
 ) -> UnscoredSet:
-    """`videos` is a workspace or a video set, and the policy's `layers` go over the workspace's."""
+    """Read a set and its labels.
+
+    `videos` is a workspace or a video set, and the policy's `layers` go over the workspace's.
+    """
     if isinstance(videos, pd.DataFrame) or not _names_a_workspace(Path(videos)):
-        space, reader, policy = None, DataReader(ColumnMap(columns)), layered(*layers)
+        space = None
+        reader = DataReader(ColumnMap(columns))
+        policy = layered(*layers)
         video_set = read_video_set(videos, reader.columns)
         data = reader.unscored(video_set)
     else:
         space = Workspace.open(videos)
-        reader, video_set = DataReader(space.columns), space.video_set
+        reader = DataReader(space.columns)
+        video_set = space.video_set
         data = space.labelled(reader, reader.unscored(video_set))
         policy = layered(space.policy.model_dump(exclude_unset=True), *layers)
     data = reader.with_labels(data, labels, None, policy.attributes)

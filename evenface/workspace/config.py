@@ -73,7 +73,7 @@ class Config(Execution):
 
 
 def read_config(workspace: Path) -> tuple[Config, Path]:
-    """The config and its folder. `workspace` is that folder, or the file itself."""
+    """Read the config and its folder. `workspace` is that folder, or the file itself."""
     path = workspace if workspace.is_file() else workspace / CONFIG
     if not path.is_file():
         raise InputError(f"There is no {path}. Make one with `evenface init VIDEOS`.")
@@ -83,7 +83,7 @@ def read_config(workspace: Path) -> tuple[Config, Path]:
 
 
 def declared_in(workspace: Path) -> tuple[Mapping[str, Declaration], Path]:
-    """The detectors of a workspace and its folder; none if there is no config there."""
+    """Return the detectors of a workspace and its folder; none if there is no config there."""
     if not workspace.is_file() and not is_workspace(workspace):
         return {}, workspace
     config, folder = read_config(workspace)
@@ -91,6 +91,6 @@ def declared_in(workspace: Path) -> tuple[Mapping[str, Declaration], Path]:
 
 
 def relative_path(path: Path, folder: Path) -> Path:
-    """Relative if the two lie close together, and so are likely to be moved together."""
+    """Make a path relative if it lies close to the folder, and so is likely to move with it."""
     relative = Path(os.path.relpath(path.resolve(), folder.resolve()))
     return relative if relative.parts.count("..") <= 1 else path.resolve()

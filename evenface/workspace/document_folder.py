@@ -22,9 +22,11 @@ class DocumentFolder:
         self.path = path
         real = path.resolve()
         if real.name == layout.ANONYMOUS and layout.is_run(real.parent):
-            owner, self._prefix = real.parent, f"{layout.ANONYMOUS}/"
+            owner = real.parent
+            self._prefix = f"{layout.ANONYMOUS}/"
         else:
-            owner, self._prefix = path, ""
+            owner = path
+            self._prefix = ""
         if layout.is_run(owner) and not (run and run.samefile(owner)):
             raise InputError(
                 f"{owner} holds another run, with documents of its own. Choose another --out."

@@ -40,7 +40,8 @@ class StoredFaces:
 
 
 def stored_faces(workspace: Path) -> StoredFaces:
-    clips, reports = {}, {}
+    clips = {}
+    reports = {}
     for folder in _own_subfolders(workspace):
         if names := _unchanged_clips(OwnedFolder(folder)):
             clips[folder] = names

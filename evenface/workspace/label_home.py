@@ -17,7 +17,8 @@ _MEDIA_NAME = r"\w+/\.?(strip\.jpg|clip\.mp4)(\.\d+\.partial)?"
 
 def labelling_home(workspace: Path) -> Home:
     """Find the folder. Where `labeling/` is the user's own, Evenface keeps to another."""
-    usual, other = workspace / layout.LABELLING, workspace / layout.LABELLING_IF_TAKEN
+    usual = workspace / layout.LABELLING
+    other = workspace / layout.LABELLING_IF_TAKEN
     is_package = (usual / "__init__.py").exists()
     if is_package and _holds_ours(usual):
         _move_out(usual, other)

@@ -68,7 +68,7 @@ class Workspace:
         return self.labelled(reader, reader.unscored(self.video_set))
 
     def detectors(self) -> tuple[dict[str, Recipe], Policy]:
-        """Their recipes, and the policy with their own thresholds added."""
+        """Return the detectors' recipes, and the policy with their own thresholds added."""
         recipes: dict[str, Recipe] = {}
         thresholds = dict(self.policy.thresholds)
         for name, stated in self.config.detectors.items():
@@ -83,7 +83,8 @@ def pulled_votes(folder: Path, scheme: Scheme) -> Votes | None:
     if not (folder / STORE).is_file():
         return None
     with open_store(folder) as store:
-        answers, decisions = store.answers(), store.decisions()
+        answers = store.answers()
+        decisions = store.decisions()
     votes, notices = counted(answers, scheme)
     if votes.empty:
         return None

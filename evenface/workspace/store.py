@@ -24,8 +24,9 @@ class Store:
         self._states: dict[Path, tuple[str, str] | None] = {}
 
     def content_hash(self, path: Path) -> str:
-        """The file's SHA-256, read again only if the file may have changed."""
-        key, signature = os.fsencode(path.resolve()), _signature(path.stat())
+        """Return the file's SHA-256, read again only if the file may have changed."""
+        key = os.fsencode(path.resolve())
+        signature = _signature(path.stat())
         self._states[path] = _state(path)
         query = "SELECT sha256 FROM file_hashes WHERE path = ? AND signature = ?"
         if known := self._database.execute(query, (key, signature)).fetchone():
@@ -49,7 +50,7 @@ class Store:
             self._database.executemany("REPLACE INTO formats VALUES (?, ?)", formats.items())
 
     def outcomes(self, recipe: str, condition: str) -> dict[str, Outcome]:
-        """By the video's hash."""
+        """Return a recipe's stored outcomes, by the video's hash."""
         rows = self._database.execute(
             "SELECT video_sha256, status, score, faces, detail FROM scores "
             "WHERE recipe = ? AND condition = ?",
@@ -83,7 +84,10 @@ class Store:
         return str(self._database.execute("SELECT mark FROM workspace").fetchone()[0])
 
     def annotators(self, server: str, listed: Mapping[int, str]) -> dict[int, str]:
-        """Each keeps the address that they first had, so that a new one is no second voter."""
+        """Name a server's annotators.
+
+        Each keeps the address that they first had, so that a new one is no second voter.
+        """
         with self._database:
             rows = ((server, *pair) for pair in listed.items())
             self._database.executemany("INSERT OR IGNORE INTO annotators VALUES (?, ?, ?)", rows)
@@ -91,7 +95,7 @@ class Store:
         return dict(self._database.execute(query, (server,)).fetchall())
 
     def answers(self) -> pd.DataFrame:
-        """All that were ever pulled, the superseded and the invalid too."""
+        """Return every answer that was ever pulled, the superseded and the invalid too."""
         rows = self._database.execute("SELECT * FROM answers ORDER BY 1, 2, 3, 5, 4").fetchall()
         return pd.DataFrame(rows, columns=list(ANSWER_COLUMNS), dtype="str")
 

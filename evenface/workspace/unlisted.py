@@ -191,7 +191,8 @@ def _demo_settings(folder: Path) -> Iterator[str]:
 def _is_demo_config(path: Path, record: dict[str, Any]) -> bool:
     """Whether it has only the keys that the demo writes, with the values of the first run."""
     config = tomllib.loads(path.read_text(encoding="utf-8"))
-    policy, detectors = config.pop("policy"), config.pop("detectors")
+    policy = config.pop("policy")
+    detectors = config.pop("detectors")
     written = {key: record["provenance"][key] for key in ("title", "about")}
     written |= {"format": 1, "videos": layout.DEMO_VIDEOS, "people": layout.PEOPLE}
     audited = record["policy"]["attributes"]

@@ -28,13 +28,13 @@ _LABEL_COLUMNS = {"group": "group", "by": "by", "attribute": "", "split": ""}
 
 
 def names_in(card: str) -> list[str]:
-    """What the card calls its model."""
+    """Find what the card calls its model."""
     title = re.findall(r"(?im)^# +(?:model card(?: for|:)? +)?(.+?)(?: +model card)? *$", card)[:1]
     return [*title, *re.findall(r"(?m)^model-index:\s*- name: *['\"]?(.+?)['\"]? *$", card)]
 
 
 def claims_in(card: str, reader: Reader, settled: Container[int] = ()) -> Found:
-    """Lines whose numbers are `settled` are passed over."""
+    """Read a card's claims. Lines whose numbers are `settled` are passed over."""
     if header := _HEADER.match(card):
         lines = range(header[0].count("\n"))
         if not all(line in settled for line in lines):
@@ -55,11 +55,13 @@ def _from_header(header: str, reader: Reader) -> Found:
 
 
 def _from_metric(metric: dict[str, Any], result: dict[str, Any], reader: Reader) -> Found:
-    dataset, arguments = result.get("dataset") or {}, metric.get("args")
+    dataset = result.get("dataset") or {}
+    arguments = metric.get("args")
     whose = arguments if isinstance(arguments, dict) else {}
     groups = [f"group {group}" for group in str(whose.get("group", "")).split(AND) if group]
     # A subset or an argument is often the only place that says whose figure it is.
-    about, config = str(dataset.get("name", "")), dataset.get("config") or "default"
+    about = str(dataset.get("name", ""))
+    config = dataset.get("config") or "default"
     groups += [f"group {group}" for group in reader.groups_named(about)]
     groups += [
         f"group {v}" if reader.groups_named(f"group {v}") else f"{k} {v}"
@@ -70,7 +72,8 @@ def _from_metric(metric: dict[str, Any], result: dict[str, Any], reader: Reader)
         groups.append(str(config))
     role = [f"by {whose['role']}"] if "role" in whose else []
     split = [dataset["split"]] if dataset.get("split") in ("train", "test") else []
-    name, value = metric.get("name") or metric["type"], metric["value"]
+    name = metric.get("name") or metric["type"]
+    value = metric["value"]
     phrase = " ".join([metric["type"], name.replace(",", " "), *groups, *role, *split, value])
     shown = f"model-index: {name} = {value}"
     known = (name for name, pattern in words.DATASETS.items() if re.search(pattern, plain(about)))
@@ -84,7 +87,8 @@ def _from_metric(metric: dict[str, Any], result: dict[str, Any], reader: Reader)
 
 class _Body:
     def __init__(self, reader: Reader, settled: Container[int]) -> None:
-        self._reader, self._settled = reader, settled
+        self._reader = reader
+        self._settled = settled
         self._above: dict[int, str] = {}
         """By level: the headings, then a line in bold, then a paragraph that leads in."""
 
@@ -110,10 +114,12 @@ class _Body:
                 self._set(7, text)
             self._set(8, "")
         context = list(parents)
-        for sentence in () if self._is_settled(node) else re.split(_SENTENCE_END, text):
+        sentences = [] if self._is_settled(node) else re.split(_SENTENCE_END, text)
+        for sentence in sentences:
             if node.type != "heading" or re.search(r"\d ?%", sentence):
                 found = self._claims(sentence, sentence.strip(), *context)
-                context += self._reader.groups_named(sentence) * (not found)
+                if not found:
+                    context += self._reader.groups_named(sentence)
                 yield from found
         if node.type == "paragraph" and not in_list and text.endswith(":"):
             self._set(8, re.split(_SENTENCE_END, text)[-1])
@@ -144,7 +150,8 @@ class _Body:
     def _cell(self, labels: list[tuple[str, str]], header: str, cell: str) -> Found:
         about = " ".join([*(self._label(*pair) for pair in labels), self._label("", header)])
         figure = re.sub(words.INTERVAL, "", plain(cell)).replace(",", ".").strip()
-        figure += "%" * ("%" in about and "%" not in figure)
+        if "%" in about and "%" not in figure:
+            figure += "%"
         if not looks_like_a_claim(plain(f"{about} {figure}")):
             # A bare figure is a claim only under a heading that names a measure.
             about = " ".join([about, *measures_named(plain(self._context()))])

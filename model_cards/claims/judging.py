@@ -35,7 +35,10 @@ class Judge:
     dataset: str | None
 
     def check(self, claims: Sequence[Claim | Unread]) -> list[CheckedClaim]:
-        """Alpha is shared out, or a card of many true figures would be contradicted by chance."""
+        """Judge a card's claims together.
+
+        Alpha is shared out, or a card of many true figures would be contradicted by chance.
+        """
         readings = [[] if isinstance(c, Unread) else list(self._readings(c)) for c in claims]
         alpha = self.study.policy.alpha / max(sum(map(len, readings)), 1)
         return [self._check(*pair, alpha) for pair in zip(claims, readings, strict=True)]
@@ -125,7 +128,8 @@ class Judge:
         if found is None:
             return _unchecked(claim.text, f"{title} rests on too few people.")
         least, most = _allowed(claim)
-        (low, high), (lowest, highest) = found.limits(self.study.policy.alpha), found.limits(alpha)
+        low, high = found.limits(self.study.policy.alpha)
+        lowest, highest = found.limits(alpha)
         verdict: Support = "not checkable"
         if highest < least or lowest > most:
             verdict = "contradicted"
@@ -144,7 +148,10 @@ class Judge:
         )
 
     def _split(self, claim: Claim) -> str:
-        """A vendor's test set is whatever the audit is held to, if it has no split of that name."""
+        """Name the split that a claim is of.
+
+        A vendor's test set is whatever the audit is held to, if it has no split of that name.
+        """
         data = self.study.data
         return data.primary_split if claim.split in (None, "test") else str(claim.split)
 
@@ -156,8 +163,11 @@ class Judge:
 
 
 def _sameness(row: Comparison, alpha: float, *, of_one_measure: bool) -> Support:
-    """“Unbiased” is the policy's verdict. “The same” is more: a band of ratios would let an
-    accuracy of 80% pass for one of 99%."""
+    """Judge a claim that there is no gap.
+
+    “Unbiased” is the policy's verdict. “The same” is more: a band of ratios would let an accuracy
+    of 80% pass for one of 99%.
+    """
     if row.verdict == "fail":
         return "contradicted"
     if row.low is None or row.high is None or not of_one_measure:

@@ -44,9 +44,13 @@ class Reader:
     def claims_in(
         self, phrase: str, shown: str | None = None, context: str = ""
     ) -> list[Claim | Unread]:
-        """None if it does not look like a claim. `shown` is how it is to be quoted, and `context`
-        the headings above it."""
-        text, shown = re.sub(words.INTERVAL, " ", plain(phrase)), shown or phrase
+        """Read the claims in a phrase.
+
+        None if it does not look like a claim. `shown` is how it is to be quoted, and `context` the
+        headings above it.
+        """
+        text = re.sub(words.INTERVAL, " ", plain(phrase))
+        shown = shown or phrase
         if not looks_like_a_claim(text):
             return []
         try:
@@ -62,7 +66,7 @@ class Reader:
         return text
 
     def _implied(self, context: _Text, text: str) -> str:
-        """The words that a phrase takes from its headings: whose figure it is, and on what."""
+        """Give the words that a phrase takes from its headings: whose figure it is, and on what."""
         implied = []
         if not any(re.search(pattern, text) for pattern in words.MEASURES.values()):
             implied += measures_named(context.left)
@@ -86,7 +90,8 @@ class Reader:
         return [group for _, group in self._groups(_Text(plain(phrase)))]
 
     def _read(self, sentence: str) -> Iterator[dict[str, Any]]:
-        whole, shared = _Text(sentence), dict[str, Any]()
+        whole = _Text(sentence)
+        shared = dict[str, Any]()
         for key, found in (
             ("dataset", [name for name, pattern in words.DATASETS.items() if whole.take(pattern)]),
             ("split", [name for name, pattern in _SPLITS.items() if whole.take(pattern)]),
@@ -118,7 +123,8 @@ class Reader:
         kinds = [
             k for k, pattern in (("real", words.REALS), ("fake", words.FAKES)) if text.take(pattern)
         ]
-        scopes, relation = self._scopes(text), _relation(text)
+        scopes = self._scopes(text)
+        relation = _relation(text)
         if len(kinds) > 1 or (
             "no_gap" in relation and not scopes and not re.search(words.BIAS, clause)
         ):
@@ -133,7 +139,10 @@ class Reader:
         return scopes, measures, next(iter(kinds), None), relation
 
     def _sides(self, scopes: list[dict[str, str]]) -> list[dict[str, str]]:
-        """A gap is from the reference, so it must be among the groups that are named."""
+        """Read whose gap is meant.
+
+        A gap is from the reference, so it must be among the groups that are named.
+        """
         references = {a.name: a.reference for a in self.overview.attributes}
         others = [s for s in scopes if s.get("group") != references.get(s.get("attribute", ""), "")]
         if len(others) == len(scopes) > 1 and all("group" in scope for scope in scopes):
@@ -145,18 +154,24 @@ class Reader:
     def _scopes(self, text: _Text) -> list[dict[str, str]]:
         groups = self._groups(text)
         attributes = [a.name for a in self.overview.attributes if text.take(_spellings(a.name))]
-        every, overall = text.take(words.EVERY_GROUP), text.take(words.OVERALL)
+        every = text.take(words.EVERY_GROUP)
+        overall = text.take(words.OVERALL)
         if len({attribute for attribute, _ in groups}) > 1:
             if len(groups) > 2 or re.search(r"\band\b", text.left):
                 raise _Unclear("It is not clear whether it means these groups or their overlap.")
             attribute, group = (intersection_name(*names) for names in zip(*groups, strict=True))
             return [{"attribute": attribute, "group": group}]
         named = [{"attribute": attribute, "group": group} for attribute, group in groups]
-        wide = [{"attribute": name} for name in attributes or ["*"] * every]
-        return (named or wide) + [{}] * overall
+        if every and not attributes:
+            attributes = ["*"]
+        whose = named or [{"attribute": name} for name in attributes]
+        return [*whose, {}] if overall else whose
 
     def _groups(self, text: _Text) -> list[tuple[str, str]]:
-        """In the order of the audit's attributes. Longer names are tried first."""
+        """Find the groups that are named, in the order of the audit's attributes.
+
+        Longer names are tried first.
+        """
         known = [
             (attribute.name, group)
             for attribute in self.overview.attributes
@@ -181,7 +196,7 @@ def plain(text: str) -> str:
 
 
 def measures_named(text: str) -> list[str]:
-    """In the text's own words."""
+    """List the measures that a text names, in the text's own words."""
     found = (re.search(rf"\b(?:{pattern})\b", text) for pattern in words.MEASURES.values())
     return [match[0] for match in found if match]
 
@@ -216,13 +231,17 @@ def _spellings(name: str) -> str:
 
 
 def _clauses(sentence: str) -> list[str]:
-    """One for each number. Words without a number stay with the next, or at the end the last."""
+    """Split a sentence into clauses: one for each number.
+
+    Words without a number stay with the next, or at the end the last.
+    """
     clauses: list[str] = []
     pending = ""
     for piece in re.split(r"(?=,\s|;|\band\b)|\b(?:while|but|vs|versus)\b", sentence):
         pending += f" {piece}"
         if re.search(r"(?<![\w.])\d*\.\d|\d ?(?:%|per)", pending):
-            clauses, pending = [*clauses, pending], ""
+            clauses = [*clauses, pending]
+            pending = ""
     return [*clauses[:-1], "".join(clauses[-1:]) + pending]
 
 
@@ -234,7 +253,7 @@ def _relation(text: _Text) -> dict[str, Any]:
         raise _Unclear("It does not give one figure for each measure.")
     value, rounding = _number(numbers[0])
     text.left = text.left.replace(numbers[0][0], " ", 1).replace("+", " + ")
-    bounds = ["at_least"] * text.take(words.NEGATED_BOUND)
+    bounds = ["at_least"] if text.take(words.NEGATED_BOUND) else []
     bounds += [name for name, pattern in words.BOUNDS.items() if text.take(pattern)]
     if len(bounds) > 1:
         raise _Unclear("It gives a range.")
@@ -245,13 +264,16 @@ def _relation(text: _Text) -> dict[str, Any]:
 
 
 def _number(match: re.Match[str]) -> tuple[float, float]:
-    """As a fraction, with half a unit in its last digit."""
+    """Read a number as a fraction, with half a unit in its last digit."""
     if match["one"]:
-        value, unit = int(match["one"]) / max(int(match["many"].replace(",", "")), 1), 0.0
+        value = int(match["one"]) / max(int(match["many"].replace(",", "")), 1)
+        unit = 0.0
     else:
-        value, unit = float(match["digits"]), 10.0 ** -len(match["digits"].partition(".")[2])
+        value = float(match["digits"])
+        unit = 10.0 ** -len(match["digits"].partition(".")[2])
         if match["percent"] or value > 1:
-            value, unit = value / 100, unit / 100
+            value = value / 100
+            unit = unit / 100
     if value > 1:
         raise _Unclear("Its figure is not a share.")
     return value, min(unit, 0.01) / 2

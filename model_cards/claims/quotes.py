@@ -18,7 +18,7 @@ _OTHERS_CLAIMS = re.compile(rf"(?ms)^{re.escape(CLAIMS_HEADING)}$.*?(?=^#)")
 def quoted(
     card: str, record: Record, detector: DetectorRecord
 ) -> tuple[list[CheckedClaim], set[int]]:
-    """The quotes that it checked, and the numbers of the lines that need no more reading."""
+    """Return the quotes that it checked, and the numbers of the lines that need no more reading."""
     if f"Audit ID {record.audit_id}" not in card:
         return [], set()
     theirs, ours = (
@@ -35,7 +35,8 @@ def quoted(
     ).get_matching_blocks():
         for number, original in enumerate(ours[other : other + size], start):
             settled.add(number)
-            text, shown = _quote(theirs, number), original.strip(" |")
+            text = _quote(theirs, number)
+            shown = original.strip(" |")
             if theirs[number] != original:
                 checked.append(
                     CheckedClaim(
@@ -52,7 +53,7 @@ def quoted(
 
 
 def _quote(lines: list[str], number: int) -> str:
-    """A line of the header says nothing without its metric's name."""
+    """Quote a line of a card. A line of the header says nothing without its metric's name."""
     line = lines[number]
     names = (
         each.strip().removeprefix("name: ")

@@ -38,7 +38,7 @@ styled = matplotlib.rc_context(
 
 
 def stroke(number: int) -> tuple[str, tuple[float, ...]]:
-    """A line's colour and its dashes, so that colour is not all that tells it apart."""
+    """Choose a line's colour and its dashes, so that colour is not all that tells it apart."""
     return COLOURS[number % len(COLOURS)], DASHES[number % len(DASHES)]
 
 
@@ -53,7 +53,7 @@ def roc(spreads: Sequence[ScoreSpread]) -> str:
 
 @styled
 def thresholds(sweep: Sweep, rate: str, threshold: float) -> str:
-    """One error rate of each group, as the threshold moves."""
+    """Plot one error rate of each group, as the threshold moves."""
     axes = _square(RATE_TITLES[rate], "Threshold")
     axes.axvline(threshold, color=MARK, linewidth=3)
     curves = ([math.nan if v is None else v for v in rates[rate]] for rates in sweep.rates.values())
@@ -63,7 +63,7 @@ def thresholds(sweep: Sweep, rate: str, threshold: float) -> str:
 
 @styled
 def distributions(spreads: Sequence[ScoreSpread], label: str, threshold: float) -> str:
-    """Of the real or the fake videos: a swarm for a small group, and otherwise a histogram."""
+    """Plot the scores of real or fake videos: a swarm for a small group, or else a histogram."""
     height = 0.8 + 0.55 * len(spreads)
     axes = new_axes(4.8, height, left=1.45)
     axes.axvline(threshold, color=MARK, linewidth=3, zorder=0)
@@ -91,8 +91,9 @@ def distributions(spreads: Sequence[ScoreSpread], label: str, threshold: float) 
 
 @styled
 def trade_off(tried: Mitigation) -> str:
-    """Each remedy by its number. Towards the lower left is better."""
-    axes, places = new_axes(4.8, 3), dict[tuple[float, float], list[str]]()
+    """Plot each remedy by its number. Towards the lower left is better."""
+    axes = new_axes(4.8, 3)
+    places = dict[tuple[float, float], list[str]]()
     for number, remedy in enumerate(tried.remedies):
         if remedy.accuracy.value is not None and remedy.error_gap is not None:
             place = round(1 - remedy.accuracy.value, 3), round(remedy.error_gap, 2)
@@ -109,7 +110,8 @@ def trade_off(tried: Mitigation) -> str:
 
 @styled
 def over_time(runs: Sequence[PastRun], rate: str, attribute: str, groups: Sequence[str]) -> str:
-    axes, places = new_axes(4.8, 2.6), range(len(runs))
+    axes = new_axes(4.8, 2.6)
+    places = range(len(runs))
     curves = ([run.rate(rate, attribute, group) for run in runs] for group in groups)
     draw_lines(axes, ((places, [math.nan if v is None else v for v in c]) for c in curves), ".")
     every = len(runs) // 10 + 1
@@ -120,7 +122,7 @@ def over_time(runs: Sequence[PastRun], rate: str, attribute: str, groups: Sequen
 
 
 def new_axes(width: float, height: float, *, left: float = 0.65) -> Axes:
-    """In inches. Fixed margins are several times quicker than a layout engine."""
+    """Make axes of a size in inches. Fixed margins are much quicker than a layout engine."""
     box = left / width, 0.48 / height, 1 - (left + 0.2) / width, 1 - 0.78 / height
     return Figure(figsize=(width, height)).add_axes(box)
 
@@ -140,7 +142,8 @@ def shortened(label: str, most: int) -> str:
 
 
 def data_url(axes: Axes) -> str:
-    svg, figure = io.BytesIO(), axes.get_figure()
+    svg = io.BytesIO()
+    figure = axes.get_figure()
     assert isinstance(figure, Figure)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # The browser draws the text.
@@ -159,7 +162,7 @@ def _square(title: str, across: str) -> Axes:
 
 
 def _swarm(scores: Sequence[float]) -> np.typing.NDArray[np.float64]:
-    """Dots of nearly one score are stacked around the middle line. `scores` are sorted."""
+    """Stack the dots of nearly one score around the middle line. `scores` are sorted."""
     _, starts, columns, counts = np.unique(
         (np.array(scores) * 60).round(), return_index=True, return_inverse=True, return_counts=True
     )

@@ -22,7 +22,8 @@ from audit.record.follow_ups import PastRun
 
 
 def render_report(context: DocumentContext) -> str:
-    record, findings = context.record, context.findings
+    record = context.record
+    findings = context.findings
     return _render(
         "report.html",
         title=record.provenance.title,

@@ -33,7 +33,7 @@ class Grid:
 
 
 def battery(rows: Sequence[Comparison], split: str, attributes: Container[str]) -> Grid:
-    """A line for each group and role, and a column for each measure."""
+    """Lay out a line for each group and role, and a column for each measure."""
     lines: dict[tuple[object, ...], dict[Role, dict[str, Comparison]]] = {}
     for row in rows:
         if row.split == split and row.measure in BATTERY and row.attribute in attributes:
@@ -44,14 +44,14 @@ def battery(rows: Sequence[Comparison], split: str, attributes: Container[str]) 
 
 
 def disagreement(row: Comparison) -> str:
-    """A word for where the conventional flag and the evidence over people part ways."""
+    """Give a word for where the conventional flag and the evidence over people part ways."""
     if row.flag in ("red", "yellow"):
         return {"inconclusive": "unproven", "pass": "within policy"}.get(row.verdict or "", "")
     return "despite the colour" if row.flag == "green" and row.verdict == "fail" else ""
 
 
 def side_by_side(detectors: Sequence[DetectorRecord]) -> Grid:
-    """A line for each question on which some detector fails, with each one's strongest row."""
+    """Lay out each question on which some detector fails, with each one's strongest row."""
     lines: dict[object, dict[str, Comparison]] = {}
     for detector in detectors:
         for verdict in ("fail", "inconclusive", "pass", "untestable"):
@@ -62,7 +62,10 @@ def side_by_side(detectors: Sequence[DetectorRecord]) -> Grid:
 
 
 def forest(rows: Iterable[Comparison], attribute: str) -> list[list[Comparison]]:
-    """An attribute's tested ratios by measure and group. Equal face and body rows share a line."""
+    """List an attribute's tested ratios by measure and group.
+
+    Equal face and body rows share a line.
+    """
     lines: dict[object, list[Comparison]] = {}
     for row in rows:
         tested = row.low is not None and not row.is_moot
@@ -73,7 +76,7 @@ def forest(rows: Iterable[Comparison], attribute: str) -> list[list[Comparison]]
 
 
 def place(ratio: float) -> float:
-    """How far across a forest plot a ratio lies, in percent."""
+    """Say how far across a forest plot a ratio lies, in percent."""
     return round(50 + 50 * math.log(min(max(ratio, 1 / REACH), REACH), REACH), 2)
 
 

@@ -50,7 +50,7 @@ class MesoNet(CropDetector):
 
 
 def load_model(path: Path) -> nn.Module:
-    """Meso4 or MesoInception4, whichever the file holds, with every weight taken from it."""
+    """Load Meso4 or MesoInception4, whichever the file holds, with every weight taken from it."""
     if zipfile.is_zipfile(path):  # One that was fine-tuned.
         inception = any("branches" in name for name in read_state(path))
         return load_into(lambda: _model(inception=inception), path, "a MesoNet checkpoint")
@@ -116,7 +116,7 @@ class _FlattenAsKeras(nn.Module):
 
 
 def _keras_layers(file: h5py.File, kind: str) -> list[KerasLayer]:
-    """In the order of their numbers; the file's own list of layers is in another."""
+    """List the layers of a kind by their numbers. The file's own list is in another order."""
     names = [name for name in file if re.fullmatch(rf"{kind}_\d+", name)]
     names.sort(key=lambda name: int(name.rpartition("_")[2]))
     return [

@@ -26,14 +26,16 @@ from detectors.outcome import Outcome, Status
 from detectors.recipe import Recipe
 from detectors.video.decode import Pixels, Video
 
-HEIGHT, WIDTH = 224, 192
+HEIGHT = 224
+WIDTH = 192
 TARGET_FPS = 15
 
 
 class NTech:
     def __init__(self, recipe: Recipe, device: torch.device) -> None:
         faces, sequence, large_crop, random_erasing = recipe.weights
-        self.device, self._dtype = device, getattr(torch, recipe.precision)
+        self.device = device
+        self._dtype = getattr(torch, recipe.precision)
         network = load_into(DsfdNetwork, faces, "NTech's DSFD")
         self.finder = Dsfd(for_inference(network, device), device)
 
@@ -64,7 +66,10 @@ class NTech:
 
 
 def frame_step(video: Video) -> int:
-    """The original's step is 0 under 8 frames a second, and it gives up. We keep every frame."""
+    """Say every how many frames one is kept.
+
+    The original's step is 0 under 8 frames a second, and it gives up. We keep every frame.
+    """
     return max(round(int(video.fps or 0) / TARGET_FPS), 1)
 
 
@@ -76,12 +81,16 @@ def as_input(pixels: Pixels, shot: Shot) -> Pixels:
     resized = cv2.resize(crop, (width, height), interpolation=cv2.INTER_LINEAR)
     lack = max(HEIGHT - height, 0)
     padded = np.pad(resized, ((lack // 2, lack - lack // 2), (0, 0), (0, 0)), mode="reflect")
-    top, left = (height + lack - HEIGHT) // 2, (width - WIDTH) // 2
+    top = (height + lack - HEIGHT) // 2
+    left = (width - WIDTH) // 2
     return padded[top : top + HEIGHT, left : left + WIDTH].astype(np.uint8)
 
 
 def pool(probabilities: Probabilities) -> float:
-    """Each probability is pushed away from one half, and counts as much as it is sure."""
+    """Pool probabilities into a score.
+
+    Each probability is pushed away from one half, and counts as much as it is sure.
+    """
     lean = probabilities - 0.5
     pushed = np.clip(0.5 + np.sign(lean) * np.abs(lean) ** 0.65, 0.01, 0.99)
     return float(np.average(pushed, weights=np.abs(lean) + 1e-4))

@@ -47,7 +47,7 @@ def load_frame_model(path: Path) -> nn.Module:
 
 
 def load_sequence_model(path: Path) -> nn.Module:
-    """It takes clips as runs of `CLIP_LENGTH` images in a batch."""
+    """Load the sequence model. It takes clips as runs of `CLIP_LENGTH` images in a batch."""
     return load_into(_sequence_model, path, "NTech's sequence model", _with_timm_names)
 
 
@@ -79,17 +79,22 @@ class _AlongTime(nn.Module):
 
 
 def _with_timm_names(state: State) -> State:
-    """The convolutions along time are stored as 3 by 1 by 1."""
+    """Rename weights for timm. The convolutions along time are stored as 3 by 1 by 1."""
     return {_timm_name(k): v.squeeze(4) if np.ndim(v) == 5 else v for k, v in state.items()}
 
 
 def _timm_name(name: str) -> str:
-    """A name that is not known stays as it is, so that loading refuses it."""
+    """Give timm's name for a weight.
+
+    A name that is not known stays as it is, so that loading refuses it.
+    """
     in_block = re.fullmatch(r"_blocks\.(\d+)\.(\w+)\.(.+)", name)
     if in_block is None:
         module, dot, rest = name.partition(".")
         return _OUTSIDE_BLOCKS.get(module, module) + dot + rest
-    block, module, rest = int(in_block[1]), in_block[2], in_block[3]
+    block = int(in_block[1])
+    module = in_block[2]
+    rest = in_block[3]
     stage = bisect_right(_STAGE_STARTS, block) - 1
     names = _LATER_STAGES if stage else _FIRST_STAGE
     return f"blocks.{stage}.{block - _STAGE_STARTS[stage]}.{names.get(module, module)}.{rest}"

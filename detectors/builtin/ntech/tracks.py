@@ -51,13 +51,14 @@ class Track:
         return len(self.faces) >= MIN_DETECTIONS and best >= MIN_BEST_SCORE
 
     def box(self, position: int) -> NDArray[np.float64]:
-        """Between detections, on the straight line from one to the next."""
+        """Give the box at a position, on the straight line between the detections around it."""
         before, past = divmod(position, DETECTION_STEP)
-        first, second = self.faces[before].box, self.faces[before + bool(past)].box
+        first = self.faces[before].box
+        second = self.faces[before + bool(past)].box
         return first + (second - first) * past / DETECTION_STEP
 
     def new_shots(self) -> Iterator[Shot]:
-        """The shots that the latest detection has completed."""
+        """List the shots that the latest detection has completed."""
         for position in range(self._offered, self.length):
             if position % 2 == 0:
                 turn = position // 2
@@ -70,15 +71,18 @@ class Track:
 
     def _shot(self, model: ModelName, first: int, length: int, *, mirrored: bool) -> Shot:
         corners = self.box(first + length // 2).reshape(2, 2)
-        centre, reach = corners.mean(axis=0), MARGIN * (corners[1] - corners[0]) / 2
-        (left, top), (right, bottom) = (centre - reach).astype(int), (centre + reach).astype(int)
+        centre = corners.mean(axis=0)
+        reach = MARGIN * (corners[1] - corners[0]) / 2
+        left, top = (centre - reach).astype(int)
+        right, bottom = (centre + reach).astype(int)
         frames = range(self.start + first, self.start + first + length)
         return Shot(model, frames, (int(left), int(top), int(right), int(bottom)), mirrored)
 
 
 def follow(tracks: list[Track], faces: list[Face], position: int) -> list[Track]:
-    """The tracks that are alive after these detections. One that finds no match ends."""
-    unclaimed, alive = list(faces), []
+    """Return the tracks that are alive after these detections. One that finds no match ends."""
+    unclaimed = list(faces)
+    alive = []
     for track in tracks:
         overlaps = [_overlap(track.faces[-1], face) for face in unclaimed]
         if overlaps and max(overlaps) >= MIN_OVERLAP:
@@ -88,7 +92,8 @@ def follow(tracks: list[Track], faces: list[Face], position: int) -> list[Track]
 
 
 def _overlap(first: Face, second: Face) -> float:
-    """Intersection over union."""
-    a, b = first.box, second.box
+    """Compute intersection over union."""
+    a = first.box
+    b = second.box
     shared = np.clip(np.minimum(a[2:], b[2:]) - np.maximum(a[:2], b[:2]), 0, None).prod()
     return float(shared / ((a[2:] - a[:2]).prod() + (b[2:] - b[:2]).prod() - shared))

@@ -47,7 +47,7 @@ class Selimsef(CropDetector):
         return [on_canvas(pixels) for pixels in cuts if pixels.size]
 
     def network(self, crops: torch.Tensor) -> torch.Tensor:
-        """One column for each checkpoint."""
+        """Give P(fake), with one column for each checkpoint."""
         images = normalized(crops).to(self._dtype)
         return torch.cat([model(images).float().sigmoid() for model in self._models], dim=1)
 
@@ -78,28 +78,31 @@ def _load(path: Path) -> Classifier:
 
 
 def crop_box(face: Face) -> Box:
-    """A third of the face is added on each side."""
+    """Widen a face's box by a third on each side."""
     left, top, right, bottom = (int(edge) for edge in face.box)
-    across, down = (right - left) // 3, (bottom - top) // 3
+    across = (right - left) // 3
+    down = (bottom - top) // 3
     return left - across, top - down, right + across, bottom + down
 
 
 def on_canvas(pixels: Pixels) -> Pixels:
-    """Scaled to fit, in the middle of a black square."""
+    """Scale a crop to fit, in the middle of a black square."""
     longer = max(pixels.shape[:2])
     height, width = (
         SIZE if side == longer else max(int(side * (SIZE / longer)), 1) for side in pixels.shape[:2]
     )
-    top, left = (SIZE - height) // 2, (SIZE - width) // 2
+    top = (SIZE - height) // 2
+    left = (SIZE - width) // 2
     canvas = np.zeros((SIZE, SIZE, 3), dtype=np.uint8)
     canvas[top : top + height, left : left + width] = resize(pixels, width, height)
     return canvas
 
 
 def confident_mean(probabilities: Probabilities) -> float:
-    """Where many crops are sure of one answer, only those count."""
+    """Average probabilities. Where many crops are sure of one answer, only those count."""
     count = len(probabilities)
-    fake, real = probabilities[probabilities > 0.8], probabilities[probabilities < 0.2]
+    fake = probabilities[probabilities > 0.8]
+    real = probabilities[probabilities < 0.2]
     if len(fake) > count // 2.5 and len(fake) > 11:
         return float(fake.mean())
     if len(real) > 0.9 * count:

@@ -42,7 +42,7 @@ class TinyNet(CropDetector):
 
 
 def untrained_model() -> nn.Module:
-    """From a crop to one logit, of fake."""
+    """Build the network that leads from a crop to one logit, of fake."""
 
     def stage(inputs: int, outputs: int, stride: int) -> list[nn.Module]:
         convolution = nn.Conv2d(inputs, outputs, 3, stride, bias=False)

@@ -76,7 +76,10 @@ def _value(stored: Any) -> str | None:
 
 
 def _one_value_each(rows: list[Row], attribute: str) -> int:
-    """Version 2 labels videos and not people. Returns how many people had several values."""
+    """Give each person one value, and count those who had several.
+
+    Version 2 labels videos and not people.
+    """
     seen: dict[str | None, Counter[str | None]] = defaultdict(Counter)
     for row in rows:
         if row[attribute] is not None:
@@ -94,7 +97,7 @@ def _commonest(counts: Counter[str | None]) -> str | None:
 
 
 def _located(root: Path, rows: list[Row]) -> list[Row]:
-    """Its parts unpack into folders of their own, so a video is found by its file name."""
+    """Find each video by its file name, since the set's parts unpack into folders of their own."""
     on_disk = {
         path.name.lower(): path.relative_to(root).as_posix()
         for path in sorted(root.rglob("*.[mM][pP]4"))

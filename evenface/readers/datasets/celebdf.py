@@ -46,7 +46,10 @@ def _row(root: Path, video: str) -> Row:
 
 
 def _test_list(path: Path) -> set[str]:
-    """Its own labels are 1 for *real*. The folder says the same, and is what is used."""
+    """Read the list of test videos.
+
+    Its own labels are 1 for *real*. The folder says the same, and is what is used.
+    """
     videos = set()
     for number, line in enumerate(decode(read_bytes(path), str(path)).splitlines(), start=1):
         if listed := re.fullmatch(rf"\s*[01]\s+((?:{'|'.join(_FOLDERS)})/\S+)\s*", line):

@@ -29,7 +29,7 @@ class Dataset:
 
 @contextmanager
 def listing(path: Path) -> Iterator[Any]:
-    """A JSON file's content. A field that the reader misses in it becomes an input error."""
+    """Give a JSON file's content. A field that the reader misses in it becomes an input error."""
     try:
         yield json.loads(decode(read_bytes(path), str(path)))
     except InputError:

@@ -20,7 +20,8 @@ def read_preview(root: Path) -> Dataset | None:
     rows: list[Row] = []
     with listing(path) as entries:
         for video, entry in entries.items():
-            fake, body = entry["label"].lower() == "fake", str(entry["target_id"])
+            fake = entry["label"].lower() == "fake"
+            body = str(entry["target_id"])
             rows.append(
                 {
                     "video": video,
@@ -37,7 +38,10 @@ def read_preview(root: Path) -> Dataset | None:
 
 
 def read_full(root: Path) -> Dataset | None:
-    """`root` is one of its folders, or holds them up to two levels down, as archives unpack."""
+    """Read the full DFDC.
+
+    `root` is one of its folders, or holds them up to two levels down, as archives unpack.
+    """
     # Folders are matched first, since a glob through them would list every video.
     folders = [root, *sorted(root.glob("*/")), *sorted(root.glob("*/*/"))]
     rows = [
@@ -58,7 +62,8 @@ def read_full(root: Path) -> Dataset | None:
 
 
 def _folder_rows(folder: Path) -> Iterator[Row]:
-    metadata, labels = folder / "metadata.json", folder / "labels.csv"
+    metadata = folder / "metadata.json"
+    labels = folder / "labels.csv"
     described = read_bytes(metadata) if metadata.is_file() else b""
     named = _split_in_name(folder.resolve().name)
     if b'"is_fake"' in described:
