@@ -61,11 +61,64 @@ def audit(
     out: PathLike | None = None,
     report: bool = True,
 ) -> pd.DataFrame:
-    """Audit a table of scores, and return the rows of `results.csv`.
+    """Audit a table of scores for gaps between groups of people.
 
-    `groups` names the categorical attributes, as `["race=White", "gender"]` or as a mapping to
-    their references, and `numeric` the numeric ones. The other arguments are the flags of
-    `evenface audit`. Nothing is written without `out`.
+    Parameters
+    ----------
+    scores : path or DataFrame
+        A table with `video`, `label` and `score`, and best with `face_id` and `body_id` or
+        `person`.
+    groups : str, list of str or mapping
+        The categorical attributes, as in `["race=White", "gender"]` or `{"race": "White"}`. The
+        default reference is the group with the most people.
+    numeric : str or list of str
+        The numeric attributes, such as `age`.
+    truth : path or DataFrame, optional
+        A video set that gives labels, splits and ids to bare scores.
+    labels : path or DataFrame, optional
+        People's labels: `person`, and a column for each attribute.
+    votes : path or DataFrame, optional
+        Annotators' votes, as a table or a Label Studio export.
+    threshold : float, optional
+        Flag videos from this score, on the file's scale. By default it is the middle.
+    target_fpr : float, optional
+        Set the threshold so that at most this share of real videos is flagged.
+    measures : str or list of str
+        Compute only these measures, such as `fpr_ratio`.
+    no_answer : {"exclude", "real", "fake"}, optional
+        How videos without a score count in the rates. By default they are left out.
+    strata : str or list of str
+        Columns of the videos within whose values groups are compared again.
+    permute : list of str or callable
+        Metrics to add a permutation test for. See `permutation_test`.
+    policy : path or mapping, optional
+        A policy in TOML, or its keys. The other arguments override it.
+    use : str, optional
+        The use, among the policy's, whose limits apply.
+    columns : mapping, optional
+        Evenface's names for columns to yours, as in `{"video": "clip"}`.
+    scale : str
+        `probability`, `logit`, or the two ends from real to fake, as in `0:100`.
+    frames : {"mean", "median", "max", "share"}, optional
+        How the rows of one video become one score. With a `frame` column the default is `mean`.
+    half_is_no_answer : bool
+        Take a score of exactly 0.5 as no answer.
+    out : path, optional
+        The folder to write the run to. Without it, nothing is written.
+    report : bool
+        Write the report, the model cards and the datasheet too.
+
+    Returns
+    -------
+    DataFrame
+        The rows of `results.csv`, one for each comparison.
+
+    Examples
+    --------
+    >>> results = evenface.audit("scores.csv", labels="people.csv", groups="race=White")
+    >>> findings = results[results["primary"] & (results["verdict"] == "fail")]
+    >>> set(findings["worse_off"])
+    {'Black'}
     """
     metrics = [permute] if isinstance(permute, str) else list(permute)
     form = ScoreFormat(scale, frames, half_is_no_answer)

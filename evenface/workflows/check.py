@@ -34,11 +34,32 @@ def check(
     against: PathLike | None = None,
     accept_known: bool = False,
 ) -> Gate:
-    """Hold a run's primary comparisons to its own policy, or to another `policy` or `use`.
+    """Hold a run's primary comparisons to a policy, without changing the run.
 
-    Another policy is tried on the rows that the run kept, and the run is not changed.
-    `against` an earlier run, a significant worsening closes the gate too. With `accept_known`,
-    the findings that the earlier run had already do not.
+    Parameters
+    ----------
+    run : path
+        A folder that an audit wrote, or a workspace for its latest run.
+    policy : path or mapping, optional
+        Another policy than the run's own. It is tried on the rows that the run kept.
+    use : str, optional
+        The use, among the policy's, whose limits apply.
+    strict : bool
+        Also reject what is inconclusive or untestable.
+    against : path, optional
+        An earlier run. A significant worsening since then closes the gate too.
+    accept_known : bool
+        Let the findings of that earlier run pass, unless they have grown.
+
+    Returns
+    -------
+    Gate
+        Whether it `passed`, and the comparisons that are `blocking`.
+
+    Examples
+    --------
+    >>> evenface.check("run").passed
+    False
     """
     if accept_known and against is None:
         raise InputError("--accept-known needs --against, to say which findings are known.")

@@ -26,12 +26,35 @@ from model_cards.claims.quotes import quoted
 def claims(
     card: PathLike, run: PathLike, *, detector: str | None = None, report: bool = True
 ) -> ClaimCheck:
-    """Mark each claim of a Markdown card, or of a TOML file, as the run bears it out.
+    """Check the claims of a vendor's model card against a run.
 
-    Unless `report` is false, the result is added to the run's documents.
+    Parameters
+    ----------
+    card : path
+        A card in Markdown, or claims written out in a `.toml` file.
+    run : path
+        A folder that an audit wrote, or a workspace for its latest run.
+    detector : str, optional
+        Which of the run's detectors. It is needed if there are several.
+    report : bool
+        Add the result to the run's record and documents, unless the run is signed off.
+
+    Returns
+    -------
+    ClaimCheck
+        Each claim, as supported, contradicted or not checkable.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> _ = Path("card.md").write_text("False positive rates do not differ by race.")
+    >>> evenface.claims("card.md", "run", report=False).claims[0].verdict
+    'contradicted'
     """
-    path, opened = Path(card), load_run(run)
-    record, written_out = opened.record, path.suffix.lower() == ".toml"
+    path = Path(card)
+    opened = load_run(run)
+    record = opened.record
+    written_out = path.suffix.lower() == ".toml"
     text = "" if written_out else decode(read_bytes(path), str(path))
     named = [name for name in names_in(text) if name in (d.name for d in record.detectors)]
     audited = detector_in(opened, detector or next(iter(named), None))

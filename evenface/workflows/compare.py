@@ -13,11 +13,30 @@ from evenface.workflows.load_run import load_run
 
 @as_input_errors()
 def compare(before: PathLike, after: PathLike, *, report: bool = True) -> RunComparison:
-    """Say what changed from one run to a later one.
+    """Test what has changed from one run to a later one.
 
-    Unless `report` is false, the result is added to the later run's documents.
+    Parameters
+    ----------
+    before : path
+        The earlier run.
+    after : path
+        The later run.
+    report : bool
+        Add the result to the run's record and documents, unless the run is signed off.
+
+    Returns
+    -------
+    RunComparison
+        The changes in rates and gaps, and what became of each finding.
+
+    Examples
+    --------
+    >>> changed = evenface.compare("run", "run", report=False)
+    >>> changed.paired, changed.worsened
+    (True, [])
     """
-    earlier, later = load_run(before), load_run(after)
+    earlier = load_run(before)
+    later = load_run(after)
     found = compare_runs(earlier.study(), later.study(), earlier.record, later.record.primary)
     if report:
         add_to_documents(later, FollowUps(comparison=found))

@@ -33,13 +33,45 @@ def datasheet(
     columns: Mapping[str, str] | None = None,
     anonymous: bool = False,
 ) -> Path:
-    """Write the datasheet of a workspace or a video set before any scoring, and return its path."""
+    """Write the datasheet of a video set, before any detector has run.
+
+    Parameters
+    ----------
+    videos : path
+        A workspace, a known data set, a folder or a manifest.
+    out : path
+        The folder to write `datasheet.md` and `croissant.json` to.
+    groups : str, list of str or mapping
+        The categorical attributes, as in `["race=White", "gender"]` or `{"race": "White"}`. The
+        default reference is the group with the most people.
+    numeric : str or list of str
+        The numeric attributes, such as `age`.
+    labels : path or DataFrame, optional
+        People's labels: `person`, and a column for each attribute.
+    policy : path or mapping, optional
+        A policy in TOML, or its keys. The other arguments override it.
+    columns : mapping, optional
+        Evenface's names for columns to yours, as in `{"video": "clip"}`.
+    anonymous : bool
+        Leave out file names and person ids.
+
+    Returns
+    -------
+    Path
+        The datasheet.
+
+    Examples
+    --------
+    >>> evenface.datasheet("workspace", out="described").name
+    'datasheet.md'
+    """
     folder = DocumentFolder(Path(out), run=None, inputs=[videos, labels, policy])
     if layout.REPORT in folder.present():
         raise InputError(f"{out} holds a report, with its own datasheet. Choose another --out.")
     folder.require_replaceable([layout.DATASHEET, layout.CROISSANT])
     found = unscored_set(videos, labels, columns, read_policy(policy), from_flags(groups, numeric))
-    space, reader = found.workspace, found.reader
+    space = found.workspace
+    reader = found.reader
     home = space.folder if space else Path(out)
     if space:
         title = space.config.title

@@ -47,12 +47,31 @@ def demo(
     weights: PathLike | None = None,
     out: PathLike = "evenface-demo",
 ) -> pd.DataFrame:
-    """Make a workspace in `out` and run it. Return the rows of `results.csv`.
+    """Make a small video set and a workspace for it, and run the audit.
 
-    The people are drawn, unless `portraits` names a table of photographs. A small detector is
-    trained on some of them, unless `detector` names another.
+    Parameters
+    ----------
+    portraits : path, optional
+        A table of photographs: `image`, `person` and labels. By default people are drawn.
+    detector : str, optional
+        A built-in detector to audit. By default a small one is trained on some of the people.
+    weights : path, optional
+        A weight file or folder. By default the published weights are downloaded.
+    out : path
+        A new or empty folder, or an earlier demo's.
+
+    Returns
+    -------
+    DataFrame
+        The rows of `results.csv`, one for each comparison.
+
+    Examples
+    --------
+    >>> results = evenface.demo(out="evenface-demo")  # doctest: +SKIP
     """
-    folder, rng, device = Path(out), np.random.default_rng(SEED), choose_device("auto")
+    folder = Path(out)
+    rng = np.random.default_rng(SEED)
+    device = choose_device("auto")
     workspace = OwnedFolder(folder, [portraits, weights])
     videos = OwnedFolder(folder / DEMO_VIDEOS, [portraits, weights])
     _require_room(workspace, videos, trains=detector is None)
@@ -120,7 +139,8 @@ def _trained(videos: pd.DataFrame, folder: Path, device: torch.device) -> torch.
         detector = tinynet.TinyNet(tinynet.untrained_model(), device)
     paths = [folder / video for video in videos["video"]]
     found = side_by_side(detector.training_crops, paths)
-    crops, fake = list(tracked(found, len(paths), "Cutting faces")), videos["label"] == "fake"
+    crops = list(tracked(found, len(paths), "Cutting faces"))
+    fake = videos["label"] == "fake"
     if fake[[len(each) > 0 for each in crops]].nunique() < 2:
         raise InputError("Training needs faces from both real and fake videos. Add more people.")
     # All in one cell: each video counts alike, so a small group counts for little.

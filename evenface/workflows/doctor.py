@@ -55,9 +55,30 @@ def doctor(
     videos: PathLike | None = None,
     clips: int = 3,
 ) -> Checkup:
-    """Load the detectors, and score a few clips on the CPU and on the GPU. Nothing is stored.
+    """Check this machine, and score a few clips on its CPU and on its GPU. Nothing is stored.
 
-    By default they are the workspace's detectors and videos. Without videos, faces are drawn.
+    Parameters
+    ----------
+    workspace : path
+        The folder that holds `audit.toml`.
+    detector : str or list of str
+        The detectors to load. By default they are the workspace's.
+    weights : path, optional
+        A weight file or folder. By default the published weights are downloaded.
+    videos : path, optional
+        Where to take clips from. By default it is the workspace's set, or else faces are drawn.
+    clips : int
+        How many clips to score.
+
+    Returns
+    -------
+    Checkup
+        The state of the `machine`, and the `trials` of each detector.
+
+    Examples
+    --------
+    >>> evenface.doctor("workspace", clips=1).trials["scored"].tolist()[0]
+    1
     """
     if clips < 1:
         raise InputError(f"{clips} clips are none. Ask for at least 1.")
@@ -92,7 +113,8 @@ def _machine() -> dict[str, str]:
 
 
 def _drawn_clips(folder: Path, count: int) -> list[Path]:
-    rng, paths = np.random.default_rng(0), [folder / f"{number}.mp4" for number in range(count)]
+    rng = np.random.default_rng(0)
+    paths = [folder / f"{number}.mp4" for number in range(count)]
     for number, path in enumerate(paths):
         write_clip(path, film(draw_portrait(list(SKIN)[number % len(SKIN)], rng), rng))
     return paths

@@ -20,9 +20,24 @@ RATES = ("accuracy", "fpr", "fnr")
 
 @as_input_errors()
 def history(workspace: PathLike = ".", *, report: bool = True) -> pd.DataFrame:
-    """List a workspace's runs, with a row for each run and detector.
+    """List a workspace's runs.
 
-    Unless `report` is false, they are plotted in `history.html` and the latest run's documents.
+    Parameters
+    ----------
+    workspace : path
+        The folder that holds `audit.toml`.
+    report : bool
+        Plot them in `history.html` and in the latest run's documents.
+
+    Returns
+    -------
+    DataFrame
+        One row for each run and detector.
+
+    Examples
+    --------
+    >>> evenface.history("workspace", report=False)["run"].tolist()
+    ['001']
     """
     runs = [Run.open(folder) for folder in run_folders(Path(workspace))]
     if not runs:
@@ -43,7 +58,8 @@ def history(workspace: PathLike = ".", *, report: bool = True) -> pd.DataFrame:
 
 def _summaries(run: Run) -> list[PastRun]:
     record = run.record
-    split, findings = record.overview.primary_split, DocumentContext(record).findings
+    split = record.overview.primary_split
+    findings = DocumentContext(record).findings
     return [
         PastRun(
             run=run.folder.name,

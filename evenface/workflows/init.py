@@ -27,13 +27,32 @@ _USUAL_ATTRIBUTES = ("race", "ethnicity", "gender", "sex", "skin_tone", "age_ban
 
 @as_input_errors()
 def init(videos: PathLike, *, out: PathLike = ".") -> pd.DataFrame:
-    """Write a commented `audit.toml` for a video set into `out`, and return the videos found."""
+    """Write a commented `audit.toml` for a video set.
+
+    Parameters
+    ----------
+    videos : path
+        A known data set, a folder, a manifest or one video.
+    out : path
+        The folder that becomes the workspace.
+
+    Returns
+    -------
+    DataFrame
+        The videos that were found.
+
+    Examples
+    --------
+    >>> len(evenface.init("workspace/videos", out="another"))
+    24
+    """
     folder = Path(out)
     if (folder / CONFIG).exists():
         raise InputError(f"{folder / CONFIG} exists already. Edit it, or choose another --out.")
     video_set = read_video_set(videos)
     people = next((p for p in (folder / PEOPLE, video_set.root / PEOPLE) if p.is_file()), None)
-    reader, columns = DataReader(), set(video_set.videos.columns) - set(VIDEO_COLUMNS)
+    reader = DataReader()
+    columns = set(video_set.videos.columns) - set(VIDEO_COLUMNS)
     if people:
         columns |= set(reader.attribute_names(people))
     names = {name.removeprefix("face_").removeprefix("body_") for name in columns}

@@ -52,7 +52,28 @@ class LabelServer:
 def label_serve(
     workspace: PathLike = ".", *, port: int = 8080, public_url: str | None = None
 ) -> Iterator[LabelServer]:
-    """Run the workspace's own Label Studio on loopback, for the length of a `with` block."""
+    """Run the workspace's own Label Studio on loopback, for the length of a `with` block.
+
+    Parameters
+    ----------
+    workspace : path
+        The folder that holds `audit.toml`.
+    port : int
+        The port to listen on.
+    public_url : str, optional
+        The address under which a proxy shows it to annotators.
+
+    Yields
+    ------
+    LabelServer
+        Its address, and the links to send to annotators.
+
+    Examples
+    --------
+    >>> with evenface.label_serve("workspace") as server:  # doctest: +SKIP
+    ...     print(server.invitation_link)
+    ...     server.wait()
+    """
     config, folder = read_config(Path(workspace))
     with as_input_errors():
         require_sdk()  # Before a gigabyte is installed.
@@ -74,11 +95,30 @@ def label_serve(
 
 @as_input_errors()
 def label_push(workspace: PathLike = ".", *, sample: int | None = None) -> LabelStatus:
-    """Make one task for each person who lacks one, for at most `sample` people in all."""
+    """Make one task for each person who lacks one.
+
+    Parameters
+    ----------
+    workspace : path
+        The folder that holds `audit.toml`.
+    sample : int, optional
+        Make tasks for at most so many people in all.
+
+    Returns
+    -------
+    LabelStatus
+        The tasks, the agreement, and who is disputed.
+
+    Examples
+    --------
+    >>> evenface.label_push("workspace", sample=20).tasks  # doctest: +SKIP
+    20
+    """
     if sample is not None and sample < 1:
         raise InputError(f"A sample of {sample} people is none. Ask for at least 1.")
     space = Workspace.open(workspace)
-    scheme, data = space.config.labeling, _people(space)
+    scheme = space.config.labeling
+    data = _people(space)
     subjects = _to_label(data, scheme)[:sample]
     with alone(space.folder, "pushing"), project_of(space.folder, scheme) as project:
         project.set_up(scheme)
@@ -88,7 +128,22 @@ def label_push(workspace: PathLike = ".", *, sample: int | None = None) -> Label
 
 @as_input_errors()
 def label_status(workspace: PathLike = ".") -> LabelStatus:
-    """Progress and agreement, with what is on the server now. No vote is stored."""
+    """Report progress and agreement as they are on the server now. No vote is stored.
+
+    Parameters
+    ----------
+    workspace : path
+        The folder that holds `audit.toml`.
+
+    Returns
+    -------
+    LabelStatus
+        The tasks, the agreement, and who is disputed.
+
+    Examples
+    --------
+    >>> evenface.label_status("workspace").disputed  # doctest: +SKIP
+    """
     config, folder = read_config(Path(workspace))
     people = _known_people(config, folder)
     with project_of(folder, config.labeling) as project:
@@ -97,7 +152,22 @@ def label_status(workspace: PathLike = ".") -> LabelStatus:
 
 @as_input_errors()
 def label_pull(workspace: PathLike = ".") -> LabelStatus:
-    """Store every submitted answer, and write the agreed labels to `labeling/labels.csv`."""
+    """Store every submitted answer, and write the agreed labels to `labeling/labels.csv`.
+
+    Parameters
+    ----------
+    workspace : path
+        The folder that holds `audit.toml`.
+
+    Returns
+    -------
+    LabelStatus
+        The tasks, the agreement, and who is disputed.
+
+    Examples
+    --------
+    >>> evenface.label_pull("workspace").agreement  # doctest: +SKIP
+    """
     config, folder = read_config(Path(workspace))
     _require_room_for_labels(folder)
     people = _known_people(config, folder)
@@ -109,9 +179,26 @@ def label_pull(workspace: PathLike = ".") -> LabelStatus:
 
 @as_input_errors()
 def label_resolve(person: str, attribute: str, value: str, *, workspace: PathLike = ".") -> None:
-    """Record the auditor's decision on a person. It comes before the votes, and outlasts pulls."""
+    """Record the auditor's decision on a person. It comes before the votes, and outlasts pulls.
+
+    Parameters
+    ----------
+    person : str
+        The person's id.
+    attribute : str
+        The question that is settled.
+    value : str
+        One of its choices, or `unknown`.
+    workspace : path
+        The folder that holds `audit.toml`.
+
+    Examples
+    --------
+    >>> evenface.label_resolve("p0", "tone", "light", workspace="workspace")
+    """
     config, folder = read_config(Path(workspace))
-    attribute, scheme = column_name(attribute), config.labeling
+    attribute = column_name(attribute)
+    scheme = config.labeling
     if attribute not in scheme.questions:
         raise InputError(f"{attribute!r} is not asked. Use one of: {', '.join(scheme.questions)}.")
     choices = {c.casefold(): c for c in (*scheme.questions[attribute].choices, UNKNOWN)}
@@ -132,8 +219,9 @@ def label_resolve(person: str, attribute: str, value: str, *, workspace: PathLik
 
 
 def _people(space: Workspace) -> AuditData:
-    """With the labels of the table of people alone."""
-    reader, people = DataReader(space.columns), space.config.people
+    """Read the set with the labels of the table of people alone."""
+    reader = DataReader(space.columns)
+    people = space.config.people
     data = reader.unscored(space.video_set)
     return reader.with_labels(data, people and space.folder / people, None, space.policy.attributes)
 
@@ -163,7 +251,8 @@ def _push(space: Workspace, project: Project, subjects: list[Subject]) -> None:
     # The server's own list decides, since an import that timed out may have landed.
     tasks = {task["data"].get("subject_id"): task for task in project.tasks()}
     for subject in tracked(subjects, len(subjects), "Making tasks"):
-        folder, task = home.media / subject.code, tasks.get(subject.code)
+        folder = home.media / subject.code
+        task = tasks.get(subject.code)
         videos = [space.video_set.path(video) for video in subject.videos]
         if not (folder / STRIP).exists() and not make_media(videos, finder, folder):
             log.warning("No video of %s can be read, so they get no task.", subject.person)

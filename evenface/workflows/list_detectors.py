@@ -18,9 +18,24 @@ from evenface.workspace.config import declared_in
 
 @as_input_errors()
 def list_detectors(workspace: PathLike = ".") -> pd.DataFrame:
-    """The built-in and installed detectors, and those that the workspace declares.
+    """List the built-in and installed detectors, and those that a workspace declares.
 
     Nothing is downloaded or loaded, so a file that is there may still be the wrong one.
+
+    Parameters
+    ----------
+    workspace : path
+        The folder that holds `audit.toml`.
+
+    Returns
+    -------
+    DataFrame
+        Each `detector`, its `source`, and the state of its `weights`.
+
+    Examples
+    --------
+    >>> "selimsef" in evenface.list_detectors()["detector"].tolist()
+    True
     """
     declared, folder = declared_in(Path(workspace))
     rows = [(name, f"built in: {each.about}", _cached(name)) for name, each in BUILT_IN.items()]
@@ -36,7 +51,8 @@ def list_detectors(workspace: PathLike = ".") -> pd.DataFrame:
 
 
 def _cached(name: str) -> str:
-    files, folder = BUILT_IN[name].files, cache_folder(name)
+    files = BUILT_IN[name].files
+    folder = cache_folder(name)
     if not files:
         return "none published"
     if found := files_under(folder, files):

@@ -16,7 +16,23 @@ log = logging.getLogger("evenface")
 
 @as_input_errors()
 def load_run(run: PathLike) -> Run:
-    """Open a folder that an audit wrote, or the latest run of a workspace."""
+    """Open a finished run.
+
+    Parameters
+    ----------
+    run : path
+        A folder that an audit wrote, or a workspace for its latest run.
+
+    Returns
+    -------
+    Run
+        Its `folder`, its `record` and its `results()`.
+
+    Examples
+    --------
+    >>> evenface.load_run("workspace").record.detector_names
+    ['meter']
+    """
     path = Path(run)
     folder = path.parent if path.is_file() else path
     if path.name == layout.RECORD:

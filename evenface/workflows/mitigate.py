@@ -38,8 +38,32 @@ def mitigate(
 ) -> Mitigation:
     """Fit remedies on half of a run's people, and judge them on the other half.
 
-    `finetune` names losses, `reweighted` or `worst-group`, and needs the run's workspace. Unless
-    `report` is false, the result is added to the run's documents.
+    Parameters
+    ----------
+    run : path
+        A folder that an audit wrote, or a workspace for its latest run.
+    detector : str, optional
+        Which of the run's detectors. It is needed if there are several.
+    attribute : str, optional
+        The category whose gaps are to be closed. By default it is that of the largest finding.
+    finetune : str or list of str
+        Also retrain with these losses, `reweighted` or `worst-group`. It needs the run's workspace.
+    steps : int
+        The steps of fine-tuning, with 32 crops each.
+    learning_rate : float, optional
+        That of fine-tuning. By default it is the detector's own.
+    report : bool
+        Add the result to the run's record and documents, unless the run is signed off.
+
+    Returns
+    -------
+    Mitigation
+        Each remedy's gaps and overall errors, on the people who were held out.
+
+    Examples
+    --------
+    >>> evenface.mitigate("run", report=False).results()["remedy"].tolist()[:2]
+    ['as audited', 'one new threshold']
     """
     losses = listed(finetune)
     sound_rate = learning_rate is None or 0 < learning_rate < math.inf
@@ -51,7 +75,8 @@ def mitigate(
     opened = load_run(run)
     if report:
         require_room_for_follow_up(opened)
-    audited, study = detector_in(opened, detector), opened.study()
+    audited = detector_in(opened, detector)
+    study = opened.study()
     if audited.score_kind == "decision":
         raise InputError(f"{audited.name} gave only decisions. Remedies need its scores.")
     trial = Trial(study, audited.name, _grouping(opened, study, audited.name, attribute))
@@ -68,10 +93,11 @@ def mitigate(
 
 
 def _grouping(run: Run, study: Study, detector: str, attribute: str | None) -> Grouping:
-    """By default, that of the largest finding."""
+    """Choose the attribute to remedy: by default, that of the largest finding."""
     groupings = {grouping.name: grouping for grouping in study.groupings}
     failing = [item.row.attribute for item in DocumentContext(run.record).findings[detector].failed]
-    for name in [column_name(attribute)] if attribute else [*failing, *groupings]:
+    candidates = [column_name(attribute)] if attribute else [*failing, *groupings]
+    for name in candidates:
         if name in groupings:
             return groupings[name]
     raise InputError(

@@ -21,10 +21,30 @@ def permutation_test(
     n_resamples: int = 999,
     method: Method = "people",
 ) -> pd.DataFrame:
-    """Test each group's gap in `metric` against its reference, by permuting people.
+    """Test each group's gap in any metric against its reference, by permuting people.
 
-    `metric` is a built-in name such as `"fpr"`, or a function of the labels (true for fake) and the
-    scores. `method="lift"` permutes videos as LiFT does, for comparing with its output.
+    Parameters
+    ----------
+    run : path
+        A folder that an audit wrote, or a workspace for its latest run.
+    metric : str or callable
+        A built-in name such as `fpr`, `module:function`, or a function of the labels (true for
+        fake) and the scores.
+    n_resamples : int
+        How many permutations to draw.
+    method : {"people", "lift"}
+        `lift` permutes videos as LiFT does, for comparing with its output.
+
+    Returns
+    -------
+    DataFrame
+        One row for each detector, role and group, with an uncorrected `p_value`.
+
+    Examples
+    --------
+    >>> tested = evenface.permutation_test("run", "fpr", n_resamples=99)
+    >>> bool(tested["p_value"].iloc[0] < 0.05)
+    True
     """
     if method not in ("people", "lift") or n_resamples < 1:
         raise InputError("method is 'people' or 'lift', and n_resamples is at least 1.")

@@ -44,10 +44,39 @@ def plan(
     likeness: float = 0.1,
     power: float = 0.8,
 ) -> Plan:
-    """Say which gaps a workspace or a video set can detect. Nothing is decoded or scored.
+    """Say which gaps a video set can detect, and the work that it will take. Nothing is decoded.
 
-    `error_rate` is the reference group's, and `likeness` the correlation between the errors on two
-    videos of one person.
+    Parameters
+    ----------
+    videos : path or DataFrame
+        A workspace, a known data set, a folder or a manifest.
+    groups : str, list of str or mapping
+        The categorical attributes, as in `["race=White", "gender"]` or `{"race": "White"}`. The
+        default reference is the group with the most people.
+    numeric : str or list of str
+        The numeric attributes, such as `age`.
+    labels : path or DataFrame, optional
+        People's labels: `person`, and a column for each attribute.
+    policy : path or mapping, optional
+        A policy in TOML, or its keys. The other arguments override it.
+    columns : mapping, optional
+        Evenface's names for columns to yours, as in `{"video": "clip"}`.
+    error_rate : float
+        The reference group's assumed error rate.
+    likeness : float
+        The assumed intraclass correlation of the errors on one person's videos.
+    power : float
+        The chance with which a gap is to be found.
+
+    Returns
+    -------
+    Plan
+        The smallest detectable `gaps`, the `work` and the `assumptions`.
+
+    Examples
+    --------
+    >>> evenface.plan("workspace").work.videos
+    24
     """
     stated = {"error_rate": error_rate, "likeness": likeness, "power": power}
     assumptions = validated(Assumptions, stated, "The assumptions")

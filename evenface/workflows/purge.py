@@ -24,9 +24,24 @@ log = logging.getLogger("evenface")
 def purge(
     workspace: PathLike = ".", *, confirm: Callable[[list[str]], bool] = lambda places: True
 ) -> list[str]:
-    """Delete a workspace's face images and clips, and return where they were.
+    """Delete the face images and clips that Evenface made in a workspace. Scores and votes stay.
 
-    `confirm` is shown those places first, and nothing is deleted unless it returns true.
+    Parameters
+    ----------
+    workspace : path
+        The folder that holds `audit.toml`.
+    confirm : callable
+        It is shown the places first, and nothing is deleted unless it returns true.
+
+    Returns
+    -------
+    list of str
+        The places that were emptied.
+
+    Examples
+    --------
+    >>> evenface.purge("workspace", confirm=lambda places: False)
+    []
     """
     config, folder = read_config(Path(workspace))
     faces = stored_faces(folder)
@@ -43,7 +58,8 @@ def purge(
         faces.delete_files()
     if config.labeling.url:
         with project_of(folder, config.labeling) as project:
-            for task in project.tasks() if project.exists else ():
+            tasks = project.tasks() if project.exists else []
+            for task in tasks:
                 project.change(task, {"strip": "", "clip": ""})
         log.warning("Ask that server's owner to delete its exports and backups of the project.")
     return places

@@ -24,10 +24,30 @@ def report(
     faces: bool = False,
     videos: PathLike | None = None,
 ) -> Path:
-    """Render a run's documents again from its record, and return the report's path.
+    """Render a run's documents again from its record.
 
-    `anonymous` ones go into a folder of that name, apart from the record and its rows.
-    `faces` adds thumbnails of the people behind each gap, from `videos` or the run's workspace.
+    Parameters
+    ----------
+    run : path
+        A folder that an audit wrote, or a workspace for its latest run.
+    out : path, optional
+        Where to write them. By default it is the run's folder, or `anonymous` within it.
+    anonymous : bool
+        Leave out file names and person ids.
+    faces : bool
+        Add thumbnails of the people behind each gap.
+    videos : path, optional
+        Where faces are taken from, for a run outside a workspace.
+
+    Returns
+    -------
+    Path
+        The report.
+
+    Examples
+    --------
+    >>> evenface.report("run", anonymous=True).as_posix()
+    'run/anonymous/report.html'
     """
     if faces and anonymous:
         raise InputError("A report with faces is not anonymous. Ask for one or the other.")

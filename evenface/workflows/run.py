@@ -51,9 +51,29 @@ log = logging.getLogger("evenface")
 def run(
     workspace: PathLike = ".", *, sample: int | None = None, ray: str | None = None
 ) -> pd.DataFrame:
-    """Score, audit and report as `audit.toml` says, and return the rows of `results.csv`.
+    """Score, audit and report as `audit.toml` says.
 
     Only new or changed videos are scored. If nothing at all has changed, the latest run stands.
+
+    Parameters
+    ----------
+    workspace : path
+        The folder that holds `audit.toml`.
+    sample : int, optional
+        Take only so many videos, balanced over people.
+    ray : str, optional
+        The address of a Ray cluster to score on, or `local`.
+
+    Returns
+    -------
+    DataFrame
+        The rows of `results.csv`, one for each comparison.
+
+    Examples
+    --------
+    >>> results = evenface.run("workspace")
+    >>> set(results["attribute"])
+    {'tone'}
     """
     space = Workspace.open(workspace, sample)
     _check_before_scoring(space)
@@ -121,9 +141,10 @@ def _with_fresh_documents(run: Run) -> Run:
 def _stressed(
     space: Workspace, data: AuditData, recipes: Mapping[str, Recipe], execution: Execution
 ) -> pd.DataFrame:
-    """Only the split that findings come from is scored again."""
+    """Score the split that findings come from again, under each condition."""
     videos = data.videos.iloc[data.splits[data.primary_split]].reset_index(drop=True)
-    part, tables = replace(space.video_set, videos=videos, notices=()), []
+    part = replace(space.video_set, videos=videos, notices=())
+    tables = []
     for name, condition in space.config.stress.items():
         log.info("Under the condition %s: %s.", name, condition)
         scored = score_set(part, recipes, execution, space.folder, condition)

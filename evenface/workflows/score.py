@@ -36,14 +36,48 @@ def score(
     sample: int | None = None,
     workspace: PathLike = ".",
 ) -> pd.DataFrame:
-    """Score videos with one or more detectors, and return the rows of `scores.csv`.
+    """Score videos with one or more detectors.
 
-    `videos` is a folder, a manifest, one video, or a manifest as a DataFrame. With `out`, scores
-    are stored there as they come, and another call scores only what is new or changed.
-    A detector is looked for first in the `audit.toml` of `workspace`, if there is one.
+    Parameters
+    ----------
+    videos : path or DataFrame
+        A known data set, a folder, a manifest or one video.
+    detector : str or list of str
+        Their names. Each is looked for first in the workspace, then among the built-in ones.
+    weights : path, optional
+        A weight file or folder. By default the published weights are downloaded.
+    device : {"auto", "cpu", "cuda"}
+        `auto` prefers CUDA.
+    precision : {"auto", "float32", "float16"}
+        `auto` is `float16` on CUDA.
+    ray : str, optional
+        The address of a Ray cluster to score on, or `local`.
+    timeout : float
+        The seconds that one video may take.
+    out : path, optional
+        The folder in which scores are stored as they come. Another call then scores only what is
+        new or changed.
+    columns : mapping, optional
+        Evenface's names for columns to yours, as in `{"video": "clip"}`.
+    sample : int, optional
+        Take only so many videos, balanced over people.
+    workspace : path
+        The folder whose `audit.toml` declares your own detectors, if there is one.
+
+    Returns
+    -------
+    DataFrame
+        The rows of `scores.csv`: a `score` or a `status` for each video and detector.
+
+    Examples
+    --------
+    >>> scores = evenface.score("workspace/videos", "meter", workspace="workspace", sample=2)
+    >>> scores["status"].tolist()
+    ['ok', 'ok']
     """
     stated = {"device": device, "precision": precision, "ray": ray, "timeout": timeout}
-    execution, mapped = validated(Execution, stated, "The settings"), ColumnMap(columns)
+    execution = validated(Execution, stated, "The settings")
+    mapped = ColumnMap(columns)
     video_set = sampled(read_video_set(videos, mapped), sample)
     mapped.require_all_seen()
     recipes = named_recipes(listed(detector), weights, Path(workspace))
