@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-slow test-lowest lint format calibration
+.PHONY: demo test test-slow test-lowest lint format calibration schema
 
 demo: $(VENV)/.product
 	$(BIN)/evenface demo
@@ -25,6 +25,9 @@ lint: $(VENV)/.dev
 format: $(VENV)/.dev
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
+
+schema: $(VENV)/.product
+	$(BIN)/python -m audit.record.json_schema >docs/record.schema.json
 
 calibration: $(VENV)/.dev
 	$(BIN)/python -m benchmarks.calibration

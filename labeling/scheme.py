@@ -6,9 +6,9 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from audit.documents.text import visible
 from audit.inputs.data import UNKNOWN
 from audit.model import Model
+from audit.text import visible
 
 CANNOT_TELL = "Cannot tell"
 SEVERAL_PEOPLE = "several_people"

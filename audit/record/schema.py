@@ -44,6 +44,8 @@ class DetectorRecord(Model):
 
 
 class Record(Model):
+    """One audit: its inputs, its policy, and every figure that its documents show."""
+
     format: Literal[2] = FORMAT
     audit_id: Public
     """Names the figures. It stays the same when the same inputs are audited again."""

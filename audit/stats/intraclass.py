@@ -73,7 +73,7 @@ class IntraclassCorrelation:
 
 
 def informative_videos(residuals: Floats) -> float:
-    """Count the videos that carry the variance, after Kish: for a rare error, about the errors.
+    """Count the videos that carry the variance (Kish). Of a rare error, about the errors.
 
     For a rare error, about the errors.
     """

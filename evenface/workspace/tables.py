@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import pandas as pd
 
-from audit.documents.text import visible
+from audit.text import visible
 from evenface.readers.cells import each_distinct
 from evenface.readers.formulas import guarded
 

@@ -12,13 +12,13 @@ from audit.documents.advice import next_steps
 from audit.documents.follow_up_tables import NEEDS_GROUP
 from audit.documents.html import charts, tables
 from audit.documents.statements import UNANSWERED, DocumentContext, finding_key
-from audit.documents.text import visible
 from audit.inputs.data import distinct_roles
 from audit.inputs.measures import (
     BY_RATE,
     MEASURES,
 )
 from audit.record.follow_ups import PastRun
+from audit.text import visible
 
 
 def render_report(context: DocumentContext) -> str:
