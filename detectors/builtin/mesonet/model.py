@@ -53,13 +53,13 @@ def load_model(path: Path) -> nn.Module:
     """Load Meso4 or MesoInception4, whichever the file holds, with every weight taken from it."""
     if zipfile.is_zipfile(path):  # One that was fine-tuned.
         inception = any("branches" in name for name in read_state(path))
-        return load_into(lambda: _model(inception=inception), path, "a MesoNet checkpoint")
+        return load_into(lambda: untrained_model(inception=inception), path, "a MesoNet checkpoint")
     try:
         with h5py.File(path, "r") as file:
             convolutions = _keras_layers(file, "conv2d")
             norms = _keras_layers(file, "batch_normalization")
             dense = _keras_layers(file, "dense")
-        model = _model(inception=len(convolutions) > 4)
+        model = untrained_model(inception=len(convolutions) > 4)
         for kind, layers in (nn.Conv2d, convolutions), (nn.BatchNorm2d, norms), (nn.Linear, dense):
             modules = [module for module in model.modules() if isinstance(module, kind)]
             for module, layer in zip(modules, layers, strict=True):
@@ -72,7 +72,7 @@ def load_model(path: Path) -> nn.Module:
     return model.eval()
 
 
-def _model(*, inception: bool) -> nn.Module:
+def untrained_model(*, inception: bool) -> nn.Module:
     first: nn.Module = _Inception(3, 1) if inception else _convolution(3, 8, 3)
     second: nn.Module = _Inception(11, 2) if inception else _convolution(8, 8, 5)
     widths = (11, 12) if inception else (8, 8)

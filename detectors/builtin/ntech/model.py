@@ -17,7 +17,7 @@ from detectors.builtin.ntech.networks import CLIP_LENGTH, load_frame_model, load
 from detectors.builtin.ntech.tracks import DETECTION_STEP, MIN_DETECTIONS, Shot, Track, follow
 from detectors.faces.crops import cut
 from detectors.faces.dsfd import Dsfd, DsfdNetwork
-from detectors.faces.face import Frame
+from detectors.faces.face import FaceFinder, Frame
 from detectors.nn.batching import Batcher
 from detectors.nn.checkpoints import load_into
 from detectors.nn.fusion import for_inference
@@ -37,7 +37,7 @@ class NTech:
         self.device = device
         self._dtype = getattr(torch, recipe.precision)
         network = load_into(DsfdNetwork, faces, "NTech's DSFD")
-        self.finder = Dsfd(for_inference(network, device), device)
+        self.finder: FaceFinder = Dsfd(for_inference(network, device), device)
 
         def batcher(model: torch.nn.Module, size: int) -> Batcher:
             quick = for_inference(model, device, recipe.precision)

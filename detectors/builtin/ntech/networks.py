@@ -43,20 +43,20 @@ _LATER_STAGES = _IN_EVERY_BLOCK | {
 
 
 def load_frame_model(path: Path) -> nn.Module:
-    return load_into(_frame_model, path, "one of NTech's frame models", _with_timm_names)
+    return load_into(untrained_frame_model, path, "one of NTech's frame models", _with_timm_names)
 
 
 def load_sequence_model(path: Path) -> nn.Module:
     """Load the sequence model. It takes clips as runs of `CLIP_LENGTH` images in a batch."""
-    return load_into(_sequence_model, path, "NTech's sequence model", _with_timm_names)
+    return load_into(untrained_sequence_model, path, "NTech's sequence model", _with_timm_names)
 
 
-def _frame_model() -> nn.Module:
+def untrained_frame_model() -> nn.Module:
     return timm.create_model("tf_efficientnet_b7", num_classes=1)
 
 
-def _sequence_model() -> nn.Module:
-    model = _frame_model()
+def untrained_sequence_model() -> nn.Module:
+    model = untrained_frame_model()
     for block in list(model.modules()):
         if isinstance(block, timm.models._efficientnet_blocks.InvertedResidual):
             block.conv_pw = _AlongTime(block.conv_pw.in_channels, block.conv_pw.out_channels)

@@ -47,14 +47,24 @@ def test_cuda_finds_the_faces_that_the_cpu_finds():
     assert on_gpu.landmarks == pytest.approx(on_cpu.landmarks, abs=0.1)
 
 
+def same_faces_as_the_library(pixels):
+    thresholds = (0.6, 0.7, 0.7)
+    faces = Mtcnn(CPU, thresholds).find(pixels)
+    theirs = MTCNN(thresholds=thresholds).detect(pixels, landmarks=True)
+    for face, box, confidence, landmarks in zip(faces, *theirs, strict=True):
+        assert np.array_equal(face.box, box)
+        assert np.array_equal(face.confidence, confidence)
+        assert np.array_equal(face.landmarks, landmarks)
+    return faces
+
+
 @pytest.mark.parametrize("name", ["yes.mkv", "head-pose-face-detection-female-and-male.gif"])
-def test_the_faces_are_those_of_the_library(shared, name):
-    thresholds, cpu = (0.6, 0.7, 0.7), torch.device("cpu")
-    library = MTCNN(thresholds=thresholds)
+def test_real_faces_are_those_of_the_library(shared, name):
     for _, pixels in read_frames(probe(shared / "data/clips" / name), range(0, 60, 6).__contains__):
-        faces = Mtcnn(cpu, thresholds).find(pixels)
-        for face, *theirs in zip(faces, *library.detect(pixels, landmarks=True), strict=True):
-            for ours, expected in zip(
-                (face.box, face.confidence, face.landmarks), theirs, strict=True
-            ):
-                assert np.array_equal(ours, expected)
+        assert same_faces_as_the_library(pixels)
+
+
+@pytest.mark.parametrize(("seed", "tone"), [(0, "light"), (1, "medium"), (2, "dark")])
+def test_drawn_faces_are_those_of_the_library(seed, tone):
+    frame = np.hstack([resize(portrait(seed, tone), 240, 240), resize(portrait(9), 200, 240)])
+    assert len(same_faces_as_the_library(frame)) == 2

@@ -93,3 +93,13 @@ def test_on_ray_a_killed_worker_loses_nothing_and_scores_equal_the_local_ones(
 def test_a_worker_on_the_gpu_agrees_with_one_on_the_cpu(score):
     on_gpu, on_cpu = score("a", "b", "c", device="cuda"), score(device="cpu")
     assert list(on_gpu["score"]) == pytest.approx(list(on_cpu["score"]), abs=1e-4)
+
+
+def test_doctor_leaves_the_callers_settings_alone(tmp_path, monkeypatch):
+    import cv2
+
+    monkeypatch.delenv("EVENFACE_IN_PROCESS", raising=False)
+    cv2.setNumThreads(3)
+    weights = tinynet_weights(tmp_path / "w.pt")
+    checkup = evenface.doctor(tmp_path, detector="tinynet", weights=weights, clips=1)
+    assert (checkup.trials["scored"][0], cv2.getNumThreads()) == (1, 3)
