@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from itertools import chain
 from pathlib import Path
 
 import pytest
@@ -10,7 +11,7 @@ from typer.main import get_command
 import evenface
 from audit.inputs.measures import MEASURES
 from audit.inputs.policy import Attribute, Policy
-from audit.record.comparison import Comparison
+from audit.record.comparison import COLUMNS
 from detectors.external.declarations import Classifier
 from detectors.video.conditions import Condition
 from evenface.cli.app import app
@@ -117,7 +118,7 @@ def test_the_example_manifest_and_people_start_a_workspace():
 @pytest.mark.parametrize(
     ("page", "names"),
     [
-        ("reference.md", [*Comparison.model_fields, *Config.model_fields, *evenface.__all__]),
+        ("reference.md", [*COLUMNS, *Config.model_fields, *evenface.__all__]),
         ("policy.md", [*Policy.model_fields, *Attribute.model_fields]),
         ("methods.md", MEASURES),
         ("labelling.md", [*Scheme.model_fields, *Question.model_fields]),
@@ -126,5 +127,11 @@ def test_the_example_manifest_and_people_start_a_workspace():
     ],
 )
 def test_every_name_is_documented(page, names):
-    words = set(re.findall(r"\w+", (DOCS / page).read_text()))
-    assert set(names) <= words
+    """As code: the same word in a sentence would not do."""
+    text = (DOCS / page).read_text()
+    keys = re.findall(
+        r"(?m)(?:^|[{,] )(\w+) = |^\[(?:\w+\.)*(\w+)\.\w+\]", "".join(blocks(page, "toml"))
+    )
+    inline = re.findall(r"`([^`\n]+)`", re.sub(r"(?s)```.*?```", "", text))
+    documented = {*re.findall(r"\w+", " ".join(inline)), *chain(*keys)}
+    assert set(names) - documented == set()

@@ -1,10 +1,10 @@
-"""Whatever a parser is given, it gives a result or an InputError."""
+"""A parser reads an undamaged file, and gives a result or an InputError for any other."""
 
 import io
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 import evenface
@@ -40,6 +40,10 @@ def damaged(content, changes):
     return content
 
 
+def refusable(changes):
+    return suppress(evenface.InputError) if changes else nullcontext()
+
+
 def workbook():
     TABLE.to_excel(saved := io.BytesIO())
     return saved.getvalue()
@@ -58,35 +62,40 @@ def workbook():
     ids=["csv", "utf-16", "json", "lines", "parquet", "xlsx"],
 )
 @seeded
+@example([])
 @given(edits)
 def test_score_tables(tmp_path, content, changes):
     (tmp_path / "scores").write_bytes(damaged(content, changes))
-    with suppress(evenface.InputError):
+    with refusable(changes):
         data = DataReader().scores(tmp_path / "scores", None, ScoreFormat())
         assert set(data.videos["label"]) <= {"real", "fake"}
         assert data.scores["score"].dropna().between(0, 1).all()
+        assert changes or len(data.videos) == len(TABLE)
         assert list(data.scores["video"]) == list(data.videos["video"].unique())
 
 
 @seeded
+@example([])
 @given(edits)
 def test_configs(tmp_path, changes):
     content = b"""videos = "v"\nstress.dim = { brightness = 0.5 }\n[detectors.a]\nkind = "command"
 command = ["x"]\n[policy]\nband = [0.8, 1.25]\n[labeling.questions.a]\nchoices = [1, 2]"""
     (tmp_path / "audit.toml").write_bytes(damaged(content, changes))
-    with suppress(evenface.InputError):
+    with refusable(changes):
         low, high = read_config(tmp_path)[0].policy.band or (1, 1)
         assert low <= 1 <= high
+        assert changes or (low, high) == (0.8, 1.25)
 
 
 @seeded
+@example([])
 @given(edits)
 def test_label_studio_exports(tmp_path, changes):
     content = b"""[{"data": {"subject_id": 1}, "annotations": [{"completed_by": 2,
 "updated_at": "2026-01-01",
 "result": [{"type": "choices", "from_name": "race", "value": {"choices": ["a"]}}]}]}]"""
     (tmp_path / "export.json").write_bytes(damaged(content, changes))
-    with suppress(evenface.InputError):
+    with refusable(changes):
         assert len(read_votes(tmp_path / "export.json").rows) == 1
 
 
@@ -96,6 +105,7 @@ WORDS += " | |-|-| \n \n\n # - --- model-index: <table> group overall train"
 
 
 @settings(seeded, max_examples=300)
+@example(["FPR", "under", "90%"])
 @given(st.lists(st.sampled_from(WORDS.split(" ")), max_size=14))
 def test_cards(words):
     counts = [
@@ -106,7 +116,10 @@ def test_cards(words):
         name="gender", kind="category", labelled=None, reference="Male", counts=counts
     )
     overview = Overview.model_construct(attributes=[gender], splits={})
-    assert all(claim.text.strip() for claim in claims_in(" ".join(words), Reader(overview)))
+    claims = list(claims_in(" ".join(words), Reader(overview)))
+    assert all(claim.text.strip() for claim in claims)
+    if words == ["FPR", "under", "90%"]:
+        assert [(claim.measure, claim.at_most) for claim in claims] == [("fpr", 0.9)]
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,48 @@
+"""A measure is one entry, so each must come through every document with no other change."""
+
+import html
+import re
+
+import numpy as np
+import pytest
+
+import evenface
+from audit.documents import wording
+from audit.documents.findings import fold
+from audit.inputs.measures import MEASURES
+from tests.support.tables import clustered
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    """The old, who are the group B, fare far worse in every way."""
+    table = clustered(people=(40, 40), each=12, shift=2.6, person_sd=0.1)
+    harmed = (table["face_race"] == "B").to_numpy()
+    rng = np.random.default_rng(0)
+    logit = np.log(table["score"] / (1 - table["score"]))
+    logit += np.where(harmed, -0.9, 0.5) + np.where(~harmed & (table["label"] == "fake"), 1, 0)
+    table["score"] = (1 / (1 + np.exp(-logit))).mask(rng.random(len(table)) < 0.02 + 0.2 * harmed)
+    table["face_age"] += 60 * harmed
+    policy = {"primary": list(MEASURES), "level": "very light"}
+    folder = tmp_path_factory.mktemp("run")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("EVENFACE_BROWSER", "none")
+        evenface.audit(table, groups="race=A", numeric="age", policy=policy, out=folder)
+    return evenface.load_run(folder)
+
+
+@pytest.mark.parametrize("measure", MEASURES.values(), ids=MEASURES)
+def test_a_failing_row_is_put_into_words_everywhere(run, measure, cli):
+    rows = [row for row in run.record.primary if row.measure == measure.name]
+    (finding,) = fold(rows, "fail")
+    sentence = wording.sentence(finding.row, 0.95, "person")
+    assert (measure.phrase.event if measure.is_ratio else measure.title) in sentence
+    assert wording.UNDEFINED not in sentence
+    assert finding.row.harm in wording.headline(finding.row)
+
+    report = html.unescape((run.folder / "report.html").read_text())
+    assert sentence in report
+    for heading in filter(None, (measure.battery_heading, measure.rate_heading)):
+        assert f'<th scope="col">{heading}</th>' in report
+    assert sentence in (run.folder / "model-cards/detector.md").read_text()
+    assert re.search(rf"(?m)^FAIL detector \w+ {measure.name}$", cli("check", run.folder)[1])
