@@ -82,7 +82,7 @@ def informative_videos(residuals: Floats) -> float:
 
 
 def _intraclass_correlation(residuals: Floats, people: Ints) -> float:
-    """Apply Fleiss and Cuzick's estimator, which does not let a person with many videos dominate."""
+    """Apply Fleiss and Cuzick's estimator, in which no person with many videos can dominate."""
     videos = np.bincount(people)
     repeated = videos > 1
     if not repeated.any():

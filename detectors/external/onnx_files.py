@@ -33,5 +33,5 @@ def _locations(message: Any) -> Iterator[str]:
     for field, value in message.ListFields():
         if field.message_type is not None:
             messages = [value] if hasattr(value, "ListFields") else value
-        for inner in messages:
-            yield from _locations(inner)
+            for inner in messages:
+                yield from _locations(inner)

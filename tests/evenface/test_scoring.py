@@ -123,6 +123,7 @@ def stored(folder):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.slow
 def test_scoring_resumes_after_being_stopped(score, tmp_path, decoded, stop):
     clip = face_clip(tmp_path / "many" / "0.mp4").read_bytes()
     for number in range(1, 40):

@@ -48,6 +48,7 @@ def test_a_workspace_in_format_1_opens_whole(tmp_path, cli):
     assert not evenface.compare(old.folder, folder, report=False).worsened
 
 
+@pytest.mark.slow
 def test_a_changed_method_makes_a_new_run_only_if_it_changes_a_figure(tmp_path, cli, monkeypatch):
     folder = stored_workspace(tmp_path / "workspace")
     shutil.rmtree(folder / "runs")

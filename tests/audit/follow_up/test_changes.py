@@ -133,9 +133,7 @@ def test_too_few_people_for_a_remedy_is_said(audited):
 
 def test_errors_that_only_grow_are_found_when_paired(audited):
     table = clustered(people=(20, 20))
-    cleared = table[(table["label"] == "real") & (table["score"] < 0.5)].predictions(
-        24, random_state=0
-    )
+    cleared = table[(table["label"] == "real") & (table["score"] < 0.5)].sample(24, random_state=0)
     after = table.assign(score=table["score"].mask(table.index.isin(cleared.index), 0.9))
     assert (
         change(evenface.compare(audited("a", table), audited("b", after)), "fpr").verdict == "worse"

@@ -86,7 +86,7 @@ def test_an_exploratory_row_never_changes_a_finding():
 def test_tiny_and_ragged_tables_give_consistent_rows(seed, tmp_path):
     rng = np.random.default_rng(seed)
     table = clustered(seed, (5, 4, 1), each=2, swaps=bool(seed % 2))
-    table = table.predictions(rng.integers(8, 40), random_state=seed)
+    table = table.sample(rng.integers(8, 40), random_state=seed)
     table["score"] = table["score"].round(seed % 3).mask(rng.random(len(table)) < 0.2)
     table["split"] = rng.choice(["train", "test"], len(table))
     table["method"] = rng.choice(["x", "y"], len(table))

@@ -91,6 +91,7 @@ def test_the_listed_hashes_are_those_of_the_published_files(weights):
     )
 
 
+@pytest.mark.slow
 def test_real_clips_get_a_sensible_status(shared, weights):
     detector = {"m": mesonet(weights, "Meso4_DF")}
     facing, turned_away = (

@@ -95,6 +95,7 @@ def test_a_worker_on_the_gpu_agrees_with_one_on_the_cpu(score):
     assert list(on_gpu["score"]) == pytest.approx(list(on_cpu["score"]), abs=1e-4)
 
 
+@pytest.mark.slow
 def test_doctor_leaves_the_callers_settings_alone(tmp_path, monkeypatch):
     import cv2
 

@@ -38,6 +38,7 @@ for step in itertools.count():
 """
 
 
+@pytest.mark.slow
 def test_a_kill_at_any_step_leaves_the_earlier_run_or_the_new_one(tmp_path):
     clustered().to_csv(tmp_path / "scores.csv")
     evenface.audit(clustered(seed=1, each=3), out=tmp_path / "after", report=False, **AUDIT)
@@ -54,6 +55,7 @@ def test_a_kill_at_any_step_leaves_the_earlier_run_or_the_new_one(tmp_path):
 
 
 @pytest.mark.parametrize("stage", ["a new run", "new documents"])
+@pytest.mark.slow
 def test_after_a_kill_while_the_pdf_prints_the_next_run_makes_it(tmp_path, monkeypatch, cli, stage):
     folder, sign = stored_workspace(tmp_path / "workspace"), tmp_path / "printing"
     if stage == "a new run":
@@ -95,6 +97,7 @@ def test_a_follow_up_is_refused_if_its_run_was_audited_again(tmp_path, monkeypat
     assert contents(tmp_path) == newer
 
 
+@pytest.mark.slow
 def test_two_follow_ups_at_once_are_both_kept(tmp_path, monkeypatch):
     run = tmp_path / "run"
     evenface.audit(clustered(), out=run, **AUDIT)
@@ -127,6 +130,7 @@ def on_a_full_disk(folder, room, *arguments):
         (30_000, "audit scores.csv --group race --out run"),
     ],
 )
+@pytest.mark.slow
 def test_a_full_disk_keeps_the_run_that_there_was(tmp_path, room, command):
     evenface.audit(clustered(), out=tmp_path / "run", **AUDIT)
     clustered(seed=1).to_csv(tmp_path / "scores.csv")
