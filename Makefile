@@ -30,7 +30,7 @@ schema: $(VENV)/.product
 	$(BIN)/python -m audit.record.json_schema >docs/record.schema.json
 
 calibration: $(VENV)/.dev
-	$(BIN)/python -m benchmarks.calibration
+	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.calibration
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -14,16 +14,19 @@ from audit.explanations.gather import explain
 from audit.explanations.permutations import PermutationRequest
 from audit.follow_up.stress import stress
 from audit.inference.cautions import about_training, cautions
-from audit.inference.family import all_comparisons
+from audit.inference.family import all_comparisons, primary_verdicts
+from audit.inference.fitness import fitness_of
 from audit.inference.overview import overview_of
+from audit.inference.recruitment import recruitment_plan
 from audit.inputs.data import AuditData
 from audit.inputs.policy import Policy
 from audit.inputs.study import Study
+from audit.record.comparison import Comparison
 from audit.record.identity import audit_id
 from audit.record.provenance import Provenance
 from audit.record.schema import DetectorRecord, Record
 
-STATISTICS_VERSION = 2
+STATISTICS_VERSION = 3
 """Raise it when a change can give another figure or verdict for the same data and policy."""
 
 _PACKAGES = ("evenface", "numpy", "scipy", "pandas", "torch", "av", "facenet-pytorch")
@@ -39,7 +42,11 @@ def make_record(
     overview = overview_of(study)
     # Arrow keeps what reading and grouping have freed, and NumPy cannot use it.
     pyarrow.default_memory_pool().release_unused()
-    detectors = [_detector_record(study, name, permutations) for name in data.detectors]
+    judged = {name: all_comparisons(study, name) for name in data.detectors}
+    detectors = [
+        _detector_record(study, name, found.rows, permutations) for name, found in judged.items()
+    ]
+    questions = [question for found in judged.values() for question in found.open_questions]
     return Record(
         audit_id=audit_id(policy, [detector.comparisons for detector in detectors]),
         statistics_version=STATISTICS_VERSION,
@@ -50,6 +57,7 @@ def make_record(
         overview=overview,
         warnings=[*cautions(study), *about_training(study, provenance)],
         detectors=detectors,
+        recruitment=recruitment_plan(questions),
     )
 
 
@@ -63,9 +71,8 @@ def package_versions() -> dict[str, str]:
 
 
 def _detector_record(
-    study: Study, detector: str, permutations: Sequence[PermutationRequest]
+    study: Study, detector: str, rows: list[Comparison], permutations: Sequence[PermutationRequest]
 ) -> DetectorRecord:
-    rows = all_comparisons(study, detector)
     threshold, source = study.threshold(detector)
     scores = study.data.scores
     statuses = scores["status"][scores["detector"] == detector].value_counts().sort_index()
@@ -78,4 +85,13 @@ def _detector_record(
         comparisons=rows,
         explanations=explain(study, detector, rows, permutations),
         stress=stress(study, detector),
+        fitness=fitness_of(study, detector),
     )
+
+
+def primary_rows_today(record: Record, data: AuditData) -> list[Comparison]:
+    """Give a run's primary rows as today's method judges them, whichever method made the run."""
+    if record.statistics_version == STATISTICS_VERSION:
+        return record.primary
+    study = Study(data, record.policy)
+    return [row for name in data.detectors for row in primary_verdicts(study, name, advise=False)]

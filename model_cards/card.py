@@ -11,9 +11,11 @@ import yaml
 
 from audit.documents import follow_up_tables, wording
 from audit.documents.advice import next_steps
+from audit.documents.findings import with_findings_from_scores
 from audit.documents.follow_up_tables import NEEDS_GROUP
 from audit.documents.markdown import Markdown, render_markdown, table
 from audit.documents.statements import DocumentContext
+from audit.documents.unsettled import about_fitness
 from audit.inputs.measures import MEASURES
 from audit.record.explanations import GroupRate
 from audit.record.schema import DetectorRecord, Record
@@ -57,6 +59,7 @@ def render_card(context: DocumentContext, detector: DetectorRecord) -> str:
         detector=detector,
         facts=facts,
         found=found,
+        about_fitness=about_fitness(detector.fitness),
         questions=QUESTIONS,
         answers=known | {key: text for key, text in stated.items() if text.strip()},
         overall=_rate_table(rate for rate in rates if rate.attribute is None),
@@ -127,8 +130,8 @@ def _gap_table(detector: DetectorRecord) -> Markdown:
                 wording.interval(row),
                 row.verdict,
             ]
-            for row in detector.primary
-            if not row.is_moot
+            for row in with_findings_from_scores(detector.primary)
+            if not row.is_moot and not row.tests_scores
         ),
     )
 

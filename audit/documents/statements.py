@@ -40,7 +40,7 @@ class Statements(Model):
 
 def finding_key(row: Comparison) -> str:
     """Name a finding alike in every run, so that a response outlasts a new audit."""
-    return " / ".join(filter(None, (row.detector, *row.question)))
+    return " / ".join(filter(None, (row.detector, *row.topic)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,8 +76,7 @@ class DocumentContext:
 
     @property
     def findings(self) -> dict[str, Findings]:
-        primary = self.record.policy.primary
-        return {d.name: Findings.of(d.comparisons, primary) for d in self.record.detectors}
+        return {d.name: Findings.in_record(self.record, d) for d in self.record.detectors}
 
     def response(self, row: Comparison) -> Response:
         return self.statements.findings.get(finding_key(row), Response())

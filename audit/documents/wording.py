@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from audit.inputs.measures import (
     ACCURACY,
@@ -14,10 +14,12 @@ from audit.inputs.measures import (
 )
 from audit.record.comparison import Comparison
 from audit.record.interval import Interval
+from audit.record.recruitment import ANYONE
 from audit.stats.contrasts import divide
-from audit.stats.power import MOST_PEOPLE
+from audit.stats.sample_size import MOST_PEOPLE
 
 UNDEFINED = "n/a"
+BY_SCORES = "Counts alone leave it open, but the scores behind these errors establish the gap."
 
 _ACCURACY_FIRST = sorted(BY_RATE.items(), key=lambda item: item[1] is not ACCURACY)
 RATE_TITLES = {rate: each.rate_heading for rate, each in _ACCURACY_FIRST if each.rate_heading}
@@ -109,7 +111,7 @@ def headline(row: Comparison) -> str:
 
 def subject(row: Comparison) -> str:
     """Say what is compared, without taking sides."""
-    title = MEASURES[row.measure].title
+    title = MEASURES[row.as_shown.measure].title
     if row.group is None:
         return f"{spaced(row.attribute).capitalize()} and {title}"
     return f"{spaced(row.attribute).capitalize()} “{row.group}” against “{row.reference}”, {title}"
@@ -117,6 +119,8 @@ def subject(row: Comparison) -> str:
 
 def evidence(row: Comparison, confidence: float) -> str:
     """Say how large the gap is, and how sure."""
+    if row.error_rate:
+        return f"{evidence(row.as_shown, confidence)} {BY_SCORES}"
     measure = MEASURES[row.measure]
     sure = f"{100 * confidence:g}% interval {interval(row)}"
     ours_from, theirs_from = (
@@ -145,6 +149,8 @@ def harm_title(row: Comparison) -> str:
 
 def sentence(row: Comparison, confidence: float, unit: str) -> str:
     """Put a finding for a reader without statistics: who, which error, how large and how sure."""
+    if row.error_rate:
+        return f"{sentence(row.as_shown, confidence, unit)} {BY_SCORES}"
     if row.group is None or row.low is None or row.high is None or row.estimate is None:
         return f"{subject(row)} go together: {evidence(row, confidence)}"
     sure = f"{100 * confidence:g}% interval"
@@ -199,9 +205,45 @@ def what_would_settle(row: Comparison) -> str:
     """Say how many more people would settle an inconclusive comparison."""
     if row.more_people is None:
         return ""
-    if math.isinf(row.more_people):
-        return f"over {MOST_PEOPLE:,} a side, since the estimate lies so near the limit"
     if row.group is None:
-        return f"about {row.more_people:,.0f} more people"
-    sides = (row.group, row.more_people), (row.reference, row.more_reference_people)
-    return "about " + " and ".join(f"{more:,.0f} more “{name}”" for name, more in sides if more)
+        return more_people({ANYONE: row.more_people})
+    lacking = {row.group: row.more_people, str(row.reference): row.more_reference_people or 0}
+    return more_people(lacking)
+
+
+def more_people(by_group: Mapping[str, float]) -> str:
+    """Say how many new people of each group are needed."""
+    if any(map(math.isinf, by_group.values())):
+        return f"over {MOST_PEOPLE:,} people a group"
+    parts = [
+        people(count) + ("" if group == ANYONE else f" of the “{group}” group")
+        for group, count in by_group.items()
+        if count
+    ]
+    return f"about {listed(parts)}" if parts else ""
+
+
+def among_like_videos(row: Comparison) -> str:
+    """Say what becomes of a finding among like videos, if any column was tried."""
+    if row.adjusted_for is None:
+        return ""
+    columns = listed([spaced(name) for name in (row.explained_by or row.adjusted_for).split("; ")])
+    figure = ""
+    if MEASURES[row.measure].is_ratio:
+        figure = (
+            f" There, the rate of “{row.group}” is {number(row.adjusted_estimate)} times that of "
+            f"“{row.reference}” ({number(row.adjusted_low)} to {number(row.adjusted_high)})."
+        )
+    if row.explained_by:
+        return (
+            f"Most of this gap goes with {columns}, and is not there among like videos.{figure} "
+            "It is still a gap for the people who meet it."
+        )
+    return f"It was also checked among videos that are alike in {columns}.{figure}"
+
+
+def inseparable(row: Comparison) -> str:
+    if not row.inseparable_from:
+        return ""
+    columns = listed([spaced(name) for name in row.inseparable_from])
+    return f"The groups hardly overlap in {columns}, so the two cannot be told apart."

@@ -28,7 +28,7 @@ def drivers(view: CategoryView, row: Comparison) -> Drivers | None:
     None for a gap that is not a sum over videos.
     """
     measure = MEASURES[row.measure]
-    if measure.kind is Kind.AUC or not (row.group and row.worse_off):
+    if measure.kind in (Kind.AUC, Kind.SCORE_SHIFT) or not (row.group and row.worse_off):
         return None
     estimator = view.estimator(measure)
     group, reference = view.estimate_pair(estimator, row.group, str(row.reference))

@@ -16,7 +16,6 @@ from audit.explanations.strata import stratified_gaps
 from audit.explanations.sweep import sweep
 from audit.inference.categorical import CategoryView, primary_views
 from audit.inputs.study import Study
-from audit.inputs.video_columns import strata_columns
 from audit.record.comparison import Comparison
 from audit.record.explanations import (
     Drivers,
@@ -38,14 +37,18 @@ def explain(
         for name, part in study.data.splits.items()
         for rate in overall_rates(study, detector, name, whole[part])
     ]
-    columns = strata_columns(study)
     return Explanations(
         rates=rates + [rate for view in views for rate in group_rates(view)],
         spreads=[spread for view in single for spread in score_spreads(view)],
         sweeps=[] if study.data.score_kind(detector) == "decision" else list(map(sweep, single)),
         split_shift=split_shift(study, detector),
         face_or_body=[row for g in study.groupings for row in face_or_body(study, whole, g)],
-        strata=[row for view in single for name in columns for row in stratified_gaps(view, name)],
+        strata=[
+            row
+            for view in single
+            for strata in study.strata_for(view.grouping.name)
+            for row in stratified_gaps(view, strata)
+        ],
         label_doubt=label_doubt(study, detector, rows),
         drivers=[found for view in single for found in _drivers(view, rows)],
         peer_measures=[peer_measures(view) for view in views],

@@ -4,22 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-import numpy as np
-import pandas as pd
-
 from audit.inference.categorical import CategoryView
 from audit.inference.estimators import Estimator, GroupEstimate, estimator_for, interval_of
-from audit.inputs.data import UNKNOWN
+from audit.inference.like_videos import mantel_haenszel, people_behind
+from audit.inputs.strata import Stratification
 from audit.model import defined
 from audit.record.explanations import StratifiedGap, Stratum
 from audit.record.interval import Interval
 from audit.stats.contrasts import Ratio, divide
-from audit.stats.estimates import WeightedSum
 
 
-def stratified_gaps(view: CategoryView, column: str) -> Iterator[StratifiedGap]:
-    values = view.study.data.videos[column].fillna(UNKNOWN).iloc[view.predictions.rows]
-    codes, names = pd.factorize(values, sort=True)
+def stratified_gaps(view: CategoryView, by: Stratification) -> Iterator[StratifiedGap]:
+    """Compare each group's error rates with the reference's within each stratum."""
+    column = by.name
+    names = by.names
+    codes = by.codes[view.role][view.predictions.rows]
     cells = view.grouping.codes[view.role][view.predictions.rows] * len(names) + codes
     strata = {name: codes == code for code, name in enumerate(names)}
     for measure in view.study.error_rates:
@@ -76,13 +75,6 @@ def _stratified_gap(
 def _pooled(view: CategoryView, pairs: list[tuple[GroupEstimate, GroupEstimate]]) -> Interval:
     if not pairs:
         return Interval()
-    weights = np.array([1 / (1 / len(a.rows) + 1 / len(b.rows)) for a, b in pairs])
-    standardized = []
-    people = []
-    for sides in zip(*pairs, strict=True):
-        estimates = [side.estimate for side in sides]
-        standardized.append(WeightedSum.of(estimates, (weights / weights.sum()).tolist()))
-        people.append(
-            view.predictions.clusters[np.concatenate([side.rows for side in sides])].people
-        )
-    return interval_of(Ratio.between(*standardized), view.study.policy, *people)
+    group, reference = mantel_haenszel(pairs)
+    people = (people_behind(view, sides) for sides in zip(*pairs, strict=True))
+    return interval_of(Ratio.between(group, reference), view.study.policy, *people)

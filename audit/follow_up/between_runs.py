@@ -20,14 +20,15 @@ from audit.inputs.study import Study
 from audit.model import replaced
 from audit.record.changes import Change, FindingChange, Makeup, RunComparison
 from audit.record.comparison import Comparison
-from audit.record.schema import Record
 
 
 def compare_runs(
     before: Study,
     after: Study,
-    earlier_record: Record,
+    earlier_rows: Sequence[Comparison],
     later_rows: Sequence[Comparison],
+    *,
+    against: str,
 ) -> RunComparison:
     """Compare two runs on their primary splits and rows, by the later one's policy."""
     pairs = _detector_pairs(before.data.detectors, after.data.detectors)
@@ -38,7 +39,7 @@ def compare_runs(
     for old, new in pairs:
         found += changes(new, *joint.predictions_of(old, new), joint.groupings(), after.policy)
         findings += _findings(
-            [row for row in earlier_record.primary if row.detector == old],
+            [row for row in earlier_rows if row.detector == old],
             [row for row in later_rows if row.detector == new],
         )
         if old != new:
@@ -51,7 +52,7 @@ def compare_runs(
     unpaired = {*before.data.detectors, *after.data.detectors} - {n for pair in pairs for n in pair}
     notes += [f"{name} is in one run only, and is not compared." for name in sorted(unpaired)]
     return RunComparison(
-        against=earlier_record.audit_id,
+        against=against,
         paired=joint.paired,
         people_in_both=len(before.data.everyone & after.data.everyone),
         notes=notes,
@@ -130,7 +131,7 @@ class _Joint:
         before, after = self._studies
         if not self.paired:
             yield "The videos differ, so a change may come from them and not from the detector."
-        if before.data.unclustered.any() or after.data.unclustered.any():
+        if not (before.data.identified.all() and after.data.identified.all()):
             yield "Some videos name no person, so these verdicts are provisional."
         names = [{grouping.name for grouping in study.groupings} for study in self._studies]
         for name in sorted(names[0] ^ names[1]):
@@ -138,15 +139,15 @@ class _Joint:
 
 
 def _findings(before: list[Comparison], after: list[Comparison]) -> Iterator[FindingChange]:
-    old, new = (
-        {(row.question, row.worse_off): row for row in reversed(rows) if row.verdict == "fail"}
-        for rows in (before, after)
-    )
+    old = _failing(before)
+    new = _failing(after)
     for key, row in new.items():
         if key not in old:
             yield FindingChange(status="new", row=row)
         else:
-            yield FindingChange(status="grown" if _grown(old[key], row) else "remains", row=row)
+            yield FindingChange(
+                status="grown" if _grown(old[key].as_shown, row.as_shown) else "remains", row=row
+            )
     for (question, worse_off), row in old.items():
         if (question, worse_off) in new:
             continue
@@ -154,6 +155,15 @@ def _findings(before: list[Comparison], after: list[Comparison]) -> Iterator[Fin
         passes = {each.verdict for each in now} == {"pass"}
         renamed = replaced(row, detector=after[0].detector) if after else row
         yield FindingChange(status="resolved" if passes else "no longer shown", row=renamed)
+
+
+def _failing(rows: list[Comparison]) -> dict[tuple[object, str | None], Comparison]:
+    """Key each finding by what it is about. Of several rows, take the first test of errors."""
+    failing: dict[tuple[object, str | None], Comparison] = {}
+    for row in sorted(rows, key=lambda row: row.tests_scores):
+        if row.verdict == "fail":
+            failing.setdefault((row.topic, row.worse_off), row)
+    return failing
 
 
 def _grown(old: Comparison, new: Comparison) -> bool:

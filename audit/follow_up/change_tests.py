@@ -63,6 +63,7 @@ def changes(
         place: contrast.p_value() for place, (_, contrast) in enumerate(candidates) if contrast
     }
     corrected = adjust(np.array(list(p_values.values())), policy.correction)
+    corrected = np.minimum(corrected * policy.retests, 1)
     adjusted = dict(zip(p_values, corrected.tolist(), strict=True))
     return [
         _judged(row, contrast, p_values[place], adjusted[place], policy.alpha) if contrast else row

@@ -9,7 +9,7 @@ from functools import cached_property
 
 from audit.inference.conventional import FOUR_FIFTHS, conventional_flag, inside
 from audit.inference.estimators import Estimator, GroupEstimate, estimator_for
-from audit.inference.verdicts import Gap
+from audit.inference.gap import Gap
 from audit.inputs.data import UNKNOWN, Role
 from audit.inputs.groups import Grouping
 from audit.inputs.measures import (
@@ -30,7 +30,14 @@ from audit.stats.contrasts import Contrast, Ratio, Selected, TwoGroupContrast, d
 
 EVERYONE_ELSE = "everyone else"
 NOT_CHECKED = "not checked under this policy"
+BY_ORIGINAL = "provisional: no person ids, so each original was taken for another person"
 PROVISIONAL = "provisional: no person ids, so videos were taken as independent"
+
+
+def provisional_note(study: Study, row: Comparison) -> str:
+    if not row.provisional:
+        return ""
+    return BY_ORIGINAL if study.data.has_originals else PROVISIONAL
 
 
 def too_few_people(what: str, people: int, policy: Policy) -> str:
@@ -80,6 +87,10 @@ class CategoryView:
 
     def is_primary(self, measure: Measure) -> bool:
         return not self.grouping.is_intersection and self.study.is_primary(self.split, measure)
+
+    def standing(self, row: Comparison) -> str:
+        """Note that a row is not checked, or is provisional."""
+        return provisional_note(self.study, row) if self._tolerance.checked else NOT_CHECKED
 
     def gaps(self, measure: Measure) -> Iterator[Gap]:
         estimator = self.estimator(measure)
@@ -132,7 +143,7 @@ class CategoryView:
             obstacle,
             f"the gap is under {self._tolerance.negligible_gap:g}" if negligible else "",
             _mix_note(ratio_at_same_mix),
-            PROVISIONAL if row.provisional and is_judged else "",
+            provisional_note(self.study, row) if is_judged else "",
         ]
         worse_off = None
         harm = None
@@ -159,7 +170,7 @@ class CategoryView:
         group, reference = pairing.sides
         estimate = contrast.value if contrast else math.nan
         relative = estimator.measure.is_mean
-        unclustered = self.study.data.unclustered
+        identified = self.study.data.identified
         return Comparison(
             detector=self.detector,
             split=self.split,
@@ -176,8 +187,8 @@ class CategoryView:
             else defined(estimator.per_video_p(*pairing.sides)),
             videos=len(group.rows),
             people=group.people,
-            provisional=any(
-                unclustered[self.predictions.rows[s.rows]].any() for s in pairing.sides
+            provisional=not all(
+                identified[self.predictions.rows[s.rows]].all() for s in pairing.sides
             ),
             events=estimator.events(group),
             reference_events=estimator.events(reference),

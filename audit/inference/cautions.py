@@ -49,8 +49,8 @@ def _about_people(study: Study) -> Iterator[str]:
     if by_source := int((~data.identified & ~data.unclustered).sum()):
         yield (
             f"{by_source:,} of {total:,} videos name no person, so their original clip stands in "
-            "for one, and face and body could not be told apart. If one person appears in several "
-            "originals, the intervals are too narrow."
+            "for one, and face and body could not be told apart. Verdicts that rest on them are "
+            "provisional: if one person is in several originals, false alarms are likely."
         )
     for grouping in study.groupings:
         if grouping.pooled:

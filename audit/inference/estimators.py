@@ -214,6 +214,7 @@ _ESTIMATORS: dict[Kind, type[Estimator]] = {
     Kind.MEAN: MeanEstimator,
     Kind.LOSS: LossEstimator,
     Kind.AUC: AucEstimator,
+    Kind.SCORE_SHIFT: MeanEstimator,  # Within strata. Its test is `score_shifts`.
 }
 
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
@@ -11,6 +11,7 @@ from audit.errors import AuditError
 from audit.inputs.policy import Policy
 from audit.record.changes import Change, RunComparison
 from audit.record.comparison import Comparison, as_table
+from audit.record.fitness import Fitness
 from audit.record.schema import Record
 
 
@@ -25,6 +26,13 @@ class Gate:
     """Since an earlier run."""
     accepted: Sequence[Comparison] = ()
     """Findings that are known, and block in neither role."""
+    fitness: Mapping[str, Fitness] = field(default_factory=dict)
+    """By detector."""
+
+    @property
+    def unfit(self) -> list[str]:
+        """The detectors whose run is incomplete, or that do not work well enough for anyone."""
+        return [name for name, fitness in self.fitness.items() if self._is_unfit(fitness)]
 
     @property
     def blocking(self) -> list[Comparison]:
@@ -40,17 +48,31 @@ class Gate:
 
     @property
     def passed(self) -> bool:
-        return not self.blocking and not self.worsened and not (self.strict and self.uncompared)
+        if self.strict and self.uncompared:
+            return False
+        return not (self.blocking or self.worsened or self.unfit)
 
     def results(self) -> pd.DataFrame:
         """Return the comparisons as in `results.csv`, with the further column `blocking`."""
         return as_table(self.comparisons).assign(blocking=list(map(self._blocks, self.comparisons)))
 
     def _blocks(self, row: Comparison) -> bool:
-        known = ((each.detector, each.question, each.worse_off) for each in self.accepted)
-        if row.verdict == "fail" and (row.detector, row.question, row.worse_off) in known:
+        if row.verdict == "fail":
+            return not self._is_known(row)
+        if not self.strict or row.verdict == "pass" or row.is_moot:
             return False
-        return row.verdict == "fail" or (self.strict and row.verdict != "pass" and not row.is_moot)
+        # A test of scores passes with its error rates, whose own rows say so.
+        return not row.tests_scores and not self._is_known(row)
+
+    def _is_known(self, row: Comparison) -> bool:
+        known = ((each.detector, each.topic, each.worse_off) for each in self.accepted)
+        return (row.detector, row.topic, row.worse_off) in known
+
+    def _is_unfit(self, fitness: Fitness) -> bool:
+        if fitness.incomplete or fitness.missed_floors:
+            return True
+        in_doubt = fitness.may_be_chance or not all(floor.is_assured for floor in fitness.floors)
+        return self.strict and in_doubt
 
 
 def require_scores(record: Record) -> None:

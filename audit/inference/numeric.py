@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from audit.inference.categorical import NOT_CHECKED, PROVISIONAL, too_few_people
-from audit.inference.verdicts import Gap
+from audit.inference.categorical import NOT_CHECKED, provisional_note, too_few_people
+from audit.inference.gap import Gap
 from audit.inputs.data import Role
 from audit.inputs.groups import Scale
 from audit.inputs.measures import (
@@ -54,8 +54,7 @@ class NumberView:
                 "would show this too: read gini_wrongly_flagged and gini_missed"
             )
         tolerance = self.study.policy.tolerance(self.scale.name)
-        provisional = bool(self.study.data.unclustered[part.rows].any())
-        standing = (PROVISIONAL if provisional else "") if tolerance.checked else NOT_CHECKED
+        provisional = not self.study.data.identified[part.rows].all()
         leans = tolerance.checked and not math.isnan(area) and area != 0.5
         worse_off, harm = self._harm(measure, part, numbers, area) if leans else (None, None)
         row = Comparison(
@@ -68,13 +67,14 @@ class NumberView:
             p_per_video=defined(z_test_p(area - 0.5, delong_variance(numbers, outcome))),
             videos=len(part),
             people=part.clusters.people_in(self.role),
-            note="; ".join(filter(None, [obstacle, standing])),
+            note=obstacle,
             primary=tolerance.checked and self.study.is_primary(self.split, measure),
             provisional=provisional,
             events=int(outcome.sum()),
             worse_off=worse_off,
             harm=harm,
         )
+        row = row.with_note(provisional_note(self.study, row) if tolerance.checked else NOT_CHECKED)
         return Gap(row, contrast, band=(0.0, tolerance.gini) if tolerance.checked else None)
 
     def _harm(

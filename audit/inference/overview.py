@@ -5,15 +5,13 @@ from __future__ import annotations
 from typing import Literal
 
 import numpy as np
-import pandas as pd
 
 from audit.inference.distance import distance_between
-from audit.inputs.agreement import Agreement, agreement_of
+from audit.inputs.agreement import agreement_on
 from audit.inputs.data import ROLES, UNKNOWN, AuditData, Role
 from audit.inputs.groups import Grouping, Scale
-from audit.inputs.numbers import parse_numbers
+from audit.inputs.strata import Stratification
 from audit.inputs.study import Study
-from audit.inputs.video_columns import strata_columns
 from audit.record.dataset import AttributeOverview, Count, GroupCount, Overview
 from audit.stats.arrays import Ints
 
@@ -31,7 +29,7 @@ def overview_of(study: Study) -> Overview:
         people_in_train_and_test=len(np.intersect1d(train, test)),
         attributes=[_category(study, grouping) for grouping in study.groupings]
         + [_number(study, scale) for scale in study.scales],
-        kinds={column: _kinds(data, column) for column in strata_columns(study)},
+        kinds={strata.name: _kinds(data, strata) for strata in study.strata},
     )
 
 
@@ -51,9 +49,11 @@ def _count(data: AuditData, rows: Ints, roles: tuple[Role, ...]) -> Count:
     return Count(people=len(_people(data, rows, roles)), real=len(rows) - fake, fake=fake)
 
 
-def _kinds(data: AuditData, column: str) -> dict[str, Count]:
-    codes, names = pd.factorize(data.videos[column].fillna(UNKNOWN), sort=True)
-    return {name: _count(data, np.flatnonzero(codes == n), ROLES) for n, name in enumerate(names)}
+def _kinds(data: AuditData, strata: Stratification) -> dict[str, Count]:
+    return {
+        name: _count(data, np.flatnonzero(strata.codes["face"] == code), ROLES)
+        for code, name in enumerate(strata.names)
+    }
 
 
 def _group_counts(
@@ -88,7 +88,7 @@ def _category(study: Study, grouping: Grouping) -> AttributeOverview:
         name=grouping.name,
         kind="category",
         labelled=_labelled(study, grouping.name),
-        agreement=_agreement(study, grouping.name),
+        agreement=agreement_on(study.data, grouping.name, stated),
         reference=grouping.reference,
         counts=_group_counts(study, dict(grouping.codes), grouping.groups),
         population="given" if stated.population else "uniform",
@@ -102,7 +102,7 @@ def _number(study: Study, scale: Scale) -> AttributeOverview:
         name=scale.name,
         kind="number",
         labelled=_labelled(study, scale.name),
-        agreement=_agreement(study, scale.name),
+        agreement=agreement_on(study.data, scale.name, study.policy.attributes[scale.name]),
         counts=_group_counts(study, codes, ("known", UNKNOWN)),
     )
 
@@ -114,16 +114,3 @@ def _labelled(study: Study, attribute: str) -> str | None:
         whom = "1 person" if by_vote == 1 else f"{by_vote:,} people"
         return f"self-reported and, for {whom}, perceived"
     return stated or ("perceived" if by_vote else None)
-
-
-def _agreement(study: Study, attribute: str) -> Agreement | None:
-    stated = study.policy.attributes[attribute]
-    votes = study.data.votes
-    votes = votes[votes["attribute"] == attribute]
-    if votes.empty:
-        return None
-    order = stated.order
-    if stated.kind == "number":
-        numbers = parse_numbers(votes["value"]).dropna().sort_values()
-        order = tuple(votes["value"][numbers.index].unique())
-    return agreement_of(votes, order)

@@ -3,58 +3,71 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
+from scipy import special
 
 from audit.inference.conventional import ROUNDING, inside
+from audit.inference.gap import Bounds, Gap
+from audit.inputs.measures import FNR, FPR, MEASURES, SEPARATION
 from audit.inputs.policy import Policy
 from audit.model import defined, replaced
-from audit.record.comparison import Comparison, Verdict
+from audit.record.comparison import Comparison, ErrorRate, Verdict
 from audit.stats.contrasts import Contrast
 from audit.stats.multiplicity import adjust
-from audit.stats.power import people_to_settle
 
-Bounds = tuple[float, float]
+UNCONFIRMED = "the scores differ, but the error rates do not confirm it"
 
+SHARES_WITH_SCORES = {"separation": 0.35, "scores": 0.25, "others": 0.4}
+SHARES_WITH_DECISIONS = {"errors": 0.75, "others": 0.25}
+"""How the primary rows share alpha. The rows of one kind share its part equally."""
 
-@dataclass(frozen=True, eq=False)
-class Gap:
-    """A comparison that has its figures but not yet its verdict."""
-
-    row: Comparison
-    contrast: Contrast | None = None
-    """None if it cannot be tested."""
-    band: tuple[float, float] | None = None
-    """None if it gets no verdict."""
-    negligible: bool = False
-    """The absolute gap is shown to be smaller than the policy cares about."""
-
-    @cached_property
-    def p_value(self) -> float | None:
-        return self.contrast.p_value() if self.contrast else None
+Family = dict[tuple[object, ...], float]
+"""A figure for each distinct piece of evidence."""
 
 
-def judge(gaps: Sequence[Gap], policy: Policy, *, advise: bool = True) -> list[Comparison]:
-    """Judge one detector's rows, in order. Primary and exploratory rows are corrected apart.
-
-    `advise` works out how many more people each inconclusive row needs.
-    """
-    families = {
-        primary: _adjusted([gap for gap in gaps if gap.row.primary == primary], policy)
-        for primary in (True, False)
-    }
-    return [_Case(gap, families[gap.row.primary], policy, advise).decide() for gap in gaps]
-
-
-def _adjusted(family: Sequence[Gap], policy: Policy) -> dict[tuple[object, ...], float]:
-    """Correct a family's p-values. Face and body rows from the same videos count once."""
+def judge(gaps: Sequence[Gap], policy: Policy, *, has_scores: bool) -> list[Comparison]:
+    """Judge one detector's rows, in order. Primary and exploratory rows are corrected apart."""
+    confirmed = {gap: _confirming_rate(gap, policy) for gap in gaps if gap.error_rates}
+    # A shift in scores that the errors do not confirm must not help any other row to a finding.
     p_values = {
-        gap.row.evidence: gap.p_value for gap in family if gap.band and gap.p_value is not None
+        gap: 1.0 if gap.error_rates and confirmed[gap] is None else gap.p_value
+        for gap in gaps
+        if gap.band and gap.p_value is not None
     }
-    adjusted = adjust(np.array(list(p_values.values())), policy.correction)
+    primary = {gap.row.evidence: p for gap, p in p_values.items() if gap.row.primary}
+    others = {gap.row.evidence: p for gap, p in p_values.items() if not gap.row.primary}
+    shares = shares_of_alpha(gaps, has_scores=has_scores)
+    adjusted = {
+        evidence: min(p * policy.retests, 1.0)
+        for evidence, p in _adjusted(primary, shares, policy).items()
+    }
+    adjusted |= _adjusted(others, dict.fromkeys(others, 1.0), policy)
+    return [_decide(gap, adjusted, confirmed.get(gap), policy) for gap in gaps]
+
+
+def shares_of_alpha(gaps: Sequence[Gap], *, has_scores: bool) -> Family:
+    """Share alpha out among the primary tests. Rows from the same videos count once."""
+    tested = [gap.row for gap in gaps if gap.row.primary and gap.band and gap.contrast]
+    kinds = {row.evidence: _kind(row, has_scores) for row in tested}
+    sizes = Counter(kinds.values())
+    parts = SHARES_WITH_SCORES if has_scores else SHARES_WITH_DECISIONS
+    whole = sum(parts[kind] for kind in sizes)
+    return {evidence: parts[kind] / whole / sizes[kind] for evidence, kind in kinds.items()}
+
+
+def _kind(row: Comparison, has_scores: bool) -> str:
+    if row.tests_scores:
+        return "separation" if row.measure == SEPARATION.name else "scores"
+    return "errors" if not has_scores and row.measure in (FPR.name, FNR.name) else "others"
+
+
+def _adjusted(p_values: Family, weights: Family, policy: Policy) -> Family:
+    in_order = np.array([weights[evidence] for evidence in p_values])
+    adjusted = adjust(np.array(list(p_values.values())), policy.correction, in_order)
     return dict(zip(p_values, adjusted.tolist(), strict=True))
 
 
@@ -70,80 +83,106 @@ class _Judgement:
     band_low: float | None = None
     band_high: float | None = None
     beyond_band: bool = False
-    more_people: float | None = None
-    more_reference_people: float | None = None
 
 
-@dataclass(frozen=True)
-class _Case:
-    """One gap, with the corrected p-values of its family."""
-
-    gap: Gap
-    family: dict[tuple[object, ...], float]
-    policy: Policy
-    advise: bool
-
-    def decide(self) -> Comparison:
-        gap = self.gap
-        found = _Judgement()
-        if gap.band:
-            found = _Judgement(
-                verdict="untestable", band_low=defined(gap.band[0]), band_high=defined(gap.band[1])
-            )
-        if gap.contrast:
-            low, high = gap.contrast.limits(self.policy.alpha)
-            found = replace(found, low=low, high=high, p_value=gap.p_value)
-            if gap.band and gap.row.estimate is not None:
-                found = self._tested(found, gap.contrast, gap.band, (low, high))
-        if gap.negligible:
-            found = replace(found, verdict="pass", more_people=None, more_reference_people=None)
-        return replaced(gap.row, **vars(found))
-
-    def _tested(
-        self, found: _Judgement, contrast: Contrast, band: Bounds, interval: Bounds
-    ) -> _Judgement:
+def _decide(gap: Gap, family: Family, confirming: Gap | None, policy: Policy) -> Comparison:
+    found = _Judgement(verdict="untestable" if gap.band else None)
+    if gap.band and not gap.error_rates:
+        found = replace(found, band_low=defined(gap.band[0]), band_high=defined(gap.band[1]))
+    if gap.contrast:
+        low, high = gap.contrast.limits(policy.alpha)
+        found = replace(found, low=low, high=high, p_value=gap.p_value)
+    if gap.band and gap.judged and gap.row.estimate is not None:
         # A face row and a body row share a place in the family, but may differ in the last digits.
-        p_adjusted = max(self.family[self.gap.row.evidence], self.gap.p_value or 0.0)
-        found = replace(found, p_adjusted=p_adjusted, beyond_band=_beyond(*interval, band))
-        if self.policy.fail_on == "interval":
-            past_limit = found.beyond_band
+        p_adjusted = max(family[gap.row.evidence], gap.p_value or 0.0)
+        found = replace(found, p_adjusted=p_adjusted)
+        if gap.error_rates:
+            return _decide_on_scores(gap, found, confirming, policy)
+        found = replace(found, beyond_band=_is_beyond(gap.judged, gap.band, policy))
+        if _is_past_limit(gap, policy) and p_adjusted < policy.alpha:
+            found = replace(found, verdict="fail")
         else:
-            past_limit = not inside(contrast.value, band)
-        if past_limit and p_adjusted < self.policy.alpha:
-            return replace(found, verdict="fail")
-        if all(inside(limit, band) for limit in interval):
-            return replace(found, verdict="pass")
-        found = replace(found, verdict="inconclusive")
-        return self._with_advice(found, contrast, band) if self.advise else found
-
-    def _with_advice(self, found: _Judgement, contrast: Contrast, band: Bounds) -> _Judgement:
-        """Add about how many more people would settle the comparison."""
-        alpha = self.policy.alpha
-        row = self.gap.row
-
-        def settled(larger: Contrast) -> bool:
-            if inside(contrast.value, band):
-                return all(inside(limit, band) for limit in larger.limits(alpha))
-            if self.policy.fail_on == "interval" and not _beyond(*larger.limits(alpha), band):
-                return False
-            # A finding must be able to stand as the only one in its family.
-            return _beyond(*larger.limits(alpha / len(self.family)), (larger.null, larger.null))
-
-        reference_people = row.reference_people or row.people
-        size = people_to_settle(contrast, (row.people, reference_people), settled)
-        found = replace(found, more_people=_round_up(size - row.people))
-        if row.reference_people is None:
-            return found
-        return replace(found, more_reference_people=_round_up(size - reference_people))
+            found = replace(found, verdict="pass" if _passes(gap, policy) else "inconclusive")
+    if gap.negligible:
+        found = replace(found, verdict="pass")
+    return replaced(gap.row, **vars(found))
 
 
-def _beyond(low: float, high: float, band: tuple[float, float]) -> bool:
+def _decide_on_scores(gap: Gap, found: _Judgement, rate: Gap | None, policy: Policy) -> Comparison:
+    """Judge a shift in scores. It has no limit of its own, so it passes with its error rates."""
+    row = replaced(gap.row, **vars(found))
+    if (
+        rate
+        and rate.contrast
+        and rate.judged
+        and rate.band
+        and (row.p_adjusted or 0) < policy.alpha
+    ):
+        low, high = rate.contrast.limits(policy.alpha)
+        errors = ErrorRate(
+            measure=rate.row.measure,
+            value=rate.row.value,
+            reference_value=rate.row.reference_value,
+            estimate=rate.row.estimate,
+            low=low,
+            high=high,
+            band_low=rate.band[0],
+            band_high=rate.band[1],
+        )
+        return replaced(
+            row,
+            verdict="fail",
+            harm=MEASURES[rate.row.measure].harm,
+            beyond_band=_is_beyond(rate.judged, rate.band, policy),
+            error_rate=errors,
+        )
+    passes = all(_passes(each, policy) for each in gap.error_rates)
+    row = replaced(row, verdict="pass" if passes else "inconclusive")
+    if rate is None and (row.p_value or 0) < policy.alpha:
+        return row.with_note(UNCONFIRMED)
+    return row
+
+
+def _confirming_rate(gap: Gap, policy: Policy) -> Gap | None:
+    """Find the error rate that confirms a shift in scores, if there is one.
+
+    Its ratio must be past the limit on the same side, and the errors by themselves must lean that
+    way at one-sided alpha. For separation, the two rates' statistics are combined (Stouffer).
+    """
+    if gap.judged is None or gap.judged.value == 0:
+        return None
+    side = math.copysign(1, gap.judged.value)
+    leanings = {rate: side * _z(rate) for rate in gap.error_rates}
+    combined = sum(leanings.values()) / math.sqrt(len(leanings))
+    past = [rate for rate, z in leanings.items() if z > 0 and _is_past_limit(rate, policy)]
+    if not past or combined < -special.ndtri(policy.alpha):
+        return None
+    return max(past, key=leanings.__getitem__)
+
+
+def _z(gap: Gap) -> float:
+    """Express a ratio's p-value as a normal deviate, positive where the group has more."""
+    if gap.judged is None or gap.p_value is None:
+        return 0.0
+    return math.copysign(float(special.ndtri(gap.p_value / 2)), gap.judged.value - 1)
+
+
+def _is_past_limit(gap: Gap, policy: Policy) -> bool:
+    if gap.judged is None or gap.band is None or gap.negligible:
+        return False
+    if policy.fail_on == "interval":
+        return _is_beyond(gap.judged, gap.band, policy)
+    return not inside(gap.judged.value, gap.band)
+
+
+def _is_beyond(contrast: Contrast, band: Bounds, policy: Policy) -> bool:
+    low, high = contrast.limits(policy.alpha)
     return high < band[0] - ROUNDING or low > band[1] + ROUNDING
 
 
-def _round_up(people: float) -> float:
-    """Round a number of people up to two digits, since it is an estimate."""
-    if math.isinf(people) or people < 100:
-        return float(max(people, 0))
-    step = 10 ** (int(math.log10(people)) - 1)
-    return float(math.ceil(people / step) * step)
+def _passes(gap: Gap, policy: Policy) -> bool:
+    if gap.negligible:
+        return True
+    if gap.judged is None or gap.band is None:
+        return False
+    return all(inside(limit, gap.band) for limit in gap.judged.limits(policy.alpha))

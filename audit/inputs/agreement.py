@@ -7,9 +7,14 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from audit.inputs.data import UNKNOWN
+from audit.inputs.data import UNKNOWN, AuditData
+from audit.inputs.numbers import parse_numbers
+from audit.inputs.policy import Attribute
 from audit.model import Model, defined
 from audit.stats.krippendorff import krippendorff_alpha
+
+RELIABLE_ALPHA = 0.667
+"""Krippendorff's lowest figure for tentative conclusions."""
 
 
 class Agreement(Model):
@@ -25,6 +30,10 @@ class Agreement(Model):
     tied: int
     edited: int
     """Votes that somebody other than their annotator changed last."""
+
+    @property
+    def is_poor(self) -> bool:
+        return self.alpha is not None and self.alpha < RELIABLE_ALPHA
 
 
 def tally(votes: pd.DataFrame) -> pd.DataFrame:
@@ -71,3 +80,15 @@ def resolved_labels(
 ) -> pd.Series[str]:
     """Label each person by the table of people, or else the auditor's decision, or else votes."""
     return stated.fillna(dict(decided)).fillna(majorities(votes))
+
+
+def agreement_on(data: AuditData, attribute: str, stated: Attribute) -> Agreement | None:
+    """Measure agreement on an attribute of an audit. None if nobody voted on it."""
+    votes = data.votes[data.votes["attribute"] == attribute]
+    if votes.empty:
+        return None
+    order = stated.order
+    if stated.kind == "number":
+        numbers = parse_numbers(votes["value"]).dropna().sort_values()
+        order = tuple(votes["value"][numbers.index].unique())
+    return agreement_of(votes, order)

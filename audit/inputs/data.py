@@ -89,6 +89,11 @@ class AuditData:
         return ~self.identified & self.videos["source_video"].isna().to_numpy(dtype=bool)
 
     @cached_property
+    def has_originals(self) -> bool:
+        """Whether some videos name no person, and name the original that they were made from."""
+        return bool((~self.identified & ~self.unclustered).any())
+
+    @cached_property
     def _original(self) -> pd.Series[str]:
         return self.videos["source_video"].fillna(self.videos["video"])
 
@@ -143,3 +148,8 @@ class AuditData:
     def score_kind(self, detector: str) -> ScoreKind:
         kind: ScoreKind = self.scores["kind"][self.scores["detector"] == detector].iloc[0]
         return kind
+
+    def failed(self, detector: str) -> Bools:
+        """Mark the videos on which a detector, or the call to it, failed."""
+        statuses = self.scores["status"][self.scores["detector"] == detector]
+        return (statuses == "error").to_numpy(dtype=bool)

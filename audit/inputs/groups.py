@@ -9,11 +9,13 @@ import numpy as np
 import pandas as pd
 
 from audit.errors import AuditError
+from audit.inputs.bands import banded
 from audit.inputs.data import ROLES, UNKNOWN, VIDEO_COLUMNS, AuditData, Role
 from audit.inputs.numbers import ambiguous_commas, means_unknown, parse_numbers
 from audit.stats.arrays import Bools, Floats, Ints
 
 MAX_CATEGORIES = 20
+QUARTERS = (0.25, 0.75)
 POOLED = "all smaller groups"
 AND = " & "
 
@@ -35,6 +37,8 @@ class Grouping:
     """For each video, the position of its group in `groups`."""
     pooled: int = 0
     """How many small categories became `POOLED`."""
+    is_banded: bool = False
+    """Its groups are the bands of a number."""
 
     @property
     def name(self) -> str:
@@ -118,6 +122,25 @@ def scale_of(data: AuditData, attribute: str) -> Scale:
             )
         values[role] = np.asarray(numbers, dtype=np.float64)[codes]
     return Scale(attribute, values)
+
+
+def bands_of(data: AuditData, scale: Scale) -> Grouping | None:
+    """Group people into the lowest quarter, the middle half and the highest quarter of a number.
+
+    The middle is the reference, so that harm at both ends shows. None if the number does not vary.
+    """
+    by_person = np.full(data.clusters.n_people, np.nan)
+    for role in ROLES:
+        known = ~np.isnan(scale.values[role])
+        by_person[data.clusters.person(role)[known]] = scale.values[role][known]
+    of_people = banded(by_person, by_person, QUARTERS)
+    bands = list(of_people[np.argsort(by_person)].unique())
+    bands = [band for band in bands if band != UNKNOWN]
+    if len(bands) < 2:
+        return None
+    labels = {role: banded(scale.values[role], by_person, QUARTERS) for role in ROLES}
+    middle = banded(np.array([np.nanmedian(by_person)]), by_person, QUARTERS)[0]
+    return replace(_encode((scale.name,), labels, bands, middle), is_banded=True)
 
 
 def labels_of(data: AuditData, attribute: str) -> dict[Role, pd.Series[str]]:

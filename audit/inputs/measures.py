@@ -34,6 +34,7 @@ class Kind(Enum):
     LOSS = auto()
     AUC = auto()
     GINI = auto()
+    SCORE_SHIFT = auto()
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ class Measure:
     mixes_labels: bool = False
     """It moves with a group's share of fakes, even if the errors are the same."""
     primary: bool = False
-    """It makes findings, unless the policy names other measures."""
+    """It is among the default primary measures, to which the tests of scores are added."""
     phrase: Phrase | None = None
     """Every ratio needs one."""
     battery_heading: str | None = None
@@ -101,7 +102,7 @@ class Measure:
     def works_on(self, scores: ScoreKind) -> bool:
         if self.kind is Kind.LOSS:
             return scores == "probability"
-        return scores != "decision" or self.kind not in (Kind.MEAN, Kind.AUC)
+        return scores != "decision" or self.kind not in (Kind.MEAN, Kind.AUC, Kind.SCORE_SHIFT)
 
     @property
     def is_ratio(self) -> bool:
@@ -270,6 +271,30 @@ _ENTRIES = (
         definition=Definition.of_share(RATES["flagged"]),
         primary=True,
     ),
+    Measure(
+        name="real_score_shift",
+        title="shift in the scores of real videos",
+        kind=Kind.SCORE_SHIFT,
+        definition=Definition(lambda p: p.answered & ~p.fake, lambda p: p.wrongness),
+        needs=("real",),
+        harm=Harm.ACCUSED,
+    ),
+    Measure(
+        name="fake_score_shift",
+        title="shift in the scores of fakes",
+        kind=Kind.SCORE_SHIFT,
+        definition=Definition(lambda p: p.answered & p.fake, lambda p: p.wrongness),
+        needs=("fake",),
+        harm=Harm.UNPROTECTED,
+    ),
+    Measure(
+        name="separation_shift",
+        title="loss of separation between real and fake",
+        kind=Kind.SCORE_SHIFT,
+        definition=Definition(lambda p: p.answered, lambda p: p.wrongness),
+        needs=_BOTH,
+        harm=Harm.MISJUDGED,
+    ),
     # In a set with one label, `gini` is already one of these two.
     Measure(
         name="gini_wrongly_flagged",
@@ -303,6 +328,14 @@ FNR = MEASURES["fnr_ratio"]
 ACCURACY = MEASURES["accuracy_ratio"]
 NO_ANSWER = MEASURES["no_answer_ratio"]
 GINI = MEASURES["gini"]
+SEPARATION = MEASURES["separation_shift"]
+
+ERROR_RATE_OF: dict[Label, Measure] = {"real": FPR, "fake": FNR}
+SCORE_SHIFT_OF: dict[Label, Measure] = {
+    "real": MEASURES["real_score_shift"],
+    "fake": MEASURES["fake_score_shift"],
+}
+SCORE_TESTS = tuple(name for name, each in MEASURES.items() if each.kind is Kind.SCORE_SHIFT)
 
 
 def flagging_harm(among_reals: float, among_fakes: float) -> tuple[Harm, float]:

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from audit.inputs.measures import DEFAULT_PRIMARY, expand_measure_names
+from audit.inputs.measures import BY_RATE, DEFAULT_PRIMARY, SCORE_TESTS, expand_measure_names
 from audit.model import Model
 
 DEFAULT_THRESHOLD = 0.5
@@ -35,6 +35,13 @@ def _around_one(band: tuple[float, float]) -> tuple[float, float]:
     return band
 
 
+def _known_rate(name: str) -> str:
+    if name not in BY_RATE:
+        raise ValueError(f"{name!r} is no rate. Use one of: {', '.join(BY_RATE)}")
+    return name
+
+
+RateName = Annotated[str, AfterValidator(_known_rate)]
 Level = Annotated[LevelName, BeforeValidator(_plain_words)]
 Share = Annotated[float, Field(ge=0, le=1)]
 MeasureNames = Annotated[tuple[str, ...], AfterValidator(expand_measure_names), Field(min_length=1)]
@@ -114,6 +121,16 @@ class Policy(Limits):
     fail_on: Literal["estimate", "interval"] = "estimate"
     compare_with: Literal["reference", "rest", "highest"] = "reference"
     min_people: Annotated[int, Field(ge=2)] = 3
+    adjust_for: tuple[str, ...] = ()
+    """Columns or attributes. Gaps are then judged among the videos that are alike in them."""
+    retests: Annotated[int, Field(ge=1)] = 1
+    """How many audits are planned in all. False alarms are held to alpha over all of them."""
+
+    # What the detector must do for everyone.
+    max_error_share: Share = 0.05
+    """A run with a larger share of videos in `error` is incomplete."""
+    at_least: dict[RateName, Share] = Field(default_factory=dict)
+    at_most: dict[RateName, Share] = Field(default_factory=dict)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -129,6 +146,11 @@ class Policy(Limits):
     @property
     def alpha(self) -> float:
         return round(1 - self.confidence, 12)
+
+    @property
+    def primary_measures(self) -> tuple[str, ...]:
+        """Those that make findings. The default ones include the tests of scores."""
+        return self.primary + SCORE_TESTS if self.primary == DEFAULT_PRIMARY else self.primary
 
     def has_enough(self, *people: int) -> bool:
         """Whether each of these counts of people is enough to test on."""

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from audit.stats.arrays import Bools, Floats, Ints
 from audit.stats.clusters import Clusters
 from audit.stats.confusion import CELLS, Cell
+from audit.stats.mixed_model import normal_scores
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,3 +61,12 @@ class Predictions:
     @cached_property
     def _cell_numbers(self) -> NDArray[np.int8]:
         return 2 * self.fake.astype(np.int8) + self.flagged
+
+    @cached_property
+    def wrongness(self) -> Floats:
+        """Normal scores within each label, signed so that higher is worse. NaN without a score."""
+        wrongness = np.full(len(self), np.nan)
+        for label, sign in ((~self.fake, 1), (self.fake, -1)):
+            rows = label & self.answered
+            wrongness[rows] = sign * normal_scores(self.score[rows])
+        return wrongness

@@ -11,7 +11,7 @@ import numpy as np
 
 from audit.errors import AuditError
 from audit.inputs.data import ROLES, AuditData, Role, distinct_roles
-from audit.inputs.groups import Grouping, Scale, grouping_of, intersection_of, scale_of
+from audit.inputs.groups import Grouping, Scale, bands_of, grouping_of, intersection_of, scale_of
 from audit.inputs.measures import (
     FNR,
     FPR,
@@ -20,6 +20,7 @@ from audit.inputs.measures import (
 )
 from audit.inputs.policy import DEFAULT_THRESHOLD, Policy
 from audit.inputs.predictions import Predictions
+from audit.inputs.strata import Stratification, stratifications
 from audit.stats.arrays import Floats
 
 ThresholdSource = Literal["default", "stated", "target_fpr"]
@@ -49,6 +50,20 @@ class Study:
     def intersections(self) -> list[Grouping]:
         crossed = (intersection_of(self.data, *pair) for pair in combinations(self.groupings, 2))
         return [grouping for grouping in crossed if grouping is not None]
+
+    @cached_property
+    def bands(self) -> list[Grouping]:
+        """The numeric attributes as groups."""
+        found = (bands_of(self.data, scale) for scale in self.scales)
+        return [grouping for grouping in found if grouping is not None]
+
+    @cached_property
+    def strata(self) -> list[Stratification]:
+        return stratifications(self.data, self.policy)
+
+    def strata_for(self, attribute: str) -> list[Stratification]:
+        """List the columns within which this attribute's groups can be compared."""
+        return [strata for strata in self.strata if attribute not in strata.columns]
 
     @cached_property
     def roles(self) -> tuple[Role, ...]:
@@ -82,7 +97,7 @@ class Study:
         return [measure for measure in self.measures if measure in (FPR, FNR)]
 
     def is_primary(self, split: str, measure: Measure) -> bool:
-        return split == self.data.primary_split and measure.name in self.policy.primary
+        return split == self.data.primary_split and measure.name in self.policy.primary_measures
 
     def single_groupings(self) -> Iterator[tuple[Grouping, Role]]:
         return ((grouping, role) for grouping in self.groupings for role in self.roles)

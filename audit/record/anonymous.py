@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
 from pydantic import BaseModel
 
-from audit.inputs.video_columns import USUAL_STRATA
+from audit.inputs.strata import KINDS_OF_VIDEO
 from audit.record.marks import Hidden, Shown, ShownAs
 from audit.record.schema import Record
 
@@ -21,7 +21,7 @@ UNMARKED = "text"
 def anonymous(record: RecordT) -> RecordT:
     """Copy a record, with a number in place of each text that is not marked as shown."""
     kinds = record.overview.kinds
-    usual_values = {value for column in USUAL_STRATA for value in kinds.get(column, ())}
+    usual_values = {value for column in KINDS_OF_VIDEO for value in kinds.get(column, ())}
     hidden: RecordT = _Anonymiser(usual_values).hide(record, type(record))
     return hidden
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from enum import StrEnum
 from typing import Annotated, Literal
 
 import pandas as pd
 
 from audit.inputs.data import Role
-from audit.inputs.measures import NO_ANSWER, Harm
-from audit.model import Model
+from audit.inputs.measures import NO_ANSWER, SCORE_TESTS, Harm
+from audit.model import Model, replaced
 from audit.record.marks import (
     Public,
     RecordOnly,
@@ -17,6 +18,33 @@ from audit.record.marks import (
 
 Flag = Literal["red", "yellow", "green"]
 Verdict = Literal["fail", "pass", "inconclusive", "untestable"]
+
+
+class Reason(StrEnum):
+    """Why a comparison is neither a pass nor a fail."""
+
+    FEW_PEOPLE = "too few people"
+    CORRECTION = "the correction"
+    MISSING_LABELS = "missing labels"
+    FAILED_CALLS = "failed calls"
+    MIX = "the mix of videos"
+    UNEVEN_WEIGHT = "uneven weight"
+    PLACES = "the places of filming"
+    BANDS = "the bands"
+    UNDEFINED = "nothing to compare"
+
+
+class ErrorRate(Model):
+    """The gap in an error rate that confirms a shift in scores."""
+
+    measure: Public
+    value: float | None
+    reference_value: float | None
+    estimate: float | None
+    low: float | None
+    high: float | None
+    band_low: float
+    band_high: float
 
 
 class Comparison(Model):
@@ -59,8 +87,39 @@ class Comparison(Model):
     harm: Harm | None = None
     more_people: float | None = None
     more_reference_people: float | None = None
+    adjusted_estimate: float | None = None
+    adjusted_low: float | None = None
+    adjusted_high: float | None = None
+    explained_by: Public | None = None
+    adjusted_for: Public | None = None
+    reason: Reason | None = None
+    inseparable_from: Annotated[tuple[Public, ...], RecordOnly()] = ()
+    """On a fail, the columns in which the groups hardly overlap."""
+    error_rate: Annotated[ErrorRate | None, RecordOnly()] = None
+    """Set on a test of scores that fails."""
     ratio_at_same_mix: Annotated[float | None, RecordOnly()] = None
     """Set where the groups' shares of fakes explain an adverse impact."""
+
+    def with_note(self, note: str) -> Comparison:
+        return replaced(self, note="; ".join(filter(None, [self.note, note])))
+
+    @property
+    def tests_scores(self) -> bool:
+        """Whether it is a second test of what the row of an error rate asks."""
+        return self.measure in SCORE_TESTS
+
+    @property
+    def as_shown(self) -> Comparison:
+        """The row as a reader is told of it: a shift in scores by the errors that confirm it."""
+        if self.error_rate is None:
+            return self
+        unadjusted = dict.fromkeys(("adjusted_estimate", "adjusted_low", "adjusted_high"))
+        return replaced(self, **dict(self.error_rate), **unadjusted, error_rate=None)
+
+    @property
+    def topic(self) -> tuple[str, str | None, str]:
+        """What a finding is about, whether the scores or the errors established it."""
+        return self.attribute, self.group, (self.error_rate or self).measure
 
     @property
     def is_moot(self) -> bool:

@@ -13,12 +13,14 @@ from audit.record.changes import Change
 from audit.record.comparison import Comparison
 from audit.record.dataset import Overview
 from audit.record.explanations import Explanations
+from audit.record.fitness import Fitness
 from audit.record.follow_ups import FollowUps
 from audit.record.marks import (
     Public,
     Shown,
 )
 from audit.record.provenance import DetectorFacts, Provenance
+from audit.record.recruitment import Recruitment
 
 FORMAT: Final = 2
 
@@ -33,6 +35,8 @@ class DetectorRecord(Model):
     explanations: Explanations
     stress: dict[Public, list[Change]]
     """By condition."""
+    fitness: Fitness | None = None
+    """None before version 3 of the statistics."""
 
     @property
     def primary(self) -> list[Comparison]:
@@ -59,6 +63,7 @@ class Record(Model):
     warnings: list[Public]
     """What limits the verdicts."""
     detectors: list[DetectorRecord]
+    recruitment: Recruitment | None = None
     follow_ups: FollowUps = FollowUps()
 
     @property

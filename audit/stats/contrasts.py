@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
-from scipy import optimize
+from scipy import optimize, special
 
-from audit.stats.estimates import Estimate, Mean, critical_values
+from audit.stats.estimates import Estimate, Mean, critical_values, t_quantile
 
 SMALLEST_P = 1e-30
 """Smaller p-values are reported as this one; the quantile functions are not trusted beyond it."""
@@ -29,10 +29,6 @@ class Contrast(ABC):
 
     @abstractmethod
     def limits(self, alpha: float) -> tuple[float, float]: ...
-
-    @abstractmethod
-    def scaled(self, group: float, reference: float) -> Self:
-        """Give the same gap, as if seen in so many times the people on each side."""
 
     def p_value(self) -> float:
         """Find the alpha at which the interval just touches `null`."""
@@ -64,11 +60,6 @@ class TwoGroupContrast(Contrast):
     def between(cls, group: Estimate, reference: Estimate) -> Self:
         correlation = group.correlation(reference, subtracting=True)
         return cls(group.detached(), reference.detached(), correlation)
-
-    def scaled(self, group: float, reference: float) -> Self:
-        return replace(
-            self, group=self.group.scaled(group), reference=self.reference.scaled(reference)
-        )
 
 
 class Difference(TwoGroupContrast):
@@ -153,6 +144,27 @@ class Ratio(TwoGroupContrast):
 
 
 @dataclass(frozen=True)
+class Student(Contrast):
+    """A difference with a variance and degrees of freedom of its own, as a model gives it."""
+
+    difference: float
+    variance: float
+    df: float
+
+    @property
+    def value(self) -> float:
+        return self.difference
+
+    def limits(self, alpha: float) -> tuple[float, float]:
+        reach = t_quantile(alpha, self.df) * math.sqrt(self.variance)
+        return self.value - reach, self.value + reach
+
+    def p_value(self) -> float:
+        statistic = abs(self.value) / math.sqrt(self.variance)
+        return max(2 * float(special.stdtr(self.df, -statistic)), SMALLEST_P)
+
+
+@dataclass(frozen=True)
 class Selected(Contrast):
     """A contrast that was picked after looking, from `choices` times as many as are reported."""
 
@@ -169,9 +181,6 @@ class Selected(Contrast):
 
     def limits(self, alpha: float) -> tuple[float, float]:
         return self.contrast.limits(alpha / self.choices)
-
-    def scaled(self, group: float, reference: float) -> Self:
-        return replace(self, contrast=self.contrast.scaled(group, reference))
 
     def p_value(self) -> float:
         return min(self.contrast.p_value() * self.choices, 1.0)
@@ -190,9 +199,6 @@ class Gini(Contrast):
     def limits(self, alpha: float) -> tuple[float, float]:
         low, high = (2 * limit - 1 for limit in self.auc.limits(alpha))
         return max(low, -high, 0.0), min(max(high, -low), 1.0)
-
-    def scaled(self, group: float, reference: float) -> Self:
-        return replace(self, auc=self.auc.scaled(group))
 
     def _clearance(self, alpha: float) -> float:
         low, high = self.auc.limits(alpha)

@@ -39,10 +39,6 @@ class Estimate(ABC):
     def limits(self, alpha: float) -> tuple[float, float]:
         """Give the two-sided interval at confidence 1 - `alpha`."""
 
-    @abstractmethod
-    def scaled(self, factor: float) -> Self:
-        """Give the same value, as if it had been seen in `factor` times as many people."""
-
     def detached(self) -> Self:
         """Copy it without its influence values, which take memory by the size of the whole set."""
         return replace(self, influence=None)
@@ -83,11 +79,6 @@ class Rate(Estimate):
 
         return min(lower(rate), rate), max(1 - lower(1 - rate), rate)
 
-    def scaled(self, factor: float) -> Self:
-        return replace(
-            self, variance=self.variance / factor, size=self.size * factor, df=self.df * factor
-        )
-
 
 @dataclass(frozen=True, kw_only=True)
 class Mean(Estimate):
@@ -100,10 +91,6 @@ class Mean(Estimate):
             r * math.sqrt(self.variance) for r in critical_values(alpha, self.df, self.skew)
         )
         return self.value - down, self.value + up
-
-    def scaled(self, factor: float) -> Self:
-        skew = self.skew / math.sqrt(factor)
-        return replace(self, variance=self.variance / factor, df=self.df * factor, skew=skew)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -160,10 +147,6 @@ class WeightedSum(Estimate):
             self.value - _combine(down, self.correlations),
             self.value + _combine(up, self.correlations),
         )
-
-    def scaled(self, factor: float) -> Self:
-        parts = tuple(part.scaled(factor) for part in self.parts)
-        return replace(self, variance=self.variance / factor, parts=parts)
 
 
 def estimate_rate(events: Floats, clusters: Clusters, icc: IntraclassCorrelation) -> Rate:

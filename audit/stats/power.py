@@ -1,39 +1,16 @@
-"""How many people it takes to settle a comparison, and which gaps a set can detect."""
+"""Which gaps a set can detect, before it is scored."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from scipy import optimize
 
 from audit.stats.clusters import Clusters
-from audit.stats.contrasts import Contrast, Ratio
+from audit.stats.contrasts import Ratio
 from audit.stats.estimates import Rate, degrees_of_freedom
 from audit.stats.intraclass import IntraclassCorrelation
-
-MOST_PEOPLE = 100_000
-
-
-def people_to_settle(
-    contrast: Contrast, people: tuple[int, int], settled: Callable[[Contrast], bool]
-) -> float:
-    """Find the size to which each side must grow, at the same rates and videos per person.
-
-    A side that is already larger stays as it is. Infinite if `MOST_PEOPLE` would not do.
-    """
-
-    def enough(size: float) -> bool:
-        return settled(contrast.scaled(*(max(size / count, 1.0) for count in people)))
-
-    too_few = float(min(people))
-    plenty = float(MOST_PEOPLE)
-    if not enough(plenty):
-        return math.inf
-    while plenty > 1.02 * too_few:
-        middle = math.sqrt(too_few * plenty)
-        too_few, plenty = (too_few, middle) if enough(middle) else (middle, plenty)
-    return math.ceil(plenty)
 
 
 def detectable_ratio(

@@ -1,76 +1,104 @@
-"""Print the calibration table of docs/methods.md. Exits 1 if a target is missed."""
+"""Print the calibration tables of docs/methods.md. Exits 1 if a target is missed."""
 
 from __future__ import annotations
 
 import argparse
 import sys
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Iterator
+from concurrent.futures import Executor, ProcessPoolExecutor
 from functools import partial
 
 import numpy as np
 
+from benchmarks.calibration import confounded, intervals, textbook
 from benchmarks.calibration.designs import DESIGNS
-from benchmarks.calibration.study import Calibration, Cell, calibrate
+from benchmarks.calibration.worlds import TABLES, World
 
 MOST_FALSE_ALARMS = 0.07
-MOST_ACCUSED = 0.05
 LEAST_COVERAGE = 0.92
-LEAST_POWER = 0.85
-POWER_DESIGN = "DFDC preview"
-"""The design for which the power target is set. Power follows the number of people."""
-
-HEADER = """\
-| Design | False alarms: all tests | worst test | per video, worst | Fair detector fails \
-| per video | Coverage: all | worst | Planted bias found |
-|---|---|---|---|---|---|---|---|---|"""
+TRIALS_A_JOB = 10
+TEXTBOOK_DESIGNS = ("DFDC preview", "few people", "very uneven videos", "rare errors")
 
 
 def main() -> None:
+    parts = {"verdicts": _verdicts, "intervals": _intervals, "textbook": _textbook}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("designs", nargs="*", default=list(DESIGNS), metavar="DESIGN")
-    parser.add_argument(
-        "--audits", type=int, default=1000, help="of a fair detector; half as many of a biased one"
-    )
+    parser.add_argument("--part", action="append", choices=parts, help="default: all")
+    parser.add_argument("--only", default="", help="the worlds or designs with this in their name")
+    parser.add_argument("--audits", type=int, default=1000, help="for each figure")
     parser.add_argument("--jobs", type=int, default=None, help="default: every core")
     options = parser.parse_args()
-    study = partial(calibrate, fair=options.audits, biased=options.audits // 2)
-    print(HEADER)
-    misses = []
+    misses: list[str] = []
     with ProcessPoolExecutor(options.jobs) as pool:
-        results = pool.map(study, [DESIGNS[name] for name in options.designs])
-        for name, result in zip(options.designs, results, strict=True):
-            misses += _report(name, result, at_least=options.audits // 4)
+        for name in options.part or parts:
+            misses += parts[name](pool, options.audits, options.only)
     print("\n" + ("\n".join(misses) or "Every target is met."))
     sys.exit(bool(misses))
 
 
-def _report(name: str, result: Calibration, at_least: int) -> list[str]:
-    alarms = result.false_alarms.shares(at_least)
-    coverage = result.coverage.shares(at_least)
-    accused = float(np.mean(result.accused))
-    caught = float(np.mean(result.caught))
-    figures = (
-        result.false_alarms.overall,
-        max(alarms.values()),
-        max(result.per_video_false_alarms.shares(at_least).values()),
-        accused,
-        float(np.mean(result.per_video_accused)),
-        result.coverage.overall,
-        min(coverage.values()),
-        caught,
-    )
-    print(f"| {name} | " + " | ".join(f"{figure:.1%}" for figure in figures) + " |", flush=True)
-    misses = [f"false alarms {_at(c, s)}" for c, s in alarms.items() if s > MOST_FALSE_ALARMS]
-    misses += [f"coverage {_at(c, s)}" for c, s in coverage.items() if s < LEAST_COVERAGE]
-    if accused > MOST_ACCUSED:
-        misses.append(f"a fair detector fails in {accused:.1%} of audits")
-    if name == POWER_DESIGN and caught < LEAST_POWER:
-        misses.append(f"the planted bias is found in {caught:.1%} of audits")
-    return [f"Missed in {name}: {miss}" for miss in misses]
+def _verdicts(pool: Executor, audits: int, only: str) -> Iterator[str]:
+    for title, worlds in TABLES.items():
+        _start_table(title, "Share", "Trials", "Target")
+        for world in worlds:
+            if only not in f"{title}: {world.name}":
+                continue
+            if world.needs_real_scores and not confounded.REAL_SCORES.exists():
+                _row(world.name, "not run without the real scores", "0", _target(world))
+                continue
+            trials = range(max(audits // world.together, 1))
+            jobs = [trials[start : start + TRIALS_A_JOB] for start in trials[::TRIALS_A_JOB]]
+            share = sum(pool.map(world.count, jobs)) / len(trials)
+            _row(world.name, f"{share:.1%}", str(len(trials)), _target(world))
+            if not world.at_least <= share <= world.at_most:
+                yield f"Missed: {title.lower()} in {share:.1%} of trials of {world.name}."
 
 
-def _at(cell: Cell, share: float) -> str:
-    return f"{share:.1%} for {cell[0]}, group {cell[1]}"
+def _intervals(pool: Executor, audits: int, only: str) -> Iterator[str]:
+    alarms = "False alarms: all tests", "worst test", "per video, worst"
+    _start_table("Design", *alarms, "Per-video tests fail it", "Coverage: all", "worst")
+    names = [name for name in DESIGNS if only in name]
+    study = partial(intervals.calibrate, fair=audits, biased=audits // 2)
+    for name, found in zip(names, pool.map(study, [DESIGNS[n] for n in names]), strict=True):
+        worst_alarms = max(found.false_alarms.shares(audits // 4).values())
+        worst_coverage = min(found.coverage.shares(audits // 4).values())
+        figures = (
+            found.false_alarms.overall,
+            worst_alarms,
+            max(found.per_video_false_alarms.shares(audits // 4).values()),
+            np.mean(found.per_video_accused),
+            found.coverage.overall,
+            worst_coverage,
+        )
+        _row(name, *(f"{figure:.1%}" for figure in figures))
+        if worst_alarms > MOST_FALSE_ALARMS:
+            yield f"Missed: a test has {worst_alarms:.1%} false alarms in {name}."
+        if worst_coverage < LEAST_COVERAGE:
+            yield f"Missed: an interval has {worst_coverage:.1%} coverage in {name}."
+
+
+def _textbook(pool: Executor, audits: int, only: str) -> list[str]:
+    _start_table("A fair detector fails", *textbook.METHODS)
+    names = [name for name in TEXTBOOK_DESIGNS if only in name]
+    study = partial(textbook.fair_detector_fails, trials=audits)
+    for name, shares in zip(names, pool.map(study, [DESIGNS[n] for n in names]), strict=True):
+        _row(name, *(f"{share:.1%}" for share in shares.values()))
+    return []
+
+
+def _target(world: World) -> str:
+    if world.at_least:
+        return f"at least {world.at_least:.0%}"
+    return f"at most {world.at_most:.0%}" if world.at_most < 1 else "none"
+
+
+def _start_table(*headers: str) -> None:
+    print()
+    _row(*headers)
+    print("|---" * len(headers) + "|")
+
+
+def _row(*cells: str) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from audit.inputs.data import VIDEO_COLUMNS, AuditData
+from audit.stats.arrays import Bools, Floats, Ints
 
 DETECTOR = "simulated"
 GROUPS = np.array(["A", "B", "C", "D"])
@@ -38,6 +40,14 @@ class Design:
     swaps_within_group: float = 0.8
     fake_weights: tuple[float, ...] = (1, 1, 1, 1)
     """How much more often each group's people are faked."""
+    effects: Literal["same", "independent", "hard on both"] = "same"
+    """How a person's effects on real videos and on fakes go together. With `same`, someone who
+    scores high does so on both, and so is wrongly accused and well protected."""
+    minority_sd: float | None = None
+    """The others' person effect, where the reference's is `person_sd`. Noise makes up for it."""
+    hard_people_have_more_clips: bool = False
+    bias_raises_all: bool = False
+    """The planted bias raises the scores of fakes too."""
 
 
 DESIGNS = {
@@ -59,13 +69,39 @@ DESIGNS = {
 }
 
 
-def simulate(design: Design, rng: np.random.Generator, *, shift: float = 0.0) -> AuditData:
-    """One scored set, with the attributes `group` and `age`.
+@dataclass(frozen=True, eq=False)
+class Videos:
+    """A simulated set before it becomes tables. People are numbered from 0."""
 
-    `shift` harms the videos that show a face of the harmed group.
-    """
+    group: Ints
+    """Of each person."""
+    face: Ints
+    body: Ints
+    fake: Bools
+    logit: Floats
+    """NaN where there is no answer."""
+
+    @property
+    def harmed(self) -> Bools:
+        return np.asarray(GROUPS[self.group[self.face]] == HARMED)
+
+    def worse_by(self, logits: Floats) -> Videos:
+        return replace(self, logit=self.logit + np.where(self.fake, -logits, logits))
+
+
+def simulate(design: Design, rng: np.random.Generator, *, shift: float = 0.0) -> AuditData:
+    """Make one scored set, with the attributes `group` and `age`."""
+    return as_data(draw_videos(design, rng, shift=shift), rng)
+
+
+def draw_videos(design: Design, rng: np.random.Generator, *, shift: float = 0.0) -> Videos:
+    """Draw who is in each video, and its score. `shift` harms the faces of the harmed group."""
     group = np.repeat(np.arange(len(design.people)), design.people)
+    person_sd = np.where(group == 0, design.person_sd, design.minority_sd or design.person_sd)
+    standard = rng.normal(size=(3, len(group)))
     share = rng.lognormal(0, design.unevenness, len(group))
+    if design.hard_people_have_more_clips:
+        share = np.exp(0.9 * standard[0] + 0.4 * standard[1])
     fake_share = share * np.array(design.fake_weights)[group]
     filmed = _draw(share, design.real, rng)
     bodies = _draw(fake_share, design.fake, rng)
@@ -74,35 +110,53 @@ def simulate(design: Design, rng: np.random.Generator, *, shift: float = 0.0) ->
     body = np.concatenate([filmed, bodies])
     fake = np.arange(len(face)) >= design.real
 
-    def person_effect() -> NDArray[np.float64]:
-        effect = rng.normal(0, design.person_sd, len(group))
-        mixed = np.sqrt(design.face_share) * effect[face]
-        mixed += np.sqrt(1 - design.face_share) * effect[body]
-        return np.asarray(np.where(fake, mixed, effect[face]), dtype=np.float64)
+    def of_videos(real: Floats, as_face: Floats, as_body: Floats) -> Floats:
+        mixed = np.sqrt(design.face_share) * as_face[face]
+        mixed += np.sqrt(1 - design.face_share) * as_body[body]
+        return np.asarray(np.where(fake, mixed, real[face]), dtype=np.float64)
 
+    on_reals, as_face, as_body = standard * person_sd
+    if design.effects != "independent":
+        as_face = as_body = on_reals if design.effects == "same" else -on_reals
+    if design.hard_people_have_more_clips:
+        as_face = as_body = -0.7 * on_reals
+    variance = person_sd**2
+    explained = design.face_share * variance[face] + (1 - design.face_share) * variance[body]
+    noise_sd = np.sqrt(design.noise_sd**2 + design.person_sd**2 - explained)
     harm = shift * (GROUPS[group[face]] == HARMED)
-    logit = np.where(fake, design.fake_logit - harm, design.real_logit + harm)
-    score = expit(logit + person_effect() + rng.normal(0, design.noise_sd, len(face)))
-    lost = rng.random(len(face)) < expit(design.no_answer_logit + person_effect())
-    names, videos = (pd.Series(np.arange(len(each))).astype("str").array for each in (group, face))
+    on_fakes = design.fake_logit + (harm if design.bias_raises_all else -harm)
+    logit = np.where(fake, on_fakes, design.real_logit + harm)
+    logit += of_videos(on_reals, as_face, as_body) + rng.normal(0, noise_sd)
+    silence = rng.normal(0, design.person_sd, len(group))
+    lost = rng.random(len(face)) < expit(
+        design.no_answer_logit + of_videos(silence, silence, silence)
+    )
+    return Videos(group, face, body, fake, np.where(lost, np.nan, logit))
+
+
+def as_data(videos: Videos, rng: np.random.Generator, **columns: NDArray[Any]) -> AuditData:
+    """Put a simulated set into an audit's tables, with any further columns of the videos."""
+    people = pd.Series(np.arange(len(videos.group))).astype("str").array
+    names = pd.Series(np.arange(len(videos.face))).astype("str").array
     described = {
-        "video": videos,
-        "label": _text("real", "fake").take(fake.astype(int)),
-        "face_id": names[face],
-        "body_id": names[body],
+        "video": names,
+        "label": _text("real", "fake").take(videos.fake.astype(int)),
+        "face_id": people[videos.face],
+        "body_id": people[videos.body],
     }
     answers = {
-        "video": videos,
+        "video": names,
         "detector": DETECTOR,
         "kind": "probability",
-        "score": np.where(lost, np.nan, score),
-        "status": _text("ok", "no_face").take(lost.astype(int)),
+        "score": expit(videos.logit),
+        "status": _text("ok", "no_face").take(np.isnan(videos.logit).astype(int)),
     }
-    people = {"person": names, "group": GROUPS[group], "age": rng.integers(18, 70, len(group))}
+    ages = rng.integers(18, 70, len(videos.group))
+    labels = {"person": people, "group": GROUPS[videos.group], "age": ages}
     return AuditData(
-        pd.DataFrame(described).reindex(columns=VIDEO_COLUMNS).astype("str"),
+        pd.DataFrame(described).reindex(columns=VIDEO_COLUMNS).assign(**columns).astype("str"),
         pd.DataFrame(answers),
-        pd.DataFrame(people).astype("str"),
+        pd.DataFrame(labels).astype("str"),
     )
 
 

@@ -8,7 +8,8 @@ from pathlib import Path
 import pandas as pd
 
 from audit.documents import follow_up_tables, wording
-from audit.documents.findings import Findings, fold
+from audit.documents.findings import Findings, fold, with_findings_from_scores
+from audit.documents.unsettled import about_fitness
 from audit.inference.gate import Gate
 from audit.model import defined
 from audit.record.changes import Change, RunComparison
@@ -23,8 +24,13 @@ MOST_SUPPORTED = 20
 
 
 def show_gate(gate: Gate) -> None:
+    for name, fitness in gate.fitness.items():
+        for text in about_fitness(fitness, strict=gate.strict):
+            say(wrapped(f"{'UNFIT' if name in gate.unfit else 'NOTE'} {name}: {text}"))
+    shown = zip(gate.blocking, with_findings_from_scores(gate.blocking), strict=True)
+    blocking = [row for row, as_shown in shown if row.verdict == as_shown.verdict]
     for verdict in ("fail", "inconclusive", "untestable"):
-        for item in fold(gate.blocking, verdict):
+        for item in fold(blocking, verdict):
             say(f"{verdict.upper()} {item.row.detector} {item.row.attribute} {item.row.measure}")
             show_item(item, gate.policy.confidence)
     for attribute in gate.uncompared:
@@ -36,11 +42,11 @@ def show_gate(gate: Gate) -> None:
 
 
 def _show_outcome(gate: Gate) -> None:
-    found = Findings.of(gate.comparisons, gate.policy.primary)
+    found = Findings.of(gate.comparisons, gate.policy)
     unsettled = len(found.inconclusive) + len(found.untestable) + len(gate.uncompared)
     provisional = ""
     if found.provisional:
-        provisional = " Verdicts are provisional: videos were taken as independent."
+        provisional = " Verdicts are provisional: some videos name no person."
     if not gate.passed:
         say(f"The gate is closed.{provisional}")
     elif gate.accepted:
@@ -52,6 +58,8 @@ def _show_outcome(gate: Gate) -> None:
         say("The gate is open: this policy checks no attribute.")
     elif found.outcome == "untestable":
         say("The gate is open, but only because nothing could be tested; --strict rejects that.")
+    elif any(fitness.may_be_chance for fitness in gate.fitness.values()):
+        say("The gate is open, but a detector is not shown to beat chance; --strict rejects that.")
     elif unsettled:
         say(
             f"The gate is open: no primary comparison fails. That does not clear the detector, as "

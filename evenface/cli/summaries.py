@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from audit.documents import wording
-from audit.documents.findings import Findings, Folded
+from audit.documents import unsettled, wording
+from audit.documents.findings import Findings, Folded, overall_headline
 from audit.inputs.measures import MEASURES
 from audit.model import defined
 from evenface.cli.terminal import say, say_table
@@ -31,9 +31,14 @@ def show_run(run: Run) -> None:
     record = run.record
     if record.provenance.about:
         say(wrapped(record.provenance.about) + "\n")
+    findings = {each.name: Findings.in_record(record, each) for each in record.detectors}
+    if len(findings) > 1:
+        say(wrapped(overall_headline(findings, record.policy)[1]) + "\n")
     for detector in record.detectors:
-        found = Findings.of(detector.comparisons, record.policy.primary)
+        found = findings[detector.name]
         say(f"{detector.name}: {found.conclusion}")
+        for text in unsettled.about_fitness(detector.fitness):
+            say(wrapped(text, "  ! "))
         for item in found.failed[:MOST_FINDINGS]:
             show_item(item, record.policy.confidence)
         if len(found.failed) > MOST_FINDINGS:
@@ -43,6 +48,8 @@ def show_run(run: Run) -> None:
             f"{len(found.failed)} fail, {len(found.passed)} pass, "
             f"{len(found.inconclusive)} inconclusive, {len(found.untestable)} untestable."
         )
+        if found.inconclusive or found.untestable:
+            say(wrapped(unsettled.why_open(found), "  "))
         if found.exploratory:
             gaps = wording.plural(len(found.exploratory), "gap")
             say(f"  Exploratory: {gaps} clear only in other splits, measures or intersections.")
@@ -153,6 +160,10 @@ def show_item(item: Folded, confidence: float) -> None:
         if row.verdict == "untestable"
         else wording.evidence(row, confidence)
     )
+    if row.verdict == "fail":
+        why = " ".join(
+            filter(None, [why, wording.among_like_videos(row), wording.inseparable(row)])
+        )
     say(wrapped(f"{what}, by {item.by}. {why}", "  - "))
 
 

@@ -33,8 +33,9 @@ def read_policy(source: PolicySource | None) -> Settings:
     for table in (settings, *settings.get("uses", {}).values()):
         if "attributes" in table:
             table["attributes"] = {column_name(k): v for k, v in table["attributes"].items()}
-    if "strata" in settings:
-        settings["strata"] = [column_name(name) for name in settings["strata"]]
+    for key in ("strata", "adjust_for"):
+        if key in settings:
+            settings[key] = [column_name(name) for name in settings[key]]
     return settings
 
 

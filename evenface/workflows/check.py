@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import logging
 
-from audit.follow_up.between_runs import compare_runs
+from audit.engine import primary_rows_today
 from audit.inference.cautions import cautions
 from audit.inference.family import primary_verdicts
+from audit.inference.fitness import fitness_of
 from audit.inference.gate import Gate, held_against, require_comparisons, require_scores
 from audit.inputs.policy import Policy
 from audit.inputs.study import Study
+from audit.record.fitness import Fitness
 from evenface.arguments import PathLike
 from evenface.errors import InputError, as_input_errors
 from evenface.readers.policy_layers import (
@@ -19,7 +21,9 @@ from evenface.readers.policy_layers import (
     measured_in,
     read_policy,
 )
+from evenface.workflows.compare import comparison_with
 from evenface.workflows.load_run import load_run
+from evenface.workspace.stored_run import Run
 
 log = logging.getLogger("evenface")
 
@@ -67,23 +71,34 @@ def check(
     record = opened.record
     require_scores(record)
     if policy is None and use is None:
-        gate = Gate(record.primary, record.policy, strict)
+        gate = Gate(record.primary, record.policy, strict, fitness=_stored_fitness(opened))
         warnings = record.warnings
     else:
         study = Study(opened.data(), _policy_to_apply(record.policy, policy, use))
         rows = [row for name in study.data.detectors for row in primary_verdicts(study, name)]
-        gate = Gate(rows, study.policy, strict)
+        fitness = {name: fitness_of(study, name) for name in study.data.detectors}
+        gate = Gate(rows, study.policy, strict, fitness=fitness)
         warnings = cautions(study)
     if against is not None:
         earlier = load_run(against)
         later = Study(opened.data(), gate.policy)
-        since = compare_runs(earlier.study(), later, earlier.record, gate.comparisons)
+        is_stored = policy is None and use is None
+        rows = primary_rows_today(record, later.data) if is_stored else gate.comparisons
+        since = comparison_with(earlier, later, rows)
         gate = held_against(gate, since, str(against), accept_known=accept_known)
         warnings = warnings + since.notes
     require_comparisons(gate, str(opened.folder))
     for warning in warnings:
         log.warning("%s", warning)
     return gate
+
+
+def _stored_fitness(run: Run) -> dict[str, Fitness]:
+    """Read it from the record, or work it out for a run from before it was recorded."""
+    return {
+        each.name: each.fitness or fitness_of(run.study(), each.name)
+        for each in run.record.detectors
+    }
 
 
 def _policy_to_apply(audited: Policy, policy: PolicySource | None, use: str | None) -> Policy:

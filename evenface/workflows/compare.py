@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
+from audit.engine import primary_rows_today
 from audit.follow_up.between_runs import compare_runs
+from audit.inputs.study import Study
 from audit.record.changes import RunComparison
+from audit.record.comparison import Comparison
 from audit.record.follow_ups import FollowUps
 from evenface.arguments import PathLike
 from evenface.errors import as_input_errors
 from evenface.steps.rendering import add_to_documents
 from evenface.workflows.load_run import load_run
+from evenface.workspace.stored_run import Run
 
 
 @as_input_errors()
@@ -37,7 +43,15 @@ def compare(before: PathLike, after: PathLike, *, report: bool = True) -> RunCom
     """
     earlier = load_run(before)
     later = load_run(after)
-    found = compare_runs(earlier.study(), later.study(), earlier.record, later.record.primary)
+    study = later.study()
+    found = comparison_with(earlier, study, primary_rows_today(later.record, study.data))
     if report:
         add_to_documents(later, FollowUps(comparison=found))
     return found
+
+
+def comparison_with(earlier: Run, later: Study, later_rows: Sequence[Comparison]) -> RunComparison:
+    """Compare with a run as today's method judges it, so that an upgrade makes no finding new."""
+    before = earlier.study()
+    rows = primary_rows_today(earlier.record, before.data)
+    return compare_runs(before, later, rows, later_rows, against=earlier.record.audit_id)

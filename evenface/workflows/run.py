@@ -13,8 +13,8 @@ import pandas as pd
 from audit.engine import STATISTICS_VERSION, package_versions
 from audit.inputs.data import STRESS_COLUMNS, AuditData
 from audit.inputs.policy import Policy
+from audit.inputs.strata import stratifications
 from audit.inputs.study import Study, check_detector_names
-from audit.inputs.video_columns import strata_columns
 from audit.model import replaced
 from audit.record.provenance import InputFile, Provenance, without_examples
 from audit.record.schema import Record
@@ -103,7 +103,7 @@ def run(
 def _check_before_scoring(space: Workspace) -> None:
     """Find what is wrong with the labels, the policy or the statements, before hours of work."""
     study = Study(space.unscored(), space.policy)
-    strata_columns(study)
+    stratifications(study.data, study.policy)
     permutation_requests(space.policy)
     read_statements(space.folder / STATEMENTS)
 

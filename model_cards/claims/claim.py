@@ -4,29 +4,18 @@ from __future__ import annotations
 
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from audit.inputs.data import Role
-from audit.inputs.measures import (
-    BY_RATE,
-)
-from audit.inputs.policy import Share
+from audit.inputs.policy import RateName, Share
 from audit.model import Model
 
-
-def _known_rate(name: str) -> str:
-    if name not in BY_RATE:
-        raise ValueError(f"{name!r} is no rate. Use one of: {', '.join(BY_RATE)}")
-    return name
-
-
-Rate = Annotated[str, AfterValidator(_known_rate)]
 RELATIONS = ("at_least", "at_most", "equals", "gap_at_most", "no_gap")
 
 
 class Claim(Model):
     text: str = ""
-    measure: Rate | None = None
+    measure: RateName | None = None
     """None only with `no_gap`, and then all primary measures are meant."""
     attribute: str | None = None
     """Without a group, every one of its groups is meant. `*` is every attribute."""

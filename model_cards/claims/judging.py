@@ -69,11 +69,19 @@ class Judge:
         return replaced(decisive, reason=f"{decisive.reason} {caveat}")
 
     def _rows(self, claim: Claim) -> Iterator[Comparison]:
-        measures = [BY_RATE[claim.measure].name] if claim.measure else self.study.policy.primary
+        measures = (
+            [BY_RATE[claim.measure].name] if claim.measure else self.study.policy.primary_measures
+        )
         names = {grouping.name for grouping in self._groupings(claim)}
         names |= {s.name for s in self.study.scales if claim.attribute in (s.name, "*", None)}
         for row in self.detector.comparisons:
-            asked = row.measure in measures and row.attribute in names and row.verdict
+            is_finding_or_first_test = row.verdict == "fail" or not row.tests_scores
+            asked = (
+                is_finding_or_first_test
+                and row.as_shown.measure in measures
+                and row.attribute in names
+                and row.verdict
+            )
             where = row.split == self._split(claim) and claim.role in (None, row.role)
             if (
                 asked

@@ -1,12 +1,12 @@
 """The words in which cards make claims, as patterns over lower-case text. Earlier ones win."""
 
-from model_cards.claims.claim import Rate
+from audit.inputs.policy import RateName
 
 FAKES = r"(?:deep ?)?fakes|deep ?fake(?= (?:video|clip|image))|fake|manipulated"
 REALS = r"real|genuine|authentic"
 NO_CLASS = rf"fake detect\w+|as (?:a )?(?:{FAKES}|{REALS})|(?:{REALS}) (?:and|or) (?:{FAKES})"
 
-MEASURES: dict[Rate, str] = {
+MEASURES: dict[RateName, str] = {
     "no_answer": r"no[ -]answers?|abstention|abstains|unscored",
     "fpr": r"false[ -](?:positive|alarm)s?|fprs?|(?:wrongly|falsely|incorrectly) (?:flag|accus)\w*"
     rf"|flags?(?=.* of (?:{REALS}))",
@@ -19,7 +19,7 @@ MEASURES: dict[Rate, str] = {
     "precision": r"precision",
 }
 
-WITHIN_CLASS: dict[str, dict[str | None, Rate]] = {
+WITHIN_CLASS: dict[str, dict[str | None, RateName]] = {
     "real": {"accuracy": "tnr", "tnr": "tnr", "fpr": "fpr"},
     "fake": {"accuracy": "tpr", "tpr": "tpr", "fnr": "fnr", "precision": "precision"},
 }

@@ -29,7 +29,7 @@ def test_guarded_cells_and_headers_come_back_as_they_were(tmp_path):
 
 def test_a_video_named_like_a_formula_is_scored_guarded_and_audited(tmp_path):
     folder = stored_workspace(tmp_path / "workspace")
-    before = evenface.load_run(folder).results()
+    before = evenface.run(folder)
     (folder / "videos/0.mp4").rename(folder / "videos/=1+1.mp4")
     manifest = folder / "videos/manifest.csv"
     manifest.write_text(manifest.read_text().replace("\n0.mp4", "\n=1+1.mp4"))

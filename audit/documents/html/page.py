@@ -7,8 +7,9 @@ from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from audit.documents import follow_up_tables, wording
+from audit.documents import follow_up_tables, unsettled, wording
 from audit.documents.advice import next_steps
+from audit.documents.findings import overall_headline
 from audit.documents.follow_up_tables import NEEDS_GROUP
 from audit.documents.html import charts, tables
 from audit.documents.statements import UNANSWERED, DocumentContext, finding_key
@@ -62,6 +63,8 @@ def _environment() -> Environment:
         say=wording,
         charts=charts,
         tables=tables,
+        unsettled=unsettled,
+        overall_headline=overall_headline,
         follow_up_tables=follow_up_tables,
         measures=MEASURES,
         by_rate=BY_RATE,

@@ -6,7 +6,7 @@ import math
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 
-from audit.documents.findings import fold
+from audit.documents.findings import fold, with_findings_from_scores
 from audit.inputs.data import UNKNOWN, Role, distinct_roles
 from audit.inputs.groups import intersection_name
 from audit.inputs.measures import (
@@ -35,7 +35,7 @@ class Grid:
 def battery(rows: Sequence[Comparison], split: str, attributes: Container[str]) -> Grid:
     """Lay out a line for each group and role, and a column for each measure."""
     lines: dict[tuple[object, ...], dict[Role, dict[str, Comparison]]] = {}
-    for row in rows:
+    for row in with_findings_from_scores(rows):
         if row.split == split and row.measure in BATTERY and row.attribute in attributes:
             roles = lines.setdefault((row.attribute, row.group, row.reference), {})
             roles.setdefault(row.role, {})[row.measure] = row
@@ -56,18 +56,15 @@ def side_by_side(detectors: Sequence[DetectorRecord]) -> Grid:
     for detector in detectors:
         for verdict in ("fail", "inconclusive", "pass", "untestable"):
             for item in fold(detector.primary, verdict):
-                lines.setdefault(item.row.question, {}).setdefault(detector.name, item.row)
+                lines.setdefault(item.row.topic, {}).setdefault(detector.name, item.row)
     failing = [line for line in lines.values() if any(r.verdict == "fail" for r in line.values())]
     return Grid([detector.name for detector in detectors], failing)
 
 
-def forest(rows: Iterable[Comparison], attribute: str) -> list[list[Comparison]]:
-    """List an attribute's tested ratios by measure and group.
-
-    Equal face and body rows share a line.
-    """
+def forest(rows: Sequence[Comparison], attribute: str) -> list[list[Comparison]]:
+    """List an attribute's tested ratios by measure and group. Equal roles share a line."""
     lines: dict[object, list[Comparison]] = {}
-    for row in rows:
+    for row in with_findings_from_scores(rows):
         tested = row.low is not None and not row.is_moot
         if row.attribute == attribute and MEASURES[row.measure].is_ratio and tested:
             lines.setdefault(row.evidence, []).append(row)

@@ -34,15 +34,19 @@ def run(tmp_path_factory):
 @pytest.mark.parametrize("measure", MEASURES.values(), ids=MEASURES)
 def test_a_failing_row_is_put_into_words_everywhere(run, measure, cli):
     rows = [row for row in run.record.primary if row.measure == measure.name]
-    (finding,) = fold(rows, "fail")
+    finding = fold(rows, "fail")[0]
+    told_as = MEASURES[finding.row.as_shown.measure]
     sentence = wording.sentence(finding.row, 0.95, "person")
-    assert (measure.phrase.event if measure.is_ratio else measure.title) in sentence
+    assert (told_as.phrase.event if told_as.is_ratio else told_as.title) in sentence
     assert wording.UNDEFINED not in sentence
     assert finding.row.harm in wording.headline(finding.row)
 
     report = html.unescape((run.folder / "report.html").read_text())
-    assert sentence in report
     for heading in filter(None, (measure.battery_heading, measure.rate_heading)):
         assert f'<th scope="col">{heading}</th>' in report
+    assert f"<td>{measure.title}</td>" in report
+    # A shift in scores is told by its errors, and only once where those fail too.
+    sentence = sentence.removesuffix(f" {wording.BY_SCORES}")
+    assert sentence in report
     assert sentence in (run.folder / "model-cards/detector.md").read_text()
-    assert re.search(rf"(?m)^FAIL detector \w+ {measure.name}$", cli("check", run.folder)[1])
+    assert re.search(rf"(?m)^FAIL detector \w+ {told_as.name}$", cli("check", run.folder)[1])

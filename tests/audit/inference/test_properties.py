@@ -73,6 +73,9 @@ def test_an_exploratory_row_never_changes_a_finding():
         "no_answer_ratio",
         "tp_score_diff",
         "gini",
+        "real_score_shift",
+        "fake_score_shift",
+        "separation_shift",
     ]
     everything = audit(table)
     narrowed = audit(table, measures=primary)

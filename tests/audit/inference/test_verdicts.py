@@ -103,7 +103,9 @@ def test_a_perfect_detector_does_not_fail_because_the_old_are_faked_more():
 def test_the_primary_family_is_corrected_alone_counting_identical_roles_once(correction, method):
     table = clustered(people=(12, 8, 6), shift=1, swaps=True)
     table["split"] = np.where(table.index % 3, "test", "train")
-    results = audit(table, {"correction": correction})
+    # Without the tests of scores, all rows have equal shares of alpha.
+    measures = ["fpr_ratio", "fnr_ratio", "air_standardized", "tp_score_diff"]
+    results = audit(table, {"correction": correction, "primary": measures})
     primary = results[results["primary"]].dropna(subset="p_value")
     assert set(primary["split"]) == {"test"}
     family = primary[(primary["measure"] != "fpr_ratio") | (primary["role"] == "face")]
@@ -112,6 +114,21 @@ def test_the_primary_family_is_corrected_alone_counting_identical_roles_once(cor
     )
     face, body = (one(results, "fpr_ratio", split="test", role=role) for role in ("face", "body"))
     assert face.p_adjusted == body.p_adjusted
+
+
+@pytest.mark.parametrize(
+    ("scores", "shares"),
+    [
+        (lambda s: s, {"separation_shift": 0.35, "real_score_shift": 0.125, "fpr_ratio": 0.1}),
+        (np.round, {"fpr_ratio": 0.375, "air_standardized": 0.25}),
+    ],
+)
+def test_the_smallest_p_value_is_corrected_by_its_share_of_alpha(scores, shares):
+    table = clustered(shift=2)
+    results = audit(table.assign(score=scores(table["score"])), {"correction": "holm"})
+    rows = results[results["primary"]].dropna(subset="p_value").set_index("measure")
+    first = rows.loc[rows["p_adjusted"].idxmin()]
+    assert first.p_adjusted == pytest.approx(first.p_value / shares[first.name], abs=0)
 
 
 def test_each_detector_is_a_family_of_its_own():
@@ -128,11 +145,16 @@ def test_each_detector_is_a_family_of_its_own():
 @pytest.mark.parametrize(
     ("a", "b", "settles_as"), [((4, 40), (6, 40), "fail"), ((20, 100), (21, 100), "pass")]
 )
-def test_the_stated_number_of_people_settles_a_comparison_and_half_of_it_does_not(a, b, settles_as):
+def test_the_stated_number_of_people_settles_a_comparison_whose_rates_stay(a, b, settles_as):
     row = fpr(a, b)
     times = (row.people + row.more_people) / row.people
-    scaled = [fpr(np.multiply(a, k), np.multiply(b, k)) for k in (math.ceil(times), int(times / 2))]
-    assert [row.verdict for row in (row, *scaled)] == ["inconclusive", settles_as, "inconclusive"]
+    larger = fpr(np.multiply(a, math.ceil(times)), np.multiply(b, math.ceil(times)))
+    assert [row.verdict, larger.verdict] == ["inconclusive", settles_as]
+    # The textbook size for an 80% chance of showing equivalence if there is no gap. A gap near the
+    # limit takes more.
+    rate = (a[0] + b[0] + 1) / (a[1] + b[1] + 2)
+    size = 2 * (1 - rate) / rate * ((1.96 + 1.2816) / math.log(1.25)) ** 2
+    assert 0.95 * size <= row.people + row.more_people <= 3 * size
 
 
 def test_without_ids_every_verdict_is_provisional(tmp_path):
@@ -152,7 +174,7 @@ def test_without_ids_videos_are_clustered_by_their_source():
     by_person, independent = (one(audit(t), "fnr_ratio") for t in (table, anonymous))
     assert (by_source.low, by_source.high) == pytest.approx((by_person.low, by_person.high))
     assert by_source.low < independent.low < independent.high < by_source.high
-    assert not by_source.provisional
+    assert by_source.provisional
 
 
 @pytest.mark.parametrize(
@@ -243,4 +265,5 @@ def test_the_sources_of_fakes_say_nothing_about_real_videos():
     results = audit(
         table.assign(original=table["video"].where(table["label"] == "fake") + "-original")
     )
-    assert [one(results, name).provisional for name in ("fpr_ratio", "fnr_ratio")] == [True, False]
+    assert all(one(results, name).provisional for name in ("fpr_ratio", "fnr_ratio"))
+    assert one(results, "fpr_ratio").low == one(audit(table), "fpr_ratio").low

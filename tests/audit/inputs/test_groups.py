@@ -104,7 +104,7 @@ def test_a_numeric_attribute_is_read_as_a_score_is():
     written = written.fillna(clean["face_id"].map({"p0": "NA", "p1": "#N/A"}))
     results = evenface.audit(clean.assign(face_age=written), numeric="age")
     pd.testing.assert_frame_equal(results, evenface.audit(clean, numeric="age"))
-    assert set(results["people"]) == {30}
+    assert set(results["people"][results["group"].isna()]) == {30}
 
 
 def test_a_comma_that_may_mark_thousands_is_refused():

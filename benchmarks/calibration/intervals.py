@@ -1,9 +1,9 @@
-"""Audit many simulated sets with the product's own code, and count what it gets wrong."""
+"""How often single tests raise a false alarm, and how often intervals cover the truth."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -58,11 +58,8 @@ class Calibration:
     per_video_false_alarms: Tally = field(default_factory=Tally)
     coverage: Tally = field(default_factory=Tally)
     """Under the planted bias. For a fair detector, coverage is 1 minus the false alarms."""
-    accused: list[bool] = field(default_factory=list)
-    """For each audit of a fair detector, whether it had a primary fail."""
     per_video_accused: list[bool] = field(default_factory=list)
-    caught: list[bool] = field(default_factory=list)
-    """For each audit of a biased detector, whether a primary fail named the harmed group."""
+    """For each audit of a fair detector, whether the conventional tests failed it."""
 
 
 def calibrate(design: Design, *, fair: int, biased: int, seed: int = 0) -> Calibration:
@@ -75,8 +72,7 @@ def calibrate(design: Design, *, fair: int, biased: int, seed: int = 0) -> Calib
                 found.false_alarms.add(row, row.p_value < ALPHA)
             if row.p_per_video is not None:
                 found.per_video_false_alarms.add(row, row.p_per_video < ALPHA)
-        found.accused.append(any(row.primary and row.verdict == "fail" for row in rows))
-        found.per_video_accused.append(_fails_per_video(rows))
+        found.per_video_accused.append(fails_per_video(rows))
     if not biased:
         return found
     everyone = population(design, POPULATION // sum(design.people))
@@ -85,8 +81,6 @@ def calibrate(design: Design, *, fair: int, biased: int, seed: int = 0) -> Calib
         for row in rows:
             if row.low is not None and row.high is not None and row.group == HARMED:
                 found.coverage.add(row, row.low <= (truth[_key(row)] or 0) <= row.high)
-        fails = (row for row in rows if row.primary and row.verdict == "fail")
-        found.caught.append(any(row.group == HARMED == row.worse_off for row in fails))
     return found
 
 
@@ -94,9 +88,14 @@ def _audits(
     design: Design, rng: np.random.Generator, count: int, shift: float
 ) -> Iterator[list[Comparison]]:
     for _ in range(count):
-        yield all_comparisons(
-            Study(simulate(design, rng, shift=shift), POLICY), DETECTOR, advise=False
-        )
+        study = Study(simulate(design, rng, shift=shift), POLICY)
+        rows = all_comparisons(study, DETECTOR, advise=False).rows
+        # Bands differ from set to set, and the tests of scores are tried in `worlds`.
+        yield [
+            row
+            for row in rows
+            if not row.tests_scores and not (row.attribute == "age" and row.group)
+        ]
 
 
 def _is_fair(design: Design, row: Comparison) -> bool:
@@ -108,7 +107,7 @@ def _key(row: Comparison) -> tuple[object, ...]:
     return row.role, *row.question
 
 
-def _fails_per_video(rows: list[Comparison]) -> bool:
+def fails_per_video(rows: Sequence[Comparison]) -> bool:
     """The same verdict rule and correction, fed with the conventional p-values."""
     tested = {row.evidence: row for row in rows if row.primary and row.p_per_video is not None}
     adjusted = stats.false_discovery_control([row.p_per_video or 0 for row in tested.values()])

@@ -1,0 +1,131 @@
+"""Whether a group's scores lie nearer the wrong answer than the reference's.
+
+Counting errors throws away most of what scores say, so this test finds a gap in fewer people.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from audit.inference.categorical import CategoryView, too_few_people
+from audit.inference.gap import Gap
+from audit.inputs.data import UNKNOWN, Label, Role
+from audit.inputs.measures import SEPARATION, Measure
+from audit.record.comparison import Comparison
+from audit.stats.arrays import Bools, Floats
+from audit.stats.mixed_model import PersonModel
+
+NO_LIMIT = (0.0, 0.0)
+"""The limits of a test of scores are those of the error rates that confirm it."""
+
+
+def score_gaps(
+    view: CategoryView, measures: Sequence[Measure], error_rates: Mapping[Label, Sequence[Gap]]
+) -> Iterator[Gap]:
+    """Test each group's scores. `error_rates` has the same view's gaps in errors, by label."""
+    # Separation joins a person's real videos with the fakes of their face.
+    measures = [
+        measure
+        for measure in measures
+        if view.role in view.study.roles_for(measure)
+        if view.role == "face" or measure is not SEPARATION
+    ]
+    if not measures:
+        return
+    model = _fit(view)
+    for measure in measures:
+        for rates in zip(*(error_rates[label] for label in measure.needs), strict=True):
+            if rates[0].row.group != UNKNOWN:
+                yield _gap(view, model, measure, rates)
+
+
+def _fit(view: CategoryView) -> PersonModel:
+    answered = view.predictions.answered
+    clusters = view.predictions.clusters[answered]
+    rows = view.predictions.rows[answered]
+    other_role: Role = "body" if view.role == "face" else "face"
+    owner = clusters.person(view.role)
+    partner = clusters.person(other_role)
+    codes = view.grouping.codes[view.role][rows]
+    group = np.zeros(clusters.n_people, dtype=np.int64)
+    group[partner] = view.grouping.codes[other_role][rows]
+    group[owner] = codes
+    # Without ids, the fakes of one original can differ in group. Each group of them is an owner.
+    strays = group[owner] != codes
+    if strays.any():
+        n_groups = len(view.grouping.groups)
+        keys, numbers = np.unique(owner[strays] * n_groups + codes[strays], return_inverse=True)
+        owner = owner.copy()
+        owner[strays] = len(group) + numbers
+        group = np.concatenate([group, keys % n_groups])
+    values = view.predictions.wrongness[answered]
+    fake = view.predictions.fake[answered]
+    return PersonModel(values, fake, owner, partner, group, len(view.grouping.groups))
+
+
+def _gap(view: CategoryView, model: PersonModel, measure: Measure, rates: tuple[Gap, ...]) -> Gap:
+    of_errors = rates[0].row
+    group = str(of_errors.group)
+    reference = str(of_errors.reference)
+    counted = measure.counts(view.predictions)
+    sides = {
+        group: view.members(group) & counted,
+        reference: view.reference_members(group, reference) & counted,
+    }
+    obstacle = _obstacle(view, measure, sides)
+    own, others = (_shares(view, members) for members in sides.values())
+    labels = {"reals": "real" in measure.needs, "fakes": "fake" in measure.needs}
+    contrast = None if obstacle else model.contrast(own - others, **labels)
+    clusters = view.predictions.clusters
+    is_judged = rates[0].band is not None
+    worse_off = None
+    if contrast and contrast.value and is_judged:
+        worse_off = group if contrast.value > 0 else reference
+    row = Comparison(
+        detector=view.detector,
+        split=view.split,
+        role=view.role,
+        attribute=view.grouping.name,
+        group=group,
+        reference=reference,
+        measure=measure.name,
+        value=model.mean(own, **labels) if contrast else None,
+        reference_value=model.mean(others, **labels) if contrast else None,
+        estimate=contrast.value if contrast else None,
+        videos=int(sides[group].sum()),
+        people=clusters[sides[group]].people_in(view.role),
+        reference_videos=int(sides[reference].sum()),
+        reference_people=clusters[sides[reference]].people_in(view.role),
+        note=obstacle,
+        primary=is_judged and view.is_primary(measure),
+        provisional=any(rate.row.provisional for rate in rates),
+        worse_off=worse_off,
+        harm=measure.harm if worse_off else None,
+    )
+    row = row.with_note(view.standing(row))
+    return Gap(row, contrast, NO_LIMIT if is_judged else None, error_rates=rates)
+
+
+def _obstacle(view: CategoryView, measure: Measure, sides: Mapping[str, Bools]) -> str:
+    predictions = view.predictions
+    for label in measure.needs:
+        of_label = predictions.answered & (predictions.fake == (label == "fake"))
+        for name, members in sides.items():
+            people = predictions.clusters[members & of_label].people
+            if not view.study.policy.has_enough(people):
+                return too_few_people(name, people, view.study.policy)
+        if np.ptp(predictions.score[of_label]) == 0:
+            return f"the scores of {label} videos do not vary"
+    return ""
+
+
+def _shares(view: CategoryView, members: Bools) -> Floats:
+    """Give each group's share of a side's people. Only "everyone else" has several groups."""
+    codes = view.grouping.codes[view.role][view.predictions.rows[members]]
+    by_person = np.full(view.predictions.clusters.n_people, -1)
+    by_person[view.predictions.clusters.person(view.role)[members]] = codes
+    people = np.bincount(by_person[by_person >= 0], minlength=len(view.grouping.groups))
+    shares: Floats = people / max(people.sum(), 1)
+    return shares

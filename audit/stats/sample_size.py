@@ -1,0 +1,86 @@
+"""The chance that more people would settle a comparison, by the normal approximation."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from scipy import special
+
+POWER = 0.8
+MOST_PEOPLE = 100_000
+
+
+@dataclass(frozen=True)
+class OpenGap:
+    """A gap on a scale on which 0 is none, such as the logarithm of a ratio."""
+
+    estimate: float
+    band: tuple[float, float]
+    variances: tuple[float, float]
+    """What the group and the reference each add to its variance now."""
+    people: tuple[int, int]
+    alpha: float
+    """The level of its interval."""
+    alpha_to_fail: float
+    """The level at which it would be a finding, if it were the only one."""
+
+    def error(self, people: tuple[float, float]) -> float:
+        """Give the standard error with so many people on each side, and never fewer than now."""
+        parts = zip(self.variances, self.people, people, strict=True)
+        return math.sqrt(sum(variance * now / max(now, then) for variance, now, then in parts))
+
+    def chance_to_settle(self, people: tuple[float, float]) -> float:
+        """Give the chance of a pass or a fail, over the gaps that today's evidence allows."""
+        final = self.error(people)
+        spread = math.sqrt(max(self.error(self.people) ** 2 - final**2, 1e-30))
+        passing = self._chance_to_pass(self.estimate, spread, final)
+        return passing + self._chance_to_fail(self.estimate, spread, final)
+
+    def size_to_settle(self) -> float:
+        """Find the size of a side at which it would pass if there is no gap, and settle anyway."""
+
+        def chance(size: float) -> float:
+            final = self.error((size, size))
+            if_fair = self._chance_to_pass(0.0, final, final)
+            return min(if_fair, self.chance_to_settle((size, size)))
+
+        return self._smallest_size(chance)
+
+    def size_to_confirm(self) -> float:
+        """Find the size of each side at which it would fail, if the gap is as large as it seems."""
+
+        def chance(size: float) -> float:
+            final = self.error((size, size))
+            return self._chance_to_fail(self.estimate, final, final)
+
+        return self._smallest_size(chance)
+
+    def _chance_to_pass(self, centre: float, spread: float, final: float) -> float:
+        reach = -float(special.ndtri(self.alpha / 2)) * final
+        return _chance_between(self.band[0] + reach, self.band[1] - reach, centre, spread)
+
+    def _chance_to_fail(self, centre: float, spread: float, final: float) -> float:
+        reach = -float(special.ndtri(self.alpha_to_fail / 2)) * final
+        low = min(self.band[0], -reach)
+        high = max(self.band[1], reach)
+        return 1 - _chance_between(low, high, centre, spread)
+
+    def _smallest_size(self, chance: Callable[[float], float]) -> float:
+        too_few = float(min(self.people))
+        plenty = float(MOST_PEOPLE)
+        if chance(plenty) < POWER:
+            return math.inf
+        while plenty > 1.01 * too_few:
+            middle = math.sqrt(too_few * plenty)
+            if chance(middle) >= POWER:
+                plenty = middle
+            else:
+                too_few = middle
+        return math.ceil(plenty)
+
+
+def _chance_between(low: float, high: float, centre: float, spread: float) -> float:
+    below_high = special.ndtr((high - centre) / spread)
+    return max(float(below_high - special.ndtr((low - centre) / spread)), 0.0)

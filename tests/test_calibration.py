@@ -1,0 +1,23 @@
+"""A seeded part of `make calibration`. The bounds leave room for so few trials."""
+
+import pytest
+
+from benchmarks.calibration.worlds import TABLES
+
+pytestmark = pytest.mark.slow
+
+
+def share(table, names, trials):
+    worlds = [world for world in TABLES[table] if world.name in names]
+    assert len(worlds) == len(names)
+    return sum(world.count(range(trials)) for world in worlds) / (trials * len(worlds))
+
+
+def test_a_fair_detector_seldom_fails():
+    names = "few people", "few videos each", "minority variance", "hard people have more clips"
+    assert share("A fair detector fails", names, 50) <= 0.05
+
+
+def test_a_bias_is_found_in_small_and_hard_sets():
+    names = "DFDC preview, 0.75 logits", "few people", "few videos each, independent effects"
+    assert share("The planted bias is found", names, 30) >= 0.8
