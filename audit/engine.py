@@ -57,7 +57,9 @@ def make_record(
         overview=overview,
         warnings=[*cautions(study), *about_training(study, provenance)],
         detectors=detectors,
-        recruitment=recruitment_plan(questions),
+        recruitment=recruitment_plan(
+            questions, [row for each in detectors for row in each.primary]
+        ),
     )
 
 

@@ -51,6 +51,7 @@ class Findings:
     fitness: Fitness | None = None
     poorly_labelled: tuple[str, ...] = ()
     """The attributes on which the votes agree poorly."""
+    adjusted_for: tuple[str, ...] = ()
 
     @classmethod
     def in_record(cls, record: Record, detector: DetectorRecord) -> Findings:
@@ -89,6 +90,7 @@ class Findings:
             untestable=fold(others, "untestable"),
             passed=fold(others, "pass"),
             exploratory=fold(elsewhere, "fail"),
+            adjusted_for=policy.adjust_for if any(r.judged_among_like for r in primary) else (),
         )
 
     @property
@@ -141,6 +143,8 @@ class Findings:
         if self.is_unfit:
             return "No gap between groups was found."
         within = "Every gap that was checked is within the limits"
+        if self.adjusted_for:
+            within += f" among videos alike in {listed([spaced(c) for c in self.adjusted_for])}"
         if self.poorly_labelled:
             names = listed([spaced(name) for name in self.poorly_labelled])
             return f"{within}, but the labels for {names} agree poorly, which can hide a gap."
@@ -196,6 +200,9 @@ def overall_headline(findings: Mapping[str, Findings], policy: Policy) -> tuple[
         text = every[0].on_gaps
     else:
         text = "No bias is established, and not every detector is cleared."
+    if below := sum(bool(found.fitness and found.fitness.missed_floors) for found in every):
+        outcome = "fail"
+        text += f" The policy's floors for overall performance are missed by {below}."
     prefixes = [
         "Incomplete." if any(found.incomplete for found in every) else "",
         "Provisional." if any(found.provisional for found in every) else "",

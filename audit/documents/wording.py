@@ -121,6 +121,8 @@ def evidence(row: Comparison, confidence: float) -> str:
     """Say how large the gap is, and how sure."""
     if row.error_rate:
         return f"{evidence(row.as_shown, confidence)} {BY_SCORES}"
+    if row.judged_among_like:
+        return _judged_among_like(row.as_shown, confidence)
     measure = MEASURES[row.measure]
     sure = f"{100 * confidence:g}% interval {interval(row)}"
     ours_from, theirs_from = (
@@ -137,6 +139,17 @@ def evidence(row: Comparison, confidence: float) -> str:
     return f"The {measure.title} is {sides}: {size}, {sure}."
 
 
+def _judged_among_like(row: Comparison, confidence: float) -> str:
+    measure = MEASURES[row.measure]
+    columns = listed([spaced(name) for name in str(row.adjusted_for).split("; ")])
+    size = f"{estimate(row)} times that" if measure.is_ratio else f"{estimate(row)} from that"
+    return (
+        f"Among videos alike in {columns}, the {measure.title} of “{row.group}” is {size} of "
+        f"“{row.reference}” ({100 * confidence:g}% interval {interval(row)}). Over all videos, it "
+        f"is {reading(row.measure, row.value)} against {reading(row.measure, row.reference_value)}."
+    )
+
+
 def harm_title(row: Comparison) -> str:
     """Write a finding's heading: the harm, and to whom."""
     if row.worse_off is None or row.harm is None:
@@ -151,6 +164,8 @@ def sentence(row: Comparison, confidence: float, unit: str) -> str:
     """Put a finding for a reader without statistics: who, which error, how large and how sure."""
     if row.error_rate:
         return f"{sentence(row.as_shown, confidence, unit)} {BY_SCORES}"
+    if row.judged_among_like:
+        return _judged_among_like(row.as_shown, confidence)
     if row.group is None or row.low is None or row.high is None or row.estimate is None:
         return f"{subject(row)} go together: {evidence(row, confidence)}"
     sure = f"{100 * confidence:g}% interval"
@@ -169,7 +184,9 @@ def sentence(row: Comparison, confidence: float, unit: str) -> str:
     (first, ours, many), (second, theirs, others) = sides
     ours_text = reading(row.measure, ours)
     theirs_text = reading(row.measure, theirs)
-    heads = f"from {many:,} and {units(others or 0, 'video' if row.provisional else unit)}"
+    heads = f"from {many:,} and {units(others or 0, unit)}"
+    if row.provisional and unit == "person":
+        heads += ", counting each clip without an id as one"
     if not measure.is_ratio or measure.phrase is None:
         return (
             f"The {measure.title} was {ours_text} for the “{first}” group and "
@@ -225,21 +242,31 @@ def more_people(by_group: Mapping[str, float]) -> str:
 
 def among_like_videos(row: Comparison) -> str:
     """Say what becomes of a finding among like videos, if any column was tried."""
-    if row.adjusted_for is None:
+    named = row.explained_by or row.adjusted_for
+    if named is None or row.judged_among_like:
         return ""
-    columns = listed([spaced(name) for name in (row.explained_by or row.adjusted_for).split("; ")])
-    figure = ""
-    if MEASURES[row.measure].is_ratio:
-        figure = (
-            f" There, the rate of “{row.group}” is {number(row.adjusted_estimate)} times that of "
-            f"“{row.reference}” ({number(row.adjusted_low)} to {number(row.adjusted_high)})."
-        )
+    columns = listed([spaced(name) for name in named.split("; ")])
+    is_ratio = MEASURES[row.measure].is_ratio
+    sentences = [f"It was also checked among videos that are alike in {columns}."]
     if row.explained_by:
-        return (
-            f"Most of this gap goes with {columns}, and is not there among like videos.{figure} "
-            "It is still a gap for the people who meet it."
+        sentences = [f"Most of this gap goes with {columns}."]
+    if is_ratio:
+        sentences.append(
+            f"Among like videos, the rate of “{row.group}” is {number(row.adjusted_estimate)} "
+            f"times that of “{row.reference}” ({number(row.adjusted_low)} to "
+            f"{number(row.adjusted_high)})."
         )
-    return f"It was also checked among videos that are alike in {columns}.{figure}"
+    if _is_reversed(row, null=1.0 if is_ratio else 0.0):
+        sentences.append("There the gap is reversed, and the other group is worse off.")
+    if row.explained_by:
+        sentences.append("It is still a gap for the people who meet it.")
+    return " ".join(sentences)
+
+
+def _is_reversed(row: Comparison, null: float) -> bool:
+    if row.estimate is None or row.adjusted_low is None or row.adjusted_high is None:
+        return False
+    return row.adjusted_high < null if row.estimate > null else row.adjusted_low > null
 
 
 def inseparable(row: Comparison) -> str:

@@ -151,7 +151,7 @@ def _findings(before: list[Comparison], after: list[Comparison]) -> Iterator[Fin
     for (question, worse_off), row in old.items():
         if (question, worse_off) in new:
             continue
-        now = [each for each in after if each.question == question]
+        now = [each for each in after if each.topic == question]
         passes = {each.verdict for each in now} == {"pass"}
         renamed = replaced(row, detector=after[0].detector) if after else row
         yield FindingChange(status="resolved" if passes else "no longer shown", row=renamed)
@@ -162,7 +162,7 @@ def _failing(rows: list[Comparison]) -> dict[tuple[object, str | None], Comparis
     failing: dict[tuple[object, str | None], Comparison] = {}
     for row in sorted(rows, key=lambda row: row.tests_scores):
         if row.verdict == "fail":
-            failing.setdefault((row.topic, row.worse_off), row)
+            failing.setdefault(row.finding, row)
     return failing
 
 
@@ -173,7 +173,7 @@ def _grown(old: Comparison, new: Comparison) -> bool:
     """
     if old.low is None or old.high is None or new.low is None or new.high is None:
         return False
-    return new.low > old.high if old.high > (old.band_high or 0) else new.high < old.low
+    return new.low > old.high if (old.estimate or 0) > (old.band_high or 0) else new.high < old.low
 
 
 def _makeup(before: Study, after: Study) -> Iterator[Makeup]:

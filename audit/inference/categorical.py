@@ -40,8 +40,15 @@ def provisional_note(study: Study, row: Comparison) -> str:
     return BY_ORIGINAL if study.data.has_originals else PROVISIONAL
 
 
-def too_few_people(what: str, people: int, policy: Policy) -> str:
-    return f"too few people: {what} rests on {people}, and {policy.min_people} are needed"
+class TooFewPeople(str):
+    """An obstacle to a test that more people would remove."""
+
+    __slots__ = ()
+
+
+def too_few_people(what: str, people: int, policy: Policy) -> TooFewPeople:
+    needed = policy.min_people
+    return TooFewPeople(f"too few people: {what} rests on {people}, and {needed} are needed")
 
 
 @dataclass(frozen=True, eq=False)
@@ -162,7 +169,7 @@ class CategoryView:
         if tested and pairing.choices > 1:
             tested = Selected(tested, pairing.choices)
         band = self._band(measure, reference.value) if is_judged else None
-        return Gap(row, tested, band, negligible)
+        return Gap(row, tested, band, negligible, lacks_people=isinstance(obstacle, TooFewPeople))
 
     def _figures(
         self, estimator: Estimator, pairing: Pairing, contrast: TwoGroupContrast | None
@@ -178,6 +185,7 @@ class CategoryView:
             attribute=self.grouping.name,
             group=pairing.group,
             reference=pairing.reference,
+            end=self.grouping.end_of(pairing.group),
             measure=estimator.measure.name,
             value=defined(group.value),
             reference_value=defined(reference.value),

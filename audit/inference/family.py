@@ -10,6 +10,7 @@ from audit.inference.gap import Gap
 from audit.inference.like_videos import LikeVideos
 from audit.inference.numeric import NumberView
 from audit.inference.open_questions import Reasons, more_people, open_gap
+from audit.inference.own_spread import on_its_own_spread
 from audit.inference.passes import consistent_with_the_others, with_each_person_once
 from audit.inference.places import against_the_luck_of_places
 from audit.inference.recruitment import Open
@@ -76,7 +77,7 @@ class _Family:
 
     def judged(self, gaps: Sequence[Gap], *, advise: bool) -> Judged:
         rows = judge(gaps, self._study.policy, has_scores=self._has_scores)
-        rows = [self._qualified(row, fully=advise) for row in rows]
+        rows = [self._qualified(row, gaps, fully=advise) for row in rows]
         rows = consistent_with_the_others(self._study, rows)
         return self._advised(gaps, rows) if advise else Judged(rows, [])
 
@@ -108,11 +109,13 @@ class _Family:
         }
         yield from map(like.as_the_policy_judges, score_gaps(view, tests, error_rates))
 
-    def _qualified(self, row: Comparison, *, fully: bool) -> Comparison:
+    def _qualified(self, row: Comparison, gaps: Sequence[Gap], *, fully: bool) -> Comparison:
         """Set a primary row against like videos. Unless `fully`, only where that can matter."""
         if not row.primary or row.group is None:
             return row
         view, like = self._views[row.attribute, row.role]
+        if row.verdict == "fail":
+            row = on_its_own_spread(view, row, gaps)
         if fully or row.verdict in ("pass", "fail"):
             row = like.qualified(row)
         if row.verdict == "fail" and not row.explained_by and not self._study.policy.adjust_for:
@@ -126,20 +129,26 @@ class _Family:
         exploratory = len({gap.row.evidence for gap in gaps if gap.band and gap.contrast}) - len(
             shares
         )
+        established = {row.topic for row in rows if row.primary and row.verdict == "fail"}
         advised = []
         questions = []
         for gap, row in zip(gaps, rows, strict=True):
             if row.verdict in ("inconclusive", "untestable") and row.reason is None:
-                row = replaced(row, reason=reasons.of(row))
+                row = replaced(row, reason=reasons.of(row, lacks_people=gap.lacks_people))
             share = shares.get(row.evidence, 1 / max(exploratory, 1)) / policy.retests
             was_withdrawn = row.reason in _NOT_FOR_WANT_OF_PEOPLE
             needs_people = row.verdict == "inconclusive" and not was_withdrawn
-            if needs_people and (found := open_gap(gap, policy.alpha, policy.alpha * share)):
+            if needs_people and (found := open_gap(gap, policy, share)):
                 row = _with_people_to_settle(row, found.size_to_settle())
-                if row.primary and not row.is_moot:
+                if _is_worth_planning_for(row) and row.topic not in established:
                     questions.append((row, found))
             advised.append(row)
         return Judged(advised, questions)
+
+
+def _is_worth_planning_for(row: Comparison) -> bool:
+    """Whether people can be counted for it. Without ids, the first step is to get them."""
+    return row.primary and not row.is_moot and not row.provisional
 
 
 def _with_people_to_settle(row: Comparison, size: float) -> Comparison:

@@ -26,6 +26,10 @@ class Gap:
     """What is judged in place of `contrast`, where the policy adjusts for some columns."""
     error_rates: tuple[Gap, ...] = ()
     """For a test of scores, the gaps in errors that must confirm it."""
+    lacks_people: bool = False
+    """It cannot be tested, and more people would change that."""
+    spreads_differ: bool = False
+    """For a test of scores, whether the smaller groups' people differ more than the largest's."""
 
     @property
     def judged(self) -> Contrast | None:

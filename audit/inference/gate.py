@@ -65,8 +65,8 @@ class Gate:
         return not row.tests_scores and not self._is_known(row)
 
     def _is_known(self, row: Comparison) -> bool:
-        known = ((each.detector, each.topic, each.worse_off) for each in self.accepted)
-        return (row.detector, row.topic, row.worse_off) in known
+        known = ((each.detector, each.finding) for each in self.accepted)
+        return (row.detector, row.finding) in known
 
     def _is_unfit(self, fitness: Fitness) -> bool:
         if fitness.incomplete or fitness.missed_floors:

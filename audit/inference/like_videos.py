@@ -69,14 +69,20 @@ class LikeVideos:
 
     def as_the_policy_judges(self, gap: Gap) -> Gap:
         """Have a gap judged among like videos, if the policy names columns to adjust for."""
-        named = [each for each in self._columns if each.name in self._view.study.policy.adjust_for]
+        named = [
+            strata
+            for strata in self._columns
+            if strata.name in self._view.study.policy.adjust_for
+            if strata.can_excuse(gap.row.attribute)
+        ]
         if not named or gap.contrast is None or gap.band is None:
             return gap
         strata = crossed(named)
         contrast = self._contrast(gap.row, strata)
         if contrast is None:
-            return replace(gap, row=gap.row.with_note(_inseparable(strata)), contrast=None)
-        row = self._with_adjustment(gap.row, strata, contrast)
+            row = replaced(gap.row, reason=Reason.MIX).with_note(_inseparable(strata))
+            return replace(gap, row=row, contrast=None)
+        row = replaced(self._with_adjustment(gap.row, strata, contrast), judged_among_like=True)
         row = row.with_note(f"judged among videos alike in {strata.name}")
         if _lean(row, contrast.value) * _lean(row, gap.contrast.value) < 0 and row.worse_off:
             other = row.reference if row.worse_off == row.group else row.group

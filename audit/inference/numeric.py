@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from audit.inference.categorical import NOT_CHECKED, provisional_note, too_few_people
+from audit.inference.categorical import NOT_CHECKED, TooFewPeople, provisional_note, too_few_people
 from audit.inference.gap import Gap
 from audit.inputs.data import Role
 from audit.inputs.groups import Scale
@@ -68,14 +68,24 @@ class NumberView:
             videos=len(part),
             people=part.clusters.people_in(self.role),
             note=obstacle,
-            primary=tolerance.checked and self.study.is_primary(self.split, measure),
+            primary=tolerance.checked and self._is_primary(measure),
             provisional=provisional,
             events=int(outcome.sum()),
             worse_off=worse_off,
             harm=harm,
         )
         row = row.with_note(provisional_note(self.study, row) if tolerance.checked else NOT_CHECKED)
-        return Gap(row, contrast, band=(0.0, tolerance.gini) if tolerance.checked else None)
+        return Gap(
+            row,
+            contrast,
+            band=(0.0, tolerance.gini) if tolerance.checked else None,
+            lacks_people=isinstance(obstacle, TooFewPeople),
+        )
+
+    def _is_primary(self, measure: Measure) -> bool:
+        """Whether it makes findings. Among like videos only bands do, as Gini has no strata."""
+        adjusted_for = set(self.study.policy.adjust_for) - {self.scale.name}
+        return self.study.is_primary(self.split, measure) and not adjusted_for
 
     def _harm(
         self, measure: Measure, part: Predictions, numbers: Floats, area: float

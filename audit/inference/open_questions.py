@@ -12,6 +12,7 @@ from audit.inference.conventional import inside
 from audit.inference.fitness import is_incomplete
 from audit.inference.gap import Gap
 from audit.inputs.data import UNKNOWN
+from audit.inputs.policy import Policy
 from audit.inputs.study import Study
 from audit.record.comparison import Comparison, Reason
 from audit.stats.contrasts import Contrast, Gini, Ratio, Selected, TwoGroupContrast
@@ -27,7 +28,7 @@ class Reasons:
     study: Study
     detector: str
 
-    def of(self, row: Comparison) -> Reason:
+    def of(self, row: Comparison, *, lacks_people: bool) -> Reason:
         """Say why a row is inconclusive or untestable, by the cause that is easiest to mend."""
         if self._is_incomplete:
             return Reason.FAILED_CALLS
@@ -35,12 +36,7 @@ class Reasons:
             return Reason.MISSING_LABELS
         if self._only_the_correction(row):
             return Reason.CORRECTION
-        people = row.people, row.people if row.reference_people is None else row.reference_people
-        if (
-            row.verdict == "untestable"
-            and row.estimate is None
-            and self.study.policy.has_enough(*people)
-        ):
+        if row.verdict == "untestable" and not lacks_people:
             return Reason.UNDEFINED
         return Reason.FEW_PEOPLE
 
@@ -73,8 +69,10 @@ class Reasons:
         return {name: clusters[each].people_in("face") / everyone for name, each in lacking.items()}
 
 
-def open_gap(gap: Gap, alpha: float, alpha_to_fail: float) -> OpenGap | None:
+def open_gap(gap: Gap, policy: Policy, share_of_alpha: float) -> OpenGap | None:
     """Put an inconclusive gap on the scale on which sample sizes are worked out."""
+    alpha = policy.alpha
+    alpha_to_fail = alpha * share_of_alpha
     contrast: Contrast | None = gap.judged
     if isinstance(contrast, Selected):
         alpha /= contrast.choices
@@ -84,17 +82,18 @@ def open_gap(gap: Gap, alpha: float, alpha_to_fail: float) -> OpenGap | None:
         return None
     people = gap.row.people, gap.row.reference_people or gap.row.people
     low, high = gap.band
+    levels = alpha, alpha_to_fail, policy.fail_on == "interval"
     if isinstance(contrast, Gini):
         variances = 4 * contrast.auc.variance, 0.0
-        return OpenGap(contrast.value, (-high, high), variances, people, alpha, alpha_to_fail)
+        return OpenGap(contrast.value, (-high, high), variances, people, *levels)
     if isinstance(contrast, Ratio):
         estimate, variances = _log_ratio(contrast)
         band = math.log(low), math.log(high)
-        return OpenGap(estimate, band, variances, people, alpha, alpha_to_fail)
+        return OpenGap(estimate, band, variances, people, *levels)
     if isinstance(contrast, TwoGroupContrast):
         variances = contrast.group.variance, contrast.reference.variance
         if sum(variances) > 0:
-            return OpenGap(contrast.value, gap.band, variances, people, alpha, alpha_to_fail)
+            return OpenGap(contrast.value, gap.band, variances, people, *levels)
     return None
 
 

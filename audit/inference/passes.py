@@ -39,7 +39,7 @@ def with_each_person_once(view: CategoryView, row: Comparison) -> Comparison:
     reference = view.reference_members(str(row.group), str(row.reference)) & counted
     if _is_even(owner[group]) and _is_even(owner[reference]):
         return row
-    sides = (_mean_of_people(values, owner, members) for members in (group, reference))
+    sides = (mean_of_people(values, owner, members) for members in (group, reference))
     contrast = (Ratio if measure.is_ratio else Difference).between(*sides)
     if all(inside(limit, band) for limit in contrast.limits(view.study.policy.alpha)):
         return row
@@ -56,6 +56,8 @@ def consistent_with_the_others(study: Study, rows: Sequence[Comparison]) -> list
     poorly_labelled = {name for name in passed if _is_poorly_labelled(study, name)}
 
     def checked(row: Comparison) -> Comparison:
+        if row.primary and row.verdict == "fail" and row.group is None:
+            return replaced(row, explained_by=_what_explains_the_bands(row.attribute, primary))
         if not row.primary or row.verdict != "pass":
             return row
         if row.group is None and row.attribute in uneven_bands:
@@ -69,6 +71,15 @@ def consistent_with_the_others(study: Study, rows: Sequence[Comparison]) -> list
         return row.with_note(POOR_LABELS) if row.attribute in poorly_labelled else row
 
     return [checked(row) for row in rows]
+
+
+def _what_explains_the_bands(attribute: str, rows: Sequence[Comparison]) -> str | None:
+    """Name the columns that explain a number's failing bands, and so its trend, if all have one."""
+    failing = (row for row in rows if row.attribute == attribute and row.verdict == "fail")
+    causes = [row.explained_by for row in failing if row.group]
+    if not causes or None in causes:
+        return None
+    return "; ".join(dict.fromkeys(name for cause in causes for name in str(cause).split("; ")))
 
 
 def _is_poorly_labelled(study: Study, attribute: str) -> bool:
@@ -90,7 +101,7 @@ def _is_even(owner: Ints) -> bool:
     return bool(len(owner) ** 2 / (videos @ videos) >= EVEN * np.count_nonzero(videos))
 
 
-def _mean_of_people(values: Floats, owner: Ints, members: Bools) -> Mean:
+def mean_of_people(values: Floats, owner: Ints, members: Bools) -> Mean:
     videos = np.bincount(owner[members])
     means = np.bincount(owner[members], values[members])[videos > 0] / videos[videos > 0]
     variance = float(means.var(ddof=1)) / len(means)

@@ -57,12 +57,12 @@ def _could_be_the_places(view: CategoryView, row: Comparison, strata: Stratifica
         np.bincount(place[side], minlength=len(strata.names)) / side.sum() for side in (own, other)
     ]
     from_places = between * float(((mixes[0] - mixes[1]) ** 2).sum())
-    if from_places == 0 or not row.p_value:
+    # With no place in common, the places are the groups, and are no reason to doubt a gap.
+    if from_places == 0 or not row.p_value or not (mixes[0] * mixes[1]).any():
         return False
     gap = abs(float(values[own].mean() - values[other].mean()))
     from_people = (gap / special.ndtri(row.p_value / 2)) ** 2
     # Satterthwaite's degrees of freedom, of which the places give only as many as there are.
     df = (len(strata.names) - 1) * (1 + from_people / from_places) ** 2
-    # It must stand at the level that the correction held the row to.
-    level = view.study.policy.alpha * row.p_value / (row.p_adjusted or row.p_value)
+    level = row.level_that_it_met(view.study.policy.alpha)
     return gap < t_quantile(level, df) * math.sqrt(from_people + from_places)

@@ -8,8 +8,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from audit.inference.categorical import EVERYONE_ELSE
 from audit.inference.open_questions import more_people
-from audit.record.comparison import Comparison
+from audit.record.comparison import Comparison, Reason
 from audit.record.recruitment import ANYONE, Goal, Purchase, Recruitment
 from audit.stats.sample_size import OpenGap
 
@@ -18,7 +19,7 @@ ROUND_NUMBER = 100
 Open = tuple[Comparison, OpenGap]
 
 
-def recruitment_plan(questions: Sequence[Open]) -> Recruitment | None:
+def recruitment_plan(questions: Sequence[Open], rows: Sequence[Comparison]) -> Recruitment | None:
     """Plan for the open primary comparisons of all detectors. None if there are none."""
     if not questions:
         return None
@@ -29,7 +30,14 @@ def recruitment_plan(questions: Sequence[Open]) -> Recruitment | None:
         by_attribute[row.attribute].append((row, gap))
     goals = [_goal(repeats) for repeats in by_question.values()]
     goals.sort(key=lambda goal: sum((goal.to_confirm or goal.to_settle).values()))
-    purchases = [_purchase(name, of_attribute) for name, of_attribute in by_attribute.items()]
+    too_small = [
+        row
+        for row in rows
+        if row.primary and row.verdict == "untestable" and row.reason is Reason.FEW_PEOPLE
+    ]
+    purchases = [
+        _purchase(name, of_attribute, too_small) for name, of_attribute in by_attribute.items()
+    ]
     return Recruitment(goals=goals, hundred_more=purchases)
 
 
@@ -60,20 +68,23 @@ def _lacking(row: Comparison, size: float) -> dict[str, float]:
     return {name: people for name, people in lacking.items() if people}
 
 
-def _purchase(attribute: str, questions: Sequence[Open]) -> Purchase:
+def _purchase(
+    attribute: str, questions: Sequence[Open], too_small: Sequence[Comparison]
+) -> Purchase:
     """Give each new person to the group that is then the smallest, and see what that settles."""
     sizes: dict[str, int] = {}
-    for row, _ in questions:
+    untested = [row for row in too_small if row.attribute == attribute]
+    for row in [*(row for row, _ in questions), *untested]:
         for name, people in _sides(row).items():
             sizes[name] = max(sizes.get(name, 0), people)
-    groups = [name for name in sizes if name != ANYONE] or [ANYONE]
+    groups = [name for name in sizes if name not in (ANYONE, EVERYONE_ELSE)] or [ANYONE]
     added = dict.fromkeys(groups, 0)
     for _ in range(ROUND_NUMBER):
         added[min(groups, key=lambda name: sizes[name] + added[name])] += 1
     chances: dict[object, float] = {}
     narrowing = []
     for row, gap in questions:
-        new = [added.get(name, ROUND_NUMBER) for name in _sides(row)]
+        new = [added.get(name, ROUND_NUMBER - added.get(str(row.group), 0)) for name in _sides(row)]
         then = gap.people[0] + new[0], gap.people[1] + new[-1]
         key = row.detector, row.question
         chances[key] = min(chances.get(key, math.inf), gap.chance_to_settle(then))

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from audit.inference.categorical import CategoryView, too_few_people
+from audit.inference.categorical import CategoryView, TooFewPeople, too_few_people
 from audit.inference.gap import Gap
 from audit.inputs.data import UNKNOWN, Label, Role
 from audit.inputs.measures import SEPARATION, Measure
@@ -105,7 +105,15 @@ def _gap(view: CategoryView, model: PersonModel, measure: Measure, rates: tuple[
         harm=measure.harm if worse_off else None,
     )
     row = row.with_note(view.standing(row))
-    return Gap(row, contrast, NO_LIMIT if is_judged else None, error_rates=rates)
+    band = NO_LIMIT if is_judged else None
+    return Gap(
+        row,
+        contrast,
+        band,
+        error_rates=rates,
+        spreads_differ=model.spreads_differ,
+        lacks_people=isinstance(obstacle, TooFewPeople),
+    )
 
 
 def _obstacle(view: CategoryView, measure: Measure, sides: Mapping[str, Bools]) -> str:

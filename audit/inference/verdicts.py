@@ -21,6 +21,7 @@ from audit.stats.multiplicity import adjust
 
 UNCONFIRMED = "the scores differ, but the error rates do not confirm it"
 
+
 SHARES_WITH_SCORES = {"separation": 0.35, "scores": 0.25, "others": 0.4}
 SHARES_WITH_DECISIONS = {"errors": 0.75, "others": 0.25}
 """How the primary rows share alpha. The rows of one kind share its part equally."""
@@ -111,19 +112,13 @@ def _decide(gap: Gap, family: Family, confirming: Gap | None, policy: Policy) ->
 def _decide_on_scores(gap: Gap, found: _Judgement, rate: Gap | None, policy: Policy) -> Comparison:
     """Judge a shift in scores. It has no limit of its own, so it passes with its error rates."""
     row = replaced(gap.row, **vars(found))
-    if (
-        rate
-        and rate.contrast
-        and rate.judged
-        and rate.band
-        and (row.p_adjusted or 0) < policy.alpha
-    ):
-        low, high = rate.contrast.limits(policy.alpha)
+    if rate and rate.judged and rate.band and (row.p_adjusted or 0) < policy.alpha:
+        low, high = rate.judged.limits(policy.alpha)
         errors = ErrorRate(
             measure=rate.row.measure,
             value=rate.row.value,
             reference_value=rate.row.reference_value,
-            estimate=rate.row.estimate,
+            estimate=rate.judged.value,
             low=low,
             high=high,
             band_low=rate.band[0],
@@ -147,7 +142,8 @@ def _confirming_rate(gap: Gap, policy: Policy) -> Gap | None:
     """Find the error rate that confirms a shift in scores, if there is one.
 
     Its ratio must be past the limit on the same side, and the errors by themselves must lean that
-    way at one-sided alpha. For separation, the two rates' statistics are combined (Stouffer).
+    way at one-sided alpha. For separation, the two rates' statistics are combined (Stouffer) and
+    held to twice that, since both tests are conservative where errors are rare.
     """
     if gap.judged is None or gap.judged.value == 0:
         return None
@@ -155,7 +151,7 @@ def _confirming_rate(gap: Gap, policy: Policy) -> Gap | None:
     leanings = {rate: side * _z(rate) for rate in gap.error_rates}
     combined = sum(leanings.values()) / math.sqrt(len(leanings))
     past = [rate for rate, z in leanings.items() if z > 0 and _is_past_limit(rate, policy)]
-    if not past or combined < -special.ndtri(policy.alpha):
+    if not past or combined < -special.ndtri(policy.alpha * len(leanings)):
         return None
     return max(past, key=leanings.__getitem__)
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import numpy as np
 import pandas as pd
 
@@ -11,12 +9,28 @@ from audit.inputs.data import UNKNOWN
 from audit.stats.arrays import Floats
 
 
-def banded(values: Floats, among: Floats, quantiles: Sequence[float]) -> pd.Series[str]:
-    """Name each value's band, as in "18 to 29". The bands cut `among` at these quantiles."""
+def fifths(numbers: Floats) -> Floats:
+    """Find the highest value in each fifth of some numbers."""
+    tops: Floats = np.nanquantile(numbers, [0.2, 0.4, 0.6, 0.8, 1], method="lower")
+    return np.unique(tops)
+
+
+def ends_and_middle(numbers: Floats) -> Floats:
+    """Find the highest value in the lowest quarter, the middle half and the highest quarter.
+
+    However many share the median, the values below it and above it keep bands of their own.
+    """
+    low, median, high, most = np.nanquantile(numbers, [0.25, 0.5, 0.75, 1], method="lower")
+    below = numbers[numbers < median]
+    tops = [min(low, below.max())] if len(below) else []
+    if high == most and most > median:
+        high = numbers[numbers < most].max()
+    return np.unique(np.array([*tops, high, most], dtype=np.float64))
+
+
+def banded(values: Floats, among: Floats, tops: Floats) -> pd.Series[str]:
+    """Name each value's band, as in "18 to 29". `tops` are the bands' highest values in `among`."""
     among = np.sort(among[~np.isnan(among)])
-    if len(among) == 0:
-        return pd.Series(UNKNOWN, range(len(values)), dtype="str")
-    tops = np.unique([*np.quantile(among, quantiles, method="lower"), among[-1]])
     bottoms = [among[0], *among[among.searchsorted(tops[:-1], "right")]]
     digits = next(n for n in range(3, 18) if len({f"{top:.{n}g}" for top in tops}) == len(tops))
     names = [_range(low, high, digits) for low, high in zip(bottoms, tops, strict=True)]

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from audit.errors import AuditError
-from audit.inputs.bands import banded
+from audit.inputs.bands import banded, ends_and_middle
 from audit.inputs.data import ROLES, UNKNOWN, VIDEO_COLUMNS, AuditData, Role
 from audit.inputs.numbers import ambiguous_commas, means_unknown, parse_numbers
 from audit.stats.arrays import Bools, Floats, Ints
 
 MAX_CATEGORIES = 20
-QUARTERS = (0.25, 0.75)
 POOLED = "all smaller groups"
 AND = " & "
 
@@ -55,6 +55,14 @@ class Grouping:
     @property
     def compared(self) -> tuple[str, ...]:
         return tuple(group for group in self.known if group != self.reference)
+
+    def end_of(self, group: str) -> Literal["lowest", "highest"] | None:
+        """Say which end of a number a band is."""
+        if not self.is_banded or group not in self.compared:
+            return None
+        return (
+            "lowest" if self.groups.index(group) < self.groups.index(self.reference) else "highest"
+        )
 
     def members(self, group: str, role: Role, rows: Ints) -> Bools:
         members: Bools = self.codes[role][rows] == self.groups.index(group)
@@ -133,13 +141,13 @@ def bands_of(data: AuditData, scale: Scale) -> Grouping | None:
     for role in ROLES:
         known = ~np.isnan(scale.values[role])
         by_person[data.clusters.person(role)[known]] = scale.values[role][known]
-    of_people = banded(by_person, by_person, QUARTERS)
-    bands = list(of_people[np.argsort(by_person)].unique())
-    bands = [band for band in bands if band != UNKNOWN]
-    if len(bands) < 2:
+    numbers = by_person[~np.isnan(by_person)]
+    if len(numbers) == 0 or np.ptp(numbers) == 0:
         return None
-    labels = {role: banded(scale.values[role], by_person, QUARTERS) for role in ROLES}
-    middle = banded(np.array([np.nanmedian(by_person)]), by_person, QUARTERS)[0]
+    tops = ends_and_middle(numbers)
+    bands = list(banded(tops, numbers, tops))
+    labels = {role: banded(scale.values[role], numbers, tops) for role in ROLES}
+    middle = banded(np.quantile(numbers, [0.5], method="lower"), numbers, tops)[0]
     return replace(_encode((scale.name,), labels, bands, middle), is_banded=True)
 
 

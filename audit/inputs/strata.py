@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from audit.errors import AuditError
-from audit.inputs.bands import banded
+from audit.inputs.bands import banded, fifths
 from audit.inputs.data import ROLES, UNKNOWN, AuditData, Role
 from audit.inputs.groups import labels_of
 from audit.inputs.numbers import means_unknown, parse_numbers
@@ -22,9 +22,8 @@ PLACES = ("site", "studio", "session")
 MAX_STRATA = 50
 MOST_UNBANDED = 10
 """A number with more values than this is cut into fifths."""
-FIFTHS = (0.2, 0.4, 0.6, 0.8)
 
-_SKIN = re.compile("skin|fitzpatrick|monk")
+_SKIN = re.compile("skin|fitzpatrick|monk|lightness|complexion")
 _DESCENT = re.compile("race|ethnic")
 
 
@@ -44,7 +43,8 @@ class Stratification:
         """Whether it may be said to explain a gap. What is part of a group itself never does."""
         if any(_SKIN.search(column) for column in self.columns):
             return False
-        return not (_SKIN.search(attribute) and any(map(_DESCENT.search, self.columns)))
+        is_of_descent = _SKIN.search(attribute) or _DESCENT.search(attribute)
+        return not (is_of_descent and any(map(_DESCENT.search, self.columns)))
 
 
 def stratifications(data: AuditData, policy: Policy) -> list[Stratification]:
@@ -94,7 +94,8 @@ def _values(data: AuditData, column: str) -> dict[Role, pd.Series[str]]:
     if len(known) <= MOST_UNBANDED or parse_numbers(known).isna().any():
         return {role: text.fillna(UNKNOWN) for role, text in values.items()}
     numbers = {role: np.asarray(parse_numbers(text), np.float64) for role, text in values.items()}
-    return {role: banded(numbers[role], numbers["face"], FIFTHS) for role in ROLES}
+    tops = fifths(numbers["face"])
+    return {role: banded(numbers[role], numbers["face"], tops) for role in ROLES}
 
 
 def _encoded(columns: tuple[str, ...], values: Mapping[Role, pd.Series[str]]) -> Stratification:

@@ -93,12 +93,19 @@ class Comparison(Model):
     explained_by: Public | None = None
     adjusted_for: Public | None = None
     reason: Reason | None = None
+    end: Annotated[Literal["lowest", "highest"] | None, RecordOnly()] = None
+    """Which band of a number the group is. Its name changes from set to set."""
+    judged_among_like: Annotated[bool, RecordOnly()] = False
     inseparable_from: Annotated[tuple[Public, ...], RecordOnly()] = ()
     """On a fail, the columns in which the groups hardly overlap."""
     error_rate: Annotated[ErrorRate | None, RecordOnly()] = None
     """Set on a test of scores that fails."""
     ratio_at_same_mix: Annotated[float | None, RecordOnly()] = None
     """Set where the groups' shares of fakes explain an adverse impact."""
+
+    def level_that_it_met(self, alpha: float) -> float:
+        """Give the level to which the correction held this row's own p-value."""
+        return alpha * self.p_value / self.p_adjusted if self.p_value and self.p_adjusted else alpha
 
     def with_note(self, note: str) -> Comparison:
         return replaced(self, note="; ".join(filter(None, [self.note, note])))
@@ -110,7 +117,10 @@ class Comparison(Model):
 
     @property
     def as_shown(self) -> Comparison:
-        """The row as a reader is told of it: a shift in scores by the errors that confirm it."""
+        """The row as it was judged, with a shift in scores told by the errors that confirm it."""
+        if self.error_rate is None and self.judged_among_like:
+            low, high = self.adjusted_low, self.adjusted_high
+            return replaced(self, estimate=self.adjusted_estimate, low=low, high=high)
         if self.error_rate is None:
             return self
         unadjusted = dict.fromkeys(("adjusted_estimate", "adjusted_low", "adjusted_high"))
@@ -119,7 +129,14 @@ class Comparison(Model):
     @property
     def topic(self) -> tuple[str, str | None, str]:
         """What a finding is about, whether the scores or the errors established it."""
-        return self.attribute, self.group, (self.error_rate or self).measure
+        return self.attribute, self.end or self.group, (self.error_rate or self).measure
+
+    @property
+    def finding(self) -> tuple[object, str | None]:
+        """What identifies a finding from run to run: its topic, and the side that is worse off."""
+        if self.end is None:
+            return self.topic, self.worse_off
+        return self.topic, self.end if self.worse_off == self.group else "middle"
 
     @property
     def is_moot(self) -> bool:

@@ -25,6 +25,7 @@ class OpenGap:
     """The level of its interval."""
     alpha_to_fail: float
     """The level at which it would be a finding, if it were the only one."""
+    fails_on_interval: bool
 
     def error(self, people: tuple[float, float]) -> float:
         """Give the standard error with so many people on each side, and never fewer than now."""
@@ -63,8 +64,9 @@ class OpenGap:
 
     def _chance_to_fail(self, centre: float, spread: float, final: float) -> float:
         reach = -float(special.ndtri(self.alpha_to_fail / 2)) * final
-        low = min(self.band[0], -reach)
-        high = max(self.band[1], reach)
+        margin = -float(special.ndtri(self.alpha / 2)) * final if self.fails_on_interval else 0.0
+        low = min(self.band[0] - margin, -reach)
+        high = max(self.band[1] + margin, reach)
         return 1 - _chance_between(low, high, centre, spread)
 
     def _smallest_size(self, chance: Callable[[float], float]) -> float:

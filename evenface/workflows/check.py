@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+from dataclasses import replace
 
 from audit.engine import primary_rows_today
 from audit.inference.cautions import cautions
@@ -82,9 +83,9 @@ def check(
     if against is not None:
         earlier = load_run(against)
         later = Study(opened.data(), gate.policy)
-        is_stored = policy is None and use is None
-        rows = primary_rows_today(record, later.data) if is_stored else gate.comparisons
-        since = comparison_with(earlier, later, rows)
+        if policy is None and use is None:
+            gate = replace(gate, comparisons=primary_rows_today(record, later.data))
+        since = comparison_with(earlier, later, gate.comparisons)
         gate = held_against(gate, since, str(against), accept_known=accept_known)
         warnings = warnings + since.notes
     require_comparisons(gate, str(opened.folder))

@@ -261,3 +261,75 @@ def test_one_plan_for_the_audit_names_the_groups_and_what_100_people_buy(tmp_pat
     assert 0.5 < purchase.narrowing < 0.7
     assert all(goal.to_settle["B"] > goal.to_settle.get("A", 0) - 100 for goal in plan.goals)
     assert "For race, 100 more people (61 “B” and 39 “A”)" in report
+
+
+def real_videos(chances, each=20, **of_people):
+    """People whose real videos are flagged in exactly these shares."""
+    person = np.repeat(np.arange(len(chances)), each)
+    flagged = np.tile(np.arange(each), len(chances)) < np.round(each * np.array(chances))[person]
+    table = pd.DataFrame({"person": person, "label": "real", "score": np.where(flagged, 0.9, 0.1)})
+    columns = {name: np.array(values)[person] for name, values in of_people.items()}
+    return table.assign(video=table.index, **columns)
+
+
+@pytest.mark.parametrize(
+    ("values", "harmed"),
+    [([1] * 20 + [2] * 80, {"1"}), ([1] * 20 + [2] * 60 + [3] * 20, {"1", "3"})],
+)
+def test_a_number_with_few_values_keeps_its_ends_apart(values, harmed):
+    table = real_videos([0.1 if value == 2 else 0.3 for value in values], grade=values)
+    found = fails(evenface.audit(table, numeric="grade")).dropna(subset="group")
+    assert set(found["worse_off"]) == harmed
+
+
+def test_a_known_finding_in_a_band_is_not_new_when_the_bands_move(tmp_path):
+    for name, first in (("one", 18), ("two", 20)):
+        table = real_videos([0.1] * 75 + [0.4] * 25, age=range(first, first + 100))
+        evenface.audit(table, numeric="age", out=tmp_path / name, report=False)
+    changed = evenface.compare(tmp_path / "one", tmp_path / "two", report=False)
+    assert {finding.status for finding in changed.findings} == {"remains"}
+
+
+def test_harm_to_half_of_a_small_group_is_a_finding_though_its_mean_score_is_the_same():
+    table = real_videos([0] * 88, race=["A"] * 60 + ["B"] * 28)
+    centre = np.array([-2] * 60 + [1, -5] * 14)[table["person"]]
+    table["score"] = 1 / (1 + np.exp(-centre - np.random.default_rng(0).normal(size=len(table))))
+    assert one(evenface.audit(table, groups="race=A"), "fpr_ratio").verdict == "fail"
+
+
+def test_places_are_no_excuse_for_a_group_that_shares_none():
+    sites = ["s1"] * 20 + ["s2"] * 20 + ["s3"] * 30
+    chances = [0, 0.05] * 10 + [0.15, 0.2] * 10 + [0.3, 0.4] * 15
+    table = real_videos(chances, race=["A"] * 40 + ["B"] * 30, site=sites)
+    assert one(evenface.audit(table, groups="race=A"), "fpr_ratio").verdict == "fail"
+    adjusted = one(
+        evenface.audit(table, groups="race=A", policy={"adjust_for": ["site"]}), "fpr_ratio"
+    )
+    assert (adjusted.verdict, adjusted.reason) == ("untestable", "the mix of videos")
+
+
+@pytest.mark.parametrize("column", ["skin_tone", "ethnicity"])
+def test_a_policy_cannot_adjust_a_race_gap_away_by_part_of_race(column):
+    dark = np.array([True] * 20 + [False] * 80 + [True] * 80 + [False] * 20)
+    table = real_videos(np.where(dark, 0.3, 0.1), race=["A"] * 100 + ["B"] * 100, **{column: dark})
+    row = one(evenface.audit(table, groups="race=A", policy={"adjust_for": [column]}), "fpr_ratio")
+    assert (row.verdict, pd.isna(row.explained_by)) == ("fail", True)
+
+
+def test_a_finding_among_like_videos_is_told_by_the_figure_that_was_judged(tmp_path):
+    table = world(confounded.hidden_by_the_mix)
+    results, report = report_of(tmp_path, table, policy={"adjust_for": ["compression"]})
+    row = one(results, "fpr_ratio")
+    assert (row.verdict, row.worse_off) == ("fail", "B")
+    assert (
+        f"the false positive rate of “B” is {row.adjusted_estimate:.2f} times that of “A”" in report
+    )
+
+
+def test_failing_on_the_interval_takes_far_more_people_near_the_limit(tmp_path):
+    table = counted(A=(500, 5000, 0, 0), B=(660, 5000, 0, 0))
+    record = record_of(
+        tmp_path, table.assign(person=table["video"]), policy={"fail_on": "interval"}
+    )
+    (goal,) = record.recruitment.goals
+    assert (goal.to_confirm or goal.to_settle)["B"] > 10_000
