@@ -45,7 +45,7 @@ def test_the_examples_of_auditing_and_gating_a_score_file(cli, capsys):
     commands = (blocks("scores.md", "sh")[0] + blocks("policy.md", "sh")[0]).splitlines()
     assert [cli(*shlex.split(line, comments=True)[1:])[0] for line in commands] == [0, 1, 1, 1]
     names = {}
-    exec(blocks("scores.md", "python")[0] + blocks("methods.md", "python")[0], names)
+    exec(blocks("scores.md", "python")[0] + blocks("methods.md", "python")[1], names)
     assert set(names["findings"]["worse_off"]) == {"Black"}
     assert "brier" in capsys.readouterr().out
 
@@ -56,6 +56,16 @@ def test_the_examples_of_auditing_and_gating_a_score_file(cli, capsys):
     assert [cli(*shlex.split(line, comments=True)[1:])[0] for line in commands] == [0, 1]
     assert not evenface.claims("claims.toml", "run").passed
     assert "Suspend automatic takedown" in Path("run/report.html").read_text()
+
+
+def test_the_worked_example_gives_the_table_below_it():
+    names = {}
+    exec(blocks("methods.md", "python")[0], names)
+    text = (DOCS / "methods.md").read_text()
+    for measure in ("fpr_ratio", "fnr_ratio", "separation_shift"):
+        row = names["worked"].loc[measure]
+        assert f"| {row.estimate:.2f} | {row.low:.2f} to {row.high:.2f} |" in text
+        assert f"| {row.p_value:.3f} | {row.p_adjusted:.3f} | {row.verdict} |" in text
 
 
 def test_the_example_scheme_and_conditions_are_settings():

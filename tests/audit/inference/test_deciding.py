@@ -249,7 +249,6 @@ def test_the_people_of_the_plan_settle_it_four_times_in_five(ratio):
             sizes = 60 + int(first.more_reference_people), 60 + int(first.more_people)
             later = row_of(rng, sizes, (first.reference_events, first.events))
             settled.append(later.verdict != "inconclusive")
-    print("SETTLED", ratio, np.mean(settled))
     assert np.mean(settled) >= 0.72  # 80%, less one and a half standard errors.
 
 
