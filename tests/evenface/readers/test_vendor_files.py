@@ -56,6 +56,9 @@ def test_decisions_get_the_rates_and_nothing_that_needs_scores(tmp_path, column,
         "tp_score_diff",
         "auc_diff",
         "log_loss_diff",
+        "real_score_shift",
+        "fake_score_shift",
+        "separation_shift",
     }
     assert one(results, "fpr_ratio").low == one(EXPECTED, "fpr_ratio").low
     assert "gave decisions and no scores" in (tmp_path / "report.html").read_text()
