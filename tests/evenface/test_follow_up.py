@@ -87,9 +87,9 @@ def test_a_fine_tuned_classifier_is_saved_in_a_form_that_scores(tmp_path, kind):
         table += 'model = "test_resnet"'
         torch.save(timm.create_model("test_resnet", num_classes=2).state_dict(), tmp_path / "model")
     elif kind == "mesonet":
-        from detectors.builtin.mesonet.model import _model
+        from detectors.builtin.mesonet.model import untrained_model
 
-        torch.save(_model(inception=True).state_dict(), tmp_path / "model")
+        torch.save(untrained_model(inception=True).state_dict(), tmp_path / "model")
     else:
         from transformers import ResNetConfig, ResNetForImageClassification
 

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -59,7 +60,11 @@ def test_a_changed_method_makes_a_new_run_only_if_it_changes_a_figure(tmp_path, 
     assert "this version gives the same figures" in cli("run", folder)[2]
 
     compare = engine.all_comparisons
-    monkeypatch.setattr(engine, "all_comparisons", lambda *given: compare(*given)[:3])
+    monkeypatch.setattr(
+        engine,
+        "all_comparisons",
+        lambda *given: replace(found := compare(*given), rows=found.rows[:3]),
+    )
     assert "The statistics are now at version 99" in cli("run", folder)[2]
     assert evenface.load_run(folder).record.statistics_version == 99
     assert contents(folder / "runs/001") == first
@@ -111,11 +116,13 @@ def test_the_releases_demo_runs_with_no_video_scored_and_its_sign_off_intact(old
     assert find_browsers()
     record = (old / "runs/001/record.json").read_bytes()
     status, _, err = cli("run", old)
-    assert (status, "0 videos to score" in err, "Nothing has changed" in err) == (0, True, True)
-    for command in (("history",), ("report",), ("report", "--anonymous")):
-        assert cli(*command, old)[0] == 0
+    assert (status, "0 videos to score" in err) == (0, True)
+    assert "runs/001 keeps what version 1 concluded" in err
+    assert cli("history", old)[0] == 0
+    for flags in ((), ("--anonymous",)):
+        assert cli("report", old / "runs/001", *flags)[0] == 0
     assert "Signed off by A script" in (old / "runs/001/report.html").read_text()
-    assert [path.read_bytes() for path in old.glob("runs/*/record.json")] == [record]
+    assert (old / "runs/001/record.json").read_bytes() == record
 
 
 @pytest.mark.slow

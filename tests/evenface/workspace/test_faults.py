@@ -58,8 +58,9 @@ def test_a_kill_at_any_step_leaves_the_earlier_run_or_the_new_one(tmp_path):
 @pytest.mark.slow
 def test_after_a_kill_while_the_pdf_prints_the_next_run_makes_it(tmp_path, monkeypatch, cli, stage):
     folder, sign = stored_workspace(tmp_path / "workspace"), tmp_path / "printing"
-    if stage == "a new run":
-        (folder / "runs").rename(tmp_path / "earlier")
+    (folder / "runs").rename(tmp_path / "earlier")
+    if stage == "new documents":
+        evenface.run(folder)
     hanging = f"import os, time\nprint(os.getpid(), file=open({str(sign)!r}, 'w'), flush=True)\n"
     browser = script(tmp_path / "browser", hanging + "time.sleep(600)")
     with started(folder, "run", EVENFACE_BROWSER=str(browser)) as process:
