@@ -26,6 +26,8 @@ class Gap:
     """What is judged in place of `contrast`, where the policy adjusts for some columns."""
     error_rates: tuple[Gap, ...] = ()
     """For a test of scores, the gaps in errors that must confirm it."""
+    errors_correlate: float = 0.0
+    """For separation, how far the gaps in its two error rates come from the same people."""
     lacks_people: bool = False
     """It cannot be tested, and more people would change that."""
     spreads_differ: bool = False

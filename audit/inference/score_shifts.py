@@ -5,6 +5,7 @@ Counting errors throws away most of what scores say, so this test finds a gap in
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
@@ -15,6 +16,7 @@ from audit.inputs.data import UNKNOWN, Label, Role
 from audit.inputs.measures import SEPARATION, Measure
 from audit.record.comparison import Comparison
 from audit.stats.arrays import Bools, Floats
+from audit.stats.jackknife import Influence
 from audit.stats.mixed_model import PersonModel
 
 NO_LIMIT = (0.0, 0.0)
@@ -111,9 +113,28 @@ def _gap(view: CategoryView, model: PersonModel, measure: Measure, rates: tuple[
         contrast,
         band,
         error_rates=rates,
+        errors_correlate=_errors_correlate(view, sides) if contrast and len(rates) > 1 else 0.0,
         spreads_differ=model.spreads_differ,
         lacks_people=isinstance(obstacle, TooFewPeople),
     )
+
+
+def _errors_correlate(view: CategoryView, sides: Mapping[str, Bools]) -> float:
+    """Correlate the gap in the FPR with that in the FNR, by leaving out each person."""
+    predictions = view.predictions
+    wrong = (predictions.flagged != predictions.fake).astype(np.float64)
+
+    def of_gap(label: Bools) -> Influence:
+        own, others = (
+            Influence.of_mean(wrong[members & label], predictions.clusters[members & label])
+            for members in sides.values()
+        )
+        return own + others * -1
+
+    reals = of_gap(~predictions.fake)
+    fakes = of_gap(predictions.fake)
+    spread = math.sqrt(reals.variance * fakes.variance)
+    return min(reals.covariance(fakes) / spread, 1.0) if spread else 0.0
 
 
 def _obstacle(view: CategoryView, measure: Measure, sides: Mapping[str, Bools]) -> str:

@@ -25,6 +25,8 @@ UNCONFIRMED = "the scores differ, but the error rates do not confirm it"
 SHARES_WITH_SCORES = {"separation": 0.35, "scores": 0.25, "others": 0.4}
 SHARES_WITH_DECISIONS = {"errors": 0.75, "others": 0.25}
 """How the primary rows share alpha. The rows of one kind share its part equally."""
+LOOSER_FOR_BOTH = 1.5
+"""Two rates confirm at this multiple of alpha, as both tests are cautious with rare errors."""
 
 Family = dict[tuple[object, ...], float]
 """A figure for each distinct piece of evidence."""
@@ -142,16 +144,18 @@ def _confirming_rate(gap: Gap, policy: Policy) -> Gap | None:
     """Find the error rate that confirms a shift in scores, if there is one.
 
     Its ratio must be past the limit on the same side, and the errors by themselves must lean that
-    way at one-sided alpha. For separation, the two rates' statistics are combined (Stouffer) and
-    held to twice that, since both tests are conservative where errors are rare.
+    way at one-sided alpha. For separation, the two rates' statistics are combined (Stouffer).
     """
     if gap.judged is None or gap.judged.value == 0:
         return None
     side = math.copysign(1, gap.judged.value)
     leanings = {rate: side * _z(rate) for rate in gap.error_rates}
-    combined = sum(leanings.values()) / math.sqrt(len(leanings))
+    # One person who is hard on both labels is one piece of evidence, and not two.
+    variance = len(leanings) + 2 * max(gap.errors_correlate, 0.0)
+    combined = sum(leanings.values()) / math.sqrt(variance)
     past = [rate for rate, z in leanings.items() if z > 0 and _is_past_limit(rate, policy)]
-    if not past or combined < -special.ndtri(policy.alpha * len(leanings)):
+    level = policy.alpha * (LOOSER_FOR_BOTH if len(leanings) > 1 else 1)
+    if not past or combined < -special.ndtri(level):
         return None
     return max(past, key=leanings.__getitem__)
 

@@ -10,6 +10,8 @@ from numpy.random import Generator
 from scipy import stats
 
 from audit.stats.arrays import Bools, Floats, Ints
+from audit.stats.clusters import Clusters
+from audit.stats.jackknife import Influence
 from benchmarks.calibration.designs import Design, draw_videos
 
 RESAMPLES = 999
@@ -55,16 +57,13 @@ def two_way_cr1(errors: Errors, rng: Generator) -> float:
 
 
 def cr3_satterthwaite(errors: Errors, rng: Generator) -> float:
-    """Leave out each owner within each side, and combine the sides as Welch does."""
+    """Leave out each person within each side, in either role, and combine as Welch does."""
     variances = []
     dfs = []
     for side in (errors.in_group, ~errors.in_group):
-        person = np.unique(errors.owner[side], return_inverse=True)[1]
-        wrong = errors.wrong[side]
-        videos = np.bincount(person)
-        without = (wrong.sum() - np.bincount(person, wrong)) / (len(wrong) - videos)
-        variances.append((len(videos) - 1) * float(np.mean((without - wrong.mean()) ** 2)))
-        dfs.append(max(len(wrong) ** 2 / float(videos @ videos) - 1, 1))
+        clusters = Clusters.of(errors.owner[side], errors.partner[side])
+        variances.append(Influence.of_mean(errors.wrong[side], clusters).variance)
+        dfs.append(max(clusters.effective_people - 1, 1))
     doubt = sum(variance**2 / df for variance, df in zip(variances, dfs, strict=True))
     return _t_test(errors.gap, sum(variances), sum(variances) ** 2 / doubt if doubt else 1)
 
