@@ -122,7 +122,8 @@ class _Family:
             return against_the_luck_of_places(view, row)
         return with_each_person_once(view, row) if row.verdict == "pass" else row
 
-    def _advised(self, gaps: Sequence[Gap], rows: Sequence[Comparison]) -> Judged:
+    def _advised(self, gaps: Sequence[Gap], rows: list[Comparison]) -> Judged:
+        """Say why each open row is open. Rows are replaced in place, since they may be many."""
         policy = self._study.policy
         reasons = Reasons(self._study, self._detector)
         shares = shares_of_alpha(gaps, has_scores=self._has_scores)
@@ -130,9 +131,8 @@ class _Family:
             shares
         )
         established = {row.topic for row in rows if row.primary and row.verdict == "fail"}
-        advised = []
         questions = []
-        for gap, row in zip(gaps, rows, strict=True):
+        for place, (gap, row) in enumerate(zip(gaps, rows, strict=True)):
             if row.verdict in ("inconclusive", "untestable") and row.reason is None:
                 row = replaced(row, reason=reasons.of(row, lacks_people=gap.lacks_people))
             share = shares.get(row.evidence, 1 / max(exploratory, 1)) / policy.retests
@@ -142,8 +142,8 @@ class _Family:
                 row = _with_people_to_settle(row, found.size_to_settle())
                 if _is_worth_planning_for(row) and row.topic not in established:
                     questions.append((row, found))
-            advised.append(row)
-        return Judged(advised, questions)
+            rows[place] = row
+        return Judged(rows, questions)
 
 
 def _is_worth_planning_for(row: Comparison) -> bool:

@@ -103,6 +103,11 @@ class Comparison(Model):
     ratio_at_same_mix: Annotated[float | None, RecordOnly()] = None
     """Set where the groups' shares of fakes explain an adverse impact."""
 
+    def model_post_init(self, context: object) -> None:
+        # Each row's own set of the fields that were given would take more memory than its values,
+        # and intersections make rows by the hundred thousand.
+        object.__setattr__(self, "__pydantic_fields_set__", _ALL_FIELDS)
+
     def level_that_it_met(self, alpha: float) -> float:
         """Give the level to which the correction held this row's own p-value."""
         return alpha * self.p_value / self.p_adjusted if self.p_value and self.p_adjusted else alpha
@@ -154,6 +159,8 @@ class Comparison(Model):
         sizes = self.videos, self.reference_videos
         return self.split, *self.question, *sizes, self.value, self.reference_value, self.estimate
 
+
+_ALL_FIELDS = set(Comparison.model_fields)
 
 COLUMNS = {
     name: field

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -48,7 +49,7 @@ class Influence:
         # A swap leaves with its face and again with its body; the couples' term takes one back.
         return float(self.person @ other.person - self.couple @ other.couple)
 
-    @property
+    @cached_property
     def variance(self) -> float:
         return max(self.covariance(self), 0.0)
 
