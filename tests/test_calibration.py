@@ -2,6 +2,7 @@
 
 import pytest
 
+from benchmarks.calibration.choices import CHOICES
 from benchmarks.calibration.worlds import TABLES
 
 pytestmark = pytest.mark.slow
@@ -21,3 +22,15 @@ def test_a_fair_detector_seldom_fails():
 def test_a_bias_is_found_in_small_and_hard_sets():
     names = "DFDC preview, 0.75 logits", "few people", "few videos each, independent effects"
     assert share("The planted bias is found", names, 30) >= 0.8
+
+
+def test_equal_errors_with_less_extreme_scores_seldom_fail():
+    assert share("A fair detector fails", ["less extreme scores"], 100) <= 0.1
+
+
+def test_equal_detectors_seldom_get_a_preference():
+    choices = CHOICES["One of equal detectors is preferred"]
+    names = "DFDC preview", "few people", "few videos each", "one gives decisions"
+    preferred = [each.count(range(50)) for each in choices if each.name in names]
+    assert len(preferred) == len(names)
+    assert sum(preferred) / (50 * len(names)) <= 0.05

@@ -95,6 +95,13 @@ class Use(Limits):
     attributes: dict[str, Limits] = Field(default_factory=dict)
 
 
+class Volume(Model):
+    """How many videos the detector meets in a month."""
+
+    real: Annotated[int, Field(ge=0)] | None = None
+    fake: Annotated[int, Field(ge=0)] | None = None
+
+
 class Policy(Limits):
     # What is measured.
     attributes: dict[str, Attribute] = Field(default_factory=dict)
@@ -131,6 +138,11 @@ class Policy(Limits):
     """A run with a larger share of videos in `error` is incomplete."""
     at_least: dict[RateName, Share] = Field(default_factory=dict)
     at_most: dict[RateName, Share] = Field(default_factory=dict)
+
+    # How it would be used.
+    common_fpr: Annotated[float, Field(gt=0, lt=1)] | None = None
+    """The false positive rate at which detectors are compared with each other."""
+    volume: Volume = Volume()
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

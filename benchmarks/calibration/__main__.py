@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import argparse
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, ProcessPoolExecutor
 from functools import partial
 
 import numpy as np
 
 from benchmarks.calibration import confounded, intervals, textbook
+from benchmarks.calibration.choices import CHOICES, Choice
 from benchmarks.calibration.designs import DESIGNS
 from benchmarks.calibration.worlds import TABLES, World
 
@@ -21,7 +22,12 @@ TEXTBOOK_DESIGNS = ("DFDC preview", "few people", "very uneven videos", "rare er
 
 
 def main() -> None:
-    parts = {"verdicts": _verdicts, "intervals": _intervals, "textbook": _textbook}
+    parts: dict[str, Callable[[Executor, int, str], Iterable[str]]] = {
+        "verdicts": partial(_shares, TABLES),
+        "choices": partial(_shares, CHOICES),
+        "intervals": _intervals,
+        "textbook": _textbook,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--part", action="append", choices=parts, help="default: all")
     parser.add_argument("--only", default="", help="the worlds or designs with this in their name")
@@ -36,8 +42,10 @@ def main() -> None:
     sys.exit(bool(misses))
 
 
-def _verdicts(pool: Executor, audits: int, only: str) -> Iterator[str]:
-    for title, worlds in TABLES.items():
+def _shares(
+    tables: Mapping[str, Sequence[World | Choice]], pool: Executor, audits: int, only: str
+) -> Iterator[str]:
+    for title, worlds in tables.items():
         _start_table(title, "Share", "Trials", "Target")
         for world in worlds:
             if only not in f"{title}: {world.name}":
@@ -85,7 +93,7 @@ def _textbook(pool: Executor, audits: int, only: str) -> list[str]:
     return []
 
 
-def _target(world: World) -> str:
+def _target(world: World | Choice) -> str:
     if world.at_least:
         return f"at least {world.at_least:.0%}"
     return f"at most {world.at_most:.0%}" if world.at_most < 1 else "none"

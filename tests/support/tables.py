@@ -56,3 +56,17 @@ def record_of(folder, table, **options):
 
 def explanations_of(folder, table, **options):
     return record_of(folder, table, **options).detectors[0].explanations
+
+
+def rivals(people=(60, 30), each=6, seed=0, **detectors):
+    """Detectors on the same videos: name=(separation in logits, how much less for B, offset)."""
+    rng = np.random.default_rng(seed)
+    videos = clustered(people=people, each=each)
+    person = pd.factorize(videos["face_id"])[0]
+    sign = np.where(videos["label"] == "fake", 1, -1)
+    tables = []
+    for name, (separation, bias, offset) in detectors.items():
+        logit = sign * (separation - bias * (videos["face_race"] == "B")) + offset
+        logit += rng.normal(0, 0.5, sum(people))[person] + rng.normal(0, 1.2, len(videos))
+        tables.append(videos.assign(detector=name, score=expit(logit)))
+    return pd.concat(tables, ignore_index=True)
