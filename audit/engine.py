@@ -17,10 +17,12 @@ from audit.inference.cautions import about_training, cautions
 from audit.inference.family import all_comparisons, primary_verdicts
 from audit.inference.fitness import fitness_of
 from audit.inference.overview import overview_of
+from audit.inference.ranking import rank_detectors
 from audit.inference.recruitment import recruitment_plan
 from audit.inputs.data import AuditData
 from audit.inputs.policy import Policy
 from audit.inputs.study import Study
+from audit.model import Model
 from audit.record.comparison import Comparison
 from audit.record.identity import audit_id
 from audit.record.provenance import Provenance
@@ -38,7 +40,7 @@ def make_record(
     provenance: Provenance,
     permutations: Sequence[PermutationRequest] = (),
 ) -> Record:
-    study = Study(data, policy, comparing=bool(data.detectors))
+    study = Study(data, policy)
     overview = overview_of(study)
     # Arrow keeps what reading and grouping have freed, and NumPy cannot use it.
     pyarrow.default_memory_pool().release_unused()
@@ -47,8 +49,10 @@ def make_record(
         _detector_record(study, name, found.rows, permutations) for name, found in judged.items()
     ]
     questions = [question for found in judged.values() for question in found.open_questions]
+    primary = [row for each in detectors for row in each.primary]
+    fitness = {each.name: each.fitness for each in detectors if each.fitness}
     return Record(
-        audit_id=audit_id(policy, [detector.comparisons for detector in detectors]),
+        audit_id=audit_id(policy, [_identifying_rows(policy, each) for each in detectors]),
         statistics_version=STATISTICS_VERSION,
         created=datetime.now(UTC).replace(microsecond=0),
         packages=package_versions(),
@@ -57,10 +61,14 @@ def make_record(
         overview=overview,
         warnings=[*cautions(study), *about_training(study, provenance)],
         detectors=detectors,
-        recruitment=recruitment_plan(
-            questions, [row for each in detectors for row in each.primary]
-        ),
+        recruitment=recruitment_plan(questions, primary),
+        ranking=rank_detectors(study, fitness, [row for row in primary if row.verdict == "fail"]),
     )
+
+
+def _identifying_rows(policy: Policy, detector: DetectorRecord) -> Sequence[Model]:
+    """Without attributes there are no comparisons, and the overall rates tell audits apart."""
+    return detector.comparisons if policy.attributes else detector.explanations.rates
 
 
 def package_versions() -> dict[str, str]:

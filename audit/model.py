@@ -13,7 +13,7 @@ class Model(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", ser_json_inf_nan="strings")
 
 
-def replaced(model: ModelT, **changes: object) -> ModelT:
+def replaced(model: ModelT, /, **changes: object) -> ModelT:
     """Copy a model with some fields changed. Unlike `model_copy`, it checks names and values."""
     stated = {name: getattr(model, name) for name in model.model_fields_set}
     return type(model).model_validate(stated | changes)

@@ -49,6 +49,9 @@ class Recipe:
     known_hashes: tuple[str, ...] = ()
     hides_failures: bool = False
     """It may answer that there is no face when it has failed."""
+    model: str = ""
+    revision: str = ""
+    """What documents call it, where its files' names do not say. Neither is part of the key."""
 
     def is_final(self, outcome: Outcome) -> bool:
         """Whether an outcome may be reused. A failure can pass, so its video is tried again."""

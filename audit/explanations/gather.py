@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from audit.explanations.drivers import drivers
 from audit.explanations.face_or_body import face_or_body
 from audit.explanations.label_doubt import label_doubt
 from audit.explanations.peer_measures import peer_measures
 from audit.explanations.permutations import PermutationRequest, permutation_tests
-from audit.explanations.rates import group_rates, overall_rates
+from audit.explanations.rates import group_rates, misses_by_attack, overall_rates
 from audit.explanations.score_spread import score_spreads
 from audit.explanations.split_shift import split_shift
 from audit.explanations.strata import stratified_gaps
@@ -37,8 +38,11 @@ def explain(
         for name, part in study.data.splits.items()
         for rate in overall_rates(study, detector, name, whole[part])
     ]
+    bands = primary_views(study, detector, study.bands)
+    rated = chain(views, bands, _views_of_other_splits(study, detector))
     return Explanations(
-        rates=rates + [rate for view in views for rate in group_rates(view)],
+        rates=rates + [rate for view in rated for rate in group_rates(view)],
+        attacks=list(misses_by_attack(study, detector)),
         spreads=[spread for view in single for spread in score_spreads(view)],
         sweeps=[] if study.data.score_kind(detector) == "decision" else list(map(sweep, single)),
         split_shift=split_shift(study, detector),
@@ -50,7 +54,7 @@ def explain(
             for row in stratified_gaps(view, strata)
         ],
         label_doubt=label_doubt(study, detector, rows),
-        drivers=[found for view in single for found in _drivers(view, rows)],
+        drivers=[found for view in single + bands for found in _drivers(view, rows)],
         peer_measures=[peer_measures(view) for view in views],
         permutation_tests=[
             test
@@ -61,10 +65,20 @@ def explain(
     )
 
 
+def _views_of_other_splits(study: Study, detector: str) -> Iterator[CategoryView]:
+    for split, rows in study.data.splits.items():
+        if split != study.data.primary_split:
+            predictions = study.predictions(detector)[rows]
+            for grouping, role in study.single_groupings():
+                yield CategoryView(study, detector, split, predictions, grouping, role)
+
+
 def _drivers(view: CategoryView, rows: Sequence[Comparison]) -> Iterator[Drivers]:
     """Find who drives each finding, and each primary gap that the convention would flag."""
+    # A finding from the scores is told by its error rate, and so are the people behind it.
+    failed = {row.topic for row in rows if row.primary and row.verdict == "fail"}
     for row in rows:
         here = row.primary and (row.attribute, row.role) == (view.grouping.name, view.role)
-        notable = row.verdict == "fail" or row.flag in ("red", "yellow")
+        notable = row.topic in failed or row.flag in ("red", "yellow")
         if here and notable and (found := drivers(view, row)):
             yield found

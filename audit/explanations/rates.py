@@ -8,25 +8,48 @@ from audit.inference.categorical import CategoryView
 from audit.inference.estimators import (
     GroupEstimate,
     estimate_overall,
+    estimator_for,
     interval_of,
 )
 from audit.inputs.measures import (
+    FNR,
     Measure,
 )
 from audit.inputs.predictions import Predictions
 from audit.inputs.study import Study
 from audit.model import replaced
-from audit.record.explanations import GroupRate
+from audit.record.explanations import AttackRate, GroupRate
+
+ATTACK = "method"
+"""The column that says how a fake was made."""
 
 
 def overall_rates(
     study: Study, detector: str, split: str, predictions: Predictions
 ) -> list[GroupRate]:
-    """Estimate each shown rate for everyone in a split."""
+    """Estimate the rates for everyone in a split, the error rates even if not asked for."""
+    errors = {str(each.rate): each for each in study.supported_measures if each.followed}
     return [
         _rate(study, split, name, estimate_overall(measure, predictions))
-        for name, measure in _shown(study, detector).items()
+        for name, measure in (errors | _shown(study, detector)).items()
     ]
+
+
+def misses_by_attack(study: Study, detector: str) -> Iterator[AttackRate]:
+    """Estimate the miss rate for each way of making fakes, in the primary split."""
+    predictions = study.primary_predictions(detector)
+    for strata in study.strata:
+        if strata.columns != (ATTACK,):
+            continue
+        codes = strata.codes["face"][predictions.rows]
+        estimator = estimator_for(FNR, predictions, codes)
+        for code, name in enumerate(strata.names):
+            found = estimator.estimate_group(codes == code, "face")
+            if len(found.rows):
+                missed = interval_of(found.estimate, study.policy, found.support)
+                yield AttackRate(
+                    attack=name, missed=missed, videos=len(found.rows), people=found.people
+                )
 
 
 def group_rates(view: CategoryView) -> Iterator[GroupRate]:

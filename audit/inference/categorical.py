@@ -11,7 +11,7 @@ from audit.inference.conventional import FOUR_FIFTHS, conventional_flag, inside
 from audit.inference.estimators import Estimator, GroupEstimate, estimator_for
 from audit.inference.gap import Gap
 from audit.inputs.data import UNKNOWN, Role
-from audit.inputs.groups import Grouping
+from audit.inputs.groups import EVERYONE_ELSE, Grouping
 from audit.inputs.measures import (
     AIR,
     AIR_STANDARDIZED,
@@ -28,7 +28,6 @@ from audit.record.comparison import Comparison
 from audit.stats.arrays import Bools
 from audit.stats.contrasts import Contrast, Ratio, Selected, TwoGroupContrast, divide
 
-EVERYONE_ELSE = "everyone else"
 NOT_CHECKED = "not checked under this policy"
 BY_ORIGINAL = "provisional: no person ids, so each original was taken for another person"
 PROVISIONAL = "provisional: no person ids, so videos were taken as independent"

@@ -39,6 +39,11 @@ def about_training(study: Study, provenance: Provenance) -> Iterator[str]:
 
 def _about_people(study: Study) -> Iterator[str]:
     data = study.data
+    if data.detectors and not study.policy.attributes:
+        yield (
+            "No attribute was named, so this audit gives overall performance and says nothing of "
+            "bias. Name one, as in --group race, or as [policy.attributes.race] in audit.toml."
+        )
     total = len(study.data.videos)
     if unclustered := int(data.unclustered.sum()):
         yield (

@@ -29,6 +29,10 @@ class Gate:
     fitness: Mapping[str, Fitness] = field(default_factory=dict)
     """By detector."""
 
+    def __repr__(self) -> str:
+        state = "open" if self.passed else "closed"
+        return f"<Gate, {state}: {len(self.blocking)} of {len(self.comparisons)} comparisons block>"
+
     @property
     def unfit(self) -> list[str]:
         """The detectors whose run is incomplete, or that do not work well enough for anyone."""
@@ -87,6 +91,11 @@ def require_scores(record: Record) -> None:
 
 def require_comparisons(gate: Gate, run_name: str) -> None:
     """Refuse a gate whose policy checks something, and that has nothing to check it on."""
+    if not gate.policy.attributes:
+        raise AuditError(
+            f"{run_name} compares no groups, so there is nothing to judge. Audit it with an "
+            "attribute, as in --group race."
+        )
     if not gate.comparisons and gate.uncompared:
         raise AuditError(
             f"{run_name} has no primary comparison, so a pass would mean nothing. Audit a set "

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from audit.inference.categorical import EVERYONE_ELSE
 from audit.inference.open_questions import more_people
+from audit.inputs.groups import EVERYONE_ELSE
 from audit.record.comparison import Comparison, Reason
 from audit.record.recruitment import ANYONE, Goal, Purchase, Recruitment
 from audit.stats.sample_size import OpenGap

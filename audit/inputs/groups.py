@@ -17,6 +17,7 @@ from audit.stats.arrays import Bools, Floats, Ints
 
 MAX_CATEGORIES = 20
 POOLED = "all smaller groups"
+EVERYONE_ELSE = "everyone else"
 AND = " & "
 
 

@@ -55,6 +55,8 @@ class Phrase:
 
     videos: str
     event: str
+    condition: str = ""
+    """What the sentence must start with to be true."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,6 +76,8 @@ class Measure:
     """It is among the default primary measures, to which the tests of scores are added."""
     phrase: Phrase | None = None
     """Every ratio needs one."""
+    meaning: str = ""
+    """What a finding means for those who are worse off, where its name does not say."""
     battery_heading: str | None = None
     """With one, it has a column in the conventional battery."""
     is_adverse_impact: bool = False
@@ -139,7 +143,7 @@ _ENTRIES = (
         definition=Definition.of_share(RATES["flagged"]),
         needs=_BOTH,
         primary=True,
-        phrase=Phrase("at the same mix of real and fake, videos of", "were flagged"),
+        phrase=Phrase("videos of", "were flagged", "at the same mix of real and fake"),
         battery_heading="At the same mix",
         is_adverse_impact=True,
     ),
@@ -230,6 +234,10 @@ _ENTRIES = (
         harm=Harm.UNPROTECTED,
         higher_is_worse=False,
         primary=True,
+        meaning=(
+            "Their fakes are caught by a narrower margin, so a higher threshold would miss them "
+            "first."
+        ),
         battery_heading="Mean score",
     ),
     Measure(
@@ -253,6 +261,7 @@ _ENTRIES = (
         needs=_BOTH,
         harm=Harm.MISJUDGED,
         higher_is_worse=False,
+        meaning="Their real and fake videos are told apart less well, whatever the threshold.",
         rate="auc",
         rate_heading="AUC",
     ),
@@ -261,6 +270,7 @@ _ENTRIES = (
         title="log loss",
         kind=Kind.LOSS,
         definition=Definition(lambda p: p.answered, _log_loss),
+        meaning="The scores of their videos are further from the truth.",
         harm=Harm.MISJUDGED,
         mixes_labels=True,
     ),
@@ -331,6 +341,7 @@ GINI = MEASURES["gini"]
 SEPARATION = MEASURES["separation_shift"]
 
 ERROR_RATE_OF: dict[Label, Measure] = {"real": FPR, "fake": FNR}
+ERROR_RATE_BEHIND: dict[Harm | None, Measure] = {Harm.ACCUSED: FPR, Harm.UNPROTECTED: FNR}
 SCORE_SHIFT_OF: dict[Label, Measure] = {
     "real": MEASURES["real_score_shift"],
     "fake": MEASURES["fake_score_shift"],

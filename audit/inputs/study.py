@@ -29,12 +29,7 @@ ThresholdSource = Literal["default", "stated", "target_fpr"]
 class Study:
     """An audit's data under its policy: the attributes, the measures and the predictions."""
 
-    def __init__(self, data: AuditData, policy: Policy, *, comparing: bool = True) -> None:
-        if comparing and not policy.attributes:
-            raise AuditError(
-                "Nothing to compare: name an attribute, as in --group race or --numeric age, "
-                "or as [attributes.race] in the policy."
-            )
+    def __init__(self, data: AuditData, policy: Policy) -> None:
         _check_names(data, policy)
         self.data = data
         self.policy = policy

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Literal
 
+from pydantic import Field
+
 from audit.inputs.data import Role
 from audit.model import Model
 from audit.record.comparison import Verdict
@@ -21,6 +23,15 @@ class GroupRate(Model):
     group: Public | None = None
     rate: Public
     figure: Interval
+    videos: int
+    people: int
+
+
+class AttackRate(Model):
+    """How often the fakes of one kind are missed."""
+
+    attack: ColumnValue
+    missed: Interval
     videos: int
     people: int
 
@@ -231,3 +242,4 @@ class Explanations(Model):
     drivers: list[Drivers]
     peer_measures: list[PeerMeasures]
     permutation_tests: list[PermutationTest]
+    attacks: list[AttackRate] = Field(default_factory=list)

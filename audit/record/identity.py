@@ -40,7 +40,7 @@ _FIRST_FIELDS: dict[type, str] = {
 }
 
 
-def audit_id(policy: Policy, comparisons: Sequence[Sequence[Comparison]]) -> str:
+def audit_id(policy: Policy, comparisons: Sequence[Sequence[BaseModel]]) -> str:
     """Name an audit by its policy and by each detector's comparisons."""
     rows = [[_identifying_fields(row) for row in of_detector] for of_detector in comparisons]
     return _hash(_identifying_fields(policy), rows)

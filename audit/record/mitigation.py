@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from enum import StrEnum
+
 import pandas as pd
 from pydantic import Field
 
@@ -14,6 +16,29 @@ from audit.record.marks import (
 )
 
 AS_AUDITED = "as audited"
+
+
+class Effect(StrEnum):
+    """What a remedy does to the gap that it is aimed at."""
+
+    HELPS = "helps"
+    MAY_HELP = "may help"
+    LEVELS_DOWN = "makes the better group worse"
+    SHIFTS = "helps one group, and makes the other worse"
+    MOVES = "opens another gap"
+    COSTS = "adds errors"
+    WIDENS = "widens a gap"
+    LITTLE = "leaves the gap"
+
+
+class Aim(Model):
+    """The finding that remedies are judged by."""
+
+    rate: Public
+    worse_off: Public
+    other: Public
+    shows: bool
+    """Whether the people who were held out have the gap too."""
 
 
 class Remedy(Model):
@@ -31,6 +56,13 @@ class Remedy(Model):
     fnr_gap: float | None = None
     """From the lowest group's rate to the highest's, among groups with enough people."""
     changes: list[Change] = Field(default_factory=list)
+    effect: Effect | None = None
+    """None without an aim, and for the detector as audited."""
+
+    def change(self, rate: str, group: str) -> Change | None:
+        """Find the change in one group's own rate."""
+        wanted = rate, group, None
+        return next((c for c in self.changes if (c.measure, c.group, c.reference) == wanted), None)
 
     @property
     def error_gap(self) -> float | None:
@@ -46,6 +78,11 @@ class Mitigation(Model):
     left_out_videos: int
     """Swaps between a person who was fitted on and one who was judged."""
     remedies: list[Remedy]
+    has_finding: bool | None = None
+    """Whether a gap in errors is established for the attribute. None in a record of 0.1.0."""
+    aim: Aim | None = None
+    recommended: Public | None = None
+    """The name of a remedy that is shown to help, if there is one."""
 
     def results(self) -> pd.DataFrame:
         """Return a row for each remedy, on the people who were held out."""
@@ -54,6 +91,8 @@ class Mitigation(Model):
                 "remedy": remedy.name,
                 **{name: getattr(remedy, name).value for name in ("accuracy", "fpr", "fnr")},
                 **remedy.model_dump(include={"fpr_gap", "fnr_gap", "needs_group", "checkpoint"}),
+                "effect": remedy.effect and remedy.effect.value,
+                "recommended": remedy.name == self.recommended,
             }
             for remedy in self.remedies
         )

@@ -54,6 +54,9 @@ class DetectorFacts(Model):
     trained_on: tuple[Public, ...] = ()
     """Data sets, by the names under which Evenface recognises them."""
     precision: Public = ""
+    model: Public = ""
+    """Its published weights, its repository on the Hub, or its architecture."""
+    revision: Public = ""
 
 
 class Footage(Model):
@@ -78,6 +81,8 @@ class Provenance(Model):
     notices_without_examples: list[Public] = Field(default_factory=list)
     dataset: Public | None = None
     """If it is a known one."""
+    sampled_from: int | None = None
+    """The videos of the whole set, if only a sample was audited."""
     footage: Footage | None = None
     detectors: dict[Public, DetectorFacts] = Field(default_factory=dict)
     conditions: dict[Public, Public] = Field(default_factory=dict)

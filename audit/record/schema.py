@@ -5,14 +5,16 @@ from __future__ import annotations
 from datetime import datetime
 from typing import Annotated, Final, Literal
 
-from audit.inputs.data import ScoreKind
+import pandas as pd
+
+from audit.inputs.data import ALL, Role, ScoreKind
 from audit.inputs.policy import Policy
 from audit.inputs.study import ThresholdSource
 from audit.model import Model
 from audit.record.changes import Change
 from audit.record.comparison import Comparison
 from audit.record.dataset import Overview
-from audit.record.explanations import Explanations
+from audit.record.explanations import Explanations, GroupRate
 from audit.record.fitness import Fitness
 from audit.record.follow_ups import FollowUps
 from audit.record.marks import (
@@ -20,9 +22,16 @@ from audit.record.marks import (
     Shown,
 )
 from audit.record.provenance import DetectorFacts, Provenance
+from audit.record.ranking import Ranking
 from audit.record.recruitment import Recruitment
 
 FORMAT: Final = 2
+
+RATE_COLUMNS = {
+    **dict.fromkeys(("detector", "split", "role", "attribute", "group", "rate"), "str"),
+    **dict.fromkeys(("value", "low", "high"), "float64"),
+    **dict.fromkeys(("videos", "people"), "int64"),
+}
 
 
 class DetectorRecord(Model):
@@ -41,6 +50,21 @@ class DetectorRecord(Model):
     @property
     def primary(self) -> list[Comparison]:
         return [row for row in self.comparisons if row.primary]
+
+    def rate(
+        self,
+        name: str,
+        split: str,
+        attribute: str | None = None,
+        group: str | None = None,
+        role: Role = "face",
+    ) -> GroupRate | None:
+        """Find one group's rate, or everyone's."""
+        wanted = name, split, attribute, group, role
+        rates = self.explanations.rates
+        return next(
+            (r for r in rates if (r.rate, r.split, r.attribute, r.group, r.role) == wanted), None
+        )
 
     @property
     def answered_everything(self) -> bool:
@@ -64,7 +88,15 @@ class Record(Model):
     """What limits the verdicts."""
     detectors: list[DetectorRecord]
     recruitment: Recruitment | None = None
+    ranking: Ranking | None = None
+    """With two or more detectors, from version 3 of the statistics."""
     follow_ups: FollowUps = FollowUps()
+
+    def __repr__(self) -> str:
+        names = ", ".join(self.detector_names)
+        return f"<Record {self.audit_id}: {names} on {self.overview.splits[ALL].videos:,} videos>"
+
+    __str__ = __repr__
 
     @property
     def comparisons(self) -> list[Comparison]:
@@ -77,6 +109,15 @@ class Record(Model):
     @property
     def detector_names(self) -> list[str]:
         return [detector.name for detector in self.detectors]
+
+    def rates(self) -> pd.DataFrame:
+        """Return the rows of `rates.csv`."""
+        rows = (
+            {"detector": detector.name, **vars(rate), **vars(rate.figure)}
+            for detector in self.detectors
+            for rate in detector.explanations.rates
+        )
+        return pd.DataFrame(rows, columns=list(RATE_COLUMNS)).astype(RATE_COLUMNS)
 
     def facts(self, detector: str) -> DetectorFacts:
         return self.provenance.detectors.get(detector, DetectorFacts())

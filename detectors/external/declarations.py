@@ -67,7 +67,10 @@ class Declaration(BaseModel):
         if self.weights:
             place["weights"] = (folder / self.weights).resolve()
             files = [*files_in(folder / self.weights), *files]
-        return Recipe(self.identity, self.factory, 1, tuple(files), settings, place)
+        revision = str(settings.get("version", ""))
+        return Recipe(
+            self.identity, self.factory, 1, tuple(files), settings, place, revision=revision
+        )
 
 
 class Named(Declaration):
@@ -135,15 +138,16 @@ class Classifier(Declaration):
     def recipes(self, name: str, folder: Path) -> dict[str, Recipe]:
         if self.weights is None:
             assert self.model is not None
-            local = self.with_weights(hub_folder(self.model))
-            return local.recipes(name, folder)
+            snapshot = hub_folder(self.model)
+            recipe = self.with_weights(snapshot).recipes(name, folder)[name]
+            return {name: replace(recipe, model=self.model, revision=snapshot.name)}
         weights = folder / self.weights
         # Exporters commonly put the weights here. Stored keys hold it, named by the model or not.
         beside = folder / f"{self.weights}.data"
         files = [beside] if beside.is_file() else []
         if self.kind == "onnx" and weights.is_file():
             files += [file for file in external_files(weights) if file != beside]
-        return {name: self._recipe(folder, files)}
+        return {name: replace(self._recipe(folder, files), model=self.model or "")}
 
 
 class PythonClass(Declaration):
@@ -205,9 +209,8 @@ class FakeFinder(Declaration):
         recipes = {}
         for model in self.models or fakefinder_api.list_models(self.url):
             recipe = self._recipe(folder, [], models=[model], timeout=None)
-            recipes[f"{name}:{model}"] = replace(recipe, hides_failures=True).placed(
-                timeout=self.timeout
-            )
+            recipe = replace(recipe, hides_failures=True, model=f"FakeFinder's {model}")
+            recipes[f"{name}:{model}"] = recipe.placed(timeout=self.timeout)
         return recipes
 
 

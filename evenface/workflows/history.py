@@ -59,6 +59,7 @@ def history(workspace: PathLike = ".", *, report: bool = True) -> pd.DataFrame:
 def _summaries(run: Run) -> list[PastRun]:
     record = run.record
     split = record.overview.primary_split
+    categories = [each.name for each in record.overview.attributes if each.kind == "category"]
     findings = DocumentContext(record).findings
     return [
         PastRun(
@@ -74,7 +75,7 @@ def _summaries(run: Run) -> list[PastRun]:
                 for rate in detector.explanations.rates
                 if (rate.split, rate.role) == (split, "face")
                 and rate.rate in RATES
-                and rate.attribute not in record.overview.intersections
+                and rate.attribute in (None, *categories)
             ],
         )
         for detector in record.detectors

@@ -164,7 +164,10 @@ def _provenance(space: Workspace, reader: DataReader, scored: Scored) -> Provena
         known = facts_of(stated.kind or name if stated else name.rpartition(":")[2])
         # A detector from outside computes as it likes.
         precision = recipe.precision if isinstance(stated, Named) and known.kind else ""
-        facts[name] = replaced(known, precision=precision)
+        facts[name] = replaced(
+            known, precision=precision, model=recipe.model, revision=recipe.revision
+        )
+    whole = len(space.whole_set.videos)
     failed = set(scored.table["video"][scored.table["status"] == Status.ERROR])
     return Provenance(
         title=space.config.title,
@@ -173,6 +176,7 @@ def _provenance(space: Workspace, reader: DataReader, scored: Scored) -> Provena
         notices=reader.notices,
         notices_without_examples=without_examples(reader.notices),
         dataset=space.video_set.dataset,
+        sampled_from=whole if whole > len(space.video_set.videos) else None,
         footage=footage_of(space.video_set, space.folder, failed),
         detectors=facts,
         conditions={name: str(condition) for name, condition in space.config.stress.items()},
