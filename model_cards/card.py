@@ -4,23 +4,26 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import yaml
 
-from audit.documents import follow_up_tables, wording
+from audit.documents import follow_up_tables, remedies, wording
 from audit.documents.advice import next_steps
 from audit.documents.findings import with_findings_from_scores
-from audit.documents.follow_up_tables import NEEDS_GROUP
 from audit.documents.markdown import Markdown, render_markdown, table
 from audit.documents.statements import DocumentContext
 from audit.documents.unsettled import about_fitness
 from audit.inputs.measures import MEASURES
 from audit.record.explanations import GroupRate
 from audit.record.schema import DetectorRecord, Record
+from audit.text import file_stems
 
 CLAIMS_HEADING = "### Claims that others made of it"
+MOST_ROWS = 100
+MOST_METRICS = 250
+"""In the header, for one split. A card with more is no longer one that people open."""
 
 QUESTIONS = {
     "developer": "Who made it",
@@ -49,7 +52,7 @@ def render_card(context: DocumentContext, detector: DetectorRecord) -> str:
     }
     stated = context.statements.models.get(detector.name, {})
     found = context.findings[detector.name]
-    rates = detector.explanations.rates
+    rates = _rates_to_show(record, detector)
     crossed = record.overview.intersections
     single = record.policy.attributes
     body = render_markdown(
@@ -67,8 +70,8 @@ def render_card(context: DocumentContext, detector: DetectorRecord) -> str:
         by_intersection=_rate_table(rate for rate in rates if rate.attribute in crossed),
         gaps=_gap_table(detector),
         follow_up_tables=follow_up_tables,
-        sheet=lambda sheet: table(sheet.headers, sheet.rows) if sheet.rows else "",
-        needs_group=NEEDS_GROUP,
+        sheet=lambda sheet: table(sheet.headers, sheet.rows, MOST_ROWS) if sheet.rows else "",
+        remedies=remedies,
         claims_heading=Markdown(CLAIMS_HEADING),
         next_steps=next_steps(record, {detector.name: found}),
     )
@@ -77,15 +80,19 @@ def render_card(context: DocumentContext, detector: DetectorRecord) -> str:
 
 
 def file_names(detectors: Iterable[str]) -> dict[str, str]:
-    """Name each detector's card: safe on every file system, and different for each detector."""
-    names: dict[str, str] = {}
-    for detector in detectors:
-        stem = re.sub(r"[^\w.+-]+", "-", detector).strip(".-")[:100] or "detector"
-        taken = {name.casefold() for name in names.values()}
-        names[detector] = (
-            f"{stem}-{len(names)}.md" if f"{stem}.md".casefold() in taken else f"{stem}.md"
-        )
-    return names
+    return {name: f"{stem}.md" for name, stem in file_stems(detectors).items()}
+
+
+def _rates_to_show(record: Record, detector: DetectorRecord) -> list[GroupRate]:
+    """Pick everyone's rates, and each category's in the split that findings come from."""
+    overview = record.overview
+    numbers = [each.name for each in overview.attributes if each.kind == "number"]
+    return [
+        rate
+        for rate in detector.explanations.rates
+        if rate.attribute is None or rate.split == overview.primary_split
+        if rate.attribute not in numbers
+    ]
 
 
 def _rate_table(rates: Iterable[GroupRate]) -> Markdown | None:
@@ -111,6 +118,7 @@ def _rate_table(rates: Iterable[GroupRate]) -> Markdown | None:
             ]
             for whose, line in lines.items()
         ),
+        MOST_ROWS,
     )
 
 
@@ -120,6 +128,13 @@ def _gap_table(detector: DetectorRecord) -> Markdown:
             return "ratio"
         return "difference" if group else "Gini"
 
+    rows = [
+        r
+        for r in with_findings_from_scores(detector.primary)
+        if not r.is_moot and not r.tests_scores
+    ]
+    if len(rows) > MOST_ROWS:
+        rows.sort(key=lambda row: row.verdict != "fail")
     return table(
         ["Comparison", "By", "Gap", "Interval", "Verdict"],
         (
@@ -130,9 +145,9 @@ def _gap_table(detector: DetectorRecord) -> Markdown:
                 wording.interval(row),
                 row.verdict,
             ]
-            for row in with_findings_from_scores(detector.primary)
-            if not row.is_moot and not row.tests_scores
+            for row in rows
         ),
+        MOST_ROWS,
     )
 
 
@@ -149,7 +164,7 @@ def _header(record: Record, detector: DetectorRecord) -> dict[str, Any]:
             "metrics": metrics,
         }
         for split in record.overview.splits
-        if (metrics := list(_metrics(detector, split, record.overview.intersections)))
+        if (metrics := list(_metrics(record, detector, split))[:MOST_METRICS])
     ]
     return header | (
         {"model-index": [{"name": detector.name, "results": results}]} if results else {}
@@ -163,14 +178,13 @@ def _hub_id(title: str) -> str:
     return "-".join(words)[:96].strip("-") or "videos"
 
 
-def _metrics(
-    detector: DetectorRecord, split: str, crossed: Container[str | None]
-) -> Iterator[dict[str, Any]]:
+def _metrics(record: Record, detector: DetectorRecord, split: str) -> Iterator[dict[str, Any]]:
     """List a split's rates for the header.
 
     Intersections are in the tables alone. An undefined rate is left out.
     """
-    for rate in detector.explanations.rates:
+    crossed = record.overview.intersections
+    for rate in _rates_to_show(record, detector):
         if rate.split == split and rate.figure.value is not None and rate.attribute not in crossed:
             whose = (
                 rate.model_dump(include={"attribute", "group", "role"}) if rate.attribute else {}

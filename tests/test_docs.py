@@ -48,8 +48,10 @@ def test_the_examples_of_auditing_and_gating_a_score_file(cli, capsys):
     exec(blocks("scores.md", "python")[0] + blocks("methods.md", "python")[1], names)
     assert set(names["findings"]["worse_off"]) == {"Black"}
     assert "brier" in capsys.readouterr().out
+    exec(blocks("report.md", "python")[0], names)
+    assert Path("rates.png").exists()
 
-    Path("run/statements.toml").write_text(blocks("report.md", "toml")[0])
+    Path("run/statements.toml").write_text(blocks("report.md", "toml")[1])
     Path("card.md").write_text("False positive rates do not differ by race.")
     Path("claims.toml").write_text(blocks("after-a-finding.md", "toml")[1])
     commands = "".join(blocks("after-a-finding.md", "sh")).splitlines()

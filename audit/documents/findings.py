@@ -16,6 +16,7 @@ from audit.inputs.policy import Policy
 from audit.model import replaced
 from audit.record.comparison import Comparison, Verdict
 from audit.record.fitness import Fitness
+from audit.record.interval import Interval
 from audit.record.schema import DetectorRecord, Record
 
 
@@ -64,6 +65,8 @@ class Findings:
 
     @classmethod
     def of(cls, rows: Sequence[Comparison], policy: Policy) -> Findings:
+        if not rows and not policy.attributes:
+            return cls(obstacle="No groups were compared")
         no_answers = (row for row in rows if row.measure == NO_ANSWER.name)
         rates = {rate for row in no_answers for rate in (row.value, row.reference_value)}
         if rates - {None} == {1}:
@@ -83,7 +86,8 @@ class Findings:
             if any(row.verdict for row in rows):
                 obstacle = "No measure that makes findings was asked for"
             return cls(exploratory=fold(elsewhere, "fail"), obstacle=obstacle)
-        others = [row for row in with_findings_from_scores(primary) if not row.tests_scores]
+        # A question that is answered by face is not also open because the body's row is.
+        others = [row for row in primary if not row.tests_scores and row.topic not in found]
         return cls(
             failed=[_with_repeats(item, rows) for item in fold(primary, "fail")],
             inconclusive=fold(others, "inconclusive"),
@@ -100,6 +104,20 @@ class Findings:
     @property
     def incomplete(self) -> bool:
         return self.fitness is not None and self.fitness.incomplete
+
+    @property
+    def may_be_chance(self) -> bool:
+        return self.fitness is not None and self.fitness.may_be_chance
+
+    @property
+    def likely(self) -> list[Folded]:
+        """The open gaps that are outside the limits, and would be clear if tested by themselves."""
+        return [item for item in self.inconclusive if is_likely(item.row)]
+
+    @property
+    def _only_chance_is_left(self) -> bool:
+        is_open = self.failed or self.inconclusive or self.untestable or self.incomplete
+        return bool(self.passed) and not is_open
 
     @property
     def is_unfit(self) -> bool:
@@ -125,6 +143,11 @@ class Findings:
             "Provisional." if self.provisional else "",
             self.on_gaps,
         ]
+        if self.may_be_chance and not self._only_chance_is_left:
+            # A finding is the stronger statement, and comes first.
+            sentences.insert(
+                len(sentences) - (not self.failed), "The detector is not shown to beat chance."
+            )
         if self.fitness and self.fitness.missed_floors:
             sentences.append("It performs below what the policy requires.")
         return " ".join(filter(None, sentences))
@@ -138,7 +161,7 @@ class Findings:
             return f"{obstacle}, so this audit makes no finding either way."
         if self.inconclusive or self.untestable or self.incomplete:
             return "No bias is established, and it is not ruled out either."
-        if self.fitness and self.fitness.may_be_chance:
+        if self.may_be_chance:
             return "The detector is not shown to beat chance, so its even errors do not clear it."
         if self.is_unfit:
             return "No gap between groups was found."
@@ -149,6 +172,16 @@ class Findings:
             names = listed([spaced(name) for name in self.poorly_labelled])
             return f"{within}, but the labels for {names} agree poorly, which can hide a gap."
         return f"{within}."
+
+
+def is_likely(row: Comparison) -> bool:
+    shown = row.as_shown
+    null = 1.0 if MEASURES[shown.measure].is_ratio else 0.0
+    if shown.estimate is None or shown.band_low is None or shown.band_high is None:
+        return False
+    is_clear = Interval(low=shown.low, high=shown.high).excludes(null)
+    is_outside = not shown.band_low <= shown.estimate <= shown.band_high
+    return row.verdict == "inconclusive" and row.worse_off is not None and is_clear and is_outside
 
 
 def _bias_found(rows: Sequence[Comparison]) -> str:
@@ -193,13 +226,17 @@ def overall_headline(findings: Mapping[str, Findings], policy: Policy) -> tuple[
     elif failing:
         text = (
             f"No bias is established across these {len(every)} detectors. Taken alone, "
-            f"{len(failing)} would fail, which can happen by chance among so many."
+            f"{len(failing)} would have a finding, which can happen by chance among so many."
         )
     elif all(found.outcome == "pass" for found in every):
         outcome = "pass"
         text = every[0].on_gaps
+    elif all(found.outcome == "untestable" for found in every):
+        text = every[0].on_gaps
     else:
         text = "No bias is established, and not every detector is cleared."
+    if guessing := sum(found.may_be_chance for found in every):
+        text += f" {guessing} {'is' if guessing == 1 else 'are'} not shown to beat chance."
     if below := sum(bool(found.fitness and found.fitness.missed_floors) for found in every):
         outcome = "fail"
         text += f" The policy's floors for overall performance are missed by {below}."

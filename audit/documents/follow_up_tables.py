@@ -3,35 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
-from audit.documents import wording
+from audit.documents import vocabulary, wording
+from audit.documents.sheet import Cell, Sheet
 from audit.documents.wording import percent
+from audit.inputs.measures import BY_RATE
 from audit.record.changes import Change, RunComparison
 from audit.record.follow_ups import ClaimCheck, PastRun
-from audit.record.mitigation import AS_AUDITED, Mitigation, Remedy
 
-NEEDS_GROUP = (
-    "Remedies by group need each person's group at the moment of decision. Treating people "
-    "differently by it may be unlawful: ask counsel first."
-)
+_HISTORY = ("accuracy", "fpr", "fnr")
 _OF_A_GAP = {"worse": "wider", "better": "narrower"}
-
-
-@dataclass(frozen=True)
-class Sheet:
-    headers: Sequence[str]
-    rows: list[list[str]]
-
-
-class Alarming(str):
-    """A cell that is bad news, and is shown as such."""
-
-    __slots__ = ()
+_UNCLEAR = {"no clear change": "could be chance", "untestable": vocabulary.VERDICTS["untestable"]}
 
 
 def _alarming_if(is_bad: bool, text: str) -> str:
-    return Alarming(text) if is_bad else text
+    return Cell(text, tone="fail") if is_bad else text
 
 
 def points(value: float | None) -> str:
@@ -52,8 +38,9 @@ def change_sheet(changes: Iterable[Change]) -> Sheet:
     def row(it: Change) -> list[str]:
         show = points if it.reference else percent
         limits = "" if it.low is None else f" ({points(it.low)} to {points(it.high)})"
-        title = wording.RATE_TITLES[it.measure]
+        title = vocabulary.heading(it.measure)
         verdict = _OF_A_GAP.get(it.verdict, it.verdict) if it.reference else it.verdict
+        verdict = "unchanged" if it.change == 0 else _UNCLEAR.get(verdict, verdict)
         return [
             title,
             whose(it),
@@ -73,7 +60,7 @@ def stress_summary(changes: Sequence[Change]) -> str:
     if not changes:
         return "There were no errors, and every video got a score, with and without it."
     rose = [
-        wording.RATE_TITLES[change.measure].lower()
+        _title(change)
         for change in changes
         if change.attribute is None and change.verdict == "worse"
     ]
@@ -91,6 +78,10 @@ def stress_summary(changes: Sequence[Change]) -> str:
     return f"{overall} {groups}"
 
 
+def _title(change: Change) -> str:
+    return vocabulary.title(BY_RATE[change.measure].name)
+
+
 def _uneven_growth(change: Change, size: float) -> str:
     faster = change.group
     slower = change.reference
@@ -98,57 +89,9 @@ def _uneven_growth(change: Change, size: float) -> str:
         faster, slower = slower, faster
     role = ", by body" if change.role == "body" else ""
     return (
-        f"{wording.RATE_TITLES[change.measure].lower()} grew by {abs(size) * 100:.1f} points more "
+        f"{_title(change)} grew by {abs(size) * 100:.1f} points more "
         f"for “{faster}” than for “{slower}”{role}"
     )
-
-
-def mitigation_summary(found: Mitigation) -> str:
-    text = (
-        f"By {wording.spaced(found.attribute)}, fitted on {wording.people(found.fitted_people)} "
-        "and "
-        f"judged on {found.judged_people:,} others "
-        f"({wording.plural(found.judged_videos, 'video')})."
-    )
-    if found.left_out_videos:
-        text += f" Swaps between the two halves were left out: {found.left_out_videos:,}."
-    return f"{text} A gap runs from the lowest group's rate to the highest's."
-
-
-def remedy_sheet(found: Mitigation, *, brief: bool = False) -> Sheet:
-    """Set each remedy's gaps against its errors. `brief` leaves out units and intervals."""
-    unit = "" if brief else ", in points"
-    rows = []
-    for number, remedy in enumerate(found.remedies):
-        gaps = [points(gap).removeprefix("+") for gap in (remedy.fpr_gap, remedy.fnr_gap)]
-        rates = {"accuracy": remedy.accuracy, "fpr": remedy.fpr, "fnr": remedy.fnr}
-        shown = [
-            percent(rate.value) if brief else wording.rate(name, rate)
-            for name, rate in rates.items()
-        ]
-        rows.append([f"{number}. {remedy.name}", *gaps, *shown, _shown(remedy)])
-    headers = ["Remedy", f"FPR gap{unit}", f"FNR gap{unit}", "Accuracy", "FPR", "FNR"]
-    return Sheet([*headers, "Established"], rows)
-
-
-def remedy_settings(remedy: Remedy) -> str:
-    if remedy.checkpoint:
-        return f"the checkpoint is {remedy.checkpoint}"
-    if remedy.mappings:
-        return "the mappings are in record.json"
-    return ", ".join(f"{group} {value:.4g}" for group, value in remedy.thresholds.items())
-
-
-def _shown(remedy: Remedy) -> str:
-    effects = {
-        (True, "better"): "a gap narrows",
-        (True, "worse"): "a gap widens",
-        (False, "better"): "some err less",
-        (False, "worse"): "some err more",
-    }
-    seen = {(change.reference is not None, change.verdict) for change in remedy.changes}
-    text = "; ".join(effect for key, effect in effects.items() if key in seen)
-    return text or ("" if remedy.name == AS_AUDITED else "no clear change")
 
 
 def comparison_summary(found: RunComparison) -> str:
@@ -166,7 +109,10 @@ def finding_sheet(found: RunComparison, detector: str) -> Sheet:
     return Sheet(
         ["Finding", "Now"],
         [
-            [wording.subject(it.row), _alarming_if(it.status in ("new", "grown"), it.status)]
+            [
+                wording.subject(it.row, plain=True),
+                _alarming_if(it.status in ("new", "grown"), it.status),
+            ]
             for it in rows
         ],
     )
@@ -188,7 +134,7 @@ def makeup_sheet(found: RunComparison) -> Sheet:
 
 
 def history_sheet(runs: Iterable[PastRun]) -> Sheet:
-    headers = ["Run", "Date", "Detector", "Videos", "People", "Accuracy", "FPR", "FNR"]
+    headers = ["Run", "Date", "Detector", "Videos", "People", *map(vocabulary.heading, _HISTORY)]
     rows = [
         [
             past.run,
@@ -196,8 +142,8 @@ def history_sheet(runs: Iterable[PastRun]) -> Sheet:
             past.detector,
             f"{past.videos:,}",
             f"{past.people:,}",
-            *(percent(past.rate(name)) for name in ("accuracy", "fpr", "fnr")),
-            _alarming_if(past.outcome == "fail", past.outcome),
+            *(percent(past.rate(name)) for name in _HISTORY),
+            _alarming_if(past.outcome == "fail", vocabulary.VERDICTS[past.outcome]),
             str(past.findings),
         ]
         for past in runs

@@ -9,6 +9,7 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from audit.documents import wording
+from audit.documents.sheet import Cell
 from audit.documents.statements import UNANSWERED, DocumentContext
 
 
@@ -26,9 +27,20 @@ def escaped(value: object) -> Markdown:
     return Markdown(re.sub(r"^(\d+)([.)] )", r"\1\\\2", text))
 
 
-def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Markdown:
-    lines = [f"| {' | '.join(map(escaped, cells))} |" for cells in (headers, *rows)]
+def table(
+    headers: Sequence[str], rows: Iterable[Sequence[object]], most: int | None = None
+) -> Markdown:
+    every = list(rows)
+    shown = every[:most]
+    lines = [f"| {' | '.join(map(_cell, cells))} |" for cells in (headers, *shown)]
+    if left_out := len(every) - len(shown):
+        more = wording.plural(left_out, "more row")
+        lines += ["", f"Left out: {more}. See rates.csv, results.csv and record.json."]
     return Markdown("\n".join([lines[0], "|" + "---|" * len(headers), *lines[1:]]))
+
+
+def _cell(value: object) -> Markdown:
+    return escaped(f"{value} ({value.small})" if isinstance(value, Cell) and value.small else value)
 
 
 def answer(text: str | None) -> Markdown:

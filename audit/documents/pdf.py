@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -57,6 +58,15 @@ def print_pdf(html: str) -> bytes | None:
     )
 
 
+def print_within(html: str, pages: int) -> bytes | None:
+    """Print a page, smaller if this machine's fonts would take it past so many sheets."""
+    for zoom in (1, 0.9, 0.75, 0.5):
+        pdf = print_pdf(html.replace("</style>", f"body {{ zoom: {zoom}; }}</style>", 1))
+        if pdf is None or len(re.findall(rb"/Type\s*/Page\b", pdf)) <= pages:
+            break
+    return pdf
+
+
 def _scratch_places() -> Iterator[Path]:
     yield Path(tempfile.gettempdir())
     # Ubuntu's Chromium is a snap, with a temporary folder that only it can see. It makes this
@@ -70,7 +80,7 @@ def _print_with(browser: str, html: str, place: Path) -> bytes:
     with tempfile.TemporaryDirectory(dir=place, ignore_cleanup_errors=True) as scratch:
         page = Path(scratch, "report.html")
         printed = Path(scratch, "report.pdf")
-        page.write_text(html.replace("<details", "<details open "), encoding="utf-8")
+        page.write_text(html, encoding="utf-8")
         command = [browser, "--headless", *_OFFLINE, f"--user-data-dir={scratch}/profile"]
         if hasattr(os, "geteuid") and os.geteuid() == 0:
             # Its sandbox refuses to run as root, as in most containers. The page has no script.

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
 from audit.documents.findings import Findings
+from audit.documents.harms import Disparity, numbered_findings
 from audit.model import Model
 from audit.record.comparison import Comparison
 from audit.record.schema import Record
@@ -74,7 +76,11 @@ class DocumentContext:
             )
         return "Draft: not signed off."
 
-    @property
+    @cached_property
+    def numbered(self) -> list[Disparity]:
+        return numbered_findings(self.record)
+
+    @cached_property
     def findings(self) -> dict[str, Findings]:
         return {d.name: Findings.in_record(self.record, d) for d in self.record.detectors}
 

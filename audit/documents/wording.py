@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
+from audit.documents import vocabulary
 from audit.inputs.measures import (
     ACCURACY,
     BY_RATE,
@@ -14,12 +15,10 @@ from audit.inputs.measures import (
 )
 from audit.record.comparison import Comparison
 from audit.record.interval import Interval
-from audit.record.recruitment import ANYONE
 from audit.stats.contrasts import divide
-from audit.stats.sample_size import MOST_PEOPLE
 
 UNDEFINED = "n/a"
-BY_SCORES = "Counts alone leave it open, but the scores behind these errors establish the gap."
+BY_SCORES = "It is the scores behind these errors that establish the gap."
 
 _ACCURACY_FIRST = sorted(BY_RATE.items(), key=lambda item: item[1] is not ACCURACY)
 RATE_TITLES = {rate: each.rate_heading for rate, each in _ACCURACY_FIRST if each.rate_heading}
@@ -69,6 +68,22 @@ def listed(names: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
+def some_of(names: Sequence[str], most: int) -> str:
+    """List names, and count those that there is no room for."""
+    if len(names) <= most:
+        return listed(names)
+    return listed([*names[:most], f"{len(names) - most} more"])
+
+
+def upper_first(text: str) -> str:
+    """Start a sentence. Unlike `capitalize`, it leaves users' names as they are."""
+    return text[:1].upper() + text[1:]
+
+
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
 def spaced(name: str) -> str:
     return name.replace("_", " ")
 
@@ -109,9 +124,10 @@ def headline(row: Comparison) -> str:
     return f"{spaced(row.attribute).capitalize()} “{row.worse_off}”: {harm} than “{other}”"
 
 
-def subject(row: Comparison) -> str:
-    """Say what is compared, without taking sides."""
-    title = MEASURES[row.as_shown.measure].title
+def subject(row: Comparison, *, plain: bool = False) -> str:
+    """Say what is compared, without taking sides. `plain` uses the report's words."""
+    measure = row.as_shown.measure
+    title = vocabulary.title(measure) if plain else MEASURES[measure].title
     if row.group is None:
         return f"{spaced(row.attribute).capitalize()} and {title}"
     return f"{spaced(row.attribute).capitalize()} “{row.group}” against “{row.reference}”, {title}"
@@ -142,9 +158,10 @@ def evidence(row: Comparison, confidence: float) -> str:
 def _judged_among_like(row: Comparison, confidence: float) -> str:
     measure = MEASURES[row.measure]
     columns = listed([spaced(name) for name in str(row.adjusted_for).split("; ")])
+    title = vocabulary.title(row.measure)
     size = f"{estimate(row)} times that" if measure.is_ratio else f"{estimate(row)} from that"
     return (
-        f"Among videos alike in {columns}, the {measure.title} of “{row.group}” is {size} of "
+        f"Among videos alike in {columns}, the {title} of “{row.group}” is {size} of "
         f"“{row.reference}” ({100 * confidence:g}% interval {interval(row)}). Over all videos, it "
         f"is {reading(row.measure, row.value)} against {reading(row.measure, row.reference_value)}."
     )
@@ -193,7 +210,8 @@ def sentence(row: Comparison, confidence: float, unit: str) -> str:
             f"{theirs_text} for the “{second}” group "
             f"(the gap's {sure} is {interval(row)}, {heads})."
         )
-    start = f"{measure.phrase.videos.capitalize()} the “{first}” group {measure.phrase.event}"
+    videos = ", ".join(filter(None, [measure.phrase.condition, measure.phrase.videos]))
+    start = f"{videos.capitalize()} the “{first}” group {measure.phrase.event}"
     if math.isinf(size):
         return (
             f"{start} in {ours_text} of cases, and those of the “{second}” group never "
@@ -216,28 +234,6 @@ def rate(name: str, figure: Interval) -> str:
     if figure.low is None:
         return value
     return f"{value} ({rate_value(name, figure.low)} to {rate_value(name, figure.high)})"
-
-
-def what_would_settle(row: Comparison) -> str:
-    """Say how many more people would settle an inconclusive comparison."""
-    if row.more_people is None:
-        return ""
-    if row.group is None:
-        return more_people({ANYONE: row.more_people})
-    lacking = {row.group: row.more_people, str(row.reference): row.more_reference_people or 0}
-    return more_people(lacking)
-
-
-def more_people(by_group: Mapping[str, float]) -> str:
-    """Say how many new people of each group are needed."""
-    if any(map(math.isinf, by_group.values())):
-        return f"over {MOST_PEOPLE:,} people a group"
-    parts = [
-        people(count) + ("" if group == ANYONE else f" of the “{group}” group")
-        for group, count in by_group.items()
-        if count
-    ]
-    return f"about {listed(parts)}" if parts else ""
 
 
 def among_like_videos(row: Comparison) -> str:

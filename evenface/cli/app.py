@@ -213,7 +213,7 @@ def audit(
     half_is_no_answer: Annotated[
         bool, Option("--half-is-no-answer", help="Take a score of exactly 0.5 as no answer.")
     ] = False,
-    report: Annotated[bool, Option(help="Write the report, model cards and datasheet.")] = True,
+    report: Annotated[bool, Option(help="Write the summary and other documents.")] = True,
 ) -> None:
     """Audit a table of scores. Needs no video, torch or config."""
     from evenface.cli.summaries import show_run
@@ -283,7 +283,7 @@ def report(
     ] = False,
     videos: Annotated[Path | None, Option(help="For --faces, outside a workspace.")] = None,
 ) -> None:
-    """Render the report, the model cards and the datasheet again from a run's record."""
+    """Render the summary, the report and the other documents again from a run's record."""
     say(str(evenface.report(run, out=out, anonymous=anonymous, faces=faces, videos=videos)))
 
 

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from audit.documents import follow_up_tables, wording
+from audit.documents import follow_up_tables, remedies, wording
 from audit.documents.findings import Findings, fold, with_findings_from_scores
+from audit.documents.sheet import Sheet
 from audit.documents.unsettled import about_fitness
 from audit.inference.gate import Gate
 from audit.model import defined
@@ -94,12 +95,13 @@ def show_history(runs: pd.DataFrame, plotted_in: Path | None) -> None:
 
 
 def show_mitigation(found: Mitigation) -> None:
-    say(wrapped(follow_up_tables.mitigation_summary(found)) + "\n")
-    _show_sheet(follow_up_tables.remedy_sheet(found, brief=True))
+    say(wrapped(remedies.mitigation_summary(found)) + "\n")
+    _show_sheet(remedies.remedy_sheet(found))
     say()
     for number, remedy in enumerate(found.remedies):
-        if settings := follow_up_tables.remedy_settings(remedy):
+        if settings := remedies.remedy_settings(remedy):
             say(f"{number}: {settings}")
+    say("\n" + wrapped(remedies.recommendation(found)))
 
 
 def show_claims(checked: ClaimCheck) -> None:
@@ -118,5 +120,5 @@ def _show_changes(changes: Sequence[Change]) -> None:
         say()
 
 
-def _show_sheet(sheet: follow_up_tables.Sheet) -> None:
+def _show_sheet(sheet: Sheet) -> None:
     say_table(sheet.headers, sheet.rows)

@@ -9,15 +9,17 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from audit.documents import unsettled, wording
+from audit.documents import choice, unsettled, wording
 from audit.documents.findings import Findings, Folded, overall_headline
+from audit.documents.summary.performance import Overall
 from audit.inputs.measures import MEASURES
 from audit.model import defined
+from audit.record.schema import DetectorRecord, Record
 from evenface.cli.terminal import say, say_table
 from evenface.readers.video_set import describe
 from evenface.workflows.plan import Plan
 from evenface.workspace.document_folder import DocumentFolder
-from evenface.workspace.layout import CONFIG, REPORT, RESULTS, SCORES
+from evenface.workspace.layout import CONFIG, RATES, REPORT, RESULTS, SCORES, SUMMARY_PDF
 from evenface.workspace.stored_run import Run
 from labeling.status import LabelStatus
 
@@ -35,27 +37,39 @@ def show_run(run: Run) -> None:
     if len(findings) > 1:
         say(wrapped(overall_headline(findings, record.policy)[1]) + "\n")
     for detector in record.detectors:
-        found = findings[detector.name]
-        say(f"{detector.name}: {found.conclusion}")
-        for text in unsettled.about_fitness(detector.fitness):
-            say(wrapped(text, "  ! "))
-        for item in found.failed[:MOST_FINDINGS]:
-            show_item(item, record.policy.confidence)
-        if len(found.failed) > MOST_FINDINGS:
-            say(f"  ... and {len(found.failed) - MOST_FINDINGS} more.")
-        say(
-            f"  Primary comparisons, on {record.overview.primary_split} videos: "
-            f"{len(found.failed)} fail, {len(found.passed)} pass, "
-            f"{len(found.inconclusive)} inconclusive, {len(found.untestable)} untestable."
-        )
-        if found.inconclusive or found.untestable:
-            say(wrapped(unsettled.why_open(found), "  "))
-        if found.exploratory:
-            gaps = wording.plural(len(found.exploratory), "gap")
-            say(f"  Exploratory: {gaps} clear only in other splits, measures or intersections.")
-    say(f"\nResults: {run.folder / RESULTS}")
-    if REPORT in DocumentFolder(run.folder, run.folder).present():
-        say(f"Report:  {run.folder / REPORT}")
+        _show_detector(record, detector, findings[detector.name])
+    if record.ranking:
+        sentences = [choice.terms(record.ranking), *choice.reasons(record, findings)]
+        say("\n" + wrapped(" ".join(filter(None, sentences))))
+        say(choice.decision(record.ranking))
+    say(f"\nResults: {run.folder / (RESULTS if record.policy.attributes else RATES)}")
+    present = DocumentFolder(run.folder, run.folder).present()
+    for name, file in (("Summary:", SUMMARY_PDF), ("Report: ", REPORT)):
+        if file in present:
+            say(f"{name} {run.folder / file}")
+
+
+def _show_detector(record: Record, detector: DetectorRecord, found: Findings) -> None:
+    say(f"{detector.name}: {found.conclusion}")
+    for text in unsettled.about_fitness(detector.fitness):
+        say(wrapped(text, "  ! "))
+    for item in found.failed[:MOST_FINDINGS]:
+        show_item(item, record.policy.confidence)
+    if len(found.failed) > MOST_FINDINGS:
+        say(f"  ... and {len(found.failed) - MOST_FINDINGS} more.")
+    if not record.policy.attributes:
+        say(wrapped(" ".join(Overall(record, detector).in_counts()), "  "))
+        return
+    say(
+        f"  Primary comparisons, on {record.overview.primary_split} videos: "
+        f"{len(found.failed)} fail, {len(found.passed)} pass, "
+        f"{len(found.inconclusive)} inconclusive, {len(found.untestable)} untestable."
+    )
+    if found.inconclusive or found.untestable:
+        say(wrapped(unsettled.why_open(found), "  "))
+    if found.exploratory:
+        gaps = wording.plural(len(found.exploratory), "gap")
+        say(f"  Exploratory: {gaps} clear only in other splits, measures or intersections.")
 
 
 def show_scores(scores: pd.DataFrame, folder: Path) -> None:

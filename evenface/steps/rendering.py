@@ -1,4 +1,4 @@
-"""A run's documents: the report, its PDF, the model cards and the datasheet."""
+"""A run's documents: the summary, the report, the workbook, the model cards and the datasheet."""
 
 from __future__ import annotations
 
@@ -6,11 +6,13 @@ import hashlib
 import logging
 import os
 from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from pathlib import Path
 
-from audit.documents.pdf import find_browsers, print_pdf
+from audit.documents.pdf import find_browsers, print_pdf, print_within
 from audit.documents.statements import DocumentContext
+from audit.documents.summary.compose import summary_of
 from audit.errors import AuditError
 from audit.model import replaced
 from audit.record.anonymous import anonymous as without_names
@@ -41,10 +43,11 @@ def context_to_save(folder: Path, record: Record) -> DocumentContext:
 
 
 def document_names(detectors: Iterable[str]) -> list[str]:
-    """List the files that `render_documents` gives on this machine."""
+    """List the files that `render_documents` gives on this machine, apart from the figures."""
     cards = [f"{layout.CARDS}/{name}" for name in file_names(detectors).values()]
-    printed = [layout.PDF] if find_browsers() else []
-    return [layout.REPORT, *printed, *cards, layout.DATASHEET, layout.CROISSANT]
+    printed = [layout.PDF, layout.SUMMARY_PDF] if find_browsers() else []
+    office = [layout.SUMMARY_DOCX, layout.WORKBOOK]
+    return [layout.REPORT, *printed, *office, *cards, layout.DATASHEET, layout.CROISSANT]
 
 
 def render_documents(context: DocumentContext) -> dict[str, Content]:
@@ -56,17 +59,47 @@ def render_documents(context: DocumentContext) -> dict[str, Content]:
 
 
 def render_report_files(context: DocumentContext) -> dict[str, Content]:
-    """Render the report and its PDF. Without a browser there is a warning, and no PDF."""
-    from audit.documents.html.page import render_report  # Loads Matplotlib.
+    """Render the report, the summary, the workbook and the figures.
 
-    html = render_report(context)
-    files: dict[str, Content] = {layout.REPORT: html}
+    Without a browser there is a warning, and no PDF.
+    """
+    # These load Matplotlib and the Office libraries, which an audit without documents is spared.
+    from audit.documents.figures.gallery import Gallery
+    from audit.documents.html.page import render_report, render_summary
+    from audit.documents.office.tables import render_workbook
+    from audit.documents.office.word import render_word
+
+    summary = summary_of(context)
+    gallery = Gallery(context.record)
+    with ThreadPoolExecutor(1) as printer:  # The browser works while the rest is made.
+        printing = {
+            layout.SUMMARY_PDF: printer.submit(print_within, render_summary(summary, gallery), 2)
+        }
+        html = render_report(context, summary, gallery)
+        printing[layout.PDF] = printer.submit(print_pdf, html)
+        files: dict[str, Content] = {
+            layout.REPORT: html,
+            layout.SUMMARY_DOCX: render_word(summary, gallery, context.record.created),
+            layout.WORKBOOK: render_workbook(context),
+            **{f"{layout.FIGURES}/{name}": content for name, content in gallery.files().items()},
+        }
+    _warn_of_missing_fonts(html)
     try:
-        if pdf := print_pdf(html):
-            files[layout.PDF] = pdf
+        files |= {name: pdf for name, job in printing.items() if (pdf := job.result())}
     except AuditError as error:
         log.warning("%s", error)
     return files
+
+
+def _warn_of_missing_fonts(text: str) -> None:
+    from audit.documents.fonts import unprintable  # Loads Matplotlib.
+
+    if lacking := unprintable(text):
+        log.warning(
+            "No installed font has the characters %s, so they are boxes in PDFs and PNG figures. "
+            "Install a font that has them, such as Noto, and run `evenface report`.",
+            " ".join(lacking[:8]),
+        )
 
 
 def render_datasheet_files(context: DocumentContext) -> dict[str, Content]:
@@ -101,7 +134,8 @@ def write_documents(
 
 def documents_are_stale(run: Run) -> bool:
     """Whether a document is missing, or the statements have changed since they were rendered."""
-    names = document_names(run.record.detector_names)
+    listed = filter(layout.is_document, OwnedFolder(run.folder).listed())
+    names = [*document_names(run.record.detector_names), *listed]
     if not all((run.folder / name).exists() for name in names):
         return True
     statements = layout.statements_path(run.folder)

@@ -70,7 +70,8 @@ def audit(
         `person`.
     groups : str, list of str or mapping
         The categorical attributes, as in `["race=White", "gender"]` or `{"race": "White"}`. The
-        default reference is the group with the most people.
+        default reference is the group with the most people. Without any attribute, the audit
+        gives overall performance, which `load_run(out).rates()` returns.
     numeric : str or list of str
         The numeric attributes, such as `age`.
     truth : path or DataFrame, optional
@@ -106,7 +107,7 @@ def audit(
     out : path, optional
         The folder to write the run to. Without it, nothing is written.
     report : bool
-        Write the report, the model cards and the datasheet too.
+        Write the documents too: the summary, the report, the model cards and the rest.
 
     Returns
     -------

@@ -26,7 +26,7 @@ def load_run(run: PathLike) -> Run:
     Returns
     -------
     Run
-        Its `folder`, its `record` and its `results()`.
+        Its `folder`, its `record`, its `results()` and `rates()`, and `plot()`.
 
     Examples
     --------

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import logging
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from audit.documents.follow_up_tables import NEEDS_GROUP
-from audit.documents.statements import DocumentContext
+from audit.documents.harms import numbered_findings
+from audit.documents.remedies import NEEDS_GROUP
+from audit.follow_up.recommendation import with_recommendation
 from audit.follow_up.remedies import Trial
 from audit.inputs.groups import Grouping
 from audit.inputs.study import Study
+from audit.record.comparison import Comparison
 from audit.record.follow_ups import FollowUps
 from audit.record.mitigation import Mitigation
 from evenface.arguments import PathLike, listed
@@ -18,7 +20,6 @@ from evenface.errors import InputError, as_input_errors
 from evenface.readers.table import column_name
 from evenface.steps.rendering import add_to_documents, require_room_for_follow_up
 from evenface.workflows.load_run import detector_in, load_run
-from evenface.workspace.stored_run import Run
 
 log = logging.getLogger("evenface")
 
@@ -58,7 +59,8 @@ def mitigate(
     Returns
     -------
     Mitigation
-        Each remedy's gaps and overall errors, on the people who were held out.
+        Each remedy's gaps and overall errors, on the people who were held out, and the name of
+        the one that is `recommended`, if any.
 
     Examples
     --------
@@ -79,23 +81,24 @@ def mitigate(
     study = opened.study()
     if audited.score_kind == "decision":
         raise InputError(f"{audited.name} gave only decisions. Remedies need its scores.")
-    trial = Trial(study, audited.name, _grouping(opened, study, audited.name, attribute))
+    findings = [g.row for g in numbered_findings(opened.record) if g.detector is audited]
+    trial = Trial(study, audited.name, _grouping(study, findings, attribute))
     remedies = list(trial.without_retraining())
     if losses:
         from evenface.steps.finetuning import finetuned  # Loads torch.
 
         remedies += finetuned(opened, trial, losses, steps, learning_rate)
-    found = trial.mitigation(remedies)
+    found = with_recommendation(trial.mitigation(remedies), findings)
     log.warning("%s", NEEDS_GROUP)
     if report:
         add_to_documents(opened, FollowUps(mitigations={audited.name: found}))
     return found
 
 
-def _grouping(run: Run, study: Study, detector: str, attribute: str | None) -> Grouping:
+def _grouping(study: Study, findings: Sequence[Comparison], attribute: str | None) -> Grouping:
     """Choose the attribute to remedy: by default, that of the largest finding."""
     groupings = {grouping.name: grouping for grouping in study.groupings}
-    failing = [item.row.attribute for item in DocumentContext(run.record).findings[detector].failed]
+    failing = [row.attribute for row in findings]
     candidates = [column_name(attribute)] if attribute else [*failing, *groupings]
     for name in candidates:
         if name in groupings:

@@ -33,9 +33,15 @@ DEMO_WEIGHTS = "tinynet.pt"
 # In a run.
 RECORD = "record.json"
 RESULTS = "results.csv"
+RATES = "rates.csv"
+RANKING = "ranking.csv"
 ROWS = "rows"
 REPORT = "report.html"
 PDF = "report.pdf"
+SUMMARY_PDF = "summary.pdf"
+SUMMARY_DOCX = "summary.docx"
+WORKBOOK = "tables.xlsx"
+FIGURES = "figures"
 DATASHEET = "datasheet.md"
 CROISSANT = "croissant.json"
 CARDS = "model-cards"
@@ -58,7 +64,8 @@ def rows_file(table: str) -> str:
 
 def is_document(name: str) -> bool:
     """Whether this name, within a folder, is one of those that a record is rendered to."""
-    return name in (REPORT, PDF, DATASHEET, CROISSANT) or name.startswith(f"{CARDS}/")
+    single = REPORT, PDF, SUMMARY_PDF, SUMMARY_DOCX, WORKBOOK, DATASHEET, CROISSANT
+    return name in single or name.startswith((f"{CARDS}/", f"{FIGURES}/"))
 
 
 def is_workspace(folder: Path) -> bool:

@@ -8,25 +8,32 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from functools import partial
+from html import escape
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from audit.inputs.data import AuditData
+from audit.inputs.data import AuditData, Role
 from audit.inputs.study import Study
 from audit.model import replaced
 from audit.record.comparison import as_table
 from audit.record.migrations import in_current_format
 from audit.record.schema import FORMAT, Record
-from evenface.errors import InputError
+from evenface.errors import InputError, as_input_errors
 from evenface.workspace import layout
 from evenface.workspace.locks import alone
 from evenface.workspace.owned import Content, OwnedFolder
 from evenface.workspace.tables import as_csv
 from evenface.workspace.versions import NewerFormat, refuse_newer
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from audit.documents.figures.gallery import PlotKind
+
 _TABLES = tuple(table.name for table in fields(AuditData))
-_FILES = (layout.RECORD, layout.RESULTS, *map(layout.rows_file, _TABLES))
+_FILES = (layout.RECORD, layout.RESULTS, layout.RATES, *map(layout.rows_file, _TABLES))
 
 
 @dataclass(frozen=True)
@@ -35,6 +42,30 @@ class Run:
 
     folder: Path
     record: Record
+
+    def __repr__(self) -> str:
+        from audit.documents.statements import DocumentContext  # Opening a run needs no document.
+
+        found = DocumentContext(self.record).findings
+        lines = [f"  {name}: {each.conclusion}" for name, each in found.items()]
+        more = [f"  and {len(lines) - 4} more detectors"] if len(lines) > 4 else []
+        return (
+            "\n".join([f"<Run {self.folder}, audit {self.record.audit_id}", *lines[:4], *more])
+            + ">"
+        )
+
+    def _repr_html_(self) -> str:
+        """Show the summary in a notebook. A frame keeps its styles from the notebook's."""
+        from audit.documents.figures.gallery import Gallery
+        from audit.documents.html.page import render_summary
+        from audit.documents.statements import DocumentContext
+        from audit.documents.summary.compose import summary_of
+        from evenface.workspace.statements_file import read_statements
+
+        statements = read_statements(layout.statements_path(self.folder))
+        context = DocumentContext(self.record, self.sha256(), statements)
+        page = escape(render_summary(summary_of(context), Gallery(self.record)))
+        return f'<iframe srcdoc="{page}" style="width:100%;height:40rem;border:0"></iframe>'
 
     @classmethod
     def save(cls, folder: Path, record: Record, data: AuditData) -> Run:
@@ -79,6 +110,52 @@ class Run:
         """Return the rows of `results.csv`."""
         return as_table(self.record.comparisons)
 
+    def rates(self) -> pd.DataFrame:
+        """Return the rows of `rates.csv`: each group's rates, and everyone's, with intervals."""
+        return self.record.rates()
+
+    def ranking(self) -> pd.DataFrame:
+        """Return the rows of `ranking.csv`."""
+        if self.record.ranking is None:
+            raise InputError(f"{self.folder} ranks no detectors. Audit two or more together.")
+        return self.record.ranking.results()
+
+    @as_input_errors()
+    def plot(
+        self,
+        kind: PlotKind = "rates",
+        *,
+        detector: str | None = None,
+        attribute: str | None = None,
+        role: Role = "face",
+        finding: int = 1,
+    ) -> Figure:
+        """Draw one of the report's figures.
+
+        Parameters
+        ----------
+        kind : {"rates", "finding", "ranking", "scores", "roc", "thresholds", "remedies"}
+            What to draw.
+        detector : str, optional
+            By default `rates` draws all of them, and the other kinds the first.
+        attribute : str, optional
+            Whose groups to draw. By default it is the first.
+        role : {"face", "body"}
+            Which person of a swap puts it in a group.
+        finding : int
+            The finding's number in the report, for the kind `finding`.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            A figure that pyplot does not know of. Save it with `savefig`.
+        """
+        from audit.documents.figures.gallery import plot  # Loads Matplotlib.
+
+        return plot(
+            self.record, kind, detector=detector, attribute=attribute, role=role, finding=finding
+        )
+
     def data(self) -> AuditData:
         """Read the rows that the run was computed from."""
         try:
@@ -107,7 +184,7 @@ def require_room_for_run(folder: OwnedFolder, documents: Iterable[str]) -> None:
     """Refuse now what `write_run` would refuse after the work."""
     if folder.path.name == layout.ANONYMOUS and layout.is_run(folder.path.parent):
         raise InputError(f"{folder.path} is for a run's anonymous documents. Choose another --out.")
-    folder.require_replaceable([*_FILES, *documents, *_all_documents(folder)])
+    folder.require_replaceable([*_FILES, *documents, *_outdated_by_a_new_run(folder)])
 
 
 def write_run(
@@ -120,16 +197,23 @@ def write_run(
         for name in _TABLES
     }
     files[layout.RESULTS] = as_csv(run.results(), is_read_back=False)
+    files[layout.RATES] = as_csv(run.rates(), is_read_back=False)
+    if record.ranking:
+        files[layout.RANKING] = as_csv(record.ranking.results(), is_read_back=False)
     files[layout.RECORD] = record_bytes(record)
-    require_room_for_run(folder, documents)
+    require_room_for_run(folder, [*files, *documents])
     with alone(folder.path, "writing"):
-        folder.write({**files, **documents}, remove=_all_documents(folder))
+        folder.write({**files, **documents}, remove=_outdated_by_a_new_run(folder))
     return run
 
 
-def _all_documents(folder: OwnedFolder) -> list[str]:
+def _outdated_by_a_new_run(folder: OwnedFolder) -> list[str]:
     prefix = f"{layout.ANONYMOUS}/"
-    return [name for name in folder.listed() if layout.is_document(name.removeprefix(prefix))]
+    return [
+        name
+        for name in folder.listed()
+        if name == layout.RANKING or layout.is_document(name.removeprefix(prefix))
+    ]
 
 
 def _reopened(run: Run) -> Run:

@@ -1,5 +1,7 @@
 """Users' text stays text, in every file and message."""
 
+import io
+import zipfile
 from xml.etree.ElementTree import fromstring
 
 import pandas as pd
@@ -43,7 +45,13 @@ def test_control_characters_reach_no_file(tmp_path):
     table = table.assign(video=table["video"] + ESCAPE, detector=f"d{ESCAPE}\x9b")
     evenface.audit(table, groups="race=A", out=tmp_path)
     files = {name: data for name, data in visible(tmp_path).items() if "rows/" not in name}
-    assert [name for name, data in files.items() if b"\x1b" in data] == []
+    texts = {name: data for name, data in files.items() if not name.endswith((".png", "x"))}
+    for name in ("summary.docx", "tables.xlsx"):
+        with zipfile.ZipFile(io.BytesIO(files[name])) as archive:
+            texts[name] = b"".join(
+                archive.read(n) for n in archive.namelist() if n.endswith(".xml")
+            )
+    assert [name for name, data in texts.items() if b"\x1b" in data] == []
     assert all("B␛[2J" in files[name].decode() for name in ("report.html", "results.csv"))
 
 

@@ -7,41 +7,65 @@ from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from audit.documents import follow_up_tables, unsettled, wording
-from audit.documents.advice import next_steps
-from audit.documents.findings import overall_headline
-from audit.documents.follow_up_tables import NEEDS_GROUP
-from audit.documents.html import charts, tables
-from audit.documents.statements import UNANSWERED, DocumentContext, finding_key
-from audit.inputs.data import distinct_roles
-from audit.inputs.measures import (
-    BY_RATE,
-    MEASURES,
+from audit.documents import (
+    choice,
+    extent,
+    follow_up_tables,
+    remedies,
+    unsettled,
+    vocabulary,
+    wording,
 )
+from audit.documents.advice import next_steps
+from audit.documents.extent import Extent
+from audit.documents.figures import canvas, plots
+from audit.documents.figures.gallery import Gallery, data_url
+from audit.documents.html import audit_tables, cells, evidence, explanations
+from audit.documents.sheet import Cell, Sheet
+from audit.documents.statements import UNANSWERED, DocumentContext, finding_key
+from audit.documents.summary.blocks import Steps, Summary
 from audit.record.follow_ups import PastRun
 from audit.text import visible
 
 
-def render_report(context: DocumentContext) -> str:
+def render_report(context: DocumentContext, summary: Summary, gallery: Gallery) -> str:
     record = context.record
-    findings = context.findings
     return _render(
         "report.html",
         title=record.provenance.title,
         context=context,
+        summary=summary,
+        gallery=gallery,
+        linked=True,
         record=record,
         policy=record.policy,
         overview=record.overview,
-        findings=findings,
-        next_steps=list(next_steps(record, findings)),
-        finding_key=finding_key,
-        unanswered=UNANSWERED,
-        needs_group=NEEDS_GROUP,
+        shown=Extent.of(context),
+        audit_cells=cells.Cells(context),
+        next_steps=list(next_steps(record, context.findings)),
+    )
+
+
+def render_summary(summary: Summary, gallery: Gallery) -> str:
+    """Render the summary as a page of its own, which names findings and links to nothing."""
+    return _render(
+        "alone.html", title=summary.title, summary=summary, gallery=gallery, linked=False
     )
 
 
 def render_history(title: str, history: Sequence[PastRun]) -> str:
     return _render("history.html", title=f"{title}: all runs", history=history)
+
+
+def _over_time(runs: Sequence[PastRun]) -> dict[str, str]:
+    """Draw each attribute's error rates over the runs, as data URLs."""
+    groups: dict[str, dict[str, None]] = {}
+    for rate in (rate for run in runs for rate in run.rates):
+        if rate.attribute and rate.group:
+            groups.setdefault(rate.attribute, {})[rate.group] = None
+    with canvas.styled():
+        figures = {name: plots.over_time(runs, name, list(each)) for name, each in groups.items()}
+    return {name: data_url(canvas.saved(figure, "svg")) for name, figure in figures.items()}
 
 
 def _render(template: str, **values: object) -> str:
@@ -58,16 +82,22 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.tests["alarming"] = lambda cell: isinstance(cell, follow_up_tables.Alarming)
+    environment.filters["cell"] = lambda text: text if isinstance(text, Cell) else Cell(text)
+    environment.tests["sheet"] = lambda block: isinstance(block, Sheet)
+    environment.tests["steps"] = lambda block: isinstance(block, Steps)
     environment.globals.update(
         say=wording,
-        charts=charts,
-        tables=tables,
+        vocabulary=vocabulary,
         unsettled=unsettled,
-        overall_headline=overall_headline,
+        choice=choice,
+        remedies=remedies,
         follow_up_tables=follow_up_tables,
-        measures=MEASURES,
-        by_rate=BY_RATE,
-        distinct_roles=distinct_roles,
+        audit_tables=audit_tables,
+        evidence_tables=evidence,
+        explanations=explanations,
+        extent=extent,
+        over_time=_over_time,
+        finding_key=finding_key,
+        unanswered=UNANSWERED,
     )
     return environment

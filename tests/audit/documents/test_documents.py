@@ -106,10 +106,10 @@ def test_anonymous_documents_name_no_file_and_no_person(run, tmp_path):
     assert all(name in documents(run)[0] for name in ("secret-v", "who-p", "secret-scores"))
     evenface.report(run, anonymous=True, out=tmp_path / "public")
     for path in filter(lambda path: path.is_file(), (tmp_path / "public").rglob("*")):
-        assert not re.search("secret-|who-p", path.read_text())
+        assert not re.search("secret-|who-p", path.read_text("latin-1"))
 
 
-def test_the_pdf_holds_what_the_page_folds_away(run, monkeypatch):
+def test_the_pdf_has_the_summary_and_the_videos_behind_each_finding(run, monkeypatch):
     monkeypatch.delenv("EVENFACE_BROWSER")
     if not find_browsers():
         pytest.skip("no browser is on the PATH")
@@ -117,6 +117,9 @@ def test_the_pdf_holds_what_the_page_folds_away(run, monkeypatch):
     pages = [page.extract_text() for page in PdfReader(run / "report.pdf").pages]
     assert "Bias found" in pages[0]
     assert "secret-v" in "".join(pages)
+    summary = PdfReader(run / "summary.pdf").pages
+    assert len(summary) <= 2
+    assert "Bias found" in summary[0].extract_text()
 
 
 def test_without_a_browser_the_rest_is_written_and_no_stale_pdf_stays(run, monkeypatch, cli):
@@ -173,7 +176,7 @@ def test_faces_appear_only_on_request_and_purge_takes_them_out(tmp_path):
         (TABLE, {"measures": "accuracy_ratio"}, "No measure that makes findings was asked for"),
         (TABLE, {"policy": {"level": "all allowed"}}, "The policy checks nothing"),
         (TABLE.assign(score=np.nan), {}, "The detector gave no score, so"),
-        (TABLE.drop(columns="face_id"), {}, "from 32 and 40 clips"),
+        (TABLE.drop(columns="face_id"), {}, '<td data-label="Clips" class="">32</td>'),
     ],
 )
 def test_the_first_screen_gives_the_true_reason_and_the_true_unit(tmp_path, table, options, said):

@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 import evenface
-from audit.documents import wording
+from audit.documents import vocabulary, wording
 from audit.documents.findings import fold
+from audit.documents.harms import numbered_findings
 from audit.inputs.measures import MEASURES
 from tests.support.tables import clustered
 
@@ -42,11 +43,17 @@ def test_a_failing_row_is_put_into_words_everywhere(run, measure, cli):
     assert finding.row.harm in wording.headline(finding.row)
 
     report = html.unescape((run.folder / "report.html").read_text())
-    for heading in filter(None, (measure.battery_heading, measure.rate_heading)):
-        assert f'<th scope="col">{heading}</th>' in report
-    assert f"<td>{measure.title}</td>" in report
+    for heading in (
+        measure.battery_heading,
+        measure.rate_heading and vocabulary.heading(measure.rate),
+    ):
+        assert not heading or f'<th scope="col">{heading}</th>' in report
+    assert f">{vocabulary.title(measure.name)}" in report
     # A shift in scores is told by its errors, and only once where those fail too.
+    (gap,) = [g for g in numbered_findings(run.record) if g.item.row.finding == finding.row.finding]
+    assert wording.UNDEFINED not in gap.in_counts + gap.against_the_limit
+    assert gap.in_counts in report
+    assert not gap.has_picture or run.plot("finding", finding=gap.number).axes
     sentence = sentence.removesuffix(f" {wording.BY_SCORES}")
-    assert sentence in report
     assert sentence in (run.folder / "model-cards/detector.md").read_text()
     assert re.search(rf"(?m)^FAIL detector \w+ {told_as.name}$", cli("check", run.folder)[1])

@@ -44,6 +44,13 @@ def test_a_full_report_works_offline_at_phone_width_and_keeps_users_text_as_text
         "document.images.length && [...document.images].every(i => i.naturalWidth)"
     )
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    cut_off = (
+        "[...document.querySelectorAll('td, .verdict')]"
+        ".filter(e => e.getBoundingClientRect().right > 390)"
+    )
+    assert page.evaluate(f"{cut_off}.length") == 0
+    links = "[...document.links].filter(a => !document.querySelector(a.hash))"
+    assert page.evaluate(f"{links}.map(a => a.hash)") == []
     for section in ("Train against test", "Face or body", "Among like videos", "other thresholds"):
         assert section in page.inner_text("main")
 
@@ -51,9 +58,11 @@ def test_a_full_report_works_offline_at_phone_width_and_keeps_users_text_as_text
 def test_the_report_shows_the_figures_of_the_results(opened):
     page = opened(counted(A=(10, 100, 0, 0), B=(40, 100, 0, 0)))
     assert page.inner_text(".outcome h2") == "Provisional. Bias found: 1 gap past the limit."
-    assert "4.00 times as often as those of the “A” group (40.0% against 10.0%;" in page.inner_text(
-        ".findings"
+    assert (
+        "40 were wrongly flagged as fake; of people in the “A” group, 10. That is 4.00 times"
+        in page.inner_text(".findings")
     )
+    assert "40 of 100" in page.inner_text("#finding-1")
 
 
 @pytest.mark.parametrize(
@@ -74,11 +83,16 @@ def test_the_report_is_rendered_from_the_record_alone(tmp_path):
     )
 
 
-def test_with_several_detectors_the_summary_comes_first_and_the_detail_is_folded(browser, tmp_path):
+def test_with_several_detectors_each_finding_leads_to_its_card_and_back(browser, tmp_path):
     tables = [clustered(shift=shift).assign(detector=f"d{shift}") for shift in (0, 3)]
     evenface.audit(pd.concat(tables), groups="race=A", out=tmp_path)
     page = browser.new_page()
     page.goto((tmp_path / "report.html").as_uri())
     assert page.inner_text(".outcome h2") == "Bias found in 1 of 2 detectors."
     assert "side by side" in page.inner_text("main")
-    assert not page.locator(".battery:visible").count()
+    assert page.inner_text(".outcome .choice") == "Prefer d0."
+    page.click("#summary >> text=Finding 1")
+    assert all(part in page.inner_text(".card:target") for part in ("(d3)", "Videos to look at"))
+    assert page.locator(".card:target img").count() == 1
+    page.click(".card:target >> text=Back to the summary")
+    assert "Who is harmed?" in page.inner_text(":target")

@@ -2,6 +2,7 @@
 
 import html
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -49,8 +50,8 @@ def test_scores_establish_what_errors_alone_do_not_and_it_is_told_in_errors(few_
     assert set(found["worse_off"]) == {"B"}
     assert found["measure"].str.endswith("_shift").all()
     assert set(found["harm"]) <= {"wrongly accused", "less protected"}
-    assert "times as often as those of the “A” group" in report
-    assert "the scores behind these errors establish the gap." in report
+    assert re.search(r"Of 100 [\w ]+ of people in the “B” group, \d+ were", report)
+    assert "by the scores" in report
     assert not evenface.check(tmp_path).passed
 
 
@@ -137,7 +138,7 @@ def test_what_rests_on_originals_is_provisional_and_not_called_people(tmp_path):
     results, report = report_of(tmp_path, table.drop(columns="body_id"), groups="race=A")
     assert results["provisional"].all()
     assert "Provisional. Bias found" in report
-    assert "from 12 and 20 clips" in report
+    assert '<td data-label="Clips" class="">12</td>' in report
 
 
 def test_a_gap_is_past_the_limit_only_if_its_interval_is(tmp_path):
@@ -259,7 +260,7 @@ def test_one_plan_for_the_audit_names_the_groups_and_what_100_people_buy(tmp_pat
     assert purchase.people == {"B": 61, "A": 39}
     assert 0.5 < purchase.narrowing < 0.7
     assert all(goal.to_settle["B"] > goal.to_settle.get("A", 0) - 100 for goal in plan.goals)
-    assert "For race, 100 more people (61 “B” and 39 “A”)" in report
+    assert "For race, 100 more people (61 people in the “B” group and 39 people in" in report
 
 
 def real_videos(chances, each=20, **of_people):
@@ -321,7 +322,7 @@ def test_a_finding_among_like_videos_is_told_by_the_figure_that_was_judged(tmp_p
     row = one(results, "fpr_ratio")
     assert (row.verdict, row.worse_off) == ("fail", "B")
     assert (
-        f"the false positive rate of “B” is {row.adjusted_estimate:.2f} times that of “A”" in report
+        f"the rate of wrong flags of “B” is {row.adjusted_estimate:.2f} times that of “A”" in report
     )
 
 

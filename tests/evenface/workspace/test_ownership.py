@@ -124,7 +124,13 @@ def test_documents_never_lie_beside_another_audits_record(here, cli):
     put(here / "first/anonymous/letter.txt")
     cli(*AUDIT, "--out", "first", "--threshold", "0.6", "--no-report")
     left = {name for name in visible(here / "first") if not name.startswith("rows/")}
-    assert left == {"record.json", "results.csv", "statements.toml", "anonymous/letter.txt"}
+    assert left == {
+        "record.json",
+        "results.csv",
+        "rates.csv",
+        "statements.toml",
+        "anonymous/letter.txt",
+    }
 
 
 def test_a_stray_audit_does_not_open_a_workspaces_gate(here, cli):

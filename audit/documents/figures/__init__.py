@@ -1,0 +1,1 @@
+"""The figures of a report, as Matplotlib figures and as files."""

@@ -1,0 +1,108 @@
+"""What all figures share: their style, their layout and how they are saved."""
+
+from __future__ import annotations
+
+import io
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Literal
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.typing import LineStyleType
+
+from audit.documents import wording
+from audit.documents.fonts import fallback_families
+
+INK = "#1f2933"
+MARK = "#b8c4d0"
+CALM = "#7b8b9a"
+FINDING = "#7b2d8e"
+COLOURS = ("#0072b2", "#d55e00", "#009e73", INK, "#cc79a7", "#8c6d00", "#56b4e9")
+MARKERS = "osD^v"
+LONGEST_LABEL = 26
+INCHES_A_LETTER = 0.072
+_DASHES: tuple[LineStyleType, ...] = ("-", (0, (4, 2)), (0, (1, 1.5)), (0, (5, 1.5, 1, 1.5)))
+
+
+class Chart(Figure):
+    """A figure that a notebook shows without pyplot."""
+
+    def _repr_png_(self) -> bytes:
+        return saved(self, "png")
+
+
+@contextmanager
+def styled(users_text: str = "") -> Iterator[None]:
+    """Draw in the documents' style. Users' labels stay text: no mathtext between dollar signs."""
+    with matplotlib.rc_context(
+        {
+            "text.parse_math": False,
+            "font.size": 9,
+            "font.family": ["DejaVu Sans", *fallback_families(users_text), "sans-serif"],
+            "axes.titlesize": 9,
+            "axes.titley": 1.0,
+            "axes.spines.top": False,
+            "axes.spines.right": False,
+        }
+    ):
+        yield
+
+
+def panels(
+    count: int,
+    width: float,
+    height: float,
+    *,
+    left: float = 0.6,
+    right: float = 0.2,
+    title: str = "",
+) -> list[Axes]:
+    """Make axes side by side, in inches. Fixed margins are much quicker than a layout engine."""
+    figure = Chart(figsize=(width, height))
+    between = 0.35
+    each = (width - left - right - between * (count - 1)) / count
+    top = 0.55 if title else 0.3
+    if title:
+        figure.text(0.05 / width, 1 - 0.06 / height, label(title, 90), va="top", weight="bold")
+    lefts = (left + place * (each + between) for place in range(count))
+    box = 0.48 / height, each / width, 1 - (0.48 + top) / height
+    return [figure.add_axes((start / width, *box)) for start in lefts]
+
+
+def figure_of(axes: Axes) -> Figure:
+    figure = axes.get_figure()
+    assert isinstance(figure, Figure)
+    return figure
+
+
+def label(text: str, most: int = LONGEST_LABEL) -> str:
+    return wording.shortened("".join(c if c.isprintable() else " " for c in text), most)
+
+
+def margin_for(labels: Sequence[str]) -> float:
+    longest = max((len(line) for text in labels for line in text.split("\n")), default=0)
+    return 0.25 + INCHES_A_LETTER * longest
+
+
+def stroke(number: int) -> tuple[str, LineStyleType]:
+    """Choose a line's colour and its dashes, so that colour is not all that tells it apart."""
+    return COLOURS[number % len(COLOURS)], _DASHES[number % len(_DASHES)]
+
+
+def saved(figure: Figure, kind: Literal["svg", "png"]) -> bytes:
+    """Save a figure so that the same one always gives the same bytes. Text in an SVG stays text."""
+    content = io.BytesIO()
+    with (
+        matplotlib.rc_context({"svg.hashsalt": "evenface", "svg.fonttype": "none"}),
+        warnings.catch_warnings(),
+    ):
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # `fonts` gives one plain warning.
+        warnings.filterwarnings("ignore", "Matplotlib currently does not support")
+        if kind == "svg":
+            figure.savefig(content, format=kind, metadata={"Date": None, "Creator": None})
+        else:
+            figure.savefig(content, format=kind, dpi=200, metadata={"Software": None})
+    return content.getvalue()

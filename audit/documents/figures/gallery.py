@@ -1,0 +1,170 @@
+"""A record's figures by kind, and the set of them that its documents share."""
+
+from __future__ import annotations
+
+import base64
+from collections.abc import Mapping, Sequence
+from typing import Literal, TypeVar, get_args
+
+from matplotlib.figure import Figure
+
+from audit.documents import vocabulary, wording
+from audit.documents.figures import canvas, plots
+from audit.documents.harms import numbered_findings
+from audit.errors import AuditError
+from audit.inputs.data import Role
+from audit.record.explanations import GroupRate
+from audit.record.schema import DetectorRecord, Record
+from audit.text import file_stems
+
+PlotKind = Literal["rates", "finding", "ranking", "scores", "roc", "thresholds", "remedies"]
+KeyT = TypeVar("KeyT")
+ItemT = TypeVar("ItemT")
+
+_KEPT: tuple[PlotKind, ...] = ("finding", "ranking", "rates", "scores", "remedies")
+"""The kinds that are saved as files when a document shows them."""
+
+
+def plot(
+    record: Record,
+    kind: PlotKind = "rates",
+    *,
+    detector: str | None = None,
+    attribute: str | None = None,
+    role: Role = "face",
+    finding: int = 1,
+) -> Figure:
+    """Draw one figure. `Run.plot` describes the arguments."""
+    _chosen("kind of plot", {name: name for name in get_args(PlotKind)}, kind)
+    _chosen("role", {name: name for name in record.overview.roles}, role)
+    audited = _chosen("detector", {each.name: each for each in record.detectors}, detector)
+    with canvas.styled(users_text(record)):
+        if kind == "finding":
+            pictured = {gap.number: gap for gap in numbered_findings(record) if gap.has_picture}
+            return plots.finding(_chosen("finding with a picture", pictured, finding))
+        if kind == "ranking":
+            if record.ranking is None or record.ranking.common_fpr is None:
+                raise AuditError("A ranking takes two or more detectors, on real and fake videos.")
+            return plots.ranking(record.ranking)
+        if kind == "remedies":
+            tried = record.follow_ups.mitigations
+            return plots.remedies(_chosen("detector with remedies", tried, detector))
+        if kind == "rates":
+            return _rates(record, [audited] if detector else record.detectors, attribute, role)
+        return _of_scores(record, kind, audited, attribute, role)
+
+
+def users_text(record: Record) -> str:
+    """Join the names that a figure may show."""
+    attributes = record.overview.attributes
+    groups = {count.group for each in attributes for count in each.counts}
+    return "".join([*record.detector_names, *(each.name for each in attributes), *groups])
+
+
+class Gallery:
+    """Draws each figure once, however many documents show it."""
+
+    def __init__(self, record: Record) -> None:
+        self._record = record
+        self._kept: dict[str, Figure] = {}
+        self._saved: dict[tuple[str, str], bytes] = {}
+
+    def show(
+        self,
+        kind: PlotKind,
+        detector: str | None = None,
+        attribute: str | None = None,
+        role: Role = "face",
+    ) -> str:
+        """Give a figure as a data URL."""
+        figure = plot(self._record, kind, detector=detector, attribute=attribute, role=role)
+        if kind not in _KEPT:
+            return data_url(canvas.saved(figure, "svg"))
+        whose = detector if len(self._record.detectors) > 1 else None
+        name = "-".join(filter(None, [kind, whose, attribute, role if role != "face" else None]))
+        self._kept[name] = figure
+        return self.url(name)
+
+    def url(self, name: str) -> str:
+        return data_url(self.file(name, "svg"))
+
+    def file(self, name: str, kind: Literal["svg", "png"]) -> bytes:
+        """Save a figure that has been shown, or a finding's, which is named by its anchor."""
+        if name not in self._kept:
+            number = int(name.removeprefix("finding-"))
+            self._kept[name] = plot(self._record, "finding", finding=number)
+        if (name, kind) not in self._saved:
+            self._saved[name, kind] = canvas.saved(self._kept[name], kind)
+        return self._saved[name, kind]
+
+    def files(self) -> dict[str, bytes]:
+        """Save the figures that have been shown so far, by their files' names."""
+        kinds: tuple[Literal["svg", "png"], ...] = ("svg", "png")
+        stems = file_stems(self._kept)
+        return {f"{stems[name]}.{kind}": self.file(name, kind) for name in stems for kind in kinds}
+
+
+def data_url(svg: bytes) -> str:
+    return "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
+
+
+def _chosen(what: str, choices: Mapping[KeyT, ItemT], wanted: object) -> ItemT:
+    """Pick one by its name, or else the first."""
+    for name, item in choices.items():
+        if wanted in (None, name):
+            return item
+    there_are = ", ".join(map(str, choices)) or "none"
+    raise AuditError(
+        f"There is no {what}{'' if wanted is None else f' {wanted!r}'}. This run has: {there_are}."
+    )
+
+
+def _rates(
+    record: Record, detectors: Sequence[DetectorRecord], attribute: str | None, role: Role
+) -> Figure:
+    names = {each.name: each.name for each in record.overview.attributes}
+    if names or attribute:
+        attribute = _chosen("attribute", names, attribute)
+    split = record.overview.primary_split
+
+    def pane(rate: str) -> dict[str, list[GroupRate]]:
+        wanted = (rate, split, None, "face"), (rate, split, attribute, role)
+        return {
+            each.name: [
+                r
+                for r in each.explanations.rates
+                if (r.rate, r.split, r.attribute, r.role) in wanted
+            ]
+            for each in detectors
+        }
+
+    panes = {vocabulary.heading(rate): pane(rate) for rate in ("fpr", "fnr", "no_answer")}
+    if all(each.answered_everything for each in detectors):
+        del panes[vocabulary.heading("no_answer")]
+    panes = {heading: found for heading, found in panes.items() if any(found.values())} or panes
+    return plots.rates(_title(record, detectors, attribute, role), panes)
+
+
+def _of_scores(
+    record: Record, kind: PlotKind, detector: DetectorRecord, attribute: str | None, role: Role
+) -> Figure:
+    why = detector.explanations
+    sweeps = {sweep.attribute: sweep for sweep in why.sweeps if sweep.role == role}
+    sweep = _chosen("category with scores", sweeps, attribute)
+    spreads = [s for s in why.spreads if (s.attribute, s.role) == (sweep.attribute, role)]
+    title = _title(record, [detector], sweep.attribute, role)
+    if kind == "thresholds":
+        return plots.thresholds(title, sweep, detector.threshold)
+    return (
+        plots.roc(title, spreads)
+        if kind == "roc"
+        else plots.scores(title, spreads, detector.threshold)
+    )
+
+
+def _title(
+    record: Record, detectors: Sequence[DetectorRecord], attribute: str | None, role: Role
+) -> str:
+    whose = detectors[0].name if len(detectors) == 1 else "Each detector"
+    by = f", by {wording.spaced(attribute)}" if attribute else ""
+    return whose + by + (f" of the {role}" if attribute and len(record.overview.roles) > 1 else "")

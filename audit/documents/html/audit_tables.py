@@ -1,0 +1,100 @@
+"""The report's tables that are about the whole audit, and not about one detector."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from audit.documents import unsettled, wording
+from audit.documents.harms import Disparity, likely_gaps
+from audit.documents.sheet import Cell, Sheet
+from audit.record.dataset import AttributeOverview, Overview
+from audit.record.schema import Record
+
+
+def likely(record: Record) -> Sheet:
+    rows = [
+        [
+            _titled(gap),
+            " ".join(filter(None, [gap.in_counts, gap.against_the_limit])),
+            unsettled.BECAUSE[gap.row.reason] if gap.row.reason else "",
+        ]
+        for gap in likely_gaps(record)
+    ]
+    return Sheet(["Likely", "What was seen", "It is no finding, because"], rows)
+
+
+def in_brief(findings: Sequence[Disparity]) -> Sheet:
+    rows: list[list[str]] = [
+        [f"Finding {gap.number}", _titled(gap), gap.in_counts] for gap in findings
+    ]
+    return Sheet(["Finding", "Harm", "What was seen"], rows)
+
+
+def makeup(overview: Overview, attributes: Sequence[AttributeOverview]) -> Sheet:
+    """Count who is in the split that findings come from, by face."""
+    rows = [
+        [
+            Cell(wording.spaced(each.name), f"{each.labelled} labels" if each.labelled else ""),
+            "; ".join(
+                f"{count.group} {count.people:,}"
+                for count in each.counts
+                if (count.split, count.role) == (overview.primary_split, "face")
+            ),
+        ]
+        for each in attributes
+    ]
+    return Sheet(["Attribute", "People" if overview.unit == "person" else "Originals"], rows)
+
+
+def agreement(overview: Overview) -> Sheet:
+    rows = []
+    for attribute in overview.attributes:
+        if it := attribute.agreement:
+            alpha = Cell(wording.number(it.alpha), "ordinal" if it.ordinal else "nominal")
+            counts = (
+                it.people,
+                it.annotators,
+                it.votes,
+                it.abstentions,
+                it.disputed,
+                it.tied,
+                it.edited,
+            )
+            rows.append([wording.spaced(attribute.name), alpha, *(f"{n:,}" for n in counts)])
+    headers = ["Attribute", "Alpha", "People", "Annotators", "Votes", "Cannot tell"]
+    return Sheet([*headers, "Disputed people", "Ties", "Edited by another"], rows)
+
+
+def inputs(record: Record) -> Sheet:
+    rows = [
+        [file.role, file.name, Cell(file.sha256, tone="hash")] for file in record.provenance.inputs
+    ]
+    return Sheet(["Input", "File", "SHA-256"], rows)
+
+
+def limits(record: Record) -> list[str]:
+    """State the limits, once for all the attributes that share them."""
+    alike: dict[str, list[str]] = {}
+    for attribute in record.overview.attributes:
+        tolerance = record.policy.tolerance(attribute.name)
+        text = f"ratios from {tolerance.band[0]} to {tolerance.band[1]}"
+        if attribute.kind == "number":
+            text += f" between bands, and a trend (Gini) up to {tolerance.gini}."
+        else:
+            text += f", and score gaps up to {wording.percent(tolerance.score_gap)}."
+        if tolerance.negligible_gap is not None:
+            text += (
+                " Rates that are shown to differ by less than "
+                f"{wording.percent(tolerance.negligible_gap)} count as equal."
+            )
+        text = text if tolerance.checked else "not checked."
+        alike.setdefault(text, []).append(wording.spaced(attribute.name))
+    return [
+        f"{wording.upper_first(wording.listed(names))}: {text}" for text, names in alike.items()
+    ]
+
+
+def _titled(gap: Disparity) -> Cell:
+    whose = gap.detector.name if len(gap.record.detectors) > 1 else ""
+    by = f"by {gap.row.role}" if gap.counted_by else ""
+    return Cell(gap.title, ", ".join(filter(None, [whose, by])))

@@ -1,0 +1,241 @@
+"""One detector's rates, verdicts and conventional battery, laid out for the report."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Container, Iterable, Iterator
+from dataclasses import dataclass
+
+from audit.documents import vocabulary, wording
+from audit.documents.battery import HEADINGS, Battery
+from audit.documents.harms import Disparity
+from audit.documents.html import cells
+from audit.documents.html.cells import Cells
+from audit.documents.sheet import Cell, Sheet, figure
+from audit.inputs.data import UNKNOWN, Role, distinct_roles
+from audit.inputs.groups import intersection_name
+from audit.inputs.measures import BY_RATE, FNR, FPR, MEASURES, NO_ANSWER
+from audit.record.comparison import Comparison
+from audit.record.explanations import GroupRate
+from audit.record.schema import DetectorRecord, Record
+
+REACH = 32
+"""A forest plot shows ratios from 1 / REACH to REACH."""
+_MARKS = {"red": " ■", "yellow": " ▲"}
+
+
+def place(ratio: float) -> float:
+    """Say how far across a forest plot a ratio lies, in percent."""
+    return round(50 + 50 * math.log(min(max(ratio, 1 / REACH), REACH), REACH), 2)
+
+
+@dataclass(frozen=True)
+class ForestLine:
+    name: str
+    row: Comparison
+    verdict: Cell
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    detector: DetectorRecord
+    cells: Cells
+
+    @property
+    def _record(self) -> Record:
+        return self.cells.context.record
+
+    def overall(self) -> Sheet:
+        rates = [rate for rate in self.detector.explanations.rates if rate.attribute is None]
+        return self._rate_sheet("Videos", {rate.split: rate for rate in rates}, rates, "split")
+
+    def by_group(self, attribute: str) -> Sheet:
+        """Give each group's rates by face, and its misses by body too."""
+        wanted = attribute, self._record.overview.primary_split
+        rates = [
+            rate
+            for rate in self.detector.explanations.rates
+            if (rate.attribute, rate.split) == wanted
+            if rate.role == "face" or rate.rate == FNR.rate
+        ]
+        return self._rate_sheet("Group", {str(rate.group): rate for rate in rates}, rates, "group")
+
+    def forest(self, attribute: str) -> dict[str, list[ForestLine]]:
+        """List an attribute's tested ratios under their measures. Equal roles share a line."""
+        same: dict[object, list[Comparison]] = {}
+        for row in self.detector.primary:
+            is_tested = row.low is not None and not row.is_moot
+            if row.attribute == attribute and MEASURES[row.measure].is_ratio and is_tested:
+                same.setdefault(row.evidence, []).append(row)
+        order = sorted(MEASURES, key=lambda name: not MEASURES[name].followed)
+        lines: dict[str, list[ForestLine]] = {}
+        for rows in sorted(same.values(), key=lambda r: (order.index(r[0].measure), r[0].group)):
+            row = rows[0]
+            name = f"{row.group}{self.cells.by(row.role) if len(rows) == 1 else ''}"
+            line = ForestLine(name, row.as_shown, self.cells.verdict(row))
+            lines.setdefault(wording.upper_first(vocabulary.title(row.measure)), []).append(line)
+        return lines
+
+    def other_gaps(self, attribute: str) -> Sheet:
+        """Lay out the tested primary comparisons that are no ratios."""
+        return self.comparisons(
+            row
+            for row in self.detector.primary
+            if row.attribute == attribute and row.low is not None
+            if not MEASURES[row.measure].is_ratio and not row.tests_scores
+        )
+
+    def untested(self, attribute: str) -> str:
+        found = self.cells.context.findings[self.detector.name]
+        rows = [item.row for item in found.untestable if item.row.attribute == attribute]
+        why = [wording.upper_first(note) for note in dict.fromkeys(row.note for row in rows)]
+        if not rows:
+            return ""
+        return f"Not tested: {wording.plural(len(rows), 'comparison')}. {'. '.join(why[:4])}."
+
+    def comparisons(self, rows: Iterable[Comparison], *, with_tests: bool = False) -> Sheet:
+        def line(row: Comparison) -> list[str]:
+            sides = [wording.reading(row.measure, v) for v in (row.value, row.reference_value)]
+            tests = [wording.p_value(p) for p in (row.p_adjusted, row.p_per_video)]
+            return [
+                self.cells.who(row.attribute, row.group, row.role),
+                vocabulary.title(row.measure) + (" (Gini)" if row.group is None else ""),
+                " against ".join(sides) if row.group else "",
+                cells.gap(row.as_shown if row.judged_among_like else row),
+                *(tests if with_tests else []),
+                self.cells.verdict(row),
+            ]
+
+        tests = ["Corrected p", "Per-video p"] if with_tests else []
+        headers = ["Who", "Measure", "Group against reference", "Gap", *tests, "Verdict"]
+        return Sheet(headers, [line(row) for row in rows])
+
+    def battery(self, split: str, attributes: Container[str]) -> Sheet:
+        battery = Battery.of(self.detector.comparisons, split, attributes)
+        rows = []
+        for line in battery.lines:
+            first = next(iter(line.values()))
+            who = Cell(f"{first.group}{self.cells.by(first.role)}", f"against {first.reference}")
+            rows.append([who, *(self._flagged(line.get(name)) for name in battery.measures)])
+        return Sheet(["Group", *(HEADINGS[name] for name in battery.measures)], rows)
+
+    def explained_by_the_mix(self, split: str, attributes: Container[str]) -> list[str]:
+        return [
+            f"{self.cells.who(row.attribute, row.group, row.role)} ({row.ratio_at_same_mix:.2f})"
+            for row in self.detector.comparisons
+            if row.split == split and row.attribute in attributes
+            if row.ratio_at_same_mix is not None
+        ]
+
+    def attacks(self) -> Sheet:
+        rows = [
+            [each.attack, f"{each.videos:,}", f"{each.people:,}", figure(each.missed)]
+            for each in self.detector.explanations.attacks
+        ]
+        return Sheet(["Kind of attack", "Fakes", self.cells.unit, vocabulary.heading("fnr")], rows)
+
+    def statuses(self) -> str:
+        counts = self.detector.statuses.items()
+        names = [
+            f"{n:,} {'scored' if name == 'ok' else wording.spaced(name)}" for name, n in counts
+        ]
+        return f"In the whole set: {', '.join(names)}."
+
+    def unanswered(self) -> Sheet:
+        rows = []
+        for spread in self.detector.explanations.spreads:
+            if lost := sum(spread.unanswered.values()):
+                total = lost + sum(spread.real.counts) + sum(spread.fake.counts)
+                why = (f"{n:,} {wording.spaced(name)}" for name, n in spread.unanswered.items())
+                who = self.cells.who(spread.attribute, spread.group, spread.role)
+                rows.append([who, f"{lost:,} of {total:,}", ", ".join(why)])
+        return Sheet(["Who", vocabulary.heading("no_answer"), "Why"], rows)
+
+    def heat_maps(self) -> Iterator[tuple[str, Sheet]]:
+        """Lay out each error rate of each intersection as a grid, under a heading."""
+        overview = self._record.overview
+        intersections = overview.intersections
+        groups: dict[str, dict[str, None]] = {}
+        crossed: dict[tuple[str, Role, str], dict[str, GroupRate]] = {}
+        for rate in self.detector.explanations.rates:
+            if rate.attribute and rate.group and rate.group != UNKNOWN:
+                groups.setdefault(rate.attribute, {})[rate.group] = None
+                measure = BY_RATE[rate.rate]
+                is_distinct = rate.role in distinct_roles(overview.roles, measure.needs)
+                if rate.attribute in intersections and measure in (FPR, FNR) and is_distinct:
+                    key = rate.attribute, rate.role, rate.rate
+                    crossed.setdefault(key, {})[rate.group] = rate
+        for (attribute, role, name), found in crossed.items():
+            rows, columns = (list(groups.get(part, ())) for part in intersections[attribute])
+            grid = [
+                [row, *(self._heat(found.get(intersection_name(row, c)), found) for c in columns)]
+                for row in rows
+            ]
+            heading = vocabulary.heading(name) + (self.cells.by(role) if name == FNR.rate else "")
+            yield heading, Sheet([wording.spaced(attribute), *columns], grid)
+
+    def _heat(self, rate: GroupRate | None, every: dict[str, GroupRate]) -> Cell:
+        if rate is None or not rate.people:
+            return Cell("", "nobody")
+        tested = [r.figure.value or 0 for r in every.values() if r.figure.low is not None]
+        is_shaded = rate.figure.low is not None and max(tested) > 0
+        shade = round(4 * (rate.figure.value or 0) / max(tested)) if is_shaded else 0
+        shown = figure(rate.figure)
+        units = wording.units(rate.people, self._record.overview.unit)
+        return Cell(shown, "; ".join(filter(None, [shown.small, units])), tone=f"heat-{shade}")
+
+    def _flagged(self, row: Comparison | None) -> str:
+        if row is None:
+            return ""
+        text = wording.estimate(row)
+        small = ""
+        if row.percent_gap is not None:
+            text = wording.percent(row.percent_gap / 100)
+            small = f"p {wording.p_value(row.p_per_video)}"
+        text += _MARKS.get(row.flag or "", "")
+        if found := self.cells.finding_of(row):
+            small = "; ".join(filter(None, [f"finding {found.number}", small]))
+            return Cell(text, small, tone="found", link=found.anchor)
+        return Cell(text, small, tone=row.flag or "")
+
+    def _rate_sheet(
+        self, first: str, names: Iterable[str], rates: list[GroupRate], key: str
+    ) -> Sheet:
+        order = [FPR.rate, FNR.rate, NO_ANSWER.rate, *BY_RATE]
+        columns = sorted(
+            {(r.rate, r.role) for r in rates}, key=lambda c: (order.index(c[0]), c[1] != "face")
+        )
+        if self.detector.answered_everything:
+            columns = [column for column in columns if column[0] != NO_ANSWER.rate]
+        by_body = any(role == "body" for _, role in columns)
+        headers = [
+            vocabulary.heading(name) + (f", by {role}" if by_body and name == FNR.rate else "")
+            for name, role in columns
+        ]
+        rows = []
+        for name in names:
+            own = {(r.rate, r.role): r for r in rates if getattr(r, key) == name}
+            people = max(rate.people for rate in own.values())
+            rows.append([name, f"{people:,}", *(cells.rate(own.get(column)) for column in columns)])
+        return Sheet([first, self.cells.unit, *headers], rows)
+
+
+def counts_sheet(gap: Disparity, unit: str) -> Sheet:
+    """Give the counts behind a finding."""
+    measure = gap.measure
+
+    def show(value: float | None) -> str:
+        return wording.reading(measure.name, value)
+
+    rows = [
+        [
+            side.group,
+            f"{side.people:,}",
+            f"{side.videos:,}" if side.events is None else f"{side.events:,} of {side.videos:,}",
+            figure(side.figure, show),
+        ]
+        for side in gap.sides
+    ]
+    return Sheet(
+        ["Group", unit, "Videos", wording.upper_first(vocabulary.title(measure.name))], rows
+    )

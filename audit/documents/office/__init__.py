@@ -1,0 +1,1 @@
+"""The documents that people edit and paste from: Word and Excel."""

@@ -1,0 +1,204 @@
+"""What `tables.xlsx` holds: tables to paste, and the figures that only a specialist needs."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterable, Iterator, Mapping
+
+import pandas as pd
+
+from audit.documents import unsettled
+from audit.documents.battery import HEADINGS, Battery
+from audit.documents.harms import Disparity, likely_gaps
+from audit.documents.office.excel import Table, Value, workbook
+from audit.documents.statements import DocumentContext
+from audit.documents.summary.scope import model_of, threshold_of
+from audit.inputs.measures import MEASURES
+from audit.record.comparison import Comparison, as_table
+from audit.record.schema import Record
+
+
+def render_workbook(context: DocumentContext) -> bytes:
+    record = context.record
+    rates = record.rates()
+    goals = unsettled.goal_sheet(record)
+    sheets = {
+        "About": [_about(context)],
+        "Findings": [_findings(context.numbered, likely_gaps(record))],
+        "IQT tables": list(_batteries(record)),
+        "Misses by attack": [_attacks(record)],
+        "Rates": [_of_frame(rates[~rates["attribute"].isin(record.overview.intersections)])],
+        "Ranking": [_of_frame(record.ranking.results())] if record.ranking else [],
+        "Comparisons": [_of_frame(as_table(record.primary))],
+        "Recruitment": [Table(goals.headers, goals.rows)],
+        "People": [_people(record)],
+        "Specialist indices": list(_indices(record)),
+    }
+    return workbook(sheets, record.created)
+
+
+def _about(context: DocumentContext) -> Table:
+    record = context.record
+    rows = [
+        ("Notice", context.statements.banner),
+        ("Title", record.provenance.title),
+        ("About", record.provenance.about),
+        ("Standing", context.standing),
+        ("Audit ID", record.audit_id),
+        ("Date", f"{record.created:%Y-%m-%d}"),
+        *(
+            (
+                each.name,
+                f"{context.findings[each.name].conclusion} {model_of(context, each)}. It flags "
+                f"{threshold_of(record, each)}.",
+            )
+            for each in record.detectors
+        ),
+        ("Figures", "Rates are fractions. An empty cell is undefined, and is never 0."),
+        (
+            "Left out",
+            "Comparisons that were not fixed in advance are in results.csv, and the rates of "
+            "intersections in rates.csv.",
+        ),
+    ]
+    return Table(["What", "Content"], [row for row in rows if row[1]])
+
+
+def _findings(found: Iterable[Disparity], likely: Iterable[Disparity]) -> Table:
+    rows = [
+        [
+            f"Finding {gap.number}" if gap.number else "Likely, and not established",
+            gap.detector.name,
+            gap.title,
+            gap.row.role,
+            gap.in_counts,
+            gap.row.measure,
+            *(gap.row.estimate, gap.row.low, gap.row.high),
+        ]
+        for gap in (*found, *likely)
+    ]
+    headers = ["Standing", "Detector", "Harm", "By", "What was seen", "Measure"]
+    return Table([*headers, "Group against reference", "Low", "High"], rows)
+
+
+def _batteries(record: Record) -> Iterator[Table]:
+    categories = [each.name for each in record.overview.attributes if each.kind == "category"]
+    splits = sorted(record.overview.splits, key=lambda name: name != record.overview.primary_split)
+    for split in splits:
+        for detector in record.detectors:
+            battery = Battery.of(detector.comparisons, split, categories)
+            found = {row.topic for row in detector.primary if row.verdict == "fail"}
+            headers = ["Attribute", "Group", "Against", "By", "People"]
+            for name in battery.measures:
+                headers += [HEADINGS[name], "t-test p"][: 1 + MEASURES[name].is_mean]
+            yield Table(
+                [*headers, "Findings"],
+                [_battery_line(line, battery.measures, found) for line in battery.lines],
+                title=f"{detector.name}, on {split} videos",
+                note=(
+                    "Each cell is the group’s rate over the reference’s. The colours follow the "
+                    "four-fifths convention, however few people a figure rests on, and are no "
+                    "findings."
+                ),
+            )
+
+
+def _battery_line(
+    line: dict[str, Comparison], measures: list[str], found: Container[object]
+) -> list[object]:
+    first = next(iter(line.values()))
+    people = max(row.people for row in line.values())
+    cells: list[object] = [first.attribute, first.group, first.reference, first.role, people]
+    for name in measures:
+        row = line.get(name)
+        if not MEASURES[name].is_mean:
+            cells.append(row and Value(row.estimate, "0.00", row.flag))
+        elif row and row.percent_gap is not None:
+            cells += [Value(row.percent_gap / 100, "0.0%", row.flag), row.p_per_video]
+        else:
+            cells += [None, None]
+    failed = [HEADINGS[name] for name, row in line.items() if row.primary and row.topic in found]
+    return [*cells, ", ".join(failed)]
+
+
+def _people(record: Record) -> Table:
+    rows = [
+        [attribute.name, it.split, it.role, it.group, it.people, it.real, it.fake]
+        for attribute in record.overview.attributes
+        for it in attribute.counts
+    ]
+    return Table(["Attribute", "Split", "By", "Group", "People", "Real", "Fake"], rows)
+
+
+def _indices(record: Record) -> Iterator[Table]:
+    policy = record.policy
+    peers = [
+        ({"detector": detector.name, "attribute": it.attribute, "role": it.role}, it)
+        for detector in record.detectors
+        for it in detector.explanations.peer_measures
+    ]
+    single = [(whose, it) for whose, it in peers if it.attribute in policy.attributes]
+    yield _of_rows(
+        (whose | it.benchmark_gaps for whose, it in peers),
+        "Gaps as in AI-Face-FairnessBench",
+        "All indices here describe these videos only, and have no intervals.",
+    )
+    yield _of_rows(
+        (whose | vars(index) for whose, it in peers for index in it.inequality),
+        f"LiFT’s inequality indices (entropy alpha = {policy.entropy_alpha:g}, Atkinson "
+        f"epsilon = {policy.atkinson_epsilon:g})",
+    )
+    distances = [
+        ({"of": "who is flagged, from who was scored", **whose}, it.flagged_against_scored)
+        for whose, it in single
+    ] + [
+        (
+            {
+                "of": f"the set’s people, from a {each.population} population",
+                "attribute": each.name,
+            },
+            each.distance,
+        )
+        for each in record.overview.attributes
+    ]
+    yield _of_rows(
+        (whose | it.model_dump(exclude={"skews"}) for whose, it in distances if it), "Distances"
+    )
+    yield _of_rows(
+        (
+            whose | {"group": group, "skew": skew}
+            for whose, it in distances
+            if it
+            for group, skew in it.skews.items()
+        ),
+        "Skews",
+    )
+    yield _of_rows(
+        (whose | vars(pair) for whose, it in single for pair in it.pair_gaps),
+        "Demographic parity and equalized odds, for each pair of groups",
+    )
+
+
+def _attacks(record: Record) -> Table:
+    rows = [
+        [
+            detector.name,
+            it.attack,
+            it.videos,
+            it.people,
+            it.missed.value,
+            it.missed.low,
+            it.missed.high,
+        ]
+        for detector in record.detectors
+        for it in detector.explanations.attacks
+    ]
+    return Table(["Detector", "Kind of attack", "Fakes", "People", "Missed", "Low", "High"], rows)
+
+
+def _of_rows(rows: Iterable[Mapping[str, object]], title: str = "", note: str = "") -> Table:
+    return _of_frame(pd.DataFrame(list(rows)), title, note)
+
+
+def _of_frame(frame: pd.DataFrame, title: str = "", note: str = "") -> Table:
+    rows = frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
+    return Table(list(map(str, frame.columns)), rows, title, note)

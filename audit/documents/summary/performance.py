@@ -1,0 +1,131 @@
+"""Does the detector work at all?"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from audit.documents import wording
+from audit.documents.advice import BARELY_WORKS
+from audit.documents.frequencies import in_100, roughly
+from audit.documents.sheet import Cell, Sheet
+from audit.documents.summary.blocks import Answer, Block, Paragraph, Room, joined
+from audit.documents.unsettled import about_floors
+from audit.record.interval import Interval
+from audit.record.schema import DetectorRecord, Record
+
+MOST = 0.5
+
+
+def performance(record: Record, room: Room) -> Answer:
+    overall = [Overall(record, detector) for detector in record.detectors]
+    if len(overall) == 1:
+        (only,) = overall
+        text = joined(*only.in_counts(), only.against_chance(), only.a_month(), *only.floors())
+        return Answer("Does the detector work at all?", [Paragraph(text, f"{only.verdict()}.")])
+    headers = ["Detector", "Does it work?", "Fakes missed", "Real videos wrongly flagged"]
+    sheet = Sheet([*headers, "No answer", "AUC"], [each.as_row() for each in overall])
+    note = "Each is at its own threshold here. The AUC is 0.5 for a coin flip, and 1 at best."
+    blocks: list[Block] = [sheet.at_most(room.detectors), Paragraph(note)]
+    notes = [(each.name, joined(each.a_month(), *each.floors())) for each in overall]
+    notes = [(name, text) for name, text in notes if text]
+    blocks += [Paragraph(text, f"{name}.") for name, text in notes[: room.detectors]]
+    return Answer("Do the detectors work at all?", blocks)
+
+
+class Overall:
+    """One detector's performance for everyone, in words."""
+
+    def __init__(self, record: Record, detector: DetectorRecord) -> None:
+        self._record = record
+        self._detector = detector
+        self.name = detector.name
+        self._missed, self._flagged, self._unanswered = (
+            self._figure(rate).value for rate in ("fnr", "fpr", "no_answer")
+        )
+        self._auc = (detector.fitness and detector.fitness.auc) or self._figure("auc")
+
+    def verdict(self) -> str:
+        auc = self._auc
+        if "ok" not in self._detector.statuses:
+            return "No: it gave no answer"
+        if auc.value is None:
+            return "Cannot tell without both real and fake videos"
+        if auc.high is not None and auc.high < 0.5:
+            return "No: it does worse than chance"
+        if auc.low is None or auc.low <= 0.5:
+            is_tight = auc.high is not None and auc.high < BARELY_WORKS
+            return f"{'No' if is_tight else 'Cannot tell'}: it is not shown to beat chance"
+        if self._detector.fitness and self._detector.fitness.missed_floors:
+            return "Not as well as the policy requires"
+        return self._how_well(auc.value)
+
+    def in_counts(self) -> Iterator[str]:
+        errors = []
+        if self._missed is not None:
+            errors.append(f"missed {in_100(self._missed)} fakes")
+        if self._flagged is not None:
+            errors.append(f"wrongly flagged {in_100(self._flagged)} real videos")
+        if errors:
+            yield f"It {wording.listed(errors)}."
+        if self._unanswered and errors:
+            rule = self._record.policy.no_answer
+            fate = (
+                "are left out of those counts" if rule == "exclude" else f"count as judged {rule}"
+            )
+            yield f"It gave no answer for {in_100(self._unanswered)} videos, which {fate}."
+
+    def against_chance(self) -> str:
+        if self._auc.value is None:
+            return ""
+        interval = f", interval {self._limits}" if self._limits else ""
+        return (
+            f"It scores a fake above a real video in {self._auc.value:.0%} of pairs (AUC "
+            f"{wording.number(self._auc.value)}{interval}), where a coin flip would in 50%."
+        )
+
+    def a_month(self) -> str:
+        volume = self._record.policy.volume
+        excluded = self._record.policy.no_answer == "exclude"
+        answered = 1 - (self._unanswered or 0) if excluded else 1
+        errors = [
+            f"about {roughly(stated * answered * rate)} of {stated:,} {kind}"
+            for stated, rate, kind in (
+                (volume.fake, self._missed, "fakes would be missed"),
+                (volume.real, self._flagged, "real videos would be wrongly flagged"),
+            )
+            if stated and rate is not None
+        ]
+        return f"In a month, {wording.listed(errors)}." if errors else ""
+
+    def floors(self) -> list[str]:
+        return list(about_floors(self._detector.fitness)) if self._detector.fitness else []
+
+    def as_row(self) -> list[str]:
+        rates = self._missed, self._flagged, self._unanswered
+        counts = [wording.UNDEFINED if rate is None else in_100(rate) for rate in rates]
+        return [
+            self.name,
+            self.verdict(),
+            *counts,
+            Cell(wording.number(self._auc.value), self._limits),
+        ]
+
+    def _how_well(self, auc: float) -> str:
+        if auc < BARELY_WORKS:
+            return "Barely: it does a little better than chance"
+        if (self._missed or 0) > MOST:
+            return "Better than chance, but it misses most fakes"
+        if (self._flagged or 0) > MOST:
+            return "Better than chance, but it flags most real videos"
+        if (self._unanswered or 0) > MOST:
+            return "Better than chance, but most videos got no answer"
+        return "Yes, it does better than chance"
+
+    @property
+    def _limits(self) -> str:
+        auc = self._auc
+        return "" if auc.low is None else f"{wording.number(auc.low)} to {wording.number(auc.high)}"
+
+    def _figure(self, name: str) -> Interval:
+        rate = self._detector.rate(name, self._record.overview.primary_split)
+        return rate.figure if rate else Interval()
