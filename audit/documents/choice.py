@@ -21,6 +21,18 @@ _OBSTACLES = {
     Grounds.FEW_PEOPLE: "There are too few people to compare them on.",
     Grounds.CHANCE: "Even the first is not shown to beat chance.",
 }
+_ENDINGS = {
+    **dict.fromkeys((Grounds.FEWER_MISSES, Grounds.TRADE_OFF), ", which is a clear difference."),
+    **dict.fromkeys(
+        (Grounds.TOO_CLOSE, Grounds.WORST_GROUP), ", and no difference is established."
+    ),
+    Grounds.NO_ANSWERS: ", but that lead could come from leaving hard real videos unanswered.",
+    Grounds.CROSSING: (
+        ", but the order is reversed at the rate that one of them has as audited. State the rate "
+        "that will be used, as common_fpr in the policy."
+    ),
+    Grounds.FIXED_RATES: ", but the one that misses fewer wrongly flags more.",
+}
 
 
 def decision(ranking: Ranking) -> str:
@@ -29,19 +41,30 @@ def decision(ranking: Ranking) -> str:
     return f"Prefer {ranking.preferred}{', provisionally' if ranking.provisional else ''}."
 
 
-def terms(ranking: Ranking) -> str:
+def terms(record: Record) -> str:
     """Say how the detectors were made comparable."""
-    if ranking.common_fpr is None:
+    ranking = record.ranking
+    if ranking is None or ranking.common_fpr is None:
         return ""
-    rates = {round(each.fpr or 0, 6) for each in ranking.standings}
-    start = f"They are compared on the same {wording.plural(ranking.videos, 'video')}"
-    setting = f"each set to wrongly flag {in_100(ranking.common_fpr)} real videos"
-    if len(rates) > 1:
-        setting = "with each pair brought to one rate of wrong flags as far as it can be"
-    return (
-        f"{start}, {setting} (the same false positive rate). A fake without an answer counts as "
-        "missed."
+    fixed = [each.name for each in record.detectors if each.score_kind == "decision"]
+    setting = (
+        f", each set to wrongly flag {in_100(ranking.common_fpr)} real videos (the same false "
+        "positive rate)."
     )
+    if len(fixed) == len(record.detectors):
+        setting = ". They give only decisions, so they cannot be set to one false positive rate."
+    elif fixed:
+        setting = (
+            f" and at the same false positive rate. Against {wording.some_of(fixed, 3)}, which "
+            "cannot be set, the rate is that detector’s own."
+        )
+    silence = "A fake without an answer counts as missed."
+    if record.policy.no_answer == "fake":
+        silence = "A video without an answer counts as flagged."
+    if all(each.answered_everything for each in record.detectors):
+        silence = ""
+    videos = wording.plural(ranking.videos, "video")
+    return f"They are compared on the same {videos}{setting} {silence}".strip()
 
 
 def reasons(record: Record, findings: Mapping[str, Findings]) -> Iterator[str]:
@@ -51,15 +74,18 @@ def reasons(record: Record, findings: Mapping[str, Findings]) -> Iterator[str]:
         yield _OBSTACLES[ranking.grounds]
         return
     first, *others = ranking.standings
-    yield _overall(ranking, first, others)
+    rival = ranking.standing(ranking.rival or others[0].detector)
+    yield _overall(ranking, first, rival)
     if ranking.fairer:
         yield from _less_fair(record, ranking, first, ranking.standing(ranking.fairer))
-    elif first.worst_group and (lead := others[0].lead):
-        yield _on_the_worst_served(first, lead.worst_group)
+    elif rival.lead and rival.lead.worst_group.value is not None:
+        yield _on_the_worst_served(first, rival.lead.worst_group)
     behind = [each.detector for each in others if each.is_behind]
     if behind and len(others) > 1 and not ranking.preferred:
         yield f"Clearly behind: {wording.some_of(behind, 4)}."
     yield from _on_answers(first, others)
+    if ranking.preferred and first.threshold is not None and _was_moved(first):
+        yield f"These figures take a threshold of {first.threshold:.3g} for “{first.detector}”."
     spared = [each.detector for each in others if not findings[each.detector].failed]
     if ranking.preferred and findings[first.detector].failed and spared and not ranking.fairer:
         yield (
@@ -119,19 +145,24 @@ def found_gap_sheet(record: Record, ranking: Ranking) -> Sheet:
     return Sheet(["At the common rate", *(each.detector for each in ranking.standings)], rows)
 
 
-def _overall(ranking: Ranking, first: Standing, others: list[Standing]) -> str:
-    rival = others[0]
-    ours, theirs = first.missed.value or 0, rival.missed.value or 0
-    scale = Frequencies.to_show(ours, theirs)
+def _overall(ranking: Ranking, first: Standing, rival: Standing) -> str:
+    lead = rival.lead
+    assert lead is not None
+    scale = Frequencies.to_show(lead.first_missed, lead.missed)
+    start = "Of"
+    if lead.fpr != ranking.common_fpr and first.fpr == ranking.common_fpr:
+        start = f"With {in_100(lead.fpr)} wrongly flagged, of"
     counts = (
-        f"Of {scale.whole} fakes, “{first.detector}” misses {scale.count(ours)} and "
-        f"“{rival.detector}” {scale.count(theirs)}"
+        f"{start} {scale.whole} fakes, “{first.detector}” misses {scale.count(lead.first_missed)} "
+        f"and “{rival.detector}” {scale.count(lead.missed)}"
     )
-    if ranking.grounds in (Grounds.FEWER_MISSES, Grounds.TRADE_OFF):
-        return f"{counts}, which is a clear difference."
-    if rival.is_behind:
-        return f"{counts}, but the first is not clearly ahead of every other."
-    return f"{counts}, and no difference is established."
+    if ranking.grounds is Grounds.FEWER_MISSES and not lead.overall.excludes(0):
+        return f"“{first.detector}” works, and “{rival.detector}” is not shown to beat chance."
+    return counts + _ENDINGS[ranking.grounds]
+
+
+def _was_moved(standing: Standing) -> bool:
+    return abs((standing.audited_fpr or 0) - (standing.fpr or 0)) > 0.01
 
 
 def _on_the_worst_served(first: Standing, lead: Interval) -> str:
@@ -182,7 +213,9 @@ def _worst_served(record: Record, standing: Standing) -> str:
     if worst is None:
         return wording.UNDEFINED
     who = members_in(record, worst.attribute, worst.group)
-    return Cell(who, f"{worst.fnr:.0%} missed, {worst.fpr:.0%} wrongly flagged")
+    by = f", by {worst.role}" if len(record.overview.roles) > 1 else ""
+    flagged = "wrongly flagged or unanswered" if standing.no_answer else "wrongly flagged"
+    return Cell(who + by, f"{worst.fnr:.0%} missed, {worst.fpr:.0%} {flagged}")
 
 
 def _unanswered(record: Record, standing: Standing) -> str:

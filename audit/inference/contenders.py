@@ -37,28 +37,37 @@ class Contender:
     name: str
     predictions: Predictions
     gives_decisions: bool
-    """Its threshold cannot be moved, so others are brought to its rate."""
+    """Its threshold cannot be moved."""
 
     @cached_property
     def roc(self) -> Roc:
-        return Roc.of(self.predictions.score, self.predictions.fake)
-
-    @cached_property
-    def own_fpr(self) -> float:
-        return float(self._own_flags[~self.predictions.fake].mean())
+        predictions = self.predictions
+        scores = predictions.score
+        if predictions.no_answer == "fake":
+            scores = np.where(predictions.answered, scores, np.inf)
+        return Roc.of(scores, predictions.fake)
 
     @property
     def unanswered(self) -> Floats:
         return (~self.predictions.answered).astype(np.float64)
 
-    def at(self, fpr: float) -> Setting:
-        if self.gives_decisions and fpr == self.own_fpr:
-            return Setting(self, fpr, self._own_flags, slope=0.0)
-        return Setting(self, fpr, self.roc.flagged(fpr), self.roc.slope(fpr))
+    @cached_property
+    def left_open(self) -> Bools:
+        """The real videos that it neither flags nor clears."""
+        left_open: Bools = np.isnan(self.roc.scores) & ~self.predictions.fake
+        return left_open
 
-    @property
-    def _own_flags(self) -> Floats:
-        return (self.predictions.flagged & self.predictions.answered).astype(np.float64)
+    @cached_property
+    def as_audited(self) -> Setting:
+        flagged = self.predictions.flagged.astype(np.float64)
+        judged = ~self.predictions.fake & ~self.left_open
+        return Setting(self, float(flagged[judged].mean()) if judged.any() else 0.0, flagged, 0.0)
+
+    def at(self, fpr: float) -> Setting:
+        """Set it to a rate, or leave it as it is if it gives only decisions."""
+        if self.gives_decisions:
+            return self.as_audited
+        return Setting(self, fpr, self.roc.flagged(fpr), self.roc.slope(fpr))
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,12 +81,24 @@ class Setting:
     """Of the ROC curve. The threshold comes from these real videos, and passes their luck on to
     the misses at this rate. It is 0 for a threshold that was not moved."""
 
+    @cached_property
+    def wrong(self) -> Floats:
+        """Each video's chance of not getting the right answer. No answer is never the right one."""
+        contender = self.contender
+        on_reals = self.flagged + contender.left_open
+        return np.where(contender.predictions.fake, 1 - self.flagged, on_reals)
+
+    @cached_property
+    def excess(self) -> Floats:
+        """By real video, what it adds to the false positive rate beyond the rate that was set."""
+        left_open = self.contender.left_open
+        judged = 1 - float(left_open[~self.contender.predictions.fake].mean())
+        return np.where(left_open, 0.0, (self.flagged - self.fpr) / (judged or 1.0))
+
     def rate(self, name: str, members: Bools) -> float:
-        """Give the `fpr` or the `fnr` among these videos."""
+        """Give the `fpr` or the `fnr` among these videos, with those that got no answer."""
         fake = self.contender.predictions.fake
-        if name == "fpr":
-            return float(self.flagged[members & ~fake].mean())
-        return 1 - float(self.flagged[members & fake].mean())
+        return float(self.wrong[members & (fake if name == "fnr" else ~fake)].mean())
 
     @property
     def missed(self) -> float:
@@ -93,41 +114,58 @@ class Setting:
 
     def missed_with_its_doubt(self) -> PairedDifference:
         predictions = self.contender.predictions
-        terms = [(-self.flagged, predictions.fake), (self.slope * self.flagged, ~predictions.fake)]
+        terms = [(self.wrong, predictions.fake), (self.slope * self.excess, ~predictions.fake)]
         return paired_difference(self.missed, terms, predictions.clusters)
 
 
 @dataclass(frozen=True, eq=False)
 class Duel:
-    """How much less `first` errs than `second`.
-
-    Leaving hard videos unanswered must not pay. So a fake without an answer is a miss, and for
-    each real video more that `first` leaves unanswered, `second` may flag one more.
-    """
+    """How much less `first` errs than `second`. A fake without an answer is a miss."""
 
     first: Setting
     second: Setting
-    luck_of_the_rate: Floats
-    """By video, what the two thresholds pass on to the difference in misses."""
 
     @classmethod
-    def between(cls, first: Contender, second: Contender, common_fpr: float) -> Duel:
-        fixed = next((each for each in (second, first) if each.gives_decisions), None)
-        fpr = fixed.own_fpr if fixed else common_fpr
-        extra = first.unanswered - second.unanswered
-        allowance = max(float(extra[~first.predictions.fake].mean()), 0.0)
-        ours = first.at(fpr)
-        theirs = second.at(min(fpr + allowance, 1.0))
-        # Where the rate is a detector's own, it moves with these videos too.
-        target = fixed.at(fpr).flagged if fixed else 0.0
-        their_target = target + (extra if allowance else 0.0)
-        luck = theirs.slope * (theirs.flagged - their_target) - ours.slope * (ours.flagged - target)
-        return cls(ours, theirs, luck)
+    def between(cls, first: Contender, second: Contender, fpr: float) -> Duel:
+        """Set both to this rate, or else the one with scores to the rate of the one without."""
+        fixed = next((each for each in (first, second) if each.gives_decisions), None)
+        fpr = fixed.as_audited.fpr if fixed else fpr
+        return cls(first.at(fpr), second.at(fpr))
+
+    @property
+    def gain(self) -> float:
+        return round(self.second.missed - self.first.missed, 12)
+
+    @property
+    def is_even(self) -> bool:
+        """Whether the gain is not bought with false positives, as it can be if neither moves."""
+        return self.gain * (self.second.fpr - self.first.fpr) >= -1e-12
+
+    def if_silence_were_an_alarm(self) -> Duel | None:
+        """Let the second flag as many more as the first leaves open. None if that is none more.
+
+        A detector that withholds its answer on the hardest real videos would otherwise gain.
+        """
+        reals = ~self._predictions.fake
+        ours, theirs = (
+            float(s.contender.left_open[reals].mean()) for s in (self.first, self.second)
+        )
+        if ours <= theirs:
+            return None
+        if self.second.contender.gives_decisions:  # Then the first must flag as many fewer.
+            fpr = 1 - (1 - theirs) * (1 - self.second.fpr) / (1 - ours) if ours < 1 else 0.0
+            return Duel(self.first.contender.at(max(fpr, 0.0)), self.second)
+        fpr = 1 - (1 - ours) * (1 - self.first.fpr) / (1 - theirs)
+        return Duel(self.first, self.second.contender.at(fpr))
 
     def overall(self) -> PairedDifference:
         fake = self._predictions.fake
-        terms = [(self.first.flagged - self.second.flagged, fake), (self.luck_of_the_rate, ~fake)]
-        return self._difference(self.second.missed - self.first.missed, terms)
+        # Where the rate is one detector's own, it moves with these videos too.
+        both = self.first, self.second
+        target = next((each.excess for each in both if each.contender.gives_decisions), 0.0)
+        ours, theirs = (each.slope * (each.excess - target) for each in both)
+        terms = [(self.second.wrong - self.first.wrong, fake), (theirs - ours, ~fake)]
+        return self._difference(self.gain, terms)
 
     def worst_groups(self, groups: Sequence[Group]) -> PairedDifference:
         """Compare each detector's mean of FPR and FNR in the group that it serves worst."""
@@ -137,12 +175,12 @@ class Duel:
         for setting, sign in ((self.second, 1), (self.first, -1)):
             group = setting.worst_of(groups)
             members = group.members(self._predictions)
-            half = sign * setting.flagged / 2
+            half = sign * setting.wrong / 2
             value += sign * setting.served(group).error
-            terms += [(half, members & ~fake), (-half, members & fake)]
+            terms += [(half, members & ~fake), (half, members & fake)]
             if setting.slope:
                 # A threshold that came out too high lowers the group's FPR and raises its FNR.
-                terms.append(((setting.slope - 1) * half, ~fake))
+                terms.append((sign * (setting.slope - 1) / 2 * setting.excess, ~fake))
         return self._difference(value, terms)
 
     def answers(self) -> PairedDifference:

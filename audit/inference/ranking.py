@@ -26,6 +26,11 @@ SHARE_OF_ALPHA = {"overall": 0.5, "worst group": 0.25}
 LESS_FAIR_BY = 0.05
 """How much wider a gap must be, as a difference of rates, to call a detector the less fair."""
 
+_WEAKEST_FIRST = (
+    *(Grounds.TRADE_OFF, Grounds.CROSSING, Grounds.NO_ANSWERS, Grounds.FIXED_RATES),
+    *(Grounds.TOO_CLOSE, Grounds.WORST_GROUP, Grounds.FEWER_MISSES),
+)
+
 
 def rank_detectors(
     study: Study, fitness: Mapping[str, Fitness], findings: Sequence[Comparison]
@@ -51,8 +56,8 @@ def rank_detectors(
     )
     if predictions.fake.all() or not predictions.fake.any():
         return ranking
-    contest = _Contest(study, contenders, findings)
-    standings, grounds = contest.decide()
+    contest = _Contest(study, contenders, fitness, findings)
+    standings, grounds, rival = contest.decide()
     first = standings[0].detector
     if not study.policy.has_enough(*(clusters[predictions.fake == f].people for f in (0, 1))):
         grounds = Grounds.FEW_PEOPLE
@@ -66,36 +71,46 @@ def rank_detectors(
         standings=standings,
         preferred=first if grounds in (Grounds.FEWER_MISSES, Grounds.WORST_GROUP) else None,
         grounds=grounds,
+        rival=rival,
         fairer=contest.fairer_than_the_first(standings),
     )
 
 
 class _Contest:
     def __init__(
-        self, study: Study, contenders: Sequence[Contender], findings: Sequence[Comparison]
+        self,
+        study: Study,
+        contenders: Sequence[Contender],
+        fitness: Mapping[str, Fitness],
+        findings: Sequence[Comparison],
     ) -> None:
         self._policy = study.policy
         self._contenders = contenders
+        self._fitness = fitness
         self._findings = findings
         self._groups = list(_groups_to_test(study, contenders[0].predictions))
         self.fpr = _common_fpr(study.policy, contenders)
 
-    def decide(self) -> tuple[list[Standing], Grounds]:
-        """Put the detectors in order, and give the grounds for or against the first."""
+    def decide(self) -> tuple[list[Standing], Grounds, str]:
+        """Put the detectors in order, and give the first's weakest grounds, and against whom."""
         wins = dict.fromkeys(self._contenders, 0)
         for one, other in permutations(self._contenders, 2):
             duel = Duel.between(one, other, self.fpr)
-            wins[one] += duel.second.missed - duel.first.missed > 1e-12
-        order = sorted(self._contenders, key=lambda each: -wins[each])
-        ranks = [1 + sum(more > wins[each] for more in wins.values()) for each in order]
-        leads = [self._lead(order[0], other) for other in order[1:]]
-        standings = [
-            self._standing(each, rank, lead)
-            for each, rank, lead in zip(order, ranks, [None, *leads], strict=True)
-        ]
-        grounds = {self._grounds(lead) for lead in leads}
-        weakest_first = Grounds.TOO_CLOSE, Grounds.TRADE_OFF, Grounds.WORST_GROUP
-        return standings, next((g for g in weakest_first if g in grounds), Grounds.FEWER_MISSES)
+            is_ahead = duel.gain > 0 and duel.is_even and not self._outclasses(other, one)
+            wins[one] += is_ahead or self._outclasses(one, other)
+        first, *others = sorted(self._contenders, key=lambda each: -wins[each])
+        ranks = {each: 1 + sum(more > won for more in wins.values()) for each, won in wins.items()}
+        standings = [self._standing(first, ranks[first], None)]
+        grounds = {}
+        for other in others:
+            duel = Duel.between(first, other, self.fpr)
+            lead = self._lead(duel)
+            grounds[other.name] = self._grounds(duel, lead)
+            standing = self._standing(other, ranks[other], lead)
+            is_behind = standing.is_behind and grounds[other.name] is Grounds.FEWER_MISSES
+            standings.append(replaced(standing, is_behind=is_behind))
+        rival = min(grounds, key=lambda name: _WEAKEST_FIRST.index(grounds[name]))
+        return standings, grounds[rival], rival
 
     def fairer_than_the_first(self, standings: Sequence[Standing]) -> str | None:
         """Name a detector that is clearly better for the worst-served, or lacks the first's gap."""
@@ -111,13 +126,45 @@ class _Contest:
                 return other.detector
         return None
 
-    def _grounds(self, lead: Lead) -> Grounds:
+    def _grounds(self, duel: Duel, lead: Lead) -> Grounds:
+        if self._outclasses(duel.first.contender, duel.second.contender):
+            return Grounds.FEWER_MISSES
+        if not duel.is_even:
+            return Grounds.FIXED_RATES
+        strict = duel.if_silence_were_an_alarm()
         if self._is_clear(lead.overall, lead.p_overall, SHARE_OF_ALPHA["overall"]):
-            is_mixed = self._is_worse_for_the_worst_served(lead)
-            return Grounds.TRADE_OFF if is_mixed else Grounds.FEWER_MISSES
-        if self._is_clear(lead.worst_group, lead.p_worst_group, SHARE_OF_ALPHA["worst group"]):
-            return Grounds.WORST_GROUP
+            if strict and not self._misses_fewer(strict):
+                return Grounds.NO_ANSWERS
+            if self._is_worse_for_the_worst_served(lead):
+                return Grounds.TRADE_OFF
+            return Grounds.CROSSING if self._reverses(duel) else Grounds.FEWER_MISSES
+        is_fairer = self._is_clear(
+            lead.worst_group, lead.p_worst_group, SHARE_OF_ALPHA["worst group"]
+        )
+        if is_fairer and (strict or duel).gain >= 0:
+            return Grounds.CROSSING if self._reverses(duel) else Grounds.WORST_GROUP
         return Grounds.TOO_CLOSE
+
+    def _outclasses(self, one: Contender, other: Contender) -> bool:
+        """Whether it works, and the other flags so nearly all or nothing that no rate can tell."""
+        ours, theirs = (self._fitness[each.name] for each in (one, other))
+        if not (other.gives_decisions and theirs.may_be_chance and ours.auc and theirs.auc):
+            return False
+        return (ours.auc.low or 0) > (theirs.auc.high or 1)
+
+    def _misses_fewer(self, duel: Duel) -> bool:
+        gain = duel.overall()
+        are_fixed = duel.first.contender.gives_decisions and duel.second.contender.gives_decisions
+        share = SHARE_OF_ALPHA["overall"]
+        return not are_fixed and self._is_clear(self._interval(gain), self._p_value(gain), share)
+
+    def _reverses(self, duel: Duel) -> bool:
+        """Whether the second is clearly better at a rate at which either of them was audited."""
+        first, second = duel.first.contender, duel.second.contender
+        if self._policy.common_fpr or first.gives_decisions or second.gives_decisions:
+            return False
+        rates = {first.as_audited.fpr, second.as_audited.fpr}
+        return any(self._misses_fewer(Duel.between(second, first, rate)) for rate in rates)
 
     def _is_clear(self, figure: Interval, p_value: float | None, share: float) -> bool:
         if figure.value is None or p_value is None:
@@ -128,11 +175,14 @@ class _Contest:
     def _is_worse_for_the_worst_served(lead: Lead) -> bool:
         return lead.worst_group.high is not None and lead.worst_group.high < 0
 
-    def _lead(self, first: Contender, other: Contender) -> Lead:
-        duel = Duel.between(first, other, self.fpr)
+    def _lead(self, duel: Duel) -> Lead:
         overall = duel.overall()
-        worst = duel.worst_groups(self._groups) if self._groups else None
+        # At different rates, a group's errors would say more of the threshold than of the group.
+        worst = duel.worst_groups(self._groups) if self._groups and duel.is_even else None
         return Lead(
+            fpr=duel.second.fpr,
+            first_missed=duel.first.missed,
+            missed=duel.second.missed,
             overall=self._interval(overall),
             p_overall=self._p_value(overall),
             worst_group=self._interval(worst),
@@ -141,13 +191,14 @@ class _Contest:
         )
 
     def _standing(self, contender: Contender, rank: int, lead: Lead | None) -> Standing:
-        setting = contender.at(contender.own_fpr if contender.gives_decisions else self.fpr)
+        setting = contender.at(self.fpr)
         score, _ = contender.roc.threshold(self.fpr)
         share = SHARE_OF_ALPHA["overall"] / math.comb(len(self._contenders), 2)
         return Standing(
             detector=contender.name,
             rank=rank,
-            fpr=float(setting.flagged[~contender.predictions.fake].mean()),
+            fpr=setting.fpr,
+            audited_fpr=contender.as_audited.fpr,
             threshold=None if contender.gives_decisions or math.isinf(score) else score,
             missed=self._interval(setting.missed_with_its_doubt(), least=0.0),
             no_answer=contender.unanswered.mean(),
@@ -194,8 +245,9 @@ class _Contest:
 
 
 def _common_fpr(policy: Policy, contenders: Sequence[Contender]) -> float:
-    if fixed := [each.own_fpr for each in contenders if each.gives_decisions]:
-        return sum(fixed) / len(fixed)
+    fixed = [each.as_audited.fpr for each in contenders if each.gives_decisions]
+    if len(contenders) == 2 and len(fixed) == 1:
+        return fixed[0]
     stated = (policy.common_fpr, policy.target_fpr, DEFAULT_COMMON_FPR)
     return next(rate for rate in stated if rate is not None)
 

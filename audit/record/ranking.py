@@ -20,6 +20,11 @@ class Grounds(StrEnum):
     WORST_GROUP = "the worst-served group"
     TOO_CLOSE = "too close"
     TRADE_OFF = "a trade-off"
+    NO_ANSWERS = "no answers"
+    """The lead could come from leaving real videos unanswered."""
+    CROSSING = "the order depends on the rate"
+    FIXED_RATES = "different fixed rates"
+    """Two detectors give only decisions, and each makes less of one error."""
     CHANCE = "not shown to beat chance"
     INCOMPLETE = "incomplete"
     ONE_LABEL = "one label"
@@ -27,7 +32,7 @@ class Grounds(StrEnum):
 
 
 class Served(Model):
-    """How one group fares at the common false positive rate."""
+    """How one group fares at the common rate. A video without an answer counts as an error."""
 
     attribute: Public
     role: Role
@@ -67,6 +72,10 @@ class FoundGap(Model):
 class Lead(Model):
     """How much less the first detector errs than this one, as paired differences of rates."""
 
+    fpr: float
+    first_missed: float
+    missed: float
+    """The rate at which the two were compared, and each one's misses there."""
     overall: Interval
     p_overall: float | None
     worst_group: Interval
@@ -82,6 +91,7 @@ class Standing(Model):
     fpr: float | None = None
     """The common rate, or its own for a detector that gives only decisions."""
     threshold: float | None = None
+    audited_fpr: float | None = None
     missed: Interval = Interval()
     """The share of fakes that are not flagged, those without an answer included."""
     no_answer: float
@@ -110,6 +120,9 @@ class Ranking(Model):
     grounds: Grounds
     fairer: Public | None = None
     """A detector that misses more than the first, and treats groups more evenly."""
+
+    rival: Public | None = None
+    """The detector that the grounds are about: the one that the first does least well against."""
 
     def standing(self, detector: str) -> Standing:
         return next(each for each in self.standings if each.detector == detector)

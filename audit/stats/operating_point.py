@@ -14,6 +14,8 @@ from audit.stats.arrays import Bools, Floats
 class Roc:
     """A detector's ROC curve, on which a video without a score is never flagged.
 
+    The false positive rate is among the real videos that have a score.
+
     Where scores tie at the threshold, each of those videos is flagged with the same chance, so
     that any rate can be met exactly.
     """
@@ -34,7 +36,7 @@ class Roc:
     def threshold(self, fpr: float) -> tuple[float, float]:
         """Find the score above which videos are flagged, and the chance for one at that score."""
         reals = self.sorted_reals
-        allowed = fpr * int((~self.fake).sum())
+        allowed = fpr * len(reals)
         whole = int(allowed + 1e-9)
         if whole >= len(reals):
             return -math.inf, 0.0
@@ -53,7 +55,7 @@ class Roc:
 
         It is a secant, over at least four real videos on each side.
         """
-        reach = max(fpr / 2, 4 / int((~self.fake).sum()))
+        reach = max(fpr / 2, 4 / max(len(self.sorted_reals), 1))
         low = max(fpr - reach, 0.0)
         high = min(fpr + reach, 1.0)
         return (self._caught(high) - self._caught(low)) / (high - low)

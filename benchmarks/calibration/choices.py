@@ -46,6 +46,10 @@ def silent_when_wrong(videos: Videos) -> Floats:
     return np.where((videos.logit >= 0) != videos.fake, np.nan, videos.logit)
 
 
+def often_silent(videos: Videos) -> Floats:
+    return np.where(~videos.fake & (np.arange(len(videos.fake)) % 4 == 0), np.nan, videos.logit)
+
+
 @dataclass(frozen=True)
 class Choice:
     name: str
@@ -104,6 +108,13 @@ CHOICES: dict[str, list[Choice]] = {
         ),
         Choice(
             "one is silent when wrong", Design(), (as_it_is, silent_when_wrong), "1", at_most=0.05
+        ),
+        Choice(
+            "one is silent on a quarter of real videos",
+            Design(),
+            (as_it_is, often_silent),
+            "1",
+            at_most=0.05,
         ),
         Choice("six detectors", Design(), [as_it_is] * 6, at_most=0.05),
     ],

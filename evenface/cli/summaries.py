@@ -39,7 +39,7 @@ def show_run(run: Run) -> None:
     for detector in record.detectors:
         _show_detector(record, detector, findings[detector.name])
     if record.ranking:
-        sentences = [choice.terms(record.ranking), *choice.reasons(record, findings)]
+        sentences = [choice.terms(record), *choice.reasons(record, findings)]
         say("\n" + wrapped(" ".join(filter(None, sentences))))
         say(choice.decision(record.ranking))
     say(f"\nResults: {run.folder / (RESULTS if record.policy.attributes else RATES)}")

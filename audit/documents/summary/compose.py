@@ -97,7 +97,7 @@ def _choice(context: DocumentContext, room: Room) -> Answer:
     blocks: list[Block] = []
     if ranking.common_fpr is not None:
         blocks += [
-            Paragraph(choice.terms(ranking)),
+            Paragraph(choice.terms(record)),
             choice.ranking_sheet(record).at_most(room.detectors),
         ]
     reasons = joined(*choice.reasons(record, context.findings))

@@ -112,3 +112,63 @@ def test_the_ranking_goes_when_the_folder_is_audited_with_one_detector(tmp_path)
     assert not (tmp_path / "ranking.csv").exists()
     with pytest.raises(evenface.InputError, match="two or more"):
         evenface.load_run(tmp_path).ranking()
+
+
+def blanked(table, detector, label, keep):
+    """Take a detector's answer away from videos of one label, except those to `keep`."""
+    rows = (table["detector"] == detector) & (table["label"] == label)
+    return table.assign(score=table["score"].mask(rows & ~keep))
+
+
+@pytest.mark.parametrize("name", ["a", "z"])
+@pytest.mark.parametrize("withheld", ["at random", "the hardest", "of one group"])
+def test_leaving_real_videos_unanswered_never_pays(tmp_path, name, withheld):
+    table = rivals(each=3, **{name: (1.3, 0, 0), "frank": (1.5, 0, 0)})
+    keep = {
+        "at random": table.index % 4 > 0,
+        "the hardest": table["score"] < 0.3,
+        "of one group": table["face_race"] == "A",
+    }[withheld]
+    ranking, said = ranked(tmp_path, blanked(table, name, "real", keep))
+    assert ranking.preferred != name
+    assert ranking.fairer != name
+    assert f"“{name}” errs less" not in said
+
+
+def test_a_policy_that_takes_silence_for_a_flag_holds_here_too(tmp_path):
+    table = rivals(a=(1.6, 0, 0), b=(1, 0, 0))
+    table = blanked(table, "a", "fake", table.index % 2 == 0)
+    assert ranked(tmp_path, table, no_answer="fake")[0].preferred == "a"
+    assert ranked(tmp_path, table)[0].preferred == "b"
+
+
+@pytest.mark.parametrize("name", ["a", "z"])
+def test_two_that_only_decide_at_different_rates_cannot_be_told_apart(tmp_path, name):
+    table = rivals(**{name: (1.5, 0, 0), "timid": (1.5, 0, -2.2)})
+    ranking, said = ranked(tmp_path, table.assign(score=table["score"].round()))
+    assert (ranking.grounds, ranking.fairer) == ("different fixed rates", None)
+    assert "wrongly flags more" in said
+
+
+def test_one_that_flags_everything_does_not_set_the_rate_for_the_others(tmp_path):
+    table = rivals(a=(1.6, 0, 0), b=(0.9, 0, 0), c=(0, 0, 3))
+    table.loc[table["detector"] == "c", "score"] = table["score"].round()
+    ranking, _ = ranked(tmp_path, table, policy={"common_fpr": 0.05})
+    assert (ranking.preferred, ranking.common_fpr) == ("a", 0.05)
+
+
+def test_an_order_that_is_reversed_at_the_audited_rate_is_no_preference(tmp_path):
+    table = rivals(people=(150, 50), sharp=(0, 0, 0), broad=(0, 0, 0))
+    rng = np.random.default_rng(0)
+    fake, sharp = table["label"] == "fake", table["detector"] == "sharp"
+    # One catches four fakes in five at any rate. The other has few at 1%, and nearly all at 10%.
+    lead = np.where(sharp, 8 * (rng.random(len(table)) < 0.8), 2.1)
+    noise = rng.normal(size=len(table)) * np.where(fake & ~sharp, 0.3, 1)
+    table["score"] = 1 / (1 + np.exp(2.33 - fake * lead - noise))
+    assert ranked(tmp_path, table)[0].grounds == "the order depends on the rate"
+    assert ranked(tmp_path, table, policy={"common_fpr": 0.01})[0].preferred == "sharp"
+
+
+def test_the_threshold_that_the_preference_takes_is_named(tmp_path):
+    ranking, said = ranked(tmp_path, rivals(a=(1.6, 0, -3.5), b=(0.8, 0, 0)))
+    assert f"a threshold of {ranking.standing('a').threshold:.3g} for “a”" in said
