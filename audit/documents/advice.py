@@ -9,7 +9,8 @@ from audit.documents.findings import Findings
 from audit.documents.harms import numbered_findings
 from audit.documents.remedies import recommendation
 from audit.documents.unsettled import first_goal
-from audit.inputs.measures import Harm
+from audit.inputs.groups import EVERYONE_ELSE
+from audit.inputs.measures import MEASURES, Harm
 from audit.record.comparison import Reason
 from audit.record.schema import Record
 
@@ -87,7 +88,10 @@ def _on_findings(record: Record, findings: Mapping[str, Findings]) -> Iterator[s
 
 def _human_review(record: Record, failing: Sequence[str]) -> Iterator[str]:
     harmed: dict[Harm | None, dict[str, None]] = {}
-    for gap in numbered_findings(record):
+    findings = numbered_findings(record)
+    # That all but one group fare worse says the same as that some of them do, where that is found.
+    named = [gap for gap in findings if gap.row.worse_off != EVERYONE_ELSE]
+    for gap in named or findings:
         if gap.detector.name in failing and not gap.row.explained_by and gap.row.harm:
             trend = wording.spaced(f"people of {gap.row.worse_off}")
             harmed.setdefault(gap.row.harm, {})[gap.sides[0].members if gap.sides else trend] = None
@@ -97,13 +101,14 @@ def _human_review(record: Record, failing: Sequence[str]) -> Iterator[str]:
 
 
 def _on_open_comparisons(record: Record, findings: Mapping[str, Findings]) -> Iterator[str]:
-    items = (item for found in findings.values() for item in found.inconclusive + found.untestable)
+    items = [item for found in findings.values() for item in found.inconclusive + found.untestable]
     reasons = {item.row.reason for item in items}
     if Reason.MISSING_LABELS in reasons:
         yield "Label the people who are in the set already, before looking for more."
     if reasons & {Reason.MIX, Reason.PLACES}:
         yield "Film each group in the same places and ways, or set adjust_for in the policy."
-    if Reason.UNEVEN_WEIGHT in reasons:
+    errors = (item.row for item in items if MEASURES[item.row.measure].followed)
+    if any(row.reason is Reason.UNEVEN_WEIGHT for row in errors):
         yield "Give each person a similar number of videos."
     if reasons & {Reason.MISSING_LABELS, Reason.FAILED_CALLS}:
         return

@@ -12,6 +12,7 @@ from audit.documents import vocabulary, wording
 from audit.documents.findings import Findings, Folded
 from audit.documents.frequencies import Frequencies, roughly
 from audit.inputs.data import UNKNOWN, Role, distinct_roles
+from audit.inputs.groups import EVERYONE_ELSE
 from audit.inputs.measures import ERROR_RATE_BEHIND, FNR, FPR, MEASURES, Measure
 from audit.record.comparison import Comparison
 from audit.record.explanations import Drivers
@@ -156,7 +157,7 @@ class Disparity:
         roles = distinct_roles(self.record.overview.roles, self.measure.needs)
         if len(roles) < 2 or len({row.evidence for row in self._by_role}) == 1:
             return ""
-        both = ", and the gap shows both ways" if len(self.item.roles) > 1 else ""
+        both = ", and the gap shows both ways" if self.number and len(self.item.roles) > 1 else ""
         return f"Fakes are counted by {vocabulary.ROLES[self.row.role]}{both}."
 
     @property
@@ -168,8 +169,9 @@ class Disparity:
             return ""
         worse, other = self.sides[0], self.sides[-1]
         share, source = self._share_of(worse)
-        errors = stated * share * worse.value
-        excess = stated * share * (worse.value - other.value)
+        # Of all the group's videos, those without an answer too.
+        errors = stated * share * worse.value * worse.videos / self._videos_of(worse.group)
+        excess = errors * (1 - divide(other.value, worse.value))
         kind = self.measure.phrase.videos.removesuffix(" of")
         return (
             f"At {stated:,} {kind} a month, with the groups mixed as in {source}, that is about "
@@ -194,10 +196,26 @@ class Disparity:
         total = sum(sizes.values())
         if side.group.casefold() in sizes and total:
             return sizes[side.group.casefold()] / total, "the stated population"
+        return self._videos_of(side.group) / self._videos_of(None), "this set"
+
+    def _videos_of(self, group: str | None) -> int:
+        """Count a group's videos of the label that the gap is about, or everyone's."""
+        overview = self.record.overview
+        label = self.measure.needs[0]
+        whole: int = getattr(overview.splits[self.row.split], label)
+        if group is None:
+            return whole
+        counts = {
+            count.group: getattr(count, label)
+            for attribute in overview.attributes
+            for count in attribute.counts
+            if (attribute.name, count.split, count.role)
+            == (self.row.attribute, self.row.split, self.row.role)
+        }
+        # A band, or everyone else, has no count of its own. It is taken to be answered as all are.
         everyone = self.detector.rate(str(self.measure.rate), self.row.split)
-        whole = self.record.overview.splits[self.row.split]
-        videos = everyone.videos if everyone else whole.fake if self.measure is FNR else whole.real
-        return side.videos / videos, "this set"
+        answered = everyone.videos / whole if everyone else 1
+        return int(counts.get(group) or round(self.sides[0].videos / answered))
 
     def _groups(self) -> list[Side]:
         row = next((row for row in self._by_role if row.role == self.row.role), self.row)
@@ -230,6 +248,8 @@ class Disparity:
         rate = self.detector.rate(str(self.measure.rate), row.split, row.attribute, group, row.role)
         figure = rate.figure if rate else Interval(value=value)
         members = members_in(self.record, row.attribute, group)
+        if group == EVERYONE_ELSE:
+            members = f"people outside the “{row.group}” group"
         return Side(group, members, value, figure, videos, people, events)
 
 

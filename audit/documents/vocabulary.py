@@ -38,7 +38,7 @@ def heading(rate: str) -> str:
 def members(attribute: str, group: str, *, is_number: bool = False) -> str:
     """Name the people of a group, as in "fakes of women"."""
     if group == EVERYONE_ELSE:
-        return group
+        return "people of the other groups"
     if is_number:
         spaced = attribute.replace("_", " ")
         return f"people aged {group}" if attribute == "age" else f"people whose {spaced} is {group}"

@@ -6,6 +6,7 @@ import math
 from collections.abc import Sequence
 
 from audit.documents import vocabulary
+from audit.inputs.groups import EVERYONE_ELSE
 from audit.inputs.measures import (
     ACCURACY,
     BY_RATE,
@@ -174,6 +175,8 @@ def harm_title(row: Comparison) -> str:
     who = (
         spaced(row.worse_off) if row.group is None else f"{spaced(row.attribute)} “{row.worse_off}”"
     )
+    if row.worse_off == EVERYONE_ELSE:
+        who = f"all but {spaced(row.attribute)} “{row.group}”"
     return f"{row.harm.capitalize()}: {who}"
 
 

@@ -30,7 +30,7 @@ def with_recommendation(tried: Mitigation, findings: Sequence[Comparison]) -> Mi
         return replaced(tried, has_finding=bool(rows))
     remedies = [replaced(each, effect=_effect(each, audited, aim)) for each in remedies]
     helpful = [each for each in remedies if each.effect is Effect.HELPS]
-    best = min(helpful, key=lambda each: (each.needs_group, each.error_gap), default=None)
+    best = min(helpful, key=lambda each: (each.needs_group, _mean_error(each)), default=None)
     return replaced(
         tried,
         remedies=[audited, *remedies],

@@ -32,11 +32,12 @@ def harm(context: DocumentContext, room: Room) -> Answer:
 
 def _finding(gap: Disparity, repeats: Sequence[Disparity], *, pictured: bool) -> Paragraph:
     row = gap.row
-    details = [gap.against_the_limit, gap.how_established, gap.counted_by] if pictured else []
+    details = [gap.against_the_limit, gap.how_established] if pictured else []
     text = joined(
         gap.in_counts,
         gap.measure.meaning,
         *details,
+        gap.counted_by,
         gap.rests_on_few,
         wording.among_like_videos(gap.item.row) if row.explained_by else "",
         wording.inseparable(row),
@@ -73,6 +74,7 @@ def _likely(record: Record, room: Room) -> Iterator[Paragraph]:
         text = joined(
             f"{gap.full_title}.",
             gap.in_counts,
+            gap.counted_by,
             f"It is not a finding, because {because}." if because else "",
         )
         yield Paragraph(text, "Likely, and not established.")

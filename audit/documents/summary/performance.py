@@ -14,6 +14,7 @@ from audit.record.interval import Interval
 from audit.record.schema import DetectorRecord, Record
 
 MOST = 0.5
+_KINDS = {"fnr": "fakes", "fpr": "real videos"}
 
 
 def performance(record: Record, room: Room) -> Answer:
@@ -67,12 +68,16 @@ class Overall:
             errors.append(f"wrongly flagged {in_100(self._flagged)} real videos")
         if errors:
             yield f"It {wording.listed(errors)}."
-        if self._unanswered and errors:
-            rule = self._record.policy.no_answer
-            fate = (
-                "are left out of those counts" if rule == "exclude" else f"count as judged {rule}"
-            )
-            yield f"It gave no answer for {in_100(self._unanswered)} videos, which {fate}."
+        if not self._unanswered or not errors:
+            return
+        rule = self._record.policy.no_answer
+        if rule != "exclude":
+            lost = in_100(self._unanswered)
+            yield f"It gave no answer for {lost} videos, which count as judged {rule}."
+            return
+        shares = [(1 - self._answered(rate), kind) for rate, kind in _KINDS.items()]
+        lost = wording.listed([f"{in_100(share)} {kind}" for share, kind in shares if share])
+        yield f"It gave no answer for {lost}, which are left out of those counts."
 
     def against_chance(self) -> str:
         if self._auc.value is None:
@@ -85,16 +90,17 @@ class Overall:
 
     def a_month(self) -> str:
         volume = self._record.policy.volume
-        excluded = self._record.policy.no_answer == "exclude"
-        answered = 1 - (self._unanswered or 0) if excluded else 1
-        errors = [
-            f"about {roughly(stated * answered * rate)} of {stated:,} {kind}"
-            for stated, rate, kind in (
-                (volume.fake, self._missed, "fakes would be missed"),
-                (volume.real, self._flagged, "real videos would be wrongly flagged"),
-            )
-            if stated and rate is not None
-        ]
+        errors = []
+        for stated, name, fate in (
+            (volume.fake, "fnr", "missed"),
+            (volume.real, "fpr", "wrongly flagged"),
+        ):
+            if stated and (rate := self._figure(name).value) is not None:
+                answered = self._answered(name)
+                count = roughly(stated * answered * rate)
+                text = f"about {count} of {stated:,} {_KINDS[name]} would be {fate}"
+                unanswered = f" (and {roughly(stated * (1 - answered))} get no answer)"
+                errors.append(text + (unanswered if answered < 1 else ""))
         return f"In a month, {wording.listed(errors)}." if errors else ""
 
     def floors(self) -> list[str]:
@@ -117,14 +123,23 @@ class Overall:
             return "Better than chance, but it misses most fakes"
         if (self._flagged or 0) > MOST:
             return "Better than chance, but it flags most real videos"
-        if (self._unanswered or 0) > MOST:
-            return "Better than chance, but most videos got no answer"
+        for rate, kind in _KINDS.items():
+            if self._answered(rate) < MOST:
+                return f"Better than chance, but most {kind} got no answer"
         return "Yes, it does better than chance"
 
     @property
     def _limits(self) -> str:
         auc = self._auc
         return "" if auc.low is None else f"{wording.number(auc.low)} to {wording.number(auc.high)}"
+
+    def _answered(self, rate: str) -> float:
+        """Give the share of the fakes, or of the real videos, that count in this rate."""
+        split = self._record.overview.primary_split
+        whole = self._record.overview.splits[split]
+        videos = whole.fake if rate == "fnr" else whole.real
+        counted = self._detector.rate(rate, split)
+        return counted.videos / videos if counted and videos else 1.0
 
     def _figure(self, name: str) -> Interval:
         rate = self._detector.rate(name, self._record.overview.primary_split)

@@ -152,3 +152,24 @@ def test_a_rate_is_never_rounded_to_none_or_to_all(rate, said):
 
 def test_two_small_rates_get_a_base_that_shows_their_ratio():
     assert Frequencies.to_show(0.015, 0.014).base == 1000
+
+
+def test_monthly_figures_allow_for_the_videos_without_an_answer(tmp_path):
+    table = by_gender(female=(0, 100, 100, 200), male=(0, 100, 20, 200))
+    unanswered = (table["label"] == "fake") & (table["gender"] == "female") & (table.index % 2 == 0)
+    table["score"] = table["score"].mask(unanswered)
+    record = record_of(tmp_path, table, groups="gender=male", policy={"volume": {"fake": 4000}})
+    _, _, works, harm, *_ = answers_of(record)
+    assert "It gave no answer for 25 of 100 fakes," in works
+    assert "about 700 of 4,000 fakes would be missed (and 1,000 get no answer)" in works
+    assert "about 500 a month, or 400 more" in harm
+
+
+def test_everyone_else_is_no_race(tmp_path):
+    table = counted(A=(10, 400, 0, 0), B=(120, 400, 0, 0), C=(10, 400, 0, 0))
+    record = record_of(
+        tmp_path, table.assign(person=table["video"]), policy={"compare_with": "rest"}
+    )
+    *_, harm, _, steps = answers_of(record)
+    assert "Wrongly accused: all but race “A”" in harm
+    assert "everyone else" not in harm + steps

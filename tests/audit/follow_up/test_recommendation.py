@@ -62,7 +62,7 @@ def judged(b, a, fpr_gap=0.117, fpr=0.1, verdict="better"):
 def test_each_remedy_is_called_what_it_is(outcome, effect):
     found = judged(**outcome)
     assert remedies.remedy_sheet(found).rows[1][-1] == effect
-    assert (found.recommended == "it") == effect.startswith("helps")
+    assert (found.recommended == "it") == effect.endswith("recommended")
 
 
 def test_levelling_down_is_said_where_none_helps():
