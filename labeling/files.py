@@ -1,4 +1,4 @@
-"""Writing inside the private folder for labelling, so that the server never sees half a file."""
+"""The files of a task, and writing them so that the server never sees half of one."""
 
 from __future__ import annotations
 
@@ -7,6 +7,13 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+STRIP = "strip.jpg"
+CLIP = "clip.mp4"
+
+
+def media_type(path: Path) -> str:
+    return "image/jpeg" if path.suffix == ".jpg" else "video/mp4"
 
 
 @contextmanager

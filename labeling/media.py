@@ -19,14 +19,13 @@ from detectors.faces.crops import square_crop
 from detectors.faces.face import FaceFinder
 from detectors.faces.mtcnn import STRICT_THRESHOLDS, Mtcnn
 from detectors.nn.device import choose_device
-from detectors.video.decode import Pixels, Video, probe, read_frames
+from detectors.video.decode import Pixels, Video, probe
 from detectors.video.encode import write_clip
 from detectors.video.resizing import resize
-from labeling.files import replacing
+from labeling.display import displayed_frames, is_stored_as_displayed
+from labeling.files import CLIP, STRIP, replacing
 from labeling.form import FPS
 
-STRIP = "strip.jpg"
-CLIP = "clip.mp4"
 TILES = 5
 TILE = 256
 MOST_VIDEOS = 12
@@ -37,6 +36,7 @@ CLIP_SIDE = 640
 
 # Neutral, since a coloured surround shifts how skin is seen.
 _GREY = (128, 128, 128)
+_AS_DISPLAYED = b"as displayed"
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,8 +64,19 @@ def make_media(videos: Sequence[Path], finder: FaceFinder, folder: Path) -> bool
         with replacing(folder / CLIP) as partial:
             write_clip(partial, _opening(moving), fps=FPS, crf=26)
     with replacing(folder / STRIP) as partial:
-        _strip(chosen if faces else chosen[:3]).save(partial, "JPEG", quality=92)
+        strip = _strip(chosen if faces else chosen[:3])
+        strip.save(partial, "JPEG", quality=92, comment=_AS_DISPLAYED)
     return True
+
+
+def is_current(videos: Sequence[Path], folder: Path) -> bool:
+    """Whether the folder has pictures that can stay. The first release's show stored pixels."""
+    try:
+        with Image.open(folder / STRIP) as strip:
+            marked = strip.info.get("comment") == _AS_DISPLAYED
+    except OSError:
+        return False
+    return marked or all(map(is_stored_as_displayed, videos[:MOST_VIDEOS]))
 
 
 def thumbnail(videos: Sequence[Path]) -> str | None:
@@ -87,7 +98,7 @@ def _shots(path: Path, finder: FaceFinder) -> list[_Shot]:
     with suppress(UnreadableVideo):
         video = probe(path)
         wanted = evenly_spaced(FRAMES_SEARCHED, video.frames)
-        for _, pixels in read_frames(video, wanted.__contains__):
+        for _, pixels in displayed_frames(video, wanted.__contains__):
             if found := finder.find(pixels):
                 face = found[0]
                 clarity = face.confidence**8 * min(face.box[2] - face.box[0], TILE)
@@ -113,7 +124,7 @@ def _strip(shots: list[_Shot]) -> Image.Image:
 def _opening(video: Video) -> Iterator[Pixels]:
     """Read the first seconds, at the player's rate."""
     shown = (np.arange(CLIP_SECONDS * FPS) * (video.fps or FPS) / FPS).astype(int).tolist()
-    frames = islice(read_frames(video, shown.__contains__), len(set(shown)))
+    frames = islice(displayed_frames(video, shown.__contains__, CLIP_SIDE), len(set(shown)))
     return chain.from_iterable([_shrunk(pixels)] * shown.count(n) for n, pixels in frames)
 
 

@@ -80,8 +80,15 @@ def describe_format(path: Path) -> str | None:
     return None
 
 
-def read_frames(video: Video, wanted: Callable[[int], bool]) -> Iterator[tuple[int, Pixels]]:
-    """Yield the wanted frames with their numbers. Damage costs the frames that it touches."""
+def read_frames(
+    video: Video,
+    wanted: Callable[[int], bool],
+    convert: Callable[[av.VideoFrame], Pixels] | None = None,
+) -> Iterator[tuple[int, Pixels]]:
+    """Yield the wanted frames with their numbers. Damage costs the frames that it touches.
+
+    `convert` takes the place of `as_rgb`, before a frame is turned upright.
+    """
     if is_still(video.path):
         if wanted(0):
             yield 0, read_still(video.path)
@@ -92,7 +99,7 @@ def read_frames(video: Video, wanted: Callable[[int], bool]) -> Iterator[tuple[i
         for number, frame in _numbered(container, stream, video, wanted):
             decoded = True
             if wanted(number):
-                yield number, _upright(frame)
+                yield number, _upright(frame, (convert or as_rgb)(frame))
             if last <= number < video.frames - 1:
                 break
     if not decoded:
@@ -192,15 +199,14 @@ def _decode_packet(
         return []
 
 
-def _as_rgb(frame: av.VideoFrame) -> Pixels:
+def as_rgb(frame: av.VideoFrame) -> Pixels:
     if frame.colorspace not in _CONVERTIBLE_COLOUR_SPACES:
         frame.colorspace = _UNTAGGED  # FFmpeg would refuse it. OpenCV reads it as untagged too.
     return np.asarray(frame.to_ndarray(format="rgb24", threads=1), dtype=np.uint8)
 
 
-def _upright(frame: av.VideoFrame) -> Pixels:
+def _upright(frame: av.VideoFrame, pixels: Pixels) -> Pixels:
     """Apply the display matrix, which can mirror as well as turn."""
-    pixels = _as_rgb(frame)
     stored = frame.side_data.get(SideDataType.DISPLAYMATRIX)
     if stored is None:
         return pixels
