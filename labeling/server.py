@@ -1,4 +1,4 @@
-"""A Label Studio of our own: installed apart, bound to loopback, and silent to the outside."""
+"""A Label Studio of our own: installed apart, guarded, on loopback, and silent to the outside."""
 
 from __future__ import annotations
 
@@ -28,6 +28,9 @@ log = logging.getLogger("evenface")
 VERSION = "1.23.2"
 LOOPBACK = "127.0.0.1"
 SECONDS_TO_START = 600
+TOKEN_VARIABLE = "LABEL_STUDIO_API_KEY"
+PROJECT_MARK = "Made by Evenface for workspace"
+"""How the description of a project of ours begins."""
 
 # The server reads settings without a prefix too, so a stray DEBUG or HOST would take effect.
 _INHERITED = ("PATH", "HOME", "LANG", "LC_ALL", "TMPDIR", "TEMP", "SYSTEMROOT", "USERPROFILE")
@@ -99,8 +102,13 @@ def serving(
 
 
 def checked_url(url: str) -> str:
-    parts = urlsplit(url)
-    if parts.scheme not in ("http", "https") or not parts.hostname or parts.username or parts.query:
+    try:
+        parts = urlsplit(url)
+        plain = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        plain = plain and not (parts.username or parts.query or parts.fragment)
+    except ValueError:  # The port or an IPv6 address is malformed.
+        plain = False
+    if not plain:
         raise LabelingError(
             "The address of a Label Studio should be like https://labels.example.org, without a "
             "password or a token in it."
@@ -163,9 +171,15 @@ def _environment(home: Home, access: Access) -> dict[str, str]:
         parts = urlsplit(access.public_url)
         settings["HOST"] = access.public_url
         settings["CSRF_TRUSTED_ORIGINS"] = f"{parts.scheme}://{parts.netloc}"
+    guard = {
+        "PYTHONPATH": str(Path(__file__).with_name("guard")),
+        "DJANGO_SETTINGS_MODULE": "evenface_settings",
+        "EVENFACE_PROJECT_MARK": PROJECT_MARK,
+    }
     return (
         {name: os.environ[name] for name in _INHERITED if name in os.environ}
         | {f"LABEL_STUDIO_{name}": value for name, value in settings.items()}
+        | guard
         # Its fetching of tips has no switch. With a proxy that is no address, it cannot connect.
         | dict.fromkeys(("http_proxy", "https_proxy"), "none://")
     )

@@ -89,7 +89,9 @@ def test_every_package_that_the_source_imports_is_declared():
         for line in chain(project["dependencies"], *extras)
     }
     ours = {"evenface", *PACKAGES}
-    sources = "".join(path.read_text() for name in ours for path in (ROOT / name).rglob("*.py"))
+    files = {path for name in ours for path in (ROOT / name).rglob("*.py")}
+    files -= set(ROOT.glob("labeling/guard/*.py"))  # They run in the server's own environment.
+    sources = "".join(path.read_text() for path in files)
     imported = set(
         re.findall(r"(?m)^ *(?:from (\w+)[\w.]* import |import (\w+)[\w.]*(?: as|$))", sources)
     )
