@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from html import escape
+from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, fromstring, tostring
 
 from labeling.scheme import CANNOT_TELL, SEVERAL_PEOPLE, Question, Scheme
@@ -12,32 +13,46 @@ INSTRUCTIONS = (
     "Record how this person appears to you. Work alone, and answer “Cannot tell” rather than "
     "guess or skip. Press the keys in brackets, then Ctrl+Enter."
 )
+SAVED = "Your answer is saved. To correct it, change it and press Ctrl+Enter. The arrows move on."
+SAVED_RELOAD = (
+    "Your answer is saved. To correct it, change it and press Ctrl+Enter. Reload the page to go on."
+)
+UNSAVED = "Your correction is not saved yet. Press Ctrl+Enter to save it."
 SEVERAL_KEY = "m"
+
+_STYLE = Path(__file__).with_name("form.css").read_text()
+# On a server without our guard, the second step forward to an unanswered task opens a colleague's
+# answer to it.
+_WITHOUT_NEXT = "[data-testid=next-task] { display: none !important; }"
+_SWATCH = "display:inline-block;width:34px;height:30px;vertical-align:middle"
 
 _DIGITS = "1234567890"
 _KEYBOARD_ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbn", _DIGITS)
 
 
 def form_of(scheme: Scheme) -> str:
-    form = Element("View")
-    SubElement(
-        form, "Header", value=INSTRUCTIONS, size="5", style="font-weight:400;margin-bottom:8px"
-    )
+    """Make the form. With the usual questions, all of it fits a window of 1366 by 650."""
+    guarded = scheme.url is None
+    form = Element("View", className="evenface")
+    SubElement(form, "Style").text = _STYLE if guarded else _STYLE + _WITHOUT_NEXT
+    notes = {"new": INSTRUCTIONS, "saved": SAVED if guarded else SAVED_RELOAD, "unsaved": UNSAVED}
+    for state, text in notes.items():
+        note = SubElement(form, "View", className=f"evenface-note evenface-{state}")
+        SubElement(note, "Header", value=text, size="5")
     # With the image's tools on, they take some of the keys from the second task on.
     tools = dict.fromkeys(("selectionControl", "zoomControl", "zoom"), "false")
-    SubElement(form, "Image", tools, name="strip", value="$strip", maxWidth="100%")
-    columns = SubElement(form, "View", style="display:flex;flex-wrap:wrap;gap:24px")
-    answers = SubElement(columns, "View", style="flex:1 1 560px")
+    SubElement(form, "Image", tools, name="strip", value="$strip", maxWidth="1280px")
+    columns = SubElement(form, "View", className="evenface-columns")
+    answers = SubElement(columns, "View", className="evenface-answers")
     several = SubElement(answers, "Choices", name=SEVERAL_PEOPLE, toName="strip", choice="multiple")
     SubElement(several, "Choice", value="Several people", hotkey=SEVERAL_KEY)
     asked = SubElement(answers, "View", visibleWhen="choice-unselected", whenTagName=SEVERAL_PEOPLE)
     keys = hotkeys(scheme)
     for name, question in scheme.questions.items():
         _add_question(asked, name, question, keys[name])
-    # The player's controls need this width.
-    player = SubElement(columns, "View", style="flex:0 0 540px")
+    player = SubElement(columns, "View", className="evenface-clip")
     SubElement(
-        player, "Video", name="clip", value="$clip", height="280", frameRate=str(FPS), muted="true"
+        player, "Video", name="clip", value="$clip", height="180", frameRate=str(FPS), muted="true"
     )
     return tostring(form, encoding="unicode")
 
@@ -71,11 +86,15 @@ def answers_on(form: str) -> set[tuple[str, str]]:
     }
 
 
+def title_of(name: str, question: Question) -> str:
+    return question.title or name.replace("_", " ").capitalize()
+
+
 def _add_question(parent: Element, name: str, question: Question, keys: dict[str, str]) -> None:
-    title = question.title or name.replace("_", " ").capitalize()
+    title = title_of(name, question)
     SubElement(parent, "Header", value=title, size="5")
     choices = SubElement(
-        parent,
+        SubElement(parent, "View", className="evenface-swatches") if question.swatches else parent,
         "Choices",
         name=name,
         toName="strip",
@@ -90,6 +109,5 @@ def _add_question(parent: Element, name: str, question: Question, keys: dict[str
         if answer in keys:
             choice.set("hotkey", keys[answer])
         if answer in colours:
-            style = "display:inline-block;width:32px;height:30px;vertical-align:middle"
-            swatch = f'<span style="{style};background:{colours[answer]}"></span>'
+            swatch = f'<span style="{_SWATCH};background:{colours[answer]}"></span>'
             choice.set("html", f"{swatch} {escape(answer)}")
