@@ -1,5 +1,9 @@
-"""The error of the Label Studio round trip."""
+"""The errors of the Label Studio round trip."""
 
 
 class LabelingError(Exception):
     """The server cannot be started, reached or used. The message names the fix, and no token."""
+
+
+class TooLarge(LabelingError):
+    """The server, or a proxy before it, takes no request of this size."""

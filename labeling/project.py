@@ -4,22 +4,25 @@ from __future__ import annotations
 
 import base64
 import sys
-from collections.abc import Iterator
+import time
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote, urlsplit
 
-from labeling.errors import LabelingError
+from labeling.errors import LabelingError, TooLarge
+from labeling.files import media_type
 from labeling.form import INSTRUCTIONS, answers_on, form_of
 from labeling.scheme import Scheme
-from labeling.server import Access, checked_url
+from labeling.server import PROJECT_MARK, Access
 
 Task = dict[str, Any]
 
 TITLE = "Perceived labels"
-TIMEOUT_SECONDS = 300
-TOKEN_VARIABLE = "LABEL_STUDIO_API_KEY"
+IMPORT_SECONDS = 600
+"""How long an import may wait in a server's queue."""
 
 
 class Project:
@@ -31,7 +34,7 @@ class Project:
     def __init__(self, client: Any, access: Access, mark: str) -> None:
         self._client = client
         self._access = access
-        self._description = f"Made by Evenface for workspace {mark}. Please keep this line."
+        self._description = f"{PROJECT_MARK} {mark}. Please keep this line."
         self._found = next(
             (found for found in client.projects.list() if mark in (found.description or "")), None
         )
@@ -51,8 +54,12 @@ class Project:
 
     @property
     def labelling_link(self) -> str:
-        """The link for annotators. Only this page hides the other annotators' answers."""
-        return f"{self._public_url}/projects/{self._id}/data?labeling=1"
+        """The link to an annotator's own queue."""
+        queue = f"/projects/{self._id}/data?labeling=1"
+        path = urlsplit(self._access.url).path.rstrip("/")
+        # Under a path, an organisation's server looks for its login page at the host's root.
+        through_login = f"/user/login/?next={quote(path + queue)}"
+        return self._public_url + (through_login if path else queue)
 
     @property
     def invitation_link(self) -> str:
@@ -61,7 +68,7 @@ class Project:
 
     @property
     def _public_url(self) -> str:
-        return self._access.public_url or self._access.url
+        return (self._access.public_url or self._access.url).rstrip("/")
 
     def set_up(self, scheme: Scheme) -> None:
         """Make the project, or bring its form and its number of annotators up to date."""
@@ -81,13 +88,20 @@ class Project:
             raise LabelingError(problem)
         projects.update(self._id, **settings)
 
+    def asks_as(self, scheme: Scheme) -> bool:
+        """Whether the server's form has the scheme's questions and answers, whatever its looks."""
+        return self._offered == answers_on(form_of(scheme))
+
+    @property
+    def _offered(self) -> set[tuple[str, str]]:
+        return answers_on(self._found.label_config) if self._found else set()
+
     def form_problem(self, scheme: Scheme) -> str | None:
         """Say why the server's form cannot be replaced, if it cannot.
 
         Replacing a form that offers more than the scheme would strand the answers given.
         """
-        offered = answers_on(self._found.label_config) if self._found else set()
-        if stranded := offered - answers_on(form_of(scheme)):
+        if stranded := self._offered - answers_on(form_of(scheme)):
             name, answer = min(stranded)
             return (
                 f"The form on the server offers {answer!r} for {name}, and audit.toml does not. "
@@ -120,8 +134,40 @@ class Project:
             raise LabelingError("The server's list of tasks broke off. Try again.")
         return list(tasks.values())
 
-    def add(self, data: dict[str, str]) -> None:
-        self._client.projects.import_tasks(self._id, request=[{"data": data}])
+    def add(self, tasks: Sequence[dict[str, str]]) -> None:
+        """Import tasks, given by their data, and wait until the server has them."""
+        from labeling.connection import noticing_too_large
+
+        try:
+            with noticing_too_large():
+                request = [{"data": data} for data in tasks]
+                reply = self._client.projects.import_tasks(self._id, request=request)
+        except TooLarge:
+            if len(tasks) == 1:
+                raise
+            self.add(tasks[: len(tasks) // 2])
+            self.add(tasks[len(tasks) // 2 :])
+            return
+        # The Community edition imports at once. The others answer with the number of a job.
+        if reply.import_ is not None:
+            self._wait_for_import(reply.import_)
+
+    def _wait_for_import(self, job: int) -> None:
+        started = time.monotonic()
+        while (waited := time.monotonic() - started) < IMPORT_SECONDS:
+            state = self._client.tasks.create_many_status(id=self._id, import_pk=job)
+            if state.status == "completed":
+                return
+            if state.status == "failed":
+                raise LabelingError(
+                    f"The server failed to import tasks: {str(state.error)[:300]}. The tasks "
+                    "before them are kept; push again once that is mended."
+                )
+            time.sleep(min(0.5 + waited / 4, 10))
+        raise LabelingError(
+            f"The server has not finished import {job} after {IMPORT_SECONDS} seconds. Ask its "
+            "owner whether its workers are running, and push again once the tasks have appeared."
+        )
 
     def change(self, task: Task, data: dict[str, str]) -> None:
         """Change a task's data. Its annotations are kept."""
@@ -133,34 +179,11 @@ class Project:
 
 @contextmanager
 def connected(access: Access, mark: str) -> Iterator[Project]:
-    """Connect to a project.
-
-    Whatever fails inside gets a message of ours: the SDK's own can hold the token.
-    """
     require_sdk()
-    import httpx
-    from label_studio_sdk import LabelStudio
-    from label_studio_sdk.core.api_error import ApiError
+    from labeling.connection import client_of
 
-    url = checked_url(access.url)
-    token = access.token.strip()
-    if not (token.isascii() and token.isprintable() and token):
-        raise LabelingError(f"Put your token for {url} into the variable {TOKEN_VARIABLE}.")
-    try:
-        # The SDK would repeat an import that failed half-way, and so double its tasks.
-        client = LabelStudio(  # type: ignore[no-untyped-call]
-            base_url=url, api_key=token, timeout=TIMEOUT_SECONDS, max_retries=0
-        )
+    with client_of(access) as client:
         yield Project(client, access, mark)
-    except httpx.TimeoutException:
-        raise LabelingError(f"{url} did not answer in time. Run this again to go on.") from None
-    except httpx.HTTPError:
-        raise LabelingError(
-            f"No Label Studio answers at {url}. Start it, with `evenface label serve` if it is "
-            "this workspace's own, and run this again."
-        ) from None
-    except ApiError as error:
-        raise LabelingError(_explained(url, error.status_code, str(error.body), token)) from None
 
 
 def require_sdk() -> None:
@@ -178,18 +201,4 @@ def require_sdk() -> None:
 
 
 def data_uri(path: Path) -> str:
-    kind = "image/jpeg" if path.suffix == ".jpg" else "video/mp4"
-    return f"data:{kind};base64,{base64.b64encode(path.read_bytes()).decode()}"
-
-
-def _explained(url: str, status: int | None, body: str, token: str) -> str:
-    if status == 401 and "legacy" in body:
-        return f"{url} takes no legacy tokens. Put a personal access token into {TOKEN_VARIABLE}."
-    if status in (401, 403):
-        return (
-            f"{url} refused the token. Copy it again from Account & Settings into {TOKEN_VARIABLE}."
-        )
-    if status == 404:
-        return f"{url} is not a Label Studio's own address. Give it without a project's path."
-    said = body.replace(token, "[token]")[:300]
-    return f"{url} answered {status}: {said}. Nothing is lost; run this again once that is mended."
+    return f"data:{media_type(path)};base64,{base64.b64encode(path.read_bytes()).decode()}"

@@ -10,9 +10,9 @@ from pathlib import Path
 from evenface.errors import InputError
 from evenface.workspace.label_home import labelling_home
 from evenface.workspace.store import open_store
-from labeling.project import TOKEN_VARIABLE, Project, connected
+from labeling.project import Project, connected
 from labeling.scheme import Scheme
-from labeling.server import Access
+from labeling.server import TOKEN_VARIABLE, Access
 
 
 @contextmanager

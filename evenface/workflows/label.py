@@ -14,12 +14,12 @@ from audit.inputs.data import UNKNOWN, AuditData
 from detectors.system.cache import cache_root
 from evenface.arguments import PathLike
 from evenface.errors import InputError, as_input_errors
-from evenface.progress import tracked
 from evenface.readers.audit_data import DataReader
 from evenface.readers.table import ColumnMap, column_name
 from evenface.readers.video_set import VideoSet, read_video_set
 from evenface.readers.vote_files import with_majorities
 from evenface.steps.label_project import project_of
+from evenface.steps.label_tasks import push_tasks
 from evenface.workspace.config import Config, read_config
 from evenface.workspace.label_home import create_labelling_home, labelling_home
 from evenface.workspace.layout import LABELS, run_folders
@@ -29,7 +29,7 @@ from evenface.workspace.owned import OwnedFolder
 from evenface.workspace.store import open_store
 from evenface.workspace.stored_run import Run
 from evenface.workspace.tables import as_csv
-from labeling.project import Project, data_uri, require_sdk
+from labeling.project import Project, require_sdk
 from labeling.scheme import Scheme
 from labeling.server import serving
 from labeling.status import LabelStatus, status_of
@@ -86,7 +86,8 @@ def label_serve(
         serving(home, cache_root(), port, public_url) as (access, process),
     ):
         with project_of(folder, config.labeling) as project:
-            if not project.exists:
+            # This gives an earlier release's project today's form. `push` changes the questions.
+            if not project.exists or project.asks_as(config.labeling):
                 project.set_up(config.labeling)
             project.serve_files_from(home.media)
             links = project.invitation_link, project.labelling_link
@@ -122,7 +123,7 @@ def label_push(workspace: PathLike = ".", *, sample: int | None = None) -> Label
     subjects = _to_label(data, scheme)[:sample]
     with alone(space.folder, "pushing"), project_of(space.folder, scheme) as project:
         project.set_up(scheme)
-        _push(space, project, subjects)
+        push_tasks(space, project, subjects)
         return _status(space.folder, scheme, project, _everyone(space.whole_set), keep=False)
 
 
@@ -233,35 +234,6 @@ def _to_label(data: AuditData, scheme: Scheme) -> list[Subject]:
     labels = data.people.set_index("person").reindex(columns=list(scheme.questions))
     complete = set(labels.dropna().index)
     return [subject for subject in subjects if subject.person not in complete]
-
-
-def _push(space: Workspace, project: Project, subjects: list[Subject]) -> None:
-    from labeling.media import CLIP, STRIP, default_finder, make_media  # Loads torch.
-
-    home = create_labelling_home(space.folder)
-    finder = default_finder(space.config.device)
-
-    def link(path: Path) -> str:
-        if not path.exists():
-            return ""  # This hides the player.
-        if space.config.labeling.url:
-            return data_uri(path)
-        return f"/data/local-files/?d={path.relative_to(home.media.parent).as_posix()}"
-
-    # The server's own list decides, since an import that timed out may have landed.
-    tasks = {task["data"].get("subject_id"): task for task in project.tasks()}
-    for subject in tracked(subjects, len(subjects), "Making tasks"):
-        folder = home.media / subject.code
-        task = tasks.get(subject.code)
-        videos = [space.video_set.path(video) for video in subject.videos]
-        if not (folder / STRIP).exists() and not make_media(videos, finder, folder):
-            log.warning("No video of %s can be read, so they get no task.", subject.person)
-            continue
-        shown = {"strip": link(folder / STRIP), "clip": link(folder / CLIP)}
-        if task is None:
-            project.add({"subject_id": subject.code, **shown})
-        elif not task["data"].get("strip"):  # It was purged.
-            project.change(task, shown)
 
 
 def _everyone(video_set: VideoSet) -> set[str]:
