@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlsplit
 
+from labeling.authors import Account
 from labeling.errors import LabelingError, TooLarge
 from labeling.files import media_type
 from labeling.form import INSTRUCTIONS, answers_on, form_of
@@ -173,8 +174,13 @@ class Project:
         """Change a task's data. Its annotations are kept."""
         self._client.tasks.update(task["id"], data=task["data"] | data)
 
-    def annotators(self) -> dict[int, str]:
-        return {user.id: user.email for user in self._client.users.list()}
+    def accounts(self) -> list[Account]:
+        users = self._client.users.list()
+        return [Account(user.id, user.email, str(user.date_joined or "")) for user in users]
+
+    def own_account(self) -> int:
+        """Find the number of the account whose token is in use."""
+        return int(self._client.users.whoami().id)
 
 
 @contextmanager

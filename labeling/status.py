@@ -4,11 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 import pandas as pd
 
 from audit.inputs.agreement import Agreement, agreement_of, disputed, majorities, tally, tied
+from audit.inputs.data import VOTE_COLUMNS
 from labeling.scheme import Scheme
+from labeling.votes import EDIT_COLUMNS
+
+_DISPUTE_COLUMNS = ["person", "attribute", "votes", "label", "basis", "link"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,9 +27,15 @@ class LabelStatus:
     agreement: pd.DataFrame
     """A row for each attribute, with Krippendorff's `alpha`."""
     disputed: pd.DataFrame
-    """`person`, `attribute`, `votes`, `label`, and its `basis`: tie, majority or decision."""
+    """`person`, `attribute`, `votes`, `label`, its `basis` (tie, majority or decision), and a
+    `link` to the person's pictures and votes."""
     edited: pd.DataFrame
-    """The `person` and `annotator` of annotations that somebody else changed last."""
+    """The `person` and `annotator` of answers that somebody else changed last, whom they were
+    `edited_by`, and what is `counted` in their place."""
+    votes: pd.DataFrame
+    """Those that count: `person`, `attribute`, `annotator` and `value`."""
+    page: Path | None = None
+    """Shows the disputed people."""
 
 
 def status_of(
@@ -33,6 +44,7 @@ def status_of(
     scheme: Scheme,
     tasks: int,
     labelling_link: str,
+    edits: pd.DataFrame | None = None,
 ) -> LabelStatus:
     agreement = []
     disputes = []
@@ -49,8 +61,8 @@ def status_of(
             decided = decisions.get((person, name))
             by_votes = "tie" if ties[person] else "majority"
             basis = "decision" if decided else by_votes
-            disputes.append((person, name, split, decided or labels[person], basis))
-    disputes.sort(key=lambda dispute: dispute[-1] != "tie")
+            disputes.append((person, name, split, decided or labels[person], basis, ""))
+    disputes.sort(key=lambda dispute: dispute[4] != "tie")
     annotations = votes.drop_duplicates(["person", "annotator"])
     return LabelStatus(
         tasks=tasks,
@@ -58,6 +70,7 @@ def status_of(
         labelling_link=labelling_link,
         annotators={str(k): int(n) for k, n in annotations["annotator"].value_counts().items()},
         agreement=pd.DataFrame(agreement, columns=["attribute", *Agreement.model_fields]),
-        disputed=pd.DataFrame(disputes, columns=["person", "attribute", "votes", "label", "basis"]),
-        edited=votes.loc[votes["edited"], ["person", "annotator"]].drop_duplicates(),
+        disputed=pd.DataFrame(disputes, columns=_DISPUTE_COLUMNS),
+        edited=pd.DataFrame(columns=list(EDIT_COLUMNS)) if edits is None else edits,
+        votes=votes[list(VOTE_COLUMNS)].reset_index(drop=True),
     )

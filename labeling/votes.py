@@ -1,63 +1,60 @@
-"""From annotations to the votes that count, and from those to each person's labels."""
+"""From answers to the votes that count."""
 
 from __future__ import annotations
-
-from collections.abc import Iterable, Mapping
-from typing import Any
 
 import pandas as pd
 
 from audit.inputs.data import UNKNOWN
 from audit.record.provenance import NoticeWithExample
+from labeling.annotations import as_times
 from labeling.scheme import CANNOT_TELL, SEVERAL_PEOPLE, Scheme
 
-ANSWER_COLUMNS = ("person", "attribute", "annotator", "value", "answered", "edited_by")
-"""An answer as it was given. `answered` is a time, and `edited_by` is empty or somebody else."""
+EDIT_COLUMNS = ("person", "annotator", "edited_by", "counted")
+OWN_ANSWER = "their earlier answer"
+NOTHING = "nothing"
 
-
-def answers_in(tasks: Iterable[Mapping[str, Any]], names: Mapping[int, str]) -> pd.DataFrame:
-    """Read the answers in Label Studio's tasks. Skips and drafts are no answers."""
-
-    def name(user: Any) -> str:
-        number = user["id"] if isinstance(user, dict) else user
-        return names.get(number, str(number))
-
-    rows = []
-    for task in tasks:
-        for annotation in task["annotations"]:
-            if annotation.get("was_cancelled"):  # A skip can carry partial answers.
-                continue
-            author = name(annotation["completed_by"])
-            editor = name(annotation.get("updated_by") or annotation["completed_by"])
-            stamp = annotation.get("updated_at") or "", "" if editor == author else editor
-            for item in annotation["result"]:
-                if item.get("type") == "choices" and (choices := item["value"]["choices"]):
-                    answer = item["from_name"], author, " + ".join(map(str, choices))
-                    rows.append((str(task["data"]["subject_id"]), *answer, *stamp))
-    return pd.DataFrame(rows, columns=list(ANSWER_COLUMNS), dtype="str")
+_VOTER = ["person", "annotator"]
 
 
 def as_votes(answers: pd.DataFrame) -> pd.DataFrame:
-    """Keep each annotator's latest answers.
+    """Keep each annotator's own latest answers. What somebody else edited is nobody's vote.
 
-    “Cannot tell” and “Several people” are votes for unknown.
+    “Cannot tell” and “Several people” are votes for unknown. A vote is marked `edited` if it
+    stands in place of such an edit.
     """
-    several = answers["attribute"] == SEVERAL_PEOPLE
+    own = answers[answers["edited_by"] == ""]
+    several = own["attribute"] == SEVERAL_PEOPLE
     voided = [
-        answers[several].assign(attribute=attribute, value=UNKNOWN)
-        for attribute in answers["attribute"][~several].unique()
+        own[several].assign(attribute=attribute, value=UNKNOWN)
+        for attribute in own["attribute"][~several].unique()
     ]
     # Within one annotation the box comes last, and so wins over what was chosen before ticking it.
-    votes = pd.concat([answers[~several], *voided], ignore_index=True)
-    times = pd.to_datetime(votes["answered"], format="ISO8601", utc=True, errors="coerce")
-    votes = votes.loc[times.sort_values(kind="stable", na_position="first").index]
+    votes = _in_time(pd.concat([own[~several], *voided]))
     votes = votes.drop_duplicates(["person", "attribute", "annotator"], keep="last")
     unsure = votes["value"].str.replace("_", " ").str.casefold() == CANNOT_TELL.casefold()
     votes = votes.assign(
-        value=votes["value"].mask(unsure, UNKNOWN), edited=votes["edited_by"] != ""
+        value=votes["value"].mask(unsure, UNKNOWN),
+        edited=_voters(votes).isin(_voters(edits_in(answers))),
     )
     kept = votes[["person", "attribute", "annotator", "value", "edited"]]
     return kept.sort_values(["person", "attribute", "annotator"], ignore_index=True)
+
+
+def edits_in(answers: pd.DataFrame) -> pd.DataFrame:
+    """List the answers that somebody else changed last, and what is `counted` in their place."""
+    latest = _in_time(answers).drop_duplicates(_VOTER, keep="last")
+    edits = latest[latest["edited_by"] != ""]
+    stands = _voters(edits).isin(_voters(answers[answers["edited_by"] == ""]))
+    edits = edits.assign(counted=[OWN_ANSWER if own else NOTHING for own in stands])
+    return edits[list(EDIT_COLUMNS)].astype("str").sort_values(_VOTER, ignore_index=True)
+
+
+def notice_of_edits(edits: pd.DataFrame) -> str:
+    """Say what became of edited answers, in words that name nobody."""
+    notice = f"Annotations not counted because somebody else edited them: {len(edits):,}"
+    if standing := (edits["counted"] == OWN_ANSWER).sum():
+        notice += f". For {standing:,} of them, the author's own earlier answer counts"
+    return notice
 
 
 def under_pseudonyms(votes: pd.DataFrame) -> pd.DataFrame:
@@ -67,8 +64,8 @@ def under_pseudonyms(votes: pd.DataFrame) -> pd.DataFrame:
 
 def counted(answers: pd.DataFrame, scheme: Scheme) -> tuple[pd.DataFrame, list[str]]:
     """Return the votes that count under today's scheme, and notices of the others."""
-    excluded = answers["annotator"].isin(scheme.exclude)
-    votes = as_votes(answers[~excluded])
+    kept = answers[~is_excluded(answers, scheme)]
+    votes = as_votes(kept)
     pairs = zip(votes["attribute"], votes["value"], strict=True)
     valid = pd.Series([scheme.offers(*pair) for pair in pairs], votes.index, dtype=bool)
     notices: list[str] = []
@@ -80,6 +77,23 @@ def counted(answers: pd.DataFrame, scheme: Scheme) -> tuple[pd.DataFrame, list[s
         )
         example = f"{first['value']!r} for {first['attribute']}"
         notices.append(NoticeWithExample.of(uncounted, example))
-    if excluded.any():
-        notices.append(f"{excluded.sum():,} answers of excluded annotators are not counted.")
+    if len(kept) < len(answers) and (left_out := is_excluded(as_votes(answers), scheme).sum()):
+        notices.append(f"{left_out:,} answers of excluded annotators are not counted.")
+    if len(edits := edits_in(kept)):
+        notices.append(f"{notice_of_edits(edits)}.")
     return votes[valid], notices
+
+
+def is_excluded(answers: pd.DataFrame, scheme: Scheme) -> pd.Series[bool]:
+    """Label Studio keeps addresses in lower case, however they were typed."""
+    return answers["annotator"].str.casefold().isin([name.casefold() for name in scheme.exclude])
+
+
+def _in_time(answers: pd.DataFrame) -> pd.DataFrame:
+    answers = answers.reset_index(drop=True)
+    order = as_times(answers["answered"]).sort_values(kind="stable", na_position="first")
+    return answers.loc[order.index]
+
+
+def _voters(answers: pd.DataFrame) -> pd.MultiIndex:
+    return pd.MultiIndex.from_frame(answers[_VOTER])

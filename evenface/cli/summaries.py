@@ -127,6 +127,9 @@ def show_votes(status: LabelStatus) -> None:
     show_progress(status)
     for annotator, count in status.annotators.items():
         say(f"  {annotator}: {wording.people(count)}")
+    if len(status.edited):
+        say("\nAnswers that somebody else edited, which are nobody's vote:")
+        show_table(status.edited)
     if status.agreement.empty:
         return
     agreement = status.agreement.assign(
@@ -140,9 +143,6 @@ def show_votes(status: LabelStatus) -> None:
     if len(status.disputed):
         say("\nDisputed. A tie is unknown until: evenface label resolve PERSON ATTRIBUTE VALUE")
         show_table(status.disputed)
-    if len(status.edited):
-        say("\nAnnotations that somebody else edited:")
-        show_table(status.edited)
 
 
 def show_checkup(checkup: Checkup) -> None:

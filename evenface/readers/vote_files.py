@@ -11,17 +11,21 @@ import pandas as pd
 
 from audit.inputs.agreement import resolved_labels
 from audit.inputs.data import VOTE_COLUMNS
+from audit.record.provenance import NoticeWithExample
 from evenface.errors import InputError
 from evenface.readers import cells
 from evenface.readers.table import Table, TableSource, column_name, origin_of, read_table
 from evenface.readers.text import decode, read_bytes
+from labeling.annotations import answers_in, changed_since_made
+from labeling.authors import first_authors, under_authors
 from labeling.subjects import code_of
-from labeling.votes import answers_in, as_votes, under_pseudonyms
+from labeling.votes import as_votes, edits_in, notice_of_edits, under_pseudonyms
 
 _BOOKKEEPING = (
     *("person", "id", "annotator", "annotation_id", "agreement"),
     *("created_at", "updated_at", "lead_time", "strip", "clip"),
 )
+_DELETED_IN_CSV = "None"
 
 
 Decisions = Mapping[tuple[str, str], str]
@@ -69,12 +73,14 @@ def read_full_export(source: TableSource) -> Votes | None:
     try:
         tasks = json.loads(text if text.startswith("[") else f"[{','.join(text.splitlines())}]")
         answers = answers_in(tasks, names={})
+        if answers["attribute"].isna().any():
+            raise KeyError("from_name")
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise InputError(
             f"{source} is not a whole Label Studio export whose tasks carry subject_id "
             f"({type(error).__name__}: {error}). Export it again as JSON."
         ) from error
-    return _from_answers(Table(str(source), answers, origin_of("votes", source, raw)), answers)
+    return _from_export(Table(str(source), answers, origin_of("votes", source, raw)), answers)
 
 
 def holds_votes(table: Table) -> bool:
@@ -83,7 +89,7 @@ def holds_votes(table: Table) -> bool:
 
 def votes_in(table: Table) -> Votes:
     if "annotation_id" in table:
-        return _from_answers(table, _flat_answers(table))
+        return _from_export(table, _flat_answers(table))
     table.require(*VOTE_COLUMNS)
     for column in VOTE_COLUMNS:
         table.reject(table.column(column).isna(), column, "leaves the vote incomplete. Fill it in.")
@@ -101,7 +107,9 @@ def with_majorities(
     """Fill in missing labels by decision, or else by majority, and spell the votes as they are."""
     labels = people.set_index("person")
     votes = votes.assign(outranked=False)
-    labels = labels.reindex(labels.index.union(pd.Index(votes["person"].unique())))
+    # A decision outlasts the votes that it was made on.
+    voted_on = {*votes["person"].unique(), *(person for person, _ in decisions)}
+    labels = labels.reindex(labels.index.union(pd.Index(sorted(voted_on), dtype="str")))
     for attribute in votes["attribute"].unique():
         cast = votes["attribute"] == attribute
         given = labels.reindex(columns=[attribute]).astype("str")[attribute]
@@ -125,19 +133,55 @@ def _flat_answers(table: Table) -> pd.DataFrame:
     JSON-MIN and CSV have a row for each annotation, and one without for a task that has none.
     """
     table.require("person")
-    rows = table.rows.dropna(subset=["person", "annotator"])
+    rows = table.rows.dropna(subset="person").dropna(
+        subset=["annotator", "annotation_id"], how="all"
+    )
     links = [name for name in rows if rows[name].str.match(r"/data/|data:|https?://").any()]
     questions = [name for name in rows.columns if name not in (*_BOOKKEEPING, *links)]
-    answers = rows.assign(answered=table.column("updated_at"), edited_by="").melt(
-        ["person", "annotator", "answered", "edited_by"], questions, "attribute"
-    )
-    return answers.dropna(subset="value").astype("str")
+    about = {
+        "annotator": rows["annotator"].fillna("").replace(_DELETED_IN_CSV, ""),
+        "annotation": rows["annotation_id"].fillna(
+            "in row " + rows.index.to_series().astype("str")
+        ),
+        "created": table.column("created_at").fillna(""),
+        "answered": table.column("updated_at").fillna(""),
+        "edited_by": "",
+    }
+    annotations = pd.DataFrame({"person": rows["person"], **about}).loc[rows.index]
+    if changed := int(changed_since_made(annotations).sum()):
+        table.notices.append(
+            f"Annotations that were changed after they were submitted: {changed:,}. They count as "
+            "their authors', since only an export as JSON tells whether somebody else edited them."
+        )
+    given = rows[questions].melt(var_name="attribute", ignore_index=False).dropna()
+    return given.join(annotations).reset_index(drop=True).astype("str")
+
+
+def _from_export(table: Table, found: pd.DataFrame) -> Votes:
+    # Exports that were joined by hand can use one number for annotations of different people.
+    found = found.assign(annotation=found["annotation"] + " of " + found["person"])
+    authors = first_authors(found)
+    if nameless := len(set(zip(found["annotation"], found["created"], strict=True)) - {*authors}):
+        table.notices.append(
+            f"Annotations of deleted accounts: {nameless:,}. Each counts as another annotator's."
+        )
+    return _from_answers(table, under_authors(found, authors))
 
 
 def _from_answers(table: Table, answers: pd.DataFrame) -> Votes:
     votes = as_votes(answers.assign(attribute=answers["attribute"].map(column_name).astype("str")))
+    edits = edits_in(answers)
+    editors = " and ".join(
+        f"user {name}" if name.isdecimal() else f"a {name}" for name in edits["edited_by"].unique()
+    )
+    if votes.empty and len(edits):
+        raise InputError(
+            f"Every annotation in {table.name} was last changed by somebody other than its author "
+            f"({editors}), so none is a vote. Use an export from before the changes."
+        )
     if votes.empty:
         raise InputError(f"{table.name} holds no submitted annotation. Export it after labelling.")
-    if edited := len(votes[votes["edited"]].drop_duplicates(["person", "annotator"])):
-        table.notices.append(f"{edited:,} annotations were last edited by somebody else.")
+    if len(edits):
+        statement = f"{notice_of_edits(edits)}. The editors are under updated_by in the export"
+        table.notices.append(NoticeWithExample.of(statement, editors))
     return Votes(table, votes)

@@ -8,8 +8,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-import pandas as pd
-
 from audit.inputs.data import UNKNOWN, AuditData
 from detectors.system.cache import cache_root
 from evenface.arguments import PathLike
@@ -17,24 +15,25 @@ from evenface.errors import InputError, as_input_errors
 from evenface.readers.audit_data import DataReader
 from evenface.readers.table import ColumnMap, column_name
 from evenface.readers.video_set import VideoSet, read_video_set
-from evenface.readers.vote_files import with_majorities
 from evenface.steps.label_project import project_of
 from evenface.steps.label_tasks import push_tasks
+from evenface.steps.label_votes import (
+    fetched_status,
+    require_room_for_labels,
+    write_labels,
+)
 from evenface.workspace.config import Config, read_config
-from evenface.workspace.label_home import create_labelling_home, labelling_home
-from evenface.workspace.layout import LABELS, run_folders
+from evenface.workspace.label_home import create_labelling_home
+from evenface.workspace.layout import run_folders
 from evenface.workspace.locks import alone
 from evenface.workspace.opened import Workspace, pulled_votes
-from evenface.workspace.owned import OwnedFolder
 from evenface.workspace.store import open_store
 from evenface.workspace.stored_run import Run
-from evenface.workspace.tables import as_csv
-from labeling.project import Project, require_sdk
+from labeling.project import require_sdk
 from labeling.scheme import Scheme
 from labeling.server import serving
-from labeling.status import LabelStatus, status_of
-from labeling.subjects import Subject, code_of, subjects_of
-from labeling.votes import answers_in, counted
+from labeling.status import LabelStatus
+from labeling.subjects import Subject, subjects_of
 
 log = logging.getLogger("evenface")
 
@@ -124,7 +123,9 @@ def label_push(workspace: PathLike = ".", *, sample: int | None = None) -> Label
     with alone(space.folder, "pushing"), project_of(space.folder, scheme) as project:
         project.set_up(scheme)
         push_tasks(space, project, subjects)
-        return _status(space.folder, scheme, project, _everyone(space.whole_set), keep=False)
+        everyone = _everyone(space.whole_set)
+        status = fetched_status(space.folder, scheme, project, everyone, keep=False)
+    return status
 
 
 @as_input_errors()
@@ -148,7 +149,8 @@ def label_status(workspace: PathLike = ".") -> LabelStatus:
     config, folder = read_config(Path(workspace))
     people = _known_people(config, folder)
     with project_of(folder, config.labeling) as project:
-        return _status(folder, config.labeling, project, people, keep=False)
+        status = fetched_status(folder, config.labeling, project, people, keep=False)
+    return status
 
 
 @as_input_errors()
@@ -170,11 +172,11 @@ def label_pull(workspace: PathLike = ".") -> LabelStatus:
     >>> evenface.label_pull("workspace").agreement  # doctest: +SKIP
     """
     config, folder = read_config(Path(workspace))
-    _require_room_for_labels(folder)
+    require_room_for_labels(folder)
     people = _known_people(config, folder)
     with project_of(folder, config.labeling) as project:
-        status = _status(folder, config.labeling, project, people, keep=True)
-    _write_labels(folder, config.labeling)
+        status = fetched_status(folder, config.labeling, project, people, keep=True)
+    write_labels(folder, config.labeling)
     return status
 
 
@@ -213,10 +215,10 @@ def label_resolve(person: str, attribute: str, value: str, *, workspace: PathLik
             f"There is no vote on the {attribute} of {person!r}. Run `evenface label pull`, and "
             "use an id that it lists."
         )
-    _require_room_for_labels(folder)
+    require_room_for_labels(folder)
     with open_store(folder) as store:
         store.decide(person, attribute, choices[value.casefold()])
-    _write_labels(folder, scheme)
+    write_labels(folder, scheme)
 
 
 def _people(space: Workspace) -> AuditData:
@@ -250,31 +252,3 @@ def _known_people(config: Config, folder: Path) -> set[str]:
     with open_store(folder) as store:
         people = set(store.answers()["person"])
     return people.union(*(Run.open(run).data().everyone for run in run_folders(folder)))
-
-
-def _status(
-    folder: Path, scheme: Scheme, project: Project, people: set[str], *, keep: bool
-) -> LabelStatus:
-    tasks = [task for task in project.tasks() if "subject_id" in task["data"]]
-    names = {code_of(person): person for person in people}
-    with open_store(folder) as store:
-        answers = answers_in(tasks, store.annotators(scheme.url or "", project.annotators()))
-        answers["person"] = answers["person"].map(names).fillna(answers["person"]).astype("str")
-        if keep:
-            store.keep_answers(answers)
-        votes, notices = counted(pd.concat([store.answers(), answers], ignore_index=True), scheme)
-        decisions = store.decisions()
-    for notice in filter(None, [project.form_problem(scheme), *notices]):
-        log.warning("%s", notice)
-    return status_of(votes, decisions, scheme, len(tasks), project.labelling_link)
-
-
-def _write_labels(folder: Path, scheme: Scheme) -> None:
-    if pulled := pulled_votes(folder, scheme):
-        nobody = pd.DataFrame(columns=["person"], dtype="str")
-        labels, _ = with_majorities(nobody, pulled.rows, (), pulled.decisions)
-        OwnedFolder(create_labelling_home(folder).folder).write({LABELS: as_csv(labels)})
-
-
-def _require_room_for_labels(folder: Path) -> None:
-    OwnedFolder(labelling_home(folder).folder).require_replaceable([LABELS])

@@ -41,7 +41,15 @@ CREATE TABLE IF NOT EXISTS decisions (
 CREATE TABLE IF NOT EXISTS workspace AS SELECT lower(hex(randomblob(8))) AS mark;
 """
 
-STEPS: tuple[str, ...] = (_TO_FORMAT_1,)
+_TO_FORMAT_2 = """
+CREATE TABLE authors (
+    annotation TEXT NOT NULL, created TEXT NOT NULL, annotator TEXT NOT NULL,
+    PRIMARY KEY (annotation, created)
+);
+ALTER TABLE annotators ADD COLUMN joined TEXT NOT NULL DEFAULT '';
+"""
+
+STEPS: tuple[str, ...] = (_TO_FORMAT_1, _TO_FORMAT_2)
 """Step n takes a store from format n to n + 1, and an empty file is format 0. To change the
 schema, add a step. A released step is never edited, and has no semicolon inside a statement."""
 

@@ -20,6 +20,7 @@ from evenface.readers.vote_files import Votes
 from evenface.workspace.config import Config, read_config
 from evenface.workspace.layout import STORE
 from evenface.workspace.store import open_store
+from labeling.authors import together
 from labeling.scheme import Scheme
 from labeling.votes import counted
 
@@ -83,7 +84,7 @@ def pulled_votes(folder: Path, scheme: Scheme) -> Votes | None:
     if not (folder / STORE).is_file():
         return None
     with open_store(folder) as store:
-        answers = store.answers()
+        answers = together(store.answers())
         decisions = store.decisions()
     votes, notices = counted(answers, scheme)
     if votes.empty:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -15,7 +15,8 @@ from detectors.system.cache import sha256_of
 from evenface.errors import InputError
 from evenface.workspace.layout import STORE
 from evenface.workspace.migrations import migrate
-from labeling.votes import ANSWER_COLUMNS
+from labeling.annotations import ANSWER_COLUMNS
+from labeling.authors import Account, Authors
 
 
 class Store:
@@ -83,16 +84,29 @@ class Store:
         """Tells this workspace's project from others on a Label Studio server."""
         return str(self._database.execute("SELECT mark FROM workspace").fetchone()[0])
 
-    def annotators(self, server: str, listed: Mapping[int, str]) -> dict[int, str]:
+    def annotators(self, server: str, accounts: Iterable[Account]) -> dict[int, str]:
         """Name a server's annotators.
 
-        Each keeps the address that they first had, so that a new one is no second voter.
+        Each keeps the address that they first had, so that a new one is no second voter. An
+        account that was made at another time is somebody else, on a server that was set up anew.
         """
         with self._database:
-            rows = ((server, *pair) for pair in listed.items())
-            self._database.executemany("INSERT OR IGNORE INTO annotators VALUES (?, ?, ?)", rows)
+            self._database.executemany(
+                "INSERT INTO annotators VALUES (?, ?, ?, ?) ON CONFLICT (server, id) DO UPDATE SET "
+                "email = CASE WHEN joined IN ('', excluded.joined) THEN email "
+                "ELSE excluded.email END, joined = excluded.joined WHERE excluded.joined != ''",
+                ((server, *account) for account in accounts),
+            )
         query = "SELECT id, email FROM annotators WHERE server = ?"
         return dict(self._database.execute(query, (server,)).fetchall())
+
+    def authors(self, seen: Authors) -> Authors:
+        """Name the authors of all annotations so far. Each keeps the one that it first had."""
+        with self._database:
+            rows = ((*key, author) for key, author in seen.items())
+            self._database.executemany("INSERT OR IGNORE INTO authors VALUES (?, ?, ?)", rows)
+        stored = self._database.execute("SELECT * FROM authors")
+        return {(annotation, created): author for annotation, created, author in stored}
 
     def answers(self) -> pd.DataFrame:
         """Return every answer that was ever pulled, the superseded and the invalid too."""

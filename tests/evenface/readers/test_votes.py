@@ -1,3 +1,5 @@
+import json
+
 import krippendorff
 import numpy as np
 import pandas as pd
@@ -7,6 +9,7 @@ import evenface
 from audit.inputs.agreement import agreement_of
 from evenface.readers.vote_files import with_majorities
 from labeling.subjects import code_of
+from tests.support.annotations import A, B, C, ScriptedProject
 from tests.support.tables import clustered
 
 PEOPLE = [f"s00{n}" for n in range(1, 7)]
@@ -47,6 +50,76 @@ def test_an_export_of_our_own_tasks_joins_and_the_latest_annotation_counts(tmp_p
     )
     people = audited(tmp_path, labels=export).data().people
     assert people.to_numpy().tolist() == [["s001", "Black"], ["s002", "unknown"]]
+
+
+def exported(project, path):
+    """Write the project as the server does, where only CSV spells a deleted account as None."""
+    rows = [
+        task["data"]
+        | {"annotator": each["completed_by"], "annotation_id": each["id"]}
+        | {when: each[when] for when in ("created_at", "updated_at")}
+        | {item["from_name"]: item["value"]["choices"][0] for item in each["result"]}
+        for task in project.tasks()
+        for each in task["annotations"]
+    ]
+    if path.suffix == ".csv":
+        pd.DataFrame([row | {"annotator": str(row["annotator"])} for row in rows]).to_csv(path)
+    else:
+        path.write_text(json.dumps(rows if "min" in path.name else project.tasks()))
+    return path
+
+
+@pytest.mark.parametrize("name", ["export.json", "export-min.json", "export.csv"])
+def test_each_annotation_of_a_deleted_account_is_one_voters(tmp_path, name):
+    project = ScriptedProject()
+    for user, race in [(A, "Black"), (B, "Black"), (C, "White")]:
+        project.answer("s001", user, race=race, gender="Male")
+    project.delete_account(A)
+    project.delete_account(B)
+    run = audited(tmp_path / "run", labels=exported(project, tmp_path / name))
+    assert run.data().votes["annotator"].value_counts().tolist() == [2, 2, 2]
+    assert run.data().people.set_index("person")["race"]["s001"] == "Black"
+    assert any("deleted accounts: 2." in notice for notice in run.record.provenance.notices)
+
+
+def test_in_an_export_an_edit_is_nobodys_vote_and_its_editor_is_named(tmp_path):
+    project = ScriptedProject()
+    project.change(project.answer("s001", A, race="Black"), A, race="Other")
+    project.change(project.answer("s001", B, race="Black"), C, race="White")
+    project.answer("s002", A, race="Other")
+    run = audited(tmp_path / "run", labels=exported(project, tmp_path / "export.json"))
+    assert list(run.data().votes["value"]) == ["Other", "Other"]
+    assert any(
+        "edited them: 1." in notice and f"user {C}." in notice
+        for notice in run.record.provenance.notices
+    )
+
+    run = audited(tmp_path / "run", labels=exported(project, tmp_path / "export.csv"))
+    assert any(
+        "after they were submitted: 2." in notice for notice in run.record.provenance.notices
+    )
+
+    del project.annotations["s001"][0], project.annotations["s002"]
+    with pytest.raises(evenface.InputError, match=rf"other than its author \(user {C}\)"):
+        audited(tmp_path / "run", labels=exported(project, tmp_path / "export.json"))
+
+
+def test_an_answer_to_no_question_is_refused(tmp_path):
+    project = ScriptedProject()
+    project.answer("s001", A, race="Black")["result"][0]["from_name"] = None
+    with pytest.raises(evenface.InputError, match=r"from_name.*Export it again"):
+        audited(tmp_path / "run", labels=exported(project, tmp_path / "export.json"))
+
+
+def test_exports_of_two_days_together_keep_the_authors_own_answers(tmp_path):
+    project = ScriptedProject()
+    edited, _ = (project.answer("s001", user, race="Black") for user in (A, B))
+    earlier = json.dumps(project.tasks()[0])
+    project.change(edited, C, race="White")
+    project.delete_account(B)
+    (tmp_path / "both.json").write_text(f"[{json.dumps(project.tasks()[0])}, {earlier}]")
+    votes = audited(tmp_path / "run", labels=tmp_path / "both.json").data().votes
+    assert votes[["value", "edited"]].to_numpy().tolist() == [["Black", True], ["Black", False]]
 
 
 def test_what_people_say_of_themselves_outranks_votes_and_is_never_redrawn(tmp_path):

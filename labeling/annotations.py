@@ -1,0 +1,67 @@
+"""Reading Label Studio's annotations into a table of answers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import pandas as pd
+
+ANSWER_COLUMNS = ("person", "attribute", "annotator", "value", "answered", "edited_by")
+"""An answer as it was given. `answered` is a time, and `edited_by` is empty or somebody else."""
+
+ANNOTATION_KEY = ["annotation", "created"]
+"""Its number and when it was made. A server that is set up anew gives out the numbers again."""
+
+DELETED = "deleted account"
+
+# The two time stamps of a new annotation are taken one after the other.
+_AT_ONCE = pd.Timedelta(milliseconds=20)
+
+
+def answers_in(
+    tasks: Iterable[Mapping[str, Any]], names: Mapping[int, str], auditor: int | None = None
+) -> pd.DataFrame:
+    """Read the answers in tasks, with `ANNOTATION_KEY`. Skips and drafts are no answers.
+
+    The annotator is empty where the account has been deleted. What the `auditor`'s account entered
+    in an annotator's name, and nobody changed since, is that annotator's.
+    """
+
+    def name(user: int | None) -> str:
+        return "" if user is None else names.get(user, str(user))
+
+    rows = []
+    for place, (task, annotation) in enumerate((t, a) for t in tasks for a in t["annotations"]):
+        if annotation.get("was_cancelled"):  # A skip can carry partial answers.
+            continue
+        author = _number(annotation["completed_by"])
+        editor = _number(annotation.get("updated_by", author))
+        created, updated = (annotation.get(when) or "" for when in ("created_at", "updated_at"))
+        # An import leaves no editor, and so does deleting the editor's account.
+        entered = editor in (None, auditor) and editor != author and not _changed(created, updated)
+        edited_by = "" if editor == author or entered else name(editor) or DELETED
+        rest = updated, edited_by, str(annotation.get("id", f"#{place}")), created
+        for item in annotation["result"]:
+            if item.get("type") == "choices" and (choices := item["value"]["choices"]):
+                answer = item["from_name"], name(author), " + ".join(map(str, choices))
+                rows.append((str(task["data"]["subject_id"]), *answer, *rest))
+    return pd.DataFrame(rows, columns=[*ANSWER_COLUMNS, *ANNOTATION_KEY], dtype="str")
+
+
+def as_times(stamps: pd.Series[str]) -> pd.Series[pd.Timestamp]:
+    return pd.to_datetime(stamps, format="ISO8601", utc=True, errors="coerce")
+
+
+def changed_since_made(answers: pd.DataFrame) -> pd.Series[bool]:
+    return as_times(answers["answered"]) - as_times(answers["created"]) > _AT_ONCE
+
+
+def _changed(created: str, updated: str) -> bool:
+    first, last = as_times(pd.Series([created, updated]))
+    return bool(last - first > _AT_ONCE)
+
+
+def _number(user: Any) -> int | None:
+    number: int | None = user["id"] if isinstance(user, dict) else user
+    return number
