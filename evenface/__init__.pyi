@@ -6,6 +6,7 @@ from .results import Gate as Gate
 from .results import LabelStatus as LabelStatus
 from .results import Mitigation as Mitigation
 from .results import RunComparison as RunComparison
+from .results import SettlingPage as SettlingPage
 from .workflows.audit import audit as audit
 from .workflows.check import check as check
 from .workflows.claims import claims as claims
@@ -21,6 +22,7 @@ from .workflows.label import label_pull as label_pull
 from .workflows.label import label_push as label_push
 from .workflows.label import label_resolve as label_resolve
 from .workflows.label import label_serve as label_serve
+from .workflows.label import label_settle as label_settle
 from .workflows.label import label_status as label_status
 from .workflows.list_detectors import list_detectors as list_detectors
 from .workflows.load_run import load_run as load_run

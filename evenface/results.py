@@ -4,6 +4,7 @@ from audit.inference.gate import Gate
 from audit.record.changes import RunComparison
 from audit.record.follow_ups import ClaimCheck
 from audit.record.mitigation import Mitigation
+from labeling.settling import SettlingPage
 from labeling.status import LabelStatus
 
-__all__ = ["ClaimCheck", "Gate", "LabelStatus", "Mitigation", "RunComparison"]
+__all__ = ["ClaimCheck", "Gate", "LabelStatus", "Mitigation", "RunComparison", "SettlingPage"]

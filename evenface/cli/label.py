@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import signal
 import sys
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -65,6 +66,20 @@ def pull(workspace: shared.Workspace = shared.HERE) -> None:
     from evenface.cli.summaries import show_votes
 
     show_votes(evenface.label_pull(workspace))
+
+
+@app.command()
+def settle(
+    workspace: shared.Workspace = shared.HERE,
+    port: Annotated[int, Option(help="On loopback. 0 is any free one.")] = 0,
+) -> None:
+    """Pull the votes, and settle disputes in your browser, beside the pictures. Ctrl-C ends it."""
+    with evenface.label_settle(workspace, port=port) as page:
+        say(f"Settle disputes here: {page.url}")
+        say("Each decision is saved at once. Press Ctrl-C when you are done.")
+        sys.stdout.flush()
+        with suppress(KeyboardInterrupt):
+            page.wait()
 
 
 @app.command()

@@ -141,8 +141,10 @@ def show_votes(status: LabelStatus) -> None:
         agreement[["attribute", "alpha", "scale", "votes", "abstentions", "disputed", "tied"]]
     )
     if len(status.disputed):
-        say("\nDisputed. A tie is unknown until: evenface label resolve PERSON ATTRIBUTE VALUE")
+        say("\nDisputed. Each link shows the person's pictures and who voted what:")
         show_table(status.disputed)
+        say("\nA tie is unknown until you settle it, with a click or by name:")
+        say("  evenface label settle\n  evenface label resolve PERSON ATTRIBUTE VALUE")
 
 
 def show_checkup(checkup: Checkup) -> None:

@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import logging
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
+from evenface.errors import InputError
 from evenface.readers.vote_files import with_majorities
 from evenface.workspace.label_home import create_labelling_home, labelling_home
-from evenface.workspace.layout import LABELS
+from evenface.workspace.layout import DISPUTES, LABELS, SUBJECTS
 from evenface.workspace.opened import pulled_votes
 from evenface.workspace.owned import OwnedFolder
 from evenface.workspace.store import open_store
 from evenface.workspace.tables import as_csv
 from labeling.annotations import answers_in
 from labeling.authors import first_authors, together, traced_authors, under_authors
+from labeling.disputes import DisputesPage
 from labeling.project import Project
 from labeling.scheme import Scheme
 from labeling.status import LabelStatus, status_of
@@ -52,6 +55,29 @@ def fetched_status(
             log.warning("No annotator is called %r. Check exclude in audit.toml.", name)
     edits = edits_in(answers[~is_excluded(answers, scheme)])
     return status_of(votes, decisions, scheme, len(tasks), project.labelling_link, edits)
+
+
+def stored_status(folder: Path, scheme: Scheme) -> LabelStatus:
+    """Tell what the pulled votes come to, without the server."""
+    if (pulled := pulled_votes(folder, scheme)) is None:
+        raise InputError("No vote has been pulled yet. Run `evenface label pull` after labelling.")
+    return status_of(pulled.rows, pulled.decisions, scheme, tasks=0, labelling_link="")
+
+
+def with_page(folder: Path, scheme: Scheme, status: LabelStatus) -> LabelStatus:
+    """Write the page of disputes, and link each dispute to its place there."""
+    if status.disputed.empty and not (labelling_home(folder).folder / DISPUTES).exists():
+        return status
+    home = create_labelling_home(folder)
+    html = DisputesPage(scheme, folder, home.media, SUBJECTS).html(status)
+    try:
+        OwnedFolder(home.folder).write({DISPUTES: html})
+    except InputError as error:  # The votes matter more than their page.
+        log.warning("%s", error)
+        return status
+    page = (home.folder / DISPUTES).resolve()
+    links = [f"{page.as_uri()}#{code_of(person)}" for person in status.disputed["person"]]
+    return replace(status, disputed=status.disputed.assign(link=links), page=page)
 
 
 def write_labels(folder: Path, scheme: Scheme) -> None:

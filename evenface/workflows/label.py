@@ -20,20 +20,24 @@ from evenface.steps.label_tasks import push_tasks
 from evenface.steps.label_votes import (
     fetched_status,
     require_room_for_labels,
+    stored_status,
+    with_page,
     write_labels,
 )
 from evenface.workspace.config import Config, read_config
-from evenface.workspace.label_home import create_labelling_home
+from evenface.workspace.label_home import create_labelling_home, labelling_home
 from evenface.workspace.layout import run_folders
 from evenface.workspace.locks import alone
 from evenface.workspace.opened import Workspace, pulled_votes
 from evenface.workspace.store import open_store
 from evenface.workspace.stored_run import Run
+from labeling.disputes import DisputesPage
 from labeling.project import require_sdk
 from labeling.scheme import Scheme
 from labeling.server import serving
+from labeling.settling import MEDIA_LINK, Desk, SettlingPage, settling
 from labeling.status import LabelStatus
-from labeling.subjects import Subject, subjects_of
+from labeling.subjects import Subject, code_of, subjects_of
 
 log = logging.getLogger("evenface")
 
@@ -125,7 +129,7 @@ def label_push(workspace: PathLike = ".", *, sample: int | None = None) -> Label
         push_tasks(space, project, subjects)
         everyone = _everyone(space.whole_set)
         status = fetched_status(space.folder, scheme, project, everyone, keep=False)
-    return status
+    return with_page(space.folder, scheme, status)
 
 
 @as_input_errors()
@@ -150,7 +154,7 @@ def label_status(workspace: PathLike = ".") -> LabelStatus:
     people = _known_people(config, folder)
     with project_of(folder, config.labeling) as project:
         status = fetched_status(folder, config.labeling, project, people, keep=False)
-    return status
+    return with_page(folder, config.labeling, status)
 
 
 @as_input_errors()
@@ -177,7 +181,7 @@ def label_pull(workspace: PathLike = ".") -> LabelStatus:
     with project_of(folder, config.labeling) as project:
         status = fetched_status(folder, config.labeling, project, people, keep=True)
     write_labels(folder, config.labeling)
-    return status
+    return with_page(folder, config.labeling, status)
 
 
 @as_input_errors()
@@ -219,6 +223,53 @@ def label_resolve(person: str, attribute: str, value: str, *, workspace: PathLik
     with open_store(folder) as store:
         store.decide(person, attribute, choices[value.casefold()])
     write_labels(folder, scheme)
+    with_page(folder, scheme, stored_status(folder, scheme))
+
+
+@contextmanager
+def label_settle(workspace: PathLike = ".", *, port: int = 0) -> Iterator[SettlingPage]:
+    """Pull the votes, and serve a page on loopback where a click settles a dispute.
+
+    If Label Studio cannot be reached, the page shows the votes that were pulled before.
+
+    Parameters
+    ----------
+    workspace : path
+        The folder that holds `audit.toml`.
+    port : int
+        The port to listen on. By default it is any free one.
+
+    Yields
+    ------
+    SettlingPage
+        Its address, which works for the length of the `with` block.
+
+    Examples
+    --------
+    >>> with evenface.label_settle("workspace") as page:  # doctest: +SKIP
+    ...     print(page.url)
+    ...     page.wait()
+    """
+    config, folder = read_config(Path(workspace))
+    scheme = config.labeling
+    require_room_for_labels(folder)
+    try:
+        label_pull(workspace)
+    except InputError as error:
+        if pulled_votes(folder, scheme) is None:
+            raise
+        log.warning("%s Until then, the page shows the votes that were pulled before.", error)
+    ids = {code_of(person): person for person in stored_status(folder, scheme).votes["person"]}
+    page = DisputesPage(scheme, folder, labelling_home(folder).media, MEDIA_LINK)
+
+    def show() -> str:
+        return page.html(stored_status(folder, scheme), with_buttons=True)
+
+    def decide(code: str, attribute: str, value: str) -> None:
+        label_resolve(ids.get(code, code), attribute, value, workspace=workspace)
+
+    with as_input_errors(), settling(Desk(show, decide, page.media), port) as served:
+        yield served
 
 
 def _people(space: Workspace) -> AuditData:

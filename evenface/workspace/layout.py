@@ -18,6 +18,7 @@ LABELLING_IF_TAKEN = "evenface-labeling"
 
 # In its folder for labelling.
 LABELS = "labels.csv"
+DISPUTES = "disputes.html"
 SECRETS = "secrets.json"
 SERVER_DATA = "server"
 SERVER_EXPORTS = (f"{SERVER_DATA}/export", f"{SERVER_DATA}/media/export")
