@@ -17,9 +17,8 @@ from evenface.workflows import run as running
 from evenface.workspace.store import open_store
 from tests.support.clips import face_clip
 from tests.support.disk import contents, refused, visible
+from tests.support.release import unpack_first_release
 from tests.support.workspaces import small_demo, stored_workspace
-
-FIRST_RELEASE = "2711576"
 
 
 def test_a_workspace_in_format_1_opens_whole(tmp_path, cli):
@@ -75,14 +74,9 @@ def test_a_changed_method_makes_a_new_run_only_if_it_changes_a_figure(tmp_path, 
 def made_by_the_release(tmp_path_factory):
     """A demo that the released code made and followed up, with a PDF and a sign-off."""
     folder, code = tmp_path_factory.mktemp("released"), tmp_path_factory.mktemp("code")
-    archive = subprocess.run(
-        ["git", "archive", FIRST_RELEASE],
-        cwd=Path(__file__).parent.parent.parent,
-        capture_output=True,
-    )
-    if archive.returncode or not shutil.which("chromium"):
-        pytest.skip("it takes the project's git history, and chromium")
-    subprocess.run(["tar", "-x", "-C", code], input=archive.stdout, check=True)
+    if not shutil.which("chromium"):
+        pytest.skip("chromium is not on the PATH")
+    unpack_first_release(code)
 
     def released(*arguments):
         variables = {"PYTHONPATH": str(code), "EVENFACE_BROWSER": "chromium"}
