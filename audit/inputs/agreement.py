@@ -29,7 +29,7 @@ class Agreement(Model):
     """People whose votes are not all the same."""
     tied: int
     edited: int
-    """Votes that somebody other than their annotator changed last."""
+    """Votes that stand as their author last gave them, in place of somebody else's edit."""
 
     @property
     def is_poor(self) -> bool:

@@ -64,8 +64,8 @@ class AuditData:
     people: pd.DataFrame = field(default_factory=lambda: _no_rows("person"))
     """`person`, then one text column an attribute."""
     votes: pd.DataFrame = field(default_factory=lambda: _no_rows(*VOTE_COLUMNS))
-    """`VOTE_COLUMNS`, under pseudonyms, and two flags: `edited` by somebody else, and `outranked`
-    by what the person said of themselves."""
+    """`VOTE_COLUMNS`, under pseudonyms, and two flags: `edited`, if it stands in place of somebody
+    else's edit, and `outranked` by what the person said of themselves."""
 
     stressed: pd.DataFrame = field(default_factory=lambda: _no_rows(*STRESS_COLUMNS))
     """The scores of the primary split's videos under each condition."""
