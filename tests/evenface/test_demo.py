@@ -1,3 +1,4 @@
+import re
 import shutil
 import socket
 
@@ -68,7 +69,7 @@ def test_portraits_become_real_and_swapped_h264_clips(tmp_path):
         assert clip.streams.video[0].codec_context.name == "h264"
     assert set(results["attribute"][results["measure"] == "gini"]) == {"age"}
     report = (evenface.load_run(out).folder / "report.html").read_text()
-    assert "Gender: self-reported labels" in report
+    assert "gender self-reported labels" in " ".join(re.sub("<[^>]*>", " ", report).split())
     assert "Drawn for this test." in report
 
 

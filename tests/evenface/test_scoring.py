@@ -170,8 +170,8 @@ def test_two_runs_cannot_share_a_store(videos, score, tmp_path):
 def test_a_store_from_a_newer_version_is_refused(videos, score, tmp_path):
     score(videos)
     with closing(sqlite3.connect(tmp_path / "out" / "evenface.sqlite")) as store:
-        store.execute("PRAGMA user_version = 2")
-    with pytest.raises(evenface.InputError, match="format 2"):
+        store.execute("PRAGMA user_version = 99")
+    with pytest.raises(evenface.InputError, match="format 99"):
         score(videos)
 
 

@@ -82,7 +82,7 @@ def test_a_stated_scale_takes_its_threshold_on_that_scale_and_has_no_log_loss(sc
 @pytest.mark.parametrize(("threshold", "said"), [(None, True), (0.5, False)])
 def test_the_report_says_when_the_threshold_is_our_default(tmp_path, threshold, said):
     audit(TABLE[["video", "score"]], threshold=threshold, measures="air", out=tmp_path)
-    assert ("default threshold" in (tmp_path / "report.html").read_text()) == said
+    assert ("0.5, Evenface’s default" in (tmp_path / "report.html").read_text()) == said
 
 
 @pytest.mark.parametrize(
