@@ -54,9 +54,13 @@ STEPS: tuple[str, ...] = (_TO_FORMAT_1, _TO_FORMAT_2)
 schema, add a step. A released step is never edited, and has no semicolon inside a statement."""
 
 
+def is_current(database: sqlite3.Connection, path: Path) -> bool:
+    return _format_of(database, path) == len(STEPS)
+
+
 def migrate(database: sqlite3.Connection, path: Path) -> None:
     """Bring a store up to date. If any step fails, the store stays as it was."""
-    if _format_of(database, path) == len(STEPS):
+    if is_current(database, path):
         return
     with database:
         database.execute("BEGIN IMMEDIATE")

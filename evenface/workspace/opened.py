@@ -83,7 +83,7 @@ class Workspace:
 def pulled_votes(folder: Path, scheme: Scheme) -> Votes | None:
     if not (folder / STORE).is_file():
         return None
-    with open_store(folder) as store:
+    with open_store(folder, to_read=True) as store:
         answers = together(store.answers())
         decisions = store.decisions()
     votes, notices = counted(answers, scheme)

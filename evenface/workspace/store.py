@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 import pandas as pd
@@ -14,7 +14,7 @@ from detectors.outcome import Outcome, Status
 from detectors.system.cache import sha256_of
 from evenface.errors import InputError
 from evenface.workspace.layout import STORE
-from evenface.workspace.migrations import migrate
+from evenface.workspace.migrations import is_current, migrate
 from labeling.annotations import ANSWER_COLUMNS
 from labeling.authors import Account, Authors
 
@@ -144,11 +144,16 @@ def _state(path: Path) -> tuple[str, str] | None:
 
 
 @contextmanager
-def open_store(folder: Path) -> Iterator[Store]:
+def open_store(folder: Path, *, to_read: bool = False) -> Iterator[Store]:
+    """Open the store. `to_read` leaves an older format as it is on disk, and migrates a copy."""
     path = folder / STORE
     folder.mkdir(parents=True, exist_ok=True)
     try:
-        with closing(sqlite3.connect(path, timeout=60)) as database:
+        with ExitStack() as stack:
+            database = stack.enter_context(closing(sqlite3.connect(path, timeout=60)))
+            if to_read and not is_current(database, path):
+                database.backup(copy := stack.enter_context(closing(sqlite3.connect(":memory:"))))
+                database = copy
             migrate(database, path)
             yield Store(database)
     except sqlite3.OperationalError as error:
