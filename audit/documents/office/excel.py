@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import io
 import math
+import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+from lxml.etree import SerialisationError
 from openpyxl import Workbook
 from openpyxl.cell import Cell
 from openpyxl.styles import Alignment, Font, PatternFill
@@ -15,6 +17,7 @@ from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.worksheet import Worksheet
 
 from audit.documents import wording
+from audit.errors import AuditError
 from audit.text import visible
 
 MOST_ROWS = 3000
@@ -63,7 +66,13 @@ def workbook(sheets: Mapping[str, Sequence[Table]], created: datetime) -> bytes:
         if filled := [table for table in tables if table.rows]:
             _fill(book.create_sheet(name), filled)
     content = io.BytesIO()
-    book.save(content)
+    try:
+        book.save(content)
+    except (OSError, SerialisationError) as error:  # Each sheet goes through a temporary file.
+        raise AuditError(
+            f"Cannot write the workbook's sheets to {tempfile.gettempdir()} ({error}). Make room "
+            "there, or set TMPDIR to another folder. No earlier file is lost."
+        ) from error
     return content.getvalue()
 
 

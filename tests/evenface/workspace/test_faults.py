@@ -124,21 +124,21 @@ def on_a_full_disk(folder, room, *arguments):
 
 
 @pytest.mark.parametrize(
-    ("room", "command"),
+    ("room", "command", "what"),
     [
-        (1000, "report run"),
-        (30_000, "mitigate run"),
-        (30_000, "audit scores.csv --group race --out run"),
+        (1000, "report run", "the workbook's sheets"),
+        (30_000, "mitigate run", "run/re"),
+        (30_000, "audit scores.csv --group race --out run", "run/re"),
     ],
 )
 @pytest.mark.slow
-def test_a_full_disk_keeps_the_run_that_there_was(tmp_path, room, command):
+def test_a_full_disk_keeps_the_run_that_there_was(tmp_path, room, command, what):
     evenface.audit(clustered(), out=tmp_path / "run", **AUDIT)
     clustered(seed=1).to_csv(tmp_path / "scores.csv")
     before = contents(tmp_path / "run")
     done = on_a_full_disk(tmp_path, room, *command.split())
     assert done.returncode == 2
-    assert "Cannot write run/re" in done.stderr
+    assert f"Cannot write {what}" in done.stderr
     assert contents(tmp_path / "run") == before
 
 
