@@ -30,7 +30,7 @@ def load_network(stated: Classifier, device: torch.device) -> Network:
     assert stated.weights is not None
     if stated.kind == "timm":
         return _timm(stated.weights, stated.model).to(device)
-    load = {"huggingface": _hugging_face, "onnx": _onnx, "torch_export": _exported}[stated.kind]
+    load = {"huggingface": _hugging_face, "onnx": load_onnx, "torch_export": _exported}[stated.kind]
     return load(stated.weights, device)
 
 
@@ -83,7 +83,7 @@ def save_folder(network: torch.nn.Module, source: Path, folder: Path) -> None:
         save_model(network, str(folder / "model.safetensors"))
 
 
-def _onnx(path: Path, device: torch.device) -> Network:
+def load_onnx(path: Path, device: torch.device) -> Network:
     runtime = import_extra("onnxruntime", "onnx")
     providers: list[object] = ["CPUExecutionProvider"]
     if device.type == "cuda" and _ONNX_CUDA in runtime.get_available_providers():

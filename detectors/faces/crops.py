@@ -6,6 +6,7 @@ import math
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from detectors.faces.face import Face
 from detectors.video.decode import Pixels
@@ -47,4 +48,21 @@ def aligned_crop(pixels: Pixels, face: Face, *, span: float, size: int) -> Pixel
     turn[:, 2] += (side - 1) / 2 - nose
     # Cut at full size first: warping straight to a smaller square would alias.
     square = cv2.warpAffine(pixels, turn, (side, side), borderMode=cv2.BORDER_REFLECT_101)
+    return resize(np.asarray(square, dtype=np.uint8), size, size)
+
+
+def templated_crop(pixels: Pixels, face: Face, points: NDArray[np.float64], size: int) -> Pixels:
+    """Turn and scale the frame so that the five landmarks lie nearest to `points`."""
+    # As complex numbers, the least-squares similarity is one regression.
+    found, wanted = (each @ np.array([1, 1j]) for each in (face.landmarks, points))
+    factor = np.vdot(found - found.mean(), wanted - wanted.mean()) / (len(found) * found.var())
+    shift = wanted.mean() - factor * found.mean()
+    # Warping straight to a far smaller face would alias.
+    times = math.ceil(1 / abs(factor)) if abs(factor) < 0.5 else 1
+    factor *= times
+    shift = (shift + 0.5 + 0.5j) * times - (0.5 + 0.5j)
+    turn = np.array(
+        [[factor.real, -factor.imag, shift.real], [factor.imag, factor.real, shift.imag]]
+    )
+    square = cv2.warpAffine(pixels, turn, (size * times, size * times))
     return resize(np.asarray(square, dtype=np.uint8), size, size)

@@ -1,0 +1,1 @@
+"""Which clips of one set probably show the same person. It names nobody."""

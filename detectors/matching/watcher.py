@@ -1,0 +1,130 @@
+"""Following one face through a clip, as a scan that shares the decode and the face search."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+import torch
+from scipy.spatial import distance
+
+from detectors.base import Scan, evenly_spaced
+from detectors.external.runtimes import Network, load_onnx
+from detectors.faces.crops import templated_crop
+from detectors.faces.face import Face, Frame
+from detectors.faces.mtcnn import STRICT_THRESHOLDS, Mtcnn
+from detectors.matching import dlib_resnet
+from detectors.matching.sighting import Sighting
+from detectors.nn.batching import Batcher, Probabilities
+from detectors.nn.tensors import as_batch, normalized
+from detectors.outcome import Outcome, Status
+from detectors.recipe import Recipe
+from detectors.video.decode import Pixels, Video
+from detectors.video.resizing import resize
+
+FRAMES = 8
+BATCH = 64
+RIVAL = 0.6
+"""From this share of the largest face's width, another could be the one that the clip is about."""
+THUMBNAIL = 96
+
+_DLIB_POINTS = np.array([(46.7, 45.4), (102.3, 45.4), (74.5, 74.8), (50.6, 103.2), (98.4, 103.2)])
+_ARCFACE_POINTS = np.array(
+    [(38.29, 51.7), (73.53, 51.5), (56.03, 71.74), (41.55, 92.37), (70.73, 92.2)]
+)
+
+
+class Watcher:
+    """Embeds the largest face in a few frames, and pools those that show one person."""
+
+    def __init__(self, recipe: Recipe, device: torch.device) -> None:
+        self._device = device
+        # MesoNet's search and frames, so that beside it only the network costs anything.
+        self.finder = Mtcnn(device, STRICT_THRESHOLDS)
+        self._network: Network
+        if settings := recipe.settings:
+            exported = load_onnx(recipe.weights[0], device)
+            self._network = lambda crops: torch.nn.functional.normalize(
+                exported(normalized(crops, settings["mean"], settings["std"]))
+            )
+            self._size = settings["size"]
+            self._points = _ARCFACE_POINTS * self._size / 112
+        else:
+            self._network = dlib_resnet.load_resnet(recipe.weights[0]).to(device)
+            self._size = dlib_resnet.SIZE
+            self._points = _DLIB_POINTS
+        self.batcher = Batcher(self.embed, device, BATCH)
+
+    def crop(self, pixels: Pixels, face: Face) -> Pixels:
+        return templated_crop(pixels, face, self._points, self._size)
+
+    def embed(self, crops: Sequence[Pixels]) -> Probabilities:
+        with torch.inference_mode():
+            return self._network(as_batch(crops, self._device)).cpu().double().numpy()
+
+    def scan(self, video: Video) -> Scan:
+        return _Watch(self, video)
+
+
+def pooled_face(embeddings: Probabilities) -> Probabilities:
+    """Pool the frames of the face that most frames show, so that two people never blend."""
+    apart = distance.cdist(embeddings, embeddings)
+    # How far one must go from each frame to reach half of the frames.
+    reach = np.sort(apart, axis=1)[:, (len(apart) - 1) // 2]
+    centre = reach.argmin()
+    pooled: Probabilities = np.median(embeddings[apart[centre] <= 2 * reach[centre]], axis=0)
+    return pooled
+
+
+@dataclass(frozen=True, eq=False)
+class _Glimpse:
+    face: Face
+    crop: Pixels
+    embedding: Future[Probabilities]
+    is_crowded: bool
+
+
+class _Watch:
+    def __init__(self, watcher: Watcher, video: Video) -> None:
+        shared = range(0, video.frames, video.frames // 30 + 1)
+        self.frames = {shared[place] for place in evenly_spaced(FRAMES, len(shared))}
+        self._watcher = watcher
+        self._glimpses: list[_Glimpse] = []
+
+    def see(self, frame: Frame) -> None:
+        if faces := frame.faces(self._watcher.finder):
+            widths = [face.box[2] - face.box[0] for face in faces]
+            crop = self._watcher.crop(frame.pixels, faces[0])
+            is_crowded = len(faces) > 1 and widths[1] >= RIVAL * widths[0]
+            embedding = self._watcher.batcher.submit([crop])
+            self._glimpses.append(_Glimpse(faces[0], crop, embedding, is_crowded))
+
+    def finish(self) -> Outcome:
+        if not self._glimpses:
+            return Outcome(Status.NO_FACE)
+        self._watcher.batcher.flush()
+        embeddings = np.concatenate([each.embedding.result() for each in self._glimpses])
+        pooled = pooled_face(embeddings)
+        apart = distance.cdist(embeddings, [pooled])[:, 0]
+        typical = self._glimpses[int(apart.argmin())]
+        eyes = typical.face.landmarks[:2]
+        across = eyes[1] - eyes[0]
+        eye_distance = max(math.hypot(*across), 1.0)
+        nose = typical.face.landmarks[2] - eyes.mean(axis=0)
+        small = resize(typical.crop, THUMBNAIL, THUMBNAIL)
+        _, jpeg = cv2.imencode(".jpg", small[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 80])
+        return Sighting(
+            Status.OK,
+            faces=len(embeddings),
+            embedding=pooled.astype("<f4").tobytes(),
+            thumbnail=jpeg.tobytes(),
+            eye_distance=eye_distance,
+            brightness=float(np.quantile(small.max(axis=2), 0.95)),
+            turn=abs(float(nose @ across)) / eye_distance**2,
+            crowding=float(np.mean([each.is_crowded for each in self._glimpses])),
+            wander=float(np.quantile(apart, 0.5, method="higher")),
+        )
