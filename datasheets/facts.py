@@ -20,7 +20,9 @@ def share_fake(count: Count) -> float | None:
 def size(record: Record) -> str:
     whole = record.overview.splits[ALL]
     unnamed = record.overview.unidentified_videos
-    who = f". {unnamed:,} name no person" if unnamed else f" of {wording.people(whole.people)}"
+    who = wording.whose_videos(record.overview) + (
+        f". {unnamed:,} name no person" if unnamed else ""
+    )
     return (
         f"{wording.plural(whole.videos, 'video')} ({whole.real:,} real, {whole.fake:,} fake){who}."
     )

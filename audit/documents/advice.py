@@ -35,8 +35,7 @@ def next_steps(record: Record, findings: Mapping[str, Findings]) -> Iterator[str
     yield from _on_findings(record, findings)
     if not record.policy.attributes:
         yield "To learn who is harmed, label the people in the videos and audit again."
-    if any(found.provisional for found in findings.values()):
-        yield "Say who is in each video and audit again: until then the verdicts are provisional."
+    yield from _on_people(record, findings)
     if not all(map(_is_useless, findings.values())):
         yield from _on_open_comparisons(record, findings)
     if any(
@@ -50,6 +49,21 @@ def next_steps(record: Record, findings: Mapping[str, Findings]) -> Iterator[str
                 f"(alpha {wording.number(attribute.agreement.alpha)})."
             )
     yield "Audit again whenever the detector, or the kind of video that it meets, changes."
+
+
+def _on_people(record: Record, findings: Mapping[str, Findings]) -> Iterator[str]:
+    lacks_ids = any(found.lacks_ids for found in findings.values())
+    if record.overview.estimated is None:
+        if lacks_ids:
+            yield (
+                "Say who is in each video, or let “evenface match” estimate it, and audit again: "
+                "until then the verdicts are provisional."
+            )
+    elif lacks_ids or any(row.verdict == "fail" and row.provisional for row in record.primary):
+        yield (
+            "Settle the doubtful pairs and the unmatched clips that “evenface match” shows, and "
+            "audit again: some verdicts turn on who is who."
+        )
 
 
 def _named(record: Record, detectors: Sequence[str]) -> str:

@@ -99,7 +99,15 @@ class Findings:
 
     @property
     def provisional(self) -> bool:
-        return any(item.row.provisional for item in self.failed + self.inconclusive + self.passed)
+        """Whether clips stand in for people, or the outcome turns on how faces are matched."""
+        if self.failed:
+            return all(item.row.provisional for item in self.failed)
+        turns = self.outcome == "pass" and any(item.row.provisional for item in self.passed)
+        return self.lacks_ids or turns
+
+    @property
+    def lacks_ids(self) -> bool:
+        return any(item.row.lacks_ids for item in self.failed + self.inconclusive + self.passed)
 
     @property
     def incomplete(self) -> bool:

@@ -152,6 +152,20 @@ class Disparity:
         return "The gap is established, and may be within the limit."
 
     @property
+    def standing(self) -> str:
+        """Say why it is provisional, or on estimated people that it is not."""
+        row = self.item.row
+        if row.depends_on_matching:
+            ways = {"stricter": row.holds_if_stricter, "looser": row.holds_if_looser}
+            undone = " or ".join(name for name, holds in ways.items() if not holds)
+            return f"It is provisional, since it does not hold under {undone} matching of faces."
+        if row.provisional:
+            return "It is provisional, since some of its videos name no person."
+        return (
+            "It holds under stricter and looser matching of faces." if row.holds_if_looser else ""
+        )
+
+    @property
     def counted_by(self) -> str:
         """Say which person of a swap it is about, where the two can differ."""
         roles = distinct_roles(self.record.overview.roles, self.measure.needs)

@@ -6,6 +6,7 @@ import math
 from collections.abc import Sequence
 
 from audit.documents import vocabulary
+from audit.inputs.data import ALL
 from audit.inputs.groups import EVERYONE_ELSE
 from audit.inputs.measures import (
     ACCURACY,
@@ -15,6 +16,7 @@ from audit.inputs.measures import (
     Kind,
 )
 from audit.record.comparison import Comparison
+from audit.record.dataset import Overview
 from audit.record.interval import Interval
 from audit.stats.contrasts import divide
 
@@ -58,6 +60,14 @@ def plural(count: float, one: str, many: str | None = None) -> str:
 
 def people(count: float) -> str:
     return plural(count, "person", "people")
+
+
+def whose_videos(overview: Overview) -> str:
+    """Say of how many people a set is, as in " of 102 people", if that is known."""
+    count = overview.splits[ALL].people
+    if overview.estimated:
+        return f" of {plural(count, 'estimated person', 'estimated people')}"
+    return "" if overview.unidentified_videos else f" of {people(count)}"
 
 
 def units(count: float, unit: str) -> str:
@@ -143,7 +153,7 @@ def evidence(row: Comparison, confidence: float) -> str:
     measure = MEASURES[row.measure]
     sure = f"{100 * confidence:g}% interval {interval(row)}"
     ours_from, theirs_from = (
-        units(n or 0, "video" if row.provisional else "person")
+        units(n or 0, "video" if row.lacks_ids else "person")
         for n in (row.people, row.reference_people)
     )
     if row.group is None:
@@ -205,7 +215,7 @@ def sentence(row: Comparison, confidence: float, unit: str) -> str:
     ours_text = reading(row.measure, ours)
     theirs_text = reading(row.measure, theirs)
     heads = f"from {many:,} and {units(others or 0, unit)}"
-    if row.provisional and unit == "person":
+    if row.lacks_ids and unit == "person":
         heads += ", counting each clip without an id as one"
     if not measure.is_ratio or measure.phrase is None:
         return (

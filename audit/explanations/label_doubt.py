@@ -11,7 +11,7 @@ import pandas as pd
 
 from audit.errors import AuditError
 from audit.inference.family import primary_verdicts
-from audit.inputs.data import AuditData
+from audit.inputs.data import OTHER_MATCHINGS, AuditData, id_column
 from audit.inputs.study import Study
 from audit.model import replaced
 from audit.record.comparison import Comparison
@@ -78,4 +78,7 @@ def _redraws(study: Study, attributes: set[str]) -> Iterator[Study]:
 def _relabelled(data: AuditData, drawn: pd.DataFrame) -> AuditData:
     people = data.people.set_index("person")
     people.update(drawn.pivot(index="person", columns="attribute", values="value"))
-    return replace(data, people=people.reset_index())
+    # Without these columns, no draw is judged again under other matchings.
+    others = [id_column("face", matching) for matching in OTHER_MATCHINGS]
+    videos = data.videos.drop(columns=others, errors="ignore")
+    return replace(data, videos=videos, people=people.reset_index())

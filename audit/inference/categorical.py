@@ -176,7 +176,6 @@ class CategoryView:
         group, reference = pairing.sides
         estimate = contrast.value if contrast else math.nan
         relative = estimator.measure.is_mean
-        identified = self.study.data.identified
         return Comparison(
             detector=self.detector,
             split=self.split,
@@ -194,8 +193,9 @@ class CategoryView:
             else defined(estimator.per_video_p(*pairing.sides)),
             videos=len(group.rows),
             people=group.people,
-            provisional=not all(
-                identified[self.predictions.rows[s.rows]].all() for s in pairing.sides
+            provisional=any(
+                self.study.data.lacks_ids(self.predictions.rows[side.rows])
+                for side in pairing.sides
             ),
             events=estimator.events(group),
             reference_events=estimator.events(reference),

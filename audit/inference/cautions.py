@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from audit.inputs.data import NO_VALUE
+from audit.inputs.data import NO_VALUE, AuditData
 from audit.inputs.groups import MAX_CATEGORIES, POOLED
 from audit.inputs.measures import Kind
 from audit.inputs.study import Study
@@ -44,19 +44,7 @@ def _about_people(study: Study) -> Iterator[str]:
             "No attribute was named, so this audit gives overall performance and says nothing of "
             "bias. Name one, as in --group race, or as [policy.attributes.race] in audit.toml."
         )
-    total = len(study.data.videos)
-    if unclustered := int(data.unclustered.sum()):
-        yield (
-            f"{unclustered:,} of {total:,} videos name no person and were taken as independent, so "
-            "verdicts that rest on them are provisional: if people recur in them, false alarms are "
-            "likely. Add face_id and body_id, or person."
-        )
-    if by_source := int((~data.identified & ~data.unclustered).sum()):
-        yield (
-            f"{by_source:,} of {total:,} videos name no person, so their original clip stands in "
-            "for one, and face and body could not be told apart. Verdicts that rest on them are "
-            "provisional: if one person is in several originals, false alarms are likely."
-        )
+    yield from _about_matching(study) if data.is_estimated else _about_ids(data)
     for grouping in study.groupings:
         if grouping.pooled:
             yield (
@@ -71,6 +59,39 @@ def _about_people(study: Study) -> Iterator[str]:
                 )
         if len(grouping.known) == 1:
             yield f"{grouping.name} has one group only, {grouping.reference}: nothing to compare."
+
+
+def _about_matching(study: Study) -> Iterator[str]:
+    data = study.data
+    more = ""
+    if unmatched := int(data.videos["face_id"].isna().sum()):
+        more += f" The face is unmatched in {unmatched:,} of {len(data.videos):,} videos."
+    if not data.identified.all():
+        more += " In the tests, a clip without a person counts as one."
+    if data.fake.any() and "body" not in study.roles:
+        more += " Fakes are counted by the face that is shown, since no body is known."
+    yield (
+        "The people are estimated, by matching faces within this set. Face matchers confuse people "
+        "of some groups, Black people among them, far more often than White people. So clips were "
+        "merged strictly, and a finding that stricter or looser matching would undo is "
+        f"provisional.{more}"
+    )
+
+
+def _about_ids(data: AuditData) -> Iterator[str]:
+    total = len(data.videos)
+    if unclustered := int(data.unclustered.sum()):
+        yield (
+            f"{unclustered:,} of {total:,} videos name no person and were taken as independent, so "
+            "verdicts that rest on them are provisional: if people recur in them, false alarms are "
+            "likely. Add face_id and body_id, or person, or estimate them with `evenface match`."
+        )
+    if by_source := int((~data.identified & ~data.unclustered).sum()):
+        yield (
+            f"{by_source:,} of {total:,} videos name no person, so their original clip stands in "
+            "for one, and face and body could not be told apart. Verdicts that rest on them are "
+            "provisional: if one person is in several originals, false alarms are likely."
+        )
 
 
 def _about_measures(study: Study) -> Iterator[str]:

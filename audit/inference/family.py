@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from audit.inference.categorical import CategoryView
 from audit.inference.gap import Gap
 from audit.inference.like_videos import LikeVideos
+from audit.inference.matching import with_other_matchings
 from audit.inference.numeric import NumberView
 from audit.inference.open_questions import Reasons, more_people, open_gap
 from audit.inference.own_spread import on_its_own_spread
@@ -16,6 +17,7 @@ from audit.inference.places import against_the_luck_of_places
 from audit.inference.recruitment import Open
 from audit.inference.score_shifts import score_gaps
 from audit.inference.verdicts import judge, shares_of_alpha
+from audit.inputs.data import OTHER_MATCHINGS
 from audit.inputs.groups import Grouping
 from audit.inputs.measures import ERROR_RATE_OF, Kind, Measure
 from audit.inputs.study import Study
@@ -41,11 +43,25 @@ def all_comparisons(study: Study, detector: str, *, advise: bool = True) -> Judg
         for split in study.data.splits
         for gap in family.gaps(split, groupings, study.measures_for(detector))
     ]
-    return family.judged(gaps, advise=advise)
+    judged = family.judged(gaps, advise=advise)
+    return replace(judged, rows=_under_other_matchings(study, detector, judged.rows))
 
 
 def primary_verdicts(study: Study, detector: str, *, advise: bool = True) -> list[Comparison]:
     """Judge only the rows that make findings. They come out as they do from `all_comparisons`."""
+    return _under_other_matchings(study, detector, _primary_rows(study, detector, advise=advise))
+
+
+def _under_other_matchings(study: Study, detector: str, rows: list[Comparison]) -> list[Comparison]:
+    others = {
+        matching: _primary_rows(study.clustered_as(data), detector, advise=False)
+        for matching in OTHER_MATCHINGS
+        if (data := study.data.matched(matching))
+    }
+    return with_other_matchings(rows, others) if others else rows
+
+
+def _primary_rows(study: Study, detector: str, *, advise: bool) -> list[Comparison]:
     split = study.data.primary_split
     measures = [m for m in study.measures_for(detector) if study.is_primary(split, m)]
     family = _Family(study, detector)

@@ -54,7 +54,7 @@ class NumberView:
                 "would show this too: read gini_wrongly_flagged and gini_missed"
             )
         tolerance = self.study.policy.tolerance(self.scale.name)
-        provisional = not self.study.data.identified[part.rows].all()
+        provisional = self.study.data.lacks_ids(part.rows)
         leans = tolerance.checked and not math.isnan(area) and area != 0.5
         worse_off, harm = self._harm(measure, part, numbers, area) if leans else (None, None)
         row = Comparison(

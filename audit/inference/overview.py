@@ -8,12 +8,28 @@ import numpy as np
 
 from audit.inference.distance import distance_between
 from audit.inputs.agreement import agreement_on
-from audit.inputs.data import ROLES, UNKNOWN, AuditData, Role
+from audit.inputs.data import (
+    ID_SOURCE,
+    OTHER_MATCHINGS,
+    ROLES,
+    UNKNOWN,
+    UNMATCHED,
+    AuditData,
+    Role,
+    id_column,
+)
 from audit.inputs.groups import Grouping, Scale
 from audit.inputs.strata import Stratification
 from audit.inputs.study import Study
-from audit.record.dataset import AttributeOverview, Count, GroupCount, Overview
-from audit.stats.arrays import Ints
+from audit.record.dataset import (
+    AttributeOverview,
+    Count,
+    EstimatedPeople,
+    GroupCount,
+    Overview,
+    Unmatched,
+)
+from audit.stats.arrays import Bools, Ints
 
 
 def overview_of(study: Study) -> Overview:
@@ -30,6 +46,36 @@ def overview_of(study: Study) -> Overview:
         attributes=[_category(study, grouping) for grouping in study.groupings]
         + [_number(study, scale) for scale in study.scales],
         kinds={strata.name: _kinds(data, strata) for strata in study.strata},
+        estimated=_estimated(study) if data.is_estimated else None,
+    )
+
+
+def _estimated(study: Study) -> EstimatedPeople:
+    data = study.data
+    videos = data.videos
+    everything = np.arange(len(videos))
+    unmatched = videos["face_id"].isna().to_numpy()
+    reasons = videos.reindex(columns=[UNMATCHED])[UNMATCHED][unmatched].fillna("not stated")
+    columns = {way: [id_column(role, way) for role in ROLES] for way in OTHER_MATCHINGS}
+    return EstimatedPeople(
+        sources={str(name): count for name, count in videos[ID_SOURCE].value_counts().items()},
+        reasons={str(name): count for name, count in reasons.value_counts().items()},
+        by_group=[
+            Unmatched(
+                attribute=grouping.name,
+                group=group,
+                unmatched=int((members & unmatched).sum()),
+                videos=int(members.sum()),
+            )
+            for grouping in study.groupings
+            for group in grouping.groups
+            if (members := _shown_or_filmed(grouping, group, everything)).any()
+        ],
+        people={
+            matching: videos[names].melt()["value"].nunique()
+            for matching, names in columns.items()
+            if data.matched(matching)
+        },
     )
 
 
@@ -39,6 +85,13 @@ def _unit(data: AuditData) -> Literal["person", "source", "video"]:
     return "video" if data.unclustered.all() else "source"
 
 
+def _shown_or_filmed(grouping: Grouping, group: str, rows: Ints) -> Bools:
+    """Mark a group's videos by their face, or by their body where the face has no label."""
+    unlabelled = grouping.codes["face"][rows] >= len(grouping.known)
+    by_body = unlabelled & grouping.members(group, "body", rows)
+    return grouping.members(group, "face", rows) | by_body
+
+
 def _people(data: AuditData, rows: Ints, roles: tuple[Role, ...]) -> Ints:
     appearances = np.concatenate([data.clusters.person(role)[rows] for role in roles])
     return np.flatnonzero(np.bincount(appearances))
@@ -46,7 +99,9 @@ def _people(data: AuditData, rows: Ints, roles: tuple[Role, ...]) -> Ints:
 
 def _count(data: AuditData, rows: Ints, roles: tuple[Role, ...]) -> Count:
     fake = int(data.fake[rows].sum())
-    return Count(people=len(_people(data, rows, roles)), real=len(rows) - fake, fake=fake)
+    # Unmatched clips are no further people, as far as anyone knows.
+    named = rows[data.identified[rows]] if data.is_estimated else rows
+    return Count(people=len(_people(data, named, roles)), real=len(rows) - fake, fake=fake)
 
 
 def _kinds(data: AuditData, strata: Stratification) -> dict[str, Count]:

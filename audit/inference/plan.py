@@ -40,6 +40,7 @@ class Workload:
     identified: bool
     split: str
     """The split that findings will come from."""
+    estimated: bool = False
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,7 @@ def workload(data: AuditData, study: Study | None, detectors: int) -> Workload:
         people_to_label=_unlabelled_people(study) if study else data.clusters.n_people,
         identified=bool(data.identified.all()),
         split=data.primary_split,
+        estimated=data.is_estimated,
     )
 
 
@@ -74,7 +76,8 @@ def _unlabelled_people(study: Study) -> int:
     for role in ROLES:
         lacking = [grouping.codes[role] >= len(grouping.known) for grouping in study.groupings]
         lacking += [np.isnan(scale.values[role]) for scale in study.scales]
-        unlabelled[clusters.person(role)[np.any(lacking, axis=0)]] = True
+        has_one = study.data.person(role).notna().to_numpy()
+        unlabelled[clusters.person(role)[np.any(lacking, axis=0) & has_one]] = True
     return int(unlabelled.sum())
 
 

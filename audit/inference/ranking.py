@@ -49,7 +49,7 @@ def rank_detectors(
         common_fpr=None,
         videos=len(predictions),
         people=int(np.count_nonzero(clusters.videos_by_person)),
-        provisional=not data.identified[predictions.rows].all(),
+        provisional=data.lacks_ids(predictions.rows),
         standings=[Standing(detector=c.name, no_answer=c.unanswered.mean()) for c in contenders],
         preferred=None,
         grounds=Grounds.ONE_LABEL,

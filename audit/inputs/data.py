@@ -29,6 +29,22 @@ NO_VALUE = ("nan", "na", "n/a", "#n/a", "null", "none", "-", "\\n")
 _STAND_IN = "clip "
 
 VIDEO_COLUMNS = ("video", "label", "split", "face_id", "body_id", "source_video")
+ID_SOURCE = "id_source"
+"""The column in which matching says whether ids are `given`, `estimated`, `confirmed` or `none`."""
+Matching = Literal["stricter", "looser"]
+OTHER_MATCHINGS: tuple[Matching, ...] = ("stricter", "looser")
+UNMATCHED = "unmatched"
+"""The column that says why a video's face has no id."""
+EARLIER_IDS = "earlier_ids"
+"""The column with the estimated ids that a video's face has taken over, between spaces."""
+MATCHING_COLUMNS = (
+    ID_SOURCE,
+    UNMATCHED,
+    EARLIER_IDS,
+    *(f"{matching}_{role}_id" for matching in OTHER_MATCHINGS for role in ROLES),
+)
+MOST_UNMATCHED = 0.2
+"""Up to this share, unmatched videos are covered by the check under looser matching."""
 STRESS_COLUMNS = ("condition", "video", "detector", "score", "status")
 VOTE_COLUMNS = ("person", "attribute", "annotator", "value")
 
@@ -41,6 +57,10 @@ def distinct_roles(roles: Sequence[Role], labels: Collection[Label]) -> tuple[Ro
     if set(labels) == {"real"}:
         return tuple(role for role in roles if role == "face")
     return tuple(roles)
+
+
+def id_column(role: Role, matching: Matching) -> str:
+    return f"{matching}_{role}_id"
 
 
 def stand_in_name(clip: str) -> str:
@@ -84,6 +104,25 @@ class AuditData:
         return self.videos[["face_id", "body_id"]].notna().any(axis=1).to_numpy(dtype=bool)
 
     @cached_property
+    def is_estimated(self) -> bool:
+        """Whether some of its people were estimated by matching faces."""
+        sources = self.videos.get(ID_SOURCE)
+        return sources is not None and bool(sources.isin(["estimated", "confirmed"]).any())
+
+    def lacks_ids(self, rows: Ints) -> bool:
+        """Whether so many of these videos name no person that a verdict on them is provisional."""
+        unnamed = int((~self.identified[rows]).sum())
+        return unnamed > (MOST_UNMATCHED * len(rows) if self.is_estimated else 0)
+
+    def matched(self, matching: Matching) -> AuditData | None:
+        """Cluster the videos as that matching does, if that is known, and keep their labels."""
+        if not self.is_estimated or any(id_column(r, matching) not in self.videos for r in ROLES):
+            return None
+        return _Rematched(
+            self.videos, self.scores, self.people, self.votes, self.stressed, matching
+        )
+
+    @cached_property
     def unclustered(self) -> Bools:
         """Videos that have to be taken as independent: nothing says whom or what they show."""
         return ~self.identified & self.videos["source_video"].isna().to_numpy(dtype=bool)
@@ -102,19 +141,29 @@ class AuditData:
 
         Without ids, its original clip stands in for the person.
         """
-        return self.videos[f"{role}_id"].where(self.identified, self._original)
+        people = self.videos[f"{role}_id"].where(self.identified, self._original)
+        if role == "body" and self.is_estimated:
+            # A fake shows nothing of whose body it is. Its original may be unmatched, or not here.
+            return people.mask(
+                self.fake, self.videos["body_id"].fillna(self.videos["source_video"])
+            )
+        return people
 
     @cached_property
     def everyone(self) -> set[str]:
         """All who can be given a label."""
         return {person for role in ROLES for person in self.person(role).dropna().unique()}
 
+    def _cluster_ids(self, role: Role) -> pd.Series[str]:
+        return self.videos[f"{role}_id"]
+
     @cached_property
     def _numbered(self) -> tuple[Ints, list[str]]:
-        face = self.videos["face_id"]
-        body = self.videos["body_id"]
+        face, body = map(self._cluster_ids, ROLES)
         if face.hasnans or body.hasnans:
             stand_in = _STAND_IN + self._original
+            if self.is_estimated:
+                body = body.fillna(stand_in.where(self.videos["source_video"].notna()))
             face, body = face.fillna(body).fillna(stand_in), body.fillna(face).fillna(stand_in)
         keys = pd.concat([face, body])
         numbers, names = pd.factorize(keys, sort=True)
@@ -153,3 +202,11 @@ class AuditData:
         """Mark the videos on which a detector, or the call to it, failed."""
         statuses = self.scores["status"][self.scores["detector"] == detector]
         return (statuses == "error").to_numpy(dtype=bool)
+
+
+@dataclass(frozen=True, eq=False)
+class _Rematched(AuditData):
+    matching: Matching = "looser"
+
+    def _cluster_ids(self, role: Role) -> pd.Series[str]:
+        return self.videos[id_column(role, self.matching)].astype("str")

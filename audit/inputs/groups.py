@@ -11,7 +11,7 @@ import pandas as pd
 
 from audit.errors import AuditError
 from audit.inputs.bands import banded, ends_and_middle
-from audit.inputs.data import ROLES, UNKNOWN, VIDEO_COLUMNS, AuditData, Role
+from audit.inputs.data import MATCHING_COLUMNS, ROLES, UNKNOWN, VIDEO_COLUMNS, AuditData, Role
 from audit.inputs.numbers import ambiguous_commas, means_unknown, parse_numbers
 from audit.stats.arrays import Bools, Floats, Ints
 
@@ -177,7 +177,7 @@ def _labels_in_videos(data: AuditData, attribute: str) -> dict[Role, pd.Series[s
         return {}
     by_person = _one_label_each(data, attribute, given)
     # Without ids, face and body cannot be told apart, so one column serves for both.
-    either = next(iter(given.values())).mask(data.identified)
+    either = next(iter(given.values())).mask(data.identified | (data.fake & data.is_estimated))
     return {
         role: _look_up(data.videos[f"{role}_id"], by_person).fillna(given.get(role, either))
         for role in ROLES
@@ -200,7 +200,10 @@ def _one_label_each(
     )
     seen = seen.dropna().drop_duplicates()
     torn = seen[seen.duplicated("person", keep=False)]
-    if len(torn):
+    if data.is_estimated:
+        # Matching has merged two people, or misplaced a fake. Their clips keep their own labels.
+        seen = seen[~seen["person"].isin(torn["person"])]
+    elif len(torn):
         person = torn["person"].iloc[0]
         first, second = torn["value"][torn["person"] == person].iloc[:2]
         raise AuditError(
@@ -213,6 +216,7 @@ def _one_label_each(
 
 def _attributes_on_offer(data: AuditData) -> str:
     of_videos = [name for name in data.videos.columns if name not in VIDEO_COLUMNS]
+    of_videos = [name for name in of_videos if name not in MATCHING_COLUMNS]
     names = {name.removeprefix("face_").removeprefix("body_") for name in of_videos}
     names |= set(data.people.columns[1:])
     if not names:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Collection, Iterator
 from functools import cached_property
 from itertools import combinations
@@ -21,7 +22,7 @@ from audit.inputs.measures import (
 from audit.inputs.policy import DEFAULT_THRESHOLD, Policy
 from audit.inputs.predictions import Predictions
 from audit.inputs.strata import Stratification, stratifications
-from audit.stats.arrays import Floats
+from audit.stats.arrays import Bools, Floats
 
 ThresholdSource = Literal["default", "stated", "target_fpr"]
 
@@ -40,6 +41,14 @@ class Study:
                 self.scales.append(scale_of(data, name))
             else:
                 self.groupings.append(grouping_of(data, name, attribute.reference))
+
+    def clustered_as(self, data: AuditData) -> Study:
+        """Keep the groups, their references and the bands, and take other people as the units."""
+        other = copy.copy(self)
+        other.bands = self.bands
+        other.roles = self.roles
+        other.data = data
+        return other
 
     @cached_property
     def intersections(self) -> list[Grouping]:
@@ -63,11 +72,20 @@ class Study:
     @cached_property
     def roles(self) -> tuple[Role, ...]:
         """The roles to compare by. Body is one only where it can differ from face."""
+        if self.data.is_estimated and not self._knows_bodies():
+            return ("face",)
         differ = self.data.clusters.n_couples > 0 or any(
             not np.array_equal(by_role["face"], by_role["body"], equal_nan=True)
             for by_role in [g.codes for g in self.groupings] + [s.values for s in self.scales]
         )
         return ROLES if differ else ("face",)
+
+    def _knows_bodies(self) -> bool:
+        """Whether the body of any fake has a person or a label."""
+        known: list[Bools] = [self.data.person("body").notna().to_numpy()]
+        known += [g.codes["body"] < len(g.known) for g in self.groupings]
+        known += [~np.isnan(s.values["body"]) for s in self.scales]
+        return bool(np.any(known, axis=0)[self.data.fake].any())
 
     def roles_for(self, measure: Measure) -> tuple[Role, ...]:
         """List the roles in which a measure can come out differently."""

@@ -93,6 +93,9 @@ class Comparison(Model):
     explained_by: Public | None = None
     adjusted_for: Public | None = None
     reason: Reason | None = None
+    holds_if_stricter: bool | None = None
+    holds_if_looser: bool | None = None
+    """With estimated people, whether a primary verdict is the same under that matching."""
     end: Annotated[Literal["lowest", "highest"] | None, RecordOnly()] = None
     """Which band of a number the group is. Its name changes from set to set."""
     judged_among_like: Annotated[bool, RecordOnly()] = False
@@ -114,6 +117,16 @@ class Comparison(Model):
 
     def with_note(self, note: str) -> Comparison:
         return replaced(self, note="; ".join(filter(None, [self.note, note])))
+
+    @property
+    def depends_on_matching(self) -> bool:
+        is_decided = self.verdict in ("fail", "pass")
+        return is_decided and False in (self.holds_if_stricter, self.holds_if_looser)
+
+    @property
+    def lacks_ids(self) -> bool:
+        """Whether it is provisional because clips stand in for people."""
+        return self.provisional and not self.depends_on_matching
 
     @property
     def tests_scores(self) -> bool:
@@ -174,6 +187,7 @@ _DTYPES: dict[object, str] = {
     int | None: "Int64",
     int: "int64",
     bool: "bool",
+    bool | None: "boolean",
 }
 
 

@@ -54,6 +54,25 @@ class AttributeOverview(Model):
     """Of the set's people from that population."""
 
 
+class Unmatched(Model):
+    attribute: Public
+    group: Public
+    unmatched: int
+    videos: int
+
+
+class EstimatedPeople(Model):
+    """How the videos got their people, where faces were matched."""
+
+    sources: dict[Public, int]
+    """Videos, by `id_source`."""
+    reasons: dict[Public, int]
+    """Videos whose face is unmatched, by the reason."""
+    by_group: list[Unmatched]
+    people: dict[Public, int]
+    """Under stricter and under looser matching."""
+
+
 class Overview(Model):
     unit: Literal["person", "source", "video"]
     """What counts as one piece of evidence."""
@@ -65,6 +84,8 @@ class Overview(Model):
     attributes: list[AttributeOverview]
     kinds: dict[Public, dict[ColumnValue, Count]]
     """By a column that describes the videos, such as `method`, and then by its value."""
+
+    estimated: EstimatedPeople | None = None
 
     @property
     def intersections(self) -> dict[str, tuple[str, str]]:

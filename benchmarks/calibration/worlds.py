@@ -16,7 +16,7 @@ from audit.inputs.policy import Attribute, Policy
 from audit.inputs.study import Study
 from audit.model import replaced
 from audit.record.comparison import Comparison
-from benchmarks.calibration import confounded
+from benchmarks.calibration import confounded, mismatched
 from benchmarks.calibration.designs import (
     DESIGNS,
     DETECTOR,
@@ -62,6 +62,14 @@ class World:
 
 def fails(rows: Rows) -> bool:
     return any(row.verdict == "fail" for row in rows)
+
+
+def fails_firmly(rows: Rows) -> bool:
+    return fails([row for row in rows if not row.provisional])
+
+
+def firmly_finds_the_bias(rows: Rows) -> bool:
+    return finds_the_bias([row for row in rows if not row.provisional])
 
 
 def finds_the_bias(rows: Rows) -> bool:
@@ -182,6 +190,20 @@ TABLES: dict[str, list[World]] = {
     "A fair detector fails with nothing in `explained_by`": [
         World("compression", confounded.compression, fails_unexplained, at_most=0.1),
         World("studios", confounded.studios, fails_unexplained, at_most=0.1),
+    ],
+    "With estimated people, a finding is firm": [
+        World("a fair detector", mismatched.split_and_merged, fails_firmly, at_most=0.07),
+        World(
+            "a fair detector, without stricter and looser ids",
+            partial(mismatched.split_and_merged, checked=False),
+            fails_firmly,
+            at_most=0.07,
+        ),
+        World(
+            "the planted bias at 0.75 logits",
+            partial(mismatched.split_and_merged, shift=0.75),
+            firmly_finds_the_bias,
+        ),
     ],
     "A real bias is explained away": [
         World(name, make, explains_the_bias_away, at_most=0.1)

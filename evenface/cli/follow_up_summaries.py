@@ -47,7 +47,12 @@ def _show_outcome(gate: Gate) -> None:
     unsettled = len(found.inconclusive) + len(found.untestable) + len(gate.uncompared)
     provisional = ""
     if found.provisional:
-        provisional = " Verdicts are provisional: some videos name no person."
+        why = (
+            "some videos name no person"
+            if found.lacks_ids
+            else "they turn on how faces are matched"
+        )
+        provisional = f" Verdicts are provisional: {why}."
     if not gate.passed:
         say(f"The gate is closed.{provisional}")
     elif gate.accepted:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from audit.documents import unsettled, wording
 from audit.documents.harms import Disparity, likely_gaps
 from audit.documents.sheet import Cell, Sheet
-from audit.record.dataset import AttributeOverview, Overview
+from audit.record.dataset import AttributeOverview, EstimatedPeople, Overview
 from audit.record.schema import Record
 
 
@@ -44,6 +44,20 @@ def makeup(overview: Overview, attributes: Sequence[AttributeOverview]) -> Sheet
         for each in attributes
     ]
     return Sheet(["Attribute", "People" if overview.unit == "person" else "Originals"], rows)
+
+
+def unmatched(estimated: EstimatedPeople) -> Sheet:
+    rows = [
+        [
+            f"{wording.spaced(it.attribute)}: {it.group}",
+            f"{it.unmatched:,} of {it.videos:,}",
+            wording.percent(it.unmatched / it.videos),
+        ]
+        for it in estimated.by_group
+    ]
+    return Sheet(
+        ["Who", "Videos with an unmatched face", "Share"], rows if estimated.reasons else []
+    )
 
 
 def agreement(overview: Overview) -> Sheet:

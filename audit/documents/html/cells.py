@@ -35,7 +35,10 @@ class Cells:
 
     @property
     def unit(self) -> str:
-        return "People" if self.context.record.overview.unit == "person" else "Clips"
+        overview = self.context.record.overview
+        if overview.estimated:
+            return "Estimated people"
+        return "People" if overview.unit == "person" else "Clips"
 
     def by(self, role: Role) -> str:
         return f", by {role}" if len(self.context.record.overview.roles) > 1 else ""

@@ -39,6 +39,7 @@ def _finding(gap: Disparity, repeats: Sequence[Disparity], *, pictured: bool) ->
         *details,
         gap.counted_by,
         gap.rests_on_few,
+        gap.standing if gap.record.overview.estimated else "",
         wording.among_like_videos(gap.item.row) if row.explained_by else "",
         wording.inseparable(row),
         gap.a_month,

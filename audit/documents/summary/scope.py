@@ -97,7 +97,7 @@ def _completeness(context: DocumentContext) -> Paragraph:
 def _the_set(record: Record) -> Iterator[str]:
     overview = record.overview
     whole = overview.splits[ALL]
-    who = "" if overview.unidentified_videos else f" of {wording.people(whole.people)}"
+    who = wording.whose_videos(overview)
     sample = record.provenance.sampled_from
     yield (
         f"It covers {wording.plural(whole.videos, 'video')}{who} ({whole.real:,} real, "
