@@ -54,7 +54,8 @@ def _checked(response: httpx.Response) -> httpx.Response:
     is_json = "json" in response.headers.get("Content-Type", "")
     # The SDK's pager finds the end of a list by asking for a page too many.
     past_the_end = response.status_code == 404 and "page" in response.request.url.params
-    if not (is_json and (response.is_success or past_the_end)):
+    is_deleted = response.status_code == 204 and response.request.method == "DELETE"
+    if not (is_deleted or (is_json and (response.is_success or past_the_end))):
         raise httpx.HTTPStatusError("", request=response.request, response=response)
     return response
 

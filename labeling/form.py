@@ -32,16 +32,7 @@ _KEYBOARD_ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbn", _DIGITS)
 
 def form_of(scheme: Scheme) -> str:
     """Make the form. With the usual questions, all of it fits a window of 1366 by 650."""
-    guarded = scheme.url is None
-    form = Element("View", className="evenface")
-    SubElement(form, "Style").text = _STYLE if guarded else _STYLE + _WITHOUT_NEXT
-    notes = {"new": INSTRUCTIONS, "saved": SAVED if guarded else SAVED_RELOAD, "unsaved": UNSAVED}
-    for state, text in notes.items():
-        note = SubElement(form, "View", className=f"evenface-note evenface-{state}")
-        SubElement(note, "Header", value=text, size="5")
-    # With the image's tools on, they take some of the keys from the second task on.
-    tools = dict.fromkeys(("selectionControl", "zoomControl", "zoom"), "false")
-    SubElement(form, "Image", tools, name="strip", value="$strip", maxWidth="1280px")
+    form = form_with_strip(scheme, INSTRUCTIONS)
     columns = SubElement(form, "View", className="evenface-columns")
     answers = SubElement(columns, "View", className="evenface-answers")
     several = SubElement(answers, "Choices", name=SEVERAL_PEOPLE, toName="strip", choice="multiple")
@@ -55,6 +46,21 @@ def form_of(scheme: Scheme) -> str:
         player, "Video", name="clip", value="$clip", height="180", frameRate=str(FPS), muted="true"
     )
     return tostring(form, encoding="unicode")
+
+
+def form_with_strip(scheme: Scheme, instructions: str) -> Element:
+    """Start a form: its style, its line of guidance and the task's pictures."""
+    guarded = scheme.url is None
+    form = Element("View", className="evenface")
+    SubElement(form, "Style").text = _STYLE if guarded else _STYLE + _WITHOUT_NEXT
+    notes = {"new": instructions, "saved": SAVED if guarded else SAVED_RELOAD, "unsaved": UNSAVED}
+    for state, text in notes.items():
+        note = SubElement(form, "View", className=f"evenface-note evenface-{state}")
+        SubElement(note, "Header", value=text, size="5")
+    # With the image's tools on, they take some of the keys from the second task on.
+    tools = dict.fromkeys(("selectionControl", "zoomControl", "zoom"), "false")
+    SubElement(form, "Image", tools, name="strip", value="$strip", maxWidth="1280px")
+    return form
 
 
 def hotkeys(scheme: Scheme) -> dict[str, dict[str, str]]:

@@ -25,6 +25,7 @@ from detectors.video.resizing import resize
 from labeling.display import displayed_frames, is_stored_as_displayed
 from labeling.files import CLIP, STRIP, replacing
 from labeling.form import FPS
+from labeling.subjects import code_of
 
 TILES = 5
 TILE = 256
@@ -65,18 +66,34 @@ def make_media(videos: Sequence[Path], finder: FaceFinder, folder: Path) -> bool
             write_clip(partial, _opening(moving), fps=FPS, crf=26)
     with replacing(folder / STRIP) as partial:
         strip = _strip(chosen if faces else chosen[:3])
-        strip.save(partial, "JPEG", quality=92, comment=_AS_DISPLAYED)
+        strip.save(partial, "JPEG", quality=92, comment=_comment(videos))
+    return True
+
+
+def make_pair(videos: Sequence[Path], finder: FaceFinder, folder: Path) -> bool:
+    """Write a strip with two faces from each of two videos. False if either shows none."""
+    strip = Image.new("RGB", (TILES * TILE, TILE), _GREY)
+    for left, path in zip((0, 3 * TILE), videos, strict=True):
+        faces = [shot for shot in _shots(path, finder) if shot.clarity]
+        if not faces:
+            return False
+        for place, shot in enumerate((faces[0], faces[-1])):
+            strip.paste(Image.fromarray(shot.pixels), (left + place * TILE, 0))
+    with replacing(folder / STRIP) as partial:
+        strip.save(partial, "JPEG", quality=92)
     return True
 
 
 def is_current(videos: Sequence[Path], folder: Path) -> bool:
     """Whether the folder has pictures that can stay. The first release's show stored pixels."""
-    try:
-        with Image.open(folder / STRIP) as strip:
-            marked = strip.info.get("comment") == _AS_DISPLAYED
-    except OSError:
+    if (comment := _comment_in(folder)) is None:
         return False
+    marked = comment.startswith(_AS_DISPLAYED)
     return marked or all(map(is_stored_as_displayed, videos[:MOST_VIDEOS]))
+
+
+def is_made_of(videos: Sequence[Path], folder: Path) -> bool:
+    return _comment_in(folder) == _comment(videos)
 
 
 def thumbnail(videos: Sequence[Path]) -> str | None:
@@ -91,6 +108,19 @@ def thumbnail(videos: Sequence[Path]) -> str | None:
 
 def default_finder(device: str = "auto") -> FaceFinder:
     return Mtcnn(choose_device(device), STRICT_THRESHOLDS, min_face=30)
+
+
+def _comment(videos: Sequence[Path]) -> bytes:
+    names = "/".join(video.name for video in videos[:MOST_VIDEOS])
+    return _AS_DISPLAYED + f" {code_of(names)}".encode()
+
+
+def _comment_in(folder: Path) -> bytes | None:
+    try:
+        with Image.open(folder / STRIP) as strip:
+            return bytes(strip.info.get("comment", b""))
+    except OSError:
+        return None
 
 
 def _shots(path: Path, finder: FaceFinder) -> list[_Shot]:

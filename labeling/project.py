@@ -12,12 +12,14 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlsplit
 
+from labeling import same_person
 from labeling.authors import Account
 from labeling.errors import LabelingError, TooLarge
 from labeling.files import media_type
 from labeling.form import INSTRUCTIONS, answers_on, form_of
 from labeling.scheme import Scheme
 from labeling.server import PROJECT_MARK, Access
+from labeling.subjects import code_of
 
 Task = dict[str, Any]
 
@@ -32,13 +34,19 @@ class Project:
     It is found by a mark in its description, so making it twice never gives two.
     """
 
-    def __init__(self, client: Any, access: Access, mark: str) -> None:
+    def __init__(self, client: Any, access: Access, mark: str, about: str = PROJECT_MARK) -> None:
         self._client = client
         self._access = access
-        self._description = f"{PROJECT_MARK} {mark}. Please keep this line."
+        self._description = f"{about} {mark}. Please keep this line."
+        self._mark = mark
         self._found = next(
             (found for found in client.projects.list() if mark in (found.description or "")), None
         )
+
+    def of_pairs(self) -> Project:
+        """Find the workspace's other project, which asks whether two clips show one person."""
+        # Its description must hold neither this project's mark nor the words that the guard seeks.
+        return Project(self._client, self._access, code_of(self._mark), "Evenface's doubtful pairs")
 
     @property
     def exists(self) -> bool:
@@ -73,21 +81,30 @@ class Project:
 
     def set_up(self, scheme: Scheme) -> None:
         """Make the project, or bring its form and its number of annotators up to date."""
+        is_in_use = self._found is not None and self._found.total_annotations_number
+        if is_in_use and (problem := self.form_problem(scheme)):
+            raise LabelingError(problem)
+        self._configure(TITLE, form_of(scheme), INSTRUCTIONS, scheme.annotators)
+
+    def set_up_for_pairs(self, scheme: Scheme) -> None:
+        annotators = same_person.annotators_of_a_pair(scheme)
+        form = same_person.pair_form(scheme)
+        self._configure(same_person.TITLE, form, same_person.INSTRUCTIONS, annotators)
+
+    def _configure(self, title: str, form: str, instructions: str, annotators: int) -> None:
         settings = {
-            "label_config": form_of(scheme),
-            "maximum_annotations": scheme.annotators,
-            "expert_instruction": INSTRUCTIONS,
+            "label_config": form,
+            "maximum_annotations": annotators,
+            "expert_instruction": instructions,
             "show_collab_predictions": False,
             "enable_empty_annotation": False,
             "show_skip_button": False,
         }
         projects = self._client.projects
         if self._found is None:
-            self._found = projects.create(title=TITLE, description=self._description, **settings)
-            return
-        if (problem := self.form_problem(scheme)) and self._found.total_annotations_number:
-            raise LabelingError(problem)
-        projects.update(self._id, **settings)
+            self._found = projects.create(title=title, description=self._description, **settings)
+        else:
+            projects.update(self._id, **settings)
 
     def asks_as(self, scheme: Scheme) -> bool:
         """Whether the server's form has the scheme's questions and answers, whatever its looks."""
@@ -169,6 +186,9 @@ class Project:
             f"The server has not finished import {job} after {IMPORT_SECONDS} seconds. Ask its "
             "owner whether its workers are running, and push again once the tasks have appeared."
         )
+
+    def remove(self, task: Task) -> None:
+        self._client.tasks.delete(task["id"])
 
     def change(self, task: Task, data: dict[str, str]) -> None:
         """Change a task's data. Its annotations are kept."""

@@ -36,6 +36,10 @@ class LabelStatus:
     """Those that count: `person`, `attribute`, `annotator` and `value`."""
     page: Path | None = None
     """Shows the disputed people."""
+    pairs: int = 0
+    pairs_decided: int = 0
+    pairs_link: str = ""
+    """With matching, the “same person?” tasks, those that annotators agree on, and their queue."""
 
 
 def status_of(

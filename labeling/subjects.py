@@ -9,6 +9,8 @@ import pandas as pd
 
 from audit.inputs.data import AuditData
 
+ESTIMATED_ID = "person-[0-9a-f]{12}"
+
 
 @dataclass(frozen=True)
 class Subject:
@@ -28,11 +30,16 @@ def code_of(name: str) -> str:
     return "s" + hashlib.sha256(f"evenface subject {name}".encode()).hexdigest()[:15]
 
 
+def id_from(clip: str) -> str:
+    """Name an estimated person after one of their clips, so that it needs no counter."""
+    return f"person-{code_of(clip)[1:13]}"
+
+
 def subjects_of(data: AuditData) -> list[Subject]:
     """List everyone whose face is shown: from their real videos, or failing that from the swaps.
 
-    Those of the split that findings come from are first. The order is otherwise arbitrary but
-    fixed, so a larger sample contains a smaller one.
+    Those of the split that findings come from are first, and people before unmatched clips. The
+    order is otherwise arbitrary but fixed, so a larger sample contains a smaller one.
     """
     shown = pd.DataFrame(
         {"person": data.person("face"), "video": data.videos["video"], "fake": data.fake}
@@ -44,4 +51,5 @@ def subjects_of(data: AuditData) -> list[Subject]:
         Subject(str(person), tuple(sorted(videos, key=code_of)))
         for person, videos in shown.groupby("person")["video"]
     ]
-    return sorted(subjects, key=lambda subject: (subject.person not in decisive, subject.code))
+    clips = set(data.person("face")[~data.identified]) if data.is_estimated else set()
+    return sorted(subjects, key=lambda s: (s.person not in decisive, s.person in clips, s.code))

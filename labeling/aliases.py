@@ -1,0 +1,65 @@
+"""Labels stay with their clips, and count for whoever those clips are now taken to show."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from audit.inputs.data import EARLIER_IDS, UNKNOWN
+from labeling.subjects import code_of, id_from
+
+Aliases = Mapping[str, str]
+"""By a name that a label may have been given under, the person who has it now."""
+
+_VOTER = ["person", "attribute", "annotator"]
+
+
+def aliases_of(videos: pd.DataFrame, people: pd.Series[str]) -> Aliases:
+    """Lead to each video's person from the clip, from their ids, and from those names' codes."""
+    people = people.fillna(videos["video"])
+    clips = list(zip(videos["video"], people, strict=True))
+    # The later ones win. The first is for ids that another matching of the same set gave out.
+    names = {id_from(clip): person for clip, person in clips} | dict(clips)
+    earlier = videos.reindex(columns=[EARLIER_IDS])[EARLIER_IDS].dropna()
+    for ids, person in zip(earlier, people[earlier.index], strict=True):
+        names |= dict.fromkeys(ids.split(), person)
+    names |= {person: person for person in people.unique()}
+    return names | {code_of(name): person for name, person in names.items()}
+
+
+def renamed(names: pd.Series[str], aliases: Aliases) -> pd.Series[str]:
+    return names.map(lambda name: aliases.get(name, name)).astype("str")
+
+
+def merged_votes(votes: pd.DataFrame, aliases: Aliases) -> pd.DataFrame:
+    """Give each annotator one vote on a person: their commonest answer, or unknown in a tie."""
+    if not aliases:
+        return votes
+    votes = votes.assign(person=renamed(votes["person"], aliases))
+    is_answer = votes["value"] != UNKNOWN
+    times = is_answer.groupby([votes[name] for name in (*_VOTER, "value")]).transform("sum")
+    most = times.groupby([votes[name] for name in _VOTER]).transform("max")
+    best = votes[times == most].drop_duplicates([*_VOTER, "value"])
+    best = best.assign(value=best["value"].mask(best.duplicated(_VOTER, keep=False), UNKNOWN))
+    return best.drop_duplicates(_VOTER).sort_values(_VOTER, ignore_index=True)
+
+
+def merged_decisions(
+    decisions: Mapping[tuple[str, str], str], aliases: Aliases
+) -> dict[tuple[str, str], str]:
+    """Move decisions likewise. One on the person as they are now comes first."""
+    moved: dict[tuple[str, str], str] = {}
+    for (name, attribute), value in decisions.items():
+        key = aliases.get(name, name), attribute
+        moved[key] = decisions.get(key) or (value if moved.get(key, value) == value else UNKNOWN)
+    return moved
+
+
+def merged_labels(people: pd.DataFrame, aliases: Aliases) -> tuple[pd.DataFrame, int]:
+    """Move a table of people likewise, and count those whose rows conflict and are not used."""
+    now = renamed(people["person"], aliases)
+    labels = people.drop(columns="person")
+    torn = labels.groupby(now).nunique() > 1
+    merged = labels.groupby(now).first().mask(torn)
+    return merged.reset_index().astype("str"), int(torn.any(axis=1).sum())

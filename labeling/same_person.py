@@ -1,0 +1,65 @@
+"""The “same person?” tasks: their form, and what their answers decide."""
+
+from __future__ import annotations
+
+import json
+from typing import NamedTuple
+from xml.etree.ElementTree import SubElement, tostring
+
+import pandas as pd
+
+from labeling.form import form_with_strip
+from labeling.scheme import CANNOT_TELL, Scheme
+from labeling.subjects import code_of
+from labeling.votes import as_votes, is_excluded
+
+TITLE = "Same person?"
+INSTRUCTIONS = (
+    "Is the person on the left the person on the right? Many people look alike, so answer "
+    "“Cannot tell” rather than guess. Press the key in brackets, then Ctrl+Enter."
+)
+SAME = "Same person"
+DIFFERENT = "Different people"
+_KEYS = {SAME: "s", DIFFERENT: "d", CANNOT_TELL: "c"}
+
+
+class Pair(NamedTuple):
+    """Two clips."""
+
+    first: str
+    second: str
+
+    @property
+    def code(self) -> str:
+        return code_of(json.dumps(sorted(self)))
+
+
+def annotators_of_a_pair(scheme: Scheme) -> int:
+    return min(scheme.annotators, 2)
+
+
+def pair_form(scheme: Scheme) -> str:
+    form = form_with_strip(scheme, INSTRUCTIONS)
+    choices = SubElement(
+        form,
+        "Choices",
+        name="same_person",
+        toName="strip",
+        choice="single-radio",
+        showInline="true",
+        required="true",
+    )
+    for answer, key in _KEYS.items():
+        SubElement(choices, "Choice", value=answer, hotkey=key)
+    return tostring(form, encoding="unicode")
+
+
+def agreed(answers: pd.DataFrame, scheme: Scheme) -> dict[str, bool]:
+    """Say by a pair's code whether it is one person, where its annotators all say the same."""
+    votes = as_votes(answers[~is_excluded(answers, scheme)])
+    decided = {}
+    for code, values in votes.groupby("person")["value"]:
+        given = values[values.isin([SAME, DIFFERENT])]
+        if given.nunique() == 1 and len(given) >= annotators_of_a_pair(scheme):
+            decided[str(code)] = given.iloc[0] == SAME
+    return decided
