@@ -7,6 +7,7 @@ from .results import LabelStatus as LabelStatus
 from .results import Mitigation as Mitigation
 from .results import RunComparison as RunComparison
 from .results import SettlingPage as SettlingPage
+from .steps.matching.matching import Matches as Matches
 from .workflows.audit import audit as audit
 from .workflows.check import check as check
 from .workflows.claims import claims as claims
@@ -26,6 +27,7 @@ from .workflows.label import label_settle as label_settle
 from .workflows.label import label_status as label_status
 from .workflows.list_detectors import list_detectors as list_detectors
 from .workflows.load_run import load_run as load_run
+from .workflows.match import match as match
 from .workflows.mitigate import mitigate as mitigate
 from .workflows.permutation_test import permutation_test as permutation_test
 from .workflows.plan import Plan as Plan

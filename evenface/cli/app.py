@@ -67,11 +67,50 @@ def demo(
 
 
 @app.command()
-def init(videos: shared.Videos, out: shared.Out = Path()) -> None:
+def init(
+    videos: shared.Videos,
+    out: shared.Out = Path(),
+    match: Annotated[
+        bool, Option("--match", help="Estimate who is in each video, by matching faces.")
+    ] = False,
+) -> None:
     """Write a commented audit.toml for a video set."""
     from evenface.cli.summaries import show_workspace
 
-    show_workspace(evenface.init(videos, out=out), out)
+    show_workspace(evenface.init(videos, out=out, match=match), out, match=match)
+
+
+@app.command()
+def match(
+    videos: shared.VideosOrWorkspace = shared.HERE,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="The folder to write to. A workspace needs none.")
+    ] = None,
+    weights: Annotated[
+        Path | None, Option(help="dlib's model or an ONNX embedder. Default: download dlib's.")
+    ] = None,
+    distance: Annotated[
+        float | None, Option(help="Merge clips within it. Default: 0.45, or 0.9 with ONNX.")
+    ] = None,
+    device: Annotated[Literal["auto", "cpu", "cuda"] | None, Option(help="Default: auto.")] = None,
+    ray: shared.Ray = None,
+    columns: shared.Columns = None,
+) -> None:
+    """Estimate who recurs in a set, into DIR/manifest.csv. Run it again to resume."""
+    from evenface.cli.match_summary import show_matches
+
+    mapped = shared.column_map(columns)
+    show_matches(
+        evenface.match(
+            videos,
+            out=out,
+            weights=weights,
+            distance=distance,
+            device=device,
+            ray=ray,
+            columns=mapped,
+        )
+    )
 
 
 @app.command()
@@ -317,7 +356,7 @@ def purge(
     workspace: shared.Workspace = shared.HERE,
     yes: Annotated[bool, Option("--yes", help="Do not ask.")] = False,
 ) -> None:
-    """Delete the face images and clips that Evenface made. Scores and votes stay."""
+    """Delete the face images, clips and embeddings that Evenface made. Scores and votes stay."""
 
     def confirm(places: list[str]) -> bool:
         stderr.print(printable("\n  ".join(["Faces that Evenface made are in:", *places])))

@@ -79,8 +79,10 @@ def show_scores(scores: pd.DataFrame, folder: Path) -> None:
     say(f"Scores: {folder / SCORES}")
 
 
-def show_workspace(videos: pd.DataFrame, folder: Path) -> None:
+def show_workspace(videos: pd.DataFrame, folder: Path, *, match: bool) -> None:
     say(f"Found {describe(videos)}.")
+    if videos["face_id"].isna().any() and not match:
+        say(f"To have the people estimated by their faces, switch on [matching] in {CONFIG}.")
     say(f"Wrote {folder / CONFIG}. Check its people, attributes and detectors, then: evenface run")
 
 
@@ -89,10 +91,17 @@ def show_plan(plan: Plan) -> None:
     assumed = plan.assumptions
     plural = wording.plural
     units = wording.people(work.people) if work.identified else plural(work.people, "original")
+    if work.estimated:
+        units = plural(
+            work.people,
+            "estimated person or unmatched clip",
+            "estimated people and unmatched clips",
+        )
     say(f"Scoring:   {plural(work.videos, 'video')} by {plural(work.detectors, 'detector')}.")
     say(f"Labelling: {work.people_to_label:,} of {units} have yet to be labelled.")
-    if not work.identified:
+    if not work.identified and not work.estimated:
         say("Some videos name no person. If people recur in them, this plan is too hopeful.")
+        say("`evenface match` estimates who does.")
     if plan.gaps.empty:
         say("To see which gaps would show, name a category with --group and --labels.")
         return
@@ -121,6 +130,11 @@ def show_plan(plan: Plan) -> None:
 def show_progress(status: LabelStatus) -> None:
     say(f"{wording.plural(status.tasks, 'task')}; {status.complete:,} have all their votes.")
     say(f"Annotators label here: {status.labelling_link}")
+    if status.pairs:
+        say(
+            f"“Same person?” tasks: {status.pairs:,}, of which {status.pairs_decided:,} are agreed."
+        )
+        say(f"Annotators answer those here: {status.pairs_link}")
 
 
 def show_votes(status: LabelStatus) -> None:

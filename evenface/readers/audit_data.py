@@ -26,6 +26,8 @@ from evenface.readers.vote_files import (
     votes_in,
     with_majorities,
 )
+from labeling.aliases import Aliases, aliases_of, merged_labels
+from labeling.subjects import ESTIMATED_ID
 
 LEFT_OUT = "left_out"
 """The status of a video for which a detector has no row."""
@@ -118,6 +120,13 @@ class DataReader:
     def _with_people(self, data: AuditData, table: Table, audited: set[str]) -> AuditData:
         if "person" in table:
             people = labels_by(table, "person", audited)
+            if aliases := _aliases(data, people["person"]):
+                people, torn = merged_labels(people, aliases)
+                if torn:
+                    table.notices.append(
+                        f"Estimated people whose clips have different labels: {torn:,}. Those "
+                        "labels are not used. Split those people, or correct the rows."
+                    )
             check_join(table, people["person"], data.everyone)
             data = replace(data, people=people)
         else:
@@ -131,6 +140,8 @@ class DataReader:
     def _with_votes(
         self, data: AuditData, found: Votes, attributes: Mapping[str, Attribute]
     ) -> AuditData:
+        if aliases := _aliases(data, found.rows["person"]):
+            found = found.under(aliases)
         votes = found.of(data.everyone)
         check_join(found.table, votes["person"], data.everyone, others=data.people["person"])
         said = [name for name, stated in attributes.items() if stated.labelled == "self-reported"]
@@ -186,6 +197,20 @@ class DataReader:
             ["video", "detector", "score", "status", "kind"]
         ]
         return table.astype(dict.fromkeys(("detector", "status", "kind"), "category"))
+
+
+def _aliases(data: AuditData, labelled: pd.Series[str]) -> Aliases:
+    """Find whose labels those are that were given to a clip, or to an earlier estimated person."""
+    if not data.is_estimated and not labelled.str.fullmatch(ESTIMATED_ID).any():
+        return {}
+    aliases = dict(aliases_of(data.videos, data.person("face")))
+    # A manifest may lead to a clip from another folder than the labels do.
+    strays = labelled[~labelled.isin(aliases)].drop_duplicates()
+    clips = match_names(
+        strays[strays.str.contains(".", regex=False)], data.videos["video"]
+    ).dropna()
+    aliases |= {strays[row]: aliases[clip] for row, clip in zip(clips.index, clips, strict=True)}
+    return {name: person for name, person in aliases.items() if name not in data.everyone}
 
 
 def _refuse_copy_of_truth(table: Table, videos: pd.DataFrame, scored: pd.DataFrame) -> None:

@@ -38,8 +38,9 @@ def sampled(video_set: VideoSet, size: int | None, seed: int = 0) -> VideoSet:
     order["of_its_kind"] = order.groupby(["person", "label"]).cumcount()
     order["turn"] = order.sort_values(["of_its_kind", "luck"]).groupby("person").cumcount()
     chosen = order.sort_values(["turn", "person"]).index[:size].sort_values()
+    units = "people" if videos["body_id"].notna().any() else "original clips"
     notice = (
-        f"This is a sample of {size:,} of the set's {len(videos):,} videos, balanced over people."
+        f"This is a sample of {size:,} of the set's {len(videos):,} videos, balanced over {units}."
     )
     return replace(
         video_set,

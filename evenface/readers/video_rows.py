@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
+
 import pandas as pd
 
 from audit.inputs.data import ALL, UNKNOWN, VIDEO_COLUMNS
@@ -65,11 +68,14 @@ def one_row_each(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def match_names(names: pd.Series[str], videos: pd.Series[str]) -> pd.Series[str]:
-    """Find the video that each name means: by its path, or by a file name that only one has."""
+    """Find the video that each name means: by its path, or by an ending that only one has."""
     if names.isna().all():
         return names
     matched = names.where(cells.positions(names, videos) >= 0)
-    for shorten in (_file_name, _stem):
+    shortenings: list[Callable[[pd.Series[str]], pd.Series[str]]] = [_file_name, _stem]
+    if names.str.contains("/", regex=False).any():
+        shortenings += [partial(_ending, folders=count) for count in (1, 2, 3)]
+    for shorten in shortenings:
         pending = names[matched.isna() & names.notna()]
         if pending.empty:
             break
@@ -92,6 +98,10 @@ def ambiguous_names(names: pd.Series[str], videos: pd.Series[str]) -> pd.Series[
 
 def _file_name(paths: pd.Series[str]) -> pd.Series[str]:
     return paths.str.replace(r"^.*/", "", regex=True)
+
+
+def _ending(paths: pd.Series[str], folders: int) -> pd.Series[str]:
+    return paths.str.replace(rf"^.*/((?:[^/]*/){{{folders}}}[^/]*)$", r"\1", regex=True)
 
 
 def _stem(paths: pd.Series[str]) -> pd.Series[str]:

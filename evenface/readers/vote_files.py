@@ -16,6 +16,7 @@ from evenface.errors import InputError
 from evenface.readers import cells
 from evenface.readers.table import Table, TableSource, column_name, origin_of, read_table
 from evenface.readers.text import decode, read_bytes
+from labeling.aliases import Aliases, merged_decisions, merged_votes
 from labeling.annotations import answers_in, changed_since_made
 from labeling.authors import first_authors, under_authors
 from labeling.subjects import code_of
@@ -39,6 +40,10 @@ class Votes:
     rows: pd.DataFrame
     """`VOTE_COLUMNS` and `edited`."""
     decisions: Decisions = field(default_factory=dict)
+
+    def under(self, aliases: Aliases) -> Votes:
+        rows = merged_votes(self.rows, aliases)
+        return Votes(self.table, rows, merged_decisions(self.decisions, aliases))
 
     def of(self, appearing: Collection[str]) -> pd.DataFrame:
         """Give the votes with people's own ids for the tasks' codes, and with pseudonyms."""

@@ -3,23 +3,27 @@
 from __future__ import annotations
 
 import logging
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
 from evenface.errors import InputError
-from evenface.readers.vote_files import with_majorities
+from evenface.readers.vote_files import Votes, with_majorities
+from evenface.workspace.config import Config
 from evenface.workspace.label_home import create_labelling_home, labelling_home
 from evenface.workspace.layout import DISPUTES, LABELS, SUBJECTS
-from evenface.workspace.opened import pulled_votes
+from evenface.workspace.opened import aliases_in, pulled_votes
 from evenface.workspace.owned import OwnedFolder
 from evenface.workspace.store import open_store
 from evenface.workspace.tables import as_csv
+from labeling.aliases import merged_decisions, merged_votes
 from labeling.annotations import answers_in
 from labeling.authors import first_authors, together, traced_authors, under_authors
 from labeling.disputes import DisputesPage
 from labeling.project import Project
+from labeling.same_person import agreed
 from labeling.scheme import Scheme
 from labeling.status import LabelStatus, status_of
 from labeling.subjects import code_of
@@ -29,9 +33,10 @@ log = logging.getLogger("evenface")
 
 
 def fetched_status(
-    folder: Path, scheme: Scheme, project: Project, people: set[str], *, keep: bool
+    folder: Path, config: Config, project: Project, people: set[str], *, keep: bool
 ) -> LabelStatus:
     """Join the server's answers to the stored ones. With `keep`, store them."""
+    scheme, aliases = config.labeling, aliases_in(folder, config)
     tasks = [task for task in project.tasks() if "subject_id" in task["data"]]
     accounts, auditor = project.accounts(), project.own_account()
     ids = {code_of(person): person for person in people}
@@ -54,14 +59,43 @@ def fetched_status(
         if name.casefold() not in known:
             log.warning("No annotator is called %r. Check exclude in audit.toml.", name)
     edits = edits_in(answers[~is_excluded(answers, scheme)])
-    return status_of(votes, decisions, scheme, len(tasks), project.labelling_link, edits)
+    votes, decisions = merged_votes(votes, aliases), merged_decisions(decisions, aliases)
+    status = status_of(votes, decisions, scheme, len(tasks), project.labelling_link, edits)
+    if config.matching is None or not (pairs := project.of_pairs()).exists:
+        return status
+    return _with_pairs(status, folder, scheme, pairs, names, keep=keep)
 
 
-def stored_status(folder: Path, scheme: Scheme) -> LabelStatus:
+def _with_pairs(
+    status: LabelStatus,
+    folder: Path,
+    scheme: Scheme,
+    project: Project,
+    names: Mapping[int, str],
+    *,
+    keep: bool,
+) -> LabelStatus:
+    tasks = [task for task in project.tasks() if "subject_id" in task["data"]]
+    found = answers_in(tasks, names, project.own_account())
+    with open_store(folder) as store:
+        fetched = under_authors(found, store.authors(first_authors(found)))
+        if keep:
+            store.matches.keep_answers(fetched)
+        decided = agreed(together(store.matches.answers(), fetched), scheme)
+    link = project.labelling_link
+    return replace(status, pairs=len(tasks), pairs_decided=len(decided), pairs_link=link)
+
+
+def votes_of_people(folder: Path, config: Config) -> Votes | None:
+    """Give the pulled votes, under the people whom their clips are now taken to show."""
+    return pulled_votes(folder, config.labeling, aliases_in(folder, config))
+
+
+def stored_status(folder: Path, config: Config) -> LabelStatus:
     """Tell what the pulled votes come to, without the server."""
-    if (pulled := pulled_votes(folder, scheme)) is None:
+    if (pulled := votes_of_people(folder, config)) is None:
         raise InputError("No vote has been pulled yet. Run `evenface label pull` after labelling.")
-    return status_of(pulled.rows, pulled.decisions, scheme, tasks=0, labelling_link="")
+    return status_of(pulled.rows, pulled.decisions, config.labeling, tasks=0, labelling_link="")
 
 
 def with_page(folder: Path, scheme: Scheme, status: LabelStatus) -> LabelStatus:
@@ -80,8 +114,8 @@ def with_page(folder: Path, scheme: Scheme, status: LabelStatus) -> LabelStatus:
     return replace(status, disputed=status.disputed.assign(link=links), page=page)
 
 
-def write_labels(folder: Path, scheme: Scheme) -> None:
-    if pulled := pulled_votes(folder, scheme):
+def write_labels(folder: Path, config: Config) -> None:
+    if pulled := votes_of_people(folder, config):
         nobody = pd.DataFrame(columns=["person"], dtype="str")
         labels, _ = with_majorities(nobody, pulled.rows, (), pulled.decisions)
         OwnedFolder(create_labelling_home(folder).folder).write({LABELS: as_csv(labels)})

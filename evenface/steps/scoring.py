@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import pandas as pd
@@ -24,7 +24,8 @@ from evenface.steps.footage import content_hashes
 from evenface.workspace.config import declared_in
 from evenface.workspace.execution import Execution
 from evenface.workspace.locks import alone
-from evenface.workspace.score_cache import ScoreCache
+from evenface.workspace.score_cache import FILE_CHANGED, ScoreCache
+from evenface.workspace.sightings import Sightings
 from evenface.workspace.store import Store, open_store
 
 log = logging.getLogger("evenface")
@@ -54,6 +55,19 @@ class Scored:
     table: pd.DataFrame
     recipes: dict[str, Recipe]
     """In the precision that was used."""
+    outcomes: Mapping[str, list[Outcome]]
+
+    def described_as(self, video_set: VideoSet) -> Scored:
+        """Take the columns of the same videos anew, as after matching."""
+        return replace(self, table=_table(video_set, self.outcomes))
+
+
+@dataclass(frozen=True, eq=False)
+class Watch:
+    """A matcher that is shown some videos in the same decode, and where it keeps what it sees."""
+
+    sightings: Sightings
+    video_set: VideoSet
 
 
 def score_set(
@@ -62,6 +76,7 @@ def score_set(
     execution: Execution,
     folder: Path,
     condition: Condition | None = None,
+    watch: Watch | None = None,
 ) -> Scored:
     """Score the videos that the store in `folder` lacks, and return the scores of all."""
     if not recipes:
@@ -76,13 +91,18 @@ def score_set(
         }
         cache = ScoreCache(store, recipes.values(), condition)
         paths = {sha256: video_set.path(video) for video, sha256 in hashes.items()}
-        jobs = {
-            Job(path.absolute(), keys, condition): sha256
-            for sha256, path in paths.items()
-            if (keys := cache.lacking(sha256))
-        }
-        log.info("%d videos to score, %d already scored.", len(jobs), len(paths) - len(jobs))
-        for sha256, outcomes in _new_outcomes(jobs, recipes, machines, execution.timeout):
+        lacking = {sha256: keys for sha256 in paths if (keys := cache.lacking(sha256))}
+        log.info("%d videos to score, %d already scored.", len(lacking), len(paths) - len(lacking))
+        wanted = list(recipes.values())
+        if watch:
+            wanted.append(watch.sightings.recipe)
+            for sha256, path in _unseen(watch, store).items():
+                lacking[sha256] = (*lacking.get(sha256, ()), watch.sightings.recipe.key)
+                paths.setdefault(sha256, path)
+        jobs = {Job(paths[h].absolute(), keys, condition): h for h, keys in lacking.items()}
+        for sha256, outcomes in _new_outcomes(jobs, wanted, machines, execution.timeout, "Scoring"):
+            if watch and (seen := outcomes.pop(watch.sightings.recipe.key, None)):
+                _keep_sighting(watch, store, paths[sha256], sha256, seen)
             cache.add(paths[sha256], sha256, outcomes)
         absent = Outcome(Status.UNREADABLE, detail="the file is missing or cannot be opened")
         answers = {
@@ -95,7 +115,29 @@ def score_set(
         table = _table(video_set, answers)
     for row in table[table["status"] == Status.ERROR].drop_duplicates("detector").itertuples():
         log.warning("%s failed on some videos, such as %s: %s", row.detector, row.video, row.detail)
-    return Scored(table, recipes)
+    return Scored(table, recipes, answers)
+
+
+def watch_set(watch: Watch, execution: Execution, folder: Path) -> None:
+    """Show the matcher the videos that it has not seen, with no detector beside it."""
+    recipe = watch.sightings.recipe
+    with open_store(folder) as store, execution.machines() as machines:
+        paths = _unseen(watch, store)
+        jobs = {Job(path.absolute(), (recipe.key,)): sha256 for sha256, path in paths.items()}
+        for sha256, seen in _new_outcomes(jobs, [recipe], machines, execution.timeout, "Matching"):
+            _keep_sighting(watch, store, paths[sha256], sha256, seen[recipe.key])
+
+
+def _unseen(watch: Watch, store: Store) -> dict[str, Path]:
+    hashes = _readable(watch.video_set, store)
+    seen = watch.sightings.seen()
+    paths = {h: watch.video_set.path(video) for video, h in hashes.items() if h not in seen}
+    log.info("%d videos to look at for matching.", len(paths))
+    return paths
+
+
+def _keep_sighting(watch: Watch, store: Store, path: Path, sha256: str, seen: Outcome) -> None:
+    watch.sightings.add(sha256, FILE_CHANGED if store.touched_since_hashed(path) else seen)
 
 
 def announce(video_set: VideoSet) -> None:
@@ -121,11 +163,15 @@ def _readable(video_set: VideoSet, store: Store) -> dict[str, str]:
 
 
 def _new_outcomes(
-    jobs: Mapping[Job, str], recipes: Mapping[str, Recipe], machines: Machines, timeout: float
+    jobs: Mapping[Job, str],
+    recipes: Iterable[Recipe],
+    machines: Machines,
+    timeout: float,
+    doing: str,
 ) -> Iterator[tuple[str, Outcomes]]:
     """Run jobs, and yield each one's outcomes with its video's hash, which `jobs` gives."""
     keys_needed = {key for job in jobs for key in job.detectors}
-    needed = tuple({r.key: r for r in recipes.values() if r.key in keys_needed}.values())
+    needed = tuple({r.key: r for r in recipes if r.key in keys_needed}.values())
     if machines.device == "cpu" and any(recipe.precision == "float16" for recipe in needed):
         raise InputError("Scoring in float16 needs a GPU. Use one, or set precision to float32.")
     if jobs:
@@ -133,7 +179,7 @@ def _new_outcomes(
         with closing(
             supervised(machines.workers(needed, len(jobs)), list(jobs), timeout)
         ) as results:
-            for job, outcomes in tracked(results, len(jobs), f"Scoring on {machines.device}"):
+            for job, outcomes in tracked(results, len(jobs), f"{doing} on {machines.device}"):
                 yield hashes[job.path], outcomes
 
 

@@ -17,6 +17,7 @@ from evenface.readers.policy_layers import (
 )
 from evenface.readers.table import ColumnMap, TableSource
 from evenface.readers.video_set import VideoSet, read_video_set
+from evenface.steps.matching.workspaces import with_people
 from evenface.workspace.layout import is_workspace
 from evenface.workspace.opened import Workspace
 
@@ -47,7 +48,7 @@ def unscored_set(
         video_set = read_video_set(videos, reader.columns)
         data = reader.unscored(video_set)
     else:
-        space = Workspace.open(videos)
+        space = with_people(Workspace.open(videos))
         reader = DataReader(space.columns)
         video_set = space.video_set
         data = space.labelled(reader, reader.unscored(video_set))

@@ -9,6 +9,7 @@ import pandas as pd
 from audit.inputs.data import VIDEO_COLUMNS
 from audit.inputs.policy import Attribute, Policy
 from detectors.external.declarations import Named
+from detectors.matching.spec import Matcher
 from evenface.arguments import PathLike
 from evenface.errors import InputError, as_input_errors
 from evenface.readers.audit_data import DataReader
@@ -26,7 +27,7 @@ _USUAL_ATTRIBUTES = ("race", "ethnicity", "gender", "sex", "skin_tone", "age_ban
 
 
 @as_input_errors()
-def init(videos: PathLike, *, out: PathLike = ".") -> pd.DataFrame:
+def init(videos: PathLike, *, out: PathLike = ".", match: bool = False) -> pd.DataFrame:
     """Write a commented `audit.toml` for a video set.
 
     Parameters
@@ -35,6 +36,8 @@ def init(videos: PathLike, *, out: PathLike = ".") -> pd.DataFrame:
         A known data set, a folder, a manifest or one video.
     out : path
         The folder that becomes the workspace.
+    match : bool
+        Have people estimated by matching faces, where the set gives no ids.
 
     Returns
     -------
@@ -61,6 +64,7 @@ def init(videos: PathLike, *, out: PathLike = ".") -> pd.DataFrame:
         videos=relative_path(Path(videos), folder),
         people=people and relative_path(people, folder),
         detectors={"mesonet": Named()},
+        matching=Matcher() if match else None,
         policy=Policy(attributes=usual | dict(video_set.attributes)),
     )
     announce(video_set)

@@ -16,19 +16,21 @@ from evenface.readers.audit_data import DataReader
 from evenface.readers.table import ColumnMap, column_name
 from evenface.readers.video_set import VideoSet, read_video_set
 from evenface.steps.label_project import project_of
-from evenface.steps.label_tasks import push_tasks
+from evenface.steps.label_tasks import push_pairs, push_tasks
 from evenface.steps.label_votes import (
     fetched_status,
     require_room_for_labels,
     stored_status,
+    votes_of_people,
     with_page,
     write_labels,
 )
+from evenface.steps.matching.workspaces import with_people
 from evenface.workspace.config import Config, read_config
 from evenface.workspace.label_home import create_labelling_home, labelling_home
 from evenface.workspace.layout import run_folders
 from evenface.workspace.locks import alone
-from evenface.workspace.opened import Workspace, pulled_votes
+from evenface.workspace.opened import Workspace, aliases_in
 from evenface.workspace.store import open_store
 from evenface.workspace.stored_run import Run
 from labeling.disputes import DisputesPage
@@ -99,7 +101,7 @@ def label_serve(
 
 @as_input_errors()
 def label_push(workspace: PathLike = ".", *, sample: int | None = None) -> LabelStatus:
-    """Make one task for each person who lacks one.
+    """Make one task for each person who lacks one, and with matching for each doubtful pair.
 
     Parameters
     ----------
@@ -120,15 +122,16 @@ def label_push(workspace: PathLike = ".", *, sample: int | None = None) -> Label
     """
     if sample is not None and sample < 1:
         raise InputError(f"A sample of {sample} people is none. Ask for at least 1.")
-    space = Workspace.open(workspace)
+    space = with_people(Workspace.open(workspace))
     scheme = space.config.labeling
     data = _people(space)
     subjects = _to_label(data, scheme)[:sample]
     with alone(space.folder, "pushing"), project_of(space.folder, scheme) as project:
         project.set_up(scheme)
         push_tasks(space, project, subjects)
-        everyone = _everyone(space.whole_set)
-        status = fetched_status(space.folder, scheme, project, everyone, keep=False)
+        push_pairs(space, project)
+        everyone = _everyone(space.whole_set, space.folder, space.config)
+        status = fetched_status(space.folder, space.config, project, everyone, keep=False)
     return with_page(space.folder, scheme, status)
 
 
@@ -153,7 +156,7 @@ def label_status(workspace: PathLike = ".") -> LabelStatus:
     config, folder = read_config(Path(workspace))
     people = _known_people(config, folder)
     with project_of(folder, config.labeling) as project:
-        status = fetched_status(folder, config.labeling, project, people, keep=False)
+        status = fetched_status(folder, config, project, people, keep=False)
     return with_page(folder, config.labeling, status)
 
 
@@ -179,8 +182,8 @@ def label_pull(workspace: PathLike = ".") -> LabelStatus:
     require_room_for_labels(folder)
     people = _known_people(config, folder)
     with project_of(folder, config.labeling) as project:
-        status = fetched_status(folder, config.labeling, project, people, keep=True)
-    write_labels(folder, config.labeling)
+        status = fetched_status(folder, config, project, people, keep=True)
+    write_labels(folder, config)
     return with_page(folder, config.labeling, status)
 
 
@@ -211,7 +214,7 @@ def label_resolve(person: str, attribute: str, value: str, *, workspace: PathLik
     choices = {c.casefold(): c for c in (*scheme.questions[attribute].choices, UNKNOWN)}
     if value.casefold() not in choices:
         raise InputError(f"{value!r} is not a choice. Use one of: {', '.join(choices.values())}.")
-    pulled = pulled_votes(folder, scheme)
+    pulled = votes_of_people(folder, config)
     if pulled is None or attribute not in set(
         pulled.rows["attribute"][pulled.rows["person"] == person]
     ):
@@ -222,8 +225,8 @@ def label_resolve(person: str, attribute: str, value: str, *, workspace: PathLik
     require_room_for_labels(folder)
     with open_store(folder) as store:
         store.decide(person, attribute, choices[value.casefold()])
-    write_labels(folder, scheme)
-    with_page(folder, scheme, stored_status(folder, scheme))
+    write_labels(folder, config)
+    with_page(folder, scheme, stored_status(folder, config))
 
 
 @contextmanager
@@ -256,14 +259,14 @@ def label_settle(workspace: PathLike = ".", *, port: int = 0) -> Iterator[Settli
     try:
         label_pull(workspace)
     except InputError as error:
-        if pulled_votes(folder, scheme) is None:
+        if votes_of_people(folder, config) is None:
             raise
         log.warning("%s Until then, the page shows the votes that were pulled before.", error)
-    ids = {code_of(person): person for person in stored_status(folder, scheme).votes["person"]}
+    ids = {code_of(person): person for person in stored_status(folder, config).votes["person"]}
     page = DisputesPage(scheme, folder, labelling_home(folder).media, MEDIA_LINK)
 
     def show() -> str:
-        return page.html(stored_status(folder, scheme), with_buttons=True)
+        return page.html(stored_status(folder, config), with_buttons=True)
 
     def decide(code: str, attribute: str, value: str) -> None:
         label_resolve(ids.get(code, code), attribute, value, workspace=workspace)
@@ -289,15 +292,18 @@ def _to_label(data: AuditData, scheme: Scheme) -> list[Subject]:
     return [subject for subject in subjects if subject.person not in complete]
 
 
-def _everyone(video_set: VideoSet) -> set[str]:
-    return DataReader().unscored(video_set).everyone
+def _everyone(video_set: VideoSet, folder: Path, config: Config) -> set[str]:
+    """List all that a task can be of. With matching, that is also any clip and any earlier id."""
+    return DataReader().unscored(video_set).everyone.union(aliases_in(folder, config))
 
 
 def _known_people(config: Config, folder: Path) -> set[str]:
     """Find whom the tasks' codes can stand for. Votes are pulled even if the videos are gone."""
     try:
         # Of the whole set, since a sample may have been set after the tasks were made.
-        return _everyone(read_video_set(folder / config.videos, ColumnMap(config.columns)))
+        return _everyone(
+            read_video_set(folder / config.videos, ColumnMap(config.columns)), folder, config
+        )
     except InputError as error:
         log.warning("%s Until then, people are known from the workspace's runs and votes.", error)
     with open_store(folder) as store:

@@ -44,7 +44,9 @@ def plan(
     likeness: float = 0.1,
     power: float = 0.8,
 ) -> Plan:
-    """Say which gaps a video set can detect, and the work that it will take. Nothing is decoded.
+    """Say which gaps a video set can detect, and the work that it will take.
+
+    Nothing is decoded, unless the workspace has `[matching]` and videos that are not yet matched.
 
     Parameters
     ----------

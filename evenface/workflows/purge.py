@@ -11,8 +11,8 @@ from evenface.errors import as_input_errors
 from evenface.steps.label_project import project_of
 from evenface.steps.rendering import context_of, render_report_files
 from evenface.workspace.config import read_config
-from evenface.workspace.faces import stored_faces
-from evenface.workspace.layout import REPORT
+from evenface.workspace.faces import is_matched, matched_faces, stored_faces
+from evenface.workspace.layout import REPORT, is_workspace
 from evenface.workspace.locks import alone
 from evenface.workspace.owned import OwnedFolder
 from evenface.workspace.stored_run import Run, locked
@@ -24,12 +24,12 @@ log = logging.getLogger("evenface")
 def purge(
     workspace: PathLike = ".", *, confirm: Callable[[list[str]], bool] = lambda places: True
 ) -> list[str]:
-    """Delete the face images and clips that Evenface made in a workspace. Scores and votes stay.
+    """Delete the face images, clips and embeddings that Evenface made. Scores, votes and ids stay.
 
     Parameters
     ----------
     workspace : path
-        The folder that holds `audit.toml`.
+        The folder that holds `audit.toml`, or one that `match` wrote to.
     confirm : callable
         It is shown the places first, and nothing is deleted unless it returns true.
 
@@ -43,6 +43,8 @@ def purge(
     >>> evenface.purge("workspace", confirm=lambda places: False)
     []
     """
+    if is_matched(Path(workspace)) and not is_workspace(Path(workspace)):
+        return _purge_matched(Path(workspace), confirm)
     config, folder = read_config(Path(workspace))
     faces = stored_faces(folder)
     places = [str(place) for place in faces.folders]
@@ -58,8 +60,18 @@ def purge(
         faces.delete_files()
     if config.labeling.url:
         with project_of(folder, config.labeling) as project:
-            tasks = project.tasks() if project.exists else []
-            for task in tasks:
-                project.change(task, {"strip": "", "clip": ""})
+            for each in (project, project.of_pairs()):
+                for task in each.tasks() if each.exists else []:
+                    each.change(task, {"strip": "", "clip": ""})
         log.warning("Ask that server's owner to delete its exports and backups of the project.")
+    return places
+
+
+def _purge_matched(folder: Path, confirm: Callable[[list[str]], bool]) -> list[str]:
+    faces = matched_faces(folder)
+    places = [str(place) for place in faces.folders]
+    if not places or not confirm(places):
+        return []
+    with alone(folder, "working"):
+        faces.delete_files()
     return places

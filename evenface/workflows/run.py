@@ -27,6 +27,7 @@ from evenface.readers.audit_data import DataReader
 from evenface.readers.table import origin_of
 from evenface.steps.auditing import audit_data, permutation_requests, save_run
 from evenface.steps.footage import footage_of
+from evenface.steps.matching.workspaces import matching_beside
 from evenface.steps.rendering import documents_are_stale, write_documents
 from evenface.steps.scoring import Scored, score_set
 from evenface.workspace.execution import Execution
@@ -83,7 +84,11 @@ def run(
     check_detector_names(policy, recipes)
     with alone(space.folder, "working"):
         execution = replaced(space.config, ray=ray or space.config.ray)
-        scored = score_set(space.video_set, recipes, execution, space.folder)
+        with matching_beside(space) as watch:
+            scored = score_set(space.video_set, recipes, execution, space.folder, watch=watch)
+        if watch:
+            space = space.reopened()
+            scored = scored.described_as(space.video_set)
         written = as_csv(scored.table)
         folder.write({SCORES: written})
         reader = DataReader(space.columns)

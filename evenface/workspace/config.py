@@ -20,6 +20,7 @@ from detectors.external.declarations import (
     PythonClass,
     UserPath,
 )
+from detectors.matching.spec import Matcher
 from detectors.video.conditions import Condition
 from evenface.errors import InputError
 from evenface.readers.policy_layers import Settings, read_policy
@@ -61,6 +62,7 @@ class Config(Execution):
     columns: dict[str, str] = Field(default_factory=dict)
     detectors: dict[str, AnyDetector] = Field(default_factory=dict)
     stress: dict[str, Condition] = Field(default_factory=dict)
+    matching: Matcher | None = None
     labeling: Scheme = Scheme()
     policy_file: UserPath | None = None
     policy: Policy = Policy()

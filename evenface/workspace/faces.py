@@ -10,6 +10,7 @@ from pathlib import Path
 from evenface.workspace import layout
 from evenface.workspace.label_home import faces_in, labelling_home
 from evenface.workspace.owned import OwnedFolder
+from evenface.workspace.sightings import files_of_sightings
 
 log = logging.getLogger("evenface")
 
@@ -19,7 +20,8 @@ class StoredFaces:
     labelling: dict[Path, list[Path]]
     """By folder, the files that Label Studio shows or has exported."""
     clips: dict[Path, list[str]]
-    """The demo's clips, by the folder whose ledger lists them."""
+    """The demo's clips and the contact sheets, by the folder whose ledger lists them."""
+    embeddings: dict[Path, list[Path]]
     unfinished: list[Path]
     """The folders in which a killed command may have left clips or thumbnails."""
     reports: dict[Path, list[str]]
@@ -27,10 +29,12 @@ class StoredFaces:
 
     @property
     def folders(self) -> list[Path]:
-        return list(dict.fromkeys([*self.labelling, *self.clips, *self.unfinished]))
+        return list(
+            dict.fromkeys([*self.labelling, *self.clips, *self.embeddings, *self.unfinished])
+        )
 
     def delete_files(self) -> None:
-        for paths in self.labelling.values():
+        for paths in (*self.labelling.values(), *self.embeddings.values()):
             for path in paths:
                 path.unlink(missing_ok=True)
         for folder, names in self.clips.items():
@@ -41,10 +45,13 @@ class StoredFaces:
 
 def stored_faces(workspace: Path) -> StoredFaces:
     clips = {}
+    embeddings = {}
     reports = {}
     for folder in _own_subfolders(workspace):
-        if names := _unchanged_clips(OwnedFolder(folder)):
+        if names := _unchanged_faces(OwnedFolder(folder)):
             clips[folder] = names
+        if files := files_of_sightings(folder):
+            embeddings[folder] = files
     runs = layout.run_folders(workspace)
     for run in map(OwnedFolder, runs):
         pictured = [name for name, entry in run.listed().items() if entry.shows_faces]
@@ -53,18 +60,33 @@ def stored_faces(workspace: Path) -> StoredFaces:
             reports[run.path] = pictured
     unfinished = [
         folder
-        for folder in (workspace / layout.DEMO_VIDEOS, *runs)
+        for folder in dict.fromkeys([workspace / layout.DEMO_VIDEOS, *embeddings, *runs])
         if not _is_elsewhere(folder) and OwnedFolder(folder).has_leftovers()
     ]
-    return StoredFaces(faces_in(labelling_home(workspace)), clips, unfinished, reports)
+    return StoredFaces(faces_in(labelling_home(workspace)), clips, embeddings, unfinished, reports)
+
+
+def matched_faces(folder: Path) -> StoredFaces:
+    """Find the faces in a folder that `match` wrote to, outside any workspace."""
+    owned = OwnedFolder(folder)
+    sheets = [name for name in _unchanged_faces(owned) if layout.is_contact_sheet(name)]
+    files = files_of_sightings(folder)
+    unfinished = [folder] if owned.has_leftovers() else []
+    return StoredFaces(
+        {}, {folder: sheets} if sheets else {}, {folder: files} if files else {}, unfinished, {}
+    )
+
+
+def is_matched(folder: Path) -> bool:
+    return (folder / layout.EMBEDDINGS).exists() or (folder / layout.PAIRS).exists()
 
 
 def _own_subfolders(workspace: Path) -> list[Path]:
-    """List the folders that can hold the demo's clips, whatever they have been renamed to."""
+    """List the folders that can hold the demo's clips or embeddings, whatever their names."""
     folders = (
         path for path in sorted(workspace.iterdir()) if path.is_dir() and os.access(path, os.X_OK)
     )
-    marks = (layout.LEDGER, layout.DEMO_MARKER)
+    marks = (layout.LEDGER, layout.DEMO_MARKER, layout.EMBEDDINGS)
     return [
         folder
         for folder in folders
@@ -77,10 +99,11 @@ def _is_elsewhere(folder: Path) -> bool:
     return folder.is_symlink() or layout.is_workspace(folder)
 
 
-def _unchanged_clips(folder: OwnedFolder) -> list[str]:
+def _unchanged_faces(folder: OwnedFolder) -> list[str]:
     names = []
     for name, entry in folder.listed().items():
-        if not name.endswith(".mp4") or not (folder.path / name).exists():
+        shows_faces = name.endswith(".mp4") or layout.is_contact_sheet(name)
+        if not shows_faces or not (folder.path / name).exists():
             continue
         if folder.is_unchanged(name, entry):
             names.append(name)

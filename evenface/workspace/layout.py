@@ -13,6 +13,7 @@ HISTORY = "history.html"
 PEOPLE = "people.csv"
 RUNS = "runs"
 FINETUNED = "finetuned"
+MATCHING = "matching"
 LABELLING = "labeling"
 LABELLING_IF_TAKEN = "evenface-labeling"
 
@@ -25,6 +26,14 @@ SERVER_EXPORTS = (f"{SERVER_DATA}/export", f"{SERVER_DATA}/media/export")
 SERVER_LOG = "server.log"
 MEDIA = "media"
 SUBJECTS = f"{MEDIA}/subjects"
+
+# In its folder for matching, and in one that `match` writes to.
+MATCHED = "manifest.csv"
+PAIRS = "pairs.csv"
+LEAKS = "leaks.csv"
+DECISIONS = "decisions.csv"
+ANY_DECISIONS = "decisions*.csv"
+EMBEDDINGS = ".evenface/embeddings.sqlite"
 
 # In the demo's workspace.
 DEMO_MARKER = ".evenface-demo"
@@ -61,6 +70,14 @@ def lock_file(folder: Path, doing: str) -> Path:
 
 def rows_file(table: str) -> str:
     return f"{ROWS}/{table}.parquet"
+
+
+def contact_sheet(page: int = 1) -> str:
+    return "contact-sheet.html" if page == 1 else f"contact-sheet-{page}.html"
+
+
+def is_contact_sheet(name: str) -> bool:
+    return name.startswith("contact-sheet")
 
 
 def is_document(name: str) -> bool:

@@ -47,6 +47,25 @@ CREATE TABLE authors (
     PRIMARY KEY (annotation, created)
 );
 ALTER TABLE annotators ADD COLUMN joined TEXT NOT NULL DEFAULT '';
+CREATE TABLE matches (
+    video TEXT PRIMARY KEY, face_id TEXT, body_id TEXT, id_source TEXT NOT NULL, unmatched TEXT,
+    earlier_ids TEXT,
+    stricter_face_id TEXT, stricter_body_id TEXT, looser_face_id TEXT, looser_body_id TEXT
+);
+CREATE TABLE first_clips (person TEXT NOT NULL, video TEXT NOT NULL, PRIMARY KEY (person, video));
+CREATE TABLE matched_from (fingerprint TEXT NOT NULL);
+CREATE TABLE pairs (
+    code TEXT PRIMARY KEY, first TEXT NOT NULL, second TEXT NOT NULL, place INTEGER
+);
+CREATE TABLE pair_answers (
+    person TEXT NOT NULL,
+    attribute TEXT NOT NULL,
+    annotator TEXT NOT NULL,
+    value TEXT NOT NULL,
+    answered TEXT NOT NULL,
+    edited_by TEXT NOT NULL,
+    PRIMARY KEY (person, attribute, annotator, answered, value)
+);
 """
 
 STEPS: tuple[str, ...] = (_TO_FORMAT_1, _TO_FORMAT_2)

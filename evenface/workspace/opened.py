@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+
+import pandas as pd
 
 from audit.inputs.data import AuditData
 from audit.inputs.policy import Policy
@@ -12,6 +14,7 @@ from audit.model import replaced
 from detectors.recipe import Recipe
 from evenface.errors import InputError
 from evenface.readers.audit_data import DataReader
+from evenface.readers.matched_ids import with_given_ids, with_matched_ids
 from evenface.readers.policy_layers import layered, with_orders
 from evenface.readers.sampling import sampled
 from evenface.readers.table import ColumnMap, Table, origin_of
@@ -20,6 +23,7 @@ from evenface.readers.vote_files import Votes
 from evenface.workspace.config import Config, read_config
 from evenface.workspace.layout import STORE
 from evenface.workspace.store import open_store
+from labeling.aliases import Aliases, aliases_of
 from labeling.authors import together
 from labeling.scheme import Scheme
 from labeling.votes import counted
@@ -35,20 +39,34 @@ class Workspace:
     """Before any sample is taken."""
     columns: ColumnMap
     pulled: Votes | None
+    to_match: VideoSet
+    """The videos that matching covers, with their given ids alone."""
+    arguments: tuple[str | os.PathLike[str], int | None]
 
     @classmethod
     def open(cls, workspace: str | os.PathLike[str], sample: int | None = None) -> Workspace:
         config, folder = read_config(Path(workspace))
-        pulled = pulled_votes(folder, config.labeling)
+        pulled = pulled_votes(folder, config.labeling, aliases_in(folder, config))
         policy = layered(*config.policy_layers(folder))
         if pulled and not policy.attributes:
             voted = [q for q in config.labeling.questions if q in set(pulled.rows["attribute"])]
             policy = layered(*config.policy_layers(folder), {"attributes": {q: {} for q in voted}})
         columns = ColumnMap(config.columns)
         whole = read_video_set(folder / config.videos, columns)
-        video_set = sampled(whole, config.sample if sample is None else sample, policy.seed)
+        whole = with_given_ids(whole) if config.matching else whole
+        video_set = to_match = sampled(
+            whole, config.sample if sample is None else sample, policy.seed
+        )
+        if config.matching:
+            ids = matched_ids(folder, config)
+            to_match = _with_what_it_needs(video_set, whole, ids["video"])
+            video_set, whole = (with_matched_ids(each, ids) for each in (video_set, whole))
         policy = with_orders(policy, config.labeling.questions)
-        return cls(folder, config, policy, video_set, whole, columns, pulled)
+        arguments = workspace, sample
+        return cls(folder, config, policy, video_set, whole, columns, pulled, to_match, arguments)
+
+    def reopened(self) -> Workspace:
+        return self.open(*self.arguments)
 
     @property
     def inputs(self) -> list[Path]:
@@ -56,6 +74,7 @@ class Workspace:
         config = self.config
         named = [config.videos, config.people, config.votes, config.policy_file]
         named += [detector.weights for detector in config.detectors.values()]
+        named.append(config.matching.weights if config.matching else None)
         return [self.folder / path for path in named if path]
 
     def labelled(self, reader: DataReader, data: AuditData) -> AuditData:
@@ -80,7 +99,27 @@ class Workspace:
         return recipes, replaced(self.policy, thresholds=thresholds)
 
 
-def pulled_votes(folder: Path, scheme: Scheme) -> Votes | None:
+def matched_ids(folder: Path, config: Config) -> pd.DataFrame:
+    """Give the ids that matching last concluded. There are none while it is switched off."""
+    if config.matching is None or not (folder / STORE).is_file():
+        return pd.DataFrame(columns=["video", "face_id"], dtype="str")
+    with open_store(folder, to_read=True) as store:
+        return store.matches.ids()
+
+
+def aliases_in(folder: Path, config: Config) -> Aliases:
+    ids = matched_ids(folder, config)
+    return aliases_of(ids, ids["face_id"])
+
+
+def _with_what_it_needs(sample: VideoSet, whole: VideoSet, matched: pd.Series[str]) -> VideoSet:
+    """Add a sample's originals, and all that was matched before, whose labels must still count."""
+    names = pd.concat([sample.videos["video"], sample.videos["source_video"], matched])
+    videos = whole.videos[whole.videos["video"].isin(names)]
+    return replace(sample, videos=videos.reset_index(drop=True))
+
+
+def pulled_votes(folder: Path, scheme: Scheme, aliases: Aliases | None = None) -> Votes | None:
     if not (folder / STORE).is_file():
         return None
     with open_store(folder, to_read=True) as store:
@@ -93,4 +132,4 @@ def pulled_votes(folder: Path, scheme: Scheme) -> Votes | None:
         notices.append(f"The auditor decided {len(decisions):,} labels in place of the votes.")
     content = f"{votes.to_csv()}{decisions}".encode()
     table = Table("the pulled votes", votes, origin_of("votes", STORE, content), notices)
-    return Votes(table, votes, decisions)
+    return Votes(table, votes, decisions).under(aliases or {})

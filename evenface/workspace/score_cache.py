@@ -13,7 +13,7 @@ from evenface.workspace.store import Store
 
 log = logging.getLogger("evenface")
 
-_FILE_CHANGED = Outcome(Status.ERROR, detail="the file was changed during scoring; score it again")
+FILE_CHANGED = Outcome(Status.ERROR, detail="the file was changed during scoring; score it again")
 
 
 class ScoreCache:
@@ -41,7 +41,7 @@ class ScoreCache:
     def add(self, path: Path, video_sha256: str, outcomes: Mapping[str, Outcome]) -> None:
         """Take one video's new outcomes, by recipe, and store those that can be trusted later."""
         if self._store.touched_since_hashed(path):
-            outcomes = dict.fromkeys(outcomes, _FILE_CHANGED)
+            outcomes = dict.fromkeys(outcomes, FILE_CHANGED)
         lasting = {}
         for key, outcome in outcomes.items():
             self._known[key][video_sha256] = outcome

@@ -14,6 +14,7 @@ from detectors.outcome import Outcome, Status
 from detectors.system.cache import sha256_of
 from evenface.errors import InputError
 from evenface.workspace.layout import STORE
+from evenface.workspace.match_tables import MatchTables
 from evenface.workspace.migrations import is_current, migrate
 from labeling.annotations import ANSWER_COLUMNS
 from labeling.authors import Account, Authors
@@ -22,6 +23,7 @@ from labeling.authors import Account, Authors
 class Store:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
+        self.matches = MatchTables(database)
         self._states: dict[Path, tuple[str, str] | None] = {}
 
     def content_hash(self, path: Path) -> str:

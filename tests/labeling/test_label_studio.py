@@ -30,6 +30,7 @@ from labeling.scheme import DEFAULT_QUESTIONS
 from labeling.subjects import code_of
 from tests.support.annotators import WINDOW, Annotator, result, sign_up
 from tests.support.browser import chromium
+from tests.support.matching import bare_folder, dlib_weights
 from tests.support.nginx import certificate, nginx
 from tests.support.proxy import free_port, proxy_to
 from tests.support.release import unpack_first_release
@@ -469,3 +470,45 @@ def test_without_the_guard_the_form_hides_others_answers_and_an_edit_is_nobodys_
     assert f"{A} {C} their earlier answer" in " ".join(out.split())
     status = evenface.label_status(tmp_path)
     assert votes_on("race", status) == {A: ["Black"] * 3, B: ["South Asian"]}
+
+
+def test_with_matching_votes_stay_with_their_clips_and_doubtful_pairs_are_tasks(
+    studio, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("EVENFACE_CACHE", str(studio.cache))
+    folder = tmp_path / "workspace"
+    shutil.copytree(studio.fresh, folder / "labeling")
+    bare_folder(folder / "videos")
+    config = 'videos = "videos"\n[labeling]\nannotators = 1\n'
+    (folder / "audit.toml").write_text(config)
+    with evenface.label_serve(folder, port=free_port()) as server, chromium() as browser:
+        token = json.loads((folder / "labeling/secrets.json").read_text())["token"]
+        own = SimpleNamespace(api=LabelStudio(base_url=server.url, api_key=token))
+        _, tasks = tasks_of(own, evenface.label_push(folder))
+        assert len(tasks) == 9
+        sign_up(server.invitation_link, B)
+        for clip in ("real/2a.mp4", "real/2b.mp4"):
+            (task,) = [task for task in tasks if task.data["subject_id"] == code_of(clip)]
+            vote(own, task, B, race="Black")
+
+        matching = f'[matching]\nweights = "{dlib_weights()}"\ndistance = 0.28\n'
+        (folder / "audit.toml").write_text(config + matching)
+        status = evenface.label_push(folder)
+        person = evenface.match(folder).videos.set_index("video")["face_id"]
+        assert status.tasks == 2 + 2  # The two clips that have votes, and the two other people.
+        assert status.votes.values.tolist() == [[person["real/2a.mp4"], "race", B, "Black"]]
+
+        # The invitation still leads to the people, and the second link to the pairs.
+        annotator = Annotator(browser, A).enter(server.invitation_link)
+        annotator.sees("Perceived race")
+        annotator.page.goto(status.pairs_link)
+        annotator.sees("Different people")
+        annotator.page.wait_for_function("document.querySelector('img[alt=image]')?.naturalWidth")
+        annotator.press("s")
+        annotator.save()
+        assert evenface.label_pull(folder).pairs_decided == 1
+        matches = evenface.match(folder)
+        assert (matches.people, (matches.videos["id_source"] == "confirmed").sum()) == (2, 2)
+        assert evenface.label_push(folder).tasks == 2 + 1
+    evenface.purge(folder)
+    assert not list(folder.rglob("*.jpg"))

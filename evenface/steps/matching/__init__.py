@@ -1,0 +1,1 @@
+"""From a set's videos to estimated people, and the files that let somebody check them."""

@@ -1,0 +1,106 @@
+"""Estimating who recurs in a set."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import pandas as pd
+
+from audit.model import replaced
+from detectors.matching.spec import Matcher
+from evenface.arguments import PathLike
+from evenface.errors import InputError, as_input_errors
+from evenface.readers.matched_ids import with_given_ids
+from evenface.readers.settings import validated
+from evenface.readers.table import ColumnMap, TableSource
+from evenface.readers.video_set import read_video_set
+from evenface.steps.matching.matching import Matches, Matching
+from evenface.steps.matching.workspaces import matching_of
+from evenface.steps.scoring import announce
+from evenface.workspace.execution import Execution
+from evenface.workspace.layout import CONFIG, MATCHED, is_workspace
+from evenface.workspace.locks import alone
+from evenface.workspace.opened import Workspace
+from evenface.workspace.owned import OwnedFolder
+
+
+@as_input_errors()
+def match(
+    videos: TableSource = ".",
+    *,
+    out: PathLike | None = None,
+    weights: PathLike | None = None,
+    distance: float | None = None,
+    device: str | None = None,
+    ray: str | None = None,
+    columns: Mapping[str, str] | None = None,
+) -> Matches:
+    """Group a set's clips into estimated people, by their faces. It names nobody.
+
+    Embeddings are stored as they come, so another call looks only at new or changed videos.
+
+    Parameters
+    ----------
+    videos : path or DataFrame
+        A known data set, a folder or a manifest. Without `out`, a workspace with `[matching]`.
+    out : path, optional
+        The folder for `manifest.csv` and the contact sheet, and from which decisions are read.
+    weights : path, optional
+        dlib's face recognition model, or an ONNX embedder. By default dlib's is downloaded.
+    distance : float, optional
+        Clips within it are merged. The default is strict.
+    device : {"auto", "cpu", "cuda"}, optional
+        `auto` prefers CUDA.
+    ray : str, optional
+        The address of a Ray cluster to work on, or `local`.
+    columns : mapping, optional
+        Evenface's names for columns to yours, as in `{"video": "clip"}`.
+
+    Returns
+    -------
+    Matches
+        The `videos` with their ids, the doubtful `pairs`, and the `leaks` between splits.
+
+    Examples
+    --------
+    >>> evenface.match("videos", out="matched").people  # doctest: +SKIP
+    102
+    """
+    stated = {name: value for name, value in {"device": device, "ray": ray}.items() if value}
+    execution = validated(Execution, stated, "The settings")
+    if not isinstance(videos, pd.DataFrame) and out is None and is_workspace(Path(videos)):
+        if weights or distance or columns:
+            raise InputError(f"A workspace is matched as its {CONFIG} says. Change that instead.")
+        return _in_workspace(Workspace.open(videos), stated)
+    if out is None:
+        raise InputError("Say where to write with --out, or name a workspace.")
+    settings = {"weights": weights and Path(weights).absolute(), "distance": distance}
+    matcher = validated(Matcher, settings, "The settings")
+    mapped = ColumnMap(columns)
+    video_set = with_given_ids(read_video_set(videos, mapped))
+    mapped.require_all_seen()
+    folder = Path(out)
+    if folder.resolve() == video_set.root.resolve() and not isinstance(videos, pd.DataFrame):
+        raise InputError(
+            f"A {MATCHED} in {folder} would stand for the set, and hide videos that are added "
+            "later. Write to another folder."
+        )
+    if is_workspace(folder):
+        raise InputError(
+            f"{folder} is a workspace. Add [matching] to its {CONFIG}, or write to another folder."
+        )
+    announce(video_set)
+    matching = Matching.prepare(video_set, matcher, folder, OwnedFolder(folder, [videos, weights]))
+    with alone(folder, "working"):
+        return matching.run(execution)
+
+
+def _in_workspace(space: Workspace, stated: Mapping[str, str]) -> Matches:
+    if space.config.matching is None:
+        raise InputError(
+            f"Matching is off in this workspace. To switch it on, add [matching] to its {CONFIG}."
+        )
+    announce(space.to_match)
+    with alone(space.folder, "working"):
+        return matching_of(space, space.config.matching).run(replaced(space.config, **stated))
