@@ -9,7 +9,8 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 from pydantic import BaseModel
@@ -42,7 +43,7 @@ _FIRST_FIELDS: dict[type, str] = {
 
 def audit_id(policy: Policy, comparisons: Sequence[Sequence[BaseModel]]) -> str:
     """Name an audit by its policy and by each detector's comparisons."""
-    rows = [[_identifying_fields(row) for row in of_detector] for of_detector in comparisons]
+    rows = [map(_identifying_fields, of_detector) for of_detector in comparisons]
     return _hash(_identifying_fields(policy), rows)
 
 
@@ -51,22 +52,34 @@ def audit_id_in_format_1(record: Mapping[str, Any]) -> str:
     return _hash(record["policy"], [detector["comparisons"] for detector in record["detectors"]])
 
 
-def _hash(policy: object, comparisons: Sequence[object]) -> str:
-    content = {"policy": policy, "detectors": [{"comparisons": rows} for rows in comparisons]}
-    return hashlib.sha256(to_json(content)).hexdigest()[:LENGTH]
+def _hash(policy: object, comparisons: Sequence[Iterable[object]]) -> str:
+    """Hash the JSON row by row, since a large audit's would take a gigabyte at once."""
+    digest = hashlib.sha256(b'{"policy":' + to_json(policy) + b',"detectors":[')
+    for place, rows in enumerate(comparisons):
+        digest.update((b"," if place else b"") + b'{"comparisons":[')
+        for number, row in enumerate(rows):
+            digest.update((b"," if number else b"") + to_json(row))
+        digest.update(b"]}")
+    digest.update(b"]}")
+    return digest.hexdigest()[:LENGTH]
 
 
 def _identifying_fields(model: BaseModel) -> dict[str, Any]:
-    kind = type(model)
-    first = next((_FIRST_FIELDS[base].split() for base in kind.mro() if base in _FIRST_FIELDS), [])
-    later = [
-        name
-        for name in sorted(kind.model_fields.keys() - set(first))
-        if RecordOnly() not in kind.model_fields[name].metadata
-        if getattr(model, name) != kind.model_fields[name].get_default(call_default_factory=True)
-    ]
+    first, defaults = _fields_of(type(model))
+    later = [name for name, default in defaults.items() if getattr(model, name) != default]
     as_json = json.loads(model.model_dump_json())
     return {name: _identifying_value(getattr(model, name), as_json[name]) for name in first + later}
+
+
+@cache
+def _fields_of(kind: type[BaseModel]) -> tuple[list[str], dict[str, object]]:
+    """List a model's first fields, and its later ones with their defaults."""
+    first = next((_FIRST_FIELDS[base].split() for base in kind.mro() if base in _FIRST_FIELDS), [])
+    return first, {
+        name: field.get_default(call_default_factory=True)
+        for name, field in sorted(kind.model_fields.items())
+        if name not in first and RecordOnly() not in field.metadata
+    }
 
 
 def _identifying_value(value: object, as_json: Any) -> object:

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pandas as pd
+from pydantic import TypeAdapter
 
 from audit.inputs.data import AuditData, Role
 from audit.inputs.study import Study
@@ -170,7 +171,7 @@ class Run:
 
 
 def record_bytes(record: Record) -> bytes:
-    return record.model_dump_json().encode()
+    return TypeAdapter(Record).dump_json(record)  # As bytes at once, with no copy as text.
 
 
 @contextmanager
