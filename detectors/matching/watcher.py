@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from concurrent.futures import Future
 from dataclasses import dataclass
 
 import cv2
@@ -27,7 +26,7 @@ from detectors.video.decode import Pixels, Video
 from detectors.video.resizing import resize
 
 FRAMES = 8
-BATCH = 64
+CLIPS_A_BATCH = 8
 RIVAL = 0.6
 """From this share of the largest face's width, another could be the one that the clip is about."""
 THUMBNAIL = 96
@@ -57,12 +56,19 @@ class Watcher:
             self._network = dlib_resnet.load_resnet(recipe.weights[0]).to(device)
             self._size = dlib_resnet.SIZE
             self._points = _DLIB_POINTS
-        self.batcher = Batcher(self.embed, device, BATCH)
+        self._batcher = Batcher(self._embed, device, CLIPS_A_BATCH)
 
     def crop(self, pixels: Pixels, face: Face) -> Pixels:
         return templated_crop(pixels, face, self._points, self._size)
 
-    def embed(self, crops: Sequence[Pixels]) -> Probabilities:
+    def embeddings(self, crops: list[Pixels]) -> Probabilities:
+        """Embed one clip's crops together. Clips that share a GPU's batch must be of one length."""
+        filler = FRAMES - len(crops) if self._device.type == "cuda" else 0
+        pending = self._batcher.submit(crops + crops[:1] * filler)
+        self._batcher.flush()
+        return pending.result()[: len(crops)]
+
+    def _embed(self, crops: Sequence[Pixels]) -> Probabilities:
         with torch.inference_mode():
             return self._network(as_batch(crops, self._device)).cpu().double().numpy()
 
@@ -84,14 +90,14 @@ def pooled_face(embeddings: Probabilities) -> Probabilities:
 class _Glimpse:
     face: Face
     crop: Pixels
-    embedding: Future[Probabilities]
     is_crowded: bool
 
 
 class _Watch:
     def __init__(self, watcher: Watcher, video: Video) -> None:
         shared = range(0, video.frames, video.frames // 30 + 1)
-        self.frames = {shared[place] for place in evenly_spaced(FRAMES, len(shared))}
+        wanted = min(FRAMES, math.ceil(len(shared) / 2))  # Neighbouring frames add nothing.
+        self.frames = {shared[place] for place in evenly_spaced(wanted, len(shared))}
         self._watcher = watcher
         self._glimpses: list[_Glimpse] = []
 
@@ -100,14 +106,12 @@ class _Watch:
             widths = [face.box[2] - face.box[0] for face in faces]
             crop = self._watcher.crop(frame.pixels, faces[0])
             is_crowded = len(faces) > 1 and widths[1] >= RIVAL * widths[0]
-            embedding = self._watcher.batcher.submit([crop])
-            self._glimpses.append(_Glimpse(faces[0], crop, embedding, is_crowded))
+            self._glimpses.append(_Glimpse(faces[0], crop, is_crowded))
 
     def finish(self) -> Outcome:
         if not self._glimpses:
             return Outcome(Status.NO_FACE)
-        self._watcher.batcher.flush()
-        embeddings = np.concatenate([each.embedding.result() for each in self._glimpses])
+        embeddings = self._watcher.embeddings([each.crop for each in self._glimpses])
         pooled = pooled_face(embeddings)
         apart = distance.cdist(embeddings, [pooled])[:, 0]
         typical = self._glimpses[int(apart.argmin())]
