@@ -9,12 +9,15 @@ import pytest
 from typer.main import get_command
 
 import evenface
+from audit.inputs.data import MATCHING_COLUMNS
 from audit.inputs.measures import MEASURES
 from audit.inputs.policy import Attribute, Policy
 from audit.record.comparison import COLUMNS
 from detectors.external.declarations import Classifier
+from detectors.matching.spec import Matcher
 from detectors.video.conditions import Condition
 from evenface.cli.app import app
+from evenface.steps.matching.ids import LEAK_COLUMNS
 from evenface.workspace.config import Config, read_config
 from labeling.form import hotkeys
 from labeling.scheme import Question, Scheme
@@ -136,6 +139,7 @@ def test_the_example_manifest_and_people_start_a_workspace():
         ("labelling.md", [*Scheme.model_fields, *Question.model_fields]),
         ("after-a-finding.md", [*Condition.model_fields, *RELATIONS]),
         ("own-detectors.md", Classifier.model_fields),
+        ("matching.md", [*Matcher.model_fields, *MATCHING_COLUMNS, *LEAK_COLUMNS]),
     ],
 )
 def test_every_name_is_documented(page, names):
