@@ -10,7 +10,7 @@ from torchvision.transforms.functional import normalize, to_tensor
 
 import evenface
 from detectors.errors import DetectorError
-from detectors.external.runtimes import _onnx
+from detectors.external.runtimes import load_onnx
 from detectors.faces.face import Frame
 from tests.support.clips import encode, portrait
 from tests.support.contract import assert_keeps_the_contract
@@ -201,6 +201,6 @@ def test_onnx_asks_for_full_precision_and_says_if_it_gets_no_gpu(
         "InferenceSession",
         lambda path, providers: asked.extend(providers) or session(path, providers=providers[-1:]),
     )
-    _onnx(tmp_path / "model.onnx", torch.device("cuda"))
+    load_onnx(tmp_path / "model.onnx", torch.device("cuda"))
     assert "model.onnx runs on the CPU" in caplog.text
     assert (("CUDAExecutionProvider", {"use_tf32": "0"}) in asked) == listed
