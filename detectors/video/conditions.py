@@ -1,4 +1,4 @@
-"""The ways in which a video can be degraded, to see whom that harms."""
+"""The ways in which a video can be degraded or edited, to see whom that harms and why."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ VERSION = 1
 GENTLE_CRF = 17
 
 _FIRST_KEYS = ("crf", "scale", "fps", "brightness")
+_EDITS = ("skin_lightness", "smooth", "blur", "noise")
 
 
 class Condition(BaseModel):
@@ -22,26 +23,77 @@ class Condition(BaseModel):
     scale: Annotated[float, Field(gt=0, le=1)] | None = None
     fps: Annotated[float, Field(ge=0.1)] | None = None
     brightness: Annotated[float, Field(gt=0, le=1)] | None = None
+    skin_lightness: Annotated[float, Field(ge=-100, le=100)] | None = None
+    smooth: Annotated[float, Field(ge=0, le=1)] | None = None
+    blur: Annotated[float, Field(ge=0, le=100)] | None = None
+    noise: Annotated[float, Field(ge=0, le=255)] | None = None
+    sham: bool = False
+    """Set it against a sham even if it has no edit."""
 
     @model_validator(mode="after")
     def _does_something(self) -> Self:
-        if not self.model_dump(exclude_none=True):
-            raise ValueError("give at least one of crf, scale, fps and brightness")
+        if not self._stated:
+            raise ValueError(f"give at least one of {', '.join(_FIRST_KEYS + _EDITS)}")
         return self
+
+    @property
+    def _stated(self) -> dict[str, float]:
+        return self.model_dump(exclude_none=True, exclude={"sham"})
 
     @property
     def key(self) -> str:
         """Name it in the store, whatever the order in which the fields are declared."""
-        stated = self.model_dump(exclude_none=True)
+        stated = self._stated
         names = [name for name in _FIRST_KEYS if name in stated]
         names += sorted(stated.keys() - set(_FIRST_KEYS))
         return f"{VERSION} {to_json({name: stated[name] for name in names}).decode()}"
 
+    @property
+    def edits_faces(self) -> bool:
+        return self.skin_lightness is not None or self.smooth is not None
+
+    @property
+    def control(self) -> Condition | None:
+        """The sham that it is set against, or None for the original.
+
+        An edit at no strength changes no pixel, so what is left of it is the encoder.
+        """
+        if not self.sham and self._stated.keys().isdisjoint(_EDITS):
+            return None
+        keeps_crf = self.crf is not None and len(self._stated) > 1
+        return Condition(crf=self.crf if keeps_crf else GENTLE_CRF)
+
+    @property
+    def sole_change(self) -> str | None:
+        """The one key in which it differs from what it is set against, if there is just one."""
+        keys = list(self._stated)
+        if self.control and len(keys) > 1:
+            keys = [key for key in keys if key != "crf"]
+        return keys[0] if len(keys) == 1 else None
+
     def __str__(self) -> str:
+        lightness = self.skin_lightness or 0
         parts = [
+            lightness and f"faces {abs(lightness):g} L* {'lighter' if lightness > 0 else 'darker'}",
+            self.smooth and f"faces smoothed at {self.smooth:.0%} of full strength",
             self.scale and f"{self.scale:.0%} of the size",
             self.fps and f"at most {self.fps:g} frames a second",
             self.brightness and f"{self.brightness:.0%} of the brightness",
+            self.blur and f"a blur of {self.blur:g} pixels",
+            self.noise and f"noise of {self.noise:g} grey levels",
             f"H.264 at CRF {GENTLE_CRF if self.crf is None else self.crf}",
         ]
         return ", ".join(part for part in parts if part)
+
+
+PROBES = {
+    "probe_darker": Condition(skin_lightness=-12),
+    "probe_lighter": Condition(skin_lightness=12),
+    "probe_smoother": Condition(smooth=1),
+    "probe_blurred": Condition(blur=1.5),
+    "probe_noisy": Condition(noise=6),
+    "probe_dimmer": Condition(brightness=0.6, sham=True),
+    "probe_smaller": Condition(scale=0.7, sham=True),
+    "probe_compressed": Condition(crf=30, sham=True),
+}
+"""One change each, and all against one sham."""
