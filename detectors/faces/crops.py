@@ -53,10 +53,7 @@ def aligned_crop(pixels: Pixels, face: Face, *, span: float, size: int) -> Pixel
 
 def templated_crop(pixels: Pixels, face: Face, points: NDArray[np.float64], size: int) -> Pixels:
     """Turn and scale the frame so that the five landmarks lie nearest to `points`."""
-    # As complex numbers, the least-squares similarity is one regression.
-    found, wanted = (each @ np.array([1, 1j]) for each in (face.landmarks, points))
-    factor = np.vdot(found - found.mean(), wanted - wanted.mean()) / (len(found) * found.var())
-    shift = wanted.mean() - factor * found.mean()
+    factor, shift = _similarity(face, points)
     # Warping straight to a far smaller face would alias.
     times = math.ceil(1 / abs(factor)) if abs(factor) < 0.5 else 1
     factor *= times
@@ -66,3 +63,18 @@ def templated_crop(pixels: Pixels, face: Face, points: NDArray[np.float64], size
     )
     square = cv2.warpAffine(pixels, turn, (size * times, size * times))
     return resize(np.asarray(square, dtype=np.uint8), size, size)
+
+
+def on_template(face: Face, points: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Say where the five landmarks lie in the `templated_crop` for these points."""
+    factor, shift = _similarity(face, points)
+    moved = factor * (face.landmarks @ np.array([1, 1j])) + shift
+    return np.stack([moved.real, moved.imag], axis=1)
+
+
+def _similarity(face: Face, points: NDArray[np.float64]) -> tuple[complex, complex]:
+    # As complex numbers, the least-squares similarity is one regression.
+    found, wanted = (each @ np.array([1, 1j]) for each in (face.landmarks, points))
+    factor = np.vdot(found - found.mean(), wanted - wanted.mean()) / (len(found) * found.var())
+    shift = wanted.mean() - factor * found.mean()
+    return complex(factor), complex(shift)

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import Future
 from functools import partial
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -24,7 +25,7 @@ from detectors.nn.fusion import for_inference
 from detectors.nn.tensors import as_batch, normalized
 from detectors.outcome import Outcome, Status
 from detectors.recipe import Recipe
-from detectors.video.decode import Pixels, Video
+from detectors.video.decode import Pixels, Video, probe, read_frames
 
 HEIGHT = 224
 WIDTH = 192
@@ -51,6 +52,17 @@ class NTech:
 
     def scan(self, video: Video) -> _Scan:
         return _Scan(self, frame_step(video))
+
+    def sample_crops(self, path: Path, count: int) -> list[Pixels]:
+        """Follow faces until the first track counts. The search is too slow to go further."""
+        video = probe(path)
+        cutter = _Cutter(self.finder)
+        scan = _Scan(cutter, frame_step(video))
+        for number, pixels in read_frames(video, scan.frames.__contains__):
+            scan.see(Frame(number, pixels))
+            if len(cutter.crops) >= count:
+                break
+        return cutter.crops
 
     def submit(self, shot: Shot, crops: Sequence[Pixels]) -> Future[Probabilities]:
         return self._batchers[shot.model].submit(crops)
@@ -96,8 +108,23 @@ def pool(probabilities: Probabilities) -> float:
     return float(np.average(pushed, weights=np.abs(lean) + 1e-4))
 
 
+class _Cutter:
+    """Stands in for the networks, and keeps what they would be given."""
+
+    def __init__(self, finder: FaceFinder) -> None:
+        self.finder = finder
+        self.crops: list[Pixels] = []
+
+    def submit(self, shot: Shot, crops: Sequence[Pixels]) -> Future[Probabilities]:
+        self.crops.append(crops[0])
+        return Future()
+
+    def flush(self) -> None:
+        """Do nothing, since nothing is scored."""
+
+
 class _Scan:
-    def __init__(self, detector: NTech, step: int) -> None:
+    def __init__(self, detector: NTech | _Cutter, step: int) -> None:
         self.frames = range(0, sys.maxsize, step)
         self._detector = detector
         self._recent: dict[int, Pixels] = {}
