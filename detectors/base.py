@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Container, Sequence
 from concurrent.futures import Future
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 import torch
@@ -40,6 +40,12 @@ class Scan(Protocol):
 
 class Detector(Protocol):
     def scan(self, video: Video) -> Scan: ...
+
+
+@runtime_checkable
+class CutsCrops(Protocol):
+    def sample_crops(self, path: Path, count: int) -> list[Pixels]:
+        """Cut about so many of the very crops that it scores, to show to a person."""
 
 
 class CropDetector(ABC):
@@ -79,6 +85,17 @@ class CropDetector(ABC):
 
     def scan(self, video: Video) -> Scan:
         return _CropScan(self, video)
+
+    def sample_crops(self, path: Path, count: int) -> list[Pixels]:
+        video = probe(path)
+        scored = list(filter(self.frames(video).__contains__, range(video.frames)))
+        few = {scored[place] for place in evenly_spaced(count, len(scored))}
+        # A face that shows only now and then may be in none of the few.
+        for numbers in (few, set(scored) - few):
+            frames = read_frames(video, numbers.__contains__) if numbers else iter(())
+            if crops := [crop for frame in frames for crop in self.crops(Frame(*frame))]:
+                return crops
+        return []
 
     def training_crops(self, path: Path) -> list[Pixels]:
         """Cut some of the very crops that it would score, evenly spread over the video."""

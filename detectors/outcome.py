@@ -11,6 +11,12 @@ class Status(StrEnum):
     NO_FACE = "no_face"
     UNREADABLE = "unreadable"
     ERROR = "error"
+    NOT_EDITED = "not_edited"
+    """Only under a condition that edits faces: none was found, so there is nothing to score."""
+
+
+OF_A_VIDEO = (Status.OK, Status.NO_FACE, Status.UNREADABLE, Status.ERROR)
+"""The statuses that a table of scores can have."""
 
 
 @dataclass(frozen=True)

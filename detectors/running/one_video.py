@@ -12,9 +12,11 @@ import torch
 from detectors.base import Detector, Scan
 from detectors.errors import UnreadableVideo
 from detectors.faces.face import Frame
+from detectors.faces.mtcnn import STRICT_THRESHOLDS, Mtcnn
+from detectors.faces.retouching import Retoucher
 from detectors.outcome import Outcome, Status
 from detectors.video.conditions import Condition
-from detectors.video.decode import probe, read_frames
+from detectors.video.decode import Video, probe, read_frames
 from detectors.video.degrade import degrade
 
 
@@ -27,44 +29,66 @@ def score_video(
             return _scan(path, detectors)
         # A file, so that detectors which read the video themselves see the same.
         with tempfile.TemporaryDirectory() as scratch:
-            degrade(path, condition, copy := Path(scratch, "degraded.mp4"))
+            retoucher = _retoucher(condition)
+            degrade(path, condition, copy := Path(scratch, "degraded.mp4"), retoucher)
+            if retoucher and not retoucher.found_a_face:
+                return dict.fromkeys(detectors, Outcome(Status.NOT_EDITED))
             return _scan(copy, detectors)
-    except UnreadableVideo as error:
-        return dict.fromkeys(detectors, Outcome(Status.UNREADABLE, detail=str(error)))
     except Exception as error:
         return dict.fromkeys(detectors, _failure(error))
 
 
+def _retoucher(condition: Condition) -> Retoucher | None:
+    if not condition.edits_faces:
+        return None
+    # On the CPU, so that the copy is the same whichever device scores it.
+    finder = Mtcnn(torch.device("cpu"), STRICT_THRESHOLDS)
+    return Retoucher(
+        finder, lighter_by=condition.skin_lightness or 0, smoothing=condition.smooth or 0
+    )
+
+
 def _scan(path: Path, detectors: Mapping[str, Detector]) -> dict[str, Outcome]:
     video = probe(path)
-    scans: dict[str, Scan] = {}
-    outcomes: dict[str, Outcome] = {}
+    passes = _Passes()
+    for name, detector in detectors.items():
+        with passes.guarded(name):
+            passes.scans[name] = detector.scan(video)
+    # Detectors that read the file themselves want no frames, and may manage where we cannot.
+    if watching := [name for name, scan in passes.scans.items() if scan.frames != ()]:
+        with passes.guarded(*watching):
+            passes.show(video)
+    for name, scan in list(passes.scans.items()):
+        with passes.guarded(name):
+            passes.outcomes[name] = scan.finish()
+    return passes.outcomes
+
+
+class _Passes:
+    """The scans of one video that are still going, and the outcomes of the others."""
+
+    def __init__(self) -> None:
+        self.scans: dict[str, Scan] = {}
+        self.outcomes: dict[str, Outcome] = {}
 
     @contextmanager
-    def guarded(name: str) -> Iterator[None]:
+    def guarded(self, *names: str) -> Iterator[None]:
         try:
             yield
         except Exception as error:
-            outcomes[name] = _failure(error)
-            scans.pop(name, None)
+            for name in names:
+                self.outcomes.setdefault(name, _failure(error))
+                self.scans.pop(name, None)
 
-    def wanting(number: int) -> list[str]:
-        return [name for name, scan in scans.items() if number in scan.frames]
-
-    for name, detector in detectors.items():
-        with guarded(name):
-            scans[name] = detector.scan(video)
-    # Detectors that read the file themselves want no frames, and then nothing is decoded.
-    if any(scan.frames != () for scan in scans.values()):
-        for number, pixels in read_frames(video, lambda number: bool(wanting(number))):
+    def show(self, video: Video) -> None:
+        for number, pixels in read_frames(video, lambda number: bool(self._wanting(number))):
             frame = Frame(number, pixels)
-            for name in wanting(number):
-                with guarded(name):
-                    scans[name].see(frame)
-    for name in list(scans):
-        with guarded(name):
-            outcomes[name] = scans[name].finish()
-    return outcomes
+            for name in self._wanting(number):
+                with self.guarded(name):
+                    self.scans[name].see(frame)
+
+    def _wanting(self, number: int) -> list[str]:
+        return [name for name, scan in self.scans.items() if number in scan.frames]
 
 
 def _failure(error: Exception) -> Outcome:
@@ -74,4 +98,6 @@ def _failure(error: Exception) -> Outcome:
     """
     if isinstance(error, torch.OutOfMemoryError) or "CUDA error" in str(error):
         raise error
+    if isinstance(error, UnreadableVideo):
+        return Outcome(Status.UNREADABLE, detail=str(error))
     return Outcome.failed(error)

@@ -1,0 +1,1 @@
+"""What a video is like, whatever any detector makes of it."""

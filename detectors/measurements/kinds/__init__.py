@@ -1,0 +1,1 @@
+"""One file for each measurement. They import neither torch nor OpenCV."""

@@ -1,0 +1,47 @@
+"""What a file's packets say of it, without decoding them."""
+
+from __future__ import annotations
+
+import math
+from contextlib import suppress
+from dataclasses import dataclass
+
+import av
+
+from detectors.video.decode import Video, open_video
+from detectors.video.formats import is_still
+
+ROUNDING_SECONDS = 0.25
+"""Headers are often a frame or two off."""
+
+
+@dataclass(frozen=True)
+class Packets:
+    bytes_a_frame: float
+    share_missing: float
+    """Of the length that the header states."""
+
+
+def survey(video: Video) -> Packets:
+    if is_still(video.path):
+        return Packets(video.path.stat().st_size, share_missing=0.0)
+    sizes = []
+    start, end = math.inf, -math.inf
+    with open_video(video.path) as (container, stream):
+        # The stated length is the longest stream's, which may be the sound.
+        with suppress(av.FFmpegError):
+            for packet in container.demux():
+                if packet.size and packet.stream.index == stream.index:
+                    sizes.append(packet.size)
+                if packet.size and packet.pts is not None and packet.time_base:
+                    start = min(start, float(packet.pts * packet.time_base))
+                    end = max(end, float((packet.pts + (packet.duration or 0)) * packet.time_base))
+        stated = (container.duration or 0) / av.time_base
+        # Matroska counts its length from 0, and the others from the first packet.
+        found = max(end - start, end) + 1 / (video.fps or 25)
+        # An AVI's length is worked out from its size, but its count of frames is the header's.
+        is_avi = container.format.name == "avi" and stream.frames and stream.time_base
+        if is_avi:
+            stated = float(stream.frames * (stream.time_base or 0))
+    is_short = math.isfinite(found) and stated - found > ROUNDING_SECONDS
+    return Packets(sum(sizes) / max(len(sizes), 1), 1 - found / stated if is_short else 0.0)
