@@ -10,6 +10,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from audit.inputs.measurement import Measurement
 from audit.stats.arrays import Bools, Ints
 from audit.stats.clusters import Clusters
 from audit.stats.clusters import Role as Role
@@ -46,6 +47,9 @@ MATCHING_COLUMNS = (
 MOST_UNMATCHED = 0.2
 """Up to this share, unmatched videos are covered by the check under looser matching."""
 STRESS_COLUMNS = ("condition", "video", "detector", "score", "status")
+HAS_SHAM, SHAM_SCORE = "has_sham", "sham_score"
+BEFORE, AFTER = "before_", "after_"
+TABLES = ("videos", "scores", "people", "votes", "stressed")
 VOTE_COLUMNS = ("person", "attribute", "annotator", "value")
 
 
@@ -88,7 +92,13 @@ class AuditData:
     else's edit, and `outranked` by what the person said of themselves."""
 
     stressed: pd.DataFrame = field(default_factory=lambda: _no_rows(*STRESS_COLUMNS))
-    """The scores of the primary split's videos under each condition."""
+    """The scores of the primary split's videos, or of some of them, under each condition. It also
+    has the `SHAM_SCORE`, and the measurements that a condition aims at, `BEFORE` and `AFTER`."""
+    measurements: tuple[Measurement, ...] = ()
+    """The columns of `videos` that were measured from the files."""
+
+    def measurement(self, column: str) -> Measurement | None:
+        return next((each for each in self.measurements if each.column == column), None)
 
     def deciding_votes(self, attribute: str) -> pd.DataFrame:
         votes = self.votes[self.votes["attribute"] == attribute]
@@ -118,9 +128,8 @@ class AuditData:
         """Cluster the videos as that matching does, if that is known, and keep their labels."""
         if not self.is_estimated or any(id_column(r, matching) not in self.videos for r in ROLES):
             return None
-        return _Rematched(
-            self.videos, self.scores, self.people, self.votes, self.stressed, matching
-        )
+        tables = self.videos, self.scores, self.people, self.votes, self.stressed
+        return _Rematched(*tables, self.measurements, matching)
 
     @cached_property
     def unclustered(self) -> Bools:

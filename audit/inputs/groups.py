@@ -82,6 +82,11 @@ class Scale:
 
 
 def grouping_of(data: AuditData, attribute: str, reference: str | None) -> Grouping:
+    if data.measurement(attribute):
+        raise AuditError(
+            f"{attribute!r} is a measurement of each video, and no group of people. Audit it with "
+            f'--numeric {attribute}, or with kind = "number" in audit.toml.'
+        )
     labels = {role: column.fillna(UNKNOWN) for role, column in labels_of(data, attribute).items()}
     ranked = _by_size(data, labels)
     if not ranked:
@@ -137,12 +142,10 @@ def bands_of(data: AuditData, scale: Scale) -> Grouping | None:
     """Group people into the lowest quarter, the middle half and the highest quarter of a number.
 
     The middle is the reference, so that harm at both ends shows. None if the number does not vary.
+    A measurement groups videos in the same way.
     """
-    by_person = np.full(data.clusters.n_people, np.nan)
-    for role in ROLES:
-        known = ~np.isnan(scale.values[role])
-        by_person[data.clusters.person(role)[known]] = scale.values[role][known]
-    numbers = by_person[~np.isnan(by_person)]
+    numbers = scale.values["face"] if data.measurement(scale.name) else _by_person(data, scale)
+    numbers = numbers[~np.isnan(numbers)]
     if len(numbers) == 0 or np.ptp(numbers) == 0:
         return None
     tops = ends_and_middle(numbers)
@@ -152,8 +155,18 @@ def bands_of(data: AuditData, scale: Scale) -> Grouping | None:
     return replace(_encode((scale.name,), labels, bands, middle), is_banded=True)
 
 
+def _by_person(data: AuditData, scale: Scale) -> Floats:
+    by_person = np.full(data.clusters.n_people, np.nan)
+    for role in ROLES:
+        known = ~np.isnan(scale.values[role])
+        by_person[data.clusters.person(role)[known]] = scale.values[role][known]
+    return by_person
+
+
 def labels_of(data: AuditData, attribute: str) -> dict[Role, pd.Series[str]]:
     """Label each video by role: from the table of people, and where that has none, the videos."""
+    if data.measurement(attribute):  # It describes the video, whoever is in it.
+        return dict.fromkeys(ROLES, data.videos[attribute])
     own = _labels_in_videos(data, attribute)
     if attribute in data.people.columns[1:]:
         by_person = data.people.set_index("person")[attribute]
@@ -172,7 +185,11 @@ def _labels_in_videos(data: AuditData, attribute: str) -> dict[Role, pd.Series[s
     names = {role: f"{role}_{attribute}" for role in ROLES}
     if names["face"] not in data.videos and attribute not in VIDEO_COLUMNS:
         names["face"] = attribute
-    given = {role: data.videos[name] for role, name in names.items() if name in data.videos}
+    given = {
+        role: data.videos[name]
+        for role, name in names.items()
+        if name in data.videos and not data.measurement(name)
+    }
     if not given:
         return {}
     by_person = _one_label_each(data, attribute, given)
@@ -217,7 +234,10 @@ def _one_label_each(
 def _attributes_on_offer(data: AuditData) -> str:
     of_videos = [name for name in data.videos.columns if name not in VIDEO_COLUMNS]
     of_videos = [name for name in of_videos if name not in MATCHING_COLUMNS]
-    names = {name.removeprefix("face_").removeprefix("body_") for name in of_videos}
+    names = {
+        name if data.measurement(name) else name.removeprefix("face_").removeprefix("body_")
+        for name in of_videos
+    }
     names |= set(data.people.columns[1:])
     if not names:
         return "Give a table of people with --labels, or add the column to the scores."

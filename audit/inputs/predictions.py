@@ -15,6 +15,8 @@ from audit.stats.clusters import Clusters
 from audit.stats.confusion import CELLS, Cell
 from audit.stats.mixed_model import normal_scores
 
+LEAST_SCORE = 1e-6
+
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
@@ -61,6 +63,12 @@ class Predictions:
     @cached_property
     def _cell_numbers(self) -> NDArray[np.int8]:
         return 2 * self.fake.astype(np.int8) + self.flagged
+
+    @cached_property
+    def logit(self) -> Floats:
+        """NaN without a score. A score of 0 or 1 is taken to be just short of that."""
+        score = np.clip(self.score, LEAST_SCORE, 1 - LEAST_SCORE)
+        return np.asarray(np.log(score / (1 - score)), dtype=np.float64)
 
     @cached_property
     def wrongness(self) -> Floats:

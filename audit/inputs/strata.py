@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -34,6 +34,8 @@ class Stratification:
     columns: tuple[str, ...]
     names: tuple[str, ...]
     codes: Mapping[Role, Ints]
+    of_skin: bool = False
+    """It is a measurement that is read off the skin."""
 
     @property
     def name(self) -> str:
@@ -41,7 +43,7 @@ class Stratification:
 
     def can_excuse(self, attribute: str) -> bool:
         """Whether it may be said to explain a gap. What is part of a group itself never does."""
-        if any(_SKIN.search(column) for column in self.columns):
+        if self.of_skin or any(_SKIN.search(column) for column in self.columns):
             return False
         is_of_descent = _SKIN.search(attribute) or _DESCENT.search(attribute)
         return not (is_of_descent and any(map(_DESCENT.search, self.columns)))
@@ -55,7 +57,7 @@ def stratifications(data: AuditData, policy: Policy) -> list[Stratification]:
     for column in dict.fromkeys([*named, *usual]):
         if column not in named and column in policy.attributes:
             continue
-        strata = _encoded((column,), _values(data, column))
+        strata = stratification_by(data, column)
         if column in named and len(strata.names) > MAX_STRATA:
             raise AuditError(
                 f"The column {column!r} has {len(strata.names)} values, and strata allow "
@@ -64,6 +66,12 @@ def stratifications(data: AuditData, policy: Policy) -> list[Stratification]:
         if column in named or 1 < len(strata.names) <= MAX_STRATA:
             found.append(strata)
     return found
+
+
+def stratification_by(data: AuditData, column: str) -> Stratification:
+    measurement = data.measurement(column)
+    strata = _encoded((column,), _values(data, column))
+    return replace(strata, of_skin=measurement is not None and measurement.of_skin)
 
 
 def crossed(parts: Sequence[Stratification]) -> Stratification:

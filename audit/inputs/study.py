@@ -13,6 +13,7 @@ import numpy as np
 from audit.errors import AuditError
 from audit.inputs.data import ROLES, AuditData, Role, distinct_roles
 from audit.inputs.groups import Grouping, Scale, bands_of, grouping_of, intersection_of, scale_of
+from audit.inputs.measured import Measured
 from audit.inputs.measures import (
     FNR,
     FPR,
@@ -34,6 +35,7 @@ class Study:
         _check_names(data, policy)
         self.data = data
         self.policy = policy
+        self.measured = Measured(data)
         self.groupings: list[Grouping] = []
         self.scales: list[Scale] = []
         for name, attribute in policy.attributes.items():

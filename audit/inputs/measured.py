@@ -1,0 +1,59 @@
+"""The measurements of an audit's videos, as numbers."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from audit.inputs.data import AuditData, Role
+from audit.inputs.measurement import Measurement
+from audit.inputs.numbers import parse_numbers
+from audit.stats.arrays import Floats
+
+LEAST_DESCRIBED = 0.5
+"""Unless real videos can describe this share of the fakes, all fakes keep their own values."""
+
+
+class Measured:
+    """Each array has a value for every video of the set, and NaN where there is none."""
+
+    def __init__(self, data: AuditData) -> None:
+        self._data = data
+        self._own: dict[str, Floats] = {}
+
+    def own(self, measurement: Measurement) -> Floats:
+        column = measurement.column
+        if column not in self._own:
+            self._own[column] = np.asarray(parse_numbers(self._data.videos[column]), np.float64)
+        return self._own[column]
+
+    def flagged(self, measurement: Measurement) -> int:
+        over = self.own(measurement) > measurement.flagged_over
+        return int(over.sum()) if measurement.flags else 0
+
+    def before_forgery(self, measurement: Measurement, role: Role) -> Floats:
+        """Describe a fake by the real videos of its person in this role, or by its original.
+
+        Swaps are smoother than real faces, so a fake's own texture tells of how it was made.
+        """
+        own = self.own(measurement)
+        fake = self._data.fake
+        if not measurement.altered_by_forgery or not fake.any():
+            return own
+        clusters = self._data.clusters
+        reals = ~fake & ~np.isnan(own)
+        sums, counts = (
+            np.bincount(clusters.face[reals], weights, clusters.n_people)
+            for weights in (own[reals], None)
+        )
+        by_person = np.divide(sums, counts, out=np.full(len(sums), np.nan), where=counts > 0)
+        borrowed = by_person[clusters.person(role)]
+        if (~np.isnan(borrowed[fake])).mean() < LEAST_DESCRIBED:
+            return own
+        return np.where(fake, borrowed, own)
+
+
+def on_its_scale(measurement: Measurement, values: Floats) -> Floats:
+    """Put values on the scale on which scores are taken to follow them."""
+    if not measurement.is_skewed:
+        return values
+    return np.log(values, out=np.full(len(values), np.nan), where=values > 0)

@@ -1,0 +1,60 @@
+"""A detector's answers under each stress condition, paired with those that they are set against."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from audit.inputs.data import AFTER, BEFORE, HAS_SHAM, SHAM_SCORE
+from audit.inputs.measured import on_its_scale
+from audit.inputs.measurement import Measurement
+from audit.inputs.predictions import Predictions
+from audit.inputs.study import Study
+from audit.stats.arrays import Bools, Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Paired:
+    """All its arrays cover the primary split."""
+
+    condition: str
+    has_sham: bool
+    tried: Bools
+    before: Predictions
+    after: Predictions
+    values: dict[Measurement, tuple[Floats, Floats]]
+    """Before and after, of the measurements that the condition aims at."""
+
+    def moved(self, measurement: Measurement) -> Floats:
+        before, after = (on_its_scale(measurement, each) for each in self.values[measurement])
+        return after - before
+
+
+def paired_answers(study: Study, detector: str) -> Iterator[Paired]:
+    stressed = study.data.stressed[study.data.stressed["detector"] == detector]
+    for condition, rows in stressed.groupby("condition", sort=False):
+        yield _paired(study, study.primary_predictions(detector), str(condition), rows)
+
+
+def _paired(study: Study, plain: Predictions, condition: str, rows: pd.DataFrame) -> Paired:
+    table = rows.set_index("video").reindex(study.data.videos["video"].iloc[plain.rows])
+
+    def numbers(column: str) -> Floats:
+        return table[column].to_numpy(np.float64)
+
+    has_sham = HAS_SHAM in rows and bool(rows[HAS_SHAM].any())
+    return Paired(
+        condition,
+        has_sham,
+        tried=table["status"].notna().to_numpy(dtype=bool),
+        before=replace(plain, score=numbers(SHAM_SCORE)) if has_sham else plain,
+        after=replace(plain, score=numbers("score")),
+        values={
+            each: (numbers(BEFORE + each.column), numbers(AFTER + each.column))
+            for each in study.data.measurements
+            if AFTER + each.column in rows and rows[AFTER + each.column].notna().any()
+        },
+    )
