@@ -12,7 +12,7 @@ import pyarrow
 
 from audit.explanations.gather import explain
 from audit.explanations.permutations import PermutationRequest
-from audit.follow_up.stress import stress
+from audit.follow_up.stress import experiments, stress
 from audit.inference.cautions import about_training, cautions
 from audit.inference.family import all_comparisons, primary_verdicts
 from audit.inference.fitness import fitness_of
@@ -95,6 +95,7 @@ def _detector_record(
         comparisons=rows,
         explanations=explain(study, detector, rows, permutations),
         stress=stress(study, detector),
+        experiments=experiments(study, detector),
         fitness=fitness_of(study, detector),
     )
 

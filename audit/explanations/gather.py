@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
+from audit.explanations.causes import causes
 from audit.explanations.drivers import drivers
 from audit.explanations.face_or_body import face_or_body
 from audit.explanations.label_doubt import label_doubt
@@ -12,11 +13,14 @@ from audit.explanations.peer_measures import peer_measures
 from audit.explanations.permutations import PermutationRequest, permutation_tests
 from audit.explanations.rates import group_rates, misses_by_attack, overall_rates
 from audit.explanations.score_spread import score_spreads
+from audit.explanations.slices import slices
 from audit.explanations.split_shift import split_shift
 from audit.explanations.strata import stratified_gaps
 from audit.explanations.sweep import sweep
+from audit.explanations.trends import trends
 from audit.inference.categorical import CategoryView, primary_views
 from audit.inputs.study import Study
+from audit.inputs.trials import paired_answers
 from audit.record.comparison import Comparison
 from audit.record.explanations import (
     Drivers,
@@ -40,6 +44,7 @@ def explain(
     ]
     bands = primary_views(study, detector, study.bands)
     rated = chain(views, bands, _views_of_other_splits(study, detector))
+    trials = list(paired_answers(study, detector))
     return Explanations(
         rates=rates + [rate for view in rated for rate in group_rates(view)],
         attacks=list(misses_by_attack(study, detector)),
@@ -55,6 +60,9 @@ def explain(
         ],
         label_doubt=label_doubt(study, detector, rows),
         drivers=[found for view in single + bands for found in _drivers(view, rows)],
+        causes=[found for view in single + bands for found in causes(view, rows, trials)],
+        trends=trends(study, detector),
+        slices=slices(study, detector, rows),
         peer_measures=[peer_measures(view) for view in views],
         permutation_tests=[
             test

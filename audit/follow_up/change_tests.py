@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -182,8 +182,3 @@ def _judged(row: Change, contrast: Difference, p: float, adjusted: float, alpha:
     # A gap is worse when it is wider, whichever side it now favours.
     is_worse = abs(row.after or 0) > abs(row.before or 0)
     return replaced(row, verdict="worse" if is_worse else "better")
-
-
-def with_scores(predictions: Predictions, scores: Floats) -> Predictions:
-    """Give the same videos other scores. `scores` are of the whole set."""
-    return replace(predictions, score=scores[predictions.rows])

@@ -1,23 +1,86 @@
-"""Whether errors grow faster for some groups when the videos are degraded."""
+"""How scores and errors move for each group when the videos are degraded or edited."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from audit.follow_up.change_tests import changes, with_scores
+from audit.follow_up.change_tests import changes
+from audit.inference.estimators import interval_of
 from audit.inputs.study import Study
+from audit.inputs.trials import Paired, paired_answers
+from audit.record.causes import Experiment, Shift
 from audit.record.changes import Change
+from audit.record.interval import Interval
+from audit.stats.arrays import Bools, Floats
+from audit.stats.paired import paired_difference
 
 
 def stress(study: Study, detector: str) -> dict[str, list[Change]]:
     """Test the changes under each condition, on the primary split and at the audit's threshold."""
-    data = study.data
-    plain = study.primary_predictions(detector)
     groupings = list(study.single_groupings())
-    stressed = data.stressed[data.stressed["detector"] == detector]
-    found = {}
-    for condition, rows in stressed.groupby("condition", sort=False):
-        scores = rows.set_index("video")["score"].reindex(data.videos["video"])
-        degraded = with_scores(plain, scores.to_numpy(np.float64))
-        found[str(condition)] = changes(detector, plain, degraded, groupings, study.policy)
-    return found
+    return {
+        each.condition: changes(
+            detector, each.before[each.tried], each.after[each.tried], groupings, study.policy
+        )
+        for each in paired_answers(study, detector)
+    }
+
+
+def experiments(study: Study, detector: str) -> dict[str, Experiment]:
+    has_scores = study.data.score_kind(detector) != "decision"
+    return {
+        each.condition: Experiment(
+            baseline="sham" if each.has_sham else "original",
+            shifts=[*(_of_scores(study, each) if has_scores else ()), *_of_values(study, each)],
+        )
+        for each in paired_answers(study, detector)
+    }
+
+
+def _of_scores(study: Study, paired: Paired) -> Iterator[Shift]:
+    moved = paired.after.logit - paired.before.logit
+    fake = paired.before.fake
+    for measure, among in (
+        ("logit_shift", paired.tried),
+        ("logit_shift_real", paired.tried & ~fake),
+        ("logit_shift_fake", paired.tried & fake),
+    ):
+        counted = among & ~np.isnan(moved)
+        yield from _shift(study, paired, moved, [counted], measure=measure)
+        for grouping in [*study.groupings, *study.bands]:
+            members = {
+                group: counted & grouping.members(group, "face", paired.before.rows)
+                for group in grouping.known
+            }
+            for group, rows in members.items():
+                who = {"attribute": grouping.name, "group": group}
+                yield from _shift(study, paired, moved, [rows], measure=measure, **who)
+                if group != grouping.reference and measure == "logit_shift":
+                    both = [rows, members[grouping.reference]]
+                    who |= {"measure": "logit_shift_gap", "reference": grouping.reference}
+                    yield from _shift(study, paired, moved, both, **who)
+
+
+def _of_values(study: Study, paired: Paired) -> Iterator[Shift]:
+    """Check that an edit did what it was meant to."""
+    for measurement, (before, after) in paired.values.items():
+        moved = after - before
+        measure = f"{measurement.column}_change"
+        yield from _shift(study, paired, moved, [~np.isnan(moved)], measure=measure)
+
+
+def _shift(
+    study: Study, paired: Paired, moved: Floats, sides: list[Bools], **names: str
+) -> Iterator[Shift]:
+    """Give the mean over one set of videos, or the first set's less the second's."""
+    if not all(side.any() for side in sides):
+        return
+    terms = [(sign * moved, side) for sign, side in zip((1, -1), sides, strict=False)]
+    value = sum(float(values[rows].mean()) for values, rows in terms)
+    clusters = paired.before.clusters
+    found = paired_difference(value, terms, clusters)
+    figure: Interval = interval_of(found, study.policy, found.people)
+    people = clusters[sides[0]].people_in("face")
+    yield Shift(figure=figure, videos=int(sides[0].sum()), people=people, **names)

@@ -14,12 +14,14 @@ from audit.record.provenance import Provenance
 from audit.stats.auc import auc
 
 INVERTED_AUC = 0.35
+MANY_FLAGGED = 0.05
+"""Under this share, flagged clips are counted in the report and make no caution."""
 PILE_UP = 0.01
 """The share of scores at exactly 0.5 from which they look like a stand-in for no answer."""
 
 
 def cautions(study: Study) -> list[str]:
-    found = [*_about_people(study), *_about_measures(study)]
+    found = [*_about_people(study), *_about_measures(study), *_about_clips(study)]
     for detector in study.data.detectors:
         found += _about_scores(study, detector)
     return found
@@ -92,6 +94,18 @@ def _about_ids(data: AuditData) -> Iterator[str]:
             "for one, and face and body could not be told apart. Verdicts that rest on them are "
             "provisional: if one person is in several originals, false alarms are likely."
         )
+
+
+def _about_clips(study: Study) -> Iterator[str]:
+    total = len(study.data.videos)
+    for each in study.data.measurements:
+        if (flagged := study.measured.flagged(each)) >= MANY_FLAGGED * total:
+            yield f"{flagged:,} of {total:,} videos {each.flags}."
+        if each.of_skin and each.column in study.policy.attributes:
+            yield (
+                f"{each.title.capitalize()} is measured from each clip, and depends on the light "
+                "and the camera. It is nobody's race, and a finding on it is no finding on race."
+            )
 
 
 def _about_measures(study: Study) -> Iterator[str]:

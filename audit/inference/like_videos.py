@@ -8,12 +8,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from audit.inference.associations import excusing_measurement
 from audit.inference.categorical import CategoryView
 from audit.inference.conventional import inside
 from audit.inference.estimators import Estimator, GroupEstimate, estimator_for
 from audit.inference.gap import Gap
 from audit.inputs.measures import MEASURES, SCORE_SHIFT_OF, Measure
-from audit.inputs.strata import MAX_STRATA, Stratification, crossed
+from audit.inputs.strata import MAX_STRATA, Stratification, crossed, stratification_by
 from audit.model import defined, replaced
 from audit.record.comparison import Comparison, Reason
 from audit.stats.contrasts import Contrast, Difference, Ratio
@@ -91,9 +92,10 @@ class LikeVideos:
 
     def qualified(self, row: Comparison) -> Comparison:
         """Add a row's gap among like videos, what explains a fail, and what undoes a pass."""
-        if row.adjusted_for or row.low is None or not self._columns:
+        if row.adjusted_for or row.low is None:
             return row
-        found = {strata: self._contrast(row, strata) for strata in self._columns}
+        columns = [*self._columns, *self._measured_for(row)]
+        found = {strata: self._contrast(row, strata) for strata in columns}
         inseparable = [strata for strata, contrast in found.items() if contrast is None]
         contrasts = {strata: contrast for strata, contrast in found.items() if contrast}
         if row.verdict == "fail":
@@ -101,6 +103,7 @@ class LikeVideos:
             row = replaced(row, inseparable_from=tuple(strata.name for strata in inseparable))
             for strata in inseparable:
                 row = row.with_note(_inseparable(strata))
+        contrasts = {strata: each for strata, each in contrasts.items() if strata in self._columns}
         if row.adjusted_for or not contrasts:
             return row
         # A pass is held to the largest gap that any column reveals, and a fail to the smallest.
@@ -111,6 +114,13 @@ class LikeVideos:
             row = replaced(row, verdict="inconclusive", reason=Reason.MIX)
             return row.with_note(f"among videos alike in {strata.name} it seems past the limit")
         return row
+
+    def _measured_for(self, row: Comparison) -> list[Stratification]:
+        """Give a fail's one measurement that may explain it. Of ten, some would by chance."""
+        found = excusing_measurement(self._view, row) if row.verdict == "fail" else None
+        if found is None or any(found.column == strata.name for strata in self._columns):
+            return []
+        return [stratification_by(self._view.study.data, found.column)]
 
     def _explained(self, row: Comparison, contrasts: dict[Stratification, Contrast]) -> Comparison:
         candidates = {

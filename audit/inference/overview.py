@@ -19,6 +19,7 @@ from audit.inputs.data import (
     id_column,
 )
 from audit.inputs.groups import Grouping, Scale
+from audit.inputs.measurement import Measurement
 from audit.inputs.strata import Stratification
 from audit.inputs.study import Study
 from audit.record.dataset import (
@@ -26,6 +27,7 @@ from audit.record.dataset import (
     Count,
     EstimatedPeople,
     GroupCount,
+    MeasuredValues,
     Overview,
     Unmatched,
 )
@@ -47,6 +49,19 @@ def overview_of(study: Study) -> Overview:
         + [_number(study, scale) for scale in study.scales],
         kinds={strata.name: _kinds(data, strata) for strata in study.strata},
         estimated=_estimated(study) if data.is_estimated else None,
+        measurements=data.measurements,
+        measured=tuple(_measured(study, each) for each in data.measurements),
+    )
+
+
+def _measured(study: Study, measurement: Measurement) -> MeasuredValues:
+    values = study.measured.own(measurement)
+    values = values[~np.isnan(values)]
+    return MeasuredValues(
+        column=measurement.column,
+        videos=len(values),
+        quartiles=tuple(np.quantile(values, [0.25, 0.5, 0.75]).tolist()) if len(values) else None,
+        flagged=study.measured.flagged(measurement),
     )
 
 
@@ -163,6 +178,8 @@ def _number(study: Study, scale: Scale) -> AttributeOverview:
 
 
 def _labelled(study: Study, attribute: str) -> str | None:
+    if study.data.measurement(attribute):
+        return "measured"
     stated = study.policy.attributes[attribute].labelled
     by_vote = study.data.deciding_votes(attribute)["person"].nunique()
     if by_vote and stated == "self-reported":

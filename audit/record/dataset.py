@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from itertools import combinations
-from typing import Literal
+from typing import Annotated, Literal
 
 from audit.inputs.agreement import Agreement
 from audit.inputs.data import Role
 from audit.inputs.groups import intersection_name
+from audit.inputs.measurement import Measurement
 from audit.model import Model
 from audit.record.marks import (
     ColumnValue,
     Public,
+    Shown,
 )
 
 
@@ -44,7 +46,7 @@ class AttributeOverview(Model):
     name: Public
     kind: Literal["category", "number"]
     labelled: Public | None
-    """Perceived, self-reported, both or scripted; None if nobody has said."""
+    """Perceived, self-reported, both, scripted or measured; None if nobody has said."""
     agreement: Agreement | None = None
     reference: Public | None = None
     counts: list[GroupCount]
@@ -73,6 +75,16 @@ class EstimatedPeople(Model):
     """Under stricter and under looser matching."""
 
 
+class MeasuredValues(Model):
+    """One measurement over the whole set."""
+
+    column: Public
+    videos: int
+    """Those that have a value."""
+    quartiles: tuple[float, float, float] | None
+    flagged: int
+
+
 class Overview(Model):
     unit: Literal["person", "source", "video"]
     """What counts as one piece of evidence."""
@@ -86,6 +98,11 @@ class Overview(Model):
     """By a column that describes the videos, such as `method`, and then by its value."""
 
     estimated: EstimatedPeople | None = None
+    measurements: Annotated[tuple[Measurement, ...], Shown()] = ()
+    measured: tuple[MeasuredValues, ...] = ()
+
+    def measurement(self, column: str) -> Measurement | None:
+        return next((each for each in self.measurements if each.column == column), None)
 
     @property
     def intersections(self) -> dict[str, tuple[str, str]]:

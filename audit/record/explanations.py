@@ -8,6 +8,7 @@ from pydantic import Field
 
 from audit.inputs.data import Role
 from audit.model import Model
+from audit.record.causes import Cause, Slice, Trend
 from audit.record.comparison import Verdict
 from audit.record.dataset import Distance
 from audit.record.interval import Interval
@@ -243,3 +244,7 @@ class Explanations(Model):
     peer_measures: list[PeerMeasures]
     permutation_tests: list[PermutationTest]
     attacks: list[AttackRate] = Field(default_factory=list)
+    causes: list[Cause] = Field(default_factory=list)
+    trends: list[Trend] = Field(default_factory=list)
+    slices: list[Slice] | None = None
+    """None if there was no search."""

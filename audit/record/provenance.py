@@ -87,6 +87,8 @@ class Provenance(Model):
     detectors: dict[Public, DetectorFacts] = Field(default_factory=dict)
     conditions: dict[Public, Public] = Field(default_factory=dict)
     """What each stress condition does to a video."""
+    probes: tuple[Public, ...] = ()
+    """Those among them that were made only to find causes, on a sample."""
 
     def files_of(self, detector: str) -> list[InputFile]:
         return [file for file in self.inputs if file.detector == detector]

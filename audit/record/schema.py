@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from datetime import datetime
 from typing import Annotated, Final, Literal
 
 import pandas as pd
+from pydantic import Field
 
 from audit.inputs.data import ALL, Role, ScoreKind
 from audit.inputs.policy import Policy
 from audit.inputs.study import ThresholdSource
 from audit.model import Model
+from audit.record.causes import Experiment
 from audit.record.changes import Change
 from audit.record.comparison import Comparison
 from audit.record.dataset import Overview
@@ -32,6 +35,14 @@ RATE_COLUMNS = {
     **dict.fromkeys(("value", "low", "high"), "float64"),
     **dict.fromkeys(("videos", "people"), "int64"),
 }
+STRESS_COLUMNS = {
+    **dict.fromkeys(("detector", "condition", "attribute", "group", "measure"), "str"),
+    **dict.fromkeys(("estimate", "low", "high"), "float64"),
+    **dict.fromkeys(("role", "reference", "baseline"), "str"),
+    **dict.fromkeys(("before", "after", "p_adjusted"), "float64"),
+    "verdict": "str",
+    **dict.fromkeys(("videos", "people"), "Int64"),
+}
 
 
 class DetectorRecord(Model):
@@ -43,7 +54,8 @@ class DetectorRecord(Model):
     comparisons: list[Comparison]
     explanations: Explanations
     stress: dict[Public, list[Change]]
-    """By condition."""
+    experiments: dict[Public, Experiment] = Field(default_factory=dict)
+    """Both by condition."""
     fitness: Fitness | None = None
     """None before version 3 of the statistics."""
 
@@ -119,5 +131,25 @@ class Record(Model):
         )
         return pd.DataFrame(rows, columns=list(RATE_COLUMNS)).astype(RATE_COLUMNS)
 
+    def stress(self) -> pd.DataFrame:
+        """Return the rows of `stress.csv`."""
+        rows = (
+            {"detector": detector.name, "condition": condition, "role": "face", **row}
+            for detector in self.detectors
+            for condition in detector.stress
+            for row in _under(detector, condition)
+        )
+        return pd.DataFrame(rows, columns=list(STRESS_COLUMNS)).astype(STRESS_COLUMNS)
+
     def facts(self, detector: str) -> DetectorFacts:
         return self.provenance.detectors.get(detector, DetectorFacts())
+
+
+def _under(detector: DetectorRecord, condition: str) -> Iterator[dict[str, object]]:
+    experiment = detector.experiments.get(condition, Experiment(baseline="original", shifts=[]))
+    against = {"baseline": experiment.baseline}
+    for shift in experiment.shifts:
+        yield {**vars(shift), **vars(shift.figure), "estimate": shift.figure.value, **against}
+    for change in detector.stress[condition]:
+        measure = f"{change.measure}_gap_change" if change.reference else f"{change.measure}_change"
+        yield {**vars(change), "measure": measure, "estimate": change.change, **against}
