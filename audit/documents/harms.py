@@ -268,6 +268,8 @@ class Disparity:
 
 
 def members_in(record: Record, attribute: str, group: str) -> str:
+    if measurement := record.overview.measurement(attribute):
+        return f"people in clips where {measurement.title} is {group}"
     is_number = record.policy.attributes[attribute].kind == "number"
     return vocabulary.members(attribute, group, is_number=is_number)
 

@@ -54,6 +54,8 @@ class DocumentContext:
     statements: Statements = field(default_factory=Statements)
     faces: Mapping[str, str] = field(default_factory=dict)
     """Data URLs by person, where the auditor has asked for them."""
+    review: str = ""
+    """The address of the page of errors, if there is one beside the report."""
 
     @property
     def short_hash(self) -> str:

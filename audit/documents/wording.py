@@ -130,7 +130,7 @@ def headline(row: Comparison) -> str:
         return subject(row)
     harm = _THAN[row.harm]
     if row.group is None:
-        return f"People of {spaced(row.worse_off)}: {harm}"
+        return f"{upper_first(spaced(row.worse_off))}: {harm}"
     other = row.reference if row.worse_off == row.group else row.group
     return f"{spaced(row.attribute).capitalize()} “{row.worse_off}”: {harm} than “{other}”"
 

@@ -11,6 +11,7 @@ from audit.documents import (
     choice,
     extent,
     follow_up_tables,
+    leads,
     remedies,
     unsettled,
     vocabulary,
@@ -20,10 +21,11 @@ from audit.documents.advice import next_steps
 from audit.documents.extent import Extent
 from audit.documents.figures import canvas, plots
 from audit.documents.figures.gallery import Gallery, data_url
-from audit.documents.html import audit_tables, cells, evidence, explanations
+from audit.documents.html import audit_tables, cells, evidence, explanations, why_tables
 from audit.documents.sheet import Cell, Sheet
 from audit.documents.statements import UNANSWERED, DocumentContext, finding_key
 from audit.documents.summary.blocks import Steps, Summary
+from audit.documents.why import Why
 from audit.record.follow_ups import PastRun
 from audit.text import visible
 
@@ -95,6 +97,9 @@ def _environment() -> Environment:
         audit_tables=audit_tables,
         evidence_tables=evidence,
         explanations=explanations,
+        leads=leads,
+        why_of=Why,
+        why_tables=why_tables,
         extent=extent,
         over_time=_over_time,
         finding_key=finding_key,

@@ -28,6 +28,7 @@ def render_workbook(context: DocumentContext) -> bytes:
         "Misses by attack": [_attacks(record)],
         "Rates": [_of_frame(rates[~rates["attribute"].isin(record.overview.intersections)])],
         "Ranking": [_of_frame(record.ranking.results())] if record.ranking else [],
+        "Stress": [_of_frame(record.stress())] if record.provenance.conditions else [],
         "Comparisons": [_of_frame(as_table(record.primary))],
         "Recruitment": [Table(goals.headers, goals.rows)],
         "People": [_people(record)],

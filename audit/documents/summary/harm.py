@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from audit.documents import follow_up_tables, unsettled, wording
+from audit.documents import follow_up_tables, leads, unsettled, wording
 from audit.documents.findings import Findings
 from audit.documents.harms import Disparity, likely_gaps, one_for_each_harm
 from audit.documents.statements import DocumentContext
 from audit.documents.summary.blocks import Answer, Block, Link, Paragraph, Room, joined
+from audit.documents.why import Why
 from audit.record.schema import Record
 
 
@@ -16,15 +17,19 @@ def harm(context: DocumentContext, room: Room) -> Answer:
     record = context.record
     harms = list(one_for_each_harm(context.numbered))
     told = harms[: room.pictures + room.sentences]
-    blocks: list[Block] = [
-        _finding(gap, repeats, pictured=place < room.pictures)
-        for place, (gap, repeats) in enumerate(told)
-    ]
+    blocks: list[Block] = []
+    said: set[str] = set()
+    for place, (gap, repeats) in enumerate(told):
+        blocks.append(_finding(gap, repeats, pictured=place < room.pictures))
+        if why := Why(gap).text:
+            blocks.append(Paragraph("As above." if why in said and len(said) == 1 else why, "Why."))
+            said.add(why)
     if untold := len(context.numbered) - sum(1 + len(repeats) for _, repeats in told):
         text = f"The report has {wording.plural(untold, 'more finding')}."
         blocks.append(Paragraph(text, links=(Link("findings", "All findings"),)))
     blocks += _without_findings(context.findings)
     blocks += _likely(record, room)
+    blocks += list(_leads(context))[: max(room.sentences, 1)]
     blocks += _open(context.findings)
     blocks += list(_later(record))[: room.sentences + 1]
     return Answer("Who is harmed?", blocks, anchor="harm")
@@ -63,9 +68,9 @@ def _without_findings(findings: Mapping[str, Findings]) -> Iterator[Paragraph]:
             yield Paragraph(text, f"{wording.some_of(names, 4)}:")
             continue
         (found,) = findings.values()
-        leads = len(found.exploratory) if found.obstacle else 0
-        clear = f"Among the other measures, the report shows {wording.plural(leads, 'clear gap')}."
-        yield Paragraph(clear if leads else "", text)
+        others = len(found.exploratory) if found.obstacle else 0
+        clear = f"Among the other measures, the report shows {wording.plural(others, 'clear gap')}."
+        yield Paragraph(clear if others else "", text)
 
 
 def _likely(record: Record, room: Room) -> Iterator[Paragraph]:
@@ -87,6 +92,19 @@ def _likely(record: Record, room: Room) -> Iterator[Paragraph]:
         yield Paragraph(text, lead, links=(Link("likely", "Likely gaps"),))
 
 
+def _leads(context: DocumentContext) -> Iterator[Paragraph]:
+    """Say where a detector without findings errs, and give the slices that no finding covers."""
+    record = context.record
+    for detector in record.detectors:
+        whose = f" ({detector.name})" if len(record.detectors) > 1 else ""
+        trend = leads.leading_trend(detector)
+        if trend and not record.policy.attributes:
+            text = leads.trend_sentence(record, detector, trend)
+            yield Paragraph(text, f"What the errors go with{whose}.")
+        if new := [s for s in detector.explanations.slices or () if not s.restates_a_finding]:
+            yield Paragraph(leads.slice_sentence(record, new[0]), f"Not asked about{whose}.")
+
+
 def _open(findings: Mapping[str, Findings]) -> Iterator[Paragraph]:
     every = list(findings.values())
     passed = sum(len(found.passed) for found in every)
@@ -105,7 +123,8 @@ def _later(record: Record) -> Iterator[Paragraph]:
     for detector in record.detectors:
         whose = f" ({detector.name})" if len(record.detectors) > 1 else ""
         for name, changes in detector.stress.items():
-            if any(change.verdict == "worse" for change in changes):
+            is_probe = name in record.provenance.probes
+            if not is_probe and any(change.verdict == "worse" for change in changes):
                 text = wording.shortened(follow_up_tables.stress_summary(changes), 320)
                 yield Paragraph(text, f"Under stress, with “{name}”{whose}.")
         if later.comparison and any(c.detector == detector.name for c in later.comparison.worsened):
