@@ -62,6 +62,8 @@ class Config(Execution):
     columns: dict[str, str] = Field(default_factory=dict)
     detectors: dict[str, AnyDetector] = Field(default_factory=dict)
     stress: dict[str, Condition] = Field(default_factory=dict)
+    probes: bool = False
+    measure: bool = True
     matching: Matcher | None = None
     labeling: Scheme = Scheme()
     policy_file: UserPath | None = None

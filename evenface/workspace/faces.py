@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from evenface.workspace import layout
@@ -20,12 +20,14 @@ class StoredFaces:
     labelling: dict[Path, list[Path]]
     """By folder, the files that Label Studio shows or has exported."""
     clips: dict[Path, list[str]]
-    """The demo's clips and the contact sheets, by the folder whose ledger lists them."""
+    """Demo clips, contact sheets and pages of errors, by the folder whose ledger lists them."""
     embeddings: dict[Path, list[Path]]
     unfinished: list[Path]
     """The folders in which a killed command may have left clips or thumbnails."""
     reports: dict[Path, list[str]]
     """By run, the documents that have thumbnails. They are to be rendered again."""
+    reviewed: list[Path] = field(default_factory=list)
+    """The runs whose `clips` are a page of errors, to which their reports link."""
 
     @property
     def folders(self) -> list[Path]:
@@ -46,24 +48,40 @@ class StoredFaces:
 def stored_faces(workspace: Path) -> StoredFaces:
     clips = {}
     embeddings = {}
-    reports = {}
     for folder in _own_subfolders(workspace):
-        if names := _unchanged_faces(OwnedFolder(folder)):
+        if not layout.is_run(folder) and (names := _unchanged_faces(OwnedFolder(folder))):
             clips[folder] = names
         if files := files_of_sightings(folder):
             embeddings[folder] = files
-    runs = layout.run_folders(workspace)
+    # `audit --out` may have put a run into the workspace, or into a folder of it.
+    others = filter(layout.is_run, [workspace, *_own_subfolders(workspace)])
+    in_runs = faces_of_runs([*layout.run_folders(workspace), *others])
+    unfinished = [
+        folder
+        for folder in dict.fromkeys([workspace / layout.DEMO_VIDEOS, *embeddings])
+        if not _is_elsewhere(folder) and OwnedFolder(folder).has_leftovers()
+    ]
+    return replace(
+        in_runs,
+        labelling=faces_in(labelling_home(workspace)),
+        clips=clips | in_runs.clips,
+        embeddings=embeddings,
+        unfinished=unfinished + in_runs.unfinished,
+    )
+
+
+def faces_of_runs(runs: list[Path]) -> StoredFaces:
+    reviews = {}
+    reports = {}
     for run in map(OwnedFolder, runs):
+        if names := _unchanged_faces(run):
+            reviews[run.path] = names
         pictured = [name for name, entry in run.listed().items() if entry.shows_faces]
         if any((run.path / name).exists() for name in pictured):
             run.require_replaceable(pictured)
             reports[run.path] = pictured
-    unfinished = [
-        folder
-        for folder in dict.fromkeys([workspace / layout.DEMO_VIDEOS, *embeddings, *runs])
-        if not _is_elsewhere(folder) and OwnedFolder(folder).has_leftovers()
-    ]
-    return StoredFaces(faces_in(labelling_home(workspace)), clips, embeddings, unfinished, reports)
+    unfinished = [run for run in runs if not run.is_symlink() and OwnedFolder(run).has_leftovers()]
+    return StoredFaces({}, reviews, {}, unfinished, reports, reviewed=list(reviews))
 
 
 def matched_faces(folder: Path) -> StoredFaces:
@@ -102,7 +120,9 @@ def _is_elsewhere(folder: Path) -> bool:
 def _unchanged_faces(folder: OwnedFolder) -> list[str]:
     names = []
     for name, entry in folder.listed().items():
-        shows_faces = name.endswith(".mp4") or layout.is_contact_sheet(name)
+        shows_faces = (
+            name.endswith(".mp4") or layout.is_contact_sheet(name) or layout.is_of_review(name)
+        )
         if not shows_faces or not (folder.path / name).exists():
             continue
         if folder.is_unchanged(name, entry):

@@ -9,6 +9,7 @@ CONFIG = "audit.toml"
 STATEMENTS = "statements.toml"
 STORE = "evenface.sqlite"
 SCORES = "scores.csv"
+MEASUREMENTS = "measurements.csv"
 HISTORY = "history.html"
 PEOPLE = "people.csv"
 RUNS = "runs"
@@ -45,6 +46,7 @@ RECORD = "record.json"
 RESULTS = "results.csv"
 RATES = "rates.csv"
 RANKING = "ranking.csv"
+STRESS = "stress.csv"
 ROWS = "rows"
 REPORT = "report.html"
 PDF = "report.pdf"
@@ -56,6 +58,7 @@ DATASHEET = "datasheet.md"
 CROISSANT = "croissant.json"
 CARDS = "model-cards"
 ANONYMOUS = "anonymous"
+REVIEW = "review/index.html"
 
 # In every folder that Evenface writes to.
 LEDGER = ".evenface/files.json"
@@ -70,6 +73,14 @@ def lock_file(folder: Path, doing: str) -> Path:
 
 def rows_file(table: str) -> str:
     return f"{ROWS}/{table}.parquet"
+
+
+def review_file(name: str) -> str:
+    return f"review/media/{name}"
+
+
+def is_of_review(name: str) -> bool:
+    return name.startswith("review/")
 
 
 def contact_sheet(page: int = 1) -> str:

@@ -68,7 +68,14 @@ CREATE TABLE pair_answers (
 );
 """
 
-STEPS: tuple[str, ...] = (_TO_FORMAT_1, _TO_FORMAT_2)
+_TO_FORMAT_3 = """
+CREATE TABLE measurements (
+    video_sha256 TEXT NOT NULL, recipe TEXT NOT NULL, condition TEXT NOT NULL, json TEXT NOT NULL,
+    PRIMARY KEY (recipe, condition, video_sha256)
+);
+"""
+
+STEPS: tuple[str, ...] = (_TO_FORMAT_1, _TO_FORMAT_2, _TO_FORMAT_3)
 """Step n takes a store from format n to n + 1, and an empty file is format 0. To change the
 schema, add a step. A released step is never edited, and has no semicolon inside a statement."""
 

@@ -11,10 +11,12 @@ import pandas as pd
 from audit.inputs.data import AuditData
 from audit.inputs.policy import Policy
 from audit.model import replaced
+from detectors.measurements.catalogue import MEASUREMENTS
 from detectors.recipe import Recipe
 from evenface.errors import InputError
 from evenface.readers.audit_data import DataReader
 from evenface.readers.matched_ids import with_given_ids, with_matched_ids
+from evenface.readers.measurements import measurement_columns, recognising_measurements, with_values
 from evenface.readers.policy_layers import layered, with_orders
 from evenface.readers.sampling import sampled
 from evenface.readers.table import ColumnMap, Table, origin_of
@@ -77,11 +79,24 @@ class Workspace:
         named.append(config.matching.weights if config.matching else None)
         return [self.folder / path for path in named if path]
 
-    def labelled(self, reader: DataReader, data: AuditData) -> AuditData:
+    def labelled(
+        self, reader: DataReader, data: AuditData, measured: pd.DataFrame | None = None
+    ) -> AuditData:
+        """Add the people's labels, and the videos' measurements."""
         people, votes = (p and self.folder / p for p in (self.config.people, self.config.votes))
         if votes and self.pulled:
             raise InputError("Votes were pulled into this workspace. Take votes out of audit.toml.")
-        return reader.with_labels(data, people, votes or self.pulled, self.policy.attributes)
+        policy = self.policy
+        data = reader.with_labels(data, people, votes or self.pulled, policy.attributes)
+        named = {*policy.attributes, *policy.strata, *policy.adjust_for} - {*data.people.columns}
+        if measured is None and self.config.measure and measurement_columns(named):
+            # Before scoring, the policy can name a measurement that has no values yet.
+            measured = pd.DataFrame(
+                index=data.videos.index, columns=list(MEASUREMENTS), dtype=float
+            )
+        if measured is not None:
+            data = with_values(data, measured)
+        return recognising_measurements(data, policy.attributes)
 
     def unscored(self) -> AuditData:
         reader = DataReader(self.columns)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
@@ -30,7 +31,7 @@ class Store:
         """Return the file's SHA-256, read again only if the file may have changed."""
         key = os.fsencode(path.resolve())
         signature = _signature(path.stat())
-        self._states[path] = _state(path)
+        self._states[path.absolute()] = _state(path)
         query = "SELECT sha256 FROM file_hashes WHERE path = ? AND signature = ?"
         if known := self._database.execute(query, (key, signature)).fetchone():
             return str(known[0])
@@ -43,7 +44,7 @@ class Store:
 
     def touched_since_hashed(self, path: Path) -> bool:
         """Whether a file has been written or replaced, even if it has been put back since."""
-        return _state(path) != self._states[path]
+        return _state(path) != self._states[path.absolute()]
 
     def formats(self) -> dict[str, str]:
         return dict(self._database.execute("SELECT * FROM formats").fetchall())
@@ -80,6 +81,19 @@ class Store:
         ]
         with self._database:
             self._database.executemany("REPLACE INTO scores VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+
+    def measurements(self, recipe: str, condition: str) -> dict[str, dict[str, float]]:
+        """Return the stored measurements, by the video's hash and then by name."""
+        query = "SELECT video_sha256, json FROM measurements WHERE recipe = ? AND condition = ?"
+        rows = self._database.execute(query, (recipe, condition))
+        return {video: json.loads(values) for video, values in rows}
+
+    def keep_measurements(
+        self, video_sha256: str, recipe: str, condition: str, values: Mapping[str, float]
+    ) -> None:
+        with self._database:
+            row = video_sha256, recipe, condition, json.dumps(values)
+            self._database.execute("REPLACE INTO measurements VALUES (?, ?, ?, ?)", row)
 
     @property
     def mark(self) -> str:

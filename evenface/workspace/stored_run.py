@@ -6,7 +6,7 @@ import hashlib
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import partial
 from html import escape
 from pathlib import Path
@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 from pydantic import TypeAdapter
 
-from audit.inputs.data import AuditData, Role
+from audit.inputs.data import TABLES, AuditData, Role
 from audit.inputs.study import Study
 from audit.model import replaced
 from audit.record.comparison import as_table
@@ -33,8 +33,7 @@ if TYPE_CHECKING:
 
     from audit.documents.figures.gallery import PlotKind
 
-_TABLES = tuple(table.name for table in fields(AuditData))
-_FILES = (layout.RECORD, layout.RESULTS, layout.RATES, *map(layout.rows_file, _TABLES))
+_FILES = (layout.RECORD, layout.RESULTS, layout.RATES, *map(layout.rows_file, TABLES))
 
 
 @dataclass(frozen=True)
@@ -115,6 +114,10 @@ class Run:
         """Return the rows of `rates.csv`: each group's rates, and everyone's, with intervals."""
         return self.record.rates()
 
+    def stress(self) -> pd.DataFrame:
+        """Return the rows of `stress.csv`: how scores and errors moved under each condition."""
+        return self.record.stress()
+
     def ranking(self) -> pd.DataFrame:
         """Return the rows of `ranking.csv`."""
         if self.record.ranking is None:
@@ -160,14 +163,15 @@ class Run:
     def data(self) -> AuditData:
         """Read the rows that the run was computed from."""
         try:
-            tables = [pd.read_parquet(self.folder / layout.rows_file(name)) for name in _TABLES]
+            tables = [pd.read_parquet(self.folder / layout.rows_file(name)) for name in TABLES]
         except (OSError, ValueError) as error:
             rows = self.folder / layout.ROWS
             raise InputError(
                 f"{rows} is missing or damaged. Move it away, and audit again."
             ) from error
         _reopened(self)  # They may be another audit's by now.
-        return AuditData(*tables)
+        videos, scores, people, votes, stressed = tables
+        return AuditData(videos, scores, people, votes, stressed, self.record.overview.measurements)
 
 
 def record_bytes(record: Record) -> bytes:
@@ -195,12 +199,14 @@ def write_run(
     run = Run(folder.path, record)
     files: dict[str, Content] = {
         layout.rows_file(name): partial(getattr(data, name).to_parquet, index=False)
-        for name in _TABLES
+        for name in TABLES
     }
     files[layout.RESULTS] = as_csv(run.results(), is_read_back=False)
     files[layout.RATES] = as_csv(run.rates(), is_read_back=False)
     if record.ranking:
         files[layout.RANKING] = as_csv(record.ranking.results(), is_read_back=False)
+    if any(detector.stress for detector in record.detectors):
+        files[layout.STRESS] = as_csv(record.stress(), is_read_back=False)
     files[layout.RECORD] = record_bytes(record)
     require_room_for_run(folder, [*files, *documents])
     with alone(folder.path, "writing"):
@@ -213,7 +219,9 @@ def _outdated_by_a_new_run(folder: OwnedFolder) -> list[str]:
     return [
         name
         for name in folder.listed()
-        if name == layout.RANKING or layout.is_document(name.removeprefix(prefix))
+        if name in (layout.RANKING, layout.STRESS)
+        or layout.is_of_review(name)
+        or layout.is_document(name.removeprefix(prefix))
     ]
 
 
