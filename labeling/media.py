@@ -63,7 +63,7 @@ def make_media(videos: Sequence[Path], finder: FaceFinder, folder: Path) -> bool
         return False
     if moving := next((shot.video for shot in chosen if shot.video.frames > 1), None):
         with replacing(folder / CLIP) as partial:
-            write_clip(partial, _opening(moving), fps=FPS, crf=26)
+            write_clip(partial, opening(moving, CLIP_SECONDS), fps=FPS, crf=26)
     with replacing(folder / STRIP) as partial:
         strip = _strip(chosen if faces else chosen[:3])
         strip.save(partial, "JPEG", quality=92, comment=_comment(videos))
@@ -151,9 +151,9 @@ def _strip(shots: list[_Shot]) -> Image.Image:
     return strip
 
 
-def _opening(video: Video) -> Iterator[Pixels]:
+def opening(video: Video, seconds: int) -> Iterator[Pixels]:
     """Read the first seconds, at the player's rate."""
-    shown = (np.arange(CLIP_SECONDS * FPS) * (video.fps or FPS) / FPS).astype(int).tolist()
+    shown = (np.arange(seconds * FPS) * (video.fps or FPS) / FPS).astype(int).tolist()
     frames = islice(displayed_frames(video, shown.__contains__, CLIP_SIDE), len(set(shown)))
     return chain.from_iterable([_shrunk(pixels)] * shown.count(n) for n, pixels in frames)
 

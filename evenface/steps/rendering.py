@@ -8,6 +8,7 @@ import os
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 from audit.documents.pdf import find_browsers, print_pdf, print_within
@@ -20,6 +21,8 @@ from audit.record.follow_ups import FollowUps
 from audit.record.schema import Record
 from datasheets.croissant import render_croissant
 from datasheets.datasheet import render_datasheet
+from evenface.arguments import PathLike
+from evenface.steps.run_videos import thumbnails
 from evenface.workspace import layout
 from evenface.workspace.document_folder import DocumentFolder
 from evenface.workspace.owned import Content, OwnedFolder
@@ -31,9 +34,12 @@ log = logging.getLogger("evenface")
 
 
 def context_of(run: Run) -> DocumentContext:
-    return DocumentContext(
-        run.record, run.sha256(), read_statements(layout.statements_path(run.folder))
-    )
+    statements = read_statements(layout.statements_path(run.folder))
+    return DocumentContext(run.record, run.sha256(), statements, review=_review_of(run))
+
+
+def _review_of(run: Run) -> str:
+    return layout.REVIEW if (run.folder / layout.REVIEW).is_file() else ""
 
 
 def context_to_save(folder: Path, record: Record) -> DocumentContext:
@@ -123,13 +129,33 @@ def write_documents(
     with locked(run) if _is_writable(run) else nullcontext(run) as current:
         plain = context_of(current)
         record = without_names(plain.record) if anonymous else plain.record
+        review = plain.review if out is None and not anonymous else ""
         documents = render_documents(
-            DocumentContext(record, plain.sha256, plain.statements, faces or {})
+            DocumentContext(record, plain.sha256, plain.statements, faces or {}, review)
         )
         if out is None:
             offer_statements(layout.statements_path(run.folder), current.record)
         folder.replace(documents, showing_faces=bool(faces))
     return folder.path / layout.REPORT
+
+
+def link_to_review(run: Run, videos: PathLike | None = None) -> None:
+    """Render `report.html` again, so that its findings lead to the page of errors if there is one.
+
+    The other documents have no such links. A report that somebody has edited is left as it is.
+    """
+    from audit.documents.figures.gallery import Gallery  # Loads Matplotlib.
+    from audit.documents.html.page import render_report
+
+    folder = OwnedFolder(run.folder)
+    entry = folder.listed().get(layout.REPORT)
+    context = context_of(run)
+    if entry and folder.is_unchanged(layout.REPORT, entry) and context.numbered:
+        if entry.shows_faces:
+            context = replace(context, faces=thumbnails(run, videos))
+        html = render_report(context, summary_of(context), Gallery(run.record))
+        pictured = [layout.REPORT] if entry.shows_faces else []
+        folder.write({layout.REPORT: html}, showing_faces=pictured)
 
 
 def documents_are_stale(run: Run) -> bool:
@@ -164,7 +190,8 @@ def add_to_documents(run: Run, results: FollowUps) -> None:
         record = replaced(current.record, follow_ups=follow_ups)
         files: dict[str, Content] = {layout.RECORD: record_bytes(record)}
         if _names_to_renew(current):
-            files |= render_documents(context_to_save(run.folder, record))
+            context = context_to_save(run.folder, record)
+            files |= render_documents(replace(context, review=_review_of(run)))
         earlier = DocumentFolder(run.folder, run.folder).present()
         OwnedFolder(run.folder).write(files, remove=earlier)
     if layout.REPORT in files:

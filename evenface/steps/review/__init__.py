@@ -1,0 +1,1 @@
+"""The page on which an auditor watches a run's errors."""

@@ -1,0 +1,102 @@
+"""A local page of a run's errors."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterable
+from pathlib import Path
+
+from detectors.outcome import Status
+from detectors.system.threads import side_by_side
+from evenface.arguments import PathLike
+from evenface.errors import InputError, as_input_errors
+from evenface.progress import tracked
+from evenface.steps.rendering import context_of, link_to_review
+from evenface.steps.review.cases import Case, cases_of
+from evenface.steps.review.crops import sources_of
+from evenface.steps.review.media import Media, MediaMaker, Source
+from evenface.steps.review.page import render_page
+from evenface.steps.run_videos import video_files
+from evenface.workflows.load_run import load_run
+from evenface.workspace import layout
+from evenface.workspace.config import read_config
+from evenface.workspace.owned import Content, OwnedFolder
+from evenface.workspace.stored_run import locked
+
+log = logging.getLogger("evenface")
+
+
+@as_input_errors()
+def review(run: PathLike, *, videos: PathLike | None = None, most: int | None = None) -> Path:
+    """Write a page on which to watch a run's errors. It needs no server, and shows faces.
+
+    Parameters
+    ----------
+    run : path
+        A folder that an audit wrote, or a workspace for its latest run.
+    videos : path, optional
+        The video set, for a run outside a workspace.
+    most : int, optional
+        Make clips and crops of only so many videos, those of findings first. All errors are listed.
+
+    Returns
+    -------
+    Path
+        The page, which is `review/index.html` in the run's folder.
+
+    Examples
+    --------
+    >>> evenface.review("workspace", most=2).as_posix()
+    'workspace/runs/001/review/index.html'
+    """
+    if most is not None and most < 0:
+        raise InputError(f"--most is a number of videos, and cannot be {most}.")
+    with locked(load_run(run)) as current:
+        record = current.record
+        study = current.study()
+        paths = video_files(current, study.data.videos["video"], videos)
+        folder = OwnedFolder(current.folder, [videos])
+        earlier = [name for name in folder.listed() if layout.is_of_review(name)]
+        folder.require_replaceable([layout.REVIEW, *earlier])
+        cases = cases_of(record, study)
+        wanted = dict(list(_detectors_by_video(cases, paths).items())[:most])
+        home = layout.workspace_of(current.folder)
+        config = read_config(home)[0] if home else None
+        sources = sources_of(record, config, home or current.folder) if wanted else {}
+        with folder.scratch() as scratch:
+            kept = {Path(name).name for name in earlier if (current.folder / name).exists()}
+            media = _media(MediaMaker(scratch, kept), wanted, paths, sources)
+            own = [name for name, source in sources.items() if source.is_its_own]
+            banner = context_of(current).statements.banner
+            files: dict[str, Content] = {
+                layout.REVIEW: render_page(record, study, cases, media, own, banner)
+            }
+            used = {name for each in media.values() for name in each.files}
+            files |= {layout.review_file(name): (scratch / name).replace for name in used - kept}
+            stale = set(earlier) - {layout.review_file(name) for name in used}
+            folder.write(files, remove=stale)
+        link_to_review(current, videos)
+    log.info("Errors on the page: %d. Videos with pictures: %d.", len(cases), len(media))
+    return current.folder / layout.REVIEW
+
+
+def _detectors_by_video(cases: Iterable[Case], paths: dict[str, Path]) -> dict[str, list[str]]:
+    """List the videos to show. One on which a detector failed may hang or crash a decoder."""
+    by_video: dict[str, list[str]] = {}
+    for case in cases:
+        if case.video in paths and case.status not in (Status.ERROR, Status.UNREADABLE):
+            by_video.setdefault(case.video, []).append(case.detector)
+    return by_video
+
+
+def _media(
+    maker: MediaMaker,
+    wanted: dict[str, list[str]],
+    paths: dict[str, Path],
+    sources: dict[str, Source],
+) -> dict[str, Media]:
+    def make(video: str) -> Media:
+        return maker.of(paths[video], {name: sources[name] for name in wanted[video]})
+
+    made = tracked(side_by_side(make, wanted), len(wanted), "Making clips and crops")
+    return dict(zip(wanted, made, strict=True))
