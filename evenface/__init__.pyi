@@ -28,12 +28,14 @@ from .workflows.label import label_status as label_status
 from .workflows.list_detectors import list_detectors as list_detectors
 from .workflows.load_run import load_run as load_run
 from .workflows.match import match as match
+from .workflows.measure import measure as measure
 from .workflows.mitigate import mitigate as mitigate
 from .workflows.permutation_test import permutation_test as permutation_test
 from .workflows.plan import Plan as Plan
 from .workflows.plan import plan as plan
 from .workflows.purge import purge as purge
 from .workflows.report import report as report
+from .workflows.review import review as review
 from .workflows.run import run as run
 from .workflows.score import score as score
 from .workspace.stored_run import Run as Run

@@ -166,7 +166,7 @@ def score(
     ],
     out: shared.Out,
     weights: shared.Weights = None,
-    device: Annotated[Literal["auto", "cpu", "cuda"], Option(help="auto prefers CUDA.")] = "auto",
+    device: shared.Device = "auto",
     precision: Annotated[
         Literal["auto", "float32", "float16"], Option(help="auto is float16 on CUDA.")
     ] = "auto",
@@ -177,6 +177,7 @@ def score(
     workspace: Annotated[
         Path, Option(help="Whose audit.toml declares your own detectors.")
     ] = Path(),
+    measure: Annotated[bool, Option(help="Also measure brightness, face size and so on.")] = True,
 ) -> None:
     """Score videos into DIR/scores.csv. Run it again to resume."""
     from evenface.cli.summaries import show_scores
@@ -194,6 +195,7 @@ def score(
         columns=mapped,
         sample=sample,
         workspace=workspace,
+        measure=measure,
     )
     show_scores(scores, out)
     for name, rows in scores[scores["status"] != "unreadable"].groupby("detector", sort=False):
@@ -202,6 +204,23 @@ def score(
                 f"{name} failed on every video. Mend the cause in the warning above, and run "
                 "this again."
             )
+
+
+@app.command()
+def measure(
+    videos: shared.Videos,
+    out: shared.Out,
+    device: shared.Device = "auto",
+    ray: shared.Ray = None,
+    columns: shared.Columns = None,
+    sample: shared.Sample = None,
+) -> None:
+    """Measure videos into DIR/measurements.csv, to join to a vendor's scores."""
+    from evenface.cli.summaries import show_measurements
+
+    mapped = shared.column_map(columns)
+    table = evenface.measure(videos, out=out, device=device, ray=ray, columns=mapped, sample=sample)
+    show_measurements(table, out)
 
 
 @app.command()
@@ -218,6 +237,9 @@ def audit(
     ] = None,
     votes: Annotated[
         Path | None, Option(metavar="FILE", help="A table: person, attribute, annotator, value.")
+    ] = None,
+    measurements: Annotated[
+        Path | None, Option(metavar="FILE", help="What `evenface measure` wrote of the videos.")
     ] = None,
     threshold: Annotated[
         float | None, Option(help="Flag from this score, on the file's scale. Default: its middle.")
@@ -264,6 +286,7 @@ def audit(
         truth=truth,
         labels=labels,
         votes=votes,
+        measurements=measurements,
         threshold=threshold,
         target_fpr=target_fpr,
         measures=measures or (),
@@ -324,6 +347,18 @@ def report(
 ) -> None:
     """Render the summary, the report and the other documents again from a run's record."""
     say(str(evenface.report(run, out=out, anonymous=anonymous, faces=faces, videos=videos)))
+
+
+@app.command()
+def review(
+    run: shared.RunFolder,
+    videos: Annotated[Path | None, Option(help="The video set, outside a workspace.")] = None,
+    most: Annotated[
+        int | None, Option(metavar="N", help="Make clips and crops of only so many videos.")
+    ] = None,
+) -> None:
+    """Write RUN/review/index.html, on which to watch the errors."""
+    say(str(evenface.review(run, videos=videos, most=most)))
 
 
 @app.command()

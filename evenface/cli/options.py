@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, BadParameter, Option
 
@@ -21,6 +21,7 @@ HERE = Path()
 Sample = Annotated[
     int | None, Option(metavar="N", help="Only so many videos, balanced over people.")
 ]
+Device = Annotated[Literal["auto", "cpu", "cuda"], Option(help="auto prefers CUDA.")]
 Ray = Annotated[str | None, Option(metavar="ADDRESS", help="Score on this Ray cluster, or local.")]
 Out = Annotated[Path, Option(metavar="DIR", help="The folder to write to.")]
 Weights = Annotated[

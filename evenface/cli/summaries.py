@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from audit.documents import choice, unsettled, wording
+from audit.documents import choice, leads, unsettled, wording
 from audit.documents.findings import Findings, Folded, overall_headline
+from audit.documents.harms import Disparity
 from audit.documents.summary.performance import Overall
+from audit.documents.why import Why
 from audit.inputs.measures import MEASURES
 from audit.model import defined
 from audit.record.schema import DetectorRecord, Record
@@ -19,7 +21,15 @@ from evenface.cli.terminal import say, say_table
 from evenface.readers.video_set import describe
 from evenface.workflows.plan import Plan
 from evenface.workspace.document_folder import DocumentFolder
-from evenface.workspace.layout import CONFIG, RATES, REPORT, RESULTS, SCORES, SUMMARY_PDF
+from evenface.workspace.layout import (
+    CONFIG,
+    MEASUREMENTS,
+    RATES,
+    REPORT,
+    RESULTS,
+    SCORES,
+    SUMMARY_PDF,
+)
 from evenface.workspace.stored_run import Run
 from labeling.status import LabelStatus
 
@@ -53,12 +63,11 @@ def _show_detector(record: Record, detector: DetectorRecord, found: Findings) ->
     say(f"{detector.name}: {found.conclusion}")
     for text in unsettled.about_fitness(detector.fitness):
         say(wrapped(text, "  ! "))
-    for item in found.failed[:MOST_FINDINGS]:
-        show_item(item, record.policy.confidence)
-    if len(found.failed) > MOST_FINDINGS:
-        say(f"  ... and {len(found.failed) - MOST_FINDINGS} more.")
+    _show_findings(record, detector, found)
     if not record.policy.attributes:
         say(wrapped(" ".join(Overall(record, detector).in_counts()), "  "))
+        if trend := leads.leading_trend(detector):
+            say(wrapped(leads.trend_sentence(record, detector, trend), "  "))
         return
     say(
         f"  Primary comparisons, on {record.overview.primary_split} videos: "
@@ -72,11 +81,30 @@ def _show_detector(record: Record, detector: DetectorRecord, found: Findings) ->
         say(f"  Exploratory: {gaps} clear only in other splits, measures or intersections.")
 
 
+def _show_findings(record: Record, detector: DetectorRecord, found: Findings) -> None:
+    said = {""}
+    for item in found.failed[:MOST_FINDINGS]:
+        show_item(item, record.policy.confidence)
+        if (why := Why(Disparity(record, detector, item)).text) not in said:
+            say(wrapped(f"Why: {why}", "    "))
+            said.add(why)
+    if len(found.failed) > MOST_FINDINGS:
+        say(f"  ... and {len(found.failed) - MOST_FINDINGS} more.")
+    for each in detector.explanations.slices or ():
+        if not each.restates_a_finding:
+            say(wrapped(f"Not asked about: {leads.slice_sentence(record, each)}", "  - "))
+
+
 def show_scores(scores: pd.DataFrame, folder: Path) -> None:
     for detector, rows in scores.groupby("detector", sort=False):
         counts = ", ".join(f"{n:,} {status}" for status, n in rows["status"].value_counts().items())
         say(f"{detector}: {wording.plural(len(rows), 'video')}: {counts}")
     say(f"Scores: {folder / SCORES}")
+
+
+def show_measurements(table: pd.DataFrame, folder: Path) -> None:
+    say(f"Measurements of {wording.plural(len(table), 'video')}: {folder / MEASUREMENTS}")
+    say(f"To join them to scores: evenface audit SCORES --measurements {folder / MEASUREMENTS}")
 
 
 def show_workspace(videos: pd.DataFrame, folder: Path, *, match: bool) -> None:

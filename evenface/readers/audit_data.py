@@ -12,6 +12,7 @@ from audit.inputs.policy import Attribute
 from audit.record.provenance import InputFile, NoticeWithExample
 from evenface.errors import InputError
 from evenface.readers import cells
+from evenface.readers.measurements import measurement_columns, with_values
 from evenface.readers.people import check_join, labels_by, read_people
 from evenface.readers.scores import ScoreFormat, answers, score_kind
 from evenface.readers.table import ColumnMap, Table, TableSource, read_table
@@ -84,6 +85,26 @@ class DataReader:
         described = described.drop(columns=[name for name in empty if name not in VIDEO_COLUMNS])
         self.inputs.append(origin)
         return AuditData(described, self._complete(scores, described, ScoreFormat()))
+
+    def with_measurements(self, data: AuditData, source: TableSource) -> AuditData:
+        """Join a table of measurements to the videos. Its other columns are not used."""
+        table = read_table(source, "measurements", ("video",), self.columns)
+        table.require("video")
+        columns = measurement_columns(table.rows.columns)
+        if not columns:
+            raise InputError(
+                f"{table.name} has no measurements. Make them with `evenface measure`."
+            )
+        names = cells.file_names(table.column("video"))
+        values = pd.DataFrame({n: cells.numbers(table, column) for n, column in columns.items()})
+        # A table of scores has each video once for each detector.
+        kept = ~pd.concat([names, values], axis=1).duplicated()
+        matched = _match(table, names[kept], data.videos["video"], "the set").dropna()
+        values = values.loc[matched.index].set_axis(matched).reindex(data.videos["video"])
+        if lacking := len(data.videos) - len(matched):
+            table.notices.append(f"{lacking:,} of {len(data.videos):,} videos were not measured.")
+        self._count(table)
+        return with_values(data, values.reset_index(drop=True))
 
     def attribute_names(self, people: TableSource) -> list[str]:
         return [

@@ -13,7 +13,7 @@ from scipy.special import expit
 
 from audit.inputs.data import ScoreKind
 from audit.stats.arrays import Floats
-from detectors.outcome import Status
+from detectors.outcome import OF_A_VIDEO, Status
 from evenface.errors import InputError
 from evenface.readers import cells
 from evenface.readers.limits import MOST_DETECTORS
@@ -157,11 +157,11 @@ def _statuses(table: Table, score: pd.Series[float]) -> pd.Series[str]:
     table.reject(
         ok & score.isna(), "score", "goes with the status ok. Give a score, or another status."
     )
-    failures = [*Status, NO_SCORE]
+    failures = [*OF_A_VIDEO, NO_SCORE]
     table.reject(
         score.notna() & ~status.isin(failures),
         "status",
-        f"is not known, and the row has a score. Use one of {', '.join(Status)}.",
+        f"is not known, and the row has a score. Use one of {', '.join(OF_A_VIDEO)}.",
     )
     if ignored := int((~ok & score.notna()).sum()):
         table.notices.append(f"{ignored:,} scores were ignored because their status is not ok.")

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
 
 from detectors.external.declarations import FakeFinder, Named
+from detectors.measurements.catalogue import METER
 from detectors.outcome import Outcome, Status
 from detectors.recipe import Recipe
 from detectors.running.jobs import Job, Machines, Outcomes
@@ -19,12 +21,14 @@ from detectors.video.conditions import Condition
 from evenface.arguments import PathLike
 from evenface.errors import InputError
 from evenface.progress import tracked
+from evenface.readers.measurements import named_apart
 from evenface.readers.video_set import VideoSet
+from evenface.steps.backlog import Backlog
 from evenface.steps.footage import content_hashes
 from evenface.workspace.config import declared_in
 from evenface.workspace.execution import Execution
 from evenface.workspace.locks import alone
-from evenface.workspace.score_cache import FILE_CHANGED, ScoreCache
+from evenface.workspace.score_cache import FILE_CHANGED
 from evenface.workspace.sightings import Sightings
 from evenface.workspace.store import Store, open_store
 
@@ -52,14 +56,37 @@ def named_recipes(
 
 @dataclass(frozen=True, eq=False)
 class Scored:
-    table: pd.DataFrame
+    video_set: VideoSet
     recipes: dict[str, Recipe]
     """In the precision that was used."""
     outcomes: Mapping[str, list[Outcome]]
+    measured: pd.DataFrame | None
+    """A row for each video, and a column for each measurement."""
 
-    def described_as(self, video_set: VideoSet) -> Scored:
-        """Take the columns of the same videos anew, as after matching."""
-        return replace(self, table=_table(video_set, self.outcomes))
+    @cached_property
+    def described(self) -> pd.DataFrame:
+        """The set's own columns, and the measurements."""
+        videos = self.video_set.videos.dropna(axis="columns", how="all")
+        if self.measured is None:
+            return videos
+        return pd.concat([videos, named_apart(self.measured, videos.columns)], axis=1)
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """The rows of `scores.csv`."""
+        tables = [
+            pd.concat([self.described, pd.DataFrame(map(asdict, answers))], axis=1).assign(
+                detector=name
+            )
+            for name, answers in self.outcomes.items()
+        ]
+        table = pd.concat(tables, ignore_index=True)
+        table["detail"] = table["detail"].mask(table["detail"] == "")
+        first = ["video", "detector", "score", "status", "faces"]
+        order = [*first, *self.described.columns[1:], "detail"]
+        return table[order].astype(
+            {"score": "float64", "status": "str", "faces": "Int64", "detail": "str"}
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,52 +97,86 @@ class Watch:
     video_set: VideoSet
 
 
+@dataclass(frozen=True, eq=False)
+class Request:
+    """Some videos to score, as they are or under a condition."""
+
+    video_set: VideoSet
+    condition: Condition | None = None
+    measure: bool = False
+
+
 def score_set(
     video_set: VideoSet,
     recipes: Mapping[str, Recipe],
     execution: Execution,
     folder: Path,
-    condition: Condition | None = None,
     watch: Watch | None = None,
+    *,
+    measure: bool = False,
 ) -> Scored:
     """Score the videos that the store in `folder` lacks, and return the scores of all."""
     if not recipes:
         raise InputError("No detector is named. Add one, such as mesonet.")
     announce(video_set)
+    return score_all([Request(video_set, measure=measure)], recipes, execution, folder, watch)[0]
+
+
+def measure_set(video_set: VideoSet, execution: Execution, folder: Path) -> pd.DataFrame:
+    """Measure the videos with no detector beside the meter, and return the set with the values."""
+    announce(video_set)
+    return score_all([Request(video_set, measure=True)], {}, execution, folder)[0].described
+
+
+def score_all(
+    requests: Sequence[Request],
+    recipes: Mapping[str, Recipe],
+    execution: Execution,
+    folder: Path,
+    watch: Watch | None = None,
+) -> list[Scored]:
+    """Load the detectors once, and decode each video once under each condition that it lacks."""
     with alone(folder, "working"), open_store(folder) as store, execution.machines() as machines:
-        hashes = _readable(video_set, store)
+        hashes = [_readable(request.video_set, store) for request in requests]
         precision = execution.precision_on(machines.device)
         recipes = {
             name: recipe.at(precision).hashed(store.content_hash)
             for name, recipe in recipes.items()
         }
-        cache = ScoreCache(store, recipes.values(), condition)
-        paths = {sha256: video_set.path(video) for video, sha256 in hashes.items()}
-        lacking = {sha256: keys for sha256 in paths if (keys := cache.lacking(sha256))}
-        log.info("%d videos to score, %d already scored.", len(lacking), len(paths) - len(lacking))
-        wanted = list(recipes.values())
+        backlog = Backlog(store, recipes)
+        for request, of_videos in zip(requests, hashes, strict=True):
+            paths = {sha256: request.video_set.path(video) for video, sha256 in of_videos.items()}
+            backlog.ask(paths, request.condition, measure=request.measure)
+        doing = "Scoring" if backlog.announce() else "Measuring"
+        wanted = [*recipes.values(), METER]
         if watch:
             wanted.append(watch.sightings.recipe)
-            for sha256, path in _unseen(watch, store).items():
-                lacking[sha256] = (*lacking.get(sha256, ()), watch.sightings.recipe.key)
-                paths.setdefault(sha256, path)
-        jobs = {Job(paths[h].absolute(), keys, condition): h for h, keys in lacking.items()}
-        for sha256, outcomes in _new_outcomes(jobs, wanted, machines, execution.timeout, "Scoring"):
+            backlog.also_show(watch.sightings.recipe, _unseen(watch, store))
+        jobs = backlog.jobs()
+        for job, outcomes in _new_outcomes(jobs, wanted, machines, execution.timeout, doing):
+            sha256 = backlog.hash_of(job)
             if watch and (seen := outcomes.pop(watch.sightings.recipe.key, None)):
-                _keep_sighting(watch, store, paths[sha256], sha256, seen)
-            cache.add(paths[sha256], sha256, outcomes)
-        absent = Outcome(Status.UNREADABLE, detail="the file is missing or cannot be opened")
-        answers = {
-            name: [
-                cache.outcome(recipe, hashes[video]) if video in hashes else absent
-                for video in video_set.videos["video"]
-            ]
-            for name, recipe in recipes.items()
-        }
-        table = _table(video_set, answers)
-    for row in table[table["status"] == Status.ERROR].drop_duplicates("detector").itertuples():
-        log.warning("%s failed on some videos, such as %s: %s", row.detector, row.video, row.detail)
-    return Scored(table, recipes, answers)
+                _keep_sighting(watch, store, job.path, sha256, seen)
+            backlog.add(job, outcomes)
+    results = []
+    for request, of_videos in zip(requests, hashes, strict=True):
+        in_order = [of_videos.get(video) for video in request.video_set.videos["video"]]
+        measured = backlog.measurements(in_order, request.condition) if request.measure else None
+        outcomes_by_name = backlog.outcomes(in_order, request.condition)
+        results.append(Scored(request.video_set, recipes, outcomes_by_name, measured))
+    _warn_of_failures(results)
+    return results
+
+
+def _warn_of_failures(results: Sequence[Scored]) -> None:
+    examples: dict[str, tuple[str, str]] = {}
+    for scored in results:
+        for name, outcomes in scored.outcomes.items():
+            for video, outcome in zip(scored.video_set.videos["video"], outcomes, strict=True):
+                if outcome.status is Status.ERROR:
+                    examples.setdefault(name, (video, outcome.detail))
+    for name, example in examples.items():
+        log.warning("%s failed on some videos, such as %s: %s", name, *example)
 
 
 def watch_set(watch: Watch, execution: Execution, folder: Path) -> None:
@@ -123,9 +184,10 @@ def watch_set(watch: Watch, execution: Execution, folder: Path) -> None:
     recipe = watch.sightings.recipe
     with open_store(folder) as store, execution.machines() as machines:
         paths = _unseen(watch, store)
-        jobs = {Job(path.absolute(), (recipe.key,)): sha256 for sha256, path in paths.items()}
-        for sha256, seen in _new_outcomes(jobs, [recipe], machines, execution.timeout, "Matching"):
-            _keep_sighting(watch, store, paths[sha256], sha256, seen[recipe.key])
+        hashes = {path.absolute(): sha256 for sha256, path in paths.items()}
+        jobs = [Job(path, (recipe.key,)) for path in hashes]
+        for job, seen in _new_outcomes(jobs, [recipe], machines, execution.timeout, "Matching"):
+            _keep_sighting(watch, store, job.path, hashes[job.path], seen[recipe.key])
 
 
 def _unseen(watch: Watch, store: Store) -> dict[str, Path]:
@@ -163,36 +225,19 @@ def _readable(video_set: VideoSet, store: Store) -> dict[str, str]:
 
 
 def _new_outcomes(
-    jobs: Mapping[Job, str],
+    jobs: Collection[Job],
     recipes: Iterable[Recipe],
     machines: Machines,
     timeout: float,
     doing: str,
-) -> Iterator[tuple[str, Outcomes]]:
-    """Run jobs, and yield each one's outcomes with its video's hash, which `jobs` gives."""
+) -> Iterator[tuple[Job, Outcomes]]:
+    """Run jobs, and yield each one's outcomes as they come."""
     keys_needed = {key for job in jobs for key in job.detectors}
     needed = tuple({r.key: r for r in recipes if r.key in keys_needed}.values())
     if machines.device == "cpu" and any(recipe.precision == "float16" for recipe in needed):
         raise InputError("Scoring in float16 needs a GPU. Use one, or set precision to float32.")
     if jobs:
-        hashes = {job.path: sha256 for job, sha256 in jobs.items()}
         with closing(
             supervised(machines.workers(needed, len(jobs)), list(jobs), timeout)
         ) as results:
-            for job, outcomes in tracked(results, len(jobs), f"{doing} on {machines.device}"):
-                yield hashes[job.path], outcomes
-
-
-def _table(video_set: VideoSet, outcomes: Mapping[str, list[Outcome]]) -> pd.DataFrame:
-    described = video_set.videos.dropna(axis="columns", how="all")
-    tables = [
-        pd.concat([described, pd.DataFrame(map(asdict, answers))], axis=1).assign(detector=name)
-        for name, answers in outcomes.items()
-    ]
-    table = pd.concat(tables, ignore_index=True)
-    table["detail"] = table["detail"].mask(table["detail"] == "")
-    first = ["video", "detector", "score", "status", "faces"]
-    order = [*first, *described.columns[1:], "detail"]
-    return table[order].astype(
-        {"score": "float64", "status": "str", "faces": "Int64", "detail": "str"}
-    )
+            yield from tracked(results, len(jobs), f"{doing} on {machines.device}")

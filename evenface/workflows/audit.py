@@ -15,6 +15,7 @@ from audit.record.provenance import Provenance, without_examples
 from evenface.arguments import PathLike, listed
 from evenface.errors import as_input_errors
 from evenface.readers.audit_data import DataReader
+from evenface.readers.measurements import recognising_measurements
 from evenface.readers.policy_layers import (
     Groups,
     PolicySource,
@@ -28,7 +29,7 @@ from evenface.readers.table import ColumnMap, TableSource, column_name
 from evenface.readers.video_set import read_video_set
 from evenface.steps.auditing import audit_data, save_run
 from evenface.steps.rendering import document_names
-from evenface.workspace.layout import is_workspace
+from evenface.workspace.layout import MEASUREMENTS, is_workspace
 from evenface.workspace.owned import OwnedFolder
 from evenface.workspace.stored_run import require_room_for_run
 from labeling.scheme import DEFAULT_QUESTIONS
@@ -46,6 +47,7 @@ def audit(
     truth: TableSource | None = None,
     labels: TableSource | None = None,
     votes: TableSource | None = None,
+    measurements: TableSource | None = None,
     threshold: float | None = None,
     target_fpr: float | None = None,
     measures: str | Iterable[str] = (),
@@ -80,6 +82,9 @@ def audit(
         People's labels: `person`, and a column for each attribute.
     votes : path or DataFrame, optional
         Annotators' votes, as a table or a Label Studio export.
+    measurements : path or DataFrame, optional
+        What `measure` gave for the videos, or the folder that it wrote to. The scores that `score`
+        gives have them already.
     threshold : float, optional
         Flag videos from this score, on the file's scale. By default it is the middle.
     target_fpr : float, optional
@@ -142,6 +147,9 @@ def audit(
         form,
     )
     data = reader.with_labels(data, labels, votes, settings.attributes)
+    if measurements is not None:
+        data = reader.with_measurements(data, _table_in(measurements))
+    data = recognising_measurements(data, settings.attributes)
     settings = with_orders(settings, DEFAULT_QUESTIONS)
     for notice in reader.notices:
         log.info("%s", notice)
@@ -152,7 +160,8 @@ def audit(
         dataset=reader.dataset,
         detectors={name: facts_of(name) for name in data.detectors},
     )
-    folder = None if out is None else OwnedFolder(Path(out), [scores, truth, labels, votes, policy])
+    inputs = scores, truth, labels, votes, measurements, policy
+    folder = None if out is None else OwnedFolder(Path(out), inputs)
     if folder:
         require_room_for_run(folder, document_names(data.detectors) if report else ())
     record = audit_data(data, settings, provenance, [m for m in metrics if callable(m)])
@@ -165,3 +174,9 @@ def audit(
                 out,
             )
     return as_table(record.comparisons)
+
+
+def _table_in(source: TableSource) -> TableSource:
+    if not isinstance(source, pd.DataFrame) and Path(source).is_dir():
+        return Path(source) / MEASUREMENTS
+    return source

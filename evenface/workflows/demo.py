@@ -87,6 +87,7 @@ def demo(
         videos=Path(DEMO_VIDEOS),
         people=Path(PEOPLE),
         detectors={detector or "tinynet": audited},
+        probes=portraits is None,
         policy=Policy(
             attributes=demo_people.attributes, trained_on_train=() if detector else ("tinynet",)
         ),

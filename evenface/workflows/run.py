@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from audit.engine import STATISTICS_VERSION, package_versions
-from audit.inputs.data import STRESS_COLUMNS, AuditData
+from audit.inputs.data import AuditData
 from audit.inputs.policy import Policy
 from audit.inputs.strata import stratifications
 from audit.inputs.study import Study, check_detector_names
@@ -20,7 +19,6 @@ from audit.record.provenance import InputFile, Provenance, without_examples
 from audit.record.schema import Record
 from detectors.external.declarations import Named
 from detectors.outcome import Status
-from detectors.recipe import Recipe
 from evenface.arguments import PathLike
 from evenface.errors import as_input_errors
 from evenface.readers.audit_data import DataReader
@@ -30,7 +28,7 @@ from evenface.steps.footage import footage_of
 from evenface.steps.matching.workspaces import matching_beside
 from evenface.steps.rendering import documents_are_stale, write_documents
 from evenface.steps.scoring import Scored, score_set
-from evenface.workspace.execution import Execution
+from evenface.steps.stressing import probes_of, stressed_scores
 from evenface.workspace.layout import (
     SCORES,
     STATEMENTS,
@@ -85,19 +83,20 @@ def run(
     with alone(space.folder, "working"):
         execution = replaced(space.config, ray=ray or space.config.ray)
         with matching_beside(space) as watch:
-            scored = score_set(space.video_set, recipes, execution, space.folder, watch=watch)
+            work = space.video_set, recipes, execution, space.folder
+            scored = score_set(*work, watch=watch, measure=space.config.measure)
         if watch:
             space = space.reopened()
-            scored = scored.described_as(space.video_set)
+            scored = replace(scored, video_set=space.video_set)
         written = as_csv(scored.table)
         folder.write({SCORES: written})
         reader = DataReader(space.columns)
         data = reader.own_scores(
             space.video_set, scored.table, origin_of("scores", SCORES, written)
         )
-        data = space.labelled(reader, data)
-        if space.config.stress:
-            data = replace(data, stressed=_stressed(space, data, recipes, execution))
+        data = space.labelled(reader, data, scored.measured)
+        if space.config.stress or space.config.probes:
+            data = replace(data, stressed=stressed_scores(space, data, recipes, execution))
             reader.inputs.append(
                 origin_of("stress", data.stressed, data.stressed.to_csv().encode())
             )
@@ -143,20 +142,6 @@ def _with_fresh_documents(run: Run) -> Run:
     return run
 
 
-def _stressed(
-    space: Workspace, data: AuditData, recipes: Mapping[str, Recipe], execution: Execution
-) -> pd.DataFrame:
-    """Score the split that findings come from again, under each condition."""
-    videos = data.videos.iloc[data.splits[data.primary_split]].reset_index(drop=True)
-    part = replace(space.video_set, videos=videos, notices=())
-    tables = []
-    for name, condition in space.config.stress.items():
-        log.info("Under the condition %s: %s.", name, condition)
-        scored = score_set(part, recipes, execution, space.folder, condition)
-        tables.append(scored.table.assign(condition=name)[list(STRESS_COLUMNS)])
-    return pd.concat(tables, ignore_index=True)
-
-
 def _provenance(space: Workspace, reader: DataReader, scored: Scored) -> Provenance:
     weights = [
         InputFile(role=f"detector {name}", name=path.name, sha256=sha256, detector=name)
@@ -172,6 +157,7 @@ def _provenance(space: Workspace, reader: DataReader, scored: Scored) -> Provena
         facts[name] = replaced(
             known, precision=precision, model=recipe.model, revision=recipe.revision
         )
+    probes = probes_of(space.config)
     whole = len(space.whole_set.videos)
     failed = set(scored.table["video"][scored.table["status"] == Status.ERROR])
     return Provenance(
@@ -184,7 +170,8 @@ def _provenance(space: Workspace, reader: DataReader, scored: Scored) -> Provena
         sampled_from=whole if whole > len(space.video_set.videos) else None,
         footage=footage_of(space.video_set, space.folder, failed),
         detectors=facts,
-        conditions={name: str(condition) for name, condition in space.config.stress.items()},
+        conditions={name: str(each) for name, each in (space.config.stress | probes).items()},
+        probes=tuple(probes),
     )
 
 

@@ -35,6 +35,7 @@ def score(
     columns: Mapping[str, str] | None = None,
     sample: int | None = None,
     workspace: PathLike = ".",
+    measure: bool = True,
 ) -> pd.DataFrame:
     """Score videos with one or more detectors.
 
@@ -63,6 +64,8 @@ def score(
         Take only so many videos, balanced over people.
     workspace : path
         The folder whose `audit.toml` declares your own detectors, if there is one.
+    measure : bool
+        Also measure each video: its brightness, the face's size and so on.
 
     Returns
     -------
@@ -83,9 +86,9 @@ def score(
     recipes = named_recipes(listed(detector), weights, Path(workspace))
     if out is None:
         with tempfile.TemporaryDirectory() as scratch:
-            return score_set(video_set, recipes, execution, Path(scratch)).table
+            return score_set(video_set, recipes, execution, Path(scratch), measure=measure).table
     folder = OwnedFolder(Path(out), [videos, weights])
     folder.require_replaceable([SCORES])
-    table = score_set(video_set, recipes, execution, folder.path).table
+    table = score_set(video_set, recipes, execution, folder.path, measure=measure).table
     folder.write({SCORES: as_csv(table)})
     return table
