@@ -11,6 +11,7 @@ from functools import partial
 import numpy as np
 
 from benchmarks.calibration import confounded, intervals, textbook
+from benchmarks.calibration.causes import QUESTIONS, Question
 from benchmarks.calibration.choices import CHOICES, Choice
 from benchmarks.calibration.designs import DESIGNS
 from benchmarks.calibration.worlds import TABLES, World
@@ -25,6 +26,7 @@ def main() -> None:
     parts: dict[str, Callable[[Executor, int, str], Iterable[str]]] = {
         "verdicts": partial(_shares, TABLES),
         "choices": partial(_shares, CHOICES),
+        "causes": partial(_shares, QUESTIONS),
         "intervals": _intervals,
         "textbook": _textbook,
     }
@@ -43,7 +45,10 @@ def main() -> None:
 
 
 def _shares(
-    tables: Mapping[str, Sequence[World | Choice]], pool: Executor, audits: int, only: str
+    tables: Mapping[str, Sequence[World | Choice | Question]],
+    pool: Executor,
+    audits: int,
+    only: str,
 ) -> Iterator[str]:
     for title, worlds in tables.items():
         _start_table(title, "Share", "Trials", "Target")
@@ -93,7 +98,7 @@ def _textbook(pool: Executor, audits: int, only: str) -> list[str]:
     return []
 
 
-def _target(world: World | Choice) -> str:
+def _target(world: World | Choice | Question) -> str:
     if world.at_least:
         return f"at least {world.at_least:.0%}"
     return f"at most {world.at_most:.0%}" if world.at_most < 1 else "none"

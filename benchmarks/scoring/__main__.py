@@ -13,17 +13,20 @@ from benchmarks.memory import measured
 from benchmarks.scoring import trials
 from benchmarks.scoring.clips import FRAMES, dfdc_like
 from detectors.builtin.catalogue import recipe_for
+from detectors.measurements.catalogue import METER
+from detectors.recipe import Recipe
 from detectors.system.threads import usable_cores
 
-WORK = ("faces", "selimsef", "ntech", "length", "rerun")
+WORK = ("faces", "selimsef", "ntech", "length", "rerun", "measuring")
 CHECKPOINT = "selimsef:111_36"
 DISTINCT_CLIPS = 4
+TURNS = 3
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("portraits", type=Path, help="a folder of JPEG portraits")
-    parser.add_argument("weights", type=Path, help="a folder with Selimsef's and NTech's files")
+    parser.add_argument("weights", type=Path, help="a folder with the detectors' files")
     parser.add_argument("--work", nargs="+", choices=WORK, default=WORK)
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--clips", type=int, default=4, help="how many are timed")
@@ -41,6 +44,9 @@ def main() -> None:
             _compare(work, options.weights, options.device, clips)
         if "length" in options.work:
             _by_length(options.weights, options.device, clips[0], portraits[0], folder)
+        if "measuring" in options.work:
+            for name in ("mesonet", CHECKPOINT):
+                _cost_of_measuring(recipe_for(name, options.weights), name, options.device, clips)
         if "rerun" in options.work:
             _rerun(options.weights, options.device, made, Path(scratch))
 
@@ -58,6 +64,16 @@ def _compare(work: str, weights: Path, device: str, clips: list[Path]) -> None:
         f"| {ours.gigabytes:.1f} GB, against {plain.gigabytes:.1f} |",
         flush=True,
     )
+
+
+def _cost_of_measuring(recipe: Recipe, name: str, device: str, clips: list[Path]) -> None:
+    """The cost is less than two runs differ by, so the quickest of a few turns each is taken."""
+    turns = [
+        [trials.ours(recipes, device, clips).seconds for recipes in ((recipe,), (recipe, METER))]
+        for _ in range(TURNS)
+    ]
+    without, beside = map(min, zip(*turns, strict=True))
+    print(f"\nMeasuring adds {beside / without - 1:.1%} to {name}'s {without:.2f} s.", flush=True)
 
 
 def _by_length(weights: Path, device: str, warm_up: Path, portrait: Path, folder: Path) -> None:
