@@ -24,9 +24,14 @@ LABEL_SETS: tuple[tuple[Label, ...], ...] = (("real",), ("fake",), ("real", "fak
 BOTH_LABELS = 3.0
 """A slice of one label must win by this much deviance, since it is confirmed on fewer videos."""
 DEALS = 2
+"""One deal can put a slice's clearest people all in one half, so there is a second."""
 LIKENESS = 0.1
 """The correlation of one person's errors that the search assumes. The test estimates its own."""
 LEVEL = 0.8
+"""The share of alpha that the deals have between them.
+
+Each has two confirmations, and those are one-sided, so together they spend no more than this.
+"""
 MOST_SEARCHED = 50_000
 MOST_EACH_WAY = 2
 LEAST_PEOPLE = 5
@@ -58,7 +63,7 @@ def slices(study: Study, detector: str, rows: Sequence[Comparison]) -> list[Slic
     failed = _groups_with_findings(study, predictions, rows)
     confirmed: list[tuple[_Found, Slice]] = []
     for searched, held_out in (way for halves in deals for way in (halves, halves[::-1])):
-        # The next is tried only if this one holds, so each way round risks one false alarm.
+        # The next is tried only if this one holds, so each search risks one false alarm.
         for found in search.best_first(searched):
             tested = _confirmed(study, predictions, found, held_out, failed)
             if tested is None:
@@ -99,7 +104,10 @@ class _Search:
         values = self._values[term.column][rows]
         if term.group is not None:
             return np.asarray(values == self._groups[term.column].index(term.group))
-        return np.asarray(values > term.over if term.at_most is None else values <= term.at_most)
+        if term.over is not None:
+            return values > term.over
+        assert term.at_most is not None
+        return values <= term.at_most
 
     def best_first(self, half: Bools) -> Iterator[_Found]:
         """Find the best slice, and then the best among the videos that it leaves."""
@@ -120,11 +128,15 @@ class _Search:
             for labels in LABEL_SETS:
                 among = left & _of_labels(part, labels)
                 weights = _weights(part[among])
-                if found := best_slice(met[among], sources, errors[among], expected[among], weights):
+                if found := best_slice(
+                    met[among], sources, errors[among], expected[among], weights
+                ):
                     candidates[labels] = found
             if not candidates:
                 return
-            labels = max(candidates, key=lambda each: candidates[each].merit + BOTH_LABELS * len(each))
+            labels = max(
+                candidates, key=lambda each: candidates[each].merit + BOTH_LABELS * len(each)
+            )
             terms = tuple(self._terms[place] for place in candidates[labels].conditions)
             members = np.all([self._meets(term) for term in terms], axis=0)
             yield _Found(terms, labels, members & _of_labels(self._predictions, labels))

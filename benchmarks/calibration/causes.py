@@ -53,7 +53,7 @@ class Question:
 
 
 def _measurements(videos: Videos, rng: Generator, apart: float = 1.5) -> dict[str, Floats]:
-    """Draw values that follow the person to differing degrees. The groups differ in half of them."""
+    """Draw values that follow the person more or less. The groups differ in half of them."""
     of_people = rng.normal(size=(len(COLUMNS), len(videos.group)))[:, videos.face]
     of_videos = rng.normal(size=of_people.shape)
     shares = np.linspace(0.95, 0.1, len(COLUMNS))[:, None]
