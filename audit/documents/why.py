@@ -33,7 +33,8 @@ _PATTERNS: dict[Pattern | None, str] = {
         "alike, and the two overlap more ({aucs})."
     ),
     "narrower": (
-        "It is worse separation: their real videos and their fakes score closer together ({aucs})."
+        "Their real videos and their fakes score closer together, which is worse separation, "
+        "though with no clear loss in how they are ranked ({aucs})."
     ),
     "cannot tell": "It is not clear whether it is a shift in scores or worse separation.",
     None: "",
@@ -121,7 +122,7 @@ class Why:
         text = f"Observed: their videos have {what}"
         remaining = association.remaining
         if not association.accounts or remaining.value is None:
-            return f"{text}."
+            return f"{text}, though the gap is not shown to go with that."
         text += f", and {share_in_words(1 - remaining.value)} of the gap goes with that"
         if remaining.low is not None and remaining.high is not None:
             low, high = (min(max(1 - end, 0), 1) for end in (remaining.high, remaining.low))

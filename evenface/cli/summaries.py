@@ -82,12 +82,13 @@ def _show_detector(record: Record, detector: DetectorRecord, found: Findings) ->
 
 
 def _show_findings(record: Record, detector: DetectorRecord, found: Findings) -> None:
-    said = {""}
+    said = set()
     for item in found.failed[:MOST_FINDINGS]:
         show_item(item, record.policy.confidence)
-        if (why := Why(Disparity(record, detector, item)).text) not in said:
+        harm = item.row.attribute, item.row.worse_off, item.row.harm
+        if harm not in said and (why := Why(Disparity(record, detector, item)).text):
             say(wrapped(f"Why: {why}", "    "))
-            said.add(why)
+            said.add(harm)
     if len(found.failed) > MOST_FINDINGS:
         say(f"  ... and {len(found.failed) - MOST_FINDINGS} more.")
     for each in detector.explanations.slices or ():
