@@ -60,7 +60,7 @@ def slices(study: Study, detector: str, rows: Sequence[Comparison]) -> list[Slic
     search = _Search(study, predictions)
     rng = np.random.default_rng(study.policy.seed)
     deals = [_halves(predictions, rng) for _ in range(DEALS)]
-    failed = _groups_with_findings(study, predictions, rows)
+    failed = _Findings(study, predictions, rows)
     confirmed: list[tuple[_Found, Slice]] = []
     for searched, held_out in (way for halves in deals for way in (halves, halves[::-1])):
         # The next is tried only if this one holds, so each search risks one false alarm.
@@ -172,7 +172,7 @@ def _weights(part: Predictions) -> Floats:
 
 
 def _confirmed(
-    study: Study, predictions: Predictions, found: _Found, half: Bools, failed: Sequence[Bools]
+    study: Study, predictions: Predictions, found: _Found, half: Bools, failed: _Findings
 ) -> Slice | None:
     part = predictions[half]
     inside = found.members[half]
@@ -199,7 +199,7 @@ def _confirmed(
         ratio=interval_of(ratio, study.policy, support),
         videos=int(inside.sum()),
         people=part.clusters[inside].people_in("face"),
-        restates_a_finding=any(each[found.members].mean() >= WITHIN_A_FINDING for each in failed),
+        restates_a_finding=failed.cover(found),
     )
 
 
@@ -208,17 +208,20 @@ def _are_one(first: _Found, second: _Found) -> bool:
     return bool((first.members & second.members).sum() >= SAME * smaller)
 
 
-def _groups_with_findings(
-    study: Study, predictions: Predictions, rows: Sequence[Comparison]
-) -> list[Bools]:
-    """Mark, for each attribute, the videos of the groups that its findings say are worse off."""
-    marked = []
-    for grouping in [*study.groupings, *study.bands]:
-        worse_off = {
-            row.worse_off
-            for row in rows
-            if row.primary and row.verdict == "fail" and row.attribute == grouping.name
-        }
-        codes = [code for code, group in enumerate(grouping.groups) if group in worse_off]
-        marked.append(np.isin(grouping.codes["face"][predictions.rows], codes))
-    return marked
+class _Findings:
+    """What the audit has said already."""
+
+    def __init__(self, study: Study, predictions: Predictions, rows: Sequence[Comparison]) -> None:
+        failed = [row for row in rows if row.primary and row.verdict == "fail"]
+        self._columns = {row.attribute for row in failed}
+        self._worse_off: list[Bools] = []
+        for grouping in study.groupings:
+            groups = {row.worse_off for row in failed if row.attribute == grouping.name}
+            codes = [code for code, group in enumerate(grouping.groups) if group in groups]
+            self._worse_off.append(np.isin(grouping.codes["face"][predictions.rows], codes))
+
+    def cover(self, found: _Found) -> bool:
+        """Whether it lies mostly in a group that has a finding, or bounds a number that has one."""
+        if any(term.group is None and term.column in self._columns for term in found.terms):
+            return True
+        return any(each[found.members].mean() >= WITHIN_A_FINDING for each in self._worse_off)

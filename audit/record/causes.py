@@ -104,7 +104,7 @@ class Slice(Model):
     videos: int
     people: int
     restates_a_finding: bool
-    """Most of it lies in a group that has a finding."""
+    """Most of it lies in a group that has a finding, or it bounds a number that has one."""
 
 
 class Shift(Model):

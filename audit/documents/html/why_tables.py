@@ -71,7 +71,7 @@ def slices(record: Record, detector: DetectorRecord) -> Sheet:
         [
             Cell(
                 wording.upper_first(leads.slice_name(record, it)),
-                "mostly a group that has a finding" if it.restates_a_finding else "",
+                "largely covered by a finding" if it.restates_a_finding else "",
             ),
             wording.percent(it.rate),
             wording.percent(it.rate_elsewhere),
