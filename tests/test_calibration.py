@@ -2,6 +2,7 @@
 
 import pytest
 
+from benchmarks.calibration.causes import QUESTIONS
 from benchmarks.calibration.choices import CHOICES
 from benchmarks.calibration.worlds import TABLES
 
@@ -9,7 +10,7 @@ pytestmark = pytest.mark.slow
 
 
 def share(table, names, trials):
-    worlds = [world for world in TABLES[table] if world.name in names]
+    worlds = [world for world in (TABLES | QUESTIONS)[table] if world.name in names]
     assert len(worlds) == len(names)
     return sum(world.count(range(trials)) for world in worlds) / (trials * len(worlds))
 
@@ -34,3 +35,9 @@ def test_equal_detectors_seldom_get_a_preference():
     preferred = [each.count(range(50)) for each in choices if each.name in names]
     assert len(preferred) == len(names)
     assert sum(preferred) / (50 * len(names)) <= 0.05
+
+
+def test_a_fair_detector_seldom_has_a_slice_and_a_planted_one_is_found():
+    fair = "few people", "few videos each", "200 people"
+    assert share("A slice is reported of a fair detector", fair, 50) <= 0.05
+    assert share("A planted slice is found", ["one measurement, 10 videos each"], 30) >= 0.8

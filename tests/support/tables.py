@@ -5,6 +5,10 @@ import pandas as pd
 from scipy.special import expit
 
 import evenface
+from audit.documents.sheet import Sheet
+from audit.documents.statements import DocumentContext
+from audit.documents.summary.blocks import Steps, joined
+from audit.documents.summary.compose import summary_of
 
 
 def counted(**groups):
@@ -52,6 +56,18 @@ def one(results, measure, group="B", **others):
 def record_of(folder, table, **options):
     evenface.audit(table, out=folder, report=False, **{"groups": "race=A", **options})
     return evenface.load_run(folder).record
+
+
+def answers_of(record):
+    """The headline, and then each of the five answers as text."""
+
+    def text(block):
+        if isinstance(block, Sheet):
+            return " ".join(cell for row in block.rows for cell in row)
+        return " ".join(block.items) if isinstance(block, Steps) else joined(block.lead, block.text)
+
+    summary = summary_of(DocumentContext(record))
+    return [summary.headline, *(" ".join(map(text, each.blocks)) for each in summary.answers)]
 
 
 def explanations_of(folder, table, **options):

@@ -6,23 +6,7 @@ import pytest
 
 import evenface
 from audit.documents.frequencies import Frequencies, in_100
-from audit.documents.sheet import Sheet
-from audit.documents.statements import DocumentContext
-from audit.documents.summary.blocks import Steps, joined
-from audit.documents.summary.compose import summary_of
-from tests.support.tables import clustered, counted, record_of, rivals
-
-
-def answers_of(record):
-    """The headline, and then each of the five answers as text."""
-
-    def text(block):
-        if isinstance(block, Sheet):
-            return " ".join(cell for row in block.rows for cell in row)
-        return " ".join(block.items) if isinstance(block, Steps) else joined(block.lead, block.text)
-
-    summary = summary_of(DocumentContext(record))
-    return [summary.headline, *(" ".join(map(text, each.blocks)) for each in summary.answers)]
+from tests.support.tables import answers_of, clustered, counted, record_of, rivals
 
 
 def by_gender(**groups):
