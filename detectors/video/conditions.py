@@ -11,6 +11,8 @@ VERSION = 1
 """Raise it when `degrade` gives other pixels."""
 
 GENTLE_CRF = 17
+FINE_CRF = 8
+"""For edits and shams. At 17 the encoder itself takes out much of the skin's texture."""
 
 _FIRST_KEYS = ("crf", "scale", "fps", "brightness")
 _EDITS = ("skin_lightness", "smooth", "blur", "noise")
@@ -43,10 +45,20 @@ class Condition(BaseModel):
     @property
     def key(self) -> str:
         """Name it in the store, whatever the order in which the fields are declared."""
-        stated = self._stated
+        stated = self._stated | ({"crf": self.encoded_at} if self._has_sham else {})
         names = [name for name in _FIRST_KEYS if name in stated]
         names += sorted(stated.keys() - set(_FIRST_KEYS))
         return f"{VERSION} {to_json({name: stated[name] for name in names}).decode()}"
+
+    @property
+    def _has_sham(self) -> bool:
+        return self.sham or not self._stated.keys().isdisjoint(_EDITS)
+
+    @property
+    def encoded_at(self) -> int:
+        if self.crf is not None:
+            return self.crf
+        return FINE_CRF if self._has_sham else GENTLE_CRF
 
     @property
     def edits_faces(self) -> bool:
@@ -58,10 +70,9 @@ class Condition(BaseModel):
 
         An edit at no strength changes no pixel, so what is left of it is the encoder.
         """
-        if not self.sham and self._stated.keys().isdisjoint(_EDITS):
+        if not self._has_sham:
             return None
-        keeps_crf = self.crf is not None and len(self._stated) > 1
-        return Condition(crf=self.crf if keeps_crf else GENTLE_CRF)
+        return Condition(crf=FINE_CRF if self._stated.keys() == {"crf"} else self.encoded_at)
 
     @property
     def sole_change(self) -> str | None:
@@ -81,7 +92,7 @@ class Condition(BaseModel):
             self.brightness and f"{self.brightness:.0%} of the brightness",
             self.blur and f"a blur of {self.blur:g} pixels",
             self.noise and f"noise of {self.noise:g} grey levels",
-            f"H.264 at CRF {GENTLE_CRF if self.crf is None else self.crf}",
+            f"H.264 at CRF {self.encoded_at}",
         ]
         return ", ".join(part for part in parts if part)
 

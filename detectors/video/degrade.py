@@ -10,7 +10,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from detectors.video.conditions import GENTLE_CRF, Condition
+from detectors.video.conditions import Condition
 from detectors.video.decode import Pixels, probe, read_frames
 from detectors.video.encode import write_clip
 from detectors.video.resizing import resize
@@ -43,9 +43,7 @@ def degrade(
                 pixels = np.asarray(cv2.GaussianBlur(pixels, (0, 0), condition.blur), np.uint8)
             yield _noisy(pixels, condition.noise, number) if condition.noise else pixels
 
-    write_clip(
-        target, frames(), fps=fps, crf=GENTLE_CRF if condition.crf is None else condition.crf
-    )
+    write_clip(target, frames(), fps=fps, crf=condition.encoded_at)
 
 
 def _noisy(pixels: Pixels, sigma: float, number: int) -> Pixels:

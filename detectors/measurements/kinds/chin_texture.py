@@ -23,5 +23,5 @@ MEASUREMENT = Measurement(
     is_skewed=True,
     of_skin=True,
     altered_by_forgery=True,
-    edited_by="smooth",
+    # No edit tests it: smoothing shaves no beard, and it fades out over the chin.
 )

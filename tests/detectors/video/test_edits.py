@@ -55,7 +55,7 @@ def test_each_edit_moves_its_own_measurement(clip, meter):
     assert ratios["brightness"] == pytest.approx(1, abs=0.01)
     lighter_by, ratios = ratios_under(smooth=1)
     assert lighter_by == pytest.approx(0, abs=1)
-    assert ratios["skin_texture"] < 0.85  # Past what the edit of lightness was allowed.
+    assert ratios["skin_texture"] < 0.75
     assert ratios_under(blur=2.5)[1]["sharpness"] < 0.75
 
 
@@ -75,7 +75,8 @@ def test_a_clip_without_a_face_is_not_passed_off_as_edited(tmp_path, meter):
 
 
 def test_the_probes_share_one_sham_and_released_conditions_have_none():
-    assert {each.control for each in PROBES.values()} == {Condition(crf=17)}
+    assert {each.control for each in PROBES.values()} == {Condition(crf=8)}
     assert all(each.sole_change for each in PROBES.values())
     assert Condition(brightness=0.4, crf=30).control is None
+    assert PROBES["probe_dimmer"].key == Condition(brightness=0.6, crf=8).key
     assert Condition(blur=1, crf=30).control == Condition(crf=30)
