@@ -15,7 +15,8 @@ from audit.inputs.policy import Attribute, Policy
 from audit.record.comparison import COLUMNS
 from detectors.external.declarations import Classifier
 from detectors.matching.spec import Matcher
-from detectors.video.conditions import Condition
+from detectors.measurements.catalogue import MEASUREMENTS
+from detectors.video.conditions import PROBES, Condition
 from evenface.cli.app import app
 from evenface.steps.matching.ids import LEAK_COLUMNS
 from evenface.workspace.config import Config, read_config
@@ -136,6 +137,7 @@ def test_the_example_manifest_and_people_start_a_workspace():
         ("reference.md", [*COLUMNS, *Config.model_fields, *evenface.__all__]),
         ("policy.md", [*Policy.model_fields, *Attribute.model_fields]),
         ("methods.md", MEASURES),
+        ("causes.md", [*MEASUREMENTS, *PROBES]),
         ("labelling.md", [*Scheme.model_fields, *Question.model_fields]),
         ("after-a-finding.md", [*Condition.model_fields, *RELATIONS]),
         ("own-detectors.md", Classifier.model_fields),
