@@ -58,16 +58,26 @@ def leading_trend(detector: DetectorRecord) -> Trend | None:
     return next((trend for trend in detector.explanations.trends if trend.is_clear), None)
 
 
+def ends_of(trend: Trend) -> tuple[str, str]:
+    """Give the bounds of the low values and the high ones. With ties, they are no quarters."""
+    above = "from" if trend.high_end > trend.low_end else "over"
+    return f"up to {value(trend.low_end)}", f"{above} {value(trend.high_end)}"
+
+
 def trend_sentence(record: Record, detector: DetectorRecord, trend: Trend) -> str:
     """Say what the answers go with most, and what edits of it did."""
     measurement = record.overview.measurement(trend.measurement)
     assert measurement is not None
     videos, event = _ERRORS[(trend.label,)]
     rises = (trend.correlation.value or 0) > 0
-    ends = [(measurement.less, trend.errors_at_low), (measurement.more, trend.errors_at_high)]
+    low, high = ends_of(trend)
+    ends = [
+        (f"{measurement.less} ({low})", trend.errors_at_low),
+        (f"{measurement.more} ({high})", trend.errors_at_high),
+    ]
     if rises == (trend.label == "real"):
         ends.reverse()
-    (worse, most), (_, fewest) = ends
+    (worse, most), (better, fewest) = ends
     text = (
         f"Of all that was measured, the answers go most with {measurement.title} "
         f"(correlation {wording.number(trend.correlation.value)} on {videos})."
@@ -75,8 +85,8 @@ def trend_sentence(record: Record, detector: DetectorRecord, trend: Trend) -> st
     if most.value is not None and fewest.value is not None and most.value > fewest.value:
         scale = Frequencies.to_show(most.value, fewest.value)
         text += (
-            f" Of {scale.whole} {videos} in the quarter with {worse}, {scale.count(most.value)} "
-            f"were {event}; at the other end, {scale.count(fewest.value)}."
+            f" Of {scale.whole} {videos} with {worse}, {scale.count(most.value)} "
+            f"were {event}; with {better}, {scale.count(fewest.value)}."
         )
     if measurement.of_skin:
         text += " That is how the skin looks in a clip, and is nobody’s race."

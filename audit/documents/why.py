@@ -12,9 +12,8 @@ from audit.inputs.measurement import Measurement
 from audit.record.causes import Association, Cause, Pattern
 
 MOST = 0.5
-_REFUTED = ("too weak", "opposite")
 _RESULTS = {
-    "supports": "has enough effect to make {} of the gap",
+    "supports": "has enough effect to make {}",
     "too weak": "has too little effect to make the gap",
     "opposite": "has the opposite effect, so the gap may follow something that comes with it",
     "unclear": "gave no clear answer",
@@ -68,7 +67,7 @@ class Why:
         every = self.cause.associations if self.cause else []
         supported = [each for each in every if _result(each) == "supports"]
         observed = [each for each in every if each.accounts]
-        standing = [each for each in observed if _result(each) not in _REFUTED]
+        standing = [each for each in observed if not _is_refuted(each)]
         best_fit = sorted(supported, key=lambda each: (not each.accounts, -abs(each.correlation)))
         return next(iter(best_fit or standing or observed), None)
 
@@ -88,20 +87,25 @@ class Why:
             yield from self._without_a_lead(cause)
             return
         measurement = self.measurement(leading)
-        yield self._observed(leading)
+        gap = "the gap in scores" if cause.outcome == "logit" else "the gap"
+        yield self._observed(leading, gap)
         share = 1 - (leading.remaining.value or 0) if leading.accounts else 0.0
         if (trial := leading.trial) is None:
             yield "No edit has tested that, so it may not be the cause."
         else:
-            made = share_in_words(trial.share.value or 0)
+            made = f"{share_in_words(trial.share.value or 0)} of {gap}"
             yield f"Tested: editing {measurement.title} {_RESULTS[trial.result].format(made)}."
             share = max(share, trial.share.value or 0) if trial.result == "supports" else share
-        is_refuted = _result(leading) in _REFUTED
+        is_refuted = _is_refuted(leading)
         if measurement.of_skin and not is_refuted:
             yield "That can be how a bias works, and is no excuse for it."
         yield self._ruled_out(cause, leading)
-        if is_refuted or share < MOST:
-            yield "The cause is unknown." if is_refuted else "The cause of the rest is unknown."
+        if is_refuted:
+            yield "The cause is unknown."
+        elif share < MOST:
+            yield "The cause of the rest is unknown."
+        elif (leading.errors_left or 0) > MOST:
+            yield "Most of the gap in errors would remain without it, and that cause is unknown."
 
     def _without_a_lead(self, cause: Cause) -> Iterator[str]:
         overview = self.gap.record.overview
@@ -116,14 +120,14 @@ class Why:
             yield f"The cause is unknown: of {tried} of the videos, none is shown to go with it."
             yield self._ruled_out(cause, None)
 
-    def _observed(self, association: Association) -> str:
+    def _observed(self, association: Association, gap: str) -> str:
         measurement = self.measurement(association)
         what = measurement.less if association.is_lower else measurement.more
         text = f"Observed: their videos have {what}"
         remaining = association.remaining
         if not association.accounts or remaining.value is None:
-            return f"{text}, though the gap is not shown to go with that."
-        text += f", and {share_in_words(1 - remaining.value)} of the gap goes with that"
+            return f"{text}, though {gap} is not shown to go with that."
+        text += f", and {share_in_words(1 - remaining.value)} of {gap} goes with that"
         if remaining.low is not None and remaining.high is not None:
             low, high = (min(max(1 - end, 0), 1) for end in (remaining.high, remaining.low))
             text += f" (interval {low:.0%} to {high:.0%})" if low < 0.995 else ""
@@ -148,3 +152,7 @@ def share_in_words(share: float) -> str:
 
 def _result(association: Association) -> str | None:
     return association.trial.result if association.trial else None
+
+
+def _is_refuted(association: Association) -> bool:
+    return association.trial is not None and association.trial.refutes

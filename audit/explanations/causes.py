@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
+from scipy.special import expit
 
-from audit.explanations.edits import trial_of
 from audit.inference.associations import Sides, accounting, adjustments, differing, sides_of
 from audit.inference.categorical import CategoryView
+from audit.inference.edits import trial_of
 from audit.inference.estimators import GroupEstimate, interval_of
 from audit.inference.like_videos import LEAST_OVERLAP
 from audit.inputs.measures import BY_RATE, SCORE_SHIFT_OF, Measure
@@ -72,11 +74,16 @@ def _pattern(sides: Sides, auc_gap: Interval) -> Pattern | None:
     has_scores = view.study.data.score_kind(view.detector) != "decision"
     if not has_scores or sides.label is None or auc_gap.value is None:
         return None
-    other = _compared(sides, SCORE_SHIFT_OF["fake" if sides.label == "real" else "real"])[1]
-    # What harms a group on one label helps it on the other, if its scores are shifted.
-    is_shifted = other.high is not None and other.high < 0
+    own, other = (
+        _compared(sides, SCORE_SHIFT_OF[label])[1]
+        for label in (sides.label, "fake" if sides.label == "real" else "real")
+    )
     overlaps_more = auc_gap.excludes(0) and auc_gap.value < -LEAST_AUC_GAP
-    if is_shifted:
+    if sides.outcome != "logit" and not (own.low is not None and own.low > 0):
+        # Its scores may only be spread more widely.
+        return "separation" if overlaps_more else "cannot tell"
+    # What harms a group on one label helps it on the other, if its scores are shifted.
+    if other.high is not None and other.high < 0:
         return "both" if overlaps_more else "shift"
     if overlaps_more:
         return "separation"
@@ -96,6 +103,10 @@ def _associations(sides: Sides, trials: Sequence[Paired]) -> list[Association]:
         worse, better = values[sides.worse & counted], values[sides.better & counted]
         low, high = map(defined, fit.limits_of_remaining(policy.alpha))
         differs = measurement in different
+        trial = trial_of(sides, measurement, fit, trials) if differs else None
+        observed = 1 - fit.remaining if measurement in clear else 0.0
+        tested = trial.share.value if trial and trial.result == "supports" else None
+        its_part = max(observed, tested or 0) * fit.crude.value
         found.append(
             Association(
                 measurement=measurement.column,
@@ -108,10 +119,26 @@ def _associations(sides: Sides, trials: Sequence[Paired]) -> list[Association]:
                 gap=interval_of(fit.adjusted, policy, policy.min_people),
                 remaining=Interval(value=defined(fit.remaining), low=low, high=high),
                 accounts=measurement in clear,
-                trial=trial_of(sides, measurement, fit, trials) if differs else None,
+                trial=trial,
+                errors_left=_errors_left(sides, its_part),
             )
         )
     return found
+
+
+def _errors_left(sides: Sides, part: float) -> float | None:
+    """Move the worse side's scores back by so many logits, and count the errors again.
+
+    Errors in a long tail can have a cause of their own, which a gap in mean scores does not show.
+    """
+    if sides.outcome != "logit" or part <= 0:
+        return None
+    in_errors = replace(sides, outcome="error")
+    plain = sides.view.predictions
+    mended = replace(plain, score=expit(plain.logit + np.where(plain.fake, part, -part)))
+    before, after = (np.nanmean(in_errors.outcome_of(p)[sides.worse]) for p in (plain, mended))
+    others = np.nanmean(in_errors.values[sides.better])
+    return float((after - others) / (before - others)) if before > others else None
 
 
 def _overlap(first: Floats, second: Floats) -> float:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from audit.inference.associations import LABELS_OF_HARM
 from audit.inference.estimators import estimator_for, interval_of
 from audit.inputs.data import Label
 from audit.inputs.measures import ERROR_RATE_OF
@@ -148,7 +149,7 @@ def _columns(study: Study, predictions: Predictions) -> dict[str, Floats | Ints]
     columns: dict[str, Floats | Ints] = {each.name: each.codes["face"] for each in study.groupings}
     columns |= {each.name: each.values["face"] for each in study.scales}
     for each in study.data.measurements:
-        columns[each.column] = study.measured.before_forgery(each, "face")
+        columns[each.column] = study.measured.own(each)
     return {name: values[predictions.rows] for name, values in columns.items()}
 
 
@@ -161,7 +162,7 @@ def _bounds(column: str, values: Floats) -> list[Term]:
     return below + [Term(column=column, over=bound) for bound in bounds]
 
 
-def _of_labels(predictions: Predictions, labels: Sequence[Label]) -> Bools:
+def _of_labels(predictions: Predictions, labels: Sequence[Label | None]) -> Bools:
     return np.where(predictions.fake, "fake" in labels, "real" in labels)
 
 
@@ -212,16 +213,24 @@ class _Findings:
     """What the audit has said already."""
 
     def __init__(self, study: Study, predictions: Predictions, rows: Sequence[Comparison]) -> None:
-        failed = [row for row in rows if row.primary and row.verdict == "fail"]
-        self._columns = {row.attribute for row in failed}
-        self._worse_off: list[Bools] = []
-        for grouping in study.groupings:
-            groups = {row.worse_off for row in failed if row.attribute == grouping.name}
-            codes = [code for code, group in enumerate(grouping.groups) if group in groups]
-            self._worse_off.append(np.isin(grouping.codes["face"][predictions.rows], codes))
+        self._failed = [row for row in rows if row.primary and row.verdict == "fail"]
+        self._groupings = {grouping.name: grouping for grouping in study.groupings}
+        self._predictions = predictions
 
     def cover(self, found: _Found) -> bool:
-        """Whether it lies mostly in a group that has a finding, or bounds a number that has one."""
-        if any(term.group is None and term.column in self._columns for term in found.terms):
-            return True
-        return any(each[found.members].mean() >= WITHIN_A_FINDING for each in self._worse_off)
+        """Whether most of its errors are of a kind, and of a group, that a finding is about.
+
+        A finding on a number stands for every bound on it.
+        """
+        predictions = self._predictions
+        bounded = {term.column for term in found.terms if term.group is None}
+        covered = np.zeros(len(predictions), dtype=bool)
+        for row in self._failed:
+            of_its_kind = _of_labels(predictions, LABELS_OF_HARM.get(row.harm, ()))
+            if row.attribute in bounded:
+                covered |= of_its_kind
+            elif (grouping := self._groupings.get(row.attribute)) and row.worse_off:
+                members = grouping.values(row.role).to_numpy()[predictions.rows] == row.worse_off
+                covered |= of_its_kind & members
+        errors = found.members & (predictions.flagged != predictions.fake)
+        return bool(covered[errors].mean() >= WITHIN_A_FINDING)

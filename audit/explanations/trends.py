@@ -46,7 +46,7 @@ def _on_label(study: Study, detector: str, label: Label) -> Iterator[tuple[Trend
     whole = study.primary_predictions(detector)
     of_label = whole[whole.answered & (whole.fake == (label == "fake"))]
     for measurement in study.data.measurements:
-        values = study.measured.before_forgery(measurement, "face")[of_label.rows]
+        values = study.measured.own(measurement)[of_label.rows]
         scaled = on_its_scale(measurement, values)
         known = ~np.isnan(scaled)
         part = of_label[known]

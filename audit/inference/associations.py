@@ -26,7 +26,7 @@ LEAST_MEASURED = 0.5
 LEAST_SHARE = 0.1
 """A part of a gap that is smaller than this is not worth naming, however clear."""
 
-_LABELS: dict[Harm | None, tuple[Label | None, ...]] = {
+LABELS_OF_HARM: dict[Harm | None, tuple[Label | None, ...]] = {
     Harm.ACCUSED: ("real",),
     Harm.UNPROTECTED: ("fake",),
     Harm.MISJUDGED: ("real", "fake"),
@@ -86,7 +86,7 @@ def sides_of(view: CategoryView, row: Comparison) -> Sides | None:
     candidates = [
         Sides(view, worse, better, label, "error" if label else "no answer")
         for worse, better in pairs
-        for label in _LABELS.get(row.harm, ())
+        for label in LABELS_OF_HARM.get(row.harm, ())
     ]
     gaps = {each: each.gap.value for each in candidates if each.gap}
     if not gaps:
@@ -142,14 +142,3 @@ def accounting(found: Mapping[Measurement, Adjustment], alpha: float) -> list[Me
         if found[each].remaining < 1 - LEAST_SHARE
     ]
     return sorted(clear, key=lambda each: -abs(found[each].correlation))
-
-
-def excusing_measurement(view: CategoryView, row: Comparison) -> Measurement | None:
-    """Name the measurement that may be said to explain a gap, if any.
-
-    Only the best fit can, and never one of the skin. So what merely varies with the skin, as the
-    size of a file does, cannot excuse a gap in its place.
-    """
-    sides = sides_of(view, row.as_shown) if view.study.data.measurements else None
-    clear = accounting(adjustments(sides), view.study.policy.alpha) if sides else []
-    return clear[0] if clear and not clear[0].of_skin else None

@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from audit.inference.associations import excusing_measurement
 from audit.inference.categorical import CategoryView
 from audit.inference.conventional import inside
+from audit.inference.edits import excusing_measurement
 from audit.inference.estimators import Estimator, GroupEstimate, estimator_for
 from audit.inference.gap import Gap
 from audit.inputs.measures import MEASURES, SCORE_SHIFT_OF, Measure

@@ -22,6 +22,10 @@ class Trial(Model):
     """Of the gap, that the sides' difference in it would make at the rate that the edits show."""
     result: Literal["supports", "too weak", "opposite", "unclear"]
 
+    @property
+    def refutes(self) -> bool:
+        return self.result in ("too weak", "opposite")
+
 
 class Association(Model):
     """One measurement, set against one gap."""
@@ -44,6 +48,8 @@ class Association(Model):
     accounts: bool
     """It is established that a part of the gap goes with it."""
     trial: Trial | None = None
+    errors_left: float | None = None
+    """The share of the gap in errors that stays if its part is taken out of the scores."""
 
 
 class Cause(Model):
@@ -104,7 +110,7 @@ class Slice(Model):
     videos: int
     people: int
     restates_a_finding: bool
-    """Most of it lies in a group that has a finding, or it bounds a number that has one."""
+    """Most of its errors are ones that a finding is about."""
 
 
 class Shift(Model):

@@ -56,14 +56,14 @@ def trends(record: Record, detector: DetectorRecord) -> Sheet:
             _LABELS[it.label],
             figure(it.correlation, _signed),
             "yes" if it.is_clear else "no",
-            Cell(wording.percent(it.errors_at_low.value), f"up to {leads.value(it.low_end)}"),
-            Cell(wording.percent(it.errors_at_high.value), f"from {leads.value(it.high_end)}"),
+            Cell(wording.percent(it.errors_at_low.value), leads.ends_of(it)[0]),
+            Cell(wording.percent(it.errors_at_high.value), leads.ends_of(it)[1]),
         ]
         for it in detector.explanations.trends
         if (measurement := record.overview.measurement(it.measurement))
     ]
     headers = ["Measurement", "On", "Correlation with the score", "Clear"]
-    return Sheet([*headers, "Errors in the lowest quarter", "In the highest"], rows)
+    return Sheet([*headers, "Errors at low values", "At high values"], rows)
 
 
 def slices(record: Record, detector: DetectorRecord) -> Sheet:

@@ -147,3 +147,40 @@ def test_the_summary_keeps_to_two_pages_with_a_why_for_many_findings(tmp_path, m
     pages = PdfReader(tmp_path / "summary.pdf").pages
     assert len(pages) <= 2
     assert "Why." in pages[0].extract_text() + pages[-1].extract_text()
+
+
+def test_scores_that_only_spread_more_widely_are_no_shift(tmp_path):
+    def logit(t):
+        spread = np.random.default_rng(1).normal(0, 3.5, len(t))
+        return np.where(t.sign > 0, 3 + 2 * t.b, -3 + t.b * (spread - 1))
+
+    why = why_accused(record_of(tmp_path, measured(logit)))
+    assert (why.cause.outcome, why.cause.pattern) == ("error", "cannot tell")
+
+
+def test_errors_with_a_cause_of_their_own_are_not_put_down_to_the_scores_cause(tmp_path):
+    table = measured(lambda t: 11 * t.sign - 2 * t.brightness, apart=["brightness"])
+    table.loc[(table["face_race"] == "B") & (table.index % 10 == 0), "score"] = 0.999
+    why = why_accused(record_of(tmp_path, table))
+    assert (why.leading.measurement, why.leading.errors_left) == ("brightness", 1)
+    assert "of the gap in scores goes with that" in why.text
+    assert why.text.endswith("would remain without it, and that cause is unknown.")
+
+
+def test_a_finding_on_real_videos_does_not_hide_a_slice_of_the_same_groups_fakes(tmp_path):
+    def logit(t):
+        of_b = np.where(t.yaw > 0.7, -0.5, 4)
+        return np.where(t.sign > 0, np.where(t.b, of_b, 1.2), -2.5 + 1.5 * t.b)
+
+    record = record_of(tmp_path, measured(logit, people=(120, 120)))
+    assert "fnr_ratio" not in {gap.row.measure for gap in numbered_findings(record)}
+    (of_fakes,) = [s for s in record.detectors[0].explanations.slices if s.labels == ("fake",)]
+    assert not of_fakes.restates_a_finding
+
+
+def test_a_trend_gives_its_bounds_since_ties_make_no_quarters(tmp_path):
+    table = clustered(people=(20, 20)).drop(columns="face_race")
+    table["faces_in_frame"] = 1 + (table.index % 15 == 0)
+    table.loc[table["faces_in_frame"] == 2, "score"] = 0.99
+    harm = answers_of(record_of(tmp_path, table, groups=()))[3]
+    assert "real videos with more faces (over 1), 100 were wrongly flagged" in harm

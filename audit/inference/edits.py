@@ -10,11 +10,13 @@ from typing import Literal
 
 import numpy as np
 
-from audit.inference.associations import Sides
+from audit.inference.associations import Sides, accounting, adjustments, sides_of
+from audit.inference.categorical import CategoryView
 from audit.inference.estimators import interval_of
 from audit.inputs.measurement import Measurement
-from audit.inputs.trials import Paired
+from audit.inputs.trials import Paired, paired_answers
 from audit.record.causes import Trial
+from audit.record.comparison import Comparison
 from audit.record.interval import Interval
 from audit.stats.adjustment import Adjustment
 from audit.stats.paired import paired_difference
@@ -64,3 +66,20 @@ def _result(share: Interval) -> Literal["supports", "too weak", "opposite", "unc
     if share.high < 0 and share.value <= -MATERIAL:
         return "opposite"
     return "too weak" if share.high < MATERIAL else "unclear"
+
+
+def excusing_measurement(view: CategoryView, row: Comparison) -> Measurement | None:
+    """Name the measurement that may be said to explain a gap, if any.
+
+    Only the best fit can, and never one of the skin or one that an edit has refuted. So what merely
+    varies with the skin, as the size of a file does, cannot excuse a gap in its place.
+    """
+    sides = sides_of(view, row.as_shown) if view.study.data.measurements else None
+    if sides is None:
+        return None
+    fits = adjustments(sides)
+    best = next(iter(accounting(fits, view.study.policy.alpha)), None)
+    if best is None or best.of_skin:
+        return None
+    trial = trial_of(sides, best, fits[best], list(paired_answers(view.study, view.detector)))
+    return None if trial and trial.refutes else best
