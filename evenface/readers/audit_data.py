@@ -99,6 +99,10 @@ class DataReader:
         values = pd.DataFrame({n: cells.numbers(table, column) for n, column in columns.items()})
         # A table of scores has each video once for each detector.
         kept = ~pd.concat([names, values], axis=1).duplicated()
+        if len(twice := names[kept][names[kept].duplicated()]):
+            raise InputError(
+                f"{table.name} lists {twice.iloc[0]!r} twice, with different values. Keep one row."
+            )
         matched = _match(table, names[kept], data.videos["video"], "the set").dropna()
         values = values.loc[matched.index].set_axis(matched).reindex(data.videos["video"])
         if lacking := len(data.videos) - len(matched):

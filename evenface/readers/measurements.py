@@ -36,7 +36,9 @@ def with_values(data: AuditData, measured: pd.DataFrame) -> AuditData:
     return replace(data, videos=pd.concat([data.videos, new], axis=1))
 
 
-def recognising_measurements(data: AuditData, audited: Collection[str]) -> AuditData:
+def recognising_measurements(
+    data: AuditData, audited: Collection[str], notices: list[str]
+) -> AuditData:
     """Say which of the videos' columns are measurements, once the people's labels are known."""
     videos = data.videos
     columns = measurement_columns(videos.columns)
@@ -45,7 +47,13 @@ def recognising_measurements(data: AuditData, audited: Collection[str]) -> Audit
     of_people |= {name for name in columns for role in ROLES if f"{role}_{name}" in videos}
     found = []
     for name, column in columns.items():
-        if not _holds_numbers(videos[column]):
+        is_number = parse_numbers(videos[column]).notna()
+        if others := int((~is_number & ~means_unknown(videos[column])).sum()):
+            if is_number.sum() > others:
+                notices.append(
+                    f"The column {column} is not used as a measurement, since {others:,} of its "
+                    "cells are not numbers. Leave such a cell empty."
+                )
             continue
         if not is_whole and column in audited and _is_constant_by_person(videos, column):
             continue  # The user's own attribute of people.
@@ -54,16 +62,18 @@ def recognising_measurements(data: AuditData, audited: Collection[str]) -> Audit
             found.append(_described(name, OURS + column))
         elif column not in of_people:
             found.append(_described(name, column))
+    if found and not is_whole:
+        taken = ", ".join(f"{each.column} ({each.unit})" for each in found)
+        notices.append(
+            f"These columns are taken to mean what Evenface's measurements do: {taken}. "
+            "Rename any that means something else."
+        )
     return replace(data, videos=videos, measurements=tuple(found)) if found else data
 
 
 def _described(name: str, column: str) -> Measurement:
     facts = Measurement.model_fields.keys() - {"column"}
     return Measurement(column=column, **{key: getattr(MEASUREMENTS[name], key) for key in facts})
-
-
-def _holds_numbers(text: pd.Series[str]) -> bool:
-    return bool((parse_numbers(text).notna() | means_unknown(text)).all())
 
 
 def _is_constant_by_person(videos: pd.DataFrame, column: str) -> bool:

@@ -149,7 +149,7 @@ def audit(
     data = reader.with_labels(data, labels, votes, settings.attributes)
     if measurements is not None:
         data = reader.with_measurements(data, _table_in(measurements))
-    data = recognising_measurements(data, settings.attributes)
+    data = recognising_measurements(data, settings.attributes, reader.notices)
     settings = with_orders(settings, DEFAULT_QUESTIONS)
     for notice in reader.notices:
         log.info("%s", notice)

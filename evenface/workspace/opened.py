@@ -96,7 +96,7 @@ class Workspace:
             )
         if measured is not None:
             data = with_values(data, measured)
-        return recognising_measurements(data, policy.attributes)
+        return recognising_measurements(data, policy.attributes, reader.notices)
 
     def unscored(self) -> AuditData:
         reader = DataReader(self.columns)

@@ -6,7 +6,7 @@ import pytest
 import evenface
 from detectors.measurements.catalogue import MEASUREMENTS
 from detectors.running import one_video
-from tests.support.tables import clustered
+from tests.support.tables import clustered, record_of
 from tests.support.workspaces import filmed_workspace
 
 
@@ -72,3 +72,18 @@ def test_a_table_without_measurements_is_refused():
     table = clustered(people=(2, 2), each=1)
     with pytest.raises(evenface.InputError, match="Make them with `evenface measure`"):
         evenface.audit(table, measurements=table)
+
+
+def test_a_video_with_two_sets_of_values_is_refused():
+    twice = pd.DataFrame({"video": ["v0", "v0"], "yaw": [1, 2]})
+    with pytest.raises(evenface.InputError, match="lists 'v0' twice, with different values"):
+        evenface.audit(clustered(people=(2, 2), each=1), measurements=twice)
+
+
+def test_a_score_files_own_columns_are_neither_taken_nor_dropped_in_silence(tmp_path):
+    table = clustered(people=(2, 2), each=1).assign(
+        yaw=range(8), brightness=[*"1234567", "#DIV/0!"]
+    )
+    notices = " ".join(record_of(tmp_path, table).provenance.notices)
+    assert "brightness is not used as a measurement, since 1 of its cells" in notices
+    assert "taken to mean what Evenface's measurements do: yaw (degrees)." in notices
