@@ -16,7 +16,7 @@ ODD_NAME = "<img src=x onerror=alert(1)> #1?.avi"
 
 @pytest.fixture(scope="module")
 def audited(tmp_path_factory):
-    """Ten of B's 12 real videos are flagged, and one of A's 40. One fake is missed, one unscored."""
+    """Ten of B's 12 real videos are flagged, and one of A's 40. One is missed, and one unscored."""
     folder = tmp_path_factory.mktemp("review")
     rows = [(f"b{n}.mp4", "B", "real", 0.9 - n / 100 if n < 10 else 0.1) for n in range(12)]
     rows += [(f"a{n}.mp4", "A", "real", 0.1) for n in range(39)] + [(ODD_NAME, "A", "real", 0.99)]
