@@ -10,17 +10,14 @@ from itertools import cycle, islice
 from pathlib import Path
 
 from benchmarks.memory import measured
-from benchmarks.scoring import trials
+from benchmarks.scoring import measuring, trials
 from benchmarks.scoring.clips import FRAMES, dfdc_like
 from detectors.builtin.catalogue import recipe_for
-from detectors.measurements.catalogue import METER
-from detectors.recipe import Recipe
 from detectors.system.threads import usable_cores
 
 WORK = ("faces", "selimsef", "ntech", "length", "rerun", "measuring")
 CHECKPOINT = "selimsef:111_36"
 DISTINCT_CLIPS = 4
-TURNS = 3
 
 
 def main() -> None:
@@ -46,7 +43,8 @@ def main() -> None:
             _by_length(options.weights, options.device, clips[0], portraits[0], folder)
         if "measuring" in options.work:
             for name in ("mesonet", CHECKPOINT):
-                _cost_of_measuring(recipe_for(name, options.weights), name, options.device, clips)
+                share = measuring.added_share(recipe_for(name, options.weights), clips)
+                print(f"\nMeasuring adds {share:.1%} to {name}, on a CPU.", flush=True)
         if "rerun" in options.work:
             _rerun(options.weights, options.device, made, Path(scratch))
 
@@ -64,16 +62,6 @@ def _compare(work: str, weights: Path, device: str, clips: list[Path]) -> None:
         f"| {ours.gigabytes:.1f} GB, against {plain.gigabytes:.1f} |",
         flush=True,
     )
-
-
-def _cost_of_measuring(recipe: Recipe, name: str, device: str, clips: list[Path]) -> None:
-    """The cost is less than two runs differ by, so the quickest of a few turns each is taken."""
-    turns = [
-        [trials.ours(recipes, device, clips).seconds for recipes in ((recipe,), (recipe, METER))]
-        for _ in range(TURNS)
-    ]
-    without, beside = map(min, zip(*turns, strict=True))
-    print(f"\nMeasuring adds {beside / without - 1:.1%} to {name}'s {without:.2f} s.", flush=True)
 
 
 def _by_length(weights: Path, device: str, warm_up: Path, portrait: Path, folder: Path) -> None:
