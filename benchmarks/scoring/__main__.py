@@ -6,6 +6,7 @@ import argparse
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -43,7 +44,8 @@ def main() -> None:
             _by_length(options.weights, options.device, clips[0], portraits[0], folder)
         if "measuring" in options.work:
             for name in ("mesonet", CHECKPOINT):
-                share = measuring.added_share(recipe_for(name, options.weights), clips)
+                recipe = recipe_for(name, options.weights)
+                share = trials.as_a_worker(partial(measuring.added_share, recipe, clips))
                 print(f"\nMeasuring adds {share:.1%} to {name}, on a CPU.", flush=True)
         if "rerun" in options.work:
             _rerun(options.weights, options.device, made, Path(scratch))

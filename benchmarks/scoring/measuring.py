@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+import cv2
 import torch
 
 from detectors.base import Detector, Scan
@@ -23,7 +24,10 @@ CPU = torch.device("cpu")
 
 
 class _Timed:
-    """The meter, with a clock. It comes second, so a search that is shared is the detector's."""
+    """The meter, with its thread's clock, since the detector's network runs beside it.
+
+    It sees each frame second, so a search that is shared is the detector's.
+    """
 
     def __init__(self) -> None:
         self._meter = METER.build(CPU)
@@ -35,15 +39,17 @@ class _Timed:
         return self
 
     def see(self, frame: Frame) -> None:
-        self.seconds += _seconds(lambda: self._scan.see(frame))
+        self.seconds += _seconds(lambda: self._scan.see(frame), time.thread_time)
 
     def finish(self) -> Outcome:
-        self.seconds += _seconds(self._scan.finish)
+        self.seconds += _seconds(self._scan.finish, time.thread_time)
         return Outcome(Status.NO_FACE)
 
 
 def added_share(recipe: Recipe, clips: list[Path]) -> float:
     """Give the meter's time over all else's. The first clip only warms up."""
+    torch.set_num_threads(1)  # As in a worker, where each core has a video of its own.
+    cv2.setNumThreads(1)
     detector = recipe.build(CPU)
     meter = _Timed()
     both: dict[str, Detector] = {"detector": detector, "meter": meter}
@@ -62,7 +68,7 @@ def _extra_decoding(detector: Detector, meter: Detector, clip: Path) -> float:
     return max(beside - without, 0.0)
 
 
-def _seconds(work: Callable[[], object]) -> float:
-    started = time.process_time()
+def _seconds(work: Callable[[], object], clock: Callable[[], float] = time.process_time) -> float:
+    started = clock()
     work()
-    return time.process_time() - started
+    return clock() - started

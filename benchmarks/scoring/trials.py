@@ -8,8 +8,9 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 from unittest import mock
 
 import numpy as np
@@ -29,6 +30,7 @@ from detectors.system.threads import usable_cores
 
 THE_FACE = Face(np.array([830.0, 420, 1090, 760]), 0.99, np.empty((0, 2)))
 
+Result = TypeVar("Result")
 Scores = list[float | None]
 PLAIN: dict[str, type[baseline.PlainFaces | baseline.PlainNTech]] = {
     "faces": baseline.PlainFaces,
@@ -64,8 +66,13 @@ def plain(work: str, recipe: Recipe, device: str, clips: list[Path]) -> Trial:
 
 
 def ours(recipes: tuple[Recipe, ...], device: str, clips: list[Path]) -> Trial:
+    return as_a_worker(partial(_ours, recipes, device, clips))
+
+
+def as_a_worker(work: Callable[[], Result]) -> Result:
+    """Run it in a process whose memory is set up as a worker's."""
     with mock.patch.dict(os.environ, WORKER_ENVIRONMENT), _process() as process:
-        return process.submit(_ours, recipes, device, clips).result()
+        return process.submit(work).result()
 
 
 def _process() -> ProcessPoolExecutor:
