@@ -12,6 +12,7 @@ import pandas as pd
 from audit.errors import AuditError
 from audit.inference.family import primary_verdicts
 from audit.inputs.data import OTHER_MATCHINGS, AuditData, id_column
+from audit.inputs.strata import PLACES
 from audit.inputs.study import Study
 from audit.model import replaced
 from audit.record.comparison import Comparison
@@ -59,6 +60,9 @@ def _doubted_attributes(study: Study) -> set[str]:
 
 def _redraws(study: Study, attributes: set[str]) -> Iterator[Study]:
     data = study.data
+    if not any(name in data.videos for name in PLACES):
+        # Explaining a fail is slow, and changes a verdict only by sparing it the check of places.
+        data = replace(data, measurements=())
     rng = np.random.default_rng(study.policy.seed)
     votes = pd.concat(data.deciding_votes(name) for name in attributes)
     votes = votes.sort_values(list(votes.columns), ignore_index=True)
