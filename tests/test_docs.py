@@ -38,6 +38,7 @@ def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.mark.slow
 def test_the_examples_of_auditing_and_gating_a_score_file(cli, capsys):
     table = clustered(people=(8, 6), each=4, shift=4, person_sd=0.1)
     people = table.groupby("face_id").agg(race=("face_race", "first"), age=("face_age", "first"))

@@ -42,6 +42,7 @@ def test_each_condition_does_what_it_says(tmp_path):
     assert under(brightness=0.4)[1].mean() == pytest.approx(0.4 * plain.mean(), abs=2)
 
 
+@pytest.mark.slow
 def test_stress_shows_whose_no_answers_grow_and_history_lists_the_runs(tmp_path, cli):
     for number in range(24):
         frame = np.full((32, 32, 3), (200, 90)[number % 2] + number, dtype=np.uint8)

@@ -98,6 +98,7 @@ def test_outside_a_workspace_it_asks_for_the_videos(audited, cli):
     assert (status, "--videos" in err) == (2, True)
 
 
+@pytest.mark.slow
 def test_in_a_workspace_it_shows_the_detectors_own_crops(tmp_path):
     filmed_workspace(tmp_path, people=1)
     evenface.run(tmp_path)

@@ -29,6 +29,7 @@ def test_guarded_cells_and_headers_come_back_as_they_were(tmp_path):
     assert read.to_dict("list") == table.to_dict("list")
 
 
+@pytest.mark.slow
 def test_a_video_named_like_a_formula_is_scored_guarded_and_audited(tmp_path):
     folder = stored_workspace(tmp_path / "workspace")
     before = evenface.run(folder)

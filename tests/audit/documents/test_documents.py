@@ -109,6 +109,7 @@ def test_anonymous_documents_name_no_file_and_no_person(run, tmp_path):
         assert not re.search("secret-|who-p", path.read_text("latin-1"))
 
 
+@pytest.mark.slow
 def test_the_pdf_has_the_summary_and_the_videos_behind_each_finding(run, monkeypatch):
     monkeypatch.delenv("EVENFACE_BROWSER")
     if not find_browsers():
@@ -154,6 +155,7 @@ def test_auditing_a_detector_on_its_training_data_gets_a_warning(tmp_path):
     assert "Seferbekov" in card
 
 
+@pytest.mark.slow
 def test_faces_appear_only_on_request_and_purge_takes_them_out(tmp_path):
     filmed_workspace(tmp_path, settings='people = "people.csv"\n[policy.attributes.race]')
     (tmp_path / "people.csv").write_text(

@@ -217,6 +217,7 @@ def test_missing_labels_are_the_reason_and_the_advice(tmp_path):
     assert "cheapest step" not in report
 
 
+@pytest.mark.slow
 def test_a_pass_on_labels_that_agree_poorly_says_so(tmp_path):
     table = counted(A=(600, 2000, 600, 2000), B=(600, 2000, 600, 2000))
     table = table.assign(person=table["video"])
