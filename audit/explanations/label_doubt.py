@@ -12,6 +12,7 @@ import pandas as pd
 from audit.errors import AuditError
 from audit.inference.family import primary_verdicts
 from audit.inputs.data import OTHER_MATCHINGS, AuditData, id_column
+from audit.inputs.measurement import Measurement
 from audit.inputs.strata import PLACES
 from audit.inputs.study import Study
 from audit.model import replaced
@@ -59,10 +60,7 @@ def _doubted_attributes(study: Study) -> set[str]:
 
 
 def _redraws(study: Study, attributes: set[str]) -> Iterator[Study]:
-    data = study.data
-    if not any(name in data.videos for name in PLACES):
-        # Explaining a fail is slow, and changes a verdict only by sparing it the check of places.
-        data = replace(data, measurements=())
+    data = replace(study.data, measurements=_measurements_that_decide(study))
     rng = np.random.default_rng(study.policy.seed)
     votes = pd.concat(data.deciding_votes(name) for name in attributes)
     votes = votes.sort_values(list(votes.columns), ignore_index=True)
@@ -77,6 +75,18 @@ def _redraws(study: Study, attributes: set[str]) -> Iterator[Study]:
             yield Study(_relabelled(data, drawn), policy)
         except AuditError:
             continue  # Nobody is left in the reference group, so no verdict survives this draw.
+
+
+def _measurements_that_decide(study: Study) -> tuple[Measurement, ...]:
+    """Leave out those that only explain a fail, which is slow.
+
+    An explanation changes a verdict only by sparing it the check of places.
+    """
+    data, policy = study.data, study.policy
+    if any(name in data.videos for name in PLACES):
+        return data.measurements
+    named = {*policy.attributes, *policy.strata, *policy.adjust_for}
+    return tuple(each for each in data.measurements if each.column in named)
 
 
 def _relabelled(data: AuditData, drawn: pd.DataFrame) -> AuditData:

@@ -172,6 +172,20 @@ def test_a_verdict_survives_as_far_as_the_votes_agree(tmp_path, dissent, least, 
     assert least <= doubt.survival <= most
 
 
+def test_unanimous_votes_leave_no_doubt_where_a_measurement_is_audited_too(tmp_path):
+    table = clustered(people=(12, 12), shift=2.5, person_sd=0.3)
+    votes = votes_on(table, dissent=False)
+    table["brightness"] = np.random.default_rng(0).normal(120, 20, len(table))
+    found = explanations_of(
+        tmp_path,
+        table.drop(columns="face_race"),
+        votes=votes,
+        numeric="brightness",
+        measures="fpr_ratio",
+    )
+    assert [(doubt.verdict, doubt.survival) for doubt in found.label_doubt] == [("fail", 1)]
+
+
 def test_a_users_own_metric_is_tested_by_permuting_people(tmp_path):
     table = clustered(people=(10, 8), each=5, shift=2)
     record_of(tmp_path, table)
