@@ -35,6 +35,7 @@ def policy(tmp_path):
     return write
 
 
+@pytest.mark.slow
 def test_help_and_a_whole_audit_load_no_torch(tmp_path):
     clustered().to_csv(tmp_path / "s.csv")
     script = """

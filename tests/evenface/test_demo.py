@@ -50,6 +50,7 @@ def test_the_demo_finds_the_bias_that_training_put_in_and_no_other(tmp_path, cli
     assert cli("claims", card, run.folder)[0] == 0
 
 
+@pytest.mark.slow
 def test_portraits_become_real_and_swapped_h264_clips(tmp_path):
     people = pd.DataFrame(
         {

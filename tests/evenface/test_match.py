@@ -156,6 +156,7 @@ def labels_in_an_audit(people):
     return "".join(tones[~data.fake])
 
 
+@pytest.mark.slow
 def test_labels_follow_their_clips_through_a_merge_its_undoing_and_a_removal(here):
     first = ids(match())
     names = [first["real/0a.mp4"], first["real/1a.mp4"], "real/2b.mp4"]
@@ -203,6 +204,7 @@ def test_nothing_of_the_users_is_written_over(cli, here):
     assert "has changed" in refused(cli, here, "match", "videos", *OPTIONS)
 
 
+@pytest.mark.slow
 def test_clicks_on_the_contact_sheet_become_decisions(here):
     hostile = 'real/=<b>"x",.mp4'
     shutil.copy(here / "videos/real/1a.mp4", here / "videos" / hostile)
@@ -240,6 +242,7 @@ def test_purge_takes_the_embeddings_and_faces_and_leaves_the_ids(cli, here):
     )
 
 
+@pytest.mark.slow
 def test_a_workspace_decodes_once_and_keeps_its_people_after_a_purge(cli, here, decoded):
     clips = [f"real/{n}a.mp4" for n in range(3)]
     pd.DataFrame({"person": clips, "tone": list("xyy")}).to_csv("people.csv", index=False)
@@ -275,6 +278,7 @@ def test_matching_is_off_until_it_is_asked_for(cli, here):
     assert "\n[matching]\n" in (here / "other/audit.toml").read_text()
 
 
+@pytest.mark.slow
 def test_a_sample_is_matched_by_itself_and_later_ones_add_to_it(here, decoded):
     workspace(here)
     (here / "matching").mkdir()

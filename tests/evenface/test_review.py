@@ -41,6 +41,7 @@ def play(page):
     assert page.locator("video").first.evaluate("video => video.videoWidth") > 0
 
 
+@pytest.mark.slow
 def test_a_finding_leads_to_its_errors_which_can_be_filtered_and_played(audited):
     with chromium() as browser:
         page = browser.new_context(offline=True).new_page()

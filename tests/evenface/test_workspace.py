@@ -32,6 +32,7 @@ def runs(folder):
     return sorted(path.name for path in (folder / "runs").iterdir())
 
 
+@pytest.mark.slow
 def test_run_repeats_only_what_changed_even_after_a_move(workspace, cli):
     first = evenface.run(workspace)
     assert set(zip(first["detector"], first["attribute"], strict=True)) == {("small", "gender")}
@@ -49,6 +50,7 @@ def test_run_repeats_only_what_changed_even_after_a_move(workspace, cli):
     pd.testing.assert_frame_equal(evenface.load_run(moved / "runs" / "001").results(), first)
 
 
+@pytest.mark.slow
 def test_a_policy_file_lies_under_the_workspaces_own_settings(workspace):
     (workspace / "limits.toml").write_text('level = "heavy"\nconfidence = 0.9\n')
     edit(workspace, "# device =", 'policy_file = "limits.toml"\n# device =')
@@ -87,6 +89,7 @@ def test_mistakes_show_before_any_scoring(workspace, cli, old, new, message):
     assert not (workspace / "scores.csv").exists()
 
 
+@pytest.mark.slow
 def test_a_sample_is_said_in_the_record_and_its_scores_are_kept(workspace, cli):
     assert cli("run", workspace, "--sample", "6")[0] == 0
     record = evenface.load_run(workspace).record

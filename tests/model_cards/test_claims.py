@@ -127,6 +127,7 @@ def test_claims_written_out(verdicts):
         verdicts('[[claims]]\nmeasure = "fpr"', "claims.toml")
 
 
+@pytest.mark.slow
 def test_our_own_card_stands_and_any_altered_figure_is_contradicted(run, verdicts):
     card = (run / "model-cards/detector.md").read_text()
     assert set(verdicts(card)) == {"s"}

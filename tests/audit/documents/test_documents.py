@@ -71,6 +71,7 @@ def test_the_datasheet_has_seven_sections_and_its_croissant_is_valid(run):
     assert sum(row["counts/real"] + row["counts/fake"] for row in counts) == len(TABLE)
 
 
+@pytest.mark.slow
 def test_statements_appear_are_never_overwritten_and_the_sign_off_lapses(run):
     assert all("Draft: not signed off" in t and "Not answered." in t for t in documents(run))
     text = (run / "statements.toml").read_text()
@@ -123,6 +124,7 @@ def test_the_pdf_has_the_summary_and_the_videos_behind_each_finding(run, monkeyp
     assert "Bias found" in summary[0].extract_text()
 
 
+@pytest.mark.slow
 def test_without_a_browser_the_rest_is_written_and_no_stale_pdf_stays(run, monkeypatch, cli):
     monkeypatch.setenv("EVENFACE_BROWSER", str(script(run.parent / "browser", PRINTING_BROWSER)))
     assert evenface.report(run).with_suffix(".pdf").exists()
@@ -186,6 +188,7 @@ def test_the_first_screen_gives_the_true_reason_and_the_true_unit(tmp_path, tabl
     assert said in (tmp_path / "report.html").read_text()
 
 
+@pytest.mark.slow
 def test_anonymous_documents_lie_apart_and_hide_strata_of_the_auditors_own(tmp_path):
     evenface.audit(
         TABLE.assign(actor=TABLE["face_id"]), groups="race", strata="actor", out=tmp_path

@@ -32,6 +32,7 @@ def opened(browser, tmp_path):
     return open_report
 
 
+@pytest.mark.slow
 def test_a_full_report_works_offline_at_phone_width_and_keeps_users_text_as_text(opened):
     table = clustered(people=(14, 12, 2), shift=2.5, person_sd=0.3, swaps=True)
     table = table.replace({"face_race": {"B": HOSTILE}}).assign(
@@ -65,6 +66,7 @@ def test_the_report_shows_the_figures_of_the_results(opened):
     assert "40 of 100" in page.inner_text("#finding-1")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("people", "conclusion"),
     [((6, 4), "it is not ruled out either"), ((6, 2), "Nothing could be tested")],
@@ -73,6 +75,7 @@ def test_thin_evidence_never_reads_as_fair(opened, people, conclusion):
     assert conclusion in opened(clustered(people=people)).inner_text(".outcome h2")
 
 
+@pytest.mark.slow
 def test_the_report_is_rendered_from_the_record_alone(tmp_path):
     evenface.audit(clustered(shift=2), groups="race", out=tmp_path / "run")
     (tmp_path / "copy").mkdir()
@@ -83,6 +86,7 @@ def test_the_report_is_rendered_from_the_record_alone(tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_with_several_detectors_each_finding_leads_to_its_card_and_back(browser, tmp_path):
     tables = [clustered(shift=shift).assign(detector=f"d{shift}") for shift in (0, 3)]
     evenface.audit(pd.concat(tables), groups="race=A", out=tmp_path)

@@ -160,6 +160,7 @@ def votes_on(table, dissent):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("dissent", "least", "most"), [(False, 1, 1), (True, 0, 0.4)])
 def test_a_verdict_survives_as_far_as_the_votes_agree(tmp_path, dissent, least, most):
     table = clustered(people=(12, 12), shift=2.5, person_sd=0.3)
@@ -172,6 +173,7 @@ def test_a_verdict_survives_as_far_as_the_votes_agree(tmp_path, dissent, least, 
     assert least <= doubt.survival <= most
 
 
+@pytest.mark.slow
 def test_unanimous_votes_leave_no_doubt_where_a_measurement_is_audited_too(tmp_path):
     table = clustered(people=(12, 12), shift=2.5, person_sd=0.3)
     votes = votes_on(table, dissent=False)
@@ -198,6 +200,7 @@ def test_a_users_own_metric_is_tested_by_permuting_people(tmp_path):
     assert test.p_value == built_in.p_value == 2 / 20
 
 
+@pytest.mark.slow
 def test_permuting_people_spares_a_fair_detector_that_permuting_videos_accuses(tmp_path):
     accusations = {"people": 0, "lift": 0}
     for seed in range(8):

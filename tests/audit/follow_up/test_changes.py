@@ -96,6 +96,7 @@ def test_two_batches_are_not_paired_and_show_who_came(audited):
     ]
 
 
+@pytest.mark.slow
 def test_remedies_are_judged_on_other_people_and_show_their_price(audited, cli):
     table = clustered(people=(120, 120), each=60, person_sd=0.1)
     table["score"] = table["score"].mask(table["face_race"] == "B", table["score"] ** 0.4)
@@ -112,6 +113,7 @@ def test_remedies_are_judged_on_other_people_and_show_their_price(audited, cli):
     assert "may be unlawful" in cli("mitigate", run)[2]
 
 
+@pytest.mark.slow
 def test_a_remedy_never_sees_the_people_that_it_is_judged_on(audited):
     table = clustered(people=(12, 12), swaps=True)
     first = evenface.mitigate(audited("a", table), report=False)

@@ -72,6 +72,7 @@ def test_levelling_down_is_said_where_none_helps():
     assert "from 10.0% to 38.0% for “A”" in said
 
 
+@pytest.mark.slow
 def test_a_group_whose_scores_are_all_raised_is_helped_and_the_summary_says_how(tmp_path, cli):
     table = clustered(people=(60, 60), person_sd=0.3)
     odds = table["score"] / (1 - table["score"]) * table["face_race"].map({"A": 1, "B": 12})

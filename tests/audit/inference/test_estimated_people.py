@@ -1,6 +1,7 @@
 """Verdicts on people who were estimated by matching."""
 
 import numpy as np
+import pytest
 
 import evenface
 from tests.support.tables import clustered
@@ -21,6 +22,7 @@ def findings(table, out=None):
     return results[results["primary"] & (results["verdict"] == "fail")]
 
 
+@pytest.mark.slow
 def test_a_finding_that_holds_under_both_is_firm(tmp_path):
     found = findings(estimated(), tmp_path)
     assert len(found)

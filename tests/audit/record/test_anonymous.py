@@ -37,6 +37,7 @@ def test_a_new_section_shows_only_what_is_marked_as_shown():
     assert hidden.section.deep == {"text 2": [("text 1", 7)]}
 
 
+@pytest.mark.slow
 def test_every_text_of_a_full_record_has_a_mark(tmp_path):
     table = clustered(people=(6, 6), each=3, shift=3, swaps=True)
     table = table.assign(split=["train", "test"] * 36, method=["x", "y", "z"] * 24)

@@ -78,6 +78,7 @@ def test_weights_that_are_cut_short_are_refused_by_name(tmp_path):
         Matcher(weights="w.dat").recipe(tmp_path).build(torch.device("cpu"))
 
 
+@pytest.mark.slow
 def test_offline_the_message_names_the_file_and_that_file_is_then_checked_and_used(
     tmp_path, monkeypatch
 ):

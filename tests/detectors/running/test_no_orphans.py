@@ -36,14 +36,15 @@ def is_running(process):
         return False
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "stop"),
     [
         ("command", signal.SIGKILL),
-        pytest.param("command", signal.SIGINT, marks=pytest.mark.slow),
-        pytest.param("command", "timeout", marks=pytest.mark.slow),
-        pytest.param("python", signal.SIGKILL, marks=pytest.mark.slow),
-        pytest.param("python", "timeout", marks=pytest.mark.slow),
+        ("command", signal.SIGINT),
+        ("command", "timeout"),
+        ("python", signal.SIGKILL),
+        ("python", "timeout"),
     ],
 )
 def test_a_busy_detector_and_its_children_end_with_the_worker(tmp_path, kind, stop):

@@ -69,6 +69,7 @@ def test_a_hang_or_a_crash_costs_one_detector_one_video(score, tmp_path, caplog,
             os.kill(process, 0)
 
 
+@pytest.mark.slow
 def test_a_detector_that_cannot_load_is_an_input_error(score, tmp_path):
     (tmp_path / "w.pt").write_text("junk")
     with pytest.raises(evenface.InputError, match=r"w\.pt is cut off"):

@@ -21,6 +21,7 @@ def audited(folder, scores=SCORES, **options):
     return evenface.load_run(folder)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["export.json", "export-min.json", "export.csv"])
 def test_every_kind_of_export_gives_the_votes_without_skips_and_drafts(shared, tmp_path, name):
     data = audited(tmp_path, labels=shared / "data/label-studio" / name).data()
@@ -122,6 +123,7 @@ def test_exports_of_two_days_together_keep_the_authors_own_answers(tmp_path):
     assert votes[["value", "edited"]].to_numpy().tolist() == [["Black", True], ["Black", False]]
 
 
+@pytest.mark.slow
 def test_what_people_say_of_themselves_outranks_votes_and_is_never_redrawn(tmp_path):
     table = clustered(people=(6, 6), shift=4, person_sd=0.1)
     said = table.groupby("face_id")["face_race"].first().rename_axis("person").rename("race")

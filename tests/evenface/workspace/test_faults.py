@@ -142,6 +142,7 @@ def test_a_full_disk_keeps_the_run_that_there_was(tmp_path, room, command, what)
     assert contents(tmp_path / "run") == before
 
 
+@pytest.mark.slow
 def test_a_full_disk_keeps_the_scores_that_there_were(tmp_path, cli):
     filmed_workspace(tmp_path, people=2)
     arguments = "score", "videos", "--detector", "tinynet", "--out", "."

@@ -49,6 +49,7 @@ def test_an_audit_refuses_to_replace_a_file_of_the_users(here, cli, name):
     assert f"{name} is" in refused(cli, here, *AUDIT, "--out", ".")
 
 
+@pytest.mark.slow
 def test_documents_go_beside_the_users_files_and_never_over_them(here, cli):
     cli(*AUDIT, "--out", "run")
     put(here / "docs/notes.md")
@@ -113,6 +114,7 @@ def test_agreed_labels_that_were_corrected_by_hand_are_kept(here, cli):
     assert "labels.csv has changed" in refused(cli, here, *resolving)
 
 
+@pytest.mark.slow
 def test_documents_never_lie_beside_another_audits_record(here, cli):
     cli(*AUDIT, "--out", "first")
     cli(*AUDIT, "--out", "second", "--threshold", "0.7")
@@ -146,6 +148,7 @@ def test_a_stray_audit_does_not_open_a_workspaces_gate(here, cli):
     assert cli("check", workspace / "record.json")[0] == 0
 
 
+@pytest.mark.slow
 def test_purge_and_demo_touch_only_this_demos_own_clips(here, cli):
     demo = small_demo(here / "portraits")
     assert cli(*demo, "--out", "demo")[0] == 0
