@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Iterator
 
 import numpy as np
 
-from audit.inputs.data import NO_VALUE, AuditData
+from audit.inputs.codes import codes_among_groups, codes_among_numbers
+from audit.inputs.data import AuditData
 from audit.inputs.groups import MAX_CATEGORIES, POOLED
 from audit.inputs.measures import Kind
 from audit.inputs.study import Study
@@ -53,14 +55,29 @@ def _about_people(study: Study) -> Iterator[str]:
                 f"{grouping.name} has more than {MAX_CATEGORIES} values. The {grouping.pooled:,} "
                 f"rarest are pooled as '{POOLED}'. If it is a number, audit it with --numeric."
             )
-        for group in grouping.known:
-            if group.lower() in NO_VALUE:
-                yield (
-                    f"{grouping.name} has a group called '{group}', which is compared like any "
-                    "other. If it means that the label is not known, leave those cells empty."
-                )
+        if codes := codes_among_groups(grouping.known):
+            yield _about_codes(grouping.name, codes, "compared like any other group")
         if len(grouping.known) == 1:
             yield f"{grouping.name} has one group only, {grouping.reference}: nothing to compare."
+    for scale in study.scales:
+        numbers = codes_among_numbers(np.concatenate(list(scale.values.values())))
+        if numbers and not data.measurement(scale.name):
+            yield _about_codes(scale.name, [f"{n:g}" for n in numbers], "taken as a quantity")
+    for name in study.labels_in_disguise:
+        yield (
+            f"{name} determines the label: each of its values has only real videos or only fakes. "
+            f"It cannot be a group, and was not compared. To compare groups of people within each "
+            f"of its values, pass --strata {name}."
+        )
+
+
+def _about_codes(attribute: str, codes: list[str], treatment: str) -> str:
+    named = " or ".join(f"'{code}'" for code in codes)
+    flags = " or ".join(f"--unknown {shlex.quote(code)}" for code in codes)
+    return (
+        f"In {attribute}, the value {named} looks like a code for a label that is not known, and "
+        f"is {treatment}. If it is such a code, pass {flags}, or leave those cells empty."
+    )
 
 
 def _about_matching(study: Study) -> Iterator[str]:
@@ -139,6 +156,13 @@ def _about_scores(study: Study, detector: str) -> Iterator[str]:
         yield (
             f"{detector} ranks real videos above fakes (AUC {area:.2f}). Check that its score is "
             "the probability of fake, and that label 1 means fake."
+        )
+    threshold = predictions.threshold
+    if len(scores) > 1 and np.ptp(scores) > 0 and not scores.min() < threshold <= scores.max():
+        yield (
+            f"{detector} flags {'every' if scores.min() >= threshold else 'no'} video at the "
+            f"threshold {threshold:g}, so its error rates are the same for all groups and show "
+            "nothing. Check the threshold, and that its score is the probability of fake."
         )
     halves = int((scores == 0.5).sum())
     if halves >= max(3, PILE_UP * len(scores)):

@@ -76,10 +76,20 @@ def agreement_of(votes: pd.DataFrame, order: Sequence[str] | None) -> Agreement:
 
 
 def resolved_labels(
-    stated: pd.Series[str], decided: Mapping[str, str], votes: pd.DataFrame
+    stated: pd.Series[str],
+    decided: Mapping[str, str],
+    votes: pd.DataFrame,
+    *,
+    is_number: bool = False,
 ) -> pd.Series[str]:
     """Label each person by the table of people, or else the auditor's decision, or else votes."""
-    return stated.fillna(dict(decided)).fillna(majorities(votes))
+    voted = majorities(votes)
+    if is_number:
+        # Three people who guess an age seldom agree, and that makes it no less known.
+        medians = parse_numbers(votes["value"]).groupby(votes["person"]).median().dropna()
+        spelt = medians.map("{:g}".format).reindex(voted.index).astype("str")
+        voted = voted.mask(tied(tally(votes)) & spelt.notna(), spelt)
+    return stated.fillna(dict(decided)).fillna(voted)
 
 
 def agreement_on(data: AuditData, attribute: str, stated: Attribute) -> Agreement | None:

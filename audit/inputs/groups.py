@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -16,6 +16,8 @@ from audit.inputs.numbers import ambiguous_commas, means_unknown, parse_numbers
 from audit.stats.arrays import Bools, Floats, Ints
 
 MAX_CATEGORIES = 20
+FEWEST_TO_TELL = 10
+"""With fewer real videos or fakes, an attribute may follow the label by chance."""
 POOLED = "all smaller groups"
 EVERYONE_ELSE = "everyone else"
 AND = " & "
@@ -32,7 +34,7 @@ class Grouping:
 
     attributes: tuple[str, ...]
     groups: tuple[str, ...]
-    """Largest first, and `unknown` last."""
+    """As declared, or else largest first, and `unknown` last."""
     reference: str
     codes: Mapping[Role, Ints]
     """For each video, the position of its group in `groups`."""
@@ -81,7 +83,9 @@ class Scale:
     values: Mapping[Role, Floats]
 
 
-def grouping_of(data: AuditData, attribute: str, reference: str | None) -> Grouping:
+def grouping_of(
+    data: AuditData, attribute: str, reference: str | None, declared: Sequence[str] = ()
+) -> Grouping:
     if data.measurement(attribute):
         raise AuditError(
             f"{attribute!r} is a measurement of each video, and no group of people. Audit it with "
@@ -97,10 +101,20 @@ def grouping_of(data: AuditData, attribute: str, reference: str | None) -> Group
     reference = _match_reference(attribute, reference, ranked)
     small = [group for group in ranked[MAX_CATEGORIES:] if group != reference]
     if len(small) < 2:
-        return _encode((attribute,), labels, ranked, reference)
+        return _encode((attribute,), labels, _as_declared(ranked, declared), reference)
     labels = {role: column.mask(column.isin(small), POOLED) for role, column in labels.items()}
     kept = [group for group in ranked if group not in small]
     return replace(_encode((attribute,), labels, [*kept, POOLED], reference), pooled=len(small))
+
+
+def is_the_label(data: AuditData, grouping: Grouping) -> bool:
+    """Tell whether each group has only real videos or only fakes, as a column of methods does."""
+    codes = np.concatenate([grouping.codes[role] for role in ROLES])
+    fake = np.tile(data.fake, len(ROLES))
+    known = codes < len(grouping.known)
+    of_fakes, of_real = codes[known & fake], codes[known & ~fake]
+    enough = min(len(of_fakes), len(of_real)) >= len(ROLES) * FEWEST_TO_TELL
+    return enough and not np.isin(np.unique(of_fakes), of_real).any()
 
 
 def intersection_of(data: AuditData, first: Grouping, second: Grouping) -> Grouping | None:
@@ -253,6 +267,16 @@ def _by_size(data: AuditData, labels: Mapping[Role, pd.Series[str]]) -> list[str
     )
     ranked = np.lexsort((-np.bincount(codes), -np.bincount(memberships // clusters.n_people)))
     return [group for group in groups[ranked] if group != UNKNOWN]
+
+
+def _as_declared(ranked: list[str], declared: Sequence[str]) -> list[str]:
+    """Put the declared groups first, and among them those that nobody is in."""
+    found = {group.casefold(): group for group in ranked}
+    named = [found.get(group.casefold(), group) for group in declared]
+    listed = [group for group in dict.fromkeys([*named, *ranked]) if group.casefold() != UNKNOWN]
+    if len(listed) > MAX_CATEGORIES:
+        return [group for group in listed if group in ranked]
+    return listed
 
 
 def _match_reference(attribute: str, wanted: str | None, ranked: list[str]) -> str:

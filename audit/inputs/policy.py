@@ -89,6 +89,8 @@ class Attribute(Limits):
     """The groups' sizes or shares in the population that the set should resemble."""
     order: tuple[Annotated[str, Field(coerce_numbers_to_str=True)], ...] | None = None
     """The groups from least to most, if they have an order. It makes agreement ordinal."""
+    groups: tuple[Annotated[str, Field(coerce_numbers_to_str=True)], ...] | None = None
+    """Groups to list in this order, even if nobody is in them."""
 
 
 class Use(Limits):

@@ -12,7 +12,15 @@ import numpy as np
 
 from audit.errors import AuditError
 from audit.inputs.data import ROLES, AuditData, Role, distinct_roles
-from audit.inputs.groups import Grouping, Scale, bands_of, grouping_of, intersection_of, scale_of
+from audit.inputs.groups import (
+    Grouping,
+    Scale,
+    bands_of,
+    grouping_of,
+    intersection_of,
+    is_the_label,
+    scale_of,
+)
 from audit.inputs.measured import Measured
 from audit.inputs.measures import (
     FNR,
@@ -38,11 +46,17 @@ class Study:
         self.measured = Measured(data)
         self.groupings: list[Grouping] = []
         self.scales: list[Scale] = []
+        self.labels_in_disguise: list[str] = []
+        """The attributes that determine the label, and so are not compared."""
         for name, attribute in policy.attributes.items():
             if attribute.kind == "number":
                 self.scales.append(scale_of(data, name))
+                continue
+            grouping = grouping_of(data, name, attribute.reference, attribute.groups or ())
+            if is_the_label(data, grouping):
+                self.labels_in_disguise.append(name)
             else:
-                self.groupings.append(grouping_of(data, name, attribute.reference))
+                self.groupings.append(grouping)
 
     def clustered_as(self, data: AuditData) -> Study:
         """Keep the groups, their references and the bands, and take other people as the units."""
