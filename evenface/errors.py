@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from audit.errors import AuditError
@@ -25,6 +25,13 @@ def shortened(text: str, most: int = LONGEST_MESSAGE) -> str:
     if len(text) <= most:
         return text
     return f"{text[: most // 2]} [{len(text) - most:,} more characters] {text[-(most // 2) :]}"
+
+
+def some_of(names: Iterable[str], most: int = 12) -> str:
+    """List a few names, and count the rest."""
+    listed = list(names)
+    rest = f" and {len(listed) - most:,} more" if len(listed) > most else ""
+    return ", ".join(shortened(name, 60) for name in listed[:most]) + rest
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -14,6 +15,9 @@ ANNOTATION_KEY = ["annotation", "created"]
 """Its number and when it was made. A server that is set up anew gives out the numbers again."""
 
 DELETED = "deleted account"
+
+CONTROLS = ("choices", "taxonomy", "rating", "number")
+"""The kinds of control that give a label. Each keeps its answer under the name of its kind."""
 
 # The two time stamps of a new annotation are taken one after the other.
 _AT_ONCE = pd.Timedelta(milliseconds=20)
@@ -43,10 +47,41 @@ def answers_in(
         edited_by = "" if editor == author or entered else name(editor) or DELETED
         rest = updated, edited_by, str(annotation.get("id", f"#{place}")), created
         for item in annotation["result"]:
-            if item.get("type") == "choices" and (choices := item["value"]["choices"]):
-                answer = item["from_name"], name(author), " + ".join(map(str, choices))
+            if item.get("type") in CONTROLS and (value := _as_text(item["value"])):
+                answer = item["from_name"], name(author), value
                 rows.append((str(task["data"]["subject_id"]), *answer, *rest))
     return pd.DataFrame(rows, columns=[*ANSWER_COLUMNS, *ANNOTATION_KEY], dtype="str")
+
+
+def other_controls(tasks: Iterable[Mapping[str, Any]]) -> set[str]:
+    """Name the controls that were answered and give no label, such as a text area."""
+    return {
+        item["from_name"]
+        for task in tasks
+        for annotation in task["annotations"]
+        for item in annotation["result"]
+        if item.get("type") not in CONTROLS and "from_name" in item
+    }
+
+
+def flat_answer(cell: str) -> str | None:
+    """Read a cell of a flat export, which is JSON for anything but a single choice."""
+    try:
+        value = json.loads(cell) if cell.startswith(("[{", '{"')) else None
+    except ValueError:
+        value = None
+    if value is None:
+        return cell
+    first = value[0] if isinstance(value, list) else value
+    return _as_text(first) or None
+
+
+def _as_text(value: Mapping[str, Any]) -> str:
+    """Spell an answer: `A + B` for several choices, and `Asian/East` for a path in a taxonomy."""
+    given: Any = next((value[kind] for kind in CONTROLS if value.get(kind) is not None), [])
+    if not isinstance(given, list):
+        return str(given).removesuffix(".0")
+    return " + ".join("/".join(each) if isinstance(each, list) else str(each) for each in given)
 
 
 def as_times(stamps: pd.Series[str]) -> pd.Series[pd.Timestamp]:

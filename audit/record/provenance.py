@@ -30,8 +30,12 @@ class NoticeWithExample(str):
 
     @classmethod
     def of(cls, statement: str, example: object) -> NoticeWithExample:
-        notice = cls(f"{statement}, such as {example}.")
-        notice.without_example = f"{statement}."
+        return cls.in_two_forms(f"{statement}, such as {example}.", f"{statement}.")
+
+    @classmethod
+    def in_two_forms(cls, whole: str, without_example: str) -> NoticeWithExample:
+        notice = cls(whole)
+        notice.without_example = without_example
         return notice
 
 

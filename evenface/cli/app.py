@@ -265,15 +265,25 @@ def audit(
     use: shared.Use = None,
     columns: shared.Columns = None,
     scale: Annotated[
-        str, Option(help="probability, logit, or from real to fake, as in 0:100.")
+        str, Option(help="probability, logit, top-class, or from real to fake, as in 0:100.")
     ] = "probability",
     frames: Annotated[
-        Literal["mean", "median", "max", "share"] | None,
-        Option(help="How a video's rows become one score. Default with a frame column: mean."),
+        Literal["mean", "median", "max", "share", "none"] | None,
+        Option(help="How a video's rows become one score. Default for frames: mean."),
     ] = None,
     half_is_no_answer: Annotated[
         bool, Option("--half-is-no-answer", help="Take a score of exactly 0.5 as no answer.")
     ] = False,
+    fake_label: Annotated[
+        str | None, Option(metavar="VALUE", help="The label that means fake. Default: 1.")
+    ] = None,
+    unknown: Annotated[
+        list[str] | None,
+        Option(metavar="VALUE", help="A code for no label, as in -1 or asian=0. Repeatable."),
+    ] = None,
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="Of tables that are not UTF-8, as in cp1251.")
+    ] = None,
     report: Annotated[bool, Option(help="Write the summary and other documents.")] = True,
 ) -> None:
     """Audit a table of scores. Needs no video, torch or config."""
@@ -299,6 +309,9 @@ def audit(
         scale=scale,
         frames=frames,
         half_is_no_answer=half_is_no_answer,
+        fake_label=fake_label,
+        unknown=unknown or (),
+        encoding=encoding,
         out=out,
         report=report,
     )

@@ -2,22 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
+from audit.errors import AuditError
+from audit.inference.cautions import INVERTED_AUC
 from audit.inputs.data import ROLES, VIDEO_COLUMNS, AuditData
+from audit.inputs.groups import labels_of
 from audit.inputs.policy import Attribute
 from audit.record.provenance import InputFile, NoticeWithExample
+from audit.stats.auc import auc
 from evenface.errors import InputError
-from evenface.readers import cells
+from evenface.readers import cells, frames
+from evenface.readers.conventions import Conventions
+from evenface.readers.datasets import file_names
 from evenface.readers.measurements import measurement_columns, with_values
 from evenface.readers.people import check_join, labels_by, read_people
 from evenface.readers.scores import ScoreFormat, answers, score_kind
-from evenface.readers.table import ColumnMap, Table, TableSource, read_table
+from evenface.readers.table import Table, TableSource, read_table
+from evenface.readers.top_class import as_probabilities
+from evenface.readers.unknown_codes import UnknownCodes
 from evenface.readers.vendor_files import is_submission, with_score_column
-from evenface.readers.video_rows import ambiguous_names, match_names, one_row_each, video_rows
+from evenface.readers.video_rows import (
+    ambiguous_names,
+    match_names,
+    one_row_each,
+    video_rows,
+    with_label_column,
+    with_video_column,
+)
 from evenface.readers.video_set import VideoSet
 from evenface.readers.vote_files import (
     Votes,
@@ -38,10 +53,12 @@ LEFT_OUT = "left_out"
 class DataReader:
     """Keeps count of the files that it reads, and of all that it leaves out or assumes."""
 
-    columns: ColumnMap = field(default_factory=ColumnMap)
+    conventions: Conventions = field(default_factory=Conventions)
     inputs: list[InputFile] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     dataset: str | None = None
+    declared: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """The categories of the columns that declare them."""
 
     def scores(self, source: TableSource, truth: VideoSet | None, form: ScoreFormat) -> AuditData:
         videos, scored, form = self._answers(source, truth, form)
@@ -54,18 +71,25 @@ class DataReader:
 
         The table itself, which may be large, ends with this.
         """
-        table = read_table(source, "scores", ("video", "score"), self.columns)
+        table = read_table(source, "scores", ("video", "score"), self.conventions)
         submission = is_submission(table)
-        table, form = with_score_column(table, form, has_truth=truth is not None)
+        has_truth, fake_label = truth is not None, self.conventions.fake_label
+        table, form = with_score_column(with_video_column(table), form, has_truth=has_truth)
+        table = with_label_column(table)
+        table, form = as_probabilities(table, form, fake_label, has_truth=has_truth)
         if truth is None:
             table.require("video", "label", otherwise=" Or give the labels with --truth.")
-        rows = video_rows(table)
+        listed = truth is not None and frames.are_pictures(truth.videos["video"])
+        table, form = frames.by_video(table, form, truth_has_them=listed)
+        rows = video_rows(table, fake_label)
         scored = answers(table, rows["video"], form)
         videos = one_row_each(table, rows)
         if truth is not None:
             videos, scored = self._join_truth(table, truth, videos, scored)
             if submission:
                 _refuse_copy_of_truth(table, videos, scored)
+        if fake_label is not None and form.scale == "probability":
+            _refuse_scores_of_real(table, videos, scored)
         self._count(table)
         return videos, scored, form
 
@@ -74,6 +98,7 @@ class DataReader:
         self.inputs += truth.inputs
         self.notices += truth.notices
         self.dataset = truth.dataset
+        self.declared |= truth.declared
         return AuditData(
             truth.videos, pd.DataFrame(columns=["video", "detector", "score", "status"])
         )
@@ -88,7 +113,7 @@ class DataReader:
 
     def with_measurements(self, data: AuditData, source: TableSource) -> AuditData:
         """Join a table of measurements to the videos. Its other columns are not used."""
-        table = read_table(source, "measurements", ("video",), self.columns)
+        table = read_table(source, "measurements", ("video",), self.conventions)
         table.require("video")
         columns = measurement_columns(table.rows.columns)
         if not columns:
@@ -113,7 +138,7 @@ class DataReader:
     def attribute_names(self, people: TableSource) -> list[str]:
         return [
             name
-            for name in read_people(people, self.columns).rows.columns
+            for name in read_people(people, self.conventions).rows.columns
             if name not in ("person", "video")
         ]
 
@@ -123,44 +148,81 @@ class DataReader:
         people: TableSource | None,
         votes: TableSource | Votes | None,
         attributes: Mapping[str, Attribute],
+        *,
+        ids_from_names: bool = False,
     ) -> AuditData:
         """Add people's labels and votes to the data.
 
         `people` may itself be votes. A person's own row comes before any votes on them.
         """
-        found = None if people is None else read_full_export(people)
-        if people is not None and found is None:
-            table = read_people(people, self.columns)
-            if holds_votes(table):
-                found = votes_in(table)
-            else:
-                data = self._with_people(data, table, set(attributes))
-        self.columns.require_all_seen()
+        found = None if people is None else read_full_export(people, self.conventions)
+        table = None if people is None or found else read_people(people, self.conventions)
+        if table is not None and holds_votes(table):
+            found, table = votes_in(table), None
+        if table is not None and "person" not in table:
+            data = self._with_videos_labels(data, table, set(attributes))
+        if ids_from_names:
+            data = self._with_ids_from_names(data, attributes)
+        if table is not None and "person" in table:
+            data = self._with_people(data, table, set(attributes))
+        self.conventions.require_all_seen()
         if found is not None and votes is not None:
             raise InputError(f"{found.table.name} holds votes, and so does another input. Use one.")
         if votes is not None:
-            found = votes if isinstance(votes, Votes) else read_votes(votes)
-        return data if found is None else self._with_votes(data, found, attributes)
+            found = votes if isinstance(votes, Votes) else read_votes(votes, self.conventions)
+        codes = UnknownCodes(self.conventions.unknown, attributes)
+        data = replace(
+            data, videos=codes.in_columns(data.videos), people=codes.in_columns(data.people)
+        )
+        if found is not None:
+            found = replace(found, rows=codes.in_votes(found.rows))
+            data = self._with_votes(data, found, attributes)
+        self.notices += codes.notices()
+        return data
+
+    def _with_ids_from_names(self, data: AuditData, attributes: Collection[str]) -> AuditData:
+        """Give videos without ids those in their names, if the names are a known data set's."""
+        videos = data.videos
+        if videos[["face_id", "body_id"]].notna().any(axis=None):
+            return data
+        named = file_names.recognise(videos["video"])
+        if named is None or not (named.rows["label"] == videos["label"]).all():
+            return data
+        identified = replace(data, videos=videos.assign(**named.rows[["face_id", "body_id"]]))
+        try:
+            for attribute in set(attributes) & set(videos.columns):
+                labels_of(identified, attribute)
+        except AuditError:
+            self.notices.append(
+                f"The file names are like those of {named.dataset}. The ids in them were not "
+                f"used, since one person would have two values of {attribute}."
+            )
+            return data
+        self.dataset = self.dataset or named.dataset
+        self.notices.append(
+            f"The file names are those of {named.dataset}, and give the people: {named.rule}."
+        )
+        return identified
 
     def _with_people(self, data: AuditData, table: Table, audited: set[str]) -> AuditData:
-        if "person" in table:
-            people = labels_by(table, "person", audited)
-            if aliases := _aliases(data, people["person"]):
-                people, torn = merged_labels(people, aliases)
-                if torn:
-                    table.notices.append(
-                        f"Estimated people whose clips have different labels: {torn:,}. Those "
-                        "labels are not used. Split those people, or correct the rows."
-                    )
-            check_join(table, people["person"], data.everyone)
-            data = replace(data, people=people)
-        else:
-            by_role = audited | {f"{role}_{name}" for role in ROLES for name in audited}
-            data = replace(
-                data, videos=_join_by_video(table, data, labels_by(table, "video", by_role))
-            )
+        people = labels_by(table, "person", audited)
+        if aliases := _aliases(data, people["person"]):
+            people, torn = merged_labels(people, aliases)
+            if torn:
+                table.notices.append(
+                    f"Estimated people whose clips have different labels: {torn:,}. Those "
+                    "labels are not used. Split those people, or correct the rows."
+                )
+        check_join(table, people["person"], data.everyone)
         self._count(table)
-        return data
+        return replace(data, people=people)
+
+    def _with_videos_labels(self, data: AuditData, table: Table, audited: set[str]) -> AuditData:
+        table = frames.labels_by_video(table, data.videos["video"])
+        by_role = audited | {f"{role}_{name}" for role in ROLES for name in audited}
+        videos = _join_by_video(table, data, labels_by(table, "video", by_role))
+        self._count(table)
+        return replace(data, videos=videos)
 
     def _with_votes(
         self, data: AuditData, found: Votes, attributes: Mapping[str, Attribute]
@@ -170,13 +232,15 @@ class DataReader:
         votes = found.of(data.everyone)
         check_join(found.table, votes["person"], data.everyone, others=data.people["person"])
         said = [name for name, stated in attributes.items() if stated.labelled == "self-reported"]
-        voted, votes = with_majorities(data.people, votes, said, found.decisions)
+        numeric = [name for name, stated in attributes.items() if stated.kind == "number"]
+        voted, votes = with_majorities(data.people, votes, said, found.decisions, numeric)
         self._count(found.table)
         return replace(data, people=voted, votes=votes)
 
     def _count(self, table: Table) -> None:
         self.inputs.append(table.origin)
         self.notices += table.notices
+        self.declared |= table.declared
 
     def _join_truth(
         self, table: Table, truth: VideoSet, videos: pd.DataFrame, scored: pd.DataFrame
@@ -244,6 +308,18 @@ def _refuse_copy_of_truth(table: Table, videos: pd.DataFrame, scored: pd.DataFra
         raise InputError(
             f"{table.name} has only the true labels, and no detector's answers. If they are a "
             "faultless detector's decisions, call the column decision."
+        )
+
+
+def _refuse_scores_of_real(table: Table, videos: pd.DataFrame, scored: pd.DataFrame) -> None:
+    """A detector that was trained with 1 for real gives the probability of real."""
+    answered = scored.dropna(subset="score")
+    fake = answered["video"].map(videos.set_index("video")["label"]) == "fake"
+    if (area := auc(answered["score"].to_numpy(float), fake.to_numpy(bool))) < INVERTED_AUC:
+        raise InputError(
+            f"With these labels, {table.name} scores real videos higher than fakes (AUC "
+            f"{area:.2f}). If its score is the probability of real, pass --scale 1:0. If it is "
+            "that of fake, check --fake-label, or pass --scale 0:1 to audit it as it is."
         )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from collections.abc import Callable
 
@@ -14,11 +15,6 @@ from audit.inputs.data import NO_VALUE, UNKNOWN
 from audit.inputs.numbers import parse_numbers
 from audit.stats.arrays import Ints
 from evenface.readers.table import Table
-
-LABELS = {
-    **dict.fromkeys(("real", "0", "0.0", "0,0", "false"), "real"),
-    **dict.fromkeys(("fake", "1", "1.0", "1,0", "true"), "fake"),
-}
 
 
 def each_distinct(text: pd.Series[str], convert: Callable[[str], str | None]) -> pd.Series[str]:
@@ -34,12 +30,6 @@ def positions(names: pd.Series[str], among: pd.Series[str]) -> Ints:
         *(pyarrow.array(each, pyarrow.large_string()) for each in (names, among))
     )
     return np.asarray(found.fill_null(-1), dtype=np.int64)
-
-
-def labels(table: Table) -> pd.Series[str]:
-    parsed = each_distinct(table.column("label"), lambda text: LABELS.get(text.lower()))
-    table.reject(parsed.isna(), "label", "is not a label. Use real or fake, or 0 and 1 (1 = fake).")
-    return parsed
 
 
 def optional(text: pd.Series[str]) -> pd.Series[str]:
@@ -70,10 +60,16 @@ def plain(value: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", value).casefold().split()).removesuffix(".")
 
 
+def code(value: str) -> str:
+    """Spell a value for comparison. A spreadsheet may write the code 1 as `1.0` or `1,0`."""
+    return re.sub(r"^(-?\d+)[.,]0$", r"\1", plain(value))
+
+
 def categories(text: pd.Series[str]) -> pd.Series[str]:
     """Choose one spelling for each value: `white` and `White` are the commoner of the two."""
     counts = text.value_counts().to_dict()
     ranked = sorted(map(str, counts), key=lambda value: (-counts[value], len(value), value))
     usual: dict[str, str] = {UNKNOWN: UNKNOWN}
-    spellings = {value: usual.setdefault(plain(value), " ".join(value.split())) for value in ranked}
+    ranked.sort(key=lambda value: code(value) != plain(value))
+    spellings = {value: usual.setdefault(code(value), " ".join(value.split())) for value in ranked}
     return each_distinct(text, spellings.get)

@@ -43,7 +43,7 @@ def read_decisions(
 
     `clip_of` has a clip for each estimated id.
     """
-    if len(decode(read_bytes(path), str(path)).strip().splitlines()) < 2:
+    if len(decode(read_bytes(path), str(path)).text.strip().splitlines()) < 2:
         return []  # The last decision was taken back.
     table = read_table(path, "decisions", ("first", "second", "same"))
     table.require("first", "second", "same")

@@ -9,12 +9,13 @@ import pandas as pd
 from audit.inputs.data import UNKNOWN
 from evenface.errors import InputError
 from evenface.readers import cells
-from evenface.readers.table import ColumnMap, Table, TableSource, read_table
+from evenface.readers.conventions import Conventions
+from evenface.readers.table import Table, TableSource, read_table
 
 
-def read_people(source: TableSource, columns: ColumnMap | None = None) -> Table:
+def read_people(source: TableSource, conventions: Conventions | None = None) -> Table:
     """Read a table of people, keyed by `person`, or else by `video`."""
-    return read_table(source, "people", ("person", "video"), columns)
+    return read_table(source, "people", ("person", "video"), conventions)
 
 
 def labels_by(table: Table, key: str, audited: set[str]) -> pd.DataFrame:

@@ -10,15 +10,16 @@ from typing import Any
 from audit.inputs.policy import MEASURED, Policy
 from audit.model import replaced
 from evenface.arguments import listed
+from evenface.readers.header import column_name
 from evenface.readers.settings import read_toml, validated
-from evenface.readers.table import column_name
 from labeling.scheme import Question
 
 PolicySource = str | os.PathLike[str] | Mapping[str, Any]
 Groups = str | Iterable[str] | Mapping[str, str | None]
 Settings = dict[str, Any]
 
-_THRESHOLD_KEYS = ("threshold", "target_fpr", "thresholds")
+_MEASURED_OF_ATTRIBUTE = {"kind", "reference", "labelled", "population", "order", "groups"}
+THRESHOLD_KEYS = ("threshold", "target_fpr", "thresholds")
 
 
 def read_policy(source: PolicySource | None) -> Settings:
@@ -60,7 +61,7 @@ def measured_in(policy: Policy) -> Settings:
     """Give what a run measured, without its limits: the part that another policy inherits."""
     settings = policy.model_dump(include=set(MEASURED))
     settings["attributes"] = {
-        name: attribute.model_dump(include={"kind", "reference", "labelled", "population", "order"})
+        name: attribute.model_dump(include=_MEASURED_OF_ATTRIBUTE)
         for name, attribute in policy.attributes.items()
     }
     return settings
@@ -77,7 +78,7 @@ def layered(*layers: Settings) -> Policy:
         for name, stated in layer.get("attributes", {}).items():
             attributes[name] = attributes.get(name, {}) | stated
         if layer.get("threshold") is not None or layer.get("target_fpr") is not None:
-            merged = {key: value for key, value in merged.items() if key not in _THRESHOLD_KEYS}
+            merged = {key: value for key, value in merged.items() if key not in THRESHOLD_KEYS}
         merged |= layer | {"attributes": attributes}
     return validated(Policy, merged, "The settings")
 
@@ -90,3 +91,14 @@ def with_orders(policy: Policy, questions: Mapping[str, Question]) -> Policy:
         if stated.order is None and name in questions and questions[name].ordinal
     }
     return replaced(policy, attributes=policy.attributes | ordered)
+
+
+def with_groups(policy: Policy, declared: Mapping[str, tuple[str, ...]]) -> Policy:
+    """Give each category the groups that its column declares, unless it states them."""
+    listed = {
+        name: replaced(stated, groups=declared[column])
+        for name, stated in policy.attributes.items()
+        for column in (f"body_{name}", f"face_{name}", name)
+        if stated.kind == "category" and stated.groups is None and column in declared
+    }
+    return replaced(policy, attributes=policy.attributes | listed)

@@ -16,10 +16,14 @@ from audit.stats.arrays import Floats
 from detectors.outcome import OF_A_VIDEO, Status
 from evenface.errors import InputError
 from evenface.readers import cells
+from evenface.readers.header import column_name
 from evenface.readers.limits import MOST_DETECTORS
-from evenface.readers.table import Table, column_name
+from evenface.readers.table import Table
 
-FrameRule = Literal["mean", "median", "max", "share"]
+FrameRule = Literal["mean", "median", "max", "share", "none"]
+"""How a video's rows become one score. `none` says that numbered pictures are no frames."""
+
+TOP_CLASS = "top-class"
 
 UNNAMED_DETECTOR = "detector"
 NO_SCORE = "no_score"
@@ -37,20 +41,22 @@ _RULES = {
 @dataclass(frozen=True)
 class ScoreFormat:
     scale: str = "probability"
-    """Or `logit`, or the two ends of a scale, the one for real first, as in `0:100`."""
+    """Or `logit`, `top-class`, or the two ends of a scale from real to fake, as in `0:100`."""
     frames: FrameRule | None = None
     """How a video's rows become one score. With a `frame` column, the default is the mean."""
     half_is_no_answer: bool = False
+    has_threshold: bool = False
+    """The user has said where the detector flags, or how to find out."""
 
     def from_0_to_1(self, scores: Floats) -> Floats:
-        if self.scale == "probability":
+        if self.scale in ("probability", TOP_CLASS):
             return scores
         if self.scale == "logit":
             return expit(scores)
         ends = re.fullmatch(r"(-?\d+\.?\d*):(-?\d+\.?\d*)", self.scale)
         if ends is None or float(ends[1]) == float(ends[2]):
             raise InputError(
-                f"The scale {self.scale!r} should be probability, logit, or like 0:100."
+                f"The scale {self.scale!r} should be probability, logit, top-class, or like 0:100."
             )
         # Adding 0 turns the -0.0 of a reversed scale into 0.
         return (scores - float(ends[1])) / (float(ends[2]) - float(ends[1])) + 0.0
@@ -93,13 +99,14 @@ def answers(table: Table, video: pd.Series[str], form: ScoreFormat) -> pd.DataFr
                 "frame",
                 "is listed twice for one video. If a frame has several faces, pass --frames.",
             )
-    if form.frames or "frame" in table:
+    if form.frames != "none" and (form.frames or "frame" in table):
         return _per_video(table, rows, form.frames or "mean")
     table.reject(
         rows.duplicated(["video", "detector"]),
         "video",
-        "is listed twice for one detector. Keep one row, or if the rows are frames, "
-        "say how to combine them, as in --frames mean.",
+        "is listed twice for one detector. If the rows are frames, say how to combine them, as "
+        "in --frames mean. If they are different videos, give each its whole path. If they are "
+        "one answer, keep one.",
     )
     return rows
 
@@ -183,5 +190,8 @@ def _per_video(table: Table, frames: pd.DataFrame, rule: FrameRule) -> pd.DataFr
     )
     table.notices.append(
         f"{len(frames):,} rows became {len(videos):,}: a video's score is {_RULES[rule]}."
+        if len(videos) < len(frames)
+        else "No frames were combined, since every row names a video of its own. If the rows "
+        "are frames, map the column that names their video, as in --column video=NAME."
     )
     return videos

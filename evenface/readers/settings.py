@@ -14,7 +14,7 @@ from pydantic_core import ErrorDetails
 
 from detectors.external.declarations import KINDS, Named
 from evenface.errors import InputError
-from evenface.readers.text import decode, read_bytes
+from evenface.readers.text import read_text
 
 ModelT = TypeVar("ModelT", bound=BaseModel)
 
@@ -22,7 +22,7 @@ _CLASS_NAMES = {Named.__name__, *(kind.__name__ for kind in KINDS.values())}
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    text = decode(read_bytes(path), str(path))
+    text = read_text(path)
     if not text.strip():
         raise InputError(f"{path} is empty. If the defaults are meant, leave the file out.")
     try:

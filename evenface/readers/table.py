@@ -5,28 +5,24 @@ from __future__ import annotations
 import hashlib
 import os
 import re
-import unicodedata
-from collections.abc import Container, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from audit.record.provenance import InputFile
-from evenface.errors import InputError, shortened
+from evenface.errors import InputError, shortened, some_of
+from evenface.readers.conventions import Conventions
 from evenface.readers.formulas import unguarded
+from evenface.readers.header import ALIASES, LIKELY_NAMES, Header, column_name
 from evenface.readers.table_formats import check_size, numbered, parse
 from evenface.readers.text import read_bytes
 
 TableSource = str | os.PathLike[str] | pd.DataFrame
 
-ALIASES = {
-    "video": ("filename", "file", "path", "video_id", "video_name"),
-    "person": ("person_id", "subject_id", "subject"),
-    "source_video": ("original",),
-}
-"""Other names that a column is known by, used only where its own is absent."""
+_BARE_VALUES = {"scores": "score", "videos": "label"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +32,10 @@ class Table:
     """Text without surrounding space, missing where empty, indexed by row number."""
     origin: InputFile
     notices: list[str] = field(default_factory=list)
+    spelt: Mapping[str, str] = field(default_factory=dict)
+    """What the file calls the columns that were renamed."""
+    declared: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """The categories of the columns that declare them, in their order."""
 
     def __contains__(self, column: str) -> bool:
         return column in self.rows
@@ -46,11 +46,16 @@ class Table:
             return self.rows[name]
         return pd.Series(np.nan, index=self.rows.index, dtype="str")
 
+    def renamed(self, theirs: str, ours: str) -> Table:
+        rows = self.rows.rename(columns={theirs: ours})
+        return replace(self, rows=rows, spelt={**self.spelt, ours: theirs})
+
     def require(self, *columns: str, otherwise: str = "") -> None:
         for column in columns:
             if column not in self.rows:
                 raise InputError(
-                    f"{self.name} has no column {column!r}; it has {', '.join(self.rows.columns)}. "
+                    f"{self.name} has no column {column!r}; it has "
+                    f"{some_of(self.rows.columns)}. "
                     f"Add it, or map one to it, as in --column {column}=NAME.{otherwise}"
                 )
 
@@ -72,63 +77,45 @@ class Table:
         raise InputError(f"{self.name}, row {rows[0]}{others}, column {column}: {shown} {problem}")
 
 
-class ColumnMap:
-    """Our names for columns to the user's. It remembers which of them some table had."""
-
-    def __init__(self, columns: Mapping[str, str] | None = None) -> None:
-        self.names = {column_name(k): column_name(v) for k, v in (columns or {}).items()}
-        self._unseen = dict(self.names)
-
-    def renames(self, headers: Container[str], role: str) -> dict[str, str]:
-        """Map their names to ours. Only the score table has a score, whatever others are headed."""
-        found = {
-            theirs: ours
-            for ours, theirs in self.names.items()
-            if theirs in headers and (ours != "score" or role == "scores")
-        }
-        self._unseen = {k: v for k, v in self._unseen.items() if v not in found}
-        return found
-
-    def require_all_seen(self) -> None:
-        """Refuse a mapping that no table has used.
-
-        A misspelt name would leave another column standing in for the one that was meant.
-        """
-        if self._unseen:
-            ours, theirs = next(iter(self._unseen.items()))
-            raise InputError(f"No table has the column {theirs!r}, given for {ours}. Correct it.")
-
-
-def column_name(text: str) -> str:
-    """Spell a header, flag or setting as it is inside: ` Face ID` is `face_id`."""
-    return re.sub(r"[\s-]+", "_", unicodedata.normalize("NFKC", text).strip().lower())
-
-
 def read_table(
-    source: TableSource, role: str, keys: Sequence[str], columns: ColumnMap | None = None
+    source: TableSource, role: str, keys: Sequence[str], conventions: Conventions | None = None
 ) -> Table:
     """Read a table as text. The header is the first row that names one of `keys`."""
-    columns = columns or ColumnMap()
-    names = {n for key in keys for n in (key, columns.names.get(key, key), *ALIASES.get(key, ()))}
+    conventions = conventions or Conventions()
+    header = Header(keys, conventions.columns, _BARE_VALUES.get(role, "value"))
+    notices: list[str] = []
     if isinstance(source, pd.DataFrame):
         name = f"the {role} table"
-        frame = _as_text(numbered(source), name)
+        typed = numbered(source)
+        frame = _as_text(typed, name)
         raw = frame.to_csv(index=False).encode()
     else:
         name = str(source)
         raw = read_bytes(Path(source))
-        frame = _as_text(
-            parse(raw, name, lambda cells: not names.isdisjoint(map(column_name, cells))), name
-        )
-        frame = _without_guards(frame)
+        typed = parse(raw, name, header, conventions.encoding, notices)
+        frame = _without_guards(_as_text(typed, name))
+    declared = _declared_categories(typed)
+    del typed  # It may be large.
+    frame, spelt = _named(frame, name, conventions, role)
     table = Table(
-        name, _named(frame, name, columns, role).dropna(how="all"), origin_of(role, source, raw)
+        name, frame.dropna(how="all"), origin_of(role, source, raw), notices, spelt, declared
     )
+    if not any(key in table for key in keys):
+        table = with_likely(table, "video") if "video" in keys else table
     if not any(key in table for key in keys):
         table.require(keys[0])
     if table.rows.empty:
         raise InputError(f"{name} has a header but no rows.")
     return table
+
+
+def with_likely(table: Table, ours: str) -> Table:
+    """Take a column by a name that research code gives it, if the table lacks ours."""
+    theirs = next((name for name in LIKELY_NAMES[ours] if name in table), None)
+    if ours in table or theirs is None:
+        return table
+    table.notices.append(f"The column {theirs} is read as {ours}.")
+    return table.renamed(theirs, ours)
 
 
 def origin_of(role: str, source: TableSource, raw: bytes) -> InputFile:
@@ -160,16 +147,32 @@ def _without_guards(frame: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns, frame.index, copy=False).set_axis(header.tolist(), axis=1)
 
 
-def _named(frame: pd.DataFrame, name: str, columns: ColumnMap, role: str) -> pd.DataFrame:
+def _declared_categories(frame: pd.DataFrame) -> dict[str, tuple[str, ...]]:
+    """List the categories that somebody chose, unlike those that pandas found by itself."""
+    declared = {}
+    for name, column in frame.items():
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            categories = column.cat.categories
+            is_found = categories.is_monotonic_increasing and column.nunique() == len(categories)
+            if column.cat.ordered or not is_found:
+                spelt = _as_text(pd.DataFrame({name: categories}), str(name))[name].dropna()
+                declared[column_name(str(name))] = tuple(spelt)
+    return declared
+
+
+def _named(
+    frame: pd.DataFrame, name: str, conventions: Conventions, role: str
+) -> tuple[pd.DataFrame, dict[str, str]]:
     frame = frame.set_axis([column_name(str(column)) for column in frame.columns], axis=1)
     # A column without a name is a saved index, or the edge of a spreadsheet.
     frame = frame.loc[:, [not re.fullmatch(r"(unnamed:_\d+)?", column) for column in frame.columns]]
     if len(twice := frame.columns[frame.columns.duplicated()]):
         raise InputError(f"{name} has two columns called {twice[0]!r}. Rename or remove one.")
-    renames = columns.renames(frame.columns, role)
+    renames = conventions.renames(frame.columns, role)
     displaced = [ours for ours in renames.values() if ours in frame and ours not in renames]
     frame = frame.drop(columns=displaced).rename(columns=renames)
     for ours, aliases in ALIASES.items():
         if ours not in frame and (found := [alias for alias in aliases if alias in frame]):
             frame = frame.rename(columns={found[0]: ours})
-    return frame
+            renames[found[0]] = ours
+    return frame, {ours: theirs for theirs, ours in renames.items()}

@@ -5,15 +5,20 @@ from __future__ import annotations
 import csv
 import io
 import json
+import re
 import zipfile
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import openpyxl
 import pandas as pd
 import pyarrow.csv
 import pyarrow.parquet
+from openpyxl.utils import get_column_letter
 
 from evenface.errors import InputError
+from evenface.readers import json_tables
+from evenface.readers.header import Header
 from evenface.readers.limits import MOST_BYTES, MOST_COLUMNS, MOST_ROWS
 from evenface.readers.text import decode
 
@@ -22,24 +27,38 @@ IsHeader = Callable[[Sequence[str]], bool]
 DELIMITERS = ",;\t|"
 ROWS_ABOVE_HEADER = 30
 
+_PICKLE_START = re.compile(rb"\x80[\x02-\x05]")
+# A title such as "[Confidential]" starts with a bracket too.
+_JSON_START = re.compile(r'\s*"?(\[\s*([\[{\]"]|$)|\{\s*(\\?["}\']|$))')
 
-def parse(raw: bytes, name: str, is_header: IsHeader) -> pd.DataFrame:
+
+def parse(
+    raw: bytes, name: str, header: Header, encoding: str | None, notices: list[str]
+) -> pd.DataFrame:
     """Parse a table. The format is told from the content, since extensions are often wrong."""
     if raw.startswith(b"PAR1"):
         return _parquet(raw, name)
+    if _PICKLE_START.match(raw) or name.lower().endswith((".pkl", ".pickle")):
+        raise InputError(
+            f"{name} is a Python pickle, and loading one runs any code in it. Have its maker "
+            "export the scores as CSV: docs/scores.md has the lines for DeepfakeBench."
+        )
     if raw.startswith(b"PK\x03\x04"):
-        return _workbook(raw, name, is_header)
+        return _workbook(raw, name, header.fits)
     if raw.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f"{name} is an old Excel file. Save it as .xlsx or CSV.")
-    text = decode(raw, name)
+    text, about_encoding = decode(raw, name, encoding)
+    notices += about_encoding
     if not text or text.isspace():
         raise InputError(f"{name} is empty.")
-    if text[:4096].lstrip().startswith(("[", "{", '"[{')):
-        try:
-            return _json(text, name)
-        except RecursionError:
-            raise InputError(f"{name} is nested too deeply to be a table.") from None
-    return _delimited(text, name, is_header)
+    if not _JSON_START.match(text):
+        return _delimited(text, name, header.fits)
+    try:
+        return numbered(json_tables.table_in(json_tables.load(text), name, header, notices))
+    except json.JSONDecodeError as error:
+        raise InputError(f"{name}, line {error.lineno}: {error.msg}. Mend the JSON.") from error
+    except RecursionError:
+        raise InputError(f"{name} is nested too deeply to be a table.") from None
 
 
 def check_size(name: str, rows: int, columns: int) -> None:
@@ -71,47 +90,39 @@ def _workbook(raw: bytes, name: str, is_header: IsHeader) -> pd.DataFrame:
     try:
         if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(raw)).infolist()) > MOST_BYTES:
             raise ValueError("it unpacks to too much")
-        sheets = pd.read_excel(
-            io.BytesIO(raw), None, header=None, dtype=object, na_filter=False, engine="openpyxl"
-        )
+        book = openpyxl.load_workbook(io.BytesIO(raw), read_only=True, data_only=True)
+        sheets = {sheet.title: _sheet(sheet, name) for sheet in book.worksheets}
+    except InputError:
+        raise
     except Exception as error:  # Zip, XML and openpyxl each have errors of their own.
         raise InputError(f"{name} is not a workbook that can be read. Save it as CSV.") from error
     found = {}
     for title, sheet in sheets.items():
         top = sheet.head(ROWS_ABOVE_HEADER).astype(str).to_numpy().tolist()
         if (row := _header_row(top, is_header)) is not None:
-            found[title] = numbered(sheet.iloc[row + 1 :].set_axis(top[row], axis=1), row + 2)
+            below = sheet.iloc[row + 1 :]
+            found[title] = below.set_axis(top[row], axis=1).set_axis(below.index + 1)
     if len(found) > 1:
         raise InputError(f"{name} has such a table on sheets {', '.join(found)}. Keep one of them.")
     first = next(iter(sheets.values()))
     return next(iter(found.values()), pd.DataFrame(columns=first.head(1).to_numpy().ravel()))
 
 
-def _json(text: str, name: str) -> pd.DataFrame:
-    content: Any
-    try:
-        content = json.loads(text)
-        if isinstance(content, str):  # FakeFinder's API encodes its answer twice.
-            content = json.loads(content)
-    except json.JSONDecodeError as whole:
-        try:
-            content = [json.loads(line) for line in text.split("\n") if line.strip()]
-        except json.JSONDecodeError:
-            raise InputError(f"{name}, line {whole.lineno}: {whole.msg}. Mend the JSON.") from whole
-    if isinstance(content, dict) and not any(isinstance(v, dict | list) for v in content.values()):
-        content = [content]
-    try:
-        if isinstance(content, list) and content and all(map(_is_by_column, content)):
-            return numbered(pd.concat(pd.DataFrame(table, dtype=object) for table in content))
-        if isinstance(content, dict) or all(isinstance(item, dict) for item in content):
-            return numbered(pd.DataFrame(content, dtype=object))
-    except (ValueError, TypeError):
-        pass
-    raise InputError(f"{name} is not a table. In JSON, write a list with one object for each row.")
-
-
-def _is_by_column(item: Any) -> bool:
-    return isinstance(item, dict) and all(isinstance(column, dict) for column in item.values())
+def _sheet(sheet: Any, name: str) -> pd.DataFrame:
+    """Read a sheet's cells. `read_excel` would fill out every row to reach a stray cell."""
+    sheet.reset_dimensions()
+    rows = {}
+    for number, row in enumerate(sheet.iter_rows(values_only=True)):
+        if cells := {place: cell for place, cell in enumerate(row) if cell is not None}:
+            rows[number] = cells
+        if cells and max(cells) >= MOST_COLUMNS:
+            raise InputError(
+                f"{name} has a cell at {get_column_letter(max(cells) + 1)}{number + 1} of the "
+                f"sheet {sheet.title}, past the limit of {MOST_COLUMNS:,} columns. Delete it, or "
+                "save the table alone as CSV."
+            )
+    frame = pd.DataFrame(list(rows.values()), index=list(rows), dtype=object)
+    return frame.sort_index(axis=1).fillna("")
 
 
 def _delimited(text: str, name: str, is_header: IsHeader) -> pd.DataFrame:

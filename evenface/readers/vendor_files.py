@@ -8,7 +8,7 @@ import pandas as pd
 
 from detectors.external.fakefinder_api import MODELS
 from evenface.readers.scores import ScoreFormat
-from evenface.readers.table import Table
+from evenface.readers.table import Table, with_likely
 
 DECISION_COLUMNS = ("decision", "prediction")
 
@@ -24,8 +24,8 @@ def with_score_column(
     for column in candidates:
         if column in table:
             table.notices.append(f"The column {column} is read as the detector's answer.")
-            return replace(table, rows=table.rows.rename(columns={column: "score"})), form
-    return table, form
+            return table.renamed(column, "score"), form
+    return with_likely(table, "score"), form
 
 
 def is_submission(table: Table) -> bool:

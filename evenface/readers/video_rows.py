@@ -3,30 +3,57 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
 
 from audit.inputs.data import ALL, UNKNOWN, VIDEO_COLUMNS
-from evenface.readers import cells
+from evenface.readers import cells, true_labels
 from evenface.readers.limits import MOST_SPLITS
-from evenface.readers.table import Table
+from evenface.readers.table import Table, with_likely
 
 UNASSIGNED = "unassigned"
 ANSWER_COLUMNS = ("detector", "score", "status", "faces", "detail", "frame")
 """These describe a detector's answer and not the video."""
 
+_SUFFIX = r"\.[A-Za-z]\w{1,3}$"
+_PLACE_COLUMNS = ("path", "folder", "directory", "dir")
 _SPLIT_NAMES = {"training": "train", "testing": "test"}
 
 
-def video_rows(table: Table) -> pd.DataFrame:
+def with_video_column(table: Table) -> Table:
+    """Find the videos' names. File names that recur are told apart by a column of their folders."""
+    table = with_likely(table, "video")
+    place = next((name for name in _PLACE_COLUMNS if name in table), None)
+    if place is None or "video" not in table or table.column(place).isna().any():
+        return table
+    names, places = (cells.file_names(table.column(column)) for column in ("video", place))
+    if places.groupby(names).nunique().max() < 2:
+        return table
+    is_whole = _file_name(places) == _file_name(names)
+    paths = places.where(is_whole, places.str.rstrip("/") + "/" + names)
+    table.notices.append(f"File names recur, so a video is named by its {place} too.")
+    return replace(table, rows=table.rows.drop(columns=place).assign(video=paths))
+
+
+def with_label_column(table: Table) -> Table:
+    """Find the true labels under another name, if they read as labels."""
+    found = with_likely(replace(table, notices=[]), "label")
+    if "label" in table or found.column("label").nunique() > 2:
+        return table
+    table.notices.extend(found.notices)
+    return replace(found, notices=table.notices)
+
+
+def video_rows(table: Table, fake_label: str | None = None) -> pd.DataFrame:
     """Read `VIDEO_COLUMNS`, then the table's others, for each of its rows.
 
     `label` may be all empty.
     """
     table.require("video")
     table.reject(table.column("video").isna(), "video", "names no video. Fill it or drop the row.")
-    label = cells.labels(table) if "label" in table else table.column("label")
+    label = true_labels.labels(table, fake_label) if "label" in table else table.column("label")
     face, body = _ids(table, label)
     rows = pd.DataFrame(
         {
@@ -74,7 +101,7 @@ def match_names(names: pd.Series[str], videos: pd.Series[str]) -> pd.Series[str]
     matched = names.where(cells.positions(names, videos) >= 0)
     shortenings: list[Callable[[pd.Series[str]], pd.Series[str]]] = [_file_name, _stem]
     if names.str.contains("/", regex=False).any():
-        shortenings += [partial(_ending, folders=count) for count in (1, 2, 3)]
+        shortenings += [partial(_ending, folders=count) for count in range(1, 7)]
     for shorten in shortenings:
         pending = names[matched.isna() & names.notna()]
         if pending.empty:
@@ -101,11 +128,13 @@ def _file_name(paths: pd.Series[str]) -> pd.Series[str]:
 
 
 def _ending(paths: pd.Series[str], folders: int) -> pd.Series[str]:
-    return paths.str.replace(rf"^.*/((?:[^/]*/){{{folders}}}[^/]*)$", r"\1", regex=True)
+    """Keep the last folders and the name without its suffix, as a folder of frames has it."""
+    ending = paths.str.replace(rf"^.*/((?:[^/]*/){{{folders}}}[^/]*)$", r"\1", regex=True)
+    return ending.str.replace(_SUFFIX, "", regex=True)
 
 
 def _stem(paths: pd.Series[str]) -> pd.Series[str]:
-    return _file_name(paths).str.replace(r"\.[A-Za-z]\w{1,3}$", "", regex=True)
+    return _file_name(paths).str.replace(_SUFFIX, "", regex=True)
 
 
 def _same_folders(first: str, second: str) -> bool:

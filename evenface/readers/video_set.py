@@ -15,17 +15,22 @@ from audit.model import replaced
 from audit.record.provenance import InputFile
 from detectors.video.formats import is_video
 from evenface.errors import InputError
-from evenface.readers.datasets import casual_conversations
+from evenface.readers.conventions import Conventions
+from evenface.readers.datasets import casual_conversations, fakeavceleb
 from evenface.readers.datasets.dataset import Dataset
 from evenface.readers.datasets.recognise import LISTINGS, recognise
-from evenface.readers.table import ColumnMap, TableSource, read_table
-from evenface.readers.video_rows import UNASSIGNED, one_row_each, video_rows
+from evenface.readers.folders import label_in, split_in
+from evenface.readers.table import TableSource, read_table
+from evenface.readers.video_rows import (
+    UNASSIGNED,
+    one_row_each,
+    video_rows,
+    with_label_column,
+    with_video_column,
+)
 
 MANIFEST = "manifest.csv"
 """In a folder, this file describes the set in place of the subfolders' names."""
-
-_LABEL_FOLDERS = ("real", "fake")
-_SPLIT_FOLDERS = ("train", "val", "validation", "test")
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +43,8 @@ class VideoSet:
     attributes: Mapping[str, Attribute] = field(default_factory=dict)
     """The labels of people that a known data set brings with it."""
     dataset: str | None = None
+    declared: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """The categories of the columns that declare them."""
 
     def path(self, video: str) -> Path:
         return self.root / video
@@ -52,14 +59,16 @@ class VideoSet:
             )
 
 
-def read_video_set(source: TableSource, columns: ColumnMap | None = None) -> VideoSet:
+def read_video_set(source: TableSource, conventions: Conventions | None = None) -> VideoSet:
     if isinstance(source, pd.DataFrame):
-        return _from_manifest(source, Path.cwd(), columns)
+        return _from_manifest(source, Path.cwd(), conventions)
     path = Path(source)
     if not path.exists():
         raise InputError(f"{path} does not exist. Name a folder of videos, a manifest or a video.")
     if (path / MANIFEST).is_file():
-        return _from_manifest(path / MANIFEST, path, columns)
+        return _from_manifest(path / MANIFEST, path, conventions)
+    if (path / fakeavceleb.LISTING).is_file() and fakeavceleb.is_in(path):
+        return _from_manifest(path / fakeavceleb.LISTING, path, conventions)
     root = path if path.is_dir() else path.parent
     if path.is_file() and root.name == casual_conversations.ANNOTATIONS:
         root = root.parent
@@ -69,14 +78,23 @@ def read_video_set(source: TableSource, columns: ColumnMap | None = None) -> Vid
         return _from_files(path, _videos_under(path))
     if is_video(path):
         return _from_files(path.parent, [path.name])
-    return _from_manifest(path, path.parent, columns)
+    return _from_manifest(path, path.parent, conventions)
 
 
-def _from_manifest(source: TableSource, root: Path, columns: ColumnMap | None) -> VideoSet:
-    table = read_table(source, "videos", ("video",), columns)
-    rows = video_rows(table)
-    table.reject(rows["video"].duplicated(), "video", "is listed twice. Keep one row for it.")
-    return VideoSet(root, one_row_each(table, rows), (table.origin,), tuple(table.notices))
+def _from_manifest(source: TableSource, root: Path, conventions: Conventions | None) -> VideoSet:
+    table = read_table(source, "videos", ("video",), conventions)
+    if dataset := fakeavceleb.from_table(table, root):
+        return replace(_from_dataset(dataset, root), inputs=(table.origin,))
+    table = with_label_column(with_video_column(table))
+    rows = video_rows(table, conventions.fake_label if conventions else None)
+    table.reject(
+        rows["video"].duplicated(),
+        "video",
+        "is listed twice. If they are different videos, give each its whole path, and if not, "
+        "keep one row.",
+    )
+    videos = one_row_each(table, rows)
+    return VideoSet(root, videos, (table.origin,), tuple(table.notices), declared=table.declared)
 
 
 def _from_dataset(dataset: Dataset, root: Path) -> VideoSet:
@@ -109,16 +127,9 @@ def _videos_under(root: Path) -> list[str]:
 
 
 def _from_files(root: Path, names: list[str]) -> VideoSet:
-    def nearest_folder(name: str, among: tuple[str, ...]) -> str | None:
-        folders = reversed(name.lower().split("/")[:-1])
-        return next((folder for folder in folders if folder in among), None)
-
+    paths = pd.Series(names, dtype="str")
     videos = pd.DataFrame(
-        {
-            "video": names,
-            "label": [nearest_folder(name, _LABEL_FOLDERS) for name in names],
-            "split": [nearest_folder(name, _SPLIT_FOLDERS) for name in names],
-        },
+        {"video": paths, "label": label_in(paths), "split": split_in(paths)},
         columns=list(VIDEO_COLUMNS),
     ).astype("str")
     if videos["split"].notna().any():

@@ -12,12 +12,14 @@ import pandas as pd
 from audit.inputs.agreement import resolved_labels
 from audit.inputs.data import VOTE_COLUMNS
 from audit.record.provenance import NoticeWithExample
-from evenface.errors import InputError
+from evenface.errors import InputError, some_of
 from evenface.readers import cells
-from evenface.readers.table import Table, TableSource, column_name, origin_of, read_table
+from evenface.readers.conventions import Conventions
+from evenface.readers.header import column_name
+from evenface.readers.table import Table, TableSource, origin_of, read_table
 from evenface.readers.text import decode, read_bytes
 from labeling.aliases import Aliases, merged_decisions, merged_votes
-from labeling.annotations import answers_in, changed_since_made
+from labeling.annotations import answers_in, changed_since_made, flat_answer, other_controls
 from labeling.authors import first_authors, under_authors
 from labeling.subjects import code_of
 from labeling.votes import as_votes, edits_in, notice_of_edits, under_pseudonyms
@@ -58,11 +60,15 @@ class Votes:
         )
 
 
-def read_votes(source: TableSource) -> Votes:
-    return read_full_export(source) or votes_in(read_table(source, "votes", ("annotator",)))
+def read_votes(source: TableSource, conventions: Conventions | None = None) -> Votes:
+    # Votes have columns of their own, which no mapping is meant for.
+    own = Conventions(encoding=conventions.encoding if conventions else None)
+    return read_full_export(source, own) or votes_in(
+        read_table(source, "votes", ("annotator",), own)
+    )
 
 
-def read_full_export(source: TableSource) -> Votes | None:
+def read_full_export(source: TableSource, conventions: Conventions) -> Votes | None:
     """Read the votes in a full export.
 
     None unless it is Label Studio's JSON, whose tasks hold their annotations.
@@ -72,12 +78,14 @@ def read_full_export(source: TableSource) -> Votes | None:
     raw = read_bytes(Path(source))
     if b'"annotations"' not in raw.replace(b"\0", b"") or raw.startswith((b"PK", b"PAR1")):
         return None
-    text = decode(raw, str(source)).strip()
+    text, notices = decode(raw, str(source), conventions.encoding)
+    text = text.strip()
     if not text.startswith(("[", "{")):
         return None
     try:
         tasks = json.loads(text if text.startswith("[") else f"[{','.join(text.splitlines())}]")
         answers = answers_in(tasks, names={})
+        notices += _left_out(other_controls(tasks))
         if answers["attribute"].isna().any():
             raise KeyError("from_name")
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
@@ -85,7 +93,8 @@ def read_full_export(source: TableSource) -> Votes | None:
             f"{source} is not a whole Label Studio export whose tasks carry subject_id "
             f"({type(error).__name__}: {error}). Export it again as JSON."
         ) from error
-    return _from_export(Table(str(source), answers, origin_of("votes", source, raw)), answers)
+    table = Table(str(source), answers, origin_of("votes", source, raw), notices)
+    return _from_export(table, answers)
 
 
 def holds_votes(table: Table) -> bool:
@@ -107,7 +116,11 @@ def votes_in(table: Table) -> Votes:
 
 
 def with_majorities(
-    people: pd.DataFrame, votes: pd.DataFrame, self_reported: Collection[str], decisions: Decisions
+    people: pd.DataFrame,
+    votes: pd.DataFrame,
+    self_reported: Collection[str],
+    decisions: Decisions,
+    numeric: Collection[str] = (),
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Fill in missing labels by decision, or else by majority, and spell the votes as they are."""
     labels = people.set_index("person")
@@ -128,7 +141,9 @@ def with_majorities(
         decided = {
             person: usual.get(cells.plain(value), value) for person, value in decided.items()
         }
-        labels[attribute] = resolved_labels(stated, decided, votes[cast])
+        labels[attribute] = resolved_labels(
+            stated, decided, votes[cast], is_number=attribute in numeric
+        )
     return labels.rename_axis("person").reset_index().astype("str"), votes
 
 
@@ -142,7 +157,11 @@ def _flat_answers(table: Table) -> pd.DataFrame:
         subset=["annotator", "annotation_id"], how="all"
     )
     links = [name for name in rows if rows[name].str.match(r"/data/|data:|https?://").any()]
-    questions = [name for name in rows.columns if name not in (*_BOOKKEEPING, *links)]
+    # A cell's own keys have columns too, as `race.choices` beside `race`.
+    parts = [name for name in rows.columns if "." in name and name.partition(".")[0] in rows]
+    given = rows.drop(columns=[*_BOOKKEEPING, *links, *parts], errors="ignore")
+    values = given.apply(lambda column: cells.each_distinct(column, flat_answer))
+    table.notices.extend(_left_out(given.columns[given.notna().any() & values.isna().all()]))
     about = {
         "annotator": rows["annotator"].fillna("").replace(_DELETED_IN_CSV, ""),
         "annotation": rows["annotation_id"].fillna(
@@ -158,8 +177,17 @@ def _flat_answers(table: Table) -> pd.DataFrame:
             f"Annotations that were changed after they were submitted: {changed:,}. They count as "
             "their authors', since only an export as JSON tells whether somebody else edited them."
         )
-    given = rows[questions].melt(var_name="attribute", ignore_index=False).dropna()
+    given = values.melt(var_name="attribute", ignore_index=False).dropna()
     return given.join(annotations).reset_index(drop=True).astype("str")
+
+
+def _left_out(controls: Collection[str]) -> list[str]:
+    if not len(controls):
+        return []
+    return [
+        "Answers are read from Choices, Taxonomy, Rating and Number. These controls are of other "
+        f"kinds, and were left out: {some_of(sorted(controls))}."
+    ]
 
 
 def _from_export(table: Table, found: pd.DataFrame) -> Votes:

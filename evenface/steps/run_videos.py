@@ -10,7 +10,6 @@ import pandas as pd
 from audit.inputs.data import stand_in_name
 from evenface.arguments import PathLike
 from evenface.errors import InputError
-from evenface.readers.table import ColumnMap
 from evenface.readers.video_rows import match_names
 from evenface.readers.video_set import read_video_set
 from evenface.workspace import layout
@@ -22,13 +21,13 @@ log = logging.getLogger("evenface")
 
 def video_files(run: Run, names: pd.Series[str], videos: PathLike | None) -> dict[str, Path]:
     """Find the file of each video that has one, in `videos` or else in the run's workspace."""
-    columns = None
+    conventions = None
     if videos is None:
         if (folder := layout.workspace_of(run.folder)) is None:
             raise InputError("Faces come from the videos. Say where they are with --videos.")
         config, _ = read_config(folder)
-        videos, columns = folder / config.videos, ColumnMap(config.columns)
-    video_set = read_video_set(videos, columns)
+        videos, conventions = folder / config.videos, config.conventions()
+    video_set = read_video_set(videos, conventions)
     listed = match_names(names, video_set.videos["video"]).fillna(names)
     paths = {name: video_set.path(path) for name, path in zip(names, listed, strict=True)}
     found = {name: path for name, path in paths.items() if path.is_file()}

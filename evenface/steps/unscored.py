@@ -11,11 +11,12 @@ import pandas as pd
 from audit.inputs.data import AuditData
 from audit.inputs.policy import Policy
 from evenface.readers.audit_data import DataReader
+from evenface.readers.conventions import Conventions
 from evenface.readers.policy_layers import (
     Settings,
     layered,
 )
-from evenface.readers.table import ColumnMap, TableSource
+from evenface.readers.table import TableSource
 from evenface.readers.video_set import VideoSet, read_video_set
 from evenface.steps.matching.workspaces import with_people
 from evenface.workspace.layout import is_workspace
@@ -43,13 +44,13 @@ def unscored_set(
     """
     if isinstance(videos, pd.DataFrame) or not _names_a_workspace(Path(videos)):
         space = None
-        reader = DataReader(ColumnMap(columns))
+        reader = DataReader(Conventions(columns))
         policy = layered(*layers)
-        video_set = read_video_set(videos, reader.columns)
+        video_set = read_video_set(videos, reader.conventions)
         data = reader.unscored(video_set)
     else:
         space = with_people(Workspace.open(videos))
-        reader = DataReader(space.columns)
+        reader = DataReader(space.conventions)
         video_set = space.video_set
         data = space.labelled(reader, reader.unscored(video_set))
         policy = layered(space.policy.model_dump(exclude_unset=True), *layers)

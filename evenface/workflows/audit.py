@@ -15,17 +15,22 @@ from audit.record.provenance import Provenance, without_examples
 from evenface.arguments import PathLike, listed
 from evenface.errors import as_input_errors
 from evenface.readers.audit_data import DataReader
+from evenface.readers.conventions import Conventions
+from evenface.readers.header import column_name
 from evenface.readers.measurements import recognising_measurements
 from evenface.readers.policy_layers import (
+    THRESHOLD_KEYS,
     Groups,
     PolicySource,
+    Settings,
     from_flags,
     layered,
     read_policy,
+    with_groups,
     with_orders,
 )
 from evenface.readers.scores import FrameRule, ScoreFormat
-from evenface.readers.table import ColumnMap, TableSource, column_name
+from evenface.readers.table import TableSource
 from evenface.readers.video_set import read_video_set
 from evenface.steps.auditing import audit_data, save_run
 from evenface.steps.rendering import document_names
@@ -60,6 +65,9 @@ def audit(
     scale: str = "probability",
     frames: FrameRule | None = None,
     half_is_no_answer: bool = False,
+    fake_label: str | float | None = None,
+    unknown: str | float | Iterable[str | float] = (),
+    encoding: str | None = None,
     out: PathLike | None = None,
     report: bool = True,
 ) -> pd.DataFrame:
@@ -104,11 +112,20 @@ def audit(
     columns : mapping, optional
         Evenface's names for columns to yours, as in `{"video": "clip"}`.
     scale : str
-        `probability`, `logit`, or the two ends from real to fake, as in `0:100`.
-    frames : {"mean", "median", "max", "share"}, optional
-        How the rows of one video become one score. With a `frame` column the default is `mean`.
+        `probability`, `logit`, or the two ends from real to fake, as in `0:100`. With `top-class`,
+        a score is the confidence in the class that the detector answered.
+    frames : {"mean", "median", "max", "share", "none"}, optional
+        How the rows of one video become one score. With a `frame` column, or paths of frames, the
+        default is `mean`. With `none`, numbered pictures are separate photographs.
     half_is_no_answer : bool
         Take a score of exactly 0.5 as no answer.
+    fake_label : str or number, optional
+        The label that means fake, where it is not `fake`, 1 or true.
+    unknown : str, number or list of them
+        Values that stand for a label that is not known, such as `-1`, or `asian=0` for one
+        attribute.
+    encoding : str, optional
+        The encoding of the tables that are not in UTF-8. By default it is Windows-1252.
     out : path, optional
         The folder to write the run to. Without it, nothing is written.
     report : bool
@@ -126,8 +143,14 @@ def audit(
     >>> set(findings["worse_off"])
     {'Black'}
     """
+    stated = read_policy(policy)
     metrics = [permute] if isinstance(permute, str) else list(permute)
-    form = ScoreFormat(scale, frames, half_is_no_answer)
+    form = ScoreFormat(
+        scale,
+        frames,
+        half_is_no_answer,
+        has_threshold=_sets_threshold(stated, threshold, target_fpr),
+    )
     flags = from_flags(
         groups,
         numeric,
@@ -139,18 +162,26 @@ def audit(
         permute=[metric for metric in metrics if isinstance(metric, str)],
         use=use,
     )
-    settings = layered(read_policy(policy), flags)
-    reader = DataReader(ColumnMap(columns))
+    settings = layered(stated, flags)
+    codes = [unknown] if isinstance(unknown, str | int | float) else unknown
+    reader = DataReader(
+        Conventions(
+            columns,
+            encoding=encoding,
+            fake_label=None if fake_label is None else str(fake_label),
+            unknown=map(str, codes),
+        )
+    )
     data = reader.scores(
         scores,
-        None if truth is None else read_video_set(truth, reader.columns),
+        None if truth is None else read_video_set(truth, reader.conventions),
         form,
     )
-    data = reader.with_labels(data, labels, votes, settings.attributes)
+    data = reader.with_labels(data, labels, votes, settings.attributes, ids_from_names=True)
     if measurements is not None:
         data = reader.with_measurements(data, _table_in(measurements))
     data = recognising_measurements(data, settings.attributes, reader.notices)
-    settings = with_orders(settings, DEFAULT_QUESTIONS)
+    settings = with_groups(with_orders(settings, DEFAULT_QUESTIONS), reader.declared)
     for notice in reader.notices:
         log.info("%s", notice)
     provenance = Provenance(
@@ -174,6 +205,10 @@ def audit(
                 out,
             )
     return as_table(record.comparisons)
+
+
+def _sets_threshold(policy: Settings, *flags: float | None) -> bool:
+    return any(flag is not None for flag in flags) or any(map(policy.get, THRESHOLD_KEYS))
 
 
 def _table_in(source: TableSource) -> TableSource:

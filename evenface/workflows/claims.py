@@ -10,9 +10,9 @@ from audit.model import replaced
 from audit.record.follow_ups import ClaimCheck, FollowUps
 from evenface.arguments import PathLike
 from evenface.errors import as_input_errors
+from evenface.readers.header import column_name
 from evenface.readers.settings import read_toml, validated
-from evenface.readers.table import column_name
-from evenface.readers.text import decode, read_bytes
+from evenface.readers.text import read_text
 from evenface.steps.rendering import add_to_documents
 from evenface.workflows.load_run import detector_in, load_run
 from model_cards.claims.card_parts import claims_in, names_in
@@ -55,7 +55,7 @@ def claims(
     opened = load_run(run)
     record = opened.record
     written_out = path.suffix.lower() == ".toml"
-    text = "" if written_out else decode(read_bytes(path), str(path))
+    text = "" if written_out else read_text(path)
     named = [name for name in names_in(text) if name in (d.name for d in record.detectors)]
     audited = detector_in(opened, detector or next(iter(named), None))
     quotes, settled = quoted(text, record, audited)

@@ -13,7 +13,7 @@ from detectors.system.cache import cache_root
 from evenface.arguments import PathLike
 from evenface.errors import InputError, as_input_errors
 from evenface.readers.audit_data import DataReader
-from evenface.readers.table import ColumnMap, column_name
+from evenface.readers.header import column_name
 from evenface.readers.video_set import VideoSet, read_video_set
 from evenface.steps.label_project import project_of
 from evenface.steps.label_tasks import push_pairs, push_tasks
@@ -277,7 +277,7 @@ def label_settle(workspace: PathLike = ".", *, port: int = 0) -> Iterator[Settli
 
 def _people(space: Workspace) -> AuditData:
     """Read the set with the labels of the table of people alone."""
-    reader = DataReader(space.columns)
+    reader = DataReader(space.conventions)
     people = space.config.people
     data = reader.unscored(space.video_set)
     return reader.with_labels(data, people and space.folder / people, None, space.policy.attributes)
@@ -302,7 +302,7 @@ def _known_people(config: Config, folder: Path) -> set[str]:
     try:
         # Of the whole set, since a sample may have been set after the tasks were made.
         return _everyone(
-            read_video_set(folder / config.videos, ColumnMap(config.columns)), folder, config
+            read_video_set(folder / config.videos, config.conventions()), folder, config
         )
     except InputError as error:
         log.warning("%s Until then, people are known from the workspace's runs and votes.", error)

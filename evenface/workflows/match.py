@@ -11,9 +11,10 @@ from audit.model import replaced
 from detectors.matching.spec import Matcher
 from evenface.arguments import PathLike
 from evenface.errors import InputError, as_input_errors
+from evenface.readers.conventions import Conventions
 from evenface.readers.matched_ids import with_given_ids
 from evenface.readers.settings import validated
-from evenface.readers.table import ColumnMap, TableSource
+from evenface.readers.table import TableSource
 from evenface.readers.video_set import read_video_set
 from evenface.steps.matching.matching import Matches, Matching
 from evenface.steps.matching.workspaces import matching_of
@@ -77,9 +78,9 @@ def match(
         raise InputError("Say where to write with --out, or name a workspace.")
     settings = {"weights": weights and Path(weights).absolute(), "distance": distance}
     matcher = validated(Matcher, settings, "The settings")
-    mapped = ColumnMap(columns)
-    video_set = with_given_ids(read_video_set(videos, mapped))
-    mapped.require_all_seen()
+    conventions = Conventions(columns)
+    video_set = with_given_ids(read_video_set(videos, conventions))
+    conventions.require_all_seen()
     folder = Path(out)
     if folder.resolve() == video_set.root.resolve() and not isinstance(videos, pd.DataFrame):
         raise InputError(

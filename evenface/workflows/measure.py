@@ -10,9 +10,10 @@ import pandas as pd
 
 from evenface.arguments import PathLike
 from evenface.errors import as_input_errors
+from evenface.readers.conventions import Conventions
 from evenface.readers.sampling import sampled
 from evenface.readers.settings import validated
-from evenface.readers.table import ColumnMap, TableSource
+from evenface.readers.table import TableSource
 from evenface.readers.video_set import read_video_set
 from evenface.steps.scoring import measure_set
 from evenface.workspace.execution import Execution
@@ -63,9 +64,9 @@ def measure(
     [True, True]
     """
     execution = validated(Execution, {"device": device, "ray": ray}, "The settings")
-    mapped = ColumnMap(columns)
-    video_set = sampled(read_video_set(videos, mapped), sample)
-    mapped.require_all_seen()
+    conventions = Conventions(columns)
+    video_set = sampled(read_video_set(videos, conventions), sample)
+    conventions.require_all_seen()
     if out is None:
         with tempfile.TemporaryDirectory() as scratch:
             return measure_set(video_set, execution, Path(scratch))

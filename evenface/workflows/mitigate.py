@@ -17,7 +17,7 @@ from audit.record.follow_ups import FollowUps
 from audit.record.mitigation import Mitigation
 from evenface.arguments import PathLike, listed
 from evenface.errors import InputError, as_input_errors
-from evenface.readers.table import column_name
+from evenface.readers.header import column_name
 from evenface.steps.rendering import add_to_documents, require_room_for_follow_up
 from evenface.workflows.load_run import detector_in, load_run
 

@@ -90,7 +90,7 @@ def run(
             scored = replace(scored, video_set=space.video_set)
         written = as_csv(scored.table)
         folder.write({SCORES: written})
-        reader = DataReader(space.columns)
+        reader = DataReader(space.conventions)
         data = reader.own_scores(
             space.video_set, scored.table, origin_of("scores", SCORES, written)
         )

@@ -10,9 +10,10 @@ import pandas as pd
 
 from evenface.arguments import PathLike, listed
 from evenface.errors import as_input_errors
+from evenface.readers.conventions import Conventions
 from evenface.readers.sampling import sampled
 from evenface.readers.settings import validated
-from evenface.readers.table import ColumnMap, TableSource
+from evenface.readers.table import TableSource
 from evenface.readers.video_set import read_video_set
 from evenface.steps.scoring import named_recipes, score_set
 from evenface.workspace.execution import Execution
@@ -80,9 +81,9 @@ def score(
     """
     stated = {"device": device, "precision": precision, "ray": ray, "timeout": timeout}
     execution = validated(Execution, stated, "The settings")
-    mapped = ColumnMap(columns)
-    video_set = sampled(read_video_set(videos, mapped), sample)
-    mapped.require_all_seen()
+    conventions = Conventions(columns)
+    video_set = sampled(read_video_set(videos, conventions), sample)
+    conventions.require_all_seen()
     recipes = named_recipes(listed(detector), weights, Path(workspace))
     if out is None:
         with tempfile.TemporaryDirectory() as scratch:

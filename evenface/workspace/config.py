@@ -23,6 +23,7 @@ from detectors.external.declarations import (
 from detectors.matching.spec import Matcher
 from detectors.video.conditions import Condition
 from evenface.errors import InputError
+from evenface.readers.conventions import Conventions
 from evenface.readers.policy_layers import Settings, read_policy
 from evenface.readers.settings import read_toml, validated
 from evenface.workspace.execution import Execution
@@ -34,6 +35,8 @@ from evenface.workspace.versions import refuse_newer
 from labeling.scheme import Scheme
 
 FORMAT = 1
+
+Code = Annotated[str, Field(coerce_numbers_to_str=True)]
 
 
 def _kind(stated: Any) -> str:
@@ -60,6 +63,9 @@ class Config(Execution):
     people: UserPath | None = None
     votes: UserPath | None = None
     columns: dict[str, str] = Field(default_factory=dict)
+    encoding: str | None = None
+    fake_label: Code | None = None
+    unknown: tuple[Code, ...] = ()
     detectors: dict[str, AnyDetector] = Field(default_factory=dict)
     stress: dict[str, Condition] = Field(default_factory=dict)
     probes: bool = False
@@ -68,6 +74,11 @@ class Config(Execution):
     labeling: Scheme = Scheme()
     policy_file: UserPath | None = None
     policy: Policy = Policy()
+
+    def conventions(self) -> Conventions:
+        return Conventions(
+            self.columns, encoding=self.encoding, fake_label=self.fake_label, unknown=self.unknown
+        )
 
     def policy_layers(self, folder: Path) -> list[Settings]:
         return [

@@ -15,11 +15,12 @@ from detectors.measurements.catalogue import MEASUREMENTS
 from detectors.recipe import Recipe
 from evenface.errors import InputError
 from evenface.readers.audit_data import DataReader
+from evenface.readers.conventions import Conventions
 from evenface.readers.matched_ids import with_given_ids, with_matched_ids
 from evenface.readers.measurements import measurement_columns, recognising_measurements, with_values
 from evenface.readers.policy_layers import layered, with_orders
 from evenface.readers.sampling import sampled
-from evenface.readers.table import ColumnMap, Table, origin_of
+from evenface.readers.table import Table, origin_of
 from evenface.readers.video_set import VideoSet, read_video_set
 from evenface.readers.vote_files import Votes
 from evenface.workspace.config import Config, read_config
@@ -39,7 +40,7 @@ class Workspace:
     video_set: VideoSet
     whole_set: VideoSet
     """Before any sample is taken."""
-    columns: ColumnMap
+    conventions: Conventions
     pulled: Votes | None
     to_match: VideoSet
     """The videos that matching covers, with their given ids alone."""
@@ -53,8 +54,8 @@ class Workspace:
         if pulled and not policy.attributes:
             voted = [q for q in config.labeling.questions if q in set(pulled.rows["attribute"])]
             policy = layered(*config.policy_layers(folder), {"attributes": {q: {} for q in voted}})
-        columns = ColumnMap(config.columns)
-        whole = read_video_set(folder / config.videos, columns)
+        conventions = config.conventions()
+        whole = read_video_set(folder / config.videos, conventions)
         whole = with_given_ids(whole) if config.matching else whole
         video_set = to_match = sampled(
             whole, config.sample if sample is None else sample, policy.seed
@@ -65,7 +66,9 @@ class Workspace:
             video_set, whole = (with_matched_ids(each, ids) for each in (video_set, whole))
         policy = with_orders(policy, config.labeling.questions)
         arguments = workspace, sample
-        return cls(folder, config, policy, video_set, whole, columns, pulled, to_match, arguments)
+        return cls(
+            folder, config, policy, video_set, whole, conventions, pulled, to_match, arguments
+        )
 
     def reopened(self) -> Workspace:
         return self.open(*self.arguments)
@@ -99,7 +102,7 @@ class Workspace:
         return recognising_measurements(data, policy.attributes, reader.notices)
 
     def unscored(self) -> AuditData:
-        reader = DataReader(self.columns)
+        reader = DataReader(self.conventions)
         return self.labelled(reader, reader.unscored(self.video_set))
 
     def detectors(self) -> tuple[dict[str, Recipe], Policy]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from evenface.errors import InputError
 from evenface.readers.datasets.dataset import Dataset, Row, misnamed, videos_in
-from evenface.readers.text import decode, read_bytes
+from evenface.readers.text import read_text
 
 TEST_LIST = "List_of_testing_videos.txt"
 
@@ -51,7 +51,7 @@ def _test_list(path: Path) -> set[str]:
     Its own labels are 1 for *real*. The folder says the same, and is what is used.
     """
     videos = set()
-    for number, line in enumerate(decode(read_bytes(path), str(path)).splitlines(), start=1):
+    for number, line in enumerate(read_text(path).splitlines(), start=1):
         if listed := re.fullmatch(rf"\s*[01]\s+((?:{'|'.join(_FOLDERS)})/\S+)\s*", line):
             videos.add(listed[1])
         elif line.strip():

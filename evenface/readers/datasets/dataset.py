@@ -12,7 +12,7 @@ from typing import Any
 from audit.inputs.policy import Attribute
 from detectors.video.formats import is_video
 from evenface.errors import InputError
-from evenface.readers.text import decode, read_bytes
+from evenface.readers.text import read_text
 
 Row = dict[str, str | None]
 """A line of a manifest."""
@@ -31,7 +31,7 @@ class Dataset:
 def listing(path: Path) -> Iterator[Any]:
     """Give a JSON file's content. A field that the reader misses in it becomes an input error."""
     try:
-        yield json.loads(decode(read_bytes(path), str(path)))
+        yield json.loads(read_text(path))
     except InputError:
         raise
     except (ValueError, LookupError, TypeError, AttributeError) as error:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from audit.record.provenance import NoticeWithExample
-from evenface.readers import cells
+from evenface.readers import true_labels
 from evenface.readers.datasets.dataset import Dataset, Row, listing, videos_in
 from evenface.readers.table import read_table
 from evenface.readers.text import read_bytes
@@ -86,7 +86,7 @@ def _folder_rows(folder: Path) -> Iterator[Row]:
                 }
     elif labels.is_file() and read_bytes(labels).split()[:1] == [b"filename,label"]:
         table = read_table(labels, "videos", ("video",))
-        for video, label in zip(table.column("video"), cells.labels(table), strict=True):
+        for video, label in zip(table.column("video"), true_labels.labels(table), strict=True):
             yield {"video": video, "label": label, "split": named}
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from evenface.readers.datasets.dataset import Dataset, Row, listing, misnamed, videos_in
 
 QUALITIES = ("raw", "c0", "c23", "c40")
+SWAPS = ("Deepfakes", "FaceSwap", "FaceShifter")
 REENACTMENTS = ("Face2Face", "NeuralTextures")
 """The second video gives only the motion, so the face is still the first one's."""
 

@@ -7,8 +7,8 @@ import pytest
 
 import evenface
 from evenface.readers.audit_data import DataReader
+from evenface.readers.conventions import Conventions
 from evenface.readers.scores import ScoreFormat
-from evenface.readers.table import ColumnMap
 from evenface.readers.video_set import read_video_set
 
 CLEAN = """\
@@ -24,7 +24,7 @@ FRAME = pd.read_csv(
 
 
 def read(source, truth=None, columns=None, **form):
-    reader = DataReader(ColumnMap(columns))
+    reader = DataReader(Conventions(columns))
     return reader.scores(
         source, truth and read_video_set(truth), ScoreFormat(**form)
     ), reader.notices

@@ -1,0 +1,62 @@
+"""What a table's columns are called: our names, other usual ones, and those that users map."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+ALIASES = {
+    "video": ("filename", "file", "path", "video_id", "video_name"),
+    "person": ("person_id", "subject_id", "subject"),
+    "source_video": ("original",),
+}
+"""Other names that a column is known by, used only where its own is absent."""
+
+LIKELY_NAMES = {
+    "video": ("files", "file_name", "image_path", "img_path", "name"),
+    "label": ("correct_label", "is_fake", "labels"),
+    "score": ("prob_class_1", "pred"),
+}
+"""What research code calls them. Taking one of these is a guess, and gets a notice."""
+
+
+def column_name(text: str) -> str:
+    """Spell a header, flag or setting as it is inside: ` Face ID` is `face_id`."""
+    return re.sub(r"[\s-]+", "_", unicodedata.normalize("NFKC", text).strip().lower())
+
+
+@dataclass(frozen=True)
+class Header:
+    """The columns by which a table is recognised in a file."""
+
+    keys: Sequence[str]
+    """It has at least one of these. The first names its rows."""
+    mapped: Mapping[str, str]
+    value: str = "value"
+    """What a bare value is, where the file gives one for each name."""
+
+    @property
+    def key(self) -> str:
+        return self.keys[0]
+
+    def fits(self, cells: Iterable[str]) -> bool:
+        return not self._names(*self.keys).isdisjoint(map(column_name, cells))
+
+    def names_key(self, cells: Iterable[str]) -> bool:
+        return not self._names(self.key).isdisjoint(map(column_name, cells))
+
+    def count_in(self, cells: Iterable[str]) -> int:
+        """Count the columns among `cells` that a table of this kind would have."""
+        named = set(map(column_name, cells))
+        wanted = {*self.keys, *self.mapped, "label"}
+        return sum(not self._names(column).isdisjoint(named) for column in wanted)
+
+    def _names(self, *columns: str) -> set[str]:
+        names = set(columns)
+        for ours in columns:
+            names |= {self.mapped.get(ours, ours), *ALIASES.get(ours, ())}
+            # A title above the table may say "Name".
+            names |= set(LIKELY_NAMES.get(ours, ())) - {"name"}
+        return names
