@@ -11,6 +11,7 @@ HEAVY = {
     "h5py",
     "huggingface-hub",
     "opencv-python-headless",
+    "pi-heif",
     "safetensors",
     "timm",
     "torch",

@@ -19,8 +19,9 @@ from numpy.typing import NDArray
 from PIL import Image, ImageCms
 
 from detectors.errors import UnreadableVideo
-from detectors.video.decode import Pixels, Video, as_rgb, open_video, read_frames
-from detectors.video.formats import STILL_FORMATS, is_still
+from detectors.video.decode import HLG, PQ, Pixels, Video, as_rgb, open_video, read_frames
+from detectors.video.formats import is_of_pictures
+from detectors.video.pictures import open_picture
 from detectors.video.resizing import resize
 
 Light = NDArray[np.float32]
@@ -28,8 +29,7 @@ Light = NDArray[np.float32]
 
 LONGEST_CONVERTED_SIDE = 1920
 
-# Transfer characteristics and primaries, numbered as in ITU-T H.273.
-_PQ, _HLG = 16, 18
+# Primaries, numbered as in ITU-T H.273.
 _BT709, _UNTAGGED, _BT2020, _DISPLAY_P3 = 1, 2, 9, 12
 _TO_BT709 = {
     _BT2020: ((1.6605, -0.5876, -0.0728), (-0.1246, 1.1329, -0.0083), (-0.0182, -0.1006, 1.1187)),
@@ -53,7 +53,7 @@ def displayed_frames(
 
     Frames whose colours have to be converted are first shrunk to `side`, to save time.
     """
-    if is_still(video.path):
+    if is_of_pictures(video.path):
         return ((n, _in_srgb(pixels, video.path)) for n, pixels in read_frames(video, wanted))
     with open_video(video.path) as (_, stream):
         aspect = _pixel_aspect(stream.sample_aspect_ratio)
@@ -63,7 +63,7 @@ def displayed_frames(
 def is_stored_as_displayed(path: Path) -> bool:
     """Whether a file needs no conversion, going by its header."""
     with suppress(UnreadableVideo, OSError):
-        if is_still(path):
+        if is_of_pictures(path):
             return _profile_of(path) is None
         with open_video(path) as (_, stream):
             codec = stream.codec_context
@@ -77,7 +77,7 @@ def _pixel_aspect(stated: Fraction | None) -> float:
 
 
 def _is_ordinary(transfer: int, primaries: int) -> bool:
-    return transfer not in (_PQ, _HLG) and primaries not in _TO_BT709
+    return transfer not in (PQ, HLG) and primaries not in _TO_BT709
 
 
 def _displayed(frame: av.VideoFrame, aspect: float, side: int) -> Pixels:
@@ -99,11 +99,11 @@ def _tone_mapped(frame: av.VideoFrame, side: int) -> Pixels:
     except av.FFmpegError:  # A matrix that FFmpeg cannot undo, such as ICtCp.
         return as_rgb(frame)
     light = _linear(transfer)[signal.astype(np.uint16)]
-    if transfer == _HLG:  # Its signal is the scene's light, which a display raises to 1.2.
+    if transfer == HLG:  # Its signal is the scene's light, which a display raises to 1.2.
         light *= (light @ _BT2020_LUMINANCE)[..., None] ** 0.2 * (_HLG_PEAK_NITS / _WHITE_NITS)
     if matrix := _TO_BT709.get(_BT2020 if primaries == _UNTAGGED else primaries):
         light = np.maximum(light @ np.array(matrix, np.float32).T, 0)
-    if transfer in (_PQ, _HLG):
+    if transfer in (PQ, HLG):
         light = _with_highlights_rolled_off(light)
     return np.asarray(np.minimum(light, 1) ** (1 / _GAMMA) * 255 + 0.5, dtype=np.uint8)
 
@@ -112,11 +112,11 @@ def _tone_mapped(frame: av.VideoFrame, side: int) -> Pixels:
 def _linear(transfer: int) -> Light:
     """Tabulate the light that each 16-bit signal stands for, by ITU-R BT.2100."""
     signal = np.linspace(0, 1, 2**16)
-    if transfer == _PQ:
+    if transfer == PQ:
         power = signal ** (1 / 78.84375)
         share = np.maximum(power - 0.8359375, 0) / (18.8515625 - 18.6875 * power)
         light = share ** (1 / 0.1593017578125) * 10_000 / _WHITE_NITS
-    elif transfer == _HLG:
+    elif transfer == HLG:
         bright = (np.exp((signal - 0.55991073) / 0.17883277) + 0.28466892) / 12
         light = np.where(signal <= 0.5, signal**2 / 3, bright)
     else:
@@ -132,7 +132,7 @@ def _with_highlights_rolled_off(light: Light) -> Light:
 
 
 def _profile_of(path: Path) -> bytes | None:
-    with Image.open(path, formats=STILL_FORMATS) as image:
+    with open_picture(path) as image:
         profile: bytes | None = image.info.get("icc_profile")
     return profile
 

@@ -10,7 +10,8 @@ import av
 import cv2
 import numpy as np
 
-from detectors.video.decode import Pixels, read_still
+from detectors.video.decode import Pixels
+from detectors.video.pictures import read_still
 from detectors.video.resizing import resize
 
 WIDTH = 1920

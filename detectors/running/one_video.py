@@ -5,6 +5,7 @@ from __future__ import annotations
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import torch
@@ -18,6 +19,7 @@ from detectors.outcome import Outcome, Status
 from detectors.video.conditions import Condition
 from detectors.video.decode import Video, probe, read_frames
 from detectors.video.degrade import degrade
+from detectors.video.packets import shortfall
 
 
 def score_video(
@@ -61,7 +63,12 @@ def _scan(path: Path, detectors: Mapping[str, Detector]) -> dict[str, Outcome]:
     for name, scan in list(passes.scans.items()):
         with passes.guarded(name):
             passes.outcomes[name] = scan.finish()
-    return passes.outcomes
+    if not (missing := shortfall(video)):
+        return passes.outcomes
+    return {
+        name: outcome if outcome.detail else replace(outcome, detail=missing)
+        for name, outcome in passes.outcomes.items()
+    }
 
 
 class _Passes:

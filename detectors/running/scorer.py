@@ -53,7 +53,7 @@ class Scorer:
         self._detectors = {}
 
     def _score(self, job: Job) -> Outcomes:
-        if not job.path.is_file():
+        if not job.path.exists():
             # It was there a moment ago, so this must not be kept as the video's own fault.
             unseen = Outcome(Status.ERROR, detail="the worker cannot see the file; is it shared?")
             return dict.fromkeys(job.detectors, unseen)

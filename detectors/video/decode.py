@@ -15,22 +15,29 @@ from av.container import InputContainer
 from av.sidedata.sidedata import Type as SideDataType
 from av.video.stream import VideoStream
 from numpy.typing import NDArray
-from PIL import Image, ImageOps
 
 from detectors.errors import UnreadableVideo
-from detectors.video.formats import CONTAINERS, STILL_FORMATS, is_still
+from detectors.video.formats import ANAMORPHIC, CONTAINERS, HDR, is_heif, is_of_pictures
+from detectors.video.pictures import (
+    MOST_PIXELS,
+    TOO_LARGE,
+    blame_the_disk,
+    count_pictures,
+    open_picture,
+    read_pictures,
+)
+from detectors.video.pictures import Pixels as Pixels
 
-Pixels = NDArray[np.uint8]
-"""Height by width by RGB."""
-
-MOST_PIXELS = 8192 * 8192
 MOST_FRAMES = 1_000_000
 # Before version 19, PyAV must be told not to fail on tags that are not UTF-8.
 _ANY_METADATA: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__ < "19" else {}
 # Matrix coefficients, numbered as in ITU-T H.273. Left out are YCgCo (8) and the rarer ones.
 _CONVERTIBLE_COLOUR_SPACES = (0, 1, 2, 4, 5, 6, 7, 9)
 _UNTAGGED = 2
-_TOO_LARGE = "its frames are larger than 8192 by 8192; scale it down"
+PQ, HLG = 16, 18
+"""The transfer characteristics of HDR, numbered likewise."""
+_NEARLY_SQUARE = 0.02
+"""Scaling to an even width leaves pixels a little off square."""
 
 
 @dataclass(frozen=True)
@@ -47,13 +54,16 @@ class Video:
 
 def probe(path: Path) -> Video:
     """Count a file's frames without decoding them."""
-    if not path.is_file():
+    if not (path.is_file() or path.is_dir()):
         raise UnreadableVideo("the file is missing")
-    if is_still(path):
-        return Video(path, frames=1, stated_frames=1, fps=None)
+    if is_of_pictures(path):
+        frames, fps = count_pictures(path)
+        return Video(path, frames, frames, fps)
+    if is_heif(path):  # FFmpeg would give one tile of it.
+        raise UnreadableVideo("it is a HEIC or AVIF picture; give it that suffix")
     with open_video(path) as (container, stream):
         if stream.codec_context.width * stream.codec_context.height > MOST_PIXELS:
-            raise UnreadableVideo(_TOO_LARGE)
+            raise UnreadableVideo(TOO_LARGE)
         packets = islice(_packets(container, stream), MOST_FRAMES + 1)
         stamps = [(packet.pts, packet.is_discard) for packet in packets]
         if len(stamps) > MOST_FRAMES:
@@ -69,14 +79,21 @@ def probe(path: Path) -> Video:
 
 def describe_format(path: Path) -> str | None:
     """Describe a file's codec, size and rate from the header alone. None if it cannot be read."""
-    with suppress(UnreadableVideo, OSError, ValueError, Image.DecompressionBombError):
-        if is_still(path):
-            with Image.open(path, formats=STILL_FORMATS) as image:
-                return f"{image.format} still, {image.width} by {image.height}"
+    with suppress(UnreadableVideo, OSError, ValueError):
+        if is_of_pictures(path):
+            kind = "still" if count_pictures(path)[0] == 1 else "frames"
+            with open_picture(path) as image:
+                return f"{image.format} {kind}, {image.width} by {image.height}"
         with open_video(path) as (_, stream):
-            rate = f", {float(stream.average_rate):.0f} fps" if stream.average_rate else ""
             codec = stream.codec_context
-            return f"{codec.name}, {codec.width} by {codec.height}{rate}"
+            aspect = float(stream.sample_aspect_ratio or 1)
+            parts = [
+                f"{codec.name}, {codec.width} by {codec.height}",
+                f"{float(stream.average_rate):.0f} fps" if stream.average_rate else "",
+                HDR if codec.color_trc in (PQ, HLG) else "",
+                ANAMORPHIC if abs(aspect - 1) > _NEARLY_SQUARE else "",
+            ]
+            return ", ".join(filter(None, parts))
     return None
 
 
@@ -89,9 +106,8 @@ def read_frames(
 
     `convert` takes the place of `as_rgb`, before a frame is turned upright.
     """
-    if is_still(video.path):
-        if wanted(0):
-            yield 0, read_still(video.path)
+    if is_of_pictures(video.path):
+        yield from read_pictures(video.path, video.frames, wanted)
         return
     last = next((number for number in reversed(range(video.frames)) if wanted(number)), 0)
     decoded = False
@@ -106,19 +122,9 @@ def read_frames(
         raise UnreadableVideo("no frame could be decoded")
 
 
-def read_still(path: Path) -> Pixels:
-    try:
-        with Image.open(path, formats=STILL_FORMATS) as opened:
-            if opened.width * opened.height > MOST_PIXELS:
-                raise UnreadableVideo(_TOO_LARGE)
-            image = ImageOps.exif_transpose(opened)
-            if image.mode.startswith("I;16"):
-                # Pillow would clip 16-bit grey to white instead of scaling it.
-                image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-            return np.array(image.convert("RGB"))
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
-        _blame_the_disk(path, error)
-        raise UnreadableVideo("not an image that can be read") from error
+def count_decodable(video: Video) -> int:
+    with open_video(video.path) as (container, stream):
+        return sum(1 for _ in _numbered(container, stream, video, lambda number: True))
 
 
 @contextmanager
@@ -127,7 +133,7 @@ def open_video(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
     try:
         container = av.open(f"file:{path}", options=options, **_ANY_METADATA)
     except av.FFmpegError as error:
-        _blame_the_disk(path, error)
+        blame_the_disk(path, error)
         raise UnreadableVideo(f"not a video that can be read ({error.strerror})") from error
     with container:
         cover_art = av.stream.Disposition.attached_pic
@@ -139,20 +145,12 @@ def open_video(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
         yield container, streams[0]
 
 
-def _blame_the_disk(path: Path, error: Exception) -> None:
-    """Raise if the file's bytes cannot be had. That may pass, so it is not kept as its fault."""
-    if isinstance(error, OSError) and path.is_file():
-        with path.open("rb") as file:
-            while file.read(1 << 20):
-                pass
-
-
 def _packets(container: InputContainer, stream: VideoStream) -> Iterator[av.Packet[VideoStream]]:
     try:
         yield from (packet for packet in container.demux(stream) if packet.size)
     except av.FFmpegError as error:
         # A file that was cut off ends where it can no longer be read.
-        _blame_the_disk(Path(container.name.removeprefix("file:")), error)
+        blame_the_disk(Path(container.name.removeprefix("file:")), error)
 
 
 def _times(

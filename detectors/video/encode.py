@@ -10,7 +10,7 @@ from pathlib import Path
 import av
 
 from detectors.video.decode import Pixels, open_video
-from detectors.video.formats import is_still
+from detectors.video.formats import is_of_pictures
 
 # Left alone, x264's output depends on its number of threads, and on some processors on what was
 # in memory before. A stressed video's score would then change from one run to the next.
@@ -40,13 +40,13 @@ def as_mp4(path: Path, scratch: Path) -> Path:
 
     It is never encoded again, since that would change what a detector sees.
     """
+    if is_of_pictures(path):
+        raise ValueError("a still image cannot be sent as an MP4 video")
     with path.open("rb") as file:
         header = file.read(12)
     if header[4:8] == b"ftyp" and header[8:11] in (b"iso", b"mp4", b"avc"):
         return path
     copy = scratch / "video.mp4"
-    if is_still(path):
-        raise ValueError("a still image cannot be sent as an MP4 video")
     with open_video(path) as (source, stream), av.open(f"file:{copy}", "w") as target:
         copied = target.add_stream_from_template(stream)
         for packet in source.demux(stream):

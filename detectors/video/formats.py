@@ -1,20 +1,34 @@
 """Which files count as videos."""
 
+import re
 from pathlib import Path
 
-STILL_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp"})
+STILL_SUFFIXES = frozenset(
+    {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".apng", ".bmp", ".tif", ".tiff", ".webp"}
+    | {".heic", ".heif", ".hif", ".avif"}
+)
 MOVING_SUFFIXES = frozenset(
     {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".gif", ".mpg", ".mpeg", ".ts", ".mts"}
     | {".m2ts", ".wmv", ".flv", ".3gp", ".ogv", ".mxf", ".h264", ".hevc", ".y4m"}
 )
 
-STILL_FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "GIF")
 CONTAINERS = "mov,matroska,avi,gif,mpeg,mpegts,mpegvideo,asf,flv,ogg,mxf,h264,hevc,yuv4mpegpipe"
 """The FFmpeg demuxers in use. Playlists are left out: they name other files and addresses."""
+
+HDR, ANAMORPHIC = "HDR", "anamorphic"
+"""How a format is marked whose stored pixels are not what a screen shows."""
+
+_HEIF = rb"^....ftyp(hei[cxms]|hev[cxms]|m[is]f1|avi[fs])"
+_ANIMATION = rb"^RIFF....WEBPVP8X.*ANIM|^\x89PNG.*acTL|^GIF8"
 
 
 def is_still(path: Path) -> bool:
     return path.suffix.lower() in STILL_SUFFIXES
+
+
+def is_of_pictures(path: Path) -> bool:
+    """Whether it is a still, an animated picture or a folder of frames, and no video file."""
+    return is_still(path) or path.is_dir()
 
 
 def is_video(path: Path) -> bool:
@@ -23,3 +37,33 @@ def is_video(path: Path) -> bool:
     A still image counts: it is a video of one frame.
     """
     return is_still(path) or path.suffix.lower() in MOVING_SUFFIXES
+
+
+def is_heif(path: Path) -> bool:
+    """Whether a file is HEIC or AVIF by its content."""
+    return bool(re.match(_HEIF, _head(path), re.DOTALL))
+
+
+def reader_version(path: Path) -> int:
+    """Give the version of the code that reads this kind of file, which is part of its scores' keys.
+
+    Raising it for one kind of file leaves the stored scores of all others valid.
+    """
+    if not is_still(path) or path.is_dir():
+        return 1
+    return 2 if re.match(_HEIF + b"|" + _ANIMATION, _head(path), re.DOTALL) else 1
+
+
+def frames_in(folder: Path) -> list[Path]:
+    """List a folder's pictures in the order of their numbers, so that 10 follows 9."""
+    frames = (path for path in folder.iterdir() if is_still(path) and path.name[0] != ".")
+    return sorted(frames, key=lambda path: ([*map(int, re.findall("[0-9]+", path.stem))], path))
+
+
+def size_of(path: Path) -> int:
+    return sum(file.stat().st_size for file in (frames_in(path) if path.is_dir() else [path]))
+
+
+def _head(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(8192)

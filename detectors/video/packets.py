@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import av
 
-from detectors.video.decode import Video, open_video
-from detectors.video.formats import is_still
+from detectors.video.decode import Video, count_decodable, open_video
+from detectors.video.formats import is_of_pictures, size_of
 
 ROUNDING_SECONDS = 0.25
 """Headers are often a frame or two off."""
@@ -23,8 +23,8 @@ class Packets:
 
 
 def survey(video: Video) -> Packets:
-    if is_still(video.path):
-        return Packets(video.path.stat().st_size, share_missing=0.0)
+    if is_of_pictures(video.path):
+        return Packets(size_of(video.path) / video.frames, share_missing=0.0)
     sizes = []
     start, end = math.inf, -math.inf
     with open_video(video.path) as (container, stream):
@@ -45,3 +45,14 @@ def survey(video: Video) -> Packets:
             stated = float(stream.frames * (stream.time_base or 0))
     is_short = math.isfinite(found) and stated - found > ROUNDING_SECONDS
     return Packets(sum(sizes) / max(len(sizes), 1), 1 - found / stated if is_short else 0.0)
+
+
+def shortfall(video: Video) -> str:
+    """Say how much of a file that was cut off is there. Empty if it is whole."""
+    seconds_short = (video.stated_frames - video.frames) / (video.fps or 25)
+    if seconds_short <= ROUNDING_SECONDS or not survey(video).share_missing:
+        return ""
+    return (
+        f"cut off: {count_decodable(video):,} frames decoded of the {video.stated_frames:,} that "
+        "the header states"
+    )

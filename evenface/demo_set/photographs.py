@@ -11,7 +11,8 @@ from audit.inputs.groups import MAX_CATEGORIES
 from audit.inputs.numbers import means_unknown, parse_numbers
 from audit.inputs.policy import Attribute
 from detectors.errors import UnreadableVideo
-from detectors.video.decode import Pixels, read_still
+from detectors.video.decode import Pixels
+from detectors.video.pictures import read_still
 from detectors.video.resizing import resize
 from evenface.demo_set.demo_people import DemoPeople, Subject
 from evenface.errors import InputError

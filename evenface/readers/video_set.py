@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -19,6 +18,7 @@ from evenface.readers.conventions import Conventions
 from evenface.readers.datasets import casual_conversations, fakeavceleb
 from evenface.readers.datasets.dataset import Dataset
 from evenface.readers.datasets.recognise import LISTINGS, recognise
+from evenface.readers.folder_listing import videos_under
 from evenface.readers.folders import label_in, split_in
 from evenface.readers.table import TableSource, read_table
 from evenface.readers.video_rows import (
@@ -75,7 +75,7 @@ def read_video_set(source: TableSource, conventions: Conventions | None = None) 
     if (path.is_dir() or path.name in LISTINGS) and (dataset := recognise(root)):
         return _from_dataset(dataset, root)
     if path.is_dir():
-        return _from_files(path, _videos_under(path))
+        return _from_files(path, *videos_under(path))
     if is_video(path):
         return _from_files(path.parent, [path.name])
     return _from_manifest(path, path.parent, conventions)
@@ -108,25 +108,7 @@ def _from_dataset(dataset: Dataset, root: Path) -> VideoSet:
     )
 
 
-def _videos_under(root: Path) -> list[str]:
-    found = []
-    visited = set()
-    for folder, subfolders, files in os.walk(root, followlinks=True):
-        visited.add(Path(folder).resolve())
-        subfolders[:] = [
-            name
-            for name in sorted(subfolders)
-            if not name.startswith((".", "__MACOSX"))
-            and Path(folder, name).resolve() not in visited
-        ]
-        paths = (Path(folder, name) for name in files if not name.startswith("."))
-        found += [path.relative_to(root).as_posix() for path in paths if is_video(path)]
-    if not found:
-        raise InputError(f"{root} holds no videos or images. Name the folder that has them.")
-    return sorted(found)
-
-
-def _from_files(root: Path, names: list[str]) -> VideoSet:
+def _from_files(root: Path, names: list[str], notices: Iterable[str] = ()) -> VideoSet:
     paths = pd.Series(names, dtype="str")
     videos = pd.DataFrame(
         {"video": paths, "label": label_in(paths), "split": split_in(paths)},
@@ -134,7 +116,7 @@ def _from_files(root: Path, names: list[str]) -> VideoSet:
     ).astype("str")
     if videos["split"].notna().any():
         videos["split"] = videos["split"].fillna(UNASSIGNED)
-    return VideoSet(root, videos)
+    return VideoSet(root, videos, notices=tuple(notices))
 
 
 def describe(videos: pd.DataFrame) -> str:

@@ -30,7 +30,7 @@ def video_files(run: Run, names: pd.Series[str], videos: PathLike | None) -> dic
     video_set = read_video_set(videos, conventions)
     listed = match_names(names, video_set.videos["video"]).fillna(names)
     paths = {name: video_set.path(path) for name, path in zip(names, listed, strict=True)}
-    found = {name: path for name, path in paths.items() if path.is_file()}
+    found = {name: path for name, path in paths.items() if path.exists()}
     if not found:
         raise InputError(
             f"None of the run's videos is in {videos}, such as {names.iloc[0]}. Name the set that "

@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -24,7 +24,8 @@ from evenface.progress import tracked
 from evenface.readers.measurements import named_apart
 from evenface.readers.video_set import VideoSet
 from evenface.steps.backlog import Backlog
-from evenface.steps.footage import content_hashes
+from evenface.steps.file_notices import about_faces, about_formats
+from evenface.steps.footage import content_hashes, formats_of
 from evenface.workspace.config import declared_in
 from evenface.workspace.execution import Execution
 from evenface.workspace.locks import alone
@@ -62,6 +63,14 @@ class Scored:
     outcomes: Mapping[str, list[Outcome]]
     measured: pd.DataFrame | None
     """A row for each video, and a column for each measurement."""
+    hashes: Mapping[str, str]
+    """Of the videos that could be read."""
+    notices: Sequence[str] = ()
+
+    @property
+    def failed(self) -> set[str]:
+        """The videos on which some detector raised, crashed or hung."""
+        return set(self.table["video"][self.table["status"] == Status.ERROR])
 
     @cached_property
     def described(self) -> pd.DataFrame:
@@ -119,7 +128,14 @@ def score_set(
     if not recipes:
         raise InputError("No detector is named. Add one, such as mesonet.")
     announce(video_set)
-    return score_all([Request(video_set, measure=measure)], recipes, execution, folder, watch)[0]
+    scored = score_all([Request(video_set, measure=measure)], recipes, execution, folder, watch)[0]
+    with open_store(folder) as store:
+        notices = about_formats(formats_of(video_set, scored.hashes, store, scored.failed))
+    for notice in notices:
+        log.info("%s", notice)
+    for warning in about_faces(scored.outcomes):
+        log.warning("%s", warning)
+    return replace(scored, notices=notices)
 
 
 def measure_set(video_set: VideoSet, execution: Execution, folder: Path) -> pd.DataFrame:
@@ -163,7 +179,7 @@ def score_all(
         in_order = [of_videos.get(video) for video in request.video_set.videos["video"]]
         measured = backlog.measurements(in_order, request.condition) if request.measure else None
         outcomes_by_name = backlog.outcomes(in_order, request.condition)
-        results.append(Scored(request.video_set, recipes, outcomes_by_name, measured))
+        results.append(Scored(request.video_set, recipes, outcomes_by_name, measured, of_videos))
     _warn_of_failures(results)
     return results
 
@@ -206,7 +222,7 @@ def announce(video_set: VideoSet) -> None:
     """Say what was recognised and what is missing, before any long work."""
     for notice in video_set.notices:
         log.info("%s", notice)
-    missing = [video for video in video_set.videos["video"] if not video_set.path(video).is_file()]
+    missing = [video for video in video_set.videos["video"] if not video_set.path(video).exists()]
     if missing:
         shown = ", ".join(missing[:3])
         log.warning(

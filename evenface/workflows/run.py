@@ -18,7 +18,6 @@ from audit.model import replaced
 from audit.record.provenance import InputFile, Provenance, without_examples
 from audit.record.schema import Record
 from detectors.external.declarations import Named
-from detectors.outcome import Status
 from evenface.arguments import PathLike
 from evenface.errors import as_input_errors
 from evenface.readers.audit_data import DataReader
@@ -94,6 +93,7 @@ def run(
         data = reader.own_scores(
             space.video_set, scored.table, origin_of("scores", SCORES, written)
         )
+        reader.notices += scored.notices
         data = space.labelled(reader, data, scored.measured)
         if space.config.stress or space.config.probes:
             data = replace(data, stressed=stressed_scores(space, data, recipes, execution))
@@ -159,7 +159,6 @@ def _provenance(space: Workspace, reader: DataReader, scored: Scored) -> Provena
         )
     probes = probes_of(space.config)
     whole = len(space.whole_set.videos)
-    failed = set(scored.table["video"][scored.table["status"] == Status.ERROR])
     return Provenance(
         title=space.config.title,
         about=space.config.about,
@@ -168,7 +167,7 @@ def _provenance(space: Workspace, reader: DataReader, scored: Scored) -> Provena
         notices_without_examples=without_examples(reader.notices),
         dataset=space.video_set.dataset,
         sampled_from=whole if whole > len(space.video_set.videos) else None,
-        footage=footage_of(space.video_set, space.folder, failed),
+        footage=footage_of(space.video_set, space.folder, scored.failed),
         detectors=facts,
         conditions={name: str(each) for name, each in (space.config.stress | probes).items()},
         probes=tuple(probes),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import tempfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -15,11 +16,14 @@ from evenface.readers.sampling import sampled
 from evenface.readers.settings import validated
 from evenface.readers.table import TableSource
 from evenface.readers.video_set import read_video_set
+from evenface.steps.file_notices import about_measurements
 from evenface.steps.scoring import named_recipes, score_set
 from evenface.workspace.execution import Execution
 from evenface.workspace.layout import SCORES
 from evenface.workspace.owned import OwnedFolder
 from evenface.workspace.tables import as_csv
+
+log = logging.getLogger("evenface")
 
 
 @as_input_errors()
@@ -87,9 +91,12 @@ def score(
     recipes = named_recipes(listed(detector), weights, Path(workspace))
     if out is None:
         with tempfile.TemporaryDirectory() as scratch:
-            return score_set(video_set, recipes, execution, Path(scratch), measure=measure).table
-    folder = OwnedFolder(Path(out), [videos, weights])
-    folder.require_replaceable([SCORES])
-    table = score_set(video_set, recipes, execution, folder.path, measure=measure).table
-    folder.write({SCORES: as_csv(table)})
+            table = score_set(video_set, recipes, execution, Path(scratch), measure=measure).table
+    else:
+        folder = OwnedFolder(Path(out), [videos, weights])
+        folder.require_replaceable([SCORES])
+        table = score_set(video_set, recipes, execution, folder.path, measure=measure).table
+        folder.write({SCORES: as_csv(table)})
+    for notice in about_measurements(table):
+        log.info("%s", notice)
     return table

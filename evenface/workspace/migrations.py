@@ -75,7 +75,12 @@ CREATE TABLE measurements (
 );
 """
 
-STEPS: tuple[str, ...] = (_TO_FORMAT_1, _TO_FORMAT_2, _TO_FORMAT_3)
+# Formats are read again from the files, so that they say which are HDR or anamorphic.
+_TO_FORMAT_4 = """
+DELETE FROM formats;
+"""
+
+STEPS: tuple[str, ...] = (_TO_FORMAT_1, _TO_FORMAT_2, _TO_FORMAT_3, _TO_FORMAT_4)
 """Step n takes a store from format n to n + 1, and an empty file is format 0. To change the
 schema, add a step. A released step is never edited, and has no semicolon inside a statement."""
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import os
 import sqlite3
@@ -13,6 +14,7 @@ import pandas as pd
 
 from detectors.outcome import Outcome, Status
 from detectors.system.cache import sha256_of
+from detectors.video.formats import frames_in, reader_version
 from evenface.errors import InputError
 from evenface.workspace.layout import STORE
 from evenface.workspace.match_tables import MatchTables
@@ -29,6 +31,9 @@ class Store:
 
     def content_hash(self, path: Path) -> str:
         """Return the file's SHA-256, read again only if the file may have changed."""
+        if path.is_dir():
+            self._states[path.absolute()] = _state(path)
+            return _hash_of(*map(self.content_hash, frames_in(path)))
         key = os.fsencode(path.resolve())
         signature = _signature(path.stat())
         self._states[path.absolute()] = _state(path)
@@ -41,6 +46,11 @@ class Store:
                 "REPLACE INTO file_hashes VALUES (?, ?, ?)", (key, signature, sha256)
             )
         return sha256
+
+    def video_hash(self, path: Path) -> str:
+        """Name a video by its content and by how that is read."""
+        sha256, version = self.content_hash(path), reader_version(path)
+        return sha256 if version == 1 else _hash_of(sha256, str(version))
 
     def touched_since_hashed(self, path: Path) -> bool:
         """Whether a file has been written or replaced, even if it has been put back since."""
@@ -144,6 +154,10 @@ class Store:
         with self._database:
             query = "REPLACE INTO decisions VALUES (?, ?, ?)"
             self._database.execute(query, (person, attribute, value))
+
+
+def _hash_of(*parts: str) -> str:
+    return hashlib.sha256(" ".join(parts).encode()).hexdigest()
 
 
 def _signature(stat: os.stat_result) -> str:

@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import signal
 import sqlite3
@@ -6,7 +7,10 @@ import subprocess
 import sys
 import time
 from contextlib import closing
+from fractions import Fraction
 
+import av
+import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
@@ -232,3 +236,39 @@ def test_the_command_exits_2_if_a_detector_fails_on_every_video(videos, tmp_path
     )
     assert (status, "ZeroDivisionError" in err, "failed on every video" in err) == (2, True, True)
     assert len(pd.read_csv(tmp_path / "scores.csv")) == 4
+
+
+def test_what_is_odd_about_the_files_is_said(score, tmp_path, caplog):
+    caplog.set_level("INFO", "evenface")
+    videos = tmp_path / "videos"
+    (frames := videos / "real" / "frames" / "clip").mkdir(parents=True)
+    for number in range(2):
+        Image.fromarray(portrait(number)).save(frames / f"{number:03}.png")
+    encode(videos / "hdr.mp4", [portrait()], stated={"color_trc": 16})
+    encode(videos / "wide.mp4", [portrait()], stated={"sample_aspect_ratio": Fraction(4, 3)})
+    encode(videos / "pair.mp4", [np.hstack([portrait(1), portrait(2)])])
+    cut = encode(videos / "cut.avi", [portrait()] * 20, codec="mjpeg", pix_fmt="yuvj420p")
+    cut.write_bytes(cut.read_bytes()[: cut.stat().st_size // 4])
+    (videos / "clip.braw").touch()
+    rows = score(videos).set_index("video")
+    assert set(rows["status"]) == {"ok"}
+    assert rows.loc["real/frames/clip", ["label", "faces"]].tolist() == ["real", 2]
+    with av.open(cut) as container:
+        left = len(list(container.decode()))
+    assert rows["detail"]["cut.avi"].startswith(f"cut off: {left} frames decoded of the 20 ")
+    assert rows["detail"].count() == 1
+    for said in (
+        "HDR.*hdr.mp4",
+        "anamorphic.*wide.mp4",
+        "several faces.*pair.mp4",
+        "out: clip.braw",
+    ):
+        assert re.search(f"1 .*{said}", caplog.text)
+
+    Image.fromarray(portrait(3)).save(frames / "001.png")
+    assert score(frames.parent)["score"][0] != rows["score"]["real/frames/clip"]
+
+
+def test_a_set_without_any_face_gets_a_warning(score, tmp_path, caplog):
+    assert score(encode(tmp_path / "wall.mp4", grey_frames(2, (96, 96))))["status"][0] == "no_face"
+    assert "No video had a face" in caplog.text

@@ -28,17 +28,29 @@ def grey_frames(count, size=(48, 64)):
 
 
 def encode(
-    path, frames, *, codec="libx264", pix_fmt="yuv420p", times=None, matrix=None, tag=None, **muxing
+    path,
+    frames,
+    *,
+    codec="libx264",
+    pix_fmt="yuv420p",
+    times=None,
+    matrix=None,
+    tag=None,
+    stated=(),
+    **muxing,
 ):
     """`times` are in milliseconds; `matrix` is the degrees anticlockwise and a mirror flag.
 
-    `tag` is the number of the colour space that the stream says it is in.
+    `tag` is the number of the colour space that the stream says it is in, and `stated` has
+    other attributes of its codec.
     """
     with av.open(str(path), "w", **muxing) as container:
         stream = container.add_stream(codec, rate=25)
         stream.codec_context.pix_fmt = pix_fmt
         if tag is not None:
             stream.codec_context.colorspace = tag
+        for name, value in dict(stated).items():
+            setattr(stream.codec_context, name, value)
         if times:
             stream.codec_context.time_base = Fraction(1, 1000)
         if matrix:

@@ -71,7 +71,8 @@ class MediaMaker:
             return Media(None, None, False, {})
         is_original = stat.st_size <= LARGEST_COPIED and _is_playable(path)
         write = shutil.copyfile if is_original else _write_preview
-        clip = None if is_still(path) else self._file(f"{code}.mp4", lambda to: write(path, to))
+        is_single = is_still(path) and probe(path).frames == 1
+        clip = None if is_single else self._file(f"{code}.mp4", lambda to: write(path, to))
         crops = {name: self._crops(path, code, source) for name, source in sources.items()}
         return Media(poster, clip, is_original, crops)
 

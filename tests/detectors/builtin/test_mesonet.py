@@ -14,7 +14,7 @@ from detectors.errors import DetectorError
 from detectors.outcome import Status
 from detectors.running.one_video import score_video
 from detectors.system.cache import sha256_of
-from detectors.video.decode import read_still
+from detectors.video.pictures import read_still
 from tests.support.clips import portrait
 
 CPU = torch.device("cpu")
