@@ -7,3 +7,7 @@ class DetectorError(Exception):
 
 class UnreadableVideo(Exception):
     """One file cannot be decoded. It gets a status, and the run goes on."""
+
+
+class NothingToEdit(Exception):
+    """A condition edits faces, and none was found in the video."""

@@ -21,6 +21,9 @@ from audit.model import replaced
 from audit.record.changes import Change, FindingChange, Makeup, RunComparison
 from audit.record.comparison import Comparison
 
+SAME_SCORE = 0.005
+"""Half precision and another device move a score by less."""
+
 
 def compare_runs(
     before: Study,
@@ -42,6 +45,7 @@ def compare_runs(
             [row for row in earlier_rows if row.detector == old],
             [row for row in later_rows if row.detector == new],
         )
+        notes += _moved_scores(before.data, after.data, new) if old == new else []
         if old != new:
             notes.append(f"{new} is compared with {old}.")
         if before.threshold(old)[0] != after.threshold(new)[0]:
@@ -63,6 +67,22 @@ def compare_runs(
         findings=findings,
         makeup=list(_makeup(before, after)),
     )
+
+
+def _moved_scores(before: AuditData, after: AuditData, detector: str) -> list[str]:
+    """Say if the same videos score otherwise, which shows a new model before any rate does."""
+    old, new = (
+        data.scores[data.scores["detector"] == detector].set_index("video")["score"]
+        for data in (before, after)
+    )
+    shifts = (new - old).abs().dropna()
+    if not (moved := int((shifts > SAME_SCORE).sum())):
+        return []
+    return [
+        f"The scores of {detector} have changed on {moved:,} of the {len(shifts):,} videos that "
+        f"both runs scored, by up to {shifts.max():.2g}. If you changed neither the detector nor "
+        "the files, its maker has changed the model."
+    ]
 
 
 def _untested(found: list[Change], detector: str) -> bool:

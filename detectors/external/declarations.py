@@ -3,74 +3,23 @@
 from __future__ import annotations
 
 import importlib.util
-from abc import abstractmethod
 from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, model_validator
+from pydantic import Field, JsonValue, model_validator
 
 from detectors.builtin.catalogue import recipe_for, spec_of
+from detectors.declaration import Declaration, Seconds
 from detectors.errors import DetectorError
 from detectors.external import fakefinder_api
 from detectors.external.onnx_files import external_files
 from detectors.recipe import Recipe
+from detectors.services.declaration import Http
 from detectors.system.downloads import hub_folder
 
 ENTRY_POINTS = "evenface.detectors"
-
-
-def _any_slashes(value: Any) -> Any:
-    return Path(value.replace("\\", "/")).expanduser() if isinstance(value, str) else value
-
-
-UserPath = Annotated[Path, BeforeValidator(_any_slashes)]
-"""Relative to the workspace, so that it can be moved or copied."""
-
-Seconds = Annotated[float, Field(gt=0)]
-
-
-class Declaration(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-    identity: ClassVar[str]
-    """In its scores' keys. It looks like a path to code, but stays as it is when the code moves."""
-    factory: ClassVar[str]
-    first_keys: ClassVar[tuple[str, ...]] = ()
-    """The keys of the first release, which are always in a score's key. A later one is there only
-    if it differs from its default, so adding one discards no score."""
-
-    kind: str | None = None
-    weights: UserPath | None = None
-    threshold: Annotated[float, Field(ge=0, le=1)] | None = None
-
-    @abstractmethod
-    def recipes(self, name: str, folder: Path) -> dict[str, Recipe]:
-        """Make its recipes, by the name that each has in results. `folder` is the workspace."""
-
-    def with_weights(self, weights: Path) -> Self:
-        """Declare the same detector with other weights."""
-        return self._changed(weights=weights)
-
-    def _changed(self, **changes: object) -> Self:
-        stated = {name: getattr(self, name) for name in self.model_fields_set}
-        return self.model_validate(stated | changes)
-
-    def _recipe(self, folder: Path, files: list[Path], **changes: Any) -> Recipe:
-        """Make a recipe whose key holds the settings and the content of weights and `files`."""
-        settings = self.model_dump(
-            mode="json", exclude={"weights", "threshold"}, exclude_defaults=True
-        )
-        settings |= self.model_dump(mode="json", include={"kind", *self.first_keys}) | changes
-        place = {"folder": folder.resolve()}
-        if self.weights:
-            place["weights"] = (folder / self.weights).resolve()
-            files = [*files_in(folder / self.weights), *files]
-        revision = str(settings.get("version", ""))
-        return Recipe(
-            self.identity, self.factory, 1, tuple(files), settings, place, revision=revision
-        )
 
 
 class Named(Declaration):
@@ -219,12 +168,5 @@ KINDS: dict[str, type[Declaration]] = {
     "python": PythonClass,
     "command": Command,
     "fakefinder": FakeFinder,
+    "http": Http,
 }
-
-
-def files_in(path: Path) -> list[Path]:
-    if not path.exists():
-        raise DetectorError(f"The weights {path} do not exist. Name a file or a folder.")
-    inside = (file for file in sorted(path.rglob("*")) if file.is_file())
-    visible = [f for f in inside if not any(p.startswith(".") for p in f.relative_to(path).parts)]
-    return visible if path.is_dir() else [path]

@@ -8,8 +8,8 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from detectors.declaration import UserPath
 from detectors.errors import DetectorError
-from detectors.external.declarations import UserPath
 from detectors.external.onnx_files import external_files
 from detectors.recipe import Recipe
 from detectors.system.cache import cache_folder, sha256_of

@@ -11,7 +11,7 @@ from pathlib import Path
 import torch
 
 from detectors.base import Detector, Scan
-from detectors.errors import UnreadableVideo
+from detectors.errors import NothingToEdit, UnreadableVideo
 from detectors.faces.face import Frame
 from detectors.faces.mtcnn import STRICT_THRESHOLDS, Mtcnn
 from detectors.faces.retouching import Retoucher
@@ -29,15 +29,23 @@ def score_video(
     try:
         if condition is None:
             return _scan(path, detectors)
-        # A file, so that detectors which read the video themselves see the same.
-        with tempfile.TemporaryDirectory() as scratch:
-            retoucher = _retoucher(condition)
-            degrade(path, condition, copy := Path(scratch, "degraded.mp4"), retoucher)
-            if retoucher and not retoucher.found_a_face:
-                return dict.fromkeys(detectors, Outcome(Status.NOT_EDITED))
+        with edited_copy(path, condition) as copy:
             return _scan(copy, detectors)
+    except NothingToEdit:
+        return dict.fromkeys(detectors, Outcome(Status.NOT_EDITED))
     except Exception as error:
         return dict.fromkeys(detectors, _failure(error))
+
+
+@contextmanager
+def edited_copy(path: Path, condition: Condition) -> Iterator[Path]:
+    """Write a video under a condition, so that detectors which read files see the same."""
+    with tempfile.TemporaryDirectory() as scratch:
+        retoucher = _retoucher(condition)
+        degrade(path, condition, copy := Path(scratch, "degraded.mp4"), retoucher)
+        if retoucher and not retoucher.found_a_face:
+            raise NothingToEdit
+        yield copy
 
 
 def _retoucher(condition: Condition) -> Retoucher | None:

@@ -149,11 +149,14 @@ def run(
     workspace: shared.Workspace = Path(),
     sample: shared.Sample = None,
     ray: shared.Ray = None,
+    rescore: Annotated[
+        bool, Option("--rescore", help="Score every video again. A service is paid again.")
+    ] = False,
 ) -> None:
     """Score, audit and report as audit.toml says. Repeats only what changed."""
     from evenface.cli.summaries import show_run
 
-    evenface.run(workspace, sample=sample, ray=ray)
+    evenface.run(workspace, sample=sample, ray=ray, rescore=rescore)
     show_run(evenface.load_run(workspace))
 
 

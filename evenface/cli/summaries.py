@@ -19,6 +19,7 @@ from audit.model import defined
 from audit.record.schema import DetectorRecord, Record
 from evenface.cli.terminal import say, say_table
 from evenface.readers.video_set import describe
+from evenface.steps.uploads import Upload
 from evenface.workflows.plan import Plan
 from evenface.workspace.document_folder import DocumentFolder
 from evenface.workspace.layout import (
@@ -127,6 +128,8 @@ def show_plan(plan: Plan) -> None:
             "estimated people and unmatched clips",
         )
     say(f"Scoring:   {plural(work.videos, 'video')} by {plural(work.detectors, 'detector')}.")
+    for upload in plan.uploads:
+        say(wrapped(_about_upload(upload), "Leaving:   "))
     say(f"Labelling: {work.people_to_label:,} of {units} have yet to be labelled.")
     if not work.identified and not work.estimated:
         say("Some videos name no person. If people recur in them, this plan is too hopeful.")
@@ -154,6 +157,18 @@ def show_plan(plan: Plan) -> None:
     )
     say()
     show_table(shown)
+
+
+def _about_upload(upload: Upload) -> str:
+    calls = upload.videos + upload.edited_copies
+    what = f"{wording.plural(upload.videos, 'video')} ({upload.megabytes:,.1f} MB)"
+    if upload.edited_copies:
+        what += f" and up to {wording.plural(upload.edited_copies, 'edited copy', 'edited copies')}"
+    storage = ", and the storage that it names" if upload.is_redirected else ""
+    said = f"{what} will leave this machine for {upload.host}{storage}, for {upload.detector}."
+    if upload.max_calls is not None and calls > upload.max_calls:
+        said += f" One run stops at {wording.plural(upload.max_calls, 'call')}."
+    return said
 
 
 def show_progress(status: LabelStatus) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -62,7 +63,7 @@ class DataReader:
 
     def scores(self, source: TableSource, truth: VideoSet | None, form: ScoreFormat) -> AuditData:
         videos, scored, form = self._answers(source, truth, form)
-        return AuditData(videos, self._complete(scored, videos, form))
+        return AuditData(videos, self._complete(scored, videos, defaultdict(lambda: form.scale)))
 
     def _answers(
         self, source: TableSource, truth: VideoSet | None, form: ScoreFormat
@@ -103,13 +104,18 @@ class DataReader:
             truth.videos, pd.DataFrame(columns=["video", "detector", "score", "status"])
         )
 
-    def own_scores(self, videos: VideoSet, scores: pd.DataFrame, origin: InputFile) -> AuditData:
-        """Take the scores that Evenface has just made. `origin` is the file written of them."""
+    def own_scores(
+        self, videos: VideoSet, scores: pd.DataFrame, origin: InputFile, scales: Mapping[str, str]
+    ) -> AuditData:
+        """Take the scores that Evenface has just made.
+
+        `origin` is the file written of them, and `scales` are those that detectors answered on.
+        """
         described = self.unscored(videos).videos
         empty = [name for name in described.columns if described[name].isna().all()]
         described = described.drop(columns=[name for name in empty if name not in VIDEO_COLUMNS])
         self.inputs.append(origin)
-        return AuditData(described, self._complete(scores, described, ScoreFormat()))
+        return AuditData(described, self._complete(scores, described, scales))
 
     def with_measurements(self, data: AuditData, source: TableSource) -> AuditData:
         """Join a table of measurements to the videos. Its other columns are not used."""
@@ -263,7 +269,7 @@ class DataReader:
         return described[order], scored.assign(video=renamed).dropna(subset="video")
 
     def _complete(
-        self, scored: pd.DataFrame, videos: pd.DataFrame, form: ScoreFormat
+        self, scored: pd.DataFrame, videos: pd.DataFrame, scales: Mapping[str, str]
     ) -> pd.DataFrame:
         """Give every detector a row for every video.
 
@@ -280,7 +286,7 @@ class DataReader:
             part = rows[["score", "status"]].reset_index(drop=True).reindex(places)
             part = part.reset_index(drop=True).assign(video=videos["video"].array)
             status = part["status"].astype("str").fillna(LEFT_OUT)
-            kind = score_kind(part["score"], form)
+            kind = score_kind(part["score"], scales[str(detector)])
             parts.append(part.assign(detector=str(detector), status=status, kind=kind))
         table = pd.concat(parts, ignore_index=True)[
             ["video", "detector", "score", "status", "kind"]

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Literal
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from audit.inputs.data import ScoreKind
 from audit.stats.arrays import Floats
 from detectors.outcome import OF_A_VIDEO, Status
-from evenface.errors import InputError
+from detectors.scales import PROBABILITIES, from_0_to_1
+from evenface.errors import InputError, as_input_errors
 from evenface.readers import cells
 from evenface.readers.header import column_name
 from evenface.readers.limits import MOST_DETECTORS
@@ -49,17 +48,8 @@ class ScoreFormat:
     """The user has said where the detector flags, or how to find out."""
 
     def from_0_to_1(self, scores: Floats) -> Floats:
-        if self.scale in ("probability", TOP_CLASS):
-            return scores
-        if self.scale == "logit":
-            return expit(scores)
-        ends = re.fullmatch(r"(-?\d+\.?\d*):(-?\d+\.?\d*)", self.scale)
-        if ends is None or float(ends[1]) == float(ends[2]):
-            raise InputError(
-                f"The scale {self.scale!r} should be probability, logit, top-class, or like 0:100."
-            )
-        # Adding 0 turns the -0.0 of a reversed scale into 0.
-        return (scores - float(ends[1])) / (float(ends[2]) - float(ends[1])) + 0.0
+        with as_input_errors():
+            return scores if self.scale == TOP_CLASS else from_0_to_1(scores, self.scale)
 
     @property
     def is_reversed(self) -> bool:
@@ -150,11 +140,11 @@ def _probabilities(table: Table, form: ScoreFormat) -> pd.Series[float]:
     return score
 
 
-def score_kind(scores: pd.Series[float], form: ScoreFormat) -> ScoreKind:
+def score_kind(scores: pd.Series[float], scale: str) -> ScoreKind:
     """Tell what one detector's answers are, which decides the measures that they support."""
     if scores.notna().any() and scores.dropna().isin([0, 1]).all():
         return "decision"
-    return "probability" if form.scale in ("probability", "logit") else "scale"
+    return "probability" if scale in PROBABILITIES else "scale"
 
 
 def _statuses(table: Table, score: pd.Series[float]) -> pd.Series[str]:

@@ -19,13 +19,16 @@ from evenface.workspace.store import Store
 
 log = logging.getLogger("evenface")
 
-_ABSENT = Outcome(Status.UNREADABLE, detail="the file is missing or cannot be opened")
+ABSENT = Outcome(Status.UNREADABLE, detail="the file is missing or cannot be opened")
 
 
 class Backlog:
     """Videos are known by their hashes, which `store` must have made."""
 
-    def __init__(self, store: Store, recipes: Mapping[str, Recipe]) -> None:
+    def __init__(
+        self, store: Store, recipes: Mapping[str, Recipe], *, rescore: bool = False
+    ) -> None:
+        self._rescore = rescore
         self._store = store
         self._recipes = recipes
         self._scores: dict[Condition | None, ScoreCache] = {}
@@ -37,7 +40,9 @@ class Backlog:
 
     def ask(self, paths: Mapping[str, Path], condition: Condition | None, *, measure: bool) -> None:
         if condition not in self._scores:
-            self._scores[condition] = ScoreCache(self._store, self._recipes.values(), condition)
+            self._scores[condition] = ScoreCache(
+                self._store, self._recipes.values(), condition, afresh=self._rescore
+            )
             self._values[condition] = MeasurementCache(self._store, condition)
         for sha256, path in paths.items():
             keys = self._scores[condition].lacking(sha256)
@@ -90,7 +95,7 @@ class Backlog:
         """Give each detector's outcomes on these videos. One without a hash could not be read."""
         cache = self._scores[condition]
         return {
-            name: [cache.outcome(recipe, sha256) if sha256 else _ABSENT for sha256 in hashes]
+            name: [cache.outcome(recipe, sha256) if sha256 else ABSENT for sha256 in hashes]
             for name, recipe in self._recipes.items()
         }
 

@@ -16,6 +16,7 @@ from detectors.base import CropDetector
 from detectors.nn import training
 from detectors.nn.device import choose_device
 from detectors.nn.training import Trainable
+from detectors.services.declaration import service_of
 from detectors.system.threads import side_by_side
 from evenface.errors import InputError
 from evenface.progress import tracked
@@ -51,7 +52,7 @@ def finetuned(
     stem = f"{run.folder.name}-{safe_name}-{trial.grouping.name}".replace("/", "-")
     for loss in losses:
         _require_room(checkpoints, f"{stem}-{loss}")
-    detector = recipe.build(choose_device(space.config.device))
+    detector = None if service_of(recipe) else recipe.build(choose_device(space.config.device))
     if not isinstance(detector, CropDetector) or detector.trainable() is None:
         raise InputError(
             f"{name} cannot be fine-tuned. These can: timm and Hugging Face classifiers, mesonet, "

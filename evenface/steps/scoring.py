@@ -17,15 +17,17 @@ from detectors.outcome import Outcome, Status
 from detectors.recipe import Recipe
 from detectors.running.jobs import Job, Machines, Outcomes
 from detectors.running.supervisor import supervised
+from detectors.services.declaration import service_of
 from detectors.video.conditions import Condition
 from evenface.arguments import PathLike
 from evenface.errors import InputError
 from evenface.progress import tracked
 from evenface.readers.measurements import named_apart
 from evenface.readers.video_set import VideoSet
-from evenface.steps.backlog import Backlog
+from evenface.steps.backlog import ABSENT, Backlog
 from evenface.steps.file_notices import about_faces, about_formats
 from evenface.steps.footage import content_hashes, formats_of
+from evenface.steps.services import Clip, Services
 from evenface.workspace.config import declared_in
 from evenface.workspace.execution import Execution
 from evenface.workspace.locks import alone
@@ -123,12 +125,15 @@ def score_set(
     watch: Watch | None = None,
     *,
     measure: bool = False,
+    services: Services | None = None,
 ) -> Scored:
     """Score the videos that the store in `folder` lacks, and return the scores of all."""
     if not recipes:
         raise InputError("No detector is named. Add one, such as mesonet.")
     announce(video_set)
-    scored = score_all([Request(video_set, measure=measure)], recipes, execution, folder, watch)[0]
+    scored = score_all(
+        [Request(video_set, measure=measure)], recipes, execution, folder, watch, services
+    )[0]
     with open_store(folder) as store:
         notices = about_formats(formats_of(video_set, scored.hashes, store, scored.failed))
     for notice in notices:
@@ -150,6 +155,7 @@ def score_all(
     execution: Execution,
     folder: Path,
     watch: Watch | None = None,
+    services: Services | None = None,
 ) -> list[Scored]:
     """Load the detectors once, and decode each video once under each condition that it lacks."""
     with alone(folder, "working"), open_store(folder) as store, execution.machines() as machines:
@@ -159,12 +165,20 @@ def score_all(
             name: recipe.at(precision).hashed(store.content_hash)
             for name, recipe in recipes.items()
         }
-        backlog = Backlog(store, recipes)
+        services = services or Services()
+        remote = {name: recipe for name, recipe in recipes.items() if service_of(recipe)}
+        local = {name: recipe for name, recipe in recipes.items() if name not in remote}
+        # First, so that a refused key shows before hours of other work.
+        answers = [
+            _answers(services, remote, request, of_videos, store)
+            for request, of_videos in zip(requests, hashes, strict=True)
+        ]
+        backlog = Backlog(store, local, rescore=services.rescore)
         for request, of_videos in zip(requests, hashes, strict=True):
             paths = {sha256: request.video_set.path(video) for video, sha256 in of_videos.items()}
             backlog.ask(paths, request.condition, measure=request.measure)
         doing = "Scoring" if backlog.announce() else "Measuring"
-        wanted = [*recipes.values(), METER]
+        wanted = [*local.values(), METER]
         if watch:
             wanted.append(watch.sightings.recipe)
             backlog.also_show(watch.sightings.recipe, _unseen(watch, store))
@@ -175,13 +189,31 @@ def score_all(
                 _keep_sighting(watch, store, job.path, sha256, seen)
             backlog.add(job, outcomes)
     results = []
-    for request, of_videos in zip(requests, hashes, strict=True):
+    for request, of_videos, answered in zip(requests, hashes, answers, strict=True):
         in_order = [of_videos.get(video) for video in request.video_set.videos["video"]]
         measured = backlog.measurements(in_order, request.condition) if request.measure else None
-        outcomes_by_name = backlog.outcomes(in_order, request.condition)
+        found = backlog.outcomes(in_order, request.condition) | answered
+        outcomes_by_name = {name: found[name] for name in recipes}
         results.append(Scored(request.video_set, recipes, outcomes_by_name, measured, of_videos))
     _warn_of_failures(results)
     return results
+
+
+def _answers(
+    services: Services,
+    recipes: Mapping[str, Recipe],
+    request: Request,
+    hashes: Mapping[str, str],
+    store: Store,
+) -> dict[str, list[Outcome]]:
+    """Give each service's outcomes, in the order of the videos."""
+    video_set = request.video_set
+    answers = {}
+    for name, recipe in recipes.items():
+        clips = {h: Clip(video, video_set.path(video), h) for video, h in hashes.items()}
+        found = services.outcomes(name, recipe, clips, request.condition, store)
+        answers[name] = [found.get(hashes.get(v, ""), ABSENT) for v in video_set.videos["video"]]
+    return answers
 
 
 def _warn_of_failures(results: Sequence[Scored]) -> None:

@@ -17,7 +17,9 @@ from detectors.recipe import Recipe
 from detectors.video.conditions import PROBES, Condition
 from evenface.readers.measurements import measurement_columns
 from evenface.readers.sampling import sampled
+from evenface.readers.video_set import VideoSet
 from evenface.steps.scoring import Request, score_all
+from evenface.steps.services import Services
 from evenface.workspace.config import Config
 from evenface.workspace.execution import Execution
 from evenface.workspace.opened import Workspace
@@ -33,23 +35,36 @@ def probes_of(config: Config) -> dict[str, Condition]:
     return {n: probe for n, probe in PROBES.items() if config.probes and n not in config.stress}
 
 
-def stressed_scores(
-    space: Workspace, data: AuditData, recipes: Mapping[str, Recipe], execution: Execution
-) -> pd.DataFrame:
-    """Score the split that findings come from under each condition, and a sample under probes."""
-    config = space.config
+def stress_requests(space: Workspace, data: AuditData) -> list[tuple[VideoSet, Condition]]:
+    """List the videos to score under each condition and each sham."""
+    return _with_shams(_named(space, data))
+
+
+def _named(space: Workspace, data: AuditData) -> list[tuple[str, VideoSet, Condition]]:
     rows = data.splits[data.primary_split]
     whole = replace(space.video_set, videos=data.videos.iloc[rows].reset_index(drop=True))
     size = min(PROBED_VIDEOS_EACH * data.clusters[rows].people, MOST_PROBED)
     sample = sampled(whole, size, space.policy.seed)
-    named = [(name, whole, condition) for name, condition in config.stress.items()]
-    named += [(name, sample, condition) for name, condition in probes_of(config).items()]
-    needed = dict.fromkeys(
-        (part, each)
-        for _, part, condition in named
-        for each in (condition, condition.control)
-        if each
-    )
+    named = [(name, whole, condition) for name, condition in space.config.stress.items()]
+    return named + [(name, sample, probe) for name, probe in probes_of(space.config).items()]
+
+
+def _with_shams(named: list[tuple[str, VideoSet, Condition]]) -> list[tuple[VideoSet, Condition]]:
+    pairs = ((part, each) for _, part, stated in named for each in (stated, stated.control) if each)
+    return list(dict.fromkeys(pairs))
+
+
+def stressed_scores(
+    space: Workspace,
+    data: AuditData,
+    recipes: Mapping[str, Recipe],
+    execution: Execution,
+    services: Services,
+) -> pd.DataFrame:
+    """Score the split that findings come from under each condition, and a sample under probes."""
+    config = space.config
+    named = _named(space, data)
+    needed = _with_shams(named)
     # Without the set's own columns, the measurements keep their plain names.
     requests = [
         Request(replace(part, videos=part.videos[["video"]]), condition, config.measure)
@@ -57,7 +72,7 @@ def stressed_scores(
     ]
     for name, part, condition in named:
         log.info("%d videos under the condition %s: %s.", len(part.videos), name, condition)
-    results = score_all(requests, recipes, execution, space.folder)
+    results = score_all(requests, recipes, execution, space.folder, services=services)
     scored = {key: each.table for key, each in zip(needed, results, strict=True)}
     tables = []
     for name, part, condition in named:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib.util
+import logging
 import platform
 import tempfile
 import time
@@ -18,6 +19,7 @@ from audit.documents.pdf import find_browsers
 from detectors.recipe import Recipe
 from detectors.running.jobs import Job
 from detectors.running.local import ThisMachine
+from detectors.services.declaration import service_of
 from detectors.system.threads import usable_cores
 from detectors.video.encode import write_clip
 from evenface.arguments import PathLike, listed
@@ -29,6 +31,8 @@ from evenface.readers.video_set import read_video_set
 from evenface.steps.scoring import named_recipes
 from evenface.workspace.config import declared_in, read_config
 from evenface.workspace.layout import is_workspace
+
+log = logging.getLogger("evenface")
 
 EXTRAS = {
     "labeling": "label_studio_sdk",
@@ -84,6 +88,9 @@ def doctor(
         raise InputError(f"{clips} clips are none. Ask for at least 1.")
     folder = Path(workspace)
     recipes = named_recipes(listed(detector) or declared_in(folder)[0], weights, folder)
+    for name in [name for name, recipe in recipes.items() if service_of(recipe)]:
+        del recipes[name]
+        log.info("%s is a service, and is not called. To try it: evenface run --sample 2", name)
     if videos is None and is_workspace(folder):
         videos = folder / read_config(folder)[0].videos
     with tempfile.TemporaryDirectory() as scratch:

@@ -9,7 +9,8 @@ import pandas as pd
 
 from detectors.builtin.catalogue import BUILT_IN
 from detectors.builtin.spec import files_under
-from detectors.external.declarations import ENTRY_POINTS, Declaration
+from detectors.declaration import Declaration
+from detectors.external.declarations import ENTRY_POINTS
 from detectors.system.cache import cache_folder
 from evenface.arguments import PathLike
 from evenface.errors import as_input_errors

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -21,6 +21,7 @@ from evenface.readers.policy_layers import (
 from evenface.readers.settings import validated
 from evenface.readers.table import TableSource
 from evenface.steps.unscored import unscored_set
+from evenface.steps.uploads import Upload, uploads
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +30,8 @@ class Plan:
     """For each group and error rate, the smallest ratio that an audit would find."""
     work: Workload
     assumptions: Assumptions
+    uploads: tuple[Upload, ...] = ()
+    """For each service, the videos that would leave this machine."""
 
 
 @as_input_errors()
@@ -73,7 +76,7 @@ def plan(
     Returns
     -------
     Plan
-        The smallest detectable `gaps`, the `work` and the `assumptions`.
+        The smallest detectable `gaps`, the `work`, the `assumptions` and the `uploads`.
 
     Examples
     --------
@@ -84,7 +87,9 @@ def plan(
     assumptions = validated(Assumptions, stated, "The assumptions")
     found = unscored_set(videos, labels, columns, read_policy(policy), from_flags(groups, numeric))
     detectors = len(found.workspace.config.detectors) if found.workspace else 1
-    return _plan(found.data, found.policy, detectors, assumptions)
+    planned = _plan(found.data, found.policy, detectors, assumptions)
+    leaving = uploads(found.workspace, found.data) if found.workspace else ()
+    return replace(planned, uploads=tuple(leaving))
 
 
 def _plan(data: AuditData, policy: Policy, detectors: int, assumptions: Assumptions) -> Plan:

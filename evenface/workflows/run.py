@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,8 @@ from audit.model import replaced
 from audit.record.provenance import InputFile, Provenance, without_examples
 from audit.record.schema import Record
 from detectors.external.declarations import Named
+from detectors.recipe import Recipe
+from detectors.services.declaration import service_of
 from evenface.arguments import PathLike
 from evenface.errors import as_input_errors
 from evenface.readers.audit_data import DataReader
@@ -27,6 +30,7 @@ from evenface.steps.footage import footage_of
 from evenface.steps.matching.workspaces import matching_beside
 from evenface.steps.rendering import documents_are_stale, write_documents
 from evenface.steps.scoring import Scored, score_set
+from evenface.steps.services import Services
 from evenface.steps.stressing import probes_of, stressed_scores
 from evenface.workspace.layout import (
     SCORES,
@@ -47,7 +51,11 @@ log = logging.getLogger("evenface")
 
 @as_input_errors()
 def run(
-    workspace: PathLike = ".", *, sample: int | None = None, ray: str | None = None
+    workspace: PathLike = ".",
+    *,
+    sample: int | None = None,
+    ray: str | None = None,
+    rescore: bool = False,
 ) -> pd.DataFrame:
     """Score, audit and report as `audit.toml` says.
 
@@ -61,6 +69,8 @@ def run(
         Take only so many videos, balanced over people.
     ray : str, optional
         The address of a Ray cluster to score on, or `local`.
+    rescore : bool
+        Score every video again, as when a service may have changed its model.
 
     Returns
     -------
@@ -81,9 +91,10 @@ def run(
     check_detector_names(policy, recipes)
     with alone(space.folder, "working"):
         execution = replaced(space.config, ray=ray or space.config.ray)
+        services = Services(rescore=rescore)
         with matching_beside(space) as watch:
             work = space.video_set, recipes, execution, space.folder
-            scored = score_set(*work, watch=watch, measure=space.config.measure)
+            scored = score_set(*work, watch=watch, measure=space.config.measure, services=services)
         if watch:
             space = space.reopened()
             scored = replace(scored, video_set=space.video_set)
@@ -91,17 +102,23 @@ def run(
         folder.write({SCORES: written})
         reader = DataReader(space.conventions)
         data = reader.own_scores(
-            space.video_set, scored.table, origin_of("scores", SCORES, written)
+            space.video_set, scored.table, origin_of("scores", SCORES, written), _scales(recipes)
         )
         reader.notices += scored.notices
         data = space.labelled(reader, data, scored.measured)
         if space.config.stress or space.config.probes:
-            data = replace(data, stressed=stressed_scores(space, data, recipes, execution))
+            stressed = stressed_scores(space, data, recipes, execution, services)
+            data = replace(data, stressed=stressed)
             reader.inputs.append(
                 origin_of("stress", data.stressed, data.stressed.to_csv().encode())
             )
         provenance = _provenance(space, reader, scored)
         return _current_run(space.folder, data, policy, provenance).results()
+
+
+def _scales(recipes: Mapping[str, Recipe]) -> dict[str, str]:
+    services = {name: service_of(recipe) for name, recipe in recipes.items()}
+    return {name: each.scale if each else "probability" for name, each in services.items()}
 
 
 def _check_before_scoring(space: Workspace) -> None:

@@ -10,17 +10,17 @@ from typing import Annotated, Any, Literal
 from pydantic import Discriminator, Field, Tag
 
 from audit.inputs.policy import Policy
+from detectors.declaration import Declaration, UserPath
 from detectors.external.declarations import (
     KINDS,
     Classifier,
     Command,
-    Declaration,
     FakeFinder,
     Named,
     PythonClass,
-    UserPath,
 )
 from detectors.matching.spec import Matcher
+from detectors.services.declaration import Http
 from detectors.video.conditions import Condition
 from evenface.errors import InputError
 from evenface.readers.conventions import Conventions
@@ -49,7 +49,8 @@ AnyDetector = Annotated[
     | Annotated[Classifier, Tag("Classifier")]
     | Annotated[PythonClass, Tag("PythonClass")]
     | Annotated[Command, Tag("Command")]
-    | Annotated[FakeFinder, Tag("FakeFinder")],
+    | Annotated[FakeFinder, Tag("FakeFinder")]
+    | Annotated[Http, Tag("Http")],
     Discriminator(_kind),
 ]
 

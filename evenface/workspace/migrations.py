@@ -75,9 +75,14 @@ CREATE TABLE measurements (
 );
 """
 
-# Formats are read again from the files, so that they say which are HDR or anamorphic.
+# The formats are read again from the files, so that they say which are HDR or anamorphic.
 _TO_FORMAT_4 = """
 DELETE FROM formats;
+CREATE TABLE replies (
+    detector TEXT NOT NULL, video TEXT NOT NULL, condition TEXT NOT NULL, received TEXT NOT NULL,
+    state TEXT NOT NULL, body TEXT NOT NULL,
+    recipe TEXT NOT NULL, video_sha256 TEXT NOT NULL, superseded INTEGER NOT NULL
+);
 """
 
 STEPS: tuple[str, ...] = (_TO_FORMAT_1, _TO_FORMAT_2, _TO_FORMAT_3, _TO_FORMAT_4)

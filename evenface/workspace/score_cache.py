@@ -19,16 +19,23 @@ FILE_CHANGED = Outcome(Status.ERROR, detail="the file was changed during scoring
 class ScoreCache:
     """The outcomes of some recipes under one condition, by the hash of each video.
 
-    The videos must have been hashed by this `store`.
+    The videos must have been hashed by this `store`. `afresh`, no stored outcome is reused.
     """
 
     def __init__(
-        self, store: Store, recipes: Iterable[Recipe], condition: Condition | None
+        self,
+        store: Store,
+        recipes: Iterable[Recipe],
+        condition: Condition | None,
+        *,
+        afresh: bool = False,
     ) -> None:
         self._store = store
         self._recipes = {recipe.key: recipe for recipe in recipes}
         self._condition = "" if condition is None else condition.key
-        self._known = {key: self._stored(recipe) for key, recipe in self._recipes.items()}
+        self._known = {
+            key: {} if afresh else self._stored(recipe) for key, recipe in self._recipes.items()
+        }
         self._with_changed_weights: set[str] = set()
 
     def lacking(self, video_sha256: str) -> tuple[str, ...]:

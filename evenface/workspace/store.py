@@ -19,6 +19,7 @@ from evenface.errors import InputError
 from evenface.workspace.layout import STORE
 from evenface.workspace.match_tables import MatchTables
 from evenface.workspace.migrations import is_current, migrate
+from evenface.workspace.reply_table import ReplyTable
 from labeling.annotations import ANSWER_COLUMNS
 from labeling.authors import Account, Authors
 
@@ -27,6 +28,7 @@ class Store:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
         self.matches = MatchTables(database)
+        self.replies = ReplyTable(database)
         self._states: dict[Path, tuple[str, str] | None] = {}
 
     def content_hash(self, path: Path) -> str:

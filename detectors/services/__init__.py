@@ -1,0 +1,1 @@
+"""Detectors that are somebody else's HTTP service. Nothing here loads torch."""

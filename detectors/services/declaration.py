@@ -1,0 +1,127 @@
+"""What `audit.toml` says of an HTTP service."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Literal, Self
+from urllib.parse import urlsplit
+
+import jmespath
+import numpy as np
+from pydantic import AfterValidator, Field, JsonValue, model_validator
+
+from detectors.declaration import Declaration, Seconds
+from detectors.errors import DetectorError
+from detectors.recipe import Recipe
+from detectors.scales import from_0_to_1
+
+PLACEHOLDER = re.compile(r"(?<!\$)\{([^{}]+)\}")
+"""A place in the first reply, inside the address to poll."""
+
+
+def _path(expression: str) -> str:
+    try:
+        jmespath.compile(expression)
+    except jmespath.exceptions.JMESPathError:
+        raise ValueError(f"{expression!r} is not JMESPath, such as report.scores[0]") from None
+    return expression
+
+
+def _scale(scale: str) -> str:
+    try:
+        from_0_to_1(np.zeros(1), scale)
+    except DetectorError as error:
+        raise ValueError(str(error)) from None
+    return scale
+
+
+def _address(url: str) -> str:
+    # The message leaves the address out, which may hold a key.
+    if not re.match(r"https?://", url) or not urlsplit(url).hostname:
+        raise ValueError("give an address that starts with https:// or http://")
+    return url
+
+
+JmesPath = Annotated[str, AfterValidator(_path)]
+
+
+class Http(Declaration):
+    identity = "detectors.outside.http"
+    factory = ""
+
+    kind: Literal["http"]
+
+    # What is asked.
+    url: Annotated[str, AfterValidator(_address)]
+    headers: dict[str, str] = Field(default_factory=dict)
+    fields: dict[str, JsonValue] = Field(default_factory=dict)
+    fields_as: Literal["form", "json"] = "form"
+    file_field: str | None = None
+    upload_to: JmesPath | None = None
+    poll: str | None = None
+    pending: JmesPath | None = None
+    version: str | int = ""
+
+    # How a reply is read.
+    score: JmesPath
+    scale: Annotated[str, AfterValidator(_scale)] = "probability"
+    pool: Literal["mean", "median", "max"] = "mean"
+    no_answer: JmesPath | None = None
+    failed: JmesPath | None = None
+
+    # How often, and for how long.
+    max_calls: Annotated[int, Field(ge=0)] | None = None
+    requests_per_minute: Annotated[float, Field(gt=0)] | None = None
+    at_once: Annotated[int, Field(ge=1, le=64)] = 1
+    retries: Annotated[int, Field(ge=0, le=20)] = 4
+    backoff: Seconds = 1
+    poll_every: Seconds = 2
+    timeout: Seconds = 600
+    max_age_days: Annotated[float, Field(gt=0)] | None = None
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if (self.file_field is None) == (self.upload_to is None):
+            raise ValueError("say how the video is sent, with either file_field or upload_to")
+        if self.file_field and self.fields_as == "json":
+            raise ValueError('an upload in file_field is a form, so fields_as cannot be "json"')
+        if (self.poll is None) != (self.pending is None):
+            raise ValueError("give both poll and pending, which says when to ask again")
+        if self.upload_to and not self.poll:
+            raise ValueError("after an upload to upload_to, say where to poll for the answer")
+        if self.weights:
+            raise ValueError("a service has no weights; to mark a new model, set version")
+        for place in PLACEHOLDER.findall(self.poll or ""):
+            _path(place)
+        return self
+
+    @property
+    def host(self) -> str:
+        return host_of(self.url)
+
+    def recipes(self, name: str, folder: Path) -> dict[str, Recipe]:
+        """Make a recipe whose key holds what is asked, and not how the reply is read.
+
+        So a mistake in `score` or `scale` is mended from the stored replies, at no cost.
+        """
+        asked = self.model_dump(mode="json", include={"url", "fields", "file_field", "version"})
+        asked["headers"] = {k.lower(): v for k, v in self.headers.items() if not is_secret(k, v)}
+        recipe = Recipe(self.identity, self.factory, 1, settings=asked, place={"service": self})
+        model = f"the service at {self.host}"
+        return {name: replace(recipe, model=model, revision=str(self.version))}
+
+
+def service_of(recipe: Recipe) -> Http | None:
+    service: Http | None = recipe.place.get("service")
+    return service
+
+
+def host_of(url: str) -> str:
+    """Give the host and port of an address, without any password."""
+    return urlsplit(url).netloc.rpartition("@")[2]
+
+
+def is_secret(header: str, value: str) -> bool:
+    return "${" in value or bool(re.search("auth|key|token|secret|cookie", header, re.IGNORECASE))

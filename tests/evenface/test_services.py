@@ -1,0 +1,209 @@
+"""The manual's own declarations, against stand-ins for the three vendors."""
+
+import re
+import sqlite3
+from contextlib import closing
+from itertools import pairwise
+from pathlib import Path
+
+import pytest
+
+import evenface
+from tests.support.clips import encode, grey_frames
+from tests.support.vendors import KEY, vendor_with_storage
+
+MANUAL = Path(__file__).parents[2] / "docs" / "services.md"
+DECLARED = dict(re.findall(r"\[detectors\.(\w+)\]\n(.*?)```", MANUAL.read_text(), re.DOTALL))
+SCORES = [0.125, 0.25, 0.75, 0.875]
+
+
+@pytest.fixture
+def vendor(monkeypatch):
+    for variable in ("AIORNOT_KEY", "HIVE_KEY", "RD_KEY"):
+        monkeypatch.setenv(variable, KEY)
+    with vendor_with_storage() as server:
+        yield server
+
+
+@pytest.fixture
+def declare(tmp_path, vendor):
+    for number, score in enumerate(SCORES):
+        path = tmp_path / "videos" / ("real" if number < 2 else "fake") / f"{number}.mp4"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(str(score))
+
+    def declare(like="aiornot", more="", top="", **changes):
+        table = re.sub(r"https://[\w.]+", vendor.url, DECLARED[like])
+        for key, value in ({"backoff": 0.01, "poll_every": 0.01} | changes).items():
+            table = (
+                re.sub(rf"^{key} = .*\n", "", table, flags=re.MULTILINE) + f"{key} = {value!r}\n"
+            )
+        config = f'videos = "videos"\nmeasure = false\n{top}\n[detectors.acme]\n{table}{more}'
+        (tmp_path / "audit.toml").write_text(config)
+
+    return declare
+
+
+@pytest.fixture
+def score(tmp_path):
+    def score():
+        table = evenface.score(
+            tmp_path / "videos", "acme", workspace=tmp_path, out=tmp_path, measure=False
+        )
+        return table.sort_values("video", key=lambda names: names.str[5:], ignore_index=True)
+
+    return score
+
+
+def everything_in(folder):
+    return b"".join(path.read_bytes() for path in folder.rglob("*") if path.is_file())
+
+
+@pytest.mark.parametrize("like", DECLARED)
+def test_each_vendor_is_paid_once_and_its_key_is_kept_nowhere(
+    declare, score, vendor, tmp_path, like
+):
+    (tmp_path / "videos/real/4.mp4").write_text("none")
+    declare(like, at_once=2)
+    for _ in range(2):
+        table = score()
+        assert table["score"][:4].tolist() == SCORES
+        # The manual's Hive does not say what no answer looks like, so that is an error.
+        assert table["status"][4] == ("error" if like == "hive" else "no_face")
+        assert vendor.paid == 5
+    assert KEY.encode() not in everything_in(tmp_path)
+    assert not any(re.search(rb'["=]\d\.mp4', seen.body) for seen in vendor.seen)
+    assert len(vendor.storage.seen) == (5 if like == "realitydefender" else 0)
+    assert not any(KEY in seen.headers for seen in vendor.storage.seen)
+
+
+def test_a_mistake_in_reading_the_replies_is_mended_without_a_call(declare, score, vendor):
+    declare("realitydefender", scale="probability")
+    assert "12.5 is outside the scale" in score()["detail"][0]
+    declare("realitydefender", score="result.score")
+    assert "nothing at result.score" in score()["detail"][0]
+    declare("realitydefender")
+    assert (score()["score"].tolist(), vendor.paid) == (SCORES, 4)
+
+
+def test_a_refused_key_stops_at_the_first_call(declare, vendor, tmp_path, cli, monkeypatch):
+    declare(at_once=4)
+    monkeypatch.setenv("AIORNOT_KEY", "a-wrong-key")
+    status, out, err = cli("run", tmp_path)
+    assert (status, vendor.paid) == (2, 1)
+    assert "refused the key (401). Check AIORNOT_KEY" in err
+    assert "a-wrong-key" not in out + err
+    monkeypatch.delenv("AIORNOT_KEY")
+    assert "variable AIORNOT_KEY, which is not set" in cli("run", tmp_path)[2]
+
+
+def test_a_redirect_is_not_followed(declare, score, vendor):
+    declare()
+    vendor.troubles = [(307, {"Location": f"{vendor.storage.url}/v2/video/sync?key={KEY}"})]
+    with pytest.raises(evenface.InputError, match="redirects to 127") as raised:
+        score()
+    assert (vendor.storage.seen, KEY in str(raised.value)) == ([], False)
+
+
+def test_a_key_in_the_address_stays_out_of_a_failure_to_connect(declare, score, vendor):
+    vendor.storage.shutdown()
+    vendor.storage.server_close()
+    declare(url=vendor.storage.url + "/scan?key=${AIORNOT_KEY}", retries=0)
+    assert set(score()["detail"]) == {"no reply from the service (ConnectionError)"}
+
+
+def test_passing_trouble_is_waited_out_and_the_rate_is_kept(declare, score, vendor):
+    declare(requests_per_minute=1200, at_once=4)
+    vendor.troubles = [(429, {"Retry-After": "1"}), (503,), None, (413,)]
+    table = score()
+    assert sorted(table["status"]) == ["error", "ok", "ok", "ok"]
+    assert '413: {"error": "trouble for Bearer [hidden]"}' in table["detail"].dropna().item()
+    first, second, *later = (seen.at for seen in vendor.seen)
+    # Only floors are asserted, which no slow machine can break.
+    assert second - first >= 1
+    assert later[-1] - first >= 1 + 0.05 * len(later)
+    assert (score()["score"].tolist(), vendor.paid) == (SCORES, 7)
+
+
+def test_pauses_double_and_an_outage_ends_the_run(declare, score, vendor, tmp_path):
+    for number in range(20):
+        (tmp_path / f"videos/real/x{number}.mp4").write_text(f"0.0{number}1")
+    declare(retries=2)
+    vendor.troubles = [(500,)] * 100
+    with pytest.raises(evenface.InputError, match="10 videos in a row failed"):
+        score()
+    pauses = [later.at - earlier.at for earlier, later in pairwise(vendor.seen[:3])]
+    assert (vendor.paid, pauses[0] >= 0.01, pauses[1] >= 0.02) == (30, True, True)
+
+
+def test_it_stops_at_the_stated_calls_and_the_next_run_goes_on(declare, score, vendor):
+    declare(max_calls=3, at_once=4)
+    with pytest.raises(evenface.InputError, match=r"3 of 4 videos answered.*made its 3 calls"):
+        score()
+    assert (score()["score"].tolist(), vendor.paid) == (SCORES, 4)
+
+
+def test_a_video_that_was_still_pending_is_polled_for_and_not_sent_again(
+    declare, score, vendor, tmp_path
+):
+    for path in sorted(tmp_path.glob("videos/*/*"))[1:]:
+        path.unlink()
+    declare("realitydefender", timeout=2, poll_every=0.2)
+    vendor.is_slow = True
+    assert score()["detail"].tolist() == ["no result in 2 s"]
+    vendor.is_slow = False
+    assert (score()["score"].tolist(), vendor.paid) == ([0.75], 1)
+
+
+def test_answers_past_their_age_and_failures_are_asked_for_again(declare, score, vendor, tmp_path):
+    declare(max_age_days=7, failed="report.deepfake_video.confidence == `0.25`")
+    assert score()["status"].tolist() == ["ok", "error", "ok", "ok"]
+    with closing(sqlite3.connect(tmp_path / "evenface.sqlite")) as store, store:
+        store.execute("UPDATE replies SET received = '2020-01-01' WHERE video = 'real/0.mp4'")
+    score()
+    assert vendor.paid == 6
+
+
+def test_rescoring_shows_a_model_that_was_changed_without_notice(declare, vendor, tmp_path, cli):
+    declare(max_calls=4)
+    assert "4 videos (0.0 MB) will leave this machine for 127.0.0.1:" in cli("plan", tmp_path)[1]
+    evenface.run(tmp_path)
+    assert evenface.plan(tmp_path).uploads[0].videos == 0
+
+    vendor.model = lambda video: min(float(video) + 0.25, 0.875)
+    vendor.troubles = [(401,), None, (402,)]
+    for _ in range(2):
+        assert cli("run", tmp_path, "--rescore")[0] == 2
+    # The refused key outdated nothing, and the one new answer is not paid for again.
+    assert evenface.plan(tmp_path).uploads[0].videos == 3
+    evenface.run(tmp_path)
+    found = evenface.compare(tmp_path / "runs/001", tmp_path / "runs/002", report=False)
+    assert "have changed on 3 of the 4 videos" in " ".join(found.notes)
+    assert KEY.encode() not in everything_in(tmp_path)
+
+
+def test_edited_copies_are_planned_and_count_as_calls(declare, vendor, tmp_path):
+    for number, path in enumerate(sorted(tmp_path.glob("videos/*/*"))):
+        encode(path, grey_frames(2 + number))
+    vendor.model = lambda video: 0.75
+    declare(more="[stress]\nsmall = { scale = 0.5 }", max_calls=5)
+    (upload,) = evenface.plan(tmp_path).uploads
+    with pytest.raises(evenface.InputError, match="made its 5 calls"):
+        evenface.run(tmp_path)
+    assert (upload.videos, vendor.paid) == (4, 5)
+    assert evenface.plan(tmp_path).uploads[0].edited_copies == upload.edited_copies - 1
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"score": "report..x"}, "is not JMESPath"),
+        ({"scale": "percent"}, "like 0:100"),
+        ({"upload_to": "x"}, "either file_field or upload_to"),
+        ({"poll": "/x"}, "both poll and pending"),
+    ],
+)
+def test_a_wrong_declaration_is_refused_before_any_call(declare, score, changes, message):
+    declare(**changes)
+    with pytest.raises(evenface.InputError, match=message):
+        score()
