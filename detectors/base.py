@@ -79,6 +79,10 @@ class CropDetector(ABC):
         """Give the video's score, from what `network` gave for its crops in frame order."""
         return float(probabilities.mean())
 
+    def pool_frames(self, frames: Sequence[Probabilities]) -> float:
+        """Give the video's score from each frame's crops, if it matters which share a frame."""
+        return self.pool(np.concatenate(frames))
+
     def trainable(self) -> Trainable | None:
         """Copy its network for training, if it can be trained and saved in a form that it loads."""
         return None
@@ -123,15 +127,20 @@ class _CropScan:
         self.frames = detector.frames(video)
         self._detector = detector
         self._scored: list[Future[Probabilities]] = []
+        self._ends: list[int] = []
+        """For each frame that has crops, how many there are up to its last."""
 
     def see(self, frame: Frame) -> None:
         detector = self._detector
         if room := (detector.most_crops or sys.maxsize) - len(self._scored):
-            self._scored += [detector.batcher.submit([c]) for c in detector.crops(frame)[:room]]
+            crops = detector.crops(frame)[:room]
+            self._scored += [detector.batcher.submit([crop]) for crop in crops]
+            self._ends += [len(self._scored)] if crops else []
 
     def finish(self) -> Outcome:
         if not self._scored:
             return Outcome(Status.NO_FACE)
         self._detector.batcher.flush()
         probabilities = np.concatenate([future.result() for future in self._scored])
-        return Outcome(Status.OK, self._detector.pool(probabilities), faces=len(probabilities))
+        score = self._detector.pool_frames(np.split(probabilities, self._ends[:-1]))
+        return Outcome(Status.OK, score, faces=len(probabilities))

@@ -42,9 +42,9 @@ class Declaration(BaseModel):
 
     def with_weights(self, weights: Path) -> Self:
         """Declare the same detector with other weights."""
-        return self._changed(weights=weights)
+        return self.changed(weights=weights)
 
-    def _changed(self, **changes: object) -> Self:
+    def changed(self, **changes: object) -> Self:
         stated = {name: getattr(self, name) for name in self.model_fields_set}
         return self.model_validate(stated | changes)
 

@@ -22,6 +22,6 @@ def prefer_own_packages() -> None:
         if name in sys.modules and not (origin and Path(origin).parents[1].samefile(_HOME)):
             raise ImportError(
                 f"Evenface has a package called {name}, and another {name} is imported already "
-                f"({origin}). Rename that one, or run it as a command (docs/own-detectors.md)."
+                f"({origin}). Rename that one, or declare it as a class (docs/own-detectors.md)."
             )
     sys.meta_path.insert(0, _Finder)

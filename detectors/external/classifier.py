@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Sequence
 from functools import partial
 
 import numpy as np
@@ -12,8 +12,9 @@ import torch
 from detectors.base import CropDetector, Probabilities, evenly_spaced
 from detectors.errors import DetectorError
 from detectors.external.declarations import Classifier
+from detectors.external.hub_preprocessing import Preprocessing
 from detectors.external.runtimes import Network, load_network, save_folder
-from detectors.faces.crops import aligned_crop, square_crop
+from detectors.faces.crops import aligned_crop, five_point_crop, square_crop
 from detectors.faces.face import Face, Frame
 from detectors.faces.mtcnn import STRICT_THRESHOLDS, Mtcnn
 from detectors.nn.tensors import normalized
@@ -32,10 +33,19 @@ _POOLS: dict[str, Callable[[Probabilities], float]] = {
 
 
 class ClassifierDetector(CropDetector):
-    def __init__(self, stated: Classifier, network: Network, device: torch.device) -> None:
+    def __init__(
+        self, stated: Classifier, network: Network, own: Preprocessing | None, device: torch.device
+    ) -> None:
         super().__init__(device)
         self._stated = stated
         self._network = network
+        self._own = own
+        source = own or stated
+        assert source.size
+        assert source.mean
+        assert source.std
+        self.size = source.size
+        self._normalisation = source.mean, source.std
         self._finder = Mtcnn(device, STRICT_THRESHOLDS)
 
     def frames(self, video: Video) -> Container[int]:
@@ -44,9 +54,12 @@ class ClassifierDetector(CropDetector):
     def crops(self, frame: Frame) -> list[Pixels]:
         stated = self._stated
         if stated.crop == "frame":
-            return [resize(frame.pixels, stated.size, stated.size)]
+            return [self.sized(frame.pixels)]
         faces = frame.faces(self._finder)[: 1 if stated.faces == "largest" else None]
-        return [self._crop(frame.pixels, face) for face in faces]
+        return [self.sized(self._crop(frame.pixels, face)) for face in faces]
+
+    def sized(self, pixels: Pixels) -> Pixels:
+        return self._own.sized(pixels) if self._own else resize(pixels, self.size, self.size)
 
     def network(self, crops: torch.Tensor) -> torch.Tensor:
         stated = self._stated
@@ -62,6 +75,11 @@ class ClassifierDetector(CropDetector):
 
     def pool(self, probabilities: Probabilities) -> float:
         return float(_POOLS[self._stated.pool](probabilities))
+
+    def pool_frames(self, frames: Sequence[Probabilities]) -> float:
+        if self._stated.faces == "max":
+            return self.pool(np.array([faces.max() for faces in frames]))
+        return super().pool_frames(frames)
 
     def trainable(self) -> Trainable | None:
         stated = self._stated
@@ -83,13 +101,16 @@ class ClassifierDetector(CropDetector):
     def _outputs(self, network: Network, crops: torch.Tensor) -> torch.Tensor:
         stated = self._stated
         images = normalized(
-            crops.flip(1) if stated.channels == "bgr" else crops, stated.mean, stated.std
+            crops.flip(1) if stated.channels == "bgr" else crops, *self._normalisation
         )
         return network(images).reshape(len(images), -1)
 
     def _crop(self, pixels: Pixels, face: Face) -> Pixels:
-        size = self._stated.size
         scale = self._stated.crop_scale
+        # A model's own preprocessing gets the face at the size that it has in the frame.
+        size = None if self._own else self.size
+        if self._stated.crop == "template":
+            return five_point_crop(pixels, face, scale=scale or BOX_SCALE, size=self.size)
         if self._stated.crop == "aligned":
             return aligned_crop(pixels, face, span=scale or ALIGNED_SCALE, size=size)
         return square_crop(pixels, face, scale=scale or BOX_SCALE, size=size)
@@ -98,14 +119,15 @@ class ClassifierDetector(CropDetector):
 def build(recipe: Recipe, device: torch.device) -> ClassifierDetector:
     stated = Classifier.model_validate({**recipe.settings, "weights": recipe.place["weights"]})
     try:
-        detector = ClassifierDetector(stated, load_network(stated, device), device)
+        own = None if stated.size else Preprocessing(recipe.place["weights"])
+        detector = ClassifierDetector(stated, load_network(stated, device), own, device)
         # A wrong size or output must show now, and not as an error on every video.
-        detector.predict([np.full((stated.size, stated.size, 3), 128, dtype=np.uint8)] * 2)
+        detector.predict([detector.sized(np.full((64, 64, 3), 128, dtype=np.uint8))] * 2)
     except DetectorError:
         raise
     except Exception as error:  # Each runtime has errors of its own.
+        images = f" of {stated.size} px images" if stated.size else ""
         raise DetectorError(
-            f"{stated.weights} does not run as a {stated.kind} classifier of {stated.size} px "
-            f"images: {error}"
+            f"{stated.weights} does not run as a {stated.kind} classifier{images}: {error}"
         ) from error
     return detector

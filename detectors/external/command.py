@@ -17,7 +17,7 @@ from detectors.errors import DetectorError
 from detectors.external.command_output import Answer, ProgramOutput
 from detectors.external.whole_file import FileDetector
 from detectors.recipe import Recipe
-from detectors.system.processes import ProcessGroup
+from detectors.system.processes import ProcessGroup, users_environment
 
 if TYPE_CHECKING:
     import torch
@@ -38,10 +38,13 @@ class CommandDetector(FileDetector):
             ) from error
 
     def score(self, path: Path) -> float | None:
+        return self.ask(str(path))
+
+    def ask(self, video: str) -> float | None:
         program = self._program or _Program(self._command, self._folder)
         # After a time-out or a crash it starts afresh, so a late answer cannot go to another video.
         self._program = None
-        answer = program.ask(str(path), self._timeout)
+        answer = program.ask(video, self._timeout)
         self._program = program
         if answer.get("error") is not None:
             raise RuntimeError(answer["error"])
@@ -53,8 +56,12 @@ class CommandDetector(FileDetector):
 
 class _Program:
     def __init__(self, command: list[str], folder: Path) -> None:
+        # A bare `python` may use Evenface's libraries. Any other has an environment of its own.
+        environment = None if command[0] in ("python", "python3") else users_environment()
         pipe = subprocess.PIPE
-        group = ProcessGroup(command, cwd=folder, stdin=pipe, stdout=pipe, stderr=pipe)
+        group = ProcessGroup(
+            command, cwd=folder, env=environment, stdin=pipe, stdout=pipe, stderr=pipe
+        )
         self._process = group.leader
         self._stop = weakref.finalize(self, group.kill)
         self._output = ProgramOutput(self._process)

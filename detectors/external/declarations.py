@@ -3,30 +3,47 @@
 from __future__ import annotations
 
 import importlib.util
+import logging
 from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, JsonValue, model_validator
+from pydantic import Field, JsonValue, ValidationInfo, field_validator, model_validator
+from pydantic_core import PydanticKnownError
 
 from detectors.builtin.catalogue import recipe_for, spec_of
 from detectors.declaration import Declaration, Seconds
 from detectors.errors import DetectorError
-from detectors.external import fakefinder_api
+from detectors.external import fakefinder_api, hub_labels
 from detectors.external.onnx_files import external_files
 from detectors.recipe import Recipe
 from detectors.services.declaration import Http
 from detectors.system.downloads import hub_folder
 
+log = logging.getLogger("evenface")
+
 ENTRY_POINTS = "evenface.detectors"
+PACKAGES = ("audit", "datasheets", "detectors", "labeling", "model_cards")
+"""Our packages with common names, which research code may have too."""
+
+Positive = Annotated[float, Field(gt=0)]
 
 
 class Named(Declaration):
-    """A built-in detector, or one that an installed package offers as an entry point."""
+    """A built-in detector, an installed package's entry point, or `org/model` on the Hub."""
+
+    fake_output: Annotated[int, Field(ge=0)] | None = None
 
     def recipes(self, name: str, folder: Path) -> dict[str, Recipe]:
         kind = self.kind or name
+        if "/" in kind:
+            own = self.weights or (kind if (folder / kind / "config.json").is_file() else None)
+            source = {"weights": own} if own else {"model": kind}
+            stated = {"kind": "huggingface", "fake_output": self.fake_output, **source}
+            return Classifier.model_validate(stated).recipes(name, folder)
+        if self.fake_output is not None:
+            raise DetectorError(f"{name} knows its own outputs. Leave fake_output out.")
         offered = metadata.entry_points(group=ENTRY_POINTS, name=kind)
         if spec_of(kind) or not offered:
             return {name: recipe_for(kind, self.weights and folder / self.weights)}
@@ -49,25 +66,42 @@ class Classifier(Declaration):
     kind: Literal["timm", "huggingface", "onnx", "torch_export"]
     model: str | None = None
     """A repository on the Hugging Face Hub, or with `weights` the name of a timm architecture."""
-    size: Annotated[int, Field(ge=8, le=2048)]
-    mean: tuple[float, float, float]
-    std: tuple[
-        Annotated[float, Field(gt=0)], Annotated[float, Field(gt=0)], Annotated[float, Field(gt=0)]
-    ]
+    revision: str | None = None
+    """Of that repository. By default it is the current one."""
+    size: Annotated[int, Field(ge=8, le=2048)] | None = Field(None, validate_default=True)
+    mean: tuple[float, float, float] | None = Field(None, validate_default=True)
+    std: tuple[Positive, Positive, Positive] | None = Field(None, validate_default=True)
+    """Without these three, a Hugging Face model's own preprocessing is used."""
     channels: Literal["rgb", "bgr"] = "rgb"
     fake_output: Annotated[int, Field(ge=0)] | None = None
     real_output: Annotated[int, Field(ge=0)] | None = None
     outputs: Literal["logits", "probabilities"] = "logits"
-    crop: Literal["box", "aligned", "frame"] = "box"
+    crop: Literal["box", "aligned", "template", "frame"] = "box"
     crop_scale: Annotated[float, Field(gt=0, le=10)] | None = None
-    faces: Literal["largest", "all"] = "largest"
+    faces: Literal["largest", "all", "max"] = "largest"
     frames: Annotated[int, Field(ge=1)] = 32
     pool: Literal["mean", "median", "max"] = "mean"
 
+    @field_validator("size", "mean", "std")
+    @classmethod
+    def _stated_or_own(cls, value: Any, info: ValidationInfo) -> Any:
+        if value is None and info.data.get("kind") != "huggingface":
+            raise PydanticKnownError("missing")
+        return value
+
     @model_validator(mode="after")
     def _complete(self) -> Self:
-        if (self.fake_output is None) == (self.real_output is None):
+        describes_itself = self.kind == "huggingface"
+        lacking = [key for key in ("size", "mean", "std") if getattr(self, key) is None]
+        if 0 < len(lacking) < 3:
+            raise ValueError("state all of size, mean and std, or none to use the model's own")
+        if lacking and self.channels == "bgr":
+            raise ValueError("the model's own preprocessing orders the channels; leave them out")
+        outputs = sum(index is not None for index in (self.fake_output, self.real_output))
+        if outputs == 2 or (outputs == 0 and not describes_itself):
             raise ValueError("say which output means fake, with either fake_output or real_output")
+        if self.revision and self.weights:
+            raise ValueError("revision is for a repository on the Hub, and not for weights")
         if self.kind in ("onnx", "torch_export") and (self.model or not self.weights):
             raise ValueError("name the exported file as weights, and no model")
         if self.kind in ("onnx", "torch_export") and "outputs" not in self.model_fields_set:
@@ -81,13 +115,14 @@ class Classifier(Declaration):
 
     def with_weights(self, weights: Path) -> Self:
         if self.weights is None:  # Then `model` is a repository, whose place they take.
-            return self._changed(weights=weights, model=None)
+            return self.changed(weights=weights, model=None, revision=None)
         return super().with_weights(weights)
 
     def recipes(self, name: str, folder: Path) -> dict[str, Recipe]:
         if self.weights is None:
             assert self.model is not None
-            snapshot = hub_folder(self.model)
+            snapshot = hub_folder(self.model, self.revision)
+            log.info("%s is at revision %s.", self.model, snapshot.name)
             recipe = self.with_weights(snapshot).recipes(name, folder)[name]
             return {name: replace(recipe, model=self.model, revision=snapshot.name)}
         weights = folder / self.weights
@@ -96,7 +131,18 @@ class Classifier(Declaration):
         files = [beside] if beside.is_file() else []
         if self.kind == "onnx" and weights.is_file():
             files += [file for file in external_files(weights) if file != beside]
-        return {name: replace(self._recipe(folder, files), model=self.model or "")}
+        recipe = self._recipe(folder, files)
+        if self.kind == "huggingface":
+            output = self._output(name, hub_labels.labels_in(weights))
+            recipe = replace(recipe, settings={**recipe.settings, **output})
+        return {name: replace(recipe, model=self.model or "")}
+
+    def _output(self, name: str, labels: list[str]) -> dict[str, int]:
+        for meaning, index in (("fake", self.fake_output), ("real", self.real_output)):
+            if index is not None:
+                hub_labels.check_output(name, labels, meaning, index)
+                return {}
+        return hub_labels.output_by_labels(name, labels)
 
 
 class PythonClass(Declaration):
@@ -109,9 +155,15 @@ class PythonClass(Declaration):
     """`module:Class`, or `file.py:Class`."""
     options: dict[str, JsonValue] = Field(default_factory=dict)
     version: str | int = ""
+    python: str | None = None
+    """Another interpreter to run it in."""
 
     def recipes(self, name: str, folder: Path) -> dict[str, Recipe]:
         module = self.object.rpartition(":")[0]
+        if not module.endswith(".py") and (self.python or module.partition(".")[0] in PACKAGES):
+            # It is imported elsewhere, where only the workspace is known to be on the path.
+            source = folder / f"{module.replace('.', '/')}.py"
+            return {name: self._recipe(folder, [source] if source.is_file() else [])}
         try:
             found = None if module.endswith(".py") else importlib.util.find_spec(module)
         except (ImportError, ValueError):
@@ -152,7 +204,7 @@ class FakeFinder(Declaration):
 
     def only(self, model: str) -> Self:
         """Declare one of the server's models by itself."""
-        return self._changed(models=[model])
+        return self.changed(models=[model])
 
     def recipes(self, name: str, folder: Path) -> dict[str, Recipe]:
         recipes = {}

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import importlib.util
-import inspect
+import json
 import pkgutil
 import sys
+from dataclasses import replace
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
@@ -13,8 +13,15 @@ from typing import Any
 import torch
 
 from detectors.errors import DetectorError
+from detectors.external import class_server
+from detectors.external.command import CommandDetector
+from detectors.external.declarations import PACKAGES
 from detectors.external.whole_file import FileDetector
 from detectors.recipe import Recipe
+
+HOME = Path(__file__).resolve().parents[2]
+_NO_LIMIT = 7 * 24 * 3600
+"""In seconds. The worker's own time limit applies, as to any class."""
 
 
 class _Adapter(FileDetector):
@@ -35,15 +42,21 @@ def build(recipe: Recipe, device: torch.device) -> FileDetector:
 
     The class gets its `options`, and `weights` and `device` if it has such parameters.
     """
-    name = recipe.settings["object"]
+    name, folder = recipe.settings["object"], recipe.place["folder"]
     try:
-        kind = _resolve(name, recipe.place["folder"])
-        offered = {"weights": recipe.place.get("weights"), "device": device}
-        asked = inspect.signature(kind).parameters
-        arguments = {key: value for key, value in offered.items() if key in asked and value}
-        if offered["weights"] and "weights" not in asked:
-            raise TypeError("weights are given, and it has no parameter called weights")
-        return _Adapter(kind(**arguments, **recipe.settings["options"]))
+        if "python" in recipe.settings or _has_our_names(name, folder):
+            return _in_own_process(recipe, device)
+        try:
+            kind = _resolve(name, folder)
+            arguments = class_server.arguments_for(kind, recipe.place.get("weights"), device)
+            return _Adapter(kind(**arguments, **recipe.settings["options"]))
+        except ImportError as error:
+            # It has put its own package of that name on the path, and was given ours.
+            if (error.name or "").partition(".")[0] not in PACKAGES:
+                raise
+            return _in_own_process(recipe, device)
+    except DetectorError:
+        raise
     except Exception as error:  # It is the user's code that runs here.
         raise DetectorError(
             f"Cannot set up {name}: {type(error).__name__}: {error}. "
@@ -51,17 +64,38 @@ def build(recipe: Recipe, device: torch.device) -> FileDetector:
         ) from error
 
 
+def _has_our_names(name: str, folder: Path) -> bool:
+    module = name.rpartition(":")[0]
+    if not module.endswith(".py"):
+        return module.partition(".")[0] in PACKAGES
+    # A workspace has folders with these names too, which hold no code.
+    beside = [(folder / module).parent / package for package in PACKAGES]
+    return any(any(each.glob("*.py")) and each.resolve().parent != HOME for each in beside)
+
+
+def _in_own_process(recipe: Recipe, device: torch.device) -> FileDetector:
+    stated = {
+        "object": recipe.settings["object"],
+        "options": recipe.settings["options"],
+        "weights": str(recipe.place.get("weights", "")),
+        "device": str(device),
+        "home": str(HOME),
+        "packages": PACKAGES,
+    }
+    python = recipe.settings.get("python", sys.executable)
+    command = [python, class_server.__file__, json.dumps(stated)]
+    served = replace(recipe, settings={"command": command}).placed(timeout=_NO_LIMIT)
+    detector = CommandDetector(served, device)
+    detector.ask("")
+    return detector
+
+
 def _resolve(name: str, folder: Path) -> Any:
     module, _, attribute = name.rpartition(":")
     if not module.endswith(".py"):
         return pkgutil.resolve_name(name)
     path = folder / module
-    spec = importlib.util.spec_from_file_location(f"evenface_detector_{path.stem}", path)
-    assert spec is not None
-    sys.modules[spec.name] = loaded = importlib.util.module_from_spec(spec)
     # As for a script, the modules beside it can be imported.
     if str(path.parent) not in sys.path:
         sys.path.append(str(path.parent))
-    # Compiled afresh: cached bytecode goes by the second, and could outlive a quick edit.
-    exec(compile(path.read_bytes(), path, "exec"), vars(loaded))
-    return attrgetter(attribute)(loaded)
+    return attrgetter(attribute)(class_server.load_file(path))

@@ -78,6 +78,8 @@ def save_folder(network: torch.nn.Module, source: Path, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     if isinstance(network, _Transformer):
         network.model.save_pretrained(folder)
+        for file in source.glob("*processor_config.json"):
+            shutil.copyfile(file, folder / file.name)
     else:
         shutil.copyfile(source / "config.json", folder / "config.json")
         save_model(network, str(folder / "model.safetensors"))

@@ -15,6 +15,9 @@ from detectors.video.resizing import resize
 Box = tuple[int, int, int, int]
 """Left, top, right and bottom. It may reach beyond the frame."""
 
+_FIVE_POINTS = np.array([(0.34, 0.46), (0.66, 0.46), (0.5, 0.64), (0.37, 0.82), (0.63, 0.82)])
+"""The eyes, the nose and the corners of the mouth, as shares of the side."""
+
 
 def cut(pixels: Pixels, box: Box) -> Pixels:
     """Cut out the part of the box that lies in the frame, which may be nothing."""
@@ -22,17 +25,20 @@ def cut(pixels: Pixels, box: Box) -> Pixels:
     return pixels[top:bottom, left:right]
 
 
-def square_crop(pixels: Pixels, face: Face, *, scale: float, size: int) -> Pixels:
-    """Cut a square around the face's box, with `scale` times its longer side."""
+def square_crop(pixels: Pixels, face: Face, *, scale: float, size: int | None) -> Pixels:
+    """Cut a square around the face's box, with `scale` times its longer side.
+
+    Without a `size` it is not resized.
+    """
     corners = face.box.reshape(2, 2)
     side = min(round(scale * np.ptp(corners, axis=0).max()), *pixels.shape[:2])
     # At the frame's edge the square slides inwards, so that the face is never stretched.
     furthest = np.array(pixels.shape[1::-1]) - side
     left, top = np.clip(corners.mean(axis=0) - side / 2, 0, furthest).astype(int).tolist()
-    return resize(cut(pixels, (left, top, left + side, top + side)), size, size)
+    return resize(cut(pixels, (left, top, left + side, top + side)), size or side, size or side)
 
 
-def aligned_crop(pixels: Pixels, face: Face, *, span: float, size: int) -> Pixels:
+def aligned_crop(pixels: Pixels, face: Face, *, span: float, size: int | None) -> Pixels:
     """Cut a square centred on the nose, with the eyes level, mirrored at the frame's edges.
 
     Its side is `span` times the larger of the eye-to-eye and eyes-to-mouth distances.
@@ -48,7 +54,18 @@ def aligned_crop(pixels: Pixels, face: Face, *, span: float, size: int) -> Pixel
     turn[:, 2] += (side - 1) / 2 - nose
     # Cut at full size first: warping straight to a smaller square would alias.
     square = cv2.warpAffine(pixels, turn, (side, side), borderMode=cv2.BORDER_REFLECT_101)
-    return resize(np.asarray(square, dtype=np.uint8), size, size)
+    return resize(np.asarray(square, dtype=np.uint8), size or side, size or side)
+
+
+def five_point_crop(pixels: Pixels, face: Face, *, scale: float, size: int) -> Pixels:
+    """Cut the crop that GenD is trained on, with `scale` times the side of its template.
+
+    Unlike `templated_crop`, the fit is robust and the warp may alias, since theirs does.
+    """
+    points = size * (0.5 + (_FIVE_POINTS - 0.5) / scale)
+    found, wanted = face.landmarks.astype(np.float32), points.astype(np.float32)
+    turn, _ = cv2.estimateAffinePartial2D(found, wanted, method=cv2.LMEDS)
+    return np.asarray(cv2.warpAffine(pixels, turn, (size, size)), dtype=np.uint8)
 
 
 def templated_crop(pixels: Pixels, face: Face, points: NDArray[np.float64], size: int) -> Pixels:

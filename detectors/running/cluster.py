@@ -16,6 +16,7 @@ from detectors.running.jobs import Job, Outcomes, Readiness, Worker, WorkerSpec
 from detectors.running.local import WORKER_ENVIRONMENT, python_path
 from detectors.system.cache import sha256_of
 from detectors.system.extras import import_extra
+from detectors.system.processes import with_import_path
 
 log = logging.getLogger("evenface")
 
@@ -40,7 +41,7 @@ def on_ray(address: str, device: str) -> Iterator[Cluster]:
     quiet = {"RAY_USAGE_STATS_ENABLED": "0"} | (LOCAL_ENVIRONMENT if address == "local" else {})
     variables = dict(WORKER_ENVIRONMENT)
     if address == "local":
-        variables["PYTHONPATH"] = python_path()
+        variables |= with_import_path(python_path())
         for name in ("http_proxy", "no_proxy"):
             variables[name] = os.environ.get(name, os.environ.get(name.upper(), ""))
     with _with_variables(quiet):

@@ -18,7 +18,7 @@ from typing import IO
 from detectors.errors import DetectorError
 from detectors.recipe import Recipe
 from detectors.running.jobs import Job, Outcomes, Readiness, Worker, WorkerSpec
-from detectors.system.processes import ProcessGroup
+from detectors.system.processes import ProcessGroup, with_import_path
 from detectors.system.threads import usable_cores
 
 IN_PROCESS = "EVENFACE_IN_PROCESS"
@@ -89,7 +89,7 @@ class Process:
             [sys.executable, "-P", "-m", "detectors.running.worker"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=WORKER_ENVIRONMENT | dict(os.environ) | {"PYTHONPATH": python_path()} | shown,
+            env=WORKER_ENVIRONMENT | dict(os.environ) | with_import_path(python_path()) | shown,
         )
         process = self._group.leader
         assert process.stdout is not None

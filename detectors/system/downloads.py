@@ -65,14 +65,16 @@ def fetch_archive(archive: PublishedFile, folder: Path, names: Sequence[str]) ->
         ) from error
 
 
-def hub_folder(repository: str) -> Path:
-    """Download a model from the Hugging Face Hub, as the folder of the revision that is current."""
+def hub_folder(repository: str, revision: str | None = None) -> Path:
+    """Download a model from the Hugging Face Hub, into a folder that is named by its commit."""
     import huggingface_hub  # Slow to import, and few runs need it.
 
     try:
         for weights in ("*.safetensors", "pytorch_model*.bin"):
             folder = Path(
-                huggingface_hub.snapshot_download(repository, allow_patterns=["*.json", weights])
+                huggingface_hub.snapshot_download(
+                    repository, revision=revision, allow_patterns=["*.json", weights]
+                )
             )
             if any(folder.glob(weights)):
                 return folder

@@ -165,7 +165,9 @@ def score(
     videos: shared.Videos,
     detector: Annotated[
         list[str],
-        Option(metavar="NAME", help="See `evenface detectors`. Repeatable."),
+        Option(
+            metavar="NAME", help="See `evenface detectors`, or org/model on the Hub. Repeatable."
+        ),
     ],
     out: shared.Out,
     weights: shared.Weights = None,
@@ -181,6 +183,9 @@ def score(
         Path, Option(help="Whose audit.toml declares your own detectors.")
     ] = Path(),
     measure: Annotated[bool, Option(help="Also measure brightness, face size and so on.")] = True,
+    fake_output: Annotated[
+        int | None, Option(metavar="N", help="The output that means fake, if no label says so.")
+    ] = None,
 ) -> None:
     """Score videos into DIR/scores.csv. Run it again to resume."""
     from evenface.cli.summaries import show_scores
@@ -199,6 +204,7 @@ def score(
         sample=sample,
         workspace=workspace,
         measure=measure,
+        fake_output=fake_output,
     )
     show_scores(scores, out)
     for name, rows in scores[scores["status"] != "unreadable"].groupby("detector", sort=False):

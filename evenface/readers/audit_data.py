@@ -27,6 +27,7 @@ from evenface.readers.top_class import as_probabilities
 from evenface.readers.unknown_codes import UnknownCodes
 from evenface.readers.vendor_files import is_submission, with_score_column
 from evenface.readers.video_rows import (
+    REVISION,
     ambiguous_names,
     match_names,
     one_row_each,
@@ -58,6 +59,8 @@ class DataReader:
     inputs: list[InputFile] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     dataset: str | None = None
+    revisions: dict[str, str] = field(default_factory=dict)
+    """Of the detectors' models, where the score table has them."""
     declared: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """The categories of the columns that declare them."""
 
@@ -85,6 +88,9 @@ class DataReader:
         rows = video_rows(table, fake_label)
         scored = answers(table, rows["video"], form)
         videos = one_row_each(table, rows)
+        if REVISION in table and "detector" in table:
+            stated = table.rows[["detector", REVISION]].dropna().drop_duplicates()
+            self.revisions = dict(stated.groupby("detector")[REVISION].agg(", ".join))
         if truth is not None:
             videos, scored = self._join_truth(table, truth, videos, scored)
             if submission:

@@ -59,7 +59,8 @@ def by_video(table: Table, form: ScoreFormat, *, truth_has_them: bool) -> tuple[
         return table, form
     statement = "Each row is read as a frame of the video that its path names"
     table.notices.append(NoticeWithExample.of(statement, f"{names.iloc[0]} of {videos.iloc[0]}"))
-    pooled = replace(table, rows=table.rows.assign(video=videos))
+    # GenD keeps a video's frames in `VIDEO/frames`.
+    pooled = replace(table, rows=table.rows.assign(video=videos.str.removesuffix("/frames")))
     return pooled, replace(form, frames=form.frames or "mean")
 
 

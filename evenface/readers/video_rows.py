@@ -14,7 +14,8 @@ from evenface.readers.limits import MOST_SPLITS
 from evenface.readers.table import Table, with_likely
 
 UNASSIGNED = "unassigned"
-ANSWER_COLUMNS = ("detector", "score", "status", "faces", "detail", "frame")
+REVISION = "model_revision"
+ANSWER_COLUMNS = ("detector", "score", "status", "faces", "detail", "frame", REVISION)
 """These describe a detector's answer and not the video."""
 
 _SUFFIX = r"\.[A-Za-z]\w{1,3}$"

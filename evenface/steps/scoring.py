@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from detectors.external.declarations import FakeFinder, Named
+from detectors.external.declarations import Classifier, FakeFinder, Named
 from detectors.measurements.catalogue import METER
 from detectors.outcome import Outcome, Status
 from detectors.recipe import Recipe
@@ -23,6 +23,7 @@ from evenface.arguments import PathLike
 from evenface.errors import InputError
 from evenface.progress import tracked
 from evenface.readers.measurements import named_apart
+from evenface.readers.video_rows import REVISION
 from evenface.readers.video_set import VideoSet
 from evenface.steps.backlog import ABSENT, Backlog
 from evenface.steps.file_notices import about_faces, about_formats
@@ -39,7 +40,7 @@ log = logging.getLogger("evenface")
 
 
 def named_recipes(
-    names: Iterable[str], weights: PathLike | None, workspace: Path
+    names: Iterable[str], weights: PathLike | None, workspace: Path, fake_output: int | None = None
 ) -> dict[str, Recipe]:
     """Find detectors by name: first among the workspace's own, then among the built-in ones."""
     declared, home = declared_in(workspace)
@@ -53,6 +54,13 @@ def named_recipes(
         stated = declared.get(name, Named())
         if weights is not None:
             stated = stated.with_weights(Path(weights).absolute())
+        if fake_output is not None:
+            if not isinstance(stated, Named | Classifier) or fake_output < 0:
+                raise InputError(
+                    f"--fake-output {fake_output} is no output of {name}. Leave it out."
+                )
+            unset = {"real_output": None} if isinstance(stated, Classifier) else {}
+            stated = stated.changed(fake_output=fake_output, **unset)
         recipes |= stated.recipes(name, home)
     return recipes
 
@@ -95,6 +103,10 @@ class Scored:
         table["detail"] = table["detail"].mask(table["detail"] == "")
         first = ["video", "detector", "score", "status", "faces"]
         order = [*first, *self.described.columns[1:], "detail"]
+        # The file may be audited by itself, far from the record of a run.
+        if revisions := {n: r.revision for n, r in self.recipes.items() if r.model and r.revision}:
+            table[REVISION] = table["detector"].map(revisions)
+            order.append(REVISION)
         return table[order].astype(
             {"score": "float64", "status": "str", "faces": "Int64", "detail": "str"}
         )

@@ -10,6 +10,7 @@ from typing import Literal
 import pandas as pd
 
 from audit.explanations.permutations import MetricFunction
+from audit.model import replaced
 from audit.record.comparison import as_table
 from audit.record.provenance import Provenance, without_examples
 from evenface.arguments import PathLike, listed
@@ -189,7 +190,10 @@ def audit(
         notices=reader.notices,
         notices_without_examples=without_examples(reader.notices),
         dataset=reader.dataset,
-        detectors={name: facts_of(name) for name in data.detectors},
+        detectors={
+            name: replaced(facts_of(name), revision=reader.revisions.get(name, ""))
+            for name in data.detectors
+        },
     )
     inputs = scores, truth, labels, votes, measurements, policy
     folder = None if out is None else OwnedFolder(Path(out), inputs)

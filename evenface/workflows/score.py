@@ -41,6 +41,7 @@ def score(
     sample: int | None = None,
     workspace: PathLike = ".",
     measure: bool = True,
+    fake_output: int | None = None,
 ) -> pd.DataFrame:
     """Score videos with one or more detectors.
 
@@ -50,6 +51,7 @@ def score(
         A known data set, a folder, a manifest or one video.
     detector : str or list of str
         Their names. Each is looked for first in the workspace, then among the built-in ones.
+        `org/model` is an image classifier on the Hugging Face Hub.
     weights : path, optional
         A weight file or folder. By default the published weights are downloaded.
     device : {"auto", "cpu", "cuda"}
@@ -71,6 +73,8 @@ def score(
         The folder whose `audit.toml` declares your own detectors, if there is one.
     measure : bool
         Also measure each video: its brightness, the face's size and so on.
+    fake_output : int, optional
+        Which output of a classifier means fake, counted from 0, if its labels do not say.
 
     Returns
     -------
@@ -88,7 +92,7 @@ def score(
     conventions = Conventions(columns)
     video_set = sampled(read_video_set(videos, conventions), sample)
     conventions.require_all_seen()
-    recipes = named_recipes(listed(detector), weights, Path(workspace))
+    recipes = named_recipes(listed(detector), weights, Path(workspace), fake_output)
     if out is None:
         with tempfile.TemporaryDirectory() as scratch:
             table = score_set(video_set, recipes, execution, Path(scratch), measure=measure).table

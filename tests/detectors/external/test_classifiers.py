@@ -1,4 +1,6 @@
+import json
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import onnx
@@ -6,12 +8,16 @@ import onnxruntime
 import pytest
 import timm
 import torch
+from PIL import Image
 from torchvision.transforms.functional import normalize, to_tensor
 
 import evenface
 from detectors.errors import DetectorError
 from detectors.external.runtimes import load_onnx
+from detectors.faces.crops import five_point_crop, square_crop
 from detectors.faces.face import Frame
+from detectors.running.one_video import score_video
+from detectors.video.decode import probe, read_frames
 from tests.support.clips import encode, portrait
 from tests.support.contract import assert_keeps_the_contract
 from tests.support.workspaces import declared, recipes
@@ -204,3 +210,92 @@ def test_onnx_asks_for_full_precision_and_says_if_it_gets_no_gpu(
     load_onnx(tmp_path / "model.onnx", torch.device("cuda"))
     assert "model.onnx runs on the CPU" in caplog.text
     assert (("CUDAExecutionProvider", {"use_tf32": "0"}) in asked) == listed
+
+
+@pytest.mark.parametrize(
+    ("labels", "stated", "expected"),
+    [
+        (["Fake", "Real"], "", {"fake_output": 0}),
+        (["Realism", "Deepfake"], "", {"fake_output": 1}),
+        (["not-fake", "AI_generated image"], "", {"fake_output": 1}),
+        (["Artificial", "Deepfake", "Real"], "", {"real_output": 2}),
+        (["LABEL_0", "LABEL_1"], "fake_output = 1", {"fake_output": 1}),
+        (["LABEL_0", "LABEL_1"], "", "do not say which output is real"),
+        (["Fake", "Real", "Cartoon"], "", "do not say which output is real"),
+        (["Fake", "Real"], "fake_output = 1", "contradicts the model's own labels"),
+        (["Fake", "Real"], "real_output = 0", "contradicts the model's own labels"),
+        (["Fake", "Other"], "fake_output = 1", "contradicts the model's own labels"),
+    ],
+)
+def test_a_models_labels_say_which_output_is_fake(tmp_path, labels, stated, expected):
+    (tmp_path / "model").mkdir()
+    (tmp_path / "model/config.json").write_text(json.dumps({"id2label": dict(enumerate(labels))}))
+    table = f'kind = "huggingface"\nweights = "model"\n{stated}'
+    if isinstance(expected, str):
+        with pytest.raises(DetectorError, match=expected):
+            recipes(tmp_path, table)
+    else:
+        assert expected.items() <= recipes(tmp_path, table)["mine"].settings.items()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("processor", "settings"),
+    [
+        ("ConvNextImageProcessor", {"size": {"shortest_edge": 40}, "image_mean": MEAN}),
+        ("MobileViTImageProcessor", {}),  # It reverses the channels, and does not normalise.
+    ],
+)
+def test_a_model_by_name_scores_as_its_own_pipeline_and_its_revision_is_recorded(
+    tmp_path, monkeypatch, processor, settings
+):
+    import huggingface_hub
+    import transformers
+
+    model = small_resnet("ResNetForImageClassification")
+    model.config.id2label = {0: "Fake", 1: "Real"}
+    model.save_pretrained(snapshot := tmp_path / "0123abc")
+    getattr(transformers, processor)(**settings).save_pretrained(snapshot)
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", lambda *a, **k: snapshot)
+    (tmp_path / "real").mkdir()
+    Image.fromarray(portrait()).save(picture := tmp_path / "real/a.png")
+
+    detector = declared(tmp_path, 'kind = "org/model"')
+    (face,) = Frame(0, portrait()).faces(detector._finder)
+    crop = Image.fromarray(square_crop(portrait(), face, scale=1.3, size=None))
+    answers = transformers.pipeline("image-classification", str(snapshot), device="cpu")(crop)
+    expected = next(each["score"] for each in answers if each["label"] == "Fake")
+    scores = evenface.score(picture, "org/model", measure=False).assign(label="real")
+    assert scores["score"][0] == pytest.approx(expected, abs=1e-6)
+    evenface.audit(scores, out=tmp_path / "run", report=False)
+    facts = evenface.load_run(tmp_path / "run").record.provenance.detectors["org/model"]
+    assert facts.revision == "0123abc"
+
+
+def test_the_template_crop_puts_the_landmarks_on_gends_points():
+    # GenD's points at 260 px with a margin of 1.3, by its own arithmetic: (260 p + 39) / 1.3.
+    wanted = np.array([(98, 122), (162, 122), (130, 158), (104, 194), (156, 194)])
+    turned = (wanted @ np.array([1, 1j])) * 0.8 * np.exp(0.3j) + (120 + 10j)
+    landmarks = np.stack([turned.real, turned.imag], axis=1)
+    pixels = np.zeros((300, 400, 3), np.uint8)
+    for x, y in landmarks.round().astype(int):
+        pixels[y - 2 : y + 3, x - 2 : x + 3] = 255
+    crop = five_point_crop(pixels, SimpleNamespace(landmarks=landmarks), scale=1.3, size=260)
+    assert [crop[y, x, 0] for x, y in wanted] == [255] * 5
+    assert (crop > 0).mean() < 0.005
+
+
+def test_a_frame_can_score_as_its_highest_face(tmp_path):
+    frames = [
+        np.hstack([portrait(0), portrait(1, "dark")]),
+        np.hstack([portrait(2), 0 * portrait()]),
+    ]
+    video = probe(encode(tmp_path / "a.mp4", frames))
+    detector = declared(tmp_path, as_timm(tmp_path)[0] + INPUT + 'fake_output = 1\nfaces = "max"')
+    first, second = (
+        detector.predict(detector.crops(Frame(*frame)))
+        for frame in read_frames(video, lambda n: True)
+    )
+    assert (len(first), len(second), first[0] != first[1]) == (2, 1, True)
+    outcome = score_video(video.path, {"mine": detector})["mine"]
+    assert outcome.score == pytest.approx((first.max() + second[0]) / 2, abs=1e-7)

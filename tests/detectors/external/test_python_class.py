@@ -1,7 +1,12 @@
+import sys
+import venv
+
 import pytest
 
 import evenface
 from detectors.errors import DetectorError
+from detectors.running.local import python_path
+from detectors.system.processes import with_import_path
 from tests.support.clips import encode, grey_frames
 from tests.support.contract import assert_keeps_the_contract
 from tests.support.workspaces import declared, recipes
@@ -76,3 +81,55 @@ def test_a_declaration_comes_before_a_built_in_name_and_exit_costs_one_video(tmp
     )
     clip = encode(tmp_path / "a.mp4", grey_frames(1))
     assert "exit(3)" in evenface.score(clip, "mesonet", workspace=tmp_path)["detail"][0]
+
+
+BENCH = """
+import sys
+{path}
+
+class Mine:
+    def __init__(self, device, offset):
+        {early}
+        print("loading", end="")
+        self.offset = offset if device == "cpu" else 0
+
+    def score(self, path):
+        from detectors import ANSWER
+        assert path.name != "bad.mp4", "a bad file"
+        return ANSWER + self.offset
+"""
+
+
+@pytest.mark.parametrize(
+    ("package", "path", "early"),
+    [
+        ("detectors", "", ""),
+        ("training/detectors", "sys.path.append({folder!r})", "from detectors import ANSWER"),
+    ],
+    ids=["beside it", "put on the path"],
+)
+def test_a_class_gets_its_own_package_called_detectors(tmp_path, monkeypatch, package, path, early):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    (tmp_path / package).mkdir(parents=True)
+    (tmp_path / package / "__init__.py").write_text("ANSWER = 0.5")
+    path = path.format(folder=str(tmp_path / "training"))
+    (tmp_path / "mine.py").write_text(BENCH.format(path=path, early=early))
+    table = 'kind = "python"\nobject = "mine.py:Mine"\noptions = { offset = 0.25 }'
+    detector = declared(tmp_path, table)
+    with pytest.raises(RuntimeError, match="AssertionError: a bad file"):
+        detector.score(tmp_path / "bad.mp4")
+    assert detector.score(tmp_path / "a.mp4") == 0.75
+
+
+def test_another_interpreter_sees_none_of_our_libraries(tmp_path, monkeypatch):
+    venv.create(tmp_path / "old-env", symlinks=True)
+    for name, value in with_import_path(python_path()).items():  # As a worker has them.
+        monkeypatch.setenv(name, value)
+    (tmp_path / "mine.py").write_text(
+        "from importlib.util import find_spec\n"
+        "class Mine:\n    def score(self, path): return 1.0 if find_spec('pandas') else 0.25"
+    )
+    table = 'kind = "python"\npython = "old-env/bin/python"\nobject = '
+    assert declared(tmp_path, table + '"mine:Mine"').score(tmp_path / "a.mp4") == 0.25
+    with pytest.raises(DetectorError, match=r"Cannot set up.*No module named 'torch'"):
+        declared(tmp_path, table + '"torch:Mine"')
