@@ -157,7 +157,7 @@ def claim_sheet(found: ClaimCheck) -> Sheet:
     return Sheet(
         ["Claim", "Verdict", "Why"],
         [
-            [it.text, _alarming_if(it.verdict == "contradicted", it.verdict), it.reason]
+            [it.text, _alarming_if(it.verdict == "contradicted", it.standing), it.reason]
             for it in claims
         ],
     )

@@ -18,6 +18,7 @@ from audit.record.marks import (
 from audit.record.mitigation import Mitigation
 
 Support = Literal["supported", "contradicted", "not checkable"]
+ReadBy = Literal["rules", "model"]
 
 
 class CheckedClaim(Model):
@@ -27,6 +28,17 @@ class CheckedClaim(Model):
     low: float | None = None
     high: float | None = None
     reason: Public
+    understood: bool | None = None
+    """Whether its meaning was read. None in records that do not tell."""
+    read_by: ReadBy = "rules"
+
+    @property
+    def standing(self) -> str:
+        """The verdict, with why it is not checkable and whether a language model read it."""
+        notes = ["read by a language model"] if self.read_by == "model" else []
+        if self.verdict == "not checkable" and self.understood is not None:
+            notes.insert(0, "not settled" if self.understood else "not understood")
+        return f"{self.verdict} ({'; '.join(notes)})" if notes else self.verdict
 
 
 class ClaimCheck(Model):
@@ -41,16 +53,29 @@ class ClaimCheck(Model):
         return not self.count("contradicted")
 
     @property
+    def checked_nothing(self) -> bool:
+        return self.count("not checkable") == len(self.claims)
+
+    @property
     def summary(self) -> str:
         if not self.claims:
-            return "The card makes no claim that Evenface can see."
+            return "Nothing was checked. The card makes no claim that Evenface can see."
         supported = self.count("supported")
         total = len(self.claims)
-        return (
+        left = [claim.understood for claim in self.claims if claim.verdict == "not checkable"]
+        said = (
             f"Supported: {supported} of {total} claims ({supported / total:.0%}). "
-            f"Contradicted: {self.count('contradicted')}. Not checkable: "
-            f"{self.count('not checkable')}."
+            f"Contradicted: {self.count('contradicted')}. Not checkable: {len(left)}"
         )
+        if left and None not in left:
+            said += (
+                f", of which {left.count(False)} not understood and {left.count(True)} not settled"
+            )
+        if by_model := sum(claim.read_by == "model" for claim in self.claims):
+            said += f". Read by a language model, and not confirmed: {by_model}"
+        if self.checked_nothing:
+            return f"Nothing was checked, so this says nothing for or against the card. {said}."
+        return f"{said}."
 
     def results(self) -> pd.DataFrame:
         return pd.DataFrame(map(vars, self.claims), columns=list(CheckedClaim.model_fields))

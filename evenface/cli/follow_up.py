@@ -100,11 +100,23 @@ def claims(
     run: shared.RunFolder,
     detector: Detector = None,
     report: Report = True,
+    strict: Annotated[
+        bool, Option("--strict", help="Also exit 1 if no claim could be checked.")
+    ] = False,
+    draft: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the claims as TOML, for you to confirm.")
+    ] = None,
+    llm: Annotated[
+        str | None, Option(metavar="URL", help="An OpenAI-compatible API, to read the rest.")
+    ] = None,
+    llm_model: Annotated[str | None, Option(metavar="NAME", help="The model there.")] = None,
 ) -> None:
     """Check a vendor's model card against a run: exit 1 if a claim is contradicted."""
     from evenface.cli.follow_up_summaries import show_claims
 
-    checked = evenface.claims(card, run, detector=detector, report=report)
-    show_claims(checked)
-    if not checked.passed:
+    checked = evenface.claims(
+        card, run, detector=detector, report=report, draft=draft, llm=llm, llm_model=llm_model
+    )
+    show_claims(checked, draft)
+    if not checked.passed or (strict and checked.checked_nothing):
         raise typer.Exit(GATE_FAILED)

@@ -109,13 +109,16 @@ def show_mitigation(found: Mitigation) -> None:
     say("\n" + wrapped(remedies.recommendation(found)))
 
 
-def show_claims(checked: ClaimCheck) -> None:
+def show_claims(checked: ClaimCheck, draft: Path | None) -> None:
     brief = checked.count("supported") > MOST_SUPPORTED
     for text, verdict, reason in follow_up_tables.claim_sheet(checked).rows:
         if verdict != "supported" or not brief:
-            say(f"{verdict.upper()}: {text}")
+            word, bracket, note = verdict.partition(" (")
+            say(f"{word.upper()}{bracket}{note}: {text}")
             say(wrapped(reason, "    "))
     say(checked.summary)
+    if draft:
+        say(f"Confirm or correct the claims in {draft}, then check that file in place of the card.")
 
 
 def _show_changes(changes: Sequence[Change]) -> None:

@@ -9,22 +9,31 @@ from audit.inputs.groups import intersection_name
 from audit.model import replaced
 from audit.record.follow_ups import ClaimCheck, FollowUps
 from evenface.arguments import PathLike
-from evenface.errors import as_input_errors
+from evenface.errors import InputError, as_input_errors
 from evenface.readers.header import column_name
 from evenface.readers.settings import read_toml, validated
 from evenface.readers.text import read_text
 from evenface.steps.rendering import add_to_documents
 from evenface.workflows.load_run import detector_in, load_run
+from evenface.workspace.templates import render_toml
 from model_cards.claims.card_parts import claims_in, names_in
 from model_cards.claims.claim import RELATIONS, Claim, ClaimFile, Unread
 from model_cards.claims.judging import Judge
+from model_cards.claims.language_model import LanguageModel
 from model_cards.claims.phrases import Reader
 from model_cards.claims.quotes import quoted
 
 
 @as_input_errors()
 def claims(
-    card: PathLike, run: PathLike, *, detector: str | None = None, report: bool = True
+    card: PathLike,
+    run: PathLike,
+    *,
+    detector: str | None = None,
+    report: bool = True,
+    draft: PathLike | None = None,
+    llm: str | None = None,
+    llm_model: str | None = None,
 ) -> ClaimCheck:
     """Check the claims of a vendor's model card against a run.
 
@@ -38,6 +47,14 @@ def claims(
         Which of the run's detectors. It is needed if there are several.
     report : bool
         Add the result to the run's record and documents, unless the run is signed off.
+    draft : path, optional
+        Write the claims as they were read to this new `.toml` file, to confirm and then check in
+        place of the card. The run is then left as it is.
+    llm : str, optional
+        The address of an OpenAI-compatible API, which is sent the sentences that the rules do not
+        understand. A key is taken from the variable `EVENFACE_LLM_KEY`.
+    llm_model : str, optional
+        The name of the model there.
 
     Returns
     -------
@@ -51,6 +68,8 @@ def claims(
     >>> evenface.claims("card.md", "run", report=False).claims[0].verdict
     'contradicted'
     """
+    if llm_model and not llm:
+        raise InputError("--llm-model needs the address of its API. Give that with --llm.")
     path = Path(card)
     opened = load_run(run)
     record = opened.record
@@ -63,11 +82,27 @@ def claims(
     made: Sequence[Claim | Unread] = (
         _written_out(path) if written_out else list(claims_in(text, reader, settled))
     )
+    if llm:
+        model = LanguageModel(llm, llm_model)
+        made = [model.read(each, reader) if isinstance(each, Unread) else each for each in made]
+    if draft is not None:
+        _write_draft(Path(draft), made)
     judge = Judge(opened.study(), audited, record.provenance.dataset)
     found = ClaimCheck(detector=audited.name, claims=quotes + judge.check(made))
-    if report and not settled:  # Our own card is no vendor's claim.
+    if report and draft is None and not settled:  # Our own card is no vendor's claim.
         add_to_documents(opened, FollowUps(claims={audited.name: found}))
     return found
+
+
+def _write_draft(path: Path, made: Sequence[Claim | Unread]) -> None:
+    if path.suffix.lower() != ".toml" or path.exists():
+        raise InputError(f"The draft {path} must be a new file, with a name that ends in .toml.")
+    read = [claim for claim in made if isinstance(claim, Claim)]
+    unread = [claim for claim in made if isinstance(claim, Unread)]
+    try:
+        path.write_text(render_toml("claims.toml", read=read, unread=unread), encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another place.") from error
 
 
 def _written_out(path: Path) -> list[Claim]:
@@ -79,6 +114,6 @@ def _written_out(path: Path) -> list[Claim]:
             *map(column_name, claim.attribute.split("&"))
         )
         text = claim.text or ", ".join(f"{key} = {value}" for key, value in stated.items())
-        return replaced(claim, text=text, attribute=attribute)
+        return replaced(claim, text=text, attribute=attribute, read_by="rules")
 
     return list(map(completed, validated(ClaimFile, read_toml(path), str(path)).claims))

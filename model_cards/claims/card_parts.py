@@ -11,10 +11,12 @@ import yaml
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
+from audit.errors import AuditError
 from audit.inputs.groups import AND
 from audit.model import replaced
 from model_cards.claims import vocabulary as words
 from model_cards.claims.claim import Claim, Unread
+from model_cards.claims.classification_report import split_report, starts_report
 from model_cards.claims.phrases import Reader, looks_like_a_claim, measures_named, plain
 
 Found = Iterator[Claim | Unread]
@@ -49,6 +51,10 @@ def _from_header(header: str, reader: Reader) -> Found:
         models = (yaml.load(header, yaml.BaseLoader) or {}).get("model-index") or []
         results = [result for model in models for result in model["results"]]
         found = [c for r in results for m in r["metrics"] for c in _from_metric(m, r, reader)]
+    except RecursionError:
+        raise AuditError(
+            "The card's header is nested too deeply to be read. Remove it, and check the rest."
+        ) from None
     except (yaml.YAMLError, LookupError, TypeError, AttributeError, ValueError):
         found = [Unread(text="The card's header", reason="It is not a model-index in valid YAML.")]
     yield from found
@@ -89,6 +95,8 @@ class _Body:
     def __init__(self, reader: Reader, settled: Container[int]) -> None:
         self._reader = reader
         self._settled = settled
+        self._in_report = False
+        """Outside a fence, a classification report falls into several blocks."""
         self._above: dict[int, str] = {}
         """By level: the headings, then a line in bold, then a paragraph that leads in."""
 
@@ -114,6 +122,12 @@ class _Body:
                 self._set(7, text)
             self._set(8, "")
         context = list(parents)
+        if (starts := starts_report(text)) or self._in_report:
+            figures, rest = split_report(_as_written(node))
+            for phrase, shown in figures:
+                yield from self._claims(phrase, shown, *context)
+            self._in_report = starts or bool(figures)
+            text = rest if self._in_report else text
         sentences = [] if self._is_settled(node) else re.split(_SENTENCE_END, text)
         for sentence in sentences:
             if node.type != "heading" or re.search(r"\d ?%", sentence):
@@ -176,6 +190,10 @@ class _Body:
 
     def _is_settled(self, node: SyntaxTreeNode) -> bool:
         return node.map is not None and all(line in self._settled for line in range(*node.map))
+
+
+def _as_written(node: SyntaxTreeNode) -> str:
+    return node.children[0].content if node.children else node.content
 
 
 def _text(node: SyntaxTreeNode) -> str:

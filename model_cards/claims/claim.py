@@ -2,21 +2,29 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
+from audit.follow_up.figures import FIGURES
 from audit.inputs.data import Role
-from audit.inputs.policy import RateName, Share
+from audit.inputs.policy import Share
 from audit.model import Model
+from audit.record.follow_ups import ReadBy
 
-RELATIONS = ("at_least", "at_most", "equals", "gap_at_most", "no_gap")
+RELATIONS = ("at_least", "at_most", "equals", "gap_at_most", "no_gap", "four_fifths")
+
+
+def _known_figure(name: str) -> str:
+    if name not in FIGURES:
+        raise ValueError(f"{name!r} is no rate. Use one of: {', '.join(FIGURES)}")
+    return name
 
 
 class Claim(Model):
     text: str = ""
-    measure: RateName | None = None
-    """None only with `no_gap`, and then all primary measures are meant."""
+    measure: Annotated[str, AfterValidator(_known_figure)] | None = None
+    """With `no_gap`, None means all primary measures. `four_fifths` has none."""
     attribute: str | None = None
     """Without a group, every one of its groups is meant. `*` is every attribute."""
     group: Annotated[str, Field(coerce_numbers_to_str=True)] | None = None
@@ -30,16 +38,25 @@ class Claim(Model):
     """Half a unit in the last digit of `equals`."""
     gap_at_most: Share | None = None
     no_gap: Literal[True] | None = None
+    four_fifths: Literal[True] | None = None
+    read_by: ReadBy = "rules"
 
     @model_validator(mode="after")
     def _one_relation(self) -> Self:
         if sum(getattr(self, name) is not None for name in RELATIONS) != 1:
             raise ValueError(f"give exactly one of {', '.join(RELATIONS)}")
-        if self.measure is None and not self.no_gap:
+        if self.four_fifths and self.measure:
+            raise ValueError("four_fifths is of the share flagged, so name no measure")
+        if self.measure is None and not (self.no_gap or self.four_fifths):
             raise ValueError("name the measure")
         if self.group is not None and self.attribute is None:
             raise ValueError("name the group's attribute")
         return self
+
+    @property
+    def stated(self) -> dict[str, Any]:
+        """Its keys and values, as they are written out."""
+        return self.model_dump(exclude={"text", "read_by"}, exclude_defaults=True)
 
 
 class Unread(Model):
@@ -47,6 +64,10 @@ class Unread(Model):
 
     text: str
     reason: str
+    measures: tuple[str, ...] = ()
+    """Those that it names, whose measured figures are shown beside it."""
+    is_prose: bool = False
+    """Its text is all that it says: it is no cell, and no heading narrows it."""
 
 
 class ClaimFile(Model):

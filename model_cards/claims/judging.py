@@ -2,29 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 from audit.documents import wording
-from audit.follow_up.readings import RateReader
+from audit.follow_up.figures import FIGURES, Figure
+from audit.follow_up.readings import RateReader, Reading
 from audit.inputs.groups import Grouping
 from audit.inputs.measures import (
+    ACCURACY,
+    AIR,
+    AIR_STANDARDIZED,
     BY_RATE,
     MEASURES,
 )
 from audit.inputs.study import Study
-from audit.model import replaced
+from audit.model import defined, replaced
 from audit.record.comparison import Comparison
 from audit.record.follow_ups import CheckedClaim, Support
 from audit.record.schema import DetectorRecord
-from audit.stats.contrasts import Contrast
-from audit.stats.estimates import Estimate
+from audit.stats.contrasts import Difference, Ratio
 from model_cards.claims.claim import Claim, Unread
 
 NEAR = 0.05
 """A stated figure is supported if the whole interval lies within this of it."""
 
+FOUR_FIFTHS = 0.8
+
+_BY_PREVALENCE = ("precision", "npv", "f1", "f1_real")
 _SEVERITY: tuple[Support, ...] = ("contradicted", "not checkable", "supported")
 
 
@@ -41,18 +48,40 @@ class Judge:
         """
         readings = [[] if isinstance(c, Unread) else list(self._readings(c)) for c in claims]
         alpha = self.study.policy.alpha / max(sum(map(len, readings)), 1)
-        return [self._check(*pair, alpha) for pair in zip(claims, readings, strict=True)]
+        return [
+            self._beside(claim) if isinstance(claim, Unread) else self._check(claim, found, alpha)
+            for claim, found in zip(claims, readings, strict=True)
+        ]
+
+    def _beside(self, unread: Unread) -> CheckedClaim:
+        reason = " ".join([unread.reason, *self._measured(unread.measures)])
+        return replaced(_unsettled(unread.text, reason), understood=False)
+
+    def _measured(self, measures: Sequence[str]) -> Iterator[str]:
+        """Give the audit's overall figures, for a reader to judge by where Evenface cannot."""
+        for name in measures:
+            reader = self._reader(FIGURES[name], self.study.data.primary_split)
+            if reader and (reading := reader.overall()).found:
+                title = f"In this audit, the overall {FIGURES[name].title}"
+                yield self._stated(title, reading, _shown(name))
 
     def _check(
-        self,
-        claim: Claim | Unread,
-        readings: list[tuple[str, Estimate | Contrast | None]],
-        alpha: float,
+        self, claim: Claim, readings: list[tuple[str, Reading]], alpha: float
     ) -> CheckedClaim:
-        if isinstance(claim, Unread):
-            return _unchecked(claim.text, claim.reason)
+        checked = self._decide(claim, readings, alpha)
+        if checked.value is None and claim.measure:
+            reason = " ".join([checked.reason, *self._measured([claim.measure])])
+            checked = replaced(checked, reason=reason)
+        if claim.read_by == "model":
+            reading = f"A language model read this as: {_in_words(claim)}. Confirm that reading."
+            checked = replaced(checked, reason=f"{reading} {checked.reason}", read_by="model")
+        return checked
+
+    def _decide(
+        self, claim: Claim, readings: list[tuple[str, Reading]], alpha: float
+    ) -> CheckedClaim:
         if claim.dataset and self.dataset and claim.dataset != self.dataset:
-            return _unchecked(
+            return _unsettled(
                 claim.text, f"It is of {claim.dataset}, and the audit of {self.dataset}."
             )
         if claim.no_gap:
@@ -60,7 +89,7 @@ class Judge:
         else:
             found = [self._against(claim, *reading, alpha) for reading in readings]
         if not found:
-            return _unchecked(claim.text, "The audit has no such measure, group or split.")
+            return _unsettled(claim.text, "The audit has no such measure, group or split.")
         # It is as good as its weakest part.
         decisive = min(found, key=lambda checked: _SEVERITY.index(checked.verdict))
         if claim.dataset in (None, self.dataset):
@@ -69,6 +98,8 @@ class Judge:
         return replaced(decisive, reason=f"{decisive.reason} {caveat}")
 
     def _rows(self, claim: Claim) -> Iterator[Comparison]:
+        if claim.measure and claim.measure not in BY_RATE:
+            return
         measures = (
             [BY_RATE[claim.measure].name] if claim.measure else self.study.policy.primary_measures
         )
@@ -102,39 +133,61 @@ class Judge:
             low=row.low,
             high=row.high,
             reason=f"{wording.subject(row)}, by {row.role}. {why}",
+            understood=True,
         )
 
-    def _readings(self, claim: Claim) -> Iterator[tuple[str, Estimate | Contrast | None]]:
-        """Estimate what a claim is about, each part with its name. None has too few people."""
+    def _reader(self, figure: Figure, split: str) -> RateReader | None:
         study = self.study
-        split = self._split(claim)
-        if claim.no_gap or claim.measure is None or split not in study.data.splits:
+        labels = set(study.data.videos["label"].unique())
+        is_defined = all(
+            labels.issuperset(part.needs) and part.works_on(self.detector.score_kind)
+            for part in figure.parts
+        )
+        if not is_defined or split not in study.data.splits:
+            return None
+        return RateReader(study, self.detector.name, split, figure)
+
+    def _figure(self, claim: Claim) -> Figure:
+        if claim.measure:
+            return FIGURES[claim.measure]
+        # The plain share flagged would differ with the groups' shares of fakes.
+        flagged = AIR_STANDARDIZED if AIR_STANDARDIZED in self.study.supported_measures else AIR
+        return Figure(flagged.title, (flagged,))
+
+    def _readings(self, claim: Claim) -> Iterator[tuple[str, Reading]]:
+        """Estimate what a claim is about, each part with its name."""
+        figure = self._figure(claim)
+        if claim.no_gap or (reader := self._reader(figure, self._split(claim))) is None:
             return
-        measure = BY_RATE[claim.measure]
-        if measure not in study.supported_measures or not measure.works_on(
-            self.detector.score_kind
-        ):
-            return
-        reader = RateReader(study, self.detector.name, split, measure)
-        is_gap = claim.gap_at_most is not None
+        is_gap = claim.gap_at_most is not None or claim.four_fifths
         if claim.attribute is None and not is_gap:
-            yield f"The {measure.title}", reader.overall().found
+            yield f"The {figure.title}", reader.overall()
             return
-        roles = study.roles_for(measure)
+        roles = self.study.roles_for(figure.parts[0] if len(figure.parts) == 1 else ACCURACY)
         asked = [role for role in roles if role == claim.role] or roles
-        read = reader.gaps if is_gap else reader.by_group
+        contrast, versus = (Ratio, "over") if claim.four_fifths else (Difference, "minus")
+        read = partial(reader.gaps, contrast=contrast) if is_gap else reader.by_group
         for grouping in self._groupings(claim):
             for reading in read(grouping, asked):
-                if _is(claim.group, reading.group):
-                    minus = f" minus “{reading.reference}”" if is_gap else ""
+                against_reference = reading.reference in (None, grouping.reference)
+                if claim.group is None or (_is(claim.group, reading.group) and against_reference):
+                    other = f" {versus} “{reading.reference}”" if is_gap else ""
                     by = f", by {reading.role}," if len(roles) > 1 else ""
-                    yield f"The {measure.title} of “{reading.group}”{minus}{by}", reading.found
+                    yield f"The {figure.title} of “{reading.group}”{other}{by}", reading
 
-    def _against(
-        self, claim: Claim, title: str, found: Estimate | Contrast | None, alpha: float
-    ) -> CheckedClaim:
-        if found is None:
-            return _unchecked(claim.text, f"{title} rests on too few people.")
+    def _stated(self, title: str, reading: Reading, show: Callable[[float], str]) -> str:
+        assert reading.found is not None
+        if not reading.has_enough:
+            return f"{title} is {show(reading.found.value)}, which rests on too few people."
+        low, high = reading.found.limits(self.study.policy.alpha)
+        return f"{title} is {show(reading.found.value)} ({show(low)} to {show(high)})."
+
+    def _against(self, claim: Claim, title: str, reading: Reading, alpha: float) -> CheckedClaim:
+        if (found := reading.found) is None or math.isnan(found.value):
+            return _unsettled(claim.text, f"{title} is not defined on these videos.")
+        reason = self._stated(title, reading, _shown(claim.measure))
+        if not reading.has_enough:
+            return replaced(_unsettled(claim.text, reason), value=defined(found.value))
         least, most = _allowed(claim)
         low, high = found.limits(self.study.policy.alpha)
         lowest, highest = found.limits(alpha)
@@ -147,12 +200,19 @@ class Judge:
             low <= claim.equals <= high and max(claim.equals - low, high - claim.equals) <= NEAR
         ):
             verdict = "supported"
-        show = partial(wording.rate_value, str(claim.measure))
-        reason = f"{title} is {show(found.value)} ({show(low)} to {show(high)})."
         if verdict == "not checkable":
             reason += " That is not sure enough to settle it."
+        elif claim.measure in _BY_PREVALENCE:
+            share = self.study.data.fake[self.study.data.splits[self._split(claim)]].mean()
+            reason += f" It depends on the share of fakes, which is {share:.0%} here."
         return CheckedClaim(
-            text=claim.text, verdict=verdict, value=found.value, low=low, high=high, reason=reason
+            text=claim.text,
+            verdict=verdict,
+            value=defined(found.value),
+            low=defined(low),
+            high=defined(high),
+            reason=reason,
+            understood=True,
         )
 
     def _split(self, claim: Claim) -> str:
@@ -190,6 +250,8 @@ def _sameness(row: Comparison, alpha: float, *, of_one_measure: bool) -> Support
 
 
 def _allowed(claim: Claim) -> tuple[float, float]:
+    if claim.four_fifths:
+        return FOUR_FIFTHS, 1 / FOUR_FIFTHS
     if claim.equals is not None:
         return claim.equals - claim.rounding - 1e-12, claim.equals + claim.rounding + 1e-12
     if claim.gap_at_most is not None:
@@ -201,5 +263,18 @@ def _is(wanted: str | None, name: str | None) -> bool:
     return wanted is None or wanted.casefold() == (name or "").casefold()
 
 
-def _unchecked(text: str, reason: str) -> CheckedClaim:
-    return CheckedClaim(text=text, verdict="not checkable", reason=reason)
+def _in_words(claim: Claim) -> str:
+    """Spell out a claim that gives one figure."""
+    bounds = {"": claim.equals, "at most ": claim.at_most, "at least ": claim.at_least}
+    (figure,) = [f"{bound}{100 * share:g}%" for bound, share in bounds.items() if share is not None]
+    whose = f" of {claim.group or 'each group'}" if claim.attribute else ""
+    return f"the {FIGURES[str(claim.measure)].title}{whose} is {figure}"
+
+
+def _shown(measure: str | None) -> Callable[[float], str]:
+    digits = {None: 2, "auc": 3, "f1": 3, "f1_real": 3}.get(measure)
+    return wording.percent if digits is None else lambda value: wording.number(value, digits)
+
+
+def _unsettled(text: str, reason: str) -> CheckedClaim:
+    return CheckedClaim(text=text, verdict="not checkable", reason=reason, understood=True)

@@ -11,7 +11,11 @@ from audit.inputs.data import UNKNOWN
 from audit.inputs.groups import intersection_name
 from audit.record.dataset import Overview
 from model_cards.claims import vocabulary as words
+from model_cards.claims.asides import statements_in
 from model_cards.claims.claim import Claim, Unread
+from model_cards.claims.paraphrases import in_plain_terms
+from model_cards.claims.relations import directed, figures_in, relation_in
+from model_cards.claims.remainder import Remainder, Unclear, require_all_read
 
 _SPLITS = {
     "train": "training(?= (?:set|split|videos|data))|train",
@@ -20,19 +24,8 @@ _SPLITS = {
 }
 
 
-class _Unclear(Exception):
-    pass
-
-
-class _Text:
-    """What is left of a phrase, as its parts are recognised."""
-
-    def __init__(self, text: str) -> None:
-        self.left = text
-
-    def take(self, pattern: str) -> bool:
-        self.left, count = re.subn(rf"(?<![a-z0-9])(?:{pattern})(?![a-z])", " ", self.left)
-        return count > 0
+class _Narrowed(Unclear):
+    """By its headings."""
 
 
 @dataclass(frozen=True)
@@ -49,31 +42,37 @@ class Reader:
         None if it does not look like a claim. `shown` is how it is to be quoted, and `context` the
         headings above it.
         """
-        text = re.sub(words.INTERVAL, " ", plain(phrase))
+        text = in_plain_terms(re.sub(words.INTERVAL, " ", plain(phrase)))
         shown = shown or phrase
-        if not looks_like_a_claim(text):
+        measures = _measures_in(text)
+        if not looks_like_a_claim(text) and not (measures and text.endswith(".")):
             return []
+        implied = ""
         try:
             text = self._unnamed(text)
-            text = f"{self._implied(_Text(self._unnamed(plain(context))), text)} {text}"
-            return [Claim(text=shown, **stated) for stated in self._read(text)]
-        except _Unclear as error:
-            return [Unread(text=shown, reason=str(error))]
+            implied = self._implied(Remainder(self._unnamed(plain(context))), text)
+            parts = _worth_reading(statements_in(text))
+            readings = [stated for part in parts for stated in self._read(f"{implied} {part}")]
+            return [Claim(text=shown, **stated) for stated in readings]
+        except Unclear as error:
+            is_prose = shown == phrase.strip() and not implied and not isinstance(error, _Narrowed)
+            measures = measures or _measures_in(implied)
+            return [Unread(text=shown, reason=str(error), measures=measures, is_prose=is_prose)]
 
     def _unnamed(self, text: str) -> str:
         for name in self.names:
             text = re.sub(rf"(?<!\w){re.escape(plain(name))}(?:'s)?(?!\w)", " ", text)
         return text
 
-    def _implied(self, context: _Text, text: str) -> str:
+    def _implied(self, context: Remainder, text: str) -> str:
         """Give the words that a phrase takes from its headings: whose figure it is, and on what."""
         implied = []
-        if not any(re.search(pattern, text) for pattern in words.MEASURES.values()):
+        if not _named_in(Remainder(text)):
             implied += measures_named(context.left)
         groups = self._groups(context)
-        if not self._scopes(_Text(text)):
+        if not self._scopes(Remainder(text)):
             if len(groups) > len(dict(groups)):
-                raise _Unclear("Its heading names several groups.")
+                raise _Narrowed("Its heading names several groups.")
             implied += [f"group {plain(group)}" for _, group in groups]
         for pattern in (*words.DATASETS.values(), *_SPLITS.values()):
             if found := re.search(rf"\b(?:{pattern})(?: set| split| videos)?(?!\w)", context.left):
@@ -83,14 +82,21 @@ class Reader:
         context.take(rf"(?:on|in|for|with)(?: +(?:{'|'.join(words.FILLER)}))* *(?:$|(?=[:;]))")
         for found in re.finditer(rf"\b(?:{words.QUALIFIERS})\b", context.left):
             if not set(found[0].split()) <= words.FILLER:
-                raise _Unclear(f"It stands under “{found[0]}”, which may narrow it.")
+                raise _Narrowed(f"It stands under “{found[0]}”, which may narrow it.")
         return " ".join(implied)
 
     def groups_named(self, phrase: str) -> list[str]:
-        return [group for _, group in self._groups(_Text(plain(phrase)))]
+        return [group for _, group in self._groups(Remainder(plain(phrase)))]
+
+    def scopes_named(self, text: str) -> list[dict[str, str]]:
+        """List whom a text is of. Two empty scopes if that is not clear."""
+        try:
+            return self._scopes(Remainder(text))
+        except Unclear:
+            return [{}, {}]
 
     def _read(self, sentence: str) -> Iterator[dict[str, Any]]:
-        whole = _Text(sentence)
+        whole = Remainder(sentence)
         shared = dict[str, Any]()
         for key, found in (
             ("dataset", [name for name, pattern in words.DATASETS.items() if whole.take(pattern)]),
@@ -98,44 +104,46 @@ class Reader:
             ("role", [role for role in ("face", "body") if whole.take(f"by {role}")]),
         ):
             if len(found) > 1:
-                raise _Unclear(f"It speaks of more than one {key} at once.")
+                raise Unclear(f"It speaks of more than one {key} at once.")
             shared[key] = next(iter(found), None)
+        if whole.take(words.FOUR_FIFTHS):
+            scopes = self._sides(self._scopes(whole))
+            require_all_read(whole)
+            yield from (shared | scope | {"four_fifths": True} for scope in scopes)
+            return
+        if re.search(words.BY_SO_MUCH, whole.left) or re.match(
+            words.OTHER_SUBJECT, sentence.strip()
+        ):
+            raise Unclear("Its figure may be a change, or somebody else's.")
         parts = [self._clause(clause) for clause in _clauses(whole.left)]
         if len({bool(scopes) for scopes, *_ in parts}) > 1:
-            raise _Unclear("It is not clear which of its figures are of which group.")
+            raise Unclear("It is not clear which of its figures are of which group.")
         measures: list[str | None] = []
         for scopes, named, kind, relation in parts:
             measures = named or measures or ([None] if "no_gap" in relation else [])
             if not measures or (len(measures) > 1 and "no_gap" not in relation):
-                raise _Unclear("It does not name one measure that Evenface computes.")
+                raise Unclear("It does not name one measure that Evenface computes.")
             for measure in (_within(kind, each, sentence) for each in measures):
                 for scope in scopes or [{}]:
-                    yield shared | scope | relation | {"measure": measure}
+                    yield shared | scope | directed(relation, measure) | {"measure": measure}
 
     def _clause(
         self, clause: str
     ) -> tuple[list[dict[str, str]], list[str | None], str | None, dict[str, Any]]:
-        text = _Text(clause)
-        measures: list[str | None] = [
-            m for m, pattern in words.MEASURES.items() if text.take(pattern)
-        ]
-        text.take(words.NO_CLASS)
-        kinds = [
-            k for k, pattern in (("real", words.REALS), ("fake", words.FAKES)) if text.take(pattern)
-        ]
+        text = Remainder(clause)
+        if text.take(words.CLASS_AS_OUTCOME):
+            raise Unclear("It is not clear what its figure is a share of.")
+        measures: list[str | None] = [*_named_in(text)]
+        kinds = _kinds_in(text)
         scopes = self._scopes(text)
-        relation = _relation(text)
+        relation = relation_in(text)
         if len(kinds) > 1 or (
             "no_gap" in relation and not scopes and not re.search(words.BIAS, clause)
         ):
-            raise _Unclear("It does not say what is compared with what.")
+            raise Unclear("It does not say what is compared with what.")
         if relation.keys() & {"no_gap", "gap_at_most"}:
             scopes = self._sides(scopes)
-        left = [
-            word for word in re.findall(r"[^\W_][\w+-]*", text.left) if word not in words.FILLER
-        ]
-        if left:
-            raise _Unclear(f"Evenface cannot tell what “{' '.join(left[:6])}” does to its meaning.")
+        require_all_read(text)
         return scopes, measures, next(iter(kinds), None), relation
 
     def _sides(self, scopes: list[dict[str, str]]) -> list[dict[str, str]]:
@@ -146,19 +154,19 @@ class Reader:
         references = {a.name: a.reference for a in self.overview.attributes}
         others = [s for s in scopes if s.get("group") != references.get(s.get("attribute", ""), "")]
         if len(others) == len(scopes) > 1 and all("group" in scope for scope in scopes):
-            raise _Unclear("It compares groups with each other, and the audit with the reference.")
+            raise Unclear("It compares groups with each other, and the audit with the reference.")
         return [scope for scope in others if scope] or [
             {"attribute": scopes[0].get("attribute", "*") if scopes else "*"}
         ]
 
-    def _scopes(self, text: _Text) -> list[dict[str, str]]:
+    def _scopes(self, text: Remainder) -> list[dict[str, str]]:
         groups = self._groups(text)
         attributes = [a.name for a in self.overview.attributes if text.take(_spellings(a.name))]
         every = text.take(words.EVERY_GROUP)
         overall = text.take(words.OVERALL)
         if len({attribute for attribute, _ in groups}) > 1:
             if len(groups) > 2 or re.search(r"\band\b", text.left):
-                raise _Unclear("It is not clear whether it means these groups or their overlap.")
+                raise Unclear("It is not clear whether it means these groups or their overlap.")
             attribute, group = (intersection_name(*names) for names in zip(*groups, strict=True))
             return [{"attribute": attribute, "group": group}]
         named = [{"attribute": attribute, "group": group} for attribute, group in groups]
@@ -167,7 +175,7 @@ class Reader:
         whose = named or [{"attribute": name} for name in attributes]
         return [*whose, {}] if overall else whose
 
-    def _groups(self, text: _Text) -> list[tuple[str, str]]:
+    def _groups(self, text: Remainder) -> list[tuple[str, str]]:
         """Find the groups that are named, in the order of the audit's attributes.
 
         Longer names are tried first.
@@ -208,17 +216,51 @@ def looks_like_a_claim(text: str) -> bool:
     measured = has(*words.MEASURES.values(), words.OTHER_MEASURES, words.ACTIONS)
     judged = has(r"\d", words.NO_GAP, words.GAP, words.JUDGEMENTS)
     return (measured and judged) or has(
-        words.CLAIM_WORDS, r"\d ?(?:%|per ?cent)", "no differences?"
+        words.CLAIM_WORDS,
+        r"\d ?(?:%|per ?cent)",
+        r"\d in \d+",
+        r"no (?:\w+ ){0,2}differences?",
+        "fourfifths",
     )
 
 
+def _worth_reading(parts: list[str]) -> list[str]:
+    """Keep the parts with a figure. “So nobody is turned away” follows from one, and adds none."""
+    return [parts[0], *filter(figures_in, parts[1:])]
+
+
+def _named_in(text: Remainder) -> list[str]:
+    """Take the measures out of a text, or if it has none, what it says happens to videos."""
+    measures = [name for name, pattern in words.MEASURES.items() if text.take(pattern)]
+    text.take(words.NO_CLASS)
+    if measures:
+        return measures
+    text.take(r"(?:correctly|rightly)(?= (?:flag|detect|pass|clear|catch|caught|accept|reject))")
+    return [name for name, pattern in words.EVENTS.items() if text.take(pattern)]
+
+
+def _kinds_in(text: Remainder) -> list[str]:
+    return [kind for kind, pattern in words.KINDS.items() if text.take(pattern)]
+
+
+def _measures_in(sentence: str) -> tuple[str, ...]:
+    """List the measures that a sentence names, as far as that can be told without reading it."""
+    text = Remainder(sentence)
+    named, kinds = _named_in(text), _kinds_in(text)
+    within = words.WITHIN_CLASS[kinds[0] if len(kinds) == 1 else None]
+    found = (name if name in words.MEASURES else within.get(name) for name in named)
+    return tuple(dict.fromkeys(filter(None, found)))
+
+
 def _within(kind: str | None, measure: str | None, sentence: str) -> str | None:
-    if kind is None:
-        return measure
+    if measure is None and kind is None:
+        return None
+    if kind is None and measure not in words.WITHIN_CLASS[None]:
+        raise Unclear("It does not say whether it speaks of real videos or of fakes.")
     if (kind, measure) == ("real", "tpr") and "recall" in sentence:
         return "tnr"
     if measure not in words.WITHIN_CLASS[kind]:
-        raise _Unclear(f"Evenface does not compute that measure on {kind} videos alone.")
+        raise Unclear(f"Evenface does not compute that measure on {kind} videos alone.")
     return words.WITHIN_CLASS[kind][measure]
 
 
@@ -239,41 +281,7 @@ def _clauses(sentence: str) -> list[str]:
     pending = ""
     for piece in re.split(r"(?=,\s|;|\band\b)|\b(?:while|but|vs|versus)\b", sentence):
         pending += f" {piece}"
-        if re.search(r"(?<![\w.])\d*\.\d|\d ?(?:%|per)", pending):
+        if re.search(r"(?<![\w.])\d*\.\d|\d ?(?:%|per)|\d in \d", pending):
             clauses = [*clauses, pending]
             pending = ""
     return [*clauses[:-1], "".join(clauses[-1:]) + pending]
-
-
-def _relation(text: _Text) -> dict[str, Any]:
-    numbers = list(re.finditer(words.NUMBER, text.left))
-    if not numbers and text.take(words.NO_GAP):
-        return {"no_gap": True}
-    if len(numbers) != 1:
-        raise _Unclear("It does not give one figure for each measure.")
-    value, rounding = _number(numbers[0])
-    text.left = text.left.replace(numbers[0][0], " ", 1).replace("+", " + ")
-    bounds = ["at_least"] if text.take(words.NEGATED_BOUND) else []
-    bounds += [name for name, pattern in words.BOUNDS.items() if text.take(pattern)]
-    if len(bounds) > 1:
-        raise _Unclear("It gives a range.")
-    if text.take("within") or (bounds == ["at_most"] and text.take(words.GAP)):
-        text.take(words.GAP)
-        return {"gap_at_most": value}
-    return {bounds[0]: value} if bounds else {"equals": value, "rounding": rounding}
-
-
-def _number(match: re.Match[str]) -> tuple[float, float]:
-    """Read a number as a fraction, with half a unit in its last digit."""
-    if match["one"]:
-        value = int(match["one"]) / max(int(match["many"].replace(",", "")), 1)
-        unit = 0.0
-    else:
-        value = float(match["digits"])
-        unit = 10.0 ** -len(match["digits"].partition(".")[2])
-        if match["percent"] or value > 1:
-            value = value / 100
-            unit = unit / 100
-    if value > 1:
-        raise _Unclear("Its figure is not a share.")
-    return value, min(unit, 0.01) / 2

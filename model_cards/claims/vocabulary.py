@@ -1,45 +1,86 @@
 """The words in which cards make claims, as patterns over lower-case text. Earlier ones win."""
 
-from audit.inputs.policy import RateName
+FAKES = r"(?:deep ?)?fakes|deep ?fake(?= (?:video|clip|image))|fake|manipulated|forged|forgeries"
+REALS = r"real|genuine|authentic|legitimate|unaltered|bona fide"
+KINDS = {"real": REALS, "fake": FAKES}
+NO_CLASS = rf"fake detect\w+|(?:{REALS}) (?:and|or) (?:{FAKES})"
+CLASS_AS_OUTCOME = rf"(?:is|are|was|were|be) (?:\w+ly )?(?:an? )?(?:{FAKES}|{REALS})"
+"""“Of the flags, 3% are real” has the words of a false positive rate, and is none."""
 
-FAKES = r"(?:deep ?)?fakes|deep ?fake(?= (?:video|clip|image))|fake|manipulated"
-REALS = r"real|genuine|authentic"
-NO_CLASS = rf"fake detect\w+|as (?:a )?(?:{FAKES}|{REALS})|(?:{REALS}) (?:and|or) (?:{FAKES})"
+_WRONGLY = r"(?:wrongly|falsely|incorrectly|mistakenly)"
+_ABBREVIATED = r"(?= *(?:[:=<>≤≥)\d]|(?:is|of|was|under|below) +(?:just |only |under |below )?\d))"
 
-MEASURES: dict[RateName, str] = {
+MEASURES = {
     "no_answer": r"no[ -]answers?|abstention|abstains|unscored",
-    "fpr": r"false[ -](?:positive|alarm)s?|fprs?|(?:wrongly|falsely|incorrectly) (?:flag|accus)\w*"
-    rf"|flags?(?=.* of (?:{REALS}))",
-    "fnr": r"false[ -]negatives?|fnrs?|miss(?:es|ed)?",
-    "tpr": rf"true[ -]positives?|tprs?|recall|sensitivity|detection rates?"
-    rf"|(?:catch(?:es)?|detects?|flags?)(?=.* of (?:all |\d+ )?(?:{FAKES}))",
+    # As in biometrics, it is a fake that is falsely accepted.
+    "fpr": r"false[ -](?:positive|alarm|reject(?:ion)?)s?|fprs?|frr|bpcer"
+    rf"|{_WRONGLY} (?:flag|accus|reject|block)\w*",
+    "fnr": rf"false[ -](?:negative|accept(?:ance)?)s?|fnrs?|(?<!so )far{_ABBREVIATED}|apcer"
+    rf"|miss(?:es|ed|ing)?|{_WRONGLY} (?:accept|pass|clear)\w*",
+    "tpr": r"true[ -]positives?|tprs?|recall|sensitivity|(?:detection|catch) rates?",
     "tnr": r"true[ -]negatives?|tnrs?|specificity",
     "auc": r"(?:roc[ -])?auc(?:[ -]roc)?|auroc|area under the (?:roc )?curve",
+    "balanced_accuracy": r"balanced accuracy",
     "accuracy": r"accura(?:cy|cies|te)|acc",
-    "precision": r"precision",
+    "npv": r"npv|negative predictive value",
+    "precision": r"(?<!average )precision|ppv|positive predictive value",
+    "f1": r"f1(?:[ -]scores?)?|f[ -](?:score|measure)",
 }
 
-WITHIN_CLASS: dict[str, dict[str | None, RateName]] = {
-    "real": {"accuracy": "tnr", "tnr": "tnr", "fpr": "fpr"},
-    "fake": {"accuracy": "tpr", "tpr": "tpr", "fnr": "fnr", "precision": "precision"},
+EVENTS = {
+    "flagged": r"flag(?:s|ged|ging)?|reject(?:s|ed|ing)?|block(?:s|ed|ing)?",
+    "caught": r"catch(?:es|ing)?|caught|detect(?:s|ed|ing)?|spot(?:s|ted|ting)?|stop(?:s|ped)?",
+    "passed": r"pass(?:es|ed|ing)?|accept(?:s|ed|ing)?|clear(?:s|ed|ing)",
+    "escaped": r"(?:slips?|gets?) (?:through|past)|go(?:es)? undetected|fools?"
+    r"|(?:evades?|escapes?)(?: detection)?",
+    "right": r"correctly (?:identif|classif|label|recogni)\w*|(?:the )?(?:right|correct) answers?"
+    r"|(?:identif|classif|label|recogni)\w* correctly|is (?:right|correct)",
+    "wrong": r"misclassif\w*|(?<!equal )error rates?|is wrong",
 }
-"""What a measure is when it is said of one kind of video. Other pairs mean nothing."""
+"""What happens to a video. With the kind of video, it makes a measure."""
+
+WITHIN_CLASS: dict[str | None, dict[str | None, str]] = {
+    "real": {
+        **dict.fromkeys(("accuracy", "tnr", "passed", "right"), "tnr"),
+        **dict.fromkeys(("fpr", "flagged", "wrong"), "fpr"),
+        **{"precision": "npv", "f1": "f1_real"},
+    },
+    "fake": {
+        **dict.fromkeys(("accuracy", "tpr", "flagged", "caught", "right"), "tpr"),
+        **dict.fromkeys(("fnr", "passed", "escaped", "wrong"), "fnr"),
+        **{"precision": "precision", "f1": "f1"},
+    },
+    None: {**{name: name for name in MEASURES}, "right": "accuracy", "wrong": "error_rate"},
+}
+"""What a measure or an event is when it is said of one kind of video. Other pairs mean nothing."""
 
 BOUNDS = {
     "at_most": r"(?:no|not|never) (?:more|higher|greater) than|(?:does not|do not|never) exceeds?"
-    r"|at most|(?:less|fewer|lower) than|under|below|or (?:less|lower)|<=?|≤",
+    r"|at most|(?:less|fewer|lower) than|under|below|or (?:less|lower|fewer)|<=?|≤",
     "at_least": r"(?:no|not|never) (?:less|fewer|lower) than|at least|(?:more|higher|greater) than"
     r"|above|over|exceed(?:s|ing)?|or (?:more|higher)|>=?|≥|\+",
 }
 NEGATED_BOUND = r"(?:no|not|never) (?:less|fewer|lower) than"
 
+OR_BETTER = r"or better|better than"
+ERRORS = ("fpr", "fnr", "error_rate", "no_answer")
+"""Of these, less is better."""
+BY_SO_MUCH = r"(?:%|cent|points?|\d) (?:more|less|fewer|lower|higher|greater|better|below|above)\b"
+"""“40% lower” is a change, and no rate."""
+
+FOUR_FIFTHS = (
+    r"(?:(?:compl(?:y|ies|iant)|conforms?) (?:with|to)|satisf(?:y|ies)|meets?|pass(?:es)?)"
+    r" (?:the )?(?:eeoc(?:'s)? )?fourfifths|fourfifths compliant"
+)
+
 NO_GAP = (
     r"(?:do|does) not (?:significantly )?(?:differ|vary|depend)|(?:don|doesn)'t (?:differ|vary)"
-    r"|no (?:significant |measurable )?(?:differences?|gaps?|disparit(?:y|ies)|bias(?:es)?)"
+    r"|no (?:statistically )?(?:significant |measurable )?"
+    r"(?:differences?|gaps?|disparit(?:y|ies)|bias(?:es)?)"
     r"|equally(?: well)?|equal|the same|identical|consistent(?:ly)?|regardless|unbiased|not biased"
     r"|free (?:of|from) bias|fair(?:ly)?|parity"
 )
-GAP = r"differ(?:s|ences?)?|var(?:y|ies)|gaps?|disparit(?:y|ies)"
+GAP = r"differ(?:s|ences?)?|var(?:y|ies|iation)|spread|gaps?|disparit(?:y|ies)"
 
 NUMBER = (
     r"(?<![\w.])(?:(?P<one>\d+) (?:in|out of) (?P<many>\d[\d,]*)"
@@ -77,6 +118,8 @@ keeps maintains mean measured metric model observed of on only or our ours peopl
 performance performs rate rates reaches remain remains result results roughly score scores set
 show showed shows skin skinned split stay stays subjects system than that the their there this to
 users value versus video videos vs was we were with works
+boasts customers fully get gets has industry-leading keep occur occurs offers ones provides
+reach reached scored stands successfully times uploads you images impressive mere
 """
 FILLER = frozenset(_FILLER.split())
 """Words that cannot change what is claimed. Any other that is left over stops the reading."""
@@ -87,7 +130,7 @@ CLAIM_WORDS = (
 )
 ACTIONS = r"perform\w*|works?|detect(?:s|ed|ion)|catch\w*|caught|flag\w*|results"
 JUDGEMENTS = r"high\w*|low\w*|never|always|all|every|no|zero|(?:more|less) often"
-OTHER_MEASURES = r"f1|f-score|eer|error|errors|loss|map|ap"
+OTHER_MEASURES = r"precision|eer|error|errors|loss|map|ap"
 COUNTS = (
     r"n|count|size|samples?|support|people|subjects?|videos?|clips?|images?|real|fake|date|version"
 )
@@ -95,6 +138,15 @@ COUNTS = (
 
 BIAS = r"bias\w*|unbiased|is fair(?! *$)|fairly|parity|disparit\w+"
 """Without a measure or a group, only these speak of every gap."""
+
+CONDITIONS = (
+    r"only (?:on|in|for|with|when)|if|unless|when(?:ever)?|provided|(?:as|so) long as|assuming"
+    r"|except|but|although|though|up to|aims?|hopes?|targets?|goals?|plans?|next|previous\w*|older"
+    r"|earlier|compet\w+|rivals?|humans?|others?|lab|laboratory|studio|\w*compress\w+|quality"
+)
+"""With one of these, a figure may not be of this detector, now, on any video."""
+COMPARISONS = r"improv\w+|reduc\w+|increas\w+|cuts?|before|not|never|cannot|(?:%|cent) \w+er"
+OTHER_SUBJECT = r"(?:people|users|customers|subjects|individuals) (?:detect|catch|spot|miss|flag)"
 
 QUALIFIERS = (
     r"(?:on|under|with|without|for|in|at|after) +\w+|compress\w+|previous|older|earlier|baselines?"

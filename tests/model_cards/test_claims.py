@@ -1,7 +1,11 @@
+import json
 import random
 import re
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+from sklearn.metrics import classification_report
 
 import evenface
 from tests.support.tables import counted
@@ -64,13 +68,17 @@ def verdicts(run, tmp_path):
         ("Accuracy is above 99% on high-quality videos.", "n"),
         ("Accuracy is up to 99%.", "n"),
         ("Accuracy is above 90% for Asian people.", "n"),
-        ("The F1 score is 0.97.", "n"),
+        ("The F1 score is 0.97.", "c"),
+        ("The F1 score is 0.92, and balanced accuracy is 92%.", "ss"),
+        ("The EER is 3%.", "n"),
+        ("The error rate is under 7%.", "c"),
+        ("It complies with the four-fifths rule.", "s"),
         ("It is robust to compression.", "n"),
         ("Accuracy is the same for men and women.", "c"),
         ("Performance is consistent.", "n"),
         ("Recall on real videos is 95%. Accuracy on fakes is 89%.", "ss"),
         ("It misses fewer than 1% of real videos.", "n"),
-        ("It flags over 85% of fakes and under 10% of real videos.", "n"),
+        ("It flags over 85% of fakes and under 10% of real videos.", "ss"),
         ("This deepfake detector catches 5 out of 10 fakes.", "c"),
         ("It never flags a real video. There are no false positives.", "nn"),
         ("## Evaluation results\n\nAccuracy: 92% (95% CI 90-93%)\nFPR: 5% ± 1%\nAUC: 90%+", "sss"),
@@ -149,3 +157,103 @@ def test_the_command_prints_the_share_gates_and_adds_to_the_documents(run, tmp_p
     for document in ("report.html", "model-cards/detector.md"):
         assert "The FPR is below 1%." in (run / document).read_text()
     assert cli("claims", run / "model-cards/detector.md", run)[0] == 0
+
+
+def test_a_classification_report_is_judged_figure_by_figure(run, tmp_path, verdicts):
+    flagged = (TABLE["score"] >= 0.5).map({True: "fake", False: "real"})
+    report = classification_report(TABLE["label"], flagged, digits=4)
+    assert verdicts(f"```\n{report}```") == "s" * 9
+    figures = classification_report(TABLE["label"], flagged, output_dict=True)
+    expected = [
+        figures[c][m] for c in ("fake", "real") for m in ("precision", "recall", "f1-score")
+    ]
+    found = evenface.claims(tmp_path / "card.md", run, report=False).claims
+    assert [claim.value for claim in found[:6]] == pytest.approx(expected)
+    # Without a fence, and with classes that do not say which is which.
+    assert verdicts(report.replace("fake", "1").replace("real", "0").strip()) == "n" * 6 + "sss"
+
+
+def test_a_gap_across_groups_is_the_widest_and_four_fifths_is_of_the_share_flagged(tmp_path):
+    table = counted(A=(1000, 5000, 0, 5000), B=(0, 5000, 0, 5000), C=(2000, 5000, 0, 5000))
+    evenface.audit(table, groups="race=A", measures="fpr_ratio", out=tmp_path / "r", report=False)
+    card = "The FPR varies by less than 25 points by race. It meets the four-fifths rule."
+    (tmp_path / "card.md").write_text(card)
+    found = evenface.claims(tmp_path / "card.md", tmp_path / "r", report=False).claims
+    assert [(c.verdict, c.value) for c in found] == [
+        ("contradicted", pytest.approx(0.4)),
+        ("contradicted", pytest.approx(0.7 / 0.5)),
+    ]
+
+
+def test_what_was_not_checked_says_why_and_shows_the_measured_figure(run, tmp_path, cli):
+    card = tmp_path / "card.md"
+    card.write_text("Accuracy exceeds 92%. Our false positive rate is second to none.")
+    status, out, _ = cli("claims", card, run, "--no-report")
+    said = " ".join(out.split())
+    assert status == 0
+    for expected in (
+        "(not settled): Accuracy exceeds 92%.",
+        "(not understood): Our false positive rate",
+        "the overall false positive rate is 5.0% (4.7% to 5.3%)",
+        "Nothing was checked",
+    ):
+        assert expected in said
+    assert cli("claims", card, run, "--no-report", "--strict")[0] == 1
+
+
+def test_a_draft_gives_the_same_verdicts_and_replaces_no_file(run, tmp_path, verdicts):
+    text = 'It is 92% accurate. The "FPR" of women is under 1%. It is fair by race. It is robust.'
+    assert verdicts(text) == "sccn"
+    draft = tmp_path / "draft.toml"
+    evenface.claims(tmp_path / "card.md", run, draft=draft)
+    assert '# text = "It is robust."' in draft.read_text()
+    assert verdicts(draft.read_text(), "confirmed.toml") == "scc"
+    with pytest.raises(evenface.InputError, match="must be a new file"):
+        evenface.claims(tmp_path / "card.md", run, draft=draft)
+
+
+def test_a_header_nested_without_end_is_bad_input(verdicts):
+    with pytest.raises(evenface.InputError, match="nested too deeply"):
+        verdicts(f"---\nx: {'[' * 5000}{']' * 5000}\n---\n")
+
+
+class Chat(BaseHTTPRequestHandler):
+    """A model that reads everything as a false positive rate, and offers a number of its own."""
+
+    def do_POST(self):
+        asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.sentences.append(asked["messages"][-1]["content"])
+        reading = {"share_of": "real videos wrongly flagged", "relation": "at most", "value": 0.9}
+        self.send_response(200 if self.path == "/v1/chat/completions" else 404)
+        self.end_headers()
+        reply = {"choices": [{"message": {"content": json.dumps(reading)}}]}
+        self.wfile.write(json.dumps(reply).encode())
+
+    def log_message(self, *arguments):
+        pass
+
+
+def test_a_language_model_only_chooses_and_its_readings_are_marked(run, tmp_path):
+    sentences = [
+        "Honest women trouble it at a rate under 2%.",
+        "It unmasks over 95% of deepfakes.",  # The rules see enough to know better.
+        "Accuracy is 92%.",
+        "Rival tools trouble 30% of honest people.",
+    ]
+    (card := tmp_path / "card.md").write_text(" ".join(sentences))
+    with HTTPServer(("127.0.0.1", 0), Chat) as server:
+        server.sentences = []
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}"
+        found = evenface.claims(card, run, report=False, llm=f"{url}/v1").claims
+        with pytest.raises(evenface.InputError, match="answered 404"):
+            evenface.claims(card, run, report=False, llm=url)
+        server.shutdown()
+    assert server.sentences[:-1] == sentences[:2]
+    assert [claim.standing for claim in found] == [
+        "contradicted (read by a language model)",
+        "not checkable (not understood)",
+        "supported",
+        "not checkable (not understood)",
+    ]
+    assert "the false positive rate of Female is at most 2%" in found[0].reason

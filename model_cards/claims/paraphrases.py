@@ -1,0 +1,65 @@
+"""Rewriting everyday wording into the terms of the vocabulary. All text here is in lower case."""
+
+from __future__ import annotations
+
+import re
+
+from model_cards.claims.vocabulary import FAKES, REALS
+
+_SMALL = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
+    "sixteen seventeen eighteen nineteen"
+)
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_VALUES = {word: number for number, word in enumerate(_SMALL.split())}
+_VALUES |= {word: 10 * number for number, word in enumerate(_TENS.split(), start=2)}
+_FACTORS = {"hundred": 100, "thousand": 1000, "million": 1_000_000}
+
+_WORD = "|".join(sorted([*_VALUES, *_FACTORS], key=len, reverse=True))
+_SPELT = rf"(?:an? (?=hundred|thousand|million))?(?:{_WORD})(?:[ -](?:{_WORD}))*\b"
+_COUNT = rf"(?:{_SPELT}|\d[\d,]*\d|\d)"
+_CLASS = rf"(?:{FAKES}|{REALS})"
+_ITEMS = r"(?:video|clip|image|case|time)s?"
+_JUDGED = r"(?:classif|identif)(?:y|ie[sd])|(?:label|mark|flag|detect|accept|pass|judg|treat)\w*"
+
+_REWRITES = (
+    (r"\b(?:four[ -]fifths|4/5(?:ths)?|(?:80|eighty)[ -]?(?:%|per ?cent)) rule", "fourfifths"),
+    (r"\bhalf (?:of )?(?:an?|one|1) (?=per)", "0.5 "),
+    (r"\bnot even\b", "less than"),
+    (r"\b(?:of the time|of each other|of one another|of (?:all )?cases)\b", ""),
+    (r"\bcompared (?:with|to)\b|\bagainst(?= \d)|\bwhereas\b", "versus"),
+    (r",? which (?:stands at|is)(?= \d)", " is"),
+    (r"\bwithout (?:sacrificing|losing|giving up)\b", "while"),
+    # What share of the flags is right, which is not what share of the fakes is flagged.
+    (
+        rf"(?:of )?(?:the |all |our |its )?(?:{_ITEMS} (?:that )?(?:it|we) flags?|flagged {_ITEMS}"
+        rf"|flags|alerts)\b(.*?) (?:really |truly )?are (?:really |truly |in fact )?(?:{FAKES})\b",
+        r"precision \1",
+    ),
+    (rf"\b(?:{_JUDGED})\b([\w .%]*?) as (?:an? )?(?:{FAKES}|deep ?fake)\b", r"flagged\1"),
+    (rf"\b(?:{_JUDGED})\b([\w .%]*?) as (?:an? )?(?:{REALS})\b", r"passed\1"),
+    (r"\bmistaken for (?:an? )?(?:deep ?)?fakes?", "wrongly flagged"),
+    (r"\bdeep ?fake(?= in\b)", "deepfakes"),
+)
+
+
+def in_plain_terms(text: str) -> str:
+    for pattern, replacement in _REWRITES:
+        text = re.sub(pattern, replacement, text)
+    text = re.sub(
+        rf"(?<![\w.])({_COUNT})((?: {_CLASS})?(?: {_ITEMS})?) (?:in|out of)(?: every)? ({_COUNT})"
+        r"(?![\w%]|\.\d)",
+        lambda found: f"{_count(found[1])} in {_count(found[3])}{found[2]}",
+        text,
+    )
+    text = re.sub(rf"\b{_SPELT}(?= (?:per ?cent|points?\b))", lambda n: str(_count(n[0])), text)
+    return " ".join(text.split())
+
+
+def _count(spelt: str) -> int:
+    if spelt[0].isdigit():
+        return int(spelt.replace(",", ""))
+    total = 0
+    for word in re.split("[ -]", spelt):
+        total = max(total, 1) * _FACTORS[word] if word in _FACTORS else total + _VALUES.get(word, 0)
+    return total
