@@ -35,10 +35,11 @@ class CheckedClaim(Model):
     @property
     def standing(self) -> str:
         """The verdict, with why it is not checkable and whether a language model read it."""
-        notes = ["read by a language model"] if self.read_by == "model" else []
-        if self.verdict == "not checkable" and self.understood is not None:
-            notes.insert(0, "not settled" if self.understood else "not understood")
-        return f"{self.verdict} ({'; '.join(notes)})" if notes else self.verdict
+        if self.read_by == "model":
+            return f"{self.verdict} (read by a language model, and not confirmed)"
+        if self.verdict != "not checkable" or self.understood is None:
+            return self.verdict
+        return f"{self.verdict} ({'not settled' if self.understood else 'not understood'})"
 
 
 class ClaimCheck(Model):
@@ -72,7 +73,7 @@ class ClaimCheck(Model):
                 f", of which {left.count(False)} not understood and {left.count(True)} not settled"
             )
         if by_model := sum(claim.read_by == "model" for claim in self.claims):
-            said += f". Read by a language model, and not confirmed: {by_model}"
+            said += f". A language model offers a reading of {by_model}"
         if self.checked_nothing:
             return f"Nothing was checked, so this says nothing for or against the card. {said}."
         return f"{said}."

@@ -8,13 +8,16 @@ from model_cards.claims import vocabulary as words
 
 _CONSEQUENCE = (
     r"(?:[,;:]| ?[\u2013\u2014]| -) ?(?:and )?(?:so(?! long| far)|therefore|thus|hence"
-    r"|meaning|making|giving|letting|allowing|ensuring|helping|saving"
+    r"|meaning|making|giving|letting|allowing|ensuring|helping|saving|keeping|freeing|enabling"
+    r"|protecting|sparing|leaving|empowering"
     r"|(?:which|that) (?:means|makes|gives|lets|allows|ensures|helps|saves|keeps|is why))\b"
     r"(?: that\b)?"
 )
-_SPEED = (
+_CONVENIENCE = (
     r"(?:,| ?[\u2013\u2014])? ?(?:and |with )?(?:(?:results|answers|verdicts) )?"
     r"in (?:real[ -]time|(?:(?:under|less than|just|about) )?(?:\w+ )?(?:milli)?seconds?)\b"
+    r"|\b(?:right )?out of the box|\bwith a single (?:api )?call"
+    r"|\bbefore they (?:ever )?reach [a-z ]+"
 )
 _REASON = r"(?:because|since) (?P<claim>.+?), (?P<rest>.+)"
 _BOAST = (
@@ -28,7 +31,7 @@ def statements_in(sentence: str) -> list[str]:
 
     A part is cut off only if nothing in it could narrow the claim.
     """
-    sentence = re.sub(_SPEED, "", sentence).strip()
+    sentence = re.sub(_CONVENIENCE, "", sentence).strip()
     for pattern in (_REASON, _BOAST):
         found = re.fullmatch(pattern, sentence)
         if found and re.search(r"\d", found["claim"]) and not _may_narrow(found["rest"]):

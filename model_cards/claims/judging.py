@@ -47,7 +47,12 @@ class Judge:
         Alpha is shared out, or a card of many true figures would be contradicted by chance.
         """
         readings = [[] if isinstance(c, Unread) else list(self._readings(c)) for c in claims]
-        alpha = self.study.policy.alpha / max(sum(map(len, readings)), 1)
+        counted = sum(
+            len(found)
+            for claim, found in zip(claims, readings, strict=True)
+            if isinstance(claim, Claim) and claim.read_by == "rules"
+        )
+        alpha = self.study.policy.alpha / max(counted, 1)
         return [
             self._beside(claim) if isinstance(claim, Unread) else self._check(claim, found, alpha)
             for claim, found in zip(claims, readings, strict=True)
@@ -72,10 +77,17 @@ class Judge:
         if checked.value is None and claim.measure:
             reason = " ".join([checked.reason, *self._measured([claim.measure])])
             checked = replaced(checked, reason=reason)
-        if claim.read_by == "model":
-            reading = f"A language model read this as: {_in_words(claim)}. Confirm that reading."
-            checked = replaced(checked, reason=f"{reading} {checked.reason}", read_by="model")
-        return checked
+        if claim.read_by == "rules":
+            return checked
+        # Models misread too often for a vendor to be accused, or cleared, on their word.
+        outcome = "not settled" if checked.verdict == "not checkable" else checked.verdict
+        reason = (
+            f"A language model read this as: {_in_words(claim)}. If that is right, it is "
+            f"{outcome}. {checked.reason} To make it count, confirm it in a --draft."
+        )
+        return replaced(
+            checked, verdict="not checkable", reason=reason, understood=False, read_by="model"
+        )
 
     def _decide(
         self, claim: Claim, readings: list[tuple[str, Reading]], alpha: float

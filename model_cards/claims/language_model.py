@@ -58,7 +58,9 @@ class LanguageModel:
         """Ask about a sentence that has one figure, and nothing that the rules see narrow it."""
         text = in_plain_terms(plain(unread.text))
         figures, scopes = figures_in(text), reader.scopes_named(text)
-        narrowed = re.search(rf"\b(?:{words.CONDITIONS}|{words.COMPARISONS})\b", text)
+        narrowing = f"{words.CONDITIONS}|{words.COMPARISONS}|{words.CLASS_AS_OUTCOME}"
+        doubts = [rf"\b(?:{narrowing})\b", *words.LOOKALIKES]
+        narrowed = any(re.search(pattern, text) for pattern in doubts)
         if not unread.is_prose or narrowed or len(figures) != 1 or len(scopes) > 1:
             return unread
         answer = self._ask(unread.text)
@@ -132,7 +134,7 @@ def _agrees(text: str, measure: str, relation: str, unread: Unread) -> bool:
     kinds = {kind for kind, pattern in words.KINDS.items() if has(pattern)}
     own_kind = {"fpr": "real", "tnr": "real", "tpr": "fake", "fnr": "fake"}.get(measure)
     return (
-        (not bounds or relation in bounds)
+        relation in (bounds or {"equals"})
         and (not unread.measures or measure in unread.measures)
         and (len(kinds) != 1 or measure == "precision" or own_kind in kinds)
     )

@@ -20,20 +20,37 @@ _SPELT = rf"(?:an? (?=hundred|thousand|million))?(?:{_WORD})(?:[ -](?:{_WORD}))*
 _COUNT = rf"(?:{_SPELT}|\d[\d,]*\d|\d)"
 _CLASS = rf"(?:{FAKES}|{REALS})"
 _ITEMS = r"(?:video|clip|image|case|time)s?"
-_JUDGED = r"(?:classif|identif)(?:y|ie[sd])|(?:label|mark|flag|detect|accept|pass|judg|treat)\w*"
+_JUDGED = (
+    r"(?:classif|identif)(?:y|ie[sd])|(?:mis)?label\w*"
+    r"|(?:mark|flag|detect|accept|pass|judg|treat)\w*"
+)
 
 _REWRITES = (
     (r"\b(?:four[ -]fifths|4/5(?:ths)?|(?:80|eighty)[ -]?(?:%|per ?cent)) rule", "fourfifths"),
     (r"\bhalf (?:of )?(?:an?|one|1) (?=per)", "0.5 "),
     (r"\bnot even\b", "less than"),
+    (r"(?<=[\d%]) [|/·] (?=[a-z])", "; "),
+    (r"\bno (racial|ethnic|gender) (bias|gap|disparity)", r"no \2 by \1"),
+    (r"\bwhatever (?:the |their |your )?(?:\w+' )?(race|ethnicity|gender)\b", r"for each \1"),
+    (
+        r"\bwhen (?:we|it) (?:calls?|flags?) a \w+(?: as)?(?: fake)?, "
+        r"(?:we're|we are|it's|it is) right",
+        "precision",
+    ),
+    (
+        r"^(?:both )?([\w -]+) and ([\w -]+) (?:are|were) (\S+) and (\S+?),? respectively",
+        r"\1 \3; \2 \4",
+    ),
+    (r"^both ([\w -]+) and ([\w -]+?) ((?:are|exceed|stay) .*\d%?)\.?$", r"\1 \3; \2 \3"),
     (r"\b(?:of the time|of each other|of one another|of (?:all )?cases)\b", ""),
     (r"\bcompared (?:with|to)\b|\bagainst(?= \d)|\bwhereas\b", "versus"),
     (r",? which (?:stands at|is)(?= \d)", " is"),
     (r"\bwithout (?:sacrificing|losing|giving up)\b", "while"),
     # What share of the flags is right, which is not what share of the fakes is flagged.
     (
-        rf"(?:of )?(?:the |all |our |its )?(?:{_ITEMS} (?:that )?(?:it|we) flags?|flagged {_ITEMS}"
-        rf"|flags|alerts)\b(.*?) (?:really |truly )?are (?:really |truly |in fact )?(?:{FAKES})\b",
+        rf"(?:of )?(?:the |all |our |its )?(?:{_ITEMS} (?:that )?(?:it|we|our \w+) flags?"
+        rf"|flagged {_ITEMS}|flags|alerts)\b(.*?) "
+        rf"(?:really |truly )?are (?:really |truly |in fact )?(?:{FAKES})\b",
         r"precision \1",
     ),
     (rf"\b(?:{_JUDGED})\b([\w .%]*?) as (?:an? )?(?:{FAKES}|deep ?fake)\b", r"flagged\1"),

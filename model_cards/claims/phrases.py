@@ -111,10 +111,7 @@ class Reader:
             require_all_read(whole)
             yield from (shared | scope | {"four_fifths": True} for scope in scopes)
             return
-        if re.search(words.BY_SO_MUCH, whole.left) or re.match(
-            words.OTHER_SUBJECT, sentence.strip()
-        ):
-            raise Unclear("Its figure may be a change, or somebody else's.")
+        _refuse_lookalike(sentence)
         parts = [self._clause(clause) for clause in _clauses(whole.left)]
         if len({bool(scopes) for scopes, *_ in parts}) > 1:
             raise Unclear("It is not clear which of its figures are of which group.")
@@ -227,6 +224,12 @@ def looks_like_a_claim(text: str) -> bool:
 def _worth_reading(parts: list[str]) -> list[str]:
     """Keep the parts with a figure. “So nobody is turned away” follows from one, and adds none."""
     return [parts[0], *filter(figures_in, parts[1:])]
+
+
+def _refuse_lookalike(sentence: str) -> None:
+    for pattern, reason in words.LOOKALIKES.items():
+        if re.search(pattern, sentence):
+            raise Unclear(reason)
 
 
 def _named_in(text: Remainder) -> list[str]:

@@ -1,6 +1,9 @@
 """The words in which cards make claims, as patterns over lower-case text. Earlier ones win."""
 
-FAKES = r"(?:deep ?)?fakes|deep ?fake(?= (?:video|clip|image))|fake|manipulated|forged|forgeries"
+FAKES = (
+    r"(?:deep ?)?fakes|deep ?fake(?= (?:video|clip|image|attempt|attack))|fake|manipulated|forged"
+    r"|forgeries|synthetic|ai[ -]generated"
+)
 REALS = r"real|genuine|authentic|legitimate|unaltered|bona fide"
 KINDS = {"real": REALS, "fake": FAKES}
 NO_CLASS = rf"fake detect\w+|(?:{REALS}) (?:and|or) (?:{FAKES})"
@@ -29,13 +32,15 @@ MEASURES = {
 
 EVENTS = {
     "flagged": r"flag(?:s|ged|ging)?|reject(?:s|ed|ing)?|block(?:s|ed|ing)?",
-    "caught": r"catch(?:es|ing)?|caught|detect(?:s|ed|ing)?|spot(?:s|ted|ting)?|stop(?:s|ped)?",
-    "passed": r"pass(?:es|ed|ing)?|accept(?:s|ed|ing)?|clear(?:s|ed|ing)",
+    "caught": r"catch(?:es|ing)?|caught|detect(?:s|ed|ing)?|spot(?:s|ted|ting)?|stop(?:s|ped)?"
+    r"|(?<!correctly )identifie[sd](?! correctly)",
+    "passed": r"pass(?:es|ed|ing)?|accept(?:s|ed|ing)?|clear(?:s|ed|ing)|approve[sd]?",
     "escaped": r"(?:slips?|gets?) (?:through|past)|go(?:es)? undetected|fools?"
     r"|(?:evades?|escapes?)(?: detection)?",
     "right": r"correctly (?:identif|classif|label|recogni)\w*|(?:the )?(?:right|correct) answers?"
-    r"|(?:identif|classif|label|recogni)\w* correctly|is (?:right|correct)",
-    "wrong": r"misclassif\w*|(?<!equal )error rates?|is wrong",
+    r"|(?:identif|classif|label|recogni)\w* correctly|is (?:right|correct)|gets it right",
+    "wrong": r"misclassif\w*|(?<!equal )error rates?|is wrong"
+    r"|gets (?:it|the answer) wrong|makes (?:a mistake|an error)",
 }
 """What happens to a video. With the kind of video, it makes a measure."""
 
@@ -56,8 +61,10 @@ WITHIN_CLASS: dict[str | None, dict[str | None, str]] = {
 
 BOUNDS = {
     "at_most": r"(?:no|not|never) (?:more|higher|greater) than|(?:does not|do not|never) exceeds?"
-    r"|at most|(?:less|fewer|lower) than|under|below|or (?:less|lower|fewer)|<=?|≤",
+    r"|at most|(?:a )?maximum(?: of)?|south of|(?:less|fewer|lower) than|under|below"
+    r"|or (?:less|lower|fewer)|<=?|≤",
     "at_least": r"(?:no|not|never) (?:less|fewer|lower) than|at least|(?:more|higher|greater) than"
+    r"|(?:a )?minimum(?: of)?|north of|upwards of|in excess of"
     r"|above|over|exceed(?:s|ing)?|or (?:more|higher)|>=?|≥|\+",
 }
 NEGATED_BOUND = r"(?:no|not|never) (?:less|fewer|lower) than"
@@ -65,8 +72,6 @@ NEGATED_BOUND = r"(?:no|not|never) (?:less|fewer|lower) than"
 OR_BETTER = r"or better|better than"
 ERRORS = ("fpr", "fnr", "error_rate", "no_answer")
 """Of these, less is better."""
-BY_SO_MUCH = r"(?:%|cent|points?|\d) (?:more|less|fewer|lower|higher|greater|better|below|above)\b"
-"""“40% lower” is a change, and no rate."""
 
 FOUR_FIFTHS = (
     r"(?:(?:compl(?:y|ies|iant)|conforms?) (?:with|to)|satisf(?:y|ies)|meets?|pass(?:es)?)"
@@ -77,7 +82,8 @@ NO_GAP = (
     r"(?:do|does) not (?:significantly )?(?:differ|vary|depend)|(?:don|doesn)'t (?:differ|vary)"
     r"|no (?:statistically )?(?:significant |measurable )?"
     r"(?:differences?|gaps?|disparit(?:y|ies)|bias(?:es)?)"
-    r"|equally(?: well)?|equal|the same|identical|consistent(?:ly)?|regardless|unbiased|not biased"
+    r"|just as(?= accurate)|equally(?: well)?|equal|the same|identical|consistent(?:ly)?"
+    r"|regardless|unbiased|not biased"
     r"|free (?:of|from) bias|fair(?:ly)?|parity"
 )
 GAP = r"differ(?:s|ences?)?|var(?:y|ies|iation)|spread|gaps?|disparit(?:y|ies)"
@@ -110,16 +116,17 @@ DATASETS = {
 }
 
 _FILLER = """
-a about achieve achieved achieves across all also among an and any approximately are around as at
-attains average be been benchmark between both by class classifier clips data dataset deepfake
-delivers demographic detection detector different each evaluation every exhibits face faces for
-found from gets gives group groups has have having held-out in individuals internal is it its just
-keeps maintains mean measured metric model observed of on only or our ours people perceived
-performance performs rate rates reaches remain remains result results roughly score scores set
-show showed shows skin skinned split stay stays subjects system than that the their there this to
-users value versus video videos vs was we were with works
-boasts customers fully get gets has industry-leading keep occur occurs offers ones provides
-reach reached scored stands successfully times uploads you images impressive mere
+a about achieve achieved achieves across algorithm all also among an and any api approximately are
+around as at attacks attains attempts average be been benchmark between boasts both by class
+classifier clips current customers data dataset deepfake delivers demographic detection detector
+different each engine evaluation every exhibits face faces footage for found from fully get gets
+gives group groups has have having held-out images impressive in individuals industry-leading
+internal is it its just keep keeps maintains mean measured media mere metric model observed occur
+occurs of offers on ones only or our ours people perceived performance performs platform product
+provides rate rates reach reached reaches release remain remains result results roughly s score
+scored scores sees service set show showed shows skin skinned software solution split stands stay
+stays subjects successfully system technology than that the their there this times to tool uploads
+users value versus video videos vs was we were with works you your
 """
 FILLER = frozenset(_FILLER.split())
 """Words that cannot change what is claimed. Any other that is left over stops the reading."""
@@ -146,7 +153,21 @@ CONDITIONS = (
 )
 """With one of these, a figure may not be of this detector, now, on any video."""
 COMPARISONS = r"improv\w+|reduc\w+|increas\w+|cuts?|before|not|never|cannot|(?:%|cent) \w+er"
-OTHER_SUBJECT = r"(?:people|users|customers|subjects|individuals) (?:detect|catch|spot|miss|flag)"
+_PEOPLE = r"(?:people|users|customers|subjects|individuals)"
+LOOKALIKES = {
+    r"\?": "It asks, and does not state.",
+    r"(?:%|cent|points?|\d) (?:more|less|fewer|lower|higher|greater|better|below|above)\b": (
+        "Its figure may be a change or a difference, and no rate."
+    ),
+    rf"^ *(?:their|your)\b|{_PEOPLE} (?:detect|catch|spot|miss|flag|identify)\b|by {_PEOPLE}": (
+        "Its figure may be somebody else's."
+    ),
+    rf"(?:{FAKES}|videos|clips|images) (?:that )?(?:we|it|our \w+) \w+ (?:is|are|was|were)\b"
+    r"|(?:detect|find|spot|identif|miss)\w* (?:a |the )?faces?\b|of (?:the |our )?false": (
+        "It is not clear what its figure is a share of."
+    ),
+}
+"""Sentences that have only a claim's words and mean something else, with why they are left."""
 
 QUALIFIERS = (
     r"(?:on|under|with|without|for|in|at|after) +\w+|compress\w+|previous|older|earlier|baselines?"

@@ -251,9 +251,12 @@ def test_a_language_model_only_chooses_and_its_readings_are_marked(run, tmp_path
         server.shutdown()
     assert server.sentences[:-1] == sentences[:2]
     assert [claim.standing for claim in found] == [
-        "contradicted (read by a language model)",
+        "not checkable (read by a language model, and not confirmed)",
         "not checkable (not understood)",
         "supported",
         "not checkable (not understood)",
     ]
-    assert "the false positive rate of Female is at most 2%" in found[0].reason
+    assert (
+        "the false positive rate of Female is at most 2%. If that is right, it is contr"
+        in found[0].reason
+    )
