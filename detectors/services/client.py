@@ -11,14 +11,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote, urljoin, urlsplit
+from urllib.parse import parse_qsl, quote, urljoin, urlsplit
 
 import requests
 from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
 from detectors.errors import DetectorError
-from detectors.services.declaration import PLACEHOLDER, Http, host_of, is_secret
+from detectors.services.declaration import PLACEHOLDER, Http, host_of, is_secret, names_a_key
 from detectors.services.replies import value_at
 from detectors.services.secrets import Secrets
 
@@ -36,10 +36,6 @@ class CallFailed(Exception):
         super().__init__(message)
         self.is_outage = is_outage
         """The cause is the service, and not this video."""
-
-
-class StillPending(CallFailed):
-    """The service has the video, and the next run polls for it again."""
 
 
 class Stopped(DetectorError):
@@ -62,13 +58,16 @@ class Client:
     def require_key(self) -> None:
         """Find a variable that is not set, before any work."""
         self._headers()
-        self._secrets.filled(json.dumps(self.service.fields) + self.service.url)
+        self._fields("")
+        for name, value in parse_qsl(urlsplit(self._secrets.filled(self.service.url)).query):
+            if names_a_key(name):
+                self._secrets.keep(value)
 
     def submit(self, path: Path, name: str) -> str:
         """Send a video, and give the reply: its answer, or what `result` polls by."""
         service = self.service
         url = self._secrets.filled(service.url)
-        fields = {key: self._field(value, name) for key, value in service.fields.items()}
+        fields = self._fields(name)
         kind = mimetypes.guess_type(name)[0] or "application/octet-stream"
 
         def post() -> requests.Response:
@@ -79,10 +78,12 @@ class Client:
                 files = {service.file_field: (name, file, kind)}
                 return self._send("POST", url, self._headers(), data=fields, files=files)
 
-        reply = self._json(self._retried(post, is_paid=True))
+        response = self._retried(post, is_paid=True)
+        reply = self._json(response)
         if service.upload_to:
-            self._upload(path, kind, value_at(service.upload_to, reply))
-        return self._secrets.hidden_in(reply)
+            # From the reply as it came, since a signature may hold the key.
+            self._upload(path, kind, value_at(service.upload_to, response.text))
+        return reply
 
     def result(self, ticket: str) -> str:
         """Poll until the service has finished with the video that it gave this reply for."""
@@ -92,17 +93,11 @@ class Client:
         headers = self._headers() if is_ours else {}
         deadline = time.monotonic() + self.service.timeout
         while True:
-            try:
-                response = self._retried(lambda: self._send("GET", url, headers))
-            except CallFailed as error:
-                if error.is_outage:
-                    raise StillPending(str(error), is_outage=True) from None
-                raise
-            reply = self._secrets.hidden_in(self._json(response))
+            reply = self._json(self._retried(lambda: self._send("GET", url, headers)))
             if not value_at(self.service.pending, reply):
                 return reply
             if time.monotonic() > deadline:
-                raise StillPending(f"no result in {self.service.timeout:g} s", is_outage=True)
+                raise CallFailed(f"no result in {self.service.timeout:g} s", is_outage=True)
             self._wait(self.service.poll_every)
 
     def _upload(self, path: Path, kind: str, signed: object) -> None:
@@ -121,7 +116,7 @@ class Client:
 
         def value(place: str) -> str:
             if not isinstance(found := value_at(place, ticket), str | int):
-                raise CallFailed(f"the reply has nothing at {place} to poll by")
+                raise Stopped(f"The reply has nothing at {place} to poll by. Correct poll.")
             return str(found) if template == f"{{{place}}}" else quote(str(found), safe="")
 
         address = PLACEHOLDER.sub(lambda found: value(found[1]), template)
@@ -158,7 +153,8 @@ class Client:
         problem = f"the {'service' if is_api else 'upload address'} answered {status}: {said}"
         if status in _PASSING:
             return problem
-        if is_api and status in _REFUSED:
+        # For a poll, 403 may only mean that this one job has expired.
+        if status in _REFUSED and (is_paid or (is_api and status != 403)):
             variables = " and ".join(self._secrets.variables) or "its headers"
             raise Stopped(f"{host} refused {_REFUSED[status]} ({status}). Check {variables}.")
         if is_api and status < 400:
@@ -174,7 +170,9 @@ class Client:
     def _hold_back(self, response: requests.Response) -> None:
         """Make every thread wait for as long as `Retry-After` says."""
         with suppress(InvalidHeader, KeyError):
-            seconds = Retry().parse_retry_after(response.headers["Retry-After"])
+            stated = response.headers["Retry-After"]
+            is_number = stated.replace(".", "", 1).isdecimal()
+            seconds = float(stated) if is_number else Retry().parse_retry_after(stated)
             if seconds > self.service.timeout:
                 raise Stopped(
                     f"{self.service.host} asks for a pause of {seconds:,.0f} s, which is longer "
@@ -230,14 +228,20 @@ class Client:
                 self._secrets.keep(value.rpartition(" ")[2])
         return headers
 
-    def _field(self, value: Any, name: str) -> Any:
-        if isinstance(value, str):
-            return self._secrets.filled(value).replace("{name}", name)
-        return value
+    def _fields(self, file_name: str) -> dict[str, Any]:
+        fields = dict(self.service.fields)
+        for name, value in fields.items():
+            if isinstance(value, str):
+                # Another field may name a model or a class, which replies must keep.
+                filled = self._secrets.filled(value, is_key=names_a_key(name + value))
+                fields[name] = filled.replace("{name}", file_name)
+                if names_a_key(name):
+                    self._secrets.keep(filled)
+        return fields
 
     def _json(self, response: requests.Response) -> str:
         try:
-            return json.dumps(response.json(), ensure_ascii=True)
+            return json.dumps(self._secrets.hidden_in_json(response.json()))
         except (ValueError, RecursionError):
             begins = self._secrets.hidden_in(response.text)[:100]
             raise CallFailed(f"the reply is not JSON. It begins {begins!r}") from None

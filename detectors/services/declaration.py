@@ -41,6 +41,9 @@ def _address(url: str) -> str:
     # The message leaves the address out, which may hold a key.
     if not re.match(r"https?://", url) or not urlsplit(url).hostname:
         raise ValueError("give an address that starts with https:// or http://")
+    # Its value is no part of a score's key, so another model's answers would be reused.
+    if "${" in host_of(url) + urlsplit(url).path:
+        raise ValueError("write out the host and the path; a variable may stand only in the query")
     return url
 
 
@@ -124,4 +127,8 @@ def host_of(url: str) -> str:
 
 
 def is_secret(header: str, value: str) -> bool:
-    return "${" in value or bool(re.search("auth|key|token|secret|cookie", header, re.IGNORECASE))
+    return "${" in value or names_a_key(header)
+
+
+def names_a_key(text: str) -> bool:
+    return bool(re.search("auth|key|token|secret|cookie|pass|cred", text, re.IGNORECASE))

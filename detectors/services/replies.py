@@ -33,6 +33,8 @@ def value_at(place: str | None, reply: str) -> Any:
 
 
 def outcome_of(reply: str, service: Http) -> Outcome:
+    if value_at(service.failed, reply):
+        return Outcome(Status.ERROR, detail=f"the service failed: {reply[:200]}")
     try:
         if value_at(service.no_answer, reply):
             return Outcome(Status.NO_FACE, detail="the service gave no answer")
@@ -46,7 +48,7 @@ def outcome_of(reply: str, service: Http) -> Outcome:
             detail=f"the reply has nothing at {service.score}. Correct score, or if this is how "
             f"the service declines, say so with no_answer. It begins {reply[:200]}",
         )
-    scores = from_0_to_1(stated, service.scale)
+    scores = stated if isinstance(found, bool) else from_0_to_1(stated, service.scale)
     if len(outside := stated[~((scores >= 0) & (scores <= 1))]):
         return Outcome(
             Status.ERROR,

@@ -5,28 +5,29 @@ from __future__ import annotations
 import json
 import os
 import re
+from typing import Any
 from urllib.parse import quote, quote_plus
 
 from detectors.errors import DetectorError
 
 HIDDEN = "[hidden]"
 SHORTEST = 6
-"""A shorter value is no key, and hiding it would spoil the numbers in a reply."""
+"""A shorter value is no key, and may well be a word in a reply."""
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 
 
 class Secrets:
-    """It hides every value that it has filled in."""
+    """It hides every key that it has filled in or been told of."""
 
     def __init__(self, owner: str) -> None:
         self._owner = owner
         self._forms: set[str] = set()
         self.variables: list[str] = []
 
-    def filled(self, text: str) -> str:
+    def filled(self, text: str, *, is_key: bool = True) -> str:
         """Put the environment's value in place of each `${NAME}`."""
-        return _VARIABLE.sub(lambda found: self._value(found[1]), text)
+        return _VARIABLE.sub(lambda found: self._value(found[1], is_key), text)
 
     def keep(self, value: str) -> None:
         if len(value) >= SHORTEST:
@@ -39,13 +40,21 @@ class Secrets:
             text = text.replace(form, HIDDEN)
         return text
 
-    def _value(self, variable: str) -> str:
+    def hidden_in_json(self, content: Any) -> Any:
+        """Hide them in text alone, which leaves a reply's numbers and its shape as they are."""
+        if isinstance(content, dict):
+            return {self.hidden_in(key): self.hidden_in_json(v) for key, v in content.items()}
+        if isinstance(content, list):
+            return list(map(self.hidden_in_json, content))
+        return self.hidden_in(content) if isinstance(content, str) else content
+
+    def _value(self, variable: str, is_key: bool) -> str:
         if not (value := os.environ.get(variable, "").strip()):
             raise DetectorError(
                 f"{self._owner} needs the environment variable {variable}, which is not set. Set "
                 "it, and run this again."
             )
-        if variable not in self.variables:
+        if is_key and variable not in self.variables:
             self.variables.append(variable)
-        self.keep(value)
+            self.keep(value)
         return value

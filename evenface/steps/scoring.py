@@ -219,13 +219,14 @@ def _answers(
     store: Store,
 ) -> dict[str, list[Outcome]]:
     """Give each service's outcomes, in the order of the videos."""
+    if not recipes:
+        return {}
     video_set = request.video_set
-    answers = {}
-    for name, recipe in recipes.items():
-        clips = {h: Clip(video, video_set.path(video), h) for video, h in hashes.items()}
-        found = services.outcomes(name, recipe, clips, request.condition, store)
-        answers[name] = [found.get(hashes.get(v, ""), ABSENT) for v in video_set.videos["video"]]
-    return answers
+    clips = {h: Clip(video, video_set.path(video), h) for video, h in hashes.items()}
+    return {
+        name: [found.get(hashes.get(video, ""), ABSENT) for video in video_set.videos["video"]]
+        for name, found in services.outcomes(recipes, clips, request.condition, store).items()
+    }
 
 
 def _warn_of_failures(results: Sequence[Scored]) -> None:

@@ -8,17 +8,20 @@ from __future__ import annotations
 
 import logging
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import timedelta
+from itertools import product
 from pathlib import Path
 
 from detectors.errors import DetectorError, NothingToEdit, UnreadableVideo
 from detectors.outcome import Outcome, Status
 from detectors.recipe import Recipe
-from detectors.services.client import CallFailed, Client, StillPending, Stopped
-from detectors.services.declaration import Http, service_of
-from detectors.services.replies import outcome_of, value_at
+from detectors.services.client import CallFailed, Client, Stopped
+from detectors.services.declaration import service_of
+from detectors.services.replies import outcome_of
 from detectors.video.conditions import Condition
 from evenface.progress import tracked
 from evenface.workspace.reply_table import Reply
@@ -29,6 +32,8 @@ log = logging.getLogger("evenface")
 
 MOST_FAILURES = 10
 """So many in a row are no fault of the videos, and further calls would be wasted."""
+TICKET_LIFE = timedelta(days=1)
+"""A service that does not know a younger ticket may not know it yet, or be asked wrongly."""
 
 
 @dataclass(frozen=True)
@@ -44,39 +49,53 @@ class Services:
     def __init__(self, *, rescore: bool = False) -> None:
         self._clients: dict[str, Client] = {}
         self.rescore = rescore
-        self._renewed: set[str] = set()
+        self._has_renewed = False
 
     def outcomes(
         self,
-        name: str,
-        recipe: Recipe,
+        recipes: Mapping[str, Recipe],
         clips: Mapping[str, Clip],
         condition: Condition | None,
         store: Store,
-    ) -> dict[str, Outcome]:
-        """Give a service's outcome for each clip, by its hash."""
-        service = service_of(recipe)
-        assert service is not None
-        client = self._clients.setdefault(name, Client(name, service))
-        is_outdated = self.rescore and recipe.key not in self._renewed
-        self._renewed.add(recipe.key)
-        return _Round(client, recipe.key, condition, store, is_outdated).outcomes(clips)
+    ) -> dict[str, dict[str, Outcome]]:
+        """Give each service's outcome for each clip, by its hash."""
+
+        # Not before the first new reply, so that a refused key outdates nothing. From then on a
+        # run that is interrupted goes on where it was, and never mixes two models' answers.
+        def renew() -> None:
+            if self.rescore and not self._has_renewed:
+                store.replies.supersede(product((r.key for r in recipes.values()), clips))
+                self._has_renewed = True
+
+        found = {}
+        for name, recipe in recipes.items():
+            service = service_of(recipe)
+            assert service is not None
+            client = self._clients.setdefault(name, Client(name, service))
+            key = recipe.key, "" if condition is None else condition.key
+            afresh = self.rescore and not self._has_renewed
+            stored = {} if afresh else store.replies.standing(*key, service)
+            try:
+                found[name] = _Round(client, key, condition, store, stored, renew).outcomes(clips)
+            except Stopped as stop:
+                resume = " To go on, leave out --rescore." if self._has_renewed else ""
+                raise DetectorError(f"{stop}{resume}") from None
+        return found
 
 
+@dataclass(eq=False)
 class _Round:
     """One service's pass over some clips, under one condition."""
 
-    def __init__(
-        self, client: Client, key: str, condition: Condition | None, store: Store, outdated: bool
-    ) -> None:
-        self._client = client
-        self._service: Http = client.service
-        self._condition = condition
-        self._store = store
-        self._key = key, "" if condition is None else condition.key
-        self._is_outdated = outdated
-        stored = store.replies.current(*self._key, self._service.max_age_days)
-        self._stored = {} if outdated else stored
+    _client: Client
+    _key: tuple[str, str]
+    _condition: Condition | None
+    _store: Store
+    _stored: dict[str, Reply]
+    _before_keeping: Callable[[], None]
+
+    def __post_init__(self) -> None:
+        self._service = self._client.service
         self._found: dict[str, Outcome] = {}
         self._has_answered = False
         self._failures = 0
@@ -99,7 +118,7 @@ class _Round:
                 pass
         except Stopped as stop:
             kept = sum(outcome.status is not Status.ERROR for outcome in self._found.values())
-            raise DetectorError(
+            raise Stopped(
                 f"{name} stopped with {kept:,} of {len(clips):,} videos answered, and those are "
                 f"kept. {stop}"
             ) from None
@@ -129,17 +148,26 @@ class _Round:
                     else:
                         waiting.appendleft(clip)
         except BaseException:
-            self._client.closing.set()
+            self._finish(running)
             raise
         finally:
             pool.shutdown(wait=False)
         if stop:
             raise stop
 
+    def _finish(self, running: Mapping[Future[Reply | Outcome], Clip]) -> None:
+        """Keep the replies that are on their way, as after Ctrl-C. They are paid for."""
+        self._client.closing.set()
+        if running:
+            log.info("Waiting for the calls that are under way: %d.", len(running))
+        for future, clip in running.items():
+            with suppress(Stopped):
+                self._take(clip, future)
+
     def _call(self, clip: Clip, earlier: Reply | None) -> Reply | Outcome:
         """Take a clip one step further: send it, or poll for it."""
-        if earlier and earlier.state == "pending":
-            return self._final(self._client.result(earlier.body))
+        if earlier and earlier.state == "ticket":
+            return Reply("answer", self._client.result(earlier.body))
         if clip.path.is_dir():
             return Outcome(Status.ERROR, detail="a folder of frames cannot be sent as one file")
         try:
@@ -150,7 +178,7 @@ class _Round:
             return Outcome(Status.UNREADABLE, detail=str(error))
         except OSError as error:
             return Outcome.failed(error)
-        return Reply("pending", body) if self._service.poll else self._final(body)
+        return Reply("ticket" if self._service.poll else "answer", body)
 
     def _send(self, clip: Clip) -> str:
         # A file's own name often says whether it is fake, and who is in it.
@@ -162,15 +190,13 @@ class _Round:
         with edited_copy(clip.path, self._condition) as copy:
             return self._client.submit(copy, name + copy.suffix)
 
-    def _final(self, body: str) -> Reply:
-        return Reply("failure" if value_at(self._service.failed, body) else "answer", body)
-
     def _take(self, clip: Clip, call: Future[Reply | Outcome]) -> None:
         try:
             result = call.result()
         except CallFailed as error:
-            if not isinstance(error, StillPending) and clip.sha256 in self._stored:
-                self._keep(clip, Reply("failure", str(error)))
+            ticket = self._stored.get(clip.sha256)
+            if ticket and ticket.age > TICKET_LIFE and not error.is_outage:
+                self._keep(clip, Reply("expired", str(error)))
             failed = Outcome(Status.ERROR, detail=str(error))
             self._note(clip.sha256, failed, is_outage=error.is_outage)
             return
@@ -182,16 +208,9 @@ class _Round:
             self._keep(clip, result)
             if result.state == "answer":
                 self._note(clip.sha256, outcome_of(result.body, self._service))
-            elif result.state == "failure":
-                detail = f"the service failed: {result.body[:200]}"
-                self._note(clip.sha256, Outcome(Status.ERROR, detail=detail))
 
     def _keep(self, clip: Clip, reply: Reply) -> None:
-        # Not before the first new reply, so that a refused key outdates nothing. From then on a
-        # run that is interrupted goes on where it was, and never mixes two models' answers.
-        if self._is_outdated:
-            self._store.replies.supersede(self._key[0])
-            self._is_outdated = False
+        self._before_keeping()
         self._stored[clip.sha256] = reply
         video = clip.name.encode(errors="replace").decode()
         self._store.replies.keep(

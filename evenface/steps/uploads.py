@@ -50,8 +50,5 @@ def _to_send(space: Workspace, name: str, part: VideoSet, condition: Condition |
     key = stated.recipes(name, space.folder)[name].key
     with open_store(space.folder, to_read=True) as store:
         hashes = content_hashes(part, store)
-        replies = store.replies.current(
-            key, condition.key if condition else "", stated.max_age_days
-        )
-    sent = {sha256 for sha256, reply in replies.items() if reply.state != "failure"}
+        sent = store.replies.standing(key, condition.key if condition else "", stated)
     return list({sha256: video for video, sha256 in hashes.items() if sha256 not in sent}.values())

@@ -83,6 +83,7 @@ CREATE TABLE replies (
     state TEXT NOT NULL, body TEXT NOT NULL,
     recipe TEXT NOT NULL, video_sha256 TEXT NOT NULL, superseded INTEGER NOT NULL
 );
+CREATE INDEX replies_by_video ON replies (recipe, video_sha256);
 """
 
 STEPS: tuple[str, ...] = (_TO_FORMAT_1, _TO_FORMAT_2, _TO_FORMAT_3, _TO_FORMAT_4)

@@ -1,7 +1,10 @@
 """The manual's own declarations, against stand-ins for the three vendors."""
 
 import re
+import signal
 import sqlite3
+import threading
+import time
 from contextlib import closing
 from itertools import pairwise
 from pathlib import Path
@@ -159,7 +162,9 @@ def test_answers_past_their_age_and_failures_are_asked_for_again(declare, score,
     declare(max_age_days=7, failed="report.deepfake_video.confidence == `0.25`")
     assert score()["status"].tolist() == ["ok", "error", "ok", "ok"]
     with closing(sqlite3.connect(tmp_path / "evenface.sqlite")) as store, store:
-        store.execute("UPDATE replies SET received = '2020-01-01' WHERE video = 'real/0.mp4'")
+        store.execute(
+            "UPDATE replies SET received = '2020-01-01T00:00Z' WHERE video = 'real/0.mp4'"
+        )
     score()
     assert vendor.paid == 6
 
@@ -200,6 +205,7 @@ def test_edited_copies_are_planned_and_count_as_calls(declare, vendor, tmp_path)
         ({"score": "report..x"}, "is not JMESPath"),
         ({"scale": "percent"}, "like 0:100"),
         ({"upload_to": "x"}, "either file_field or upload_to"),
+        ({"url": "https://example.org/${MODEL}"}, "only in the query"),
         ({"poll": "/x"}, "both poll and pending"),
     ],
 )
@@ -207,3 +213,43 @@ def test_a_wrong_declaration_is_refused_before_any_call(declare, score, changes,
     declare(**changes)
     with pytest.raises(evenface.InputError, match=message):
         score()
+
+
+def test_a_wrong_poll_or_pending_is_mended_without_another_upload(declare, score, vendor):
+    declare("realitydefender", poll="/api/media/users/{job}")
+    with pytest.raises(evenface.InputError, match="nothing at job to poll by"):
+        score()
+    declare("realitydefender", pending="status == 'BUSY'")
+    vendor.troubles = [(403,)]
+    assert "403" in score()["detail"].str.cat()
+    declare("realitydefender")
+    assert (score()["score"].tolist(), vendor.paid) == (SCORES, 4)
+
+
+def test_a_variable_that_is_no_key_spoils_no_reply(declare, score, monkeypatch):
+    monkeypatch.setenv("MODEL", "deepfake")
+    declare("hive", more='fields = { models = "${MODEL}" }')
+    assert score()["score"].tolist() == SCORES
+
+
+def test_an_interrupted_rescore_is_finished_for_every_service(declare, vendor, tmp_path, cli):
+    other = re.sub(r"https://[\w.]+", vendor.url, DECLARED["hive"])
+    declare(more=f"[detectors.other]\n{other}")
+    for name in ("acme", "other"):
+        evenface.score(tmp_path / "videos", name, workspace=tmp_path, out=tmp_path, measure=False)
+    vendor.troubles = [None, (402,)]
+    assert "leave out --rescore" in cli("run", tmp_path, "--rescore")[2]
+    assert [upload.videos for upload in evenface.plan(tmp_path).uploads] == [3, 4]
+
+
+def test_ctrl_c_keeps_the_reply_that_is_on_its_way(declare, score, vendor, tmp_path):
+    def interrupted(video):
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        time.sleep(0.2)
+        return 0.5
+
+    declare()
+    vendor.model = interrupted
+    with pytest.raises(KeyboardInterrupt):
+        score()
+    assert evenface.plan(tmp_path).uploads[0].videos == len(SCORES) - vendor.paid
