@@ -78,8 +78,9 @@ class DataReader:
         table = read_table(source, "scores", ("video", "score"), self.conventions)
         submission = is_submission(table)
         has_truth, fake_label = truth is not None, self.conventions.fake_label
-        table, form = with_score_column(with_video_column(table), form, has_truth=has_truth)
-        table = with_label_column(table)
+        table = with_video_column(table, may_recur=form.pools or "frame" in table)
+        table, form = with_score_column(table, form, has_truth=has_truth)
+        table = table if has_truth else with_label_column(table)
         table, form = as_probabilities(table, form, fake_label, has_truth=has_truth)
         if truth is None:
             table.require("video", "label", otherwise=" Or give the labels with --truth.")
@@ -95,7 +96,7 @@ class DataReader:
             videos, scored = self._join_truth(table, truth, videos, scored)
             if submission:
                 _refuse_copy_of_truth(table, videos, scored)
-        if fake_label is not None and form.scale == "probability":
+        if fake_label is not None and not form.has_threshold:
             _refuse_scores_of_real(table, videos, scored)
         self._count(table)
         return videos, scored, form
@@ -330,8 +331,9 @@ def _refuse_scores_of_real(table: Table, videos: pd.DataFrame, scored: pd.DataFr
     if (area := auc(answered["score"].to_numpy(float), fake.to_numpy(bool))) < INVERTED_AUC:
         raise InputError(
             f"With these labels, {table.name} scores real videos higher than fakes (AUC "
-            f"{area:.2f}). If its score is the probability of real, pass --scale 1:0. If it is "
-            "that of fake, check --fake-label, or pass --scale 0:1 to audit it as it is."
+            f"{area:.2f}). If its score is of being real, turn the scale round, as in --scale 1:0. "
+            "If not, check --fake-label, which holds for every table, or state a --threshold to "
+            "audit it as it is."
         )
 
 

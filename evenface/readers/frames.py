@@ -14,9 +14,9 @@ from evenface.readers.scores import ScoreFormat
 from evenface.readers.table import Table
 
 _PICTURE = r"\.(?:png|jpe?g|bmp|webp|tiff?)$"
-_IN_FOLDER = rf"/(?:frame|img|image|f)?[_-]?\d+(?:_\d+)?{_PICTURE}"
+_IN_FOLDER = rf"/(?:frame|img|image|f)?[_-]?\d+(?:[_-](?:face[_-]?)?\d+)?{_PICTURE}"
 _AFTER_NAME = rf"(?:[_-]?frame[_-]?|[_-]f?)\d+{_PICTURE}"
-_CALLED_FRAMES = r"frame[_-]?\d+\.|(?:^|[/_])frames/"
+_CALLED_FRAMES = rf"frame[_-]?\d+[^/]*$|(?:^|[/_])frames(?:/.*)?{_IN_FOLDER}"
 _IDS = ("person", "face_id", "body_id", "source_video")
 
 
@@ -30,11 +30,15 @@ def video_of_frames(names: pd.Series[str]) -> pd.Series[str] | None:
     for ending in (_IN_FOLDER, _AFTER_NAME):
         if names.str.contains(ending, case=False).all():
             videos = names.str.replace(ending, "", case=False, regex=True)
-            holders = folder_of(names) if ending == _IN_FOLDER else videos
             # `real/0001.png` is a photograph among others, and `real` is no video.
-            if videos.nunique() < names.nunique() and not any(map(sorts_videos, holders.unique())):
+            if videos.nunique() < names.nunique() and not any(map(_holds_many, videos.unique())):
                 return videos
     return None
+
+
+def _holds_many(folder: str) -> bool:
+    above = f"/{folder}".removesuffix("/frames")
+    return not above or sorts_videos(above)
 
 
 def are_pictures(names: pd.Series[str]) -> bool:
@@ -48,9 +52,11 @@ def are_called_frames(names: pd.Series[str]) -> bool:
 def by_video(table: Table, form: ScoreFormat, *, truth_has_them: bool) -> tuple[Table, ScoreFormat]:
     """Name each row of a score table by its video, if the rows are frames."""
     names = cells.file_names(table.column("video").fillna(""))
-    if form.frames == "none" or "frame" in table or (videos := video_of_frames(names)) is None:
+    if form.frames == "none" or (videos := video_of_frames(names)) is None:
         return table, form
-    if form.frames is None and not are_called_frames(names):
+    if form.frames is None and (table.column("label").groupby(videos).nunique() > 1).any():
+        return table, form
+    if form.frames is None and "frame" not in table and not are_called_frames(names):
         if not truth_has_them:
             _doubt(table, names, videos)
         return table, form
@@ -67,13 +73,12 @@ def by_video(table: Table, form: ScoreFormat, *, truth_has_them: bool) -> tuple[
 def _doubt(table: Table, names: pd.Series[str], videos: pd.Series[str]) -> None:
     """Numbered pictures in a folder may be one video's frames, or one person's photographs."""
     in_folders = (videos == folder_of(names)).all()
-    if not in_folders or (table.column("label").groupby(videos).nunique() > 1).any():
-        return
-    seen = f"{names.nunique():,} numbered pictures in {videos.nunique():,} folders"
-    if any(table.column(column).notna().any() for column in _IDS):
+    seen = f"{names.nunique():,} numbered pictures in {videos.nunique():,} "
+    seen += "folders" if in_folders else "series"
+    if not in_folders or any(table.column(column).notna().any() for column in _IDS):
         table.notices.append(
-            f"The rows are {seen}, and each counts as a video. If a folder holds the frames of "
-            "one video, pass --frames mean."
+            f"The rows are {seen}, and each counts as a video. If they are the frames of "
+            f"{videos.nunique():,} videos, pass --frames mean."
         )
         return
     raise InputError(

@@ -16,7 +16,7 @@ ALIASES = {
 
 LIKELY_NAMES = {
     "video": ("files", "file_name", "image_path", "img_path", "name"),
-    "label": ("correct_label", "is_fake", "labels"),
+    "label": ("correct_label", "labels", "is_fake"),
     "score": ("prob_class_1", "pred"),
 }
 """What research code calls them. Taking one of these is a guess, and gets a notice."""
@@ -41,8 +41,14 @@ class Header:
     def key(self) -> str:
         return self.keys[0]
 
-    def fits(self, cells: Iterable[str]) -> bool:
-        return not self._names(*self.keys).isdisjoint(map(column_name, cells))
+    def fit_of(self, cells: Iterable[str]) -> int:
+        """Rate a row as the header: 0 if it is none, and 1 if it has only a likely name.
+
+        A title such as `Files,48` has one too, so a row with one of our own names comes first.
+        """
+        named = self._names(*self.keys).intersection(map(column_name, cells))
+        likely = {name for key in self.keys for name in LIKELY_NAMES.get(key, ())}
+        return 2 if named - (likely - set(self.mapped.values())) else int(bool(named))
 
     def names_key(self, cells: Iterable[str]) -> bool:
         return not self._names(self.key).isdisjoint(map(column_name, cells))

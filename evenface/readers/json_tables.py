@@ -42,17 +42,32 @@ def table_in(content: Any, name: str, header: Header, notices: list[str]) -> pd.
     if not found:
         raise InputError(f"{name} is not a table. In JSON, write a list with one object a row.")
     fits = {place: header.count_in(map(str, table.columns)) for place, table in found.items()}
-    best = [place for place in found if fits[place] == max(fits.values())]
-    if len(best) > 1:
+    # A list of the worst few may have more columns than the results, but never more rows.
+    best = max(found, key=lambda place: (min(fits[place], 2), len(found[place])))
+    alike = [place for place, table in found.items() if {*table} == {*found[best]}]
+    if len(alike) > 1:
         raise InputError(
-            f"{name} has tables nested under {some_of('.'.join(place) for place in best)}. Keep "
+            f"{name} has tables nested under {some_of('.'.join(place) for place in alike)}. Keep "
             "one of them, or join them into one."
         )
-    if others := [".".join(place) for place in found if fits[place] and place != best[0]]:
+    if others := [".".join(place) for place in _lists_beside(content, best)]:
         notices.append(
-            f"The table under {'.'.join(best[0])} was read, and not those under {some_of(others)}."
+            f"The table under {'.'.join(best)} was read, and not the lists under "
+            f"{some_of(others)}. Videos that only those name count only if the ground truth has them."
         )
-    return _opened(found[best[0]])
+    return _opened(found[best])
+
+
+def _lists_beside(content: Any, place: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+    """Find what stands next to the table on the way down to it, such as a list of failures."""
+    for depth, step in enumerate(place):
+        for key, value in content.items():
+            is_listing = isinstance(value, list) or (
+                isinstance(value, dict) and _is_keyed_by_file(value)
+            )
+            if key != step and is_listing and value:
+                yield (*place[:depth], key)
+        content = content[step]
 
 
 def _tables(
@@ -66,9 +81,16 @@ def _tables(
             for key, value in content.items()
             for found in _tables(value, header, (*place, key))
         ]
-        if not inner and _all(content, dict):
+        if not inner and _all(content, dict) and len(content) > 1:
             inner = [(place, _keyed(content, header.key, header))]
+        if not inner and not header.count_in(content):
+            bare = (key for key, value in content.items() if _is_of_numbers(value))
+            inner = [((*place, key), _keyed(content[key], header.key, header)) for key in bare]
         yield from inner
+
+
+def _is_of_numbers(content: Any) -> bool:
+    return isinstance(content, dict) and _all(content, (int, float, type(None)))
 
 
 def _as_table(content: Any, header: Header) -> pd.DataFrame | None:
@@ -85,11 +107,23 @@ def _as_table(content: Any, header: Header) -> pd.DataFrame | None:
         return pd.DataFrame(content["data"], columns=content["columns"], dtype=object)
     lists = {key: value for key, value in content.items() if isinstance(value, list)}
     if _is_by_column(content, header):
-        return pd.DataFrame(content, dtype=object)
+        table = pd.DataFrame(content, dtype=object)
+        return table if header.names_key(content) else table.assign(**{header.key: table.index})
+    if (
+        len(content) > 1
+        and _all(content, dict)
+        and all(_is_row(v, header) for v in content.values())
+    ):
+        return _keyed(content, header.key, header)
     if len(lists) > 1 and not any(_all(column, dict) for column in lists.values()):
         beside = {key: value for key, value in content.items() if not isinstance(value, dict)}
         return pd.DataFrame(beside, dtype=object) if header.count_in(lists) else None
     return None
+
+
+def _is_row(content: Mapping[str, Any], header: Header) -> bool:
+    plain = [key for key, value in content.items() if not isinstance(value, dict | list)]
+    return header.count_in(plain) > 0
 
 
 def _is_keyed_by_file(content: Mapping[str, Any]) -> bool:
@@ -142,6 +176,6 @@ def _as_json(cell: Any) -> Any:
     return json.dumps(cell, ensure_ascii=False) if isinstance(cell, dict | list) else cell
 
 
-def _all(content: Any, kind: type) -> bool:
+def _all(content: Any, kind: type | tuple[type, ...]) -> bool:
     items = content.values() if isinstance(content, dict) else content
     return bool(content) and all(isinstance(item, kind) for item in items)

@@ -52,6 +52,10 @@ class ScoreFormat:
             return scores if self.scale == TOP_CLASS else from_0_to_1(scores, self.scale)
 
     @property
+    def pools(self) -> bool:
+        return self.frames not in (None, "none")
+
+    @property
     def is_reversed(self) -> bool:
         return (self.threshold(1) or 0) < (self.threshold(0) or 0)
 
@@ -121,7 +125,10 @@ def _detectors(table: Table, video: pd.Series[str]) -> pd.Series:
 def _probabilities(table: Table, form: ScoreFormat) -> pd.Series[float]:
     text = cells.optional(table.column("score"))
     if text.notna().any() and (text.isna() | text.str.lower().isin(_DECISIONS)).all():
-        return text.str.lower().map(_DECISIONS).astype(float)
+        decided = text.str.lower().map(_DECISIONS).astype(float)
+        # The words real and fake mean the same on any scale, and true does not.
+        is_turned = text.str.lower().isin(("true", "false")) & form.is_reversed
+        return decided.mask(is_turned, 1 - decided)
     stated = cells.numbers(table, "score")
     scaled = pd.Series(
         form.from_0_to_1(np.asarray(stated, dtype=np.float64)), stated.index, dtype=float

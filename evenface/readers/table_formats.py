@@ -7,7 +7,7 @@ import io
 import json
 import re
 import zipfile
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import openpyxl
@@ -22,11 +22,10 @@ from evenface.readers.header import Header
 from evenface.readers.limits import MOST_BYTES, MOST_COLUMNS, MOST_ROWS
 from evenface.readers.text import decode
 
-IsHeader = Callable[[Sequence[str]], bool]
-
 DELIMITERS = ",;\t|"
 ROWS_ABOVE_HEADER = 30
 
+_UNCOMPUTED = re.compile(rb"</f>(<v ?/>|<v></v>)?</c>")
 _PICKLE_START = re.compile(rb"\x80[\x02-\x05]")
 # A title such as "[Confidential]" starts with a bracket too.
 _JSON_START = re.compile(r'\s*"?(\[\s*([\[{\]"]|$)|\{\s*(\\?["}\']|$))')
@@ -44,7 +43,7 @@ def parse(
             "export the scores as CSV: docs/scores.md has the lines for DeepfakeBench."
         )
     if raw.startswith(b"PK\x03\x04"):
-        return _workbook(raw, name, header.fits)
+        return _workbook(raw, name, header, notices)
     if raw.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f"{name} is an old Excel file. Save it as .xlsx or CSV.")
     text, about_encoding = decode(raw, name, encoding)
@@ -52,7 +51,7 @@ def parse(
     if not text or text.isspace():
         raise InputError(f"{name} is empty.")
     if not _JSON_START.match(text):
-        return _delimited(text, name, header.fits)
+        return _delimited(text, name, header)
     try:
         return numbered(json_tables.table_in(json_tables.load(text), name, header, notices))
     except json.JSONDecodeError as error:
@@ -86,22 +85,30 @@ def _parquet(raw: bytes, name: str) -> pd.DataFrame:
         raise InputError(f"{name} is a damaged Parquet file. Export it again.") from error
 
 
-def _workbook(raw: bytes, name: str, is_header: IsHeader) -> pd.DataFrame:
+def _workbook(raw: bytes, name: str, wanted: Header, notices: list[str]) -> pd.DataFrame:
     try:
-        if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(raw)).infolist()) > MOST_BYTES:
+        parts = zipfile.ZipFile(io.BytesIO(raw))
+        if sum(part.file_size for part in parts.infolist()) > MOST_BYTES:
             raise ValueError("it unpacks to too much")
+        if any(_UNCOMPUTED.search(parts.read(n)) for n in parts.namelist() if "worksheets/" in n):
+            notices.append(
+                "The workbook has formulas that were never computed, and their cells are read as "
+                "empty. Open it in a spreadsheet program and save it."
+            )
         book = openpyxl.load_workbook(io.BytesIO(raw), read_only=True, data_only=True)
         sheets = {sheet.title: _sheet(sheet, name) for sheet in book.worksheets}
     except InputError:
         raise
     except Exception as error:  # Zip, XML and openpyxl each have errors of their own.
         raise InputError(f"{name} is not a workbook that can be read. Save it as CSV.") from error
+    tops = {
+        title: sheet.head(ROWS_ABOVE_HEADER).astype(str).to_numpy().tolist()
+        for title, sheet in sheets.items()
+    }
     found = {}
-    for title, sheet in sheets.items():
-        top = sheet.head(ROWS_ABOVE_HEADER).astype(str).to_numpy().tolist()
-        if (row := _header_row(top, is_header)) is not None:
-            below = sheet.iloc[row + 1 :]
-            found[title] = below.set_axis(top[row], axis=1).set_axis(below.index + 1)
+    for title, row in _header_rows(tops, wanted).items():
+        below = sheets[title].iloc[row + 1 :]
+        found[title] = below.set_axis(tops[title][row], axis=1).set_axis(below.index + 1)
     if len(found) > 1:
         raise InputError(f"{name} has such a table on sheets {', '.join(found)}. Keep one of them.")
     first = next(iter(sheets.values()))
@@ -125,7 +132,7 @@ def _sheet(sheet: Any, name: str) -> pd.DataFrame:
     return frame.sort_index(axis=1).fillna("")
 
 
-def _delimited(text: str, name: str, is_header: IsHeader) -> pd.DataFrame:
+def _delimited(text: str, name: str, wanted: Header) -> pd.DataFrame:
     top = text[: 1 << 20].split("\n")[:ROWS_ABOVE_HEADER]
     try:
         split_by = {
@@ -134,11 +141,7 @@ def _delimited(text: str, name: str, is_header: IsHeader) -> pd.DataFrame:
         }
     except csv.Error as error:
         raise InputError(f"{name} cannot be read as a table ({error}). Save it as CSV.") from error
-    header_rows = {
-        delimiter: row
-        for delimiter, rows in split_by.items()
-        if (row := _header_row(rows, is_header)) is not None
-    }
+    header_rows = _header_rows(split_by, wanted)
     if not header_rows:
         return pd.DataFrame(columns=max((rows[0] for rows in split_by.values()), key=len))
     # The right delimiter is the one that gives the header the most cells.
@@ -178,8 +181,17 @@ def _delimited(text: str, name: str, is_header: IsHeader) -> pd.DataFrame:
     return frame.iloc[:, :-1].set_axis(header, axis=1)
 
 
-def _header_row(rows: Sequence[Sequence[str]], is_header: IsHeader) -> int | None:
-    """Find the first row that fits, unless it is a one-word title above a wider one."""
-    fitting = [number for number, cells in enumerate(rows) if is_header(cells)]
-    wide = [number for number in fitting if sum(bool(cell.strip()) for cell in rows[number]) > 1]
-    return next(iter(wide or fitting), None)
+def _header_rows(readings: Mapping[str, Sequence[Sequence[str]]], wanted: Header) -> dict[str, int]:
+    """Find the header in each sheet, or under each delimiter, that has one of the best fit.
+
+    It is the first row that fits, unless that is a one-word title above a wider one.
+    """
+    fits = {key: list(map(wanted.fit_of, rows)) for key, rows in readings.items()}
+    best = max((fit for of_rows in fits.values() for fit in of_rows), default=0)
+    found = {}
+    for key, rows in readings.items():
+        fitting = [number for number, fit in enumerate(fits[key]) if fit == best > 0]
+        wide = [n for n in fitting if sum(bool(cell.strip()) for cell in rows[n]) > 1]
+        if fitting:
+            found[key] = (wide or fitting)[0]
+    return found

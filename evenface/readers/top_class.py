@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from audit.inputs.numbers import parse_numbers
+from detectors.external.hub_labels import meaning_of
 from evenface.errors import InputError
 from evenface.readers import cells, true_labels
 from evenface.readers.scores import TOP_CLASS, ScoreFormat
@@ -30,8 +31,10 @@ def as_probabilities(
     if column == "label" and not has_truth:
         raise InputError(
             f"With --scale {TOP_CLASS}, the label in {table.name} is the detector's answer. Give "
-            "the true labels with --truth."
+            "the true labels with --truth. If another column is the answer, name it with "
+            "--column prediction=NAME."
         )
+    table = _top_rows(table, column)
     confidence = cells.numbers(table, "score")
     if confidence.max() > 1:
         confidence = confidence / 100
@@ -41,7 +44,7 @@ def as_probabilities(
         "is no confidence in the likelier of two classes, which is from 0.5 to 1. If the scores "
         f"are of being fake, leave out --scale {TOP_CLASS}.",
     )
-    given = table.rows.loc[confidence.notna(), [column]].set_axis(["label"], axis=1)
+    given = _answers(table, column)[confidence.notna()].to_frame("label")
     said = true_labels.labels(replace(table, rows=given), fake_label).reindex(confidence.index)
     of_fake = confidence.where(said == "fake", 1 - confidence)
     table.notices.append(
@@ -52,26 +55,48 @@ def as_probabilities(
     return replace(table, rows=rows), replace(form, scale="probability")
 
 
+def _answers(table: Table, column: str) -> pd.Series[str]:
+    """Spell the classes as real and fake where their names say so, as `Deepfake` does."""
+    return cells.each_distinct(table.column(column), lambda name: meaning_of(name) or name)
+
+
+def _top_rows(table: Table, column: str) -> Table:
+    """Keep each video's likelier class, where a pipeline has listed both."""
+    answers = pd.concat([table.column(name) for name in ("video", "detector")], axis=1)
+    if (
+        not answers.duplicated().any()
+        or answers.assign(said=table.column(column)).duplicated().any()
+    ):
+        return table
+    likeliest_first = answers.loc[cells.numbers(table, "score").sort_values(ascending=False).index]
+    return replace(table, rows=table.rows.loc[likeliest_first.drop_duplicates().index].sort_index())
+
+
 def _refuse_if_confidences(
     table: Table, form: ScoreFormat, column: str, *, has_truth: bool
 ) -> None:
-    if form.has_threshold or form.scale == "logit" or "score" not in table:
+    if form.scale == "logit" or "score" not in table:
         return
     # Nearly every table of probabilities is cleared by its first rows.
     for text in (table.column("score").head(1000), table.column("score")):
         stated = parse_numbers(text)
         scores = pd.Series(form.from_0_to_1(np.asarray(stated, dtype=np.float64)), text.index)
         scores = stated.where(text.str.endswith("%", na=False), scores)
+        scores = scores.mask(stated == 0)  # A failure is often written so.
         if (scores < 0.5).any() or (scores > 1).any():
             return
-    says_real = table.column(column).str.lower().isin(("real", "0", "false")) & scores.notna()
+    says_real = _answers(table, column).str.lower().isin(("real", "0", "false")) & scores.notna()
     if says_real.sum() < FEWEST or scores.nunique() < 2:
         return
     truth = "" if has_truth or column != "label" else ", and the true labels with --truth"
-    raise InputError(
-        f"No score in {table.name} is under the middle of the scale, even in the "
-        f"{says_real.sum():,} rows whose {column} is real, so every video would be flagged. That "
-        f"is how a file looks whose {column} is the detector's answer and whose score is its "
-        f"confidence in that answer. If so, pass --scale {TOP_CLASS}{truth}. If the scores are "
-        "of being fake, pass the --threshold from which the detector flags."
+    doubt = (
+        f"is under the middle of the scale, even in the {says_real.sum():,} rows whose {column} is "
+        f"real. That is how a file looks whose {column} is the detector's answer and whose score "
+        f"is its confidence in that answer. If so, pass --scale {TOP_CLASS}{truth}."
     )
+    if not form.has_threshold:
+        raise InputError(
+            f"No score in {table.name} {doubt} If the scores are of being fake, pass the "
+            "--threshold from which the detector flags."
+        )
+    table.notices.append(f"No score {doubt}")

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from audit.record.provenance import NoticeWithExample
+from detectors.external.hub_labels import meaning_of
 from evenface.errors import InputError, some_of
 from evenface.readers import cells
 from evenface.readers.datasets import file_names
@@ -25,6 +26,8 @@ _HEADS_OF_ANSWERS = ("pred", "decision", "verdict", "answer", "result", "score",
 def labels(table: Table, fake_label: str | None = None) -> pd.Series[str]:
     text = cells.each_distinct(table.column("label"), cells.code)
     is_worded = text.isin(WORDS)
+    if fake_label is not None and _is_for_another_table(text[~is_worded], fake_label):
+        fake_label = None
     if fake_label is None:
         parsed = text.where(is_worded, text.map(_CODES)).astype("str")
         table.reject(
@@ -34,7 +37,7 @@ def labels(table: Table, fake_label: str | None = None) -> pd.Series[str]:
             "means fake with --fake-label.",
         )
     else:
-        parsed = text.where(is_worded, _by_stated_code(table, text.mask(is_worded), fake_label))
+        parsed = text.where(is_worded, _by_stated_code(table, text, fake_label))
         table.reject(parsed.isna(), "label", "is not a label. Fill it in, or drop the row.")
     if fake_label is None and not is_worded.all():
         _refuse_contradiction(table, parsed, text)
@@ -42,17 +45,28 @@ def labels(table: Table, fake_label: str | None = None) -> pd.Series[str]:
     return parsed
 
 
-def _by_stated_code(table: Table, codes: pd.Series[str], fake_label: str) -> pd.Series[str]:
+def _is_for_another_table(codes: pd.Series[str], fake_label: str) -> bool:
+    """A word such as `spoof` says nothing about a table that is in 0 and 1."""
+    return cells.code(fake_label) not in _CODES and bool(codes.isin(_CODES).all())
+
+
+def _by_stated_code(table: Table, text: pd.Series[str], fake_label: str) -> pd.Series[str]:
+    codes = text.mask(text.isin(WORDS))
     fake = cells.code(fake_label)
     if fake == "real":
         raise InputError(
             "--fake-label cannot be real. If the words are swapped, correct the label column."
         )
     others = sorted(set(codes.dropna().unique()) - {fake})
-    if len(others) > 1:
+    for_real = others + ["real"] * bool((text == "real").any())
+    # A set of real videos alone has no fake label, and a misspelt flag meets none either.
+    is_unmet = not (text == fake).any() and not any(
+        o in _CODES or meaning_of(o) == "real" for o in others
+    )
+    if len(for_real) > 1 or (others and is_unmet):
         raise InputError(
             f"With --fake-label {fake_label}, one other label may stand for real, and "
-            f"{table.name} has {some_of(others)}. Correct the flag, or the label column."
+            f"{table.name} has {some_of(for_real)}. Correct the flag, or the label column."
         )
     if codes.notna().any():
         table.notices.append(f"The label {fake_label} is read as fake, and any other as real.")
@@ -83,7 +97,10 @@ def _witnesses(table: Table) -> Iterator[tuple[str, pd.Series[str]]]:
         if column == "label" or any(word in column for word in _HEADS_OF_ANSWERS):
             continue
         if text.head(100).dropna().str.lower().isin(WORDS).all():
-            yield f"the column {column} says", text.str.lower().where(lambda t: t.isin(WORDS))
+            said = text.str.lower().where(lambda words: words.isin(WORDS))
+            # One word throughout is about something else, such as the sound.
+            if said.nunique() > 1:
+                yield f"the column {column} says", said
     videos = cells.file_names(table.column("video"))
     yield "the folders in the paths say", label_in(videos)
     if (named := file_names.recognise(videos)) is not None:

@@ -7,6 +7,7 @@ from dataclasses import replace
 import pandas as pd
 
 from detectors.external.fakefinder_api import MODELS
+from evenface.readers.header import LIKELY_NAMES
 from evenface.readers.scores import ScoreFormat
 from evenface.readers.table import Table, with_likely
 
@@ -24,6 +25,10 @@ def with_score_column(
     for column in candidates:
         if column in table:
             table.notices.append(f"The column {column} is read as the detector's answer.")
+            if likely := [name for name in LIKELY_NAMES["score"] if name in table]:
+                table.notices.append(
+                    f"To audit {likely[0]} instead, pass --column score={likely[0]}."
+                )
             return table.renamed(column, "score"), form
     return with_likely(table, "score"), form
 

@@ -23,16 +23,21 @@ _PLACE_COLUMNS = ("path", "folder", "directory", "dir")
 _SPLIT_NAMES = {"training": "train", "testing": "test"}
 
 
-def with_video_column(table: Table) -> Table:
-    """Find the videos' names. File names that recur are told apart by a column of their folders."""
+def with_video_column(table: Table, *, may_recur: bool = False) -> Table:
+    """Find the videos' names. File names that recur are told apart by a column of their folders.
+
+    That is not done where a name `may_recur`, as it does for each frame.
+    """
     table = with_likely(table, "video")
     place = next((name for name in _PLACE_COLUMNS if name in table), None)
-    if place is None or "video" not in table or table.column(place).isna().any():
+    if may_recur or place is None or "video" not in table or table.column(place).isna().any():
         return table
     names, places = (cells.file_names(table.column(column)) for column in ("video", place))
-    if places.groupby(names).nunique().max() < 2:
+    if places.groupby([names, table.column("detector").fillna("")]).nunique().max() < 2:
         return table
     is_whole = _file_name(places) == _file_name(names)
+    if (~is_whole & places.str.contains(_SUFFIX)).all():
+        return table  # They are other files, such as the video's frames.
     paths = places.where(is_whole, places.str.rstrip("/") + "/" + names)
     table.notices.append(f"File names recur, so a video is named by its {place} too.")
     return replace(table, rows=table.rows.drop(columns=place).assign(video=paths))
@@ -41,7 +46,9 @@ def with_video_column(table: Table) -> Table:
 def with_label_column(table: Table) -> Table:
     """Find the true labels under another name, if they read as labels."""
     found = with_likely(replace(table, notices=[]), "label")
-    if "label" in table or found.column("label").nunique() > 2:
+    # Beside a score, `is_fake` is as often the detector's answer.
+    may_be_answer = "score" in table and found.spelt.get("label") == "is_fake"
+    if "label" in table or may_be_answer or found.column("label").nunique() > 2:
         return table
     table.notices.extend(found.notices)
     return replace(found, notices=table.notices)

@@ -63,6 +63,9 @@ IN_JSON = {
     "keyed by file under a key": {"videos": CLEAN.set_index("video").to_dict("index")},
     "a line for each file": "\n".join(json.dumps({row["video"]: row}) for row in ROWS),
     **{f"pandas by {o}": CLEAN.to_json(orient=o) for o in ("index", "columns", "split", "table")},
+    "pandas by name": CLEAN.set_index("video").to_json(),
+    "rows that list their frames": {r["video"]: r | {"frames": [{"score": 1}]} for r in ROWS},
+    "beside the worst few": {"all": ROWS, "worst": [ROWS[0] | {"person": "a"}]},
     "GenConViT": {
         "video": {
             "name": CLEAN["video"].tolist(),
@@ -100,7 +103,7 @@ def test_people_can_be_keyed_by_their_ids(saved):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ({"train": ROWS, "test": ROWS}, "tables nested under train, test"),
+        ({"train": ROWS, "test": ROWS[:3]}, "tables nested under train, test"),
         ({"video": ["a", "b"], "score": [0.5]}, "different lengths"),
         (pickle.dumps(ROWS), "is a Python pickle"),
         (",".join(f"c{n}" for n in range(200)) + "\n1", r"c11 and 188 more\. Add"),
@@ -213,6 +216,7 @@ def as_frames(pattern):
         ("frames/{}/00{}.png", {}),
         ("x/{}/frame_{}.jpg", {}),
         ("{}_frame{}.png", {}),
+        ("{}/frames/frame{}_face0.png", {}),
         ("x/{}/00{}.png", {"frames": "mean"}),
     ],
 )
@@ -404,3 +408,74 @@ def test_label_studios_other_controls_read_the_same_from_every_export(saved):
             {"person": "a", "race": "Asian/East", "skin": "5", "age": "31", "wears": "hat + mask"}
         ]
         assert "were left out: box." in notices
+
+
+STEMS = CLEAN["video"].str.removesuffix(".mp4")
+TRUTH = CLEAN.drop(columns="score")
+ORDINARY = {
+    "a title that names files": ("Files,12\n" + CLEAN.to_csv(index=False), None),
+    "an answer called is_fake": (CLEAN.drop(columns="label").assign(is_fake=True), TRUTH),
+    "other labels": (CLEAN.drop(columns="label").assign(labels="indoor"), TRUTH),
+    "real sound": (
+        CLEAN.assign(
+            label=IS_FAKE.astype(int),
+            audio=CLEAN["label"].mask(~IS_FAKE).str.replace("fake", "real"),
+        ),
+        None,
+    ),
+    "the path of each frame": (
+        pd.concat(CLEAN.assign(frame=n, path=f"x/{n}.png") for n in (0, 1)),
+        None,
+    ),
+    "scores by stem under a key": (
+        {"model": "x", "results": dict(zip(STEMS, CLEAN["score"], strict=True))},
+        TRUTH,
+    ),
+}
+
+
+@pytest.mark.parametrize(("content", "truth"), ORDINARY.values(), ids=ORDINARY)
+def test_an_ordinary_file_is_not_taken_for_an_odd_one(saved, content, truth):
+    assert_clean(read(content if isinstance(content, pd.DataFrame) else saved(content), truth)[0])
+
+
+@pytest.mark.parametrize(
+    "names", ["frames/" + STEMS + "_0001.png", CLEAN["label"] + "/frames/" + STEMS.str[4:] + ".png"]
+)
+def test_stills_from_different_videos_are_not_pooled(names):
+    names = names.str.replace(r"clip(\d)(\d)_0001", r"id\1_000\2", regex=True)
+    assert len(read(CLEAN.assign(video=names))[0].videos) == len(CLEAN)
+
+
+@pytest.mark.parametrize(
+    ("table", "conventions", "message"),
+    [
+        (CLEAN.drop(columns="label").assign(is_fake=IS_FAKE), {}, "no column 'label'"),
+        (CLEAN.assign(label=["real"] * 6 + ["a", "b"] * 3), {"fake_label": "a"}, "has b, real"),
+        (CLEAN.assign(label="deepfake"), {"fake_label": "depfake"}, "has deepfake"),
+    ],
+)
+def test_labels_are_not_guessed_at(table, conventions, message):
+    with pytest.raises(evenface.InputError, match=message):
+        read(table, **conventions)
+
+
+def test_both_classes_of_a_pipeline_and_a_list_of_failures(saved):
+    answers = {
+        r["video"]: [
+            {"label": "Realism", "score": 1 - r["score"]},
+            {"label": "Deepfake", "score": r["score"]},
+        ]
+        for r in ROWS
+    }
+    file = saved({"results": answers, "failed": ["z.mp4"]})
+    data, notices = read(file, TRUTH, form={"scale": "top-class"})
+    assert_clean(data)
+    assert "not the lists under failed" in notices
+
+
+def test_formulas_that_were_never_computed_are_pointed_out(tmp_path):
+    CLEAN.assign(score=["=1/2", *CLEAN["score"][1:]]).to_excel(
+        tmp_path / "a.xlsx", engine="openpyxl"
+    )
+    assert "never computed" in read(tmp_path / "a.xlsx")[1]
