@@ -158,7 +158,8 @@ def _about_scores(study: Study, detector: str) -> Iterator[str]:
             "the probability of fake, and that label 1 means fake."
         )
     threshold = predictions.threshold
-    if len(scores) > 1 and np.ptp(scores) > 0 and not scores.min() < threshold <= scores.max():
+    has_both = fake.any() and not fake.all()
+    if has_both and np.ptp(scores) > 0 and not scores.min() < threshold <= scores.max():
         yield (
             f"{detector} flags {'every' if scores.min() >= threshold else 'no'} video at the "
             f"threshold {threshold:g}, so its error rates are the same for all groups and show "

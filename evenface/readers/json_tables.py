@@ -53,7 +53,7 @@ def table_in(content: Any, name: str, header: Header, notices: list[str]) -> pd.
     if others := [".".join(place) for place in _lists_beside(content, best)]:
         notices.append(
             f"The table under {'.'.join(best)} was read, and not the lists under "
-            f"{some_of(others)}. Videos that only those name count only if the ground truth has them."
+            f"{some_of(others)}. A video that is only there counts if the truth lists it."
         )
     return _opened(found[best])
 

@@ -15,6 +15,7 @@ from evenface.readers.scores import TOP_CLASS, ScoreFormat
 from evenface.readers.table import Table
 
 ANSWER_COLUMNS = ("pred_label", "predicted_label", "predicted_class", "prediction", "decision")
+FEW_FAILURES = 0.05
 FEWEST = 5
 """With fewer rows that say real, all of their scores may be high by chance."""
 
@@ -82,7 +83,8 @@ def _refuse_if_confidences(
         stated = parse_numbers(text)
         scores = pd.Series(form.from_0_to_1(np.asarray(stated, dtype=np.float64)), text.index)
         scores = stated.where(text.str.endswith("%", na=False), scores)
-        scores = scores.mask(stated == 0)  # A failure is often written so.
+        if (stated == 0).mean() < FEW_FAILURES:  # A failure is often written as 0.
+            scores = scores.mask(stated == 0)
         if (scores < 0.5).any() or (scores > 1).any():
             return
     says_real = _answers(table, column).str.lower().isin(("real", "0", "false")) & scores.notna()
