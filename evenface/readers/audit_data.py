@@ -9,18 +9,18 @@ from dataclasses import dataclass, field, replace
 import pandas as pd
 
 from audit.errors import AuditError
-from audit.inference.cautions import INVERTED_AUC
 from audit.inputs.data import ROLES, VIDEO_COLUMNS, AuditData
 from audit.inputs.groups import labels_of
 from audit.inputs.policy import Attribute
-from audit.record.provenance import InputFile, NoticeWithExample
-from audit.stats.auc import auc
+from audit.record.provenance import InputFile
 from evenface.errors import InputError
 from evenface.readers import cells, frames
 from evenface.readers.conventions import Conventions
 from evenface.readers.datasets import file_names
+from evenface.readers.joins import aliases_for, check_left_out, join_by_video, match_videos
 from evenface.readers.measurements import measurement_columns, with_values
 from evenface.readers.people import check_join, labels_by, read_people
+from evenface.readers.score_checks import refuse_copy_of_truth, refuse_scores_of_real
 from evenface.readers.scores import ScoreFormat, answers, score_kind
 from evenface.readers.table import Table, TableSource, read_table
 from evenface.readers.top_class import as_probabilities
@@ -28,8 +28,6 @@ from evenface.readers.unknown_codes import UnknownCodes
 from evenface.readers.vendor_files import is_submission, with_score_column
 from evenface.readers.video_rows import (
     REVISION,
-    ambiguous_names,
-    match_names,
     one_row_each,
     video_rows,
     with_label_column,
@@ -44,8 +42,7 @@ from evenface.readers.vote_files import (
     votes_in,
     with_majorities,
 )
-from labeling.aliases import Aliases, aliases_of, merged_labels
-from labeling.subjects import ESTIMATED_ID
+from labeling.aliases import merged_labels
 
 LEFT_OUT = "left_out"
 """The status of a video for which a detector has no row."""
@@ -95,9 +92,9 @@ class DataReader:
         if truth is not None:
             videos, scored = self._join_truth(table, truth, videos, scored)
             if submission:
-                _refuse_copy_of_truth(table, videos, scored)
+                refuse_copy_of_truth(table, videos, scored)
         if fake_label is not None and not form.has_threshold:
-            _refuse_scores_of_real(table, videos, scored)
+            refuse_scores_of_real(table, videos, scored)
         self._count(table)
         return videos, scored, form
 
@@ -141,7 +138,7 @@ class DataReader:
             raise InputError(
                 f"{table.name} lists {twice.iloc[0]!r} twice, with different values. Keep one row."
             )
-        matched = _match(table, names[kept], data.videos["video"], "the set").dropna()
+        matched = match_videos(table, names[kept], data.videos["video"], "the set").dropna()
         values = values.loc[matched.index].set_axis(matched).reindex(data.videos["video"])
         if lacking := len(data.videos) - len(matched):
             table.notices.append(f"{lacking:,} of {len(data.videos):,} videos were not measured.")
@@ -219,7 +216,7 @@ class DataReader:
 
     def _with_people(self, data: AuditData, table: Table, audited: set[str]) -> AuditData:
         people = labels_by(table, "person", audited)
-        if aliases := _aliases(data, people["person"]):
+        if aliases := aliases_for(data, people["person"]):
             people, torn = merged_labels(people, aliases)
             if torn:
                 table.notices.append(
@@ -233,14 +230,14 @@ class DataReader:
     def _with_videos_labels(self, data: AuditData, table: Table, audited: set[str]) -> AuditData:
         table = frames.labels_by_video(table, data.videos["video"])
         by_role = audited | {f"{role}_{name}" for role in ROLES for name in audited}
-        videos = _join_by_video(table, data, labels_by(table, "video", by_role))
+        videos = join_by_video(table, data, labels_by(table, "video", by_role))
         self._count(table)
         return replace(data, videos=videos)
 
     def _with_votes(
         self, data: AuditData, found: Votes, attributes: Mapping[str, Attribute]
     ) -> AuditData:
-        if aliases := _aliases(data, found.rows["person"]):
+        if aliases := aliases_for(data, found.rows["person"]):
             found = found.under(aliases)
         votes = found.of(data.everyone)
         check_join(found.table, votes["person"], data.everyone, others=data.people["person"])
@@ -259,7 +256,7 @@ class DataReader:
         self, table: Table, truth: VideoSet, videos: pd.DataFrame, scored: pd.DataFrame
     ) -> tuple[pd.DataFrame, pd.DataFrame]:
         known = self.unscored(truth).videos
-        matched = _match(table, videos["video"], known["video"], "the ground truth")
+        matched = match_videos(table, videos["video"], known["video"], "the ground truth")
         listed = videos.assign(video=matched).dropna(subset="video").set_index("video")
         stated = known["video"].map(listed["label"])
         if (disputed := stated.notna() & (stated != known["label"])).any():
@@ -268,7 +265,7 @@ class DataReader:
                 f"videos, such as {known['video'][disputed].iloc[0]}. Correct its labels, or "
                 "remove its label column."
             )
-        _check_left_out(table, known, listed)
+        check_left_out(table, known, listed)
         # The ground truth has the last word; the score table fills what it leaves empty.
         described = known.set_index("video").combine_first(listed).reset_index().astype("str")
         order = [*VIDEO_COLUMNS, *(name for name in described if name not in VIDEO_COLUMNS)]
@@ -299,89 +296,3 @@ class DataReader:
             ["video", "detector", "score", "status", "kind"]
         ]
         return table.astype(dict.fromkeys(("detector", "status", "kind"), "category"))
-
-
-def _aliases(data: AuditData, labelled: pd.Series[str]) -> Aliases:
-    """Find whose labels those are that were given to a clip, or to an earlier estimated person."""
-    if not data.is_estimated and not labelled.str.fullmatch(ESTIMATED_ID).any():
-        return {}
-    aliases = dict(aliases_of(data.videos, data.person("face")))
-    # A manifest may lead to a clip from another folder than the labels do.
-    strays = labelled[~labelled.isin(aliases)].drop_duplicates()
-    clips = match_names(
-        strays[strays.str.contains(".", regex=False)], data.videos["video"]
-    ).dropna()
-    aliases |= {strays[row]: aliases[clip] for row, clip in zip(clips.index, clips, strict=True)}
-    return {name: person for name, person in aliases.items() if name not in data.everyone}
-
-
-def _refuse_copy_of_truth(table: Table, videos: pd.DataFrame, scored: pd.DataFrame) -> None:
-    truth = scored["video"].map(videos.set_index("video")["label"]) == "fake"
-    if (scored["score"] == truth.astype(float)).all():
-        raise InputError(
-            f"{table.name} has only the true labels, and no detector's answers. If they are a "
-            "faultless detector's decisions, call the column decision."
-        )
-
-
-def _refuse_scores_of_real(table: Table, videos: pd.DataFrame, scored: pd.DataFrame) -> None:
-    """A detector that was trained with 1 for real gives the probability of real."""
-    answered = scored.dropna(subset="score")
-    fake = answered["video"].map(videos.set_index("video")["label"]) == "fake"
-    if (area := auc(answered["score"].to_numpy(float), fake.to_numpy(bool))) < INVERTED_AUC:
-        raise InputError(
-            f"With these labels, {table.name} scores real videos higher than fakes (AUC "
-            f"{area:.2f}). If its score is of being real, turn the scale round, as in --scale 1:0. "
-            "If not, check --fake-label, which holds for every table, or state a --threshold to "
-            "audit it as it is."
-        )
-
-
-def _check_left_out(table: Table, known: pd.DataFrame, listed: pd.DataFrame) -> None:
-    """Refuse a table that drops videos which only it describes.
-
-    A video that is left out must keep its split and its group, or its loss would not show.
-    """
-    left_out = known[~known["video"].isin(listed.index)].reindex(columns=listed.columns)
-    theirs = [n for n in listed if listed[n].notna().any() and left_out[n].isna().all()]
-    theirs = [name for name in theirs if name not in known or known[name].isna().all()]
-    if len(left_out) and theirs:
-        raise InputError(
-            f"{table.name} leaves out {len(left_out):,} videos, and only it gives "
-            f"{', '.join(map(str, theirs))}, so the audit could not tell whose videos were "
-            "dropped. Move those columns to the ground truth, or remove them."
-        )
-
-
-def _match(
-    table: Table, names: pd.Series[str], videos: pd.Series[str], other: str
-) -> pd.Series[str]:
-    matched = match_names(names, videos)
-    if len(unclear := ambiguous_names(names[matched.isna()], videos)):
-        raise InputError(
-            f"{table.name} has {unclear.iloc[0]!r}, and several videos in {other} have that name. "
-            "Give each video's path."
-        )
-    if matched.isna().all():
-        raise InputError(
-            f"No video in {table.name} is in {other}: it has names like {names.iloc[0]!r}, against "
-            f"{videos.iloc[0]!r}. Use the same paths, or file names that are unique."
-        )
-    if len(twice := names[matched.notna() & matched.duplicated(keep=False)]):
-        raise InputError(f"{table.name} lists {twice.iloc[0]!r} under two names. Keep one of them.")
-    if len(strays := names[matched.isna()]):
-        left_out = (
-            f"{len(strays):,} videos in the {table.origin.role} table are not in {other} and were "
-            "left out"
-        )
-        table.notices.append(NoticeWithExample.of(left_out, strays.iloc[0]))
-    return matched
-
-
-def _join_by_video(table: Table, data: AuditData, labels: pd.DataFrame) -> pd.DataFrame:
-    matched = _match(table, labels["video"], data.videos["video"], "the set")
-    labels = labels.assign(video=matched).dropna(subset="video").set_index("video")
-    names = [name for name in labels.columns if name not in VIDEO_COLUMNS]
-    return data.videos.assign(
-        **{n: data.videos["video"].map(labels[n]).astype("str") for n in names}
-    )
