@@ -9,6 +9,7 @@ import pytest
 from typer.main import get_command
 
 import evenface
+from audit.follow_up.figures import FIGURES
 from audit.inputs.data import MATCHING_COLUMNS
 from audit.inputs.measures import MEASURES
 from audit.inputs.policy import Attribute, Policy
@@ -16,6 +17,7 @@ from audit.record.comparison import COLUMNS
 from detectors.external.declarations import Classifier
 from detectors.matching.spec import Matcher
 from detectors.measurements.catalogue import MEASUREMENTS
+from detectors.services.declaration import Http
 from detectors.video.conditions import PROBES, Condition
 from evenface.cli.app import app
 from evenface.steps.matching.ids import LEAK_COLUMNS
@@ -140,7 +142,9 @@ def test_the_example_manifest_and_people_start_a_workspace():
         ("methods.md", MEASURES),
         ("causes.md", [*MEASUREMENTS, *PROBES]),
         ("labelling.md", [*Scheme.model_fields, *Question.model_fields]),
-        ("after-a-finding.md", [*Condition.model_fields, *RELATIONS]),
+        ("after-a-finding.md", Condition.model_fields),
+        ("claims.md", [*RELATIONS, *FIGURES]),
+        ("services.md", Http.model_fields.keys() - {"weights"}),
         ("own-detectors.md", Classifier.model_fields),
         ("matching.md", [*Matcher.model_fields, *MATCHING_COLUMNS, *LEAK_COLUMNS]),
     ],

@@ -56,13 +56,15 @@ def _about_people(study: Study) -> Iterator[str]:
                 f"rarest are pooled as '{POOLED}'. If it is a number, audit it with --numeric."
             )
         if codes := codes_among_groups(grouping.known):
-            yield _about_codes(grouping.name, codes, "compared like any other group")
+            yield _about_codes(grouping.name, codes, "a group called", "is compared like any other")
         if len(grouping.known) == 1:
             yield f"{grouping.name} has one group only, {grouping.reference}: nothing to compare."
     for scale in study.scales:
         numbers = codes_among_numbers(np.concatenate(list(scale.values.values())))
         if numbers and not data.measurement(scale.name):
-            yield _about_codes(scale.name, [f"{n:g}" for n in numbers], "taken as a quantity")
+            yield _about_codes(
+                scale.name, [f"{n:g}" for n in numbers], "the value", "counts as a quantity"
+            )
     for name in study.labels_in_disguise:
         yield (
             f"{name} determines the label: each of its values has only real videos or only fakes. "
@@ -71,12 +73,12 @@ def _about_people(study: Study) -> Iterator[str]:
         )
 
 
-def _about_codes(attribute: str, codes: list[str], treatment: str) -> str:
+def _about_codes(attribute: str, codes: list[str], what: str, treatment: str) -> str:
     named = " or ".join(f"'{code}'" for code in codes)
     flags = " or ".join(f"--unknown {shlex.quote(code)}" for code in codes)
     return (
-        f"In {attribute}, the value {named} looks like a code for a label that is not known, and "
-        f"is {treatment}. If it is such a code, pass {flags}, or leave those cells empty."
+        f"{attribute} has {what} {named}, which looks like a code for a label that is not known, "
+        f"and {treatment}. If it is such a code, pass {flags}, or leave those cells empty."
     )
 
 

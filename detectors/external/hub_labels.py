@@ -17,13 +17,15 @@ _NOT = r"(not|non|no) ?"
 
 
 def labels_in(folder: Path) -> list[str]:
+    if not (folder / "config.json").is_file():
+        return []  # Loading the model says what is missing.
     try:
         config = json.loads((folder / "config.json").read_bytes())
         labels = config.get("id2label") or {}
         return [str(labels[number]) for number in sorted(labels, key=int)]
     except (OSError, ValueError, AttributeError) as error:
         raise DetectorError(
-            f"{folder} has no config.json that can be read. Name the folder of a whole model."
+            f"{folder} has a config.json that cannot be read. Download the model again."
         ) from error
 
 

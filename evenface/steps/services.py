@@ -35,6 +35,8 @@ MOST_FAILURES = 10
 TICKET_LIFE = timedelta(days=1)
 """A service that does not know a younger ticket may not know it yet, or be asked wrongly."""
 
+_NO_FILE = Outcome(Status.ERROR, detail="a folder of frames cannot be sent as one file")
+
 
 @dataclass(frozen=True)
 class Clip:
@@ -101,6 +103,8 @@ class _Round:
         self._failures = 0
 
     def outcomes(self, clips: Mapping[str, Clip]) -> dict[str, Outcome]:
+        self._found = {sha256: _NO_FILE for sha256, clip in clips.items() if clip.path.is_dir()}
+        folders = len(self._found)
         for sha256 in clips:
             if (reply := self._stored.get(sha256)) and reply.state == "answer":
                 self._note(sha256, outcome_of(reply.body, self._service))
@@ -108,7 +112,7 @@ class _Round:
         name, host = self._client.name, self._service.host
         log.info(
             "%s: %d videos to send to %s, %d already answered.",
-            *(name, len(waiting), host, len(self._found)),
+            *(name, len(waiting), host, len(self._found) - folders),
         )
         if not waiting:
             return self._found
@@ -168,8 +172,6 @@ class _Round:
         """Take a clip one step further: send it, or poll for it."""
         if earlier and earlier.state == "ticket":
             return Reply("answer", self._client.result(earlier.body))
-        if clip.path.is_dir():
-            return Outcome(Status.ERROR, detail="a folder of frames cannot be sent as one file")
         try:
             body = self._send(clip)
         except NothingToEdit:

@@ -45,10 +45,12 @@ def uploads(space: Workspace, data: AuditData) -> Iterator[Upload]:
 
 def _to_send(space: Workspace, name: str, part: VideoSet, condition: Condition | None) -> list[str]:
     stated = space.config.detectors[name]
+    files = [video for video in part.videos["video"] if part.path(video).is_file()]
     if not isinstance(stated, Http) or not (space.folder / STORE).is_file():
-        return [video for video in part.videos["video"] if part.path(video).is_file()]
+        return files
     key = stated.recipes(name, space.folder)[name].key
     with open_store(space.folder, to_read=True) as store:
         hashes = content_hashes(part, store)
         sent = store.replies.standing(key, condition.key if condition else "", stated)
-    return list({sha256: video for video, sha256 in hashes.items() if sha256 not in sent}.values())
+    distinct = {hashes[video]: video for video in files if video in hashes}
+    return [video for sha256, video in distinct.items() if sha256 not in sent]
