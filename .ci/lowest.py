@@ -10,6 +10,8 @@ HEAVY = {
     "facenet-pytorch",
     "h5py",
     "huggingface-hub",
+    "onnx",
+    "onnxruntime",
     "opencv-python-headless",
     "pi-heif",
     "safetensors",

@@ -13,11 +13,11 @@ from detectors.base import CropDetector, Probabilities, evenly_spaced
 from detectors.errors import DetectorError
 from detectors.external.declarations import Classifier
 from detectors.external.hub_preprocessing import Preprocessing
-from detectors.external.runtimes import Network, load_network, save_folder
+from detectors.external.runtimes import load_network, save_folder
 from detectors.faces.crops import aligned_crop, five_point_crop, square_crop
 from detectors.faces.face import Face, Frame
 from detectors.faces.mtcnn import STRICT_THRESHOLDS, Mtcnn
-from detectors.nn.tensors import normalized
+from detectors.nn.tensors import Network, normalized
 from detectors.nn.training import Trainable
 from detectors.recipe import Recipe
 from detectors.video.decode import Pixels, Video

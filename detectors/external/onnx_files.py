@@ -7,13 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from detectors.errors import DetectorError
-from detectors.system.extras import import_extra
 
 
 def external_files(model: Path) -> list[Path]:
     """List every file that a model names, in any graph, constant or function."""
-    onnx = import_extra("onnx", "onnx")
-    from google.protobuf.message import DecodeError  # It comes with onnx.
+    import onnx  # Slow to import, and few runs need it.
+    from google.protobuf.message import DecodeError
 
     try:
         content = onnx.load_model(model, format="protobuf", load_external_data=False)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import logging
 import shutil
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +16,11 @@ from torch.export.passes import move_to_device_pass
 from detectors.errors import DetectorError
 from detectors.external.declarations import Classifier
 from detectors.nn.checkpoints import load_into, read_state
+from detectors.nn.tensors import Network
 from detectors.system.extras import import_extra
+from detectors.system.onnx_runtime import onnxruntime
 
 log = logging.getLogger("evenface")
-
-Network = Callable[[torch.Tensor], torch.Tensor]
 
 _ONNX_CUDA = "CUDAExecutionProvider"
 
@@ -86,12 +85,11 @@ def save_folder(network: torch.nn.Module, source: Path, folder: Path) -> None:
 
 
 def load_onnx(path: Path, device: torch.device) -> Network:
-    runtime = import_extra("onnxruntime", "onnx")
     providers: list[object] = ["CPUExecutionProvider"]
-    if device.type == "cuda" and _ONNX_CUDA in runtime.get_available_providers():
+    if device.type == "cuda" and _ONNX_CUDA in onnxruntime.get_available_providers():
         # TF32 keeps 10 bits of each number. Scores must not depend on the device that made them.
         providers.insert(0, (_ONNX_CUDA, {"use_tf32": "0"}))
-    session = runtime.InferenceSession(path, providers=providers)
+    session = onnxruntime.InferenceSession(path, providers=providers)
     if device.type == "cuda" and _ONNX_CUDA not in session.get_providers():
         log.warning(
             "%s runs on the CPU, since this ONNX Runtime cannot use the GPU. To change that, "

@@ -12,14 +12,14 @@ import torch
 from scipy.spatial import distance
 
 from detectors.base import Scan, evenly_spaced
-from detectors.external.runtimes import Network, load_onnx
+from detectors.external.runtimes import load_onnx
 from detectors.faces.crops import templated_crop
 from detectors.faces.face import Face, Frame
 from detectors.faces.mtcnn import STRICT_THRESHOLDS, Mtcnn
 from detectors.matching import dlib_resnet
 from detectors.matching.sighting import Sighting
 from detectors.nn.batching import Batcher, Probabilities
-from detectors.nn.tensors import as_batch, normalized
+from detectors.nn.tensors import Network, as_batch, normalized
 from detectors.outcome import Outcome, Status
 from detectors.recipe import Recipe
 from detectors.video.decode import Pixels, Video

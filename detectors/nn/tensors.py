@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
@@ -10,9 +10,9 @@ import torch
 from detectors.nn.batching import Probabilities as Probabilities
 from detectors.video.decode import Pixels
 
+Network = Callable[[torch.Tensor], torch.Tensor]
+
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
-
-
 IMAGENET_STD = (0.229, 0.224, 0.225)
 
 

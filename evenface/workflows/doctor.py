@@ -37,7 +37,6 @@ log = logging.getLogger("evenface")
 EXTRAS = {
     "labeling": "label_studio_sdk",
     "ray": "ray",
-    "onnx": "onnxruntime",
     "huggingface": "transformers",
 }
 

@@ -4,7 +4,6 @@ from types import SimpleNamespace
 
 import numpy as np
 import onnx
-import onnxruntime
 import pytest
 import timm
 import torch
@@ -17,6 +16,7 @@ from detectors.external.runtimes import load_onnx
 from detectors.faces.crops import five_point_crop, square_crop
 from detectors.faces.face import Frame
 from detectors.running.one_video import score_video
+from detectors.system.onnx_runtime import onnxruntime
 from detectors.video.decode import probe, read_frames
 from tests.support.clips import encode, portrait
 from tests.support.contract import assert_keeps_the_contract
