@@ -48,20 +48,25 @@ class Batcher:
         future.add_done_callback(lambda _: self._room.release())
         with self._lock:
             self._waiting.append((item, future))
-            if len(self._waiting) >= self.size:
-                self._dispatch()
+        self._threads.submit(self._run_next, None)
         return future
 
     def flush(self) -> None:
         """Call it before waiting on a result, which may be in a batch that is not yet full."""
         with self._lock:
-            self._dispatch()
+            if self._waiting:
+                self._threads.submit(self._run_next, self._waiting[-1][1])
 
-    def _dispatch(self) -> None:
-        batch = self._waiting
-        self._waiting = []
-        if batch:
-            self._threads.submit(self._run, batch)
+    def _run_next(self, needed: Future[Probabilities] | None) -> None:
+        """Run what is full or needed. Batches form only now, so that a busy GPU gets full ones."""
+        while True:
+            with self._lock:
+                is_needed = any(future is needed for _, future in self._waiting)
+                count = self.size if is_needed or len(self._waiting) >= self.size else 0
+                batch, self._waiting = self._waiting[:count], self._waiting[count:]
+            self._run(batch)
+            if not is_needed:
+                return
 
     def _run(self, batch: list[_Waiting]) -> None:
         while batch:

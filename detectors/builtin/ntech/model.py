@@ -17,12 +17,13 @@ from detectors.base import Probabilities
 from detectors.builtin.ntech.networks import CLIP_LENGTH, load_frame_model, load_sequence_model
 from detectors.builtin.ntech.tracks import DETECTION_STEP, MIN_DETECTIONS, Shot, Track, follow
 from detectors.faces.crops import cut
-from detectors.faces.dsfd import Dsfd, DsfdNetwork
+from detectors.faces.dsfd import Dsfd
+from detectors.faces.dsfd_network import DsfdNetwork
 from detectors.faces.face import FaceFinder, Frame
 from detectors.nn.batching import Batcher
 from detectors.nn.checkpoints import load_into
-from detectors.nn.fusion import for_inference
-from detectors.nn.tensors import as_batch, normalized
+from detectors.nn.efficientnet import accelerated
+from detectors.nn.tensors import Network, as_batch, normalized
 from detectors.outcome import Outcome, Status
 from detectors.recipe import Recipe
 from detectors.video.decode import Pixels, Video, probe, read_frames
@@ -36,18 +37,17 @@ class NTech:
     def __init__(self, recipe: Recipe, device: torch.device) -> None:
         faces, sequence, large_crop, random_erasing = recipe.weights
         self.device = device
-        self._dtype = getattr(torch, recipe.precision)
         network = load_into(DsfdNetwork, faces, "NTech's DSFD")
-        self.finder: FaceFinder = Dsfd(for_inference(network, device), device)
+        self.finder: FaceFinder = Dsfd(network, device)
 
-        def batcher(model: torch.nn.Module, size: int) -> Batcher:
-            quick = for_inference(model, device, recipe.precision)
+        def batcher(model: torch.nn.Module, frames: int, size: int) -> Batcher:
+            quick = accelerated(model, (frames, HEIGHT, WIDTH), device, recipe.precision)
             return Batcher(partial(self._predict, quick), device, size)
 
         self._batchers = {
-            "seq": batcher(load_sequence_model(sequence), 8),
-            "large_crop": batcher(load_frame_model(large_crop), 32),
-            "re": batcher(load_frame_model(random_erasing), 32),
+            "seq": batcher(load_sequence_model(sequence), CLIP_LENGTH, 8),
+            "large_crop": batcher(load_frame_model(large_crop), 1, 32),
+            "re": batcher(load_frame_model(random_erasing), 1, 32),
         }
 
     def scan(self, video: Video) -> _Scan:
@@ -71,10 +71,10 @@ class NTech:
         for batcher in self._batchers.values():
             batcher.flush()
 
-    def _predict(self, model: torch.nn.Module, crops: Sequence[Pixels]) -> Probabilities:
+    def _predict(self, model: Network, crops: Sequence[Pixels]) -> Probabilities:
         with torch.inference_mode():
-            logits: torch.Tensor = model(normalized(as_batch(crops, self.device)).to(self._dtype))
-        return logits.float().sigmoid().flatten().cpu().double().numpy()
+            logits = model(normalized(as_batch(crops, self.device)))
+        return logits.sigmoid().flatten().cpu().double().numpy()
 
 
 def frame_step(video: Video) -> int:

@@ -11,7 +11,7 @@ from detectors.builtin.catalogue import recipe_for
 from detectors.builtin.ntech import networks
 from detectors.builtin.ntech.model import NTech
 from detectors.builtin.ntech.spec import FILES
-from detectors.faces.dsfd import DsfdNetwork
+from detectors.faces.dsfd_network import DsfdNetwork
 from detectors.faces.mtcnn import Mtcnn
 from detectors.nn.seeded import seeded
 from detectors.nn.training import save

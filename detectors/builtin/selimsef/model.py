@@ -15,7 +15,7 @@ from detectors.faces.crops import Box, cut
 from detectors.faces.face import Face, Frame
 from detectors.faces.mtcnn import Mtcnn
 from detectors.nn.checkpoints import load_into
-from detectors.nn.fusion import for_inference
+from detectors.nn.efficientnet import accelerated
 from detectors.nn.tensors import normalized
 from detectors.nn.training import Trainable
 from detectors.recipe import Recipe
@@ -31,10 +31,12 @@ class Selimsef(CropDetector):
 
     def __init__(self, recipe: Recipe, device: torch.device) -> None:
         super().__init__(device)
-        self._dtype = getattr(torch, recipe.precision)
         self.finder = Mtcnn(device, thresholds=(0.7, 0.8, 0.8), shrink=2)
         self._checkpoints = recipe.weights
-        self._models = [for_inference(_load(p), device, recipe.precision) for p in recipe.weights]
+        self._models = [
+            accelerated(_load(path).in_one_piece(), (1, SIZE, SIZE), device, recipe.precision)
+            for path in recipe.weights
+        ]
 
     def frames(self, video: Video) -> Container[int]:
         # The original goes by the header, which is often one frame off; far off, it is no guide.
@@ -48,8 +50,8 @@ class Selimsef(CropDetector):
 
     def network(self, crops: torch.Tensor) -> torch.Tensor:
         """Give P(fake), with one column for each checkpoint."""
-        images = normalized(crops).to(self._dtype)
-        return torch.cat([model(images).float().sigmoid() for model in self._models], dim=1)
+        images = normalized(crops)
+        return torch.cat([model(images).sigmoid() for model in self._models], dim=1)
 
     def trainable(self) -> Trainable | None:
         if len(self._checkpoints) > 1:
@@ -71,6 +73,11 @@ class Classifier(nn.Module):
     def forward(self, images: torch.Tensor) -> torch.Tensor:
         logits: torch.Tensor = self.fc(self.encoder.forward_features(images).mean(dim=(2, 3)))
         return logits
+
+    def in_one_piece(self) -> nn.Module:
+        """Give the encoder, with our head in place of its own."""
+        self.encoder.classifier = self.fc
+        return self.encoder
 
 
 def _load(path: Path) -> Classifier:

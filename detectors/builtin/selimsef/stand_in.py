@@ -18,5 +18,9 @@ FRAMES = 1
 
 def build(folder: Path, device: torch.device) -> Detector:
     """Write seeded weights into a folder, and load them as a user's would be."""
+    return recipe_for("selimsef", write_weights(folder)).build(device)
+
+
+def write_weights(folder: Path) -> Path:
     save(seeded(Classifier(), gain=1.3, head_gain=100), folder / "seeded.pt")
-    return recipe_for("selimsef", folder / "seeded.pt").build(device)
+    return folder / "seeded.pt"

@@ -7,8 +7,8 @@ import pytest
 import torch
 
 from detectors.builtin.catalogue import BUILT_IN
-from detectors.faces.dsfd import DsfdNetwork
-from detectors.nn.fusion import for_inference
+from detectors.faces.dsfd import Dsfd, candidates
+from detectors.faces.dsfd_network import DsfdNetwork
 from detectors.nn.seeded import seeded
 from detectors.running.one_video import score_video
 from model_cards.known import facts_of
@@ -63,10 +63,10 @@ def test_it_is_listed_and_described(name, cli):
 
 @pytest.mark.slow
 def test_ntechs_face_finder_gives_the_recorded_boxes():
-    network = for_inference(seeded(DsfdNetwork(), gain=0.6), CPU)
+    network = Dsfd(seeded(DsfdNetwork(), gain=0.6), CPU).network
     image = torch.from_numpy(portrait().astype(np.float32) - 115).permute(2, 0, 1)[None]
     with torch.inference_mode():
-        boxes, scores = network(image, 0.0)
+        boxes, scores = candidates(network(image, 0.0)[0], image.shape[2:], 0.0)
     assert len(scores) == 2138
     assert [scores.mean(), scores.std()] == pytest.approx([0.54223, 0.07254], abs=1e-4)
     assert boxes[500].tolist() == pytest.approx([0.48189, 0.21796, 0.54515, 0.37884], abs=1e-4)

@@ -1,0 +1,143 @@
+"""An EfficientNet as a graph for ONNX Runtime.
+
+On a CPU much of its time goes to memory, since each block widens the image sixfold. So ONNX Runtime
+takes the wide channels in slices that stay in the cache from the expansion to the pooling.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from detectors.nn.onnx_graph import INPUT, Graph, Value
+from detectors.nn.tensors import Network
+
+SLICE_BYTES = 600_000
+CHANNEL_STEP = 32
+"""ONNX Runtime's kernels take channels in blocks."""
+
+
+@dataclass(frozen=True)
+class _Features:
+    value: Value
+    size: tuple[int, ...]
+    """Height and width."""
+
+
+class Translation:
+    """The graph of a model whose batch norms are folded. Modules go by timm's names."""
+
+    def __init__(self, shape: tuple[int, int, int]) -> None:
+        self._count, *size = shape
+        self._images = _Features(INPUT, tuple(size))
+        self._graph = Graph([self._count, 3, *size])
+
+    def of(self, model: Any) -> Network:
+        features = self._swish(self._layer(self._images, model.conv_stem))
+        for block in chain(*model.blocks):
+            features = self._block(features, block)
+        features = self._mean(self._swish(self._layer(features, model.conv_head)))
+        head = model.classifier
+        logits = self._convolve(features, head.weight[..., None, None], head.bias)
+        return self._graph.compiled(self._graph.node("Flatten", logits.value))
+
+    def _block(self, given: _Features, block: Any) -> _Features:
+        """Expand, convolve each channel, squeeze and excite, and project."""
+        if hasattr(block, "conv_pwl"):
+            projection, slices = block.conv_pwl, self._slices(given, block.conv_dw.out_channels)
+            expanded = self._expanded(given, block.conv_pw, slices)
+        else:
+            projection, slices, expanded = block.conv_pw, [slice(None)], iter([given])
+        wide, means = [], []
+        for some, part in zip(slices, expanded, strict=True):
+            wide.append(self._swish(self._layer(part, block.conv_dw, some)))
+            means.append(self._mean(wide[-1]).value)
+
+        squeezed = _Features(self._graph.node("Concat", *means, axis=1), (1, 1))
+        squeezed = self._swish(self._layer(squeezed, block.se.conv_reduce))
+        total = given.value if block.has_skip else None
+        bias = projection.bias
+        # Backwards, since the last slices are still in the cache.
+        for some, part in zip(slices[::-1], wide[::-1], strict=True):
+            excited = self._gated(part, self._layer(squeezed, block.se.conv_expand, some))
+            share = self._convolve(excited, projection.weight[:, some], bias).value
+            total = self._graph.node("Add", share, total) if total else share
+            bias = None
+        assert total is not None
+        return _Features(total, wide[0].size)
+
+    def _slices(self, features: _Features, channels: int) -> list[slice]:
+        fitting = SLICE_BYTES // (4 * self._count * math.prod(features.size))
+        step = max(fitting // CHANNEL_STEP, 1) * CHANNEL_STEP
+        return [slice(start, start + step) for start in range(0, channels, step)]
+
+    def _expanded(self, given: _Features, layer: Any, slices: list[slice]) -> Iterator[_Features]:
+        """Write each slice's expansion only when it is asked for, since nodes run in that order."""
+        if not isinstance(layer, nn.Conv2d):  # It runs along time.
+            given, layer = self._with_neighbours(given), layer.conv
+        weight = torch.cat(layer.weight.split(1, dim=2), dim=1)
+        for some in slices:
+            yield self._swish(self._convolve(given, weight[some], layer.bias[some]))
+
+    def _with_neighbours(self, frames: _Features) -> _Features:
+        """Give each frame the channels of the one before it, its own, and those of the next."""
+        graph = self._graph
+        before, after = (
+            graph.node("Pad", frames.value, graph.constant(np.array([by, 0, 0, 0, -by, 0, 0, 0])))
+            for by in (1, -1)
+        )
+        return _Features(graph.node("Concat", before, frames.value, after, axis=1), frames.size)
+
+    def _layer(self, features: _Features, layer: Any, some: slice = slice(None)) -> _Features:
+        """Compute some of a convolution's output channels."""
+        weight = layer.weight[some]
+        groups = len(weight) if layer.groups > 1 else 1
+        return self._convolve(features, weight, layer.bias[some], layer.stride[0], groups)
+
+    def _convolve(
+        self,
+        features: _Features,
+        weight: Tensor,
+        bias: Tensor | None,
+        stride: int = 1,
+        groups: int = 1,
+    ) -> _Features:
+        """Convolve with TensorFlow's padding, whose odd pixel goes at the end."""
+        size = tuple(math.ceil(side / stride) for side in features.size)
+        lacking = [
+            max((after - 1) * stride + weight.shape[2] - before, 0)
+            for before, after in zip(features.size, size, strict=True)
+        ]
+        pads = [lack // 2 for lack in lacking] + [lack - lack // 2 for lack in lacking]
+        constants = [self._graph.weight(each) for each in (weight, bias) if each is not None]
+        value = self._graph.node(
+            "Conv", features.value, *constants, strides=[stride] * 2, group=groups, pads=pads
+        )
+        return _Features(value, size)
+
+    def _swish(self, features: _Features) -> _Features:
+        gate = self._graph.node("Sigmoid", features.value)
+        return _Features(self._graph.node("Mul", features.value, gate), features.size)
+
+    def _mean(self, features: _Features) -> _Features:
+        return _Features(self._graph.node("GlobalAveragePool", features.value), (1, 1))
+
+    def _gated(self, features: _Features, logits: _Features) -> _Features:
+        # To broadcast, ONNX Runtime would take the features out of their layout and back again.
+        graph = self._graph
+        gates = graph.node(
+            "Resize",
+            graph.node("Sigmoid", logits.value),
+            "",
+            graph.constant(np.array([1, 1, *features.size], dtype=np.float32)),
+            coordinate_transformation_mode="asymmetric",
+            nearest_mode="floor",
+        )
+        return _Features(graph.node("Mul", features.value, gates), features.size)
