@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import threading
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 
-import numpy as np
 import torch
-from PIL import Image
 
 from detectors.faces.cascade import Cascade
+from detectors.faces.cascade_networks import AsTheLibrary, InFixedShapes
 from detectors.faces.face import Face
-from detectors.system.threads import on_device
+from detectors.faces.halving import as_pillow_resizes
 from detectors.video.decode import Pixels
+
+_LOADING = threading.Lock()
 
 STRICT_THRESHOLDS = (0.6, 0.7, 0.9)
 """At the library's last threshold of 0.7, the back of a neck can pass for a face."""
@@ -38,12 +40,16 @@ class Mtcnn:
         if min(size) < self.min_face:
             return []
         if size != (width, height):
-            pixels = np.asarray(Image.fromarray(pixels).resize(size))
-        search = partial(_cascade(self.device).find, pixels, self.thresholds, self.min_face)
-        return [
-            Face(face.box * shrink, face.confidence, face.landmarks * shrink)
-            for face in on_device(self.device.type, search)
-        ]
+            pixels = as_pillow_resizes(pixels, *size)
+        found = self._cascade.find(pixels, self.thresholds, self.min_face)
+        return [Face(face.box * shrink, face.confidence, face.landmarks * shrink) for face in found]
+
+    @property
+    def _cascade(self) -> Cascade:
+        with _LOADING:  # Threads that each made their own would not share batches.
+            return _cascade_on(self.device)
 
 
-_cascade = cache(Cascade)
+@cache
+def _cascade_on(device: torch.device) -> Cascade:
+    return Cascade(AsTheLibrary() if device.type == "cpu" else InFixedShapes(device))

@@ -13,7 +13,7 @@ from typing import Any
 from detectors.errors import DetectorError
 from detectors.recipe import Recipe
 from detectors.running.jobs import Job, Outcomes, Readiness, Worker, WorkerSpec
-from detectors.running.local import WORKER_ENVIRONMENT, python_path
+from detectors.running.local import python_path, worker_environment
 from detectors.system.cache import sha256_of
 from detectors.system.extras import import_extra
 from detectors.system.processes import with_import_path
@@ -39,7 +39,7 @@ def on_ray(address: str, device: str) -> Iterator[Cluster]:
     `local` starts a Ray for this run alone. A connection that the caller has made is kept.
     """
     quiet = {"RAY_USAGE_STATS_ENABLED": "0"} | (LOCAL_ENVIRONMENT if address == "local" else {})
-    variables = dict(WORKER_ENVIRONMENT)
+    variables: dict[str, str] = {}
     if address == "local":
         variables |= with_import_path(python_path())
         for name in ("http_proxy", "no_proxy"):
@@ -85,7 +85,7 @@ class _Actor:
             num_cpus=spec.cores,
             num_gpus=int(spec.device == "cuda"),
             max_concurrency=spec.lanes,
-            runtime_env={"env_vars": variables},
+            runtime_env={"env_vars": worker_environment(spec.cores) | variables},
         )(EvenfaceWorker)
 
     def start(self) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import math
 import os
 import pickle
 import subprocess
@@ -24,13 +25,18 @@ from detectors.system.threads import usable_cores
 IN_PROCESS = "EVENFACE_IN_PROCESS"
 """If this variable is set, detectors run in the calling process, where a debugger sees them."""
 
-# Left to itself, glibc hands each layer's output back to the system and faults it in again, and
-# gives each thread a heap that cannot use what the others have freed.
-WORKER_ENVIRONMENT = {
-    "MALLOC_ARENA_MAX": "1",
-    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
-    "MALLOC_TRIM_THRESHOLD_": str(256 << 20),
-}
+
+def worker_environment(cores: int) -> dict[str, str]:
+    """Set up a worker's memory.
+
+    Left to itself, glibc hands each layer's output back to the system and faults it in again, and
+    gives each thread a heap that cannot use what the others have freed. But a heap has one lock.
+    """
+    return {
+        "MALLOC_ARENA_MAX": str(math.ceil(cores / 4)),
+        "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+        "MALLOC_TRIM_THRESHOLD_": str(256 << 20),
+    }
 
 
 class ThisMachine:
@@ -85,11 +91,12 @@ class Process:
 
     def start(self) -> None:
         shown = {} if self.spec.gpu is None else {"CUDA_VISIBLE_DEVICES": self.spec.gpu}
+        variables = worker_environment(self.spec.cores) | dict(os.environ)
         self._group = ProcessGroup(
             [sys.executable, "-P", "-m", "detectors.running.worker"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=WORKER_ENVIRONMENT | dict(os.environ) | with_import_path(python_path()) | shown,
+            env=variables | with_import_path(python_path()) | shown,
         )
         process = self._group.leader
         assert process.stdout is not None

@@ -66,22 +66,10 @@ def side_by_side(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
 def network_threads(device_type: str) -> ThreadPoolExecutor:
     """Return the threads that run networks.
 
-    Shared by all detectors. A GPU is fed by one thread, so that its memory has one user.
+    Shared by all detectors. A GPU is fed by one thread: cuDNN plans each shape anew in every
+    thread, and networks side by side would add up in its memory.
     """
     return thread_pool(usable_cores() if device_type == "cpu" else 1, cores_each=1)
-
-
-def on_device(device_type: str, function: Callable[[], R]) -> R:
-    """Call a function where this device's work belongs.
-
-    On a CPU, here and now. On a GPU, in its one thread: cuDNN plans each shape anew in every
-    thread, and searches side by side would add up in its memory.
-    """
-    return (
-        function()
-        if device_type == "cpu"
-        else network_threads(device_type).submit(function).result()
-    )
 
 
 def _limit_torch(cores: int) -> None:

@@ -3,9 +3,13 @@ import numpy as np
 import pytest
 import torch
 from facenet_pytorch import MTCNN
+from PIL import Image
 
+from detectors.faces.cascade import Cascade
+from detectors.faces.cascade_networks import AsTheLibrary, InFixedShapes
 from detectors.faces.crops import aligned_crop
 from detectors.faces.face import Face
+from detectors.faces.halving import as_pillow_resizes
 from detectors.faces.mtcnn import Mtcnn
 from detectors.video.decode import probe, read_frames
 from detectors.video.resizing import resize
@@ -68,3 +72,39 @@ def test_real_faces_are_those_of_the_library(shared, name):
 def test_drawn_faces_are_those_of_the_library(seed, tone):
     frame = np.hstack([resize(portrait(seed, tone), 240, 240), resize(portrait(9), 200, 240)])
     assert len(same_faces_as_the_library(frame)) == 2
+
+
+@pytest.mark.parametrize("shape", [(1080, 1920), (640, 360), (1080, 200), (6, 900), (91, 120)])
+def test_a_halved_frame_is_pillows_to_the_bit(shape):
+    pixels = np.random.default_rng(0).integers(0, 256, (*shape, 3), dtype=np.uint8)
+    size = shape[1] // 2, shape[0] // 2
+    assert np.array_equal(as_pillow_resizes(pixels, *size), Image.fromarray(pixels).resize(size))
+
+
+@pytest.fixture
+def as_on_a_gpu(monkeypatch):
+    monkeypatch.setattr(InFixedShapes, "TILES_AT_ONCE", 8)
+    monkeypatch.setattr(InFixedShapes, "PATCHES_AT_ONCE", (64, 16))
+    return InFixedShapes(CPU)
+
+
+@pytest.mark.parametrize("size", [(12, 12), (13, 139), (138, 267), (301, 140)])
+def test_tiles_give_what_the_whole_level_gives(as_on_a_gpu, size):
+    level = torch.rand(1, 3, *size) * 2 - 1
+    with torch.inference_mode():
+        torch.testing.assert_close(as_on_a_gpu.propose([level]), AsTheLibrary().propose([level]))
+
+
+def test_on_a_gpu_frames_of_any_size_meet_three_shapes_and_give_the_same_faces(as_on_a_gpu):
+    shapes = set()
+    frames = [resize(portrait(seed), 160 + 31 * seed, 170 + 27 * seed) for seed in range(4)]
+
+    def note(module, inputs):
+        if isinstance(module, torch.nn.Conv2d) and module.in_channels == 3:
+            shapes.add(inputs[0].shape)
+
+    with torch.nn.modules.module.register_module_forward_pre_hook(note):
+        found = [Cascade(as_on_a_gpu).find(frame, (0.6, 0.7, 0.7), 20) for frame in frames]
+    assert len(shapes) == 3
+    for frame, (face,) in zip(frames, found, strict=True):
+        assert face.box == pytest.approx(Mtcnn(CPU).find(frame)[0].box, abs=0.01)
