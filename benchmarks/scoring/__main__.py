@@ -10,13 +10,12 @@ from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 
-from benchmarks.memory import measured
-from benchmarks.scoring import measuring, trials
+from benchmarks.scoring import commands, measuring, runtimes, trials
 from benchmarks.scoring.clips import FRAMES, dfdc_like
 from detectors.builtin.catalogue import recipe_for
 from detectors.system.threads import usable_cores
 
-WORK = ("faces", "selimsef", "ntech", "length", "rerun", "measuring")
+WORK = ("b7", "faces", "selimsef", "ntech", "command", "length", "measuring")
 CHECKPOINT = "selimsef:111_36"
 DISTINCT_CLIPS = 4
 
@@ -28,27 +27,34 @@ def main() -> None:
     parser.add_argument("--work", nargs="+", choices=WORK, default=WORK)
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--clips", type=int, default=4, help="how many are timed")
+    parser.add_argument(
+        "--videos", type=Path, nargs="+", help="16:9 clips to time, if not made ones"
+    )
     parser.add_argument("--keep", type=Path, help="a folder in which to keep the clips")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor() as pool:
         folder = options.keep or Path(scratch)
-        portraits = sorted(options.portraits.glob("*.jpg"))[::7][:DISTINCT_CLIPS]
-        made = list(pool.map(lambda portrait: dfdc_like(portrait, folder), portraits))
+        portraits = sorted(options.portraits.glob("*.jpg"))[::7][
+            : min(options.clips, DISTINCT_CLIPS)
+        ]
+        made = options.videos or list(pool.map(partial(dfdc_like, folder=folder), portraits))
         clips = [dfdc_like(portraits[0], folder, 60), *islice(cycle(made), options.clips)]
         print(f"{options.device}, {usable_cores()} cores, {options.clips} clips\n")
         print("| Work | Baseline | Evenface | Times as fast | Peak memory |")
         print("|---|---|---|---|---|")
+        if "b7" in options.work:
+            _against_runtimes(options.weights)
         for work in (work for work in options.work if work in trials.PLAIN):
             _compare(work, options.weights, options.device, clips)
+        if "command" in options.work:
+            _whole_command(options.weights, options.device, clips[1:])
         if "length" in options.work:
             _by_length(options.weights, options.device, clips[0], portraits[0], folder)
         if "measuring" in options.work:
             for name in ("mesonet", CHECKPOINT):
                 recipe = recipe_for(name, options.weights)
-                share = trials.as_a_worker(partial(measuring.added_share, recipe, clips))
+                share = trials.apart(partial(measuring.added_share, recipe, clips), as_worker=True)
                 print(f"\nMeasuring adds {share:.1%} to {name}, on a CPU.", flush=True)
-        if "rerun" in options.work:
-            _rerun(options.weights, options.device, made, Path(scratch))
 
 
 def _compare(work: str, weights: Path, device: str, clips: list[Path]) -> None:
@@ -73,16 +79,22 @@ def _by_length(weights: Path, device: str, warm_up: Path, portrait: Path, folder
         print(f"\nntech on {frames} frames: {trial.gigabytes:.2f} GB", flush=True)
 
 
-def _rerun(weights: Path, device: str, clips: list[Path], scratch: Path) -> None:
-    """The whole command, twice."""
-    manifest = scratch / "manifest.csv"
-    manifest.write_text("\n".join(["video", *(str(clip.absolute()) for clip in clips)]))
-    command = [sys.executable, "-m", "evenface", "score", str(manifest), "--out", str(scratch)]
-    command += ["--detector", CHECKPOINT, "--weights", str(weights), "--device", device]
-    first, gigabytes = measured(command)
-    second, _ = measured(command)
-    print(f"\nThe whole command takes {first:.1f} s and {gigabytes:.2f} GB for {len(clips)} clips.")
-    print(f"A second run takes {second:.2f} s, which is {second / first:.1%} of that.")
+def _against_runtimes(weights: Path) -> None:
+    checkpoint = recipe_for(CHECKPOINT, weights).weights[0]
+    seconds = trials.apart(partial(runtimes.seconds_a_face, checkpoint), as_worker=True)
+    ours = seconds.pop(runtimes.OURS)
+    for name, theirs in seconds.items():
+        print(f"| B7, {name} | {theirs:.3f} s | {ours:.3f} s | {theirs / ours:.2f} | |", flush=True)
+
+
+def _whole_command(weights: Path, device: str, clips: list[Path]) -> None:
+    timed = commands.selimsef(weights, device, clips)
+    (plain, plain_gigabytes), (ours, gigabytes) = timed.plain, timed.ours
+    print(
+        f"| selimsef, the whole command | {plain:.1f} s | {ours:.1f} s | {plain / ours:.1f} "
+        f"| {gigabytes:.2f} GB, against {plain_gigabytes:.1f} |"
+    )
+    print(f"| the same again | | {timed.ours_again[0]:.1f} s | | |", flush=True)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ networks run eagerly on whole batches. The architectures, crops and pooling are 
 
 from __future__ import annotations
 
+import sys
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
@@ -17,12 +18,14 @@ from facenet_pytorch import MTCNN
 from PIL import Image
 
 from detectors.base import evenly_spaced
+from detectors.builtin.catalogue import recipe_for
 from detectors.builtin.ntech import model as ntech
 from detectors.builtin.ntech.networks import load_frame_model, load_sequence_model
 from detectors.builtin.ntech.tracks import DETECTION_STEP, Track, follow
 from detectors.builtin.selimsef import model as selimsef
 from detectors.faces import dsfd
 from detectors.faces.crops import cut
+from detectors.faces.dsfd_network import DsfdNetwork
 from detectors.faces.face import Face
 from detectors.nn.checkpoints import load_into
 from detectors.nn.tensors import normalized
@@ -71,7 +74,7 @@ class PlainNTech:
     def __init__(self, recipe: Recipe, device: torch.device) -> None:
         faces, sequence, large_crop, random_erasing = recipe.weights
         self.device = device
-        self._finder = load_into(dsfd.DsfdNetwork, faces, "DSFD").to(device)
+        self._finder = load_into(DsfdNetwork, faces, "DSFD").to(device)
         self._models = {
             "seq": load_sequence_model(sequence).to(device),
             "large_crop": load_frame_model(large_crop).to(device),
@@ -102,25 +105,11 @@ class PlainNTech:
         shifted = (f[..., ::-1] - np.array(dsfd.BGR_MEAN, dtype=np.float32) for f in frames)
         resized = np.stack([cv2.resize(each, (512, 288)) for each in shifted])
         images = torch.from_numpy(resized).to(self.device).permute(0, 3, 1, 2).contiguous()
-        network = self._finder
-        found = []
-        heads = [
-            (network.conf[level](context), network.loc[level](context))
-            for level, context in enumerate(network.contexts(images))
+        size = np.array(frames[0].shape[1::-1] * 2, dtype=np.float64)
+        return [
+            dsfd.Dsfd.faces(*dsfd.candidates(cells, images.shape[2:], dsfd.MIN_SCORE), size)
+            for cells in self._finder(images)
         ]
-        for number in range(len(frames)):
-            boxes = []
-            scores = []
-            for level, (logits, offsets) in enumerate(heads):
-                chances = dsfd.face_chances(level, logits[number])
-                cells = (chances > dsfd.MIN_SCORE).nonzero()
-                boxes.append(
-                    dsfd.decode_boxes(level, cells, offsets[number, :4, *cells.T].T, images)
-                )
-                scores.append(chances[*cells.T])
-            size = np.array(frames[0].shape[1::-1] * 2, dtype=np.float64)
-            found.append(dsfd.Dsfd.faces(torch.cat(boxes), torch.cat(scores), size))
-        return found
 
 
 def _frames(path: Path, choose: Callable[[int, float], set[int]]) -> list[Pixels]:
@@ -138,3 +127,10 @@ def _frames(path: Path, choose: Callable[[int, float], set[int]]) -> list[Pixels
 def _batch(crops: list[Pixels], device: torch.device) -> torch.Tensor:
     pixels = torch.from_numpy(np.stack(crops)).to(device).permute(0, 3, 1, 2).contiguous()
     return normalized(pixels.float() / 255)
+
+
+if __name__ == "__main__":  # Selimsef as a whole command.
+    weights, device, *clips = sys.argv[1:]
+    detector = PlainSelimsef(recipe_for("selimsef", Path(weights)), torch.device(device))
+    for clip in clips:
+        print(clip, detector.score(Path(clip)))

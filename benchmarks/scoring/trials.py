@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import faulthandler
 import multiprocessing
 import os
 import time
@@ -21,12 +22,13 @@ from benchmarks.scoring import baseline
 from detectors.base import Probabilities
 from detectors.builtin.selimsef.model import Selimsef
 from detectors.faces.dsfd import Dsfd
-from detectors.faces.face import Face
+from detectors.faces.face import Face, Frame
 from detectors.recipe import Recipe
 from detectors.running.jobs import Job, WorkerSpec
-from detectors.running.local import WORKER_ENVIRONMENT
+from detectors.running.local import worker_environment
 from detectors.running.scorer import Scorer
 from detectors.system.threads import usable_cores
+from detectors.video.decode import Pixels
 
 THE_FACE = Face(np.array([830.0, 420, 1090, 760]), 0.99, np.empty((0, 2)))
 
@@ -60,31 +62,41 @@ class FacesOnly(Selimsef):
 FACES = Recipe("faces only", "benchmarks.scoring.trials:FacesOnly", 1)
 
 
+class FramesOnly(FacesOnly):
+    """Selimsef's frames, without its search."""
+
+    def crops(self, frame: Frame) -> list[Pixels]:
+        return [frame.pixels[:1, :1].copy()]
+
+
+DECODING = Recipe("frames only", "benchmarks.scoring.trials:FramesOnly", 1)
+
+
 def plain(work: str, recipe: Recipe, device: str, clips: list[Path]) -> Trial:
-    with _process() as process:
-        return process.submit(_plain, work, recipe, device, clips).result()
+    return apart(partial(time_plain, work, recipe, device, clips))
 
 
 def ours(recipes: tuple[Recipe, ...], device: str, clips: list[Path]) -> Trial:
-    return as_a_worker(partial(_ours, recipes, device, clips))
+    return apart(partial(time_ours, recipes, device, clips), as_worker=True)
 
 
-def as_a_worker(work: Callable[[], Result]) -> Result:
-    """Run it in a process whose memory is set up as a worker's."""
-    with mock.patch.dict(os.environ, WORKER_ENVIRONMENT), _process() as process:
+def apart(work: Callable[[], Result], *, as_worker: bool = False, seconds: float = 86400) -> Result:
+    """Run it in a process of its own, which prints its stacks and ends if it takes too long."""
+    if seconds <= 0:
+        raise TimeoutError("No time is left.")
+    variables = worker_environment(usable_cores()) if as_worker else {}
+    watch = partial(faulthandler.dump_traceback_later, seconds, exit=True)
+    spawn = multiprocessing.get_context("spawn")
+    with mock.patch.dict(os.environ, variables), ProcessPoolExecutor(1, spawn, watch) as process:
         return process.submit(work).result()
 
 
-def _process() -> ProcessPoolExecutor:
-    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
-
-
-def _plain(work: str, recipe: Recipe, device: str, clips: list[Path]) -> Trial:
+def time_plain(work: str, recipe: Recipe, device: str, clips: list[Path]) -> Trial:
     detector = PLAIN[work](recipe, torch.device(device))
     return _timed(lambda paths: [detector.score(path) for path in paths], clips)
 
 
-def _ours(recipes: tuple[Recipe, ...], device: str, clips: list[Path]) -> Trial:
+def time_ours(recipes: tuple[Recipe, ...], device: str, clips: list[Path]) -> Trial:
     """This is all that a worker does, less its pipe."""
     scorer = Scorer(WorkerSpec.sized(recipes, device, usable_cores(), len(clips) - 1))
     scorer.start()
