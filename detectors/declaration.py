@@ -59,9 +59,8 @@ class Declaration(BaseModel):
             place["weights"] = (folder / self.weights).resolve()
             files = [*files_in(folder / self.weights), *files]
         revision = str(settings.get("version", ""))
-        return Recipe(
-            self.identity, self.factory, 1, tuple(files), settings, place, revision=revision
-        )
+        weights = tuple(file.absolute() for file in files)  # A node of a cluster works elsewhere.
+        return Recipe(self.identity, self.factory, 1, weights, settings, place, revision=revision)
 
 
 def files_in(path: Path) -> list[Path]:

@@ -20,6 +20,7 @@ import requests
 from filelock import FileLock
 
 from detectors.system.processes import ProcessGroup
+from detectors.system.progress import lasting
 from labeling.errors import LabelingError
 from labeling.files import replacing
 
@@ -125,7 +126,10 @@ def installed_server(cache: Path) -> Path:
         if not (folder / ".whole").exists():
             log.info("Installing Label Studio %s (1 GB) into %s.", VERSION, folder)
             _install_step(sys.executable, "-m", "venv", "--clear", folder)
-            _install_step(programs / "python", "-m", "pip", "install", f"label-studio=={VERSION}")
+            with lasting("Installing Label Studio"):
+                _install_step(
+                    programs / "python", "-m", "pip", "install", f"label-studio=={VERSION}"
+                )
             (folder / ".whole").touch()
     return programs / "label-studio"
 

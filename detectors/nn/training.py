@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from torch import nn
 
 from detectors.nn.tensors import as_batch
+from detectors.system.progress import tracked
 from detectors.video.decode import Pixels
 
 BATCH_SIZE = 32
@@ -68,7 +69,7 @@ def fit(
     emphasis = np.zeros(len(members))
     optimizer = torch.optim.AdamW(model.parameters())
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, learning_rate, total_steps=steps)
-    for _ in range(steps):
+    for _ in tracked(range(steps), steps, "Training"):
         cells = rng.integers(len(members), size=BATCH_SIZE)
         videos = [int(rng.choice(members[cell])) for cell in cells]
         crops = [examples.crops[v][int(rng.integers(len(examples.crops[v])))] for v in videos]

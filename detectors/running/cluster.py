@@ -3,25 +3,30 @@
 from __future__ import annotations
 
 import logging
+import math
 import os
+import time
+from collections import Counter
 from collections.abc import Iterator
-from concurrent.futures import Future
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from dataclasses import dataclass
 from types import ModuleType
-from typing import Any
 
 from detectors.errors import DetectorError
 from detectors.recipe import Recipe
-from detectors.running.jobs import Job, Outcomes, Readiness, Worker, WorkerSpec
-from detectors.running.local import python_path, worker_environment
-from detectors.system.cache import sha256_of
+from detectors.running.actor import Actor, Node
+from detectors.running.jobs import Worker, WorkerSpec
+from detectors.running.local import python_path
 from detectors.system.extras import import_extra
 from detectors.system.processes import with_import_path
+from detectors.system.progress import lasting
 
 log = logging.getLogger("evenface")
 
 CORES_EACH = 4
-MOST_RESTARTS = 3
+LONG_WAIT = 20.0
+PATIENCE = 120.0
+"""How long a run may go without any worker. Both are in seconds."""
 
 LOCAL_ENVIRONMENT = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # On Linux too, this keeps Ray on loopback.
@@ -59,81 +64,84 @@ class Cluster:
     def __init__(self, ray: ModuleType, device: str, variables: dict[str, str]) -> None:
         self._ray = ray
         self._variables = variables
-        self._nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
-        has_gpus = any(node.get("GPU") for node in self._nodes)
+        self._nodes: dict[str, Node] = {}
+        self._told: set[object] = set()
+        has_gpus = bool(ray.cluster_resources().get("GPU"))
         self.device = ("cuda" if has_gpus else "cpu") if device == "auto" else device
 
     def workers(self, recipes: tuple[Recipe, ...], jobs: int) -> list[Worker]:
-        shares = []
-        for node in self._nodes:
-            cores = int(node.get("CPU", 0))
-            count = int(node.get("GPU", 0)) if self.device == "cuda" else -(-cores // CORES_EACH)
-            shares += [cores // count for _ in range(count) if cores >= count]
-        if not shares:
+        self._recipes = recipes
+        self._jobs = jobs
+        self._actors: dict[_Place, Actor] = {}
+        self._last_at_work = time.monotonic()
+        if not self._places():
             raise DetectorError(f"The cluster has no node to score on {self.device}. Add one.")
-        log.info("Starting %d workers on Ray, as it has room for them.", len(shares[:jobs]))
-        specs = (WorkerSpec.sized(recipes, self.device, cores, jobs) for cores in shares[:jobs])
-        return [_Actor(self._ray, spec, self._variables) for spec in specs]
+        return self.more_workers()
+
+    def more_workers(self) -> list[Worker]:
+        places = self._places()
+        usable = [place for place in places if not place.node.problem]
+        if places and not usable:
+            node = places[0].node
+            raise DetectorError(f"No node can score, such as {node.address}. {node.problem}")
+        for node in (place.node for place in places if place.node.problem):
+            self._warn_once(node, f"The node {node.address} is left out. {node.problem}")
+        self._actors = {place: actor for place, actor in self._actors.items() if place in usable}
+        self._require_room()
+        # A worker that its node has no room for must not keep another node from the work.
+        hopeful = sum(not _waits_long(actor) for actor in self._actors.values())
+        vacant = [place for place in usable if place not in self._actors]
+        new = {place: self._actor(place) for place in vacant[: max(self._jobs - hopeful, 0)]}
+        self._actors |= new
+        for node, count in Counter(place.node for place in new).items():
+            log.info("Starting workers on %s: %d.", node.address, count)
+        return list(new.values())
+
+    def _places(self) -> list[_Place]:
+        places = []
+        for stated in (node for node in self._ray.nodes() if node["Alive"]):
+            node = Node(stated["NodeID"], stated["NodeManagerAddress"])
+            node = self._nodes.setdefault(node.id, node)
+            cores, gpus = (int(stated["Resources"].get(kind, 0)) for kind in ("CPU", "GPU"))
+            count = min(gpus, cores) if self.device == "cuda" else math.ceil(cores / CORES_EACH)
+            places += [_Place(node, number, cores // count) for number in range(count)]
+        return places
+
+    def _actor(self, place: _Place) -> Actor:
+        spec = WorkerSpec.sized(self._recipes, self.device, place.cores, self._jobs)
+        return Actor(self._ray, place.node, spec, self._variables)
+
+    def _require_room(self) -> None:
+        if any(actor.waiting_since is None for actor in self._actors.values()):
+            self._last_at_work = time.monotonic()
+        idle = time.monotonic() - self._last_at_work
+        if idle > PATIENCE:
+            raise DetectorError(
+                f"The cluster has had no room for a worker for {PATIENCE:g} s. `ray status` shows "
+                "what holds it. Free a node or add one, and run again: the scores so far are kept."
+            )
+        if idle > LONG_WAIT:
+            message = f"Waiting for room on the cluster, for {PATIENCE:g} s at most."
+            self._warn_once(self._last_at_work, message)
+
+    def _warn_once(self, about: object, message: str) -> None:
+        if about not in self._told:
+            self._told.add(about)
+            log.warning("%s", message)
 
 
-class _Actor:
-    def __init__(self, ray: ModuleType, spec: WorkerSpec, variables: dict[str, str]) -> None:
-        self.spec = spec
-        self._ray = ray
-        self._handle: Any = None
-        self._kind = ray.remote(
-            num_cpus=spec.cores,
-            num_gpus=int(spec.device == "cuda"),
-            max_concurrency=spec.lanes,
-            runtime_env={"env_vars": worker_environment(spec.cores) | variables},
-        )(EvenfaceWorker)
+@dataclass(frozen=True)
+class _Place:
+    """A worker's share of a node."""
 
-    def start(self) -> None:
-        for _ in range(MOST_RESTARTS):
-            self._handle = self._kind.remote()
-            try:
-                readiness: Readiness = self._ray.get(self._handle.start.remote(self.spec))
-            except self._ray.exceptions.RayError as error:
-                problem = (
-                    f"A Ray worker cannot start: {str(error).strip().splitlines()[-1]} Install the "
-                    "same Evenface on every node."
-                )
-                if self._handle is None:  # It was stopped meanwhile.
-                    break
-                self.stop()
-            else:
-                readiness.announce()
-                return
-        raise DetectorError(problem)
-
-    def submit(self, job: Job) -> Future[Outcomes]:
-        future: Future[Outcomes] = self._handle.score.remote(job).future()
-        return future
-
-    def stop(self) -> None:
-        handle = self._handle
-        self._handle = None
-        if handle is not None and self._ray.is_initialized():
-            with suppress(self._ray.exceptions.RayError):
-                self._ray.kill(handle)
+    node: Node
+    number: int
+    cores: int
 
 
-class EvenfaceWorker:
-    """The actor. Ray shows this name in its lists of processes and actors."""
-
-    def start(self, spec: WorkerSpec) -> Readiness:
-        from detectors.running.scorer import Scorer
-
-        for recipe in spec.recipes:
-            for path, sha256 in zip(recipe.weights, recipe.weight_hashes, strict=True):
-                if not path.is_file() or sha256_of(path) != sha256:
-                    problem = f"A Ray worker has no {path}, or another. Put it on a shared path."
-                    return Readiness(problem)
-        self._scorer = Scorer(spec)
-        return self._scorer.start_for_caller()
-
-    def score(self, job: Job) -> Outcomes:
-        return self._scorer.submit(job).result()
+def _waits_long(actor: Actor) -> bool:
+    since = actor.waiting_since
+    return since is not None and time.monotonic() - since > LONG_WAIT
 
 
 @contextmanager
@@ -152,9 +160,11 @@ def _with_variables(variables: dict[str, str]) -> Iterator[None]:
 def _connect(ray: ModuleType, address: str) -> None:
     options = {"include_dashboard": False} if address == "local" else {}
     try:
-        ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **options)
+        with lasting(f"Joining {address}"):
+            ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **options)
     except (OSError, ValueError, RuntimeError) as error:
+        cause = str(error).strip().partition("\n")[0]
         raise DetectorError(
-            f"Cannot reach a Ray at {address}: {error} Give the address that `ray start --head` "
-            "printed, or local."
+            f"Cannot join a Ray at {address} ({cause}). On one of its nodes, give the address that "
+            "`ray start --head` printed. From another machine, give ray://HEAD:10001."
         ) from error

@@ -44,6 +44,10 @@ class WorkerSpec:
         return cls(recipes, device, cores, lanes=max(min(cores, jobs, MOST_LANES), 1))
 
 
+class Unfit(Exception):
+    """A worker cannot do the work where it is, though another may. No job is to blame."""
+
+
 class Worker(Protocol):
     spec: WorkerSpec
 
@@ -51,7 +55,7 @@ class Worker(Protocol):
         """Return once the detectors are loaded. It may be started again after `stop`."""
 
     def submit(self, job: Job) -> Future[Outcomes]:
-        """Start on a job. The future fails only if the worker is lost."""
+        """Start on a job. The future fails only if the worker is lost or `Unfit`."""
 
     def stop(self) -> None:
         """Stop at once, whatever it is doing."""
@@ -63,6 +67,9 @@ class Machines(Protocol):
     device: str
 
     def workers(self, recipes: tuple[Recipe, ...], jobs: int) -> list[Worker]: ...
+
+    def more_workers(self) -> list[Worker]:
+        """Give those for whom there is now a place. It raises if the work cannot go on."""
 
 
 @dataclass(frozen=True)

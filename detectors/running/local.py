@@ -31,8 +31,10 @@ def worker_environment(cores: int) -> dict[str, str]:
 
     Left to itself, glibc hands each layer's output back to the system and faults it in again, and
     gives each thread a heap that cannot use what the others have freed. But a heap has one lock.
+    Huge pages save a tenth of the face search in a virtual machine.
     """
     return {
+        "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
         "MALLOC_ARENA_MAX": str(math.ceil(cores / 4)),
         "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
         "MALLOC_TRIM_THRESHOLD_": str(256 << 20),
@@ -54,6 +56,9 @@ class ThisMachine:
         gpus: Sequence[str | None] = names[: min(self._gpus, jobs)] or [None]
         spec = WorkerSpec.sized(recipes, self.device, max(usable_cores() // len(gpus), 1), jobs)
         return [Process(replace(spec, gpu=gpu)) for gpu in gpus]
+
+    def more_workers(self) -> list[Worker]:
+        return []
 
 
 def python_path() -> str:

@@ -6,14 +6,17 @@ import logging
 import queue
 import threading
 import time
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, replace
 
 from detectors.outcome import Outcome, Status
-from detectors.running.jobs import Job, Outcomes, Worker
+from detectors.running.jobs import Job, Outcomes, Unfit, Worker
 
 log = logging.getLogger("evenface")
+
+SECONDS_BETWEEN_LOOKS = 1.0
+"""For more workers."""
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,10 @@ class _Attempt:
 
 
 def supervised(
-    workers: Sequence[Worker], jobs: Sequence[Job], timeout: float
+    workers: Sequence[Worker],
+    jobs: Sequence[Job],
+    timeout: float,
+    more_workers: Callable[[], Sequence[Worker]] = list,
 ) -> Generator[tuple[Job, Outcomes]]:
     """Yield each detector's outcome on each video exactly once, as it comes.
 
@@ -33,18 +39,32 @@ def supervised(
     shared = _Shared(queue.SimpleQueue(), queue.SimpleQueue(), threading.Event(), timeout)
     for job in jobs:
         shared.waiting.put(_Attempt(job))
-    for worker in workers:
-        threading.Thread(target=_WorkerLoop(worker, shared).work, daemon=True).start()
+    hired: list[Worker] = []
+
+    def hire(new: Sequence[Worker]) -> None:
+        hired.extend(new)
+        for worker in new:
+            threading.Thread(target=_WorkerLoop(worker, shared).work, daemon=True).start()
+
     try:
+        hire(workers)
+        looked = time.monotonic()
         left = sum(len(job.detectors) for job in jobs)
         while left:
-            if isinstance(result := shared.results.get(), BaseException):
+            if shared.results.empty() and time.monotonic() - looked > SECONDS_BETWEEN_LOOKS:
+                hire(more_workers())
+                looked = time.monotonic()
+            try:
+                result = shared.results.get(timeout=SECONDS_BETWEEN_LOOKS)
+            except queue.Empty:
+                continue
+            if isinstance(result, BaseException):
                 raise result
             left -= len(result[1])
             yield result
     finally:
         shared.over.set()
-        for worker in workers:
+        for worker in hired:
             worker.stop()
 
 
@@ -72,6 +92,10 @@ class _WorkerLoop:
                 if cause := self._run_until_lost():
                     self._worker.stop()
                     self._reassign(cause)
+        except Unfit:
+            for attempt in [*(each for each, _ in self._running.values()), self._next]:
+                if attempt:
+                    self._shared.waiting.put(attempt)
         except BaseException as error:
             self._shared.results.put(error)
         finally:
@@ -90,6 +114,9 @@ class _WorkerLoop:
                     shared.results.put((self._running.pop(future)[0].job, future.result()))
             if shared.over.is_set():
                 break
+            for future in done:
+                if isinstance(error := future.exception(), Unfit):
+                    raise error
             if any(future.exception() for future in done):
                 return "the process that was scoring it crashed, was killed or ran out of memory"
             if any(time.monotonic() > deadline for _, deadline in self._running.values()):
@@ -110,7 +137,7 @@ class _WorkerLoop:
             self._next = None
 
     def _reassign(self, cause: str) -> None:
-        log.warning("A worker was lost, and is started again. No score is affected.")
+        log.warning("A worker was lost, and its videos are scored again. No score is affected.")
         for attempt, _ in self._running.values():
             job = attempt.job
             if attempt.suspect:

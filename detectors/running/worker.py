@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import pickle
 import sys
@@ -29,7 +30,11 @@ def main() -> None:
             os._exit(1)
         send((job, future.result()))
 
+    gc.disable()  # Importing torch makes a million objects that last, and little garbage.
     from detectors.running.scorer import Scorer
+
+    gc.freeze()
+    gc.enable()
 
     try:
         scorer = Scorer(pickle.load(questions))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import logging
 import shutil
-import sys
 import tarfile
 import tempfile
 import zlib
@@ -16,6 +15,7 @@ import requests
 
 from detectors.errors import DetectorError
 from detectors.system.cache import sha256_of
+from detectors.system.progress import Step, lasting, shown
 
 log = logging.getLogger("evenface")
 
@@ -71,11 +71,11 @@ def hub_folder(repository: str, revision: str | None = None) -> Path:
 
     try:
         for weights in ("*.safetensors", "pytorch_model*.bin"):
-            folder = Path(
-                huggingface_hub.snapshot_download(
+            with lasting(f"Downloading {repository}"):
+                snapshot = huggingface_hub.snapshot_download(
                     repository, revision=revision, allow_patterns=["*.json", weights]
                 )
-            )
+            folder = Path(snapshot)
             if any(folder.glob(weights)):
                 return folder
     except Exception as error:  # Its errors have no common base.
@@ -99,10 +99,12 @@ def _download(file: PublishedFile, path: Path) -> None:
         urls={path.name: file.url},
         retry_if_failed=RETRIES,
     )
-    downloader = pooch.HTTPDownloader(progressbar=sys.stderr.isatty(), timeout=TIMEOUT_SECONDS)
+    step = Step(f"Downloading {file.name}", unit=" kB")
+    downloader = pooch.HTTPDownloader(progressbar=_Received(step), timeout=TIMEOUT_SECONDS)
     advice = f"Get it from {file.url} and save it as {path}, or name a copy with --weights."
     try:
-        store.fetch(path.name, downloader=downloader)
+        with shown(step):
+            store.fetch(path.name, downloader=downloader)
     except OSError as error:
         raise DetectorError(
             f"Could not download {file.name} ({_cause(error)}). {advice}"
@@ -111,6 +113,33 @@ def _download(file: PublishedFile, path: Path) -> None:
         raise DetectorError(
             f"The download of {file.name} has the wrong SHA-256. {advice}"
         ) from error
+
+
+class _Received:
+    """What Pooch takes for a progress bar. It sets the total anew at each try."""
+
+    def __init__(self, step: Step) -> None:
+        self._step = step
+        self._bytes = 0
+
+    @property
+    def total(self) -> int:
+        return self._step.total * 1000
+
+    @total.setter
+    def total(self, size: int) -> None:
+        self._step.total = size // 1000
+        self.reset()
+
+    def update(self, size: int) -> None:
+        self._bytes += size
+        self._step.reach(min(self._bytes // 1000, self._step.total))
+
+    def reset(self) -> None:
+        self._bytes = 0
+
+    def close(self) -> None:
+        """Do nothing, since the step ends with its `with` block."""
 
 
 def _cause(error: OSError) -> str:

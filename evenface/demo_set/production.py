@@ -11,13 +11,13 @@ import numpy as np
 import pandas as pd
 
 from detectors.faces.face import Face, FaceFinder
+from detectors.system.progress import tracked
 from detectors.system.threads import side_by_side
 from detectors.video.decode import Pixels
 from detectors.video.encode import write_clip
 from evenface.demo_set.demo_people import DemoPeople, Subject
 from evenface.demo_set.filming import film, swap_face
 from evenface.errors import InputError
-from evenface.progress import tracked
 
 log = logging.getLogger("evenface")
 

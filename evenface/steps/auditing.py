@@ -12,6 +12,7 @@ from audit.inputs.data import AuditData
 from audit.inputs.policy import Policy
 from audit.record.provenance import Provenance
 from audit.record.schema import Record
+from detectors.system.progress import lasting
 from evenface.errors import InputError
 from evenface.steps.rendering import context_to_save, render_documents
 from evenface.workspace.layout import statements_path
@@ -28,7 +29,8 @@ def audit_data(
     provenance: Provenance,
     own_metrics: Sequence[MetricFunction] = (),
 ) -> Record:
-    record = make_record(data, policy, provenance, permutation_requests(policy, own_metrics))
+    with lasting("Auditing"):
+        record = make_record(data, policy, provenance, permutation_requests(policy, own_metrics))
     for warning in record.warnings:
         log.warning("%s", warning)
     return record

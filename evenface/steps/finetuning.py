@@ -17,9 +17,9 @@ from detectors.nn import training
 from detectors.nn.device import choose_device
 from detectors.nn.training import Trainable
 from detectors.services.declaration import service_of
+from detectors.system.progress import tracked
 from detectors.system.threads import side_by_side
 from evenface.errors import InputError
-from evenface.progress import tracked
 from evenface.steps.scoring import score_set
 from evenface.workspace.layout import FINETUNED, workspace_of
 from evenface.workspace.locks import alone

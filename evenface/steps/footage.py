@@ -8,8 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from audit.record.provenance import Footage
+from detectors.system.progress import tracked
 from detectors.video.formats import size_of
-from evenface.progress import tracked
 from evenface.readers.video_set import VideoSet
 from evenface.workspace.store import Store, open_store
 

@@ -6,7 +6,7 @@ import logging
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from evenface.progress import tracked
+from detectors.system.progress import tracked
 from evenface.workspace.label_home import create_labelling_home
 from evenface.workspace.opened import Workspace, aliases_in
 from evenface.workspace.store import open_store

@@ -21,6 +21,7 @@ from audit.record.follow_ups import FollowUps
 from audit.record.schema import Record
 from datasheets.croissant import render_croissant
 from datasheets.datasheet import render_datasheet
+from detectors.system.progress import lasting
 from evenface.arguments import PathLike
 from evenface.steps.run_videos import thumbnails
 from evenface.workspace import layout
@@ -56,6 +57,7 @@ def document_names(detectors: Iterable[str]) -> list[str]:
     return [layout.REPORT, *printed, *office, *cards, layout.DATASHEET, layout.CROISSANT]
 
 
+@lasting("Writing the documents")
 def render_documents(context: DocumentContext) -> dict[str, Content]:
     documents = render_report_files(context)
     names = file_names(context.record.detector_names)

@@ -18,10 +18,10 @@ from detectors.recipe import Recipe
 from detectors.running.jobs import Job, Machines, Outcomes
 from detectors.running.supervisor import supervised
 from detectors.services.declaration import service_of
+from detectors.system.progress import tracked
 from detectors.video.conditions import Condition
 from evenface.arguments import PathLike
 from evenface.errors import InputError
-from evenface.progress import tracked
 from evenface.readers.measurements import named_apart
 from evenface.readers.video_rows import REVISION
 from evenface.readers.video_set import VideoSet
@@ -298,7 +298,6 @@ def _new_outcomes(
     if machines.device == "cpu" and any(recipe.precision == "float16" for recipe in needed):
         raise InputError("Scoring in float16 needs a GPU. Use one, or set precision to float32.")
     if jobs:
-        with closing(
-            supervised(machines.workers(needed, len(jobs)), list(jobs), timeout)
-        ) as results:
+        workers = machines.workers(needed, len(jobs))
+        with closing(supervised(workers, list(jobs), timeout, machines.more_workers)) as results:
             yield from tracked(results, len(jobs), f"{doing} on {machines.device}")

@@ -22,8 +22,8 @@ from detectors.recipe import Recipe
 from detectors.services.client import CallFailed, Client, Stopped
 from detectors.services.declaration import service_of
 from detectors.services.replies import outcome_of
+from detectors.system.progress import tracked
 from detectors.video.conditions import Condition
-from evenface.progress import tracked
 from evenface.workspace.reply_table import Reply
 from evenface.workspace.score_cache import FILE_CHANGED
 from evenface.workspace.store import Store

@@ -17,13 +17,13 @@ from detectors.external.declarations import Named
 from detectors.faces.mtcnn import Mtcnn
 from detectors.nn import training
 from detectors.nn.device import choose_device
+from detectors.system.progress import tracked
 from detectors.system.threads import side_by_side
 from evenface.arguments import PathLike
 from evenface.demo_set.drawn import drawn_people
 from evenface.demo_set.photographs import photographed_people
 from evenface.demo_set.production import people_table, produce
 from evenface.errors import InputError, as_input_errors
-from evenface.progress import tracked
 from evenface.readers.video_set import MANIFEST, describe
 from evenface.workflows.run import run
 from evenface.workspace.config import Config, relative_path

@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from detectors.outcome import Status
+from detectors.system.progress import tracked
 from detectors.system.threads import side_by_side
 from evenface.arguments import PathLike
 from evenface.errors import InputError, as_input_errors
-from evenface.progress import tracked
 from evenface.steps.rendering import context_of, link_to_review
 from evenface.steps.review.cases import Case, cases_of
 from evenface.steps.review.crops import sources_of

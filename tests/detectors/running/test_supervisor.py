@@ -3,7 +3,7 @@ from concurrent.futures import Future
 from pathlib import Path
 
 from detectors.outcome import Outcome, Status
-from detectors.running.jobs import Job, WorkerSpec
+from detectors.running.jobs import Job, Unfit, WorkerSpec
 from detectors.running.local import ThisMachine
 from detectors.running.supervisor import supervised
 
@@ -49,3 +49,18 @@ def test_every_gpu_gets_a_worker_and_a_share_of_the_cores(monkeypatch):
     monkeypatch.delenv("EVENFACE_IN_PROCESS")
     specs = [worker.spec for worker in ThisMachine("auto").workers((), jobs=100)]
     assert [(spec.gpu, spec.cores) for spec in specs] == [("5", 4), ("3", 4)]
+
+
+class Blind(Scripted):
+    def submit(self, job):
+        future = Future()
+        future.set_exception(Unfit())
+        return future
+
+
+def test_an_unfit_worker_costs_no_video_and_one_that_comes_later_does_the_work():
+    jobs = [Job(Path(str(number)), ("sound",)) for number in range(20)]
+    later = [[Scripted()]]
+    results = supervised([Blind()], jobs, 60, lambda: later.pop() if later else [])
+    seen = [(job, found["sound"].status) for job, found in results]
+    assert Counter(seen) == Counter((job, Status.OK) for job in jobs)
