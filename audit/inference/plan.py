@@ -104,7 +104,7 @@ def _gaps(
             group: data.clusters[counted[grouping.members(group, role, counted)]]
             for group in grouping.known
         }
-        icc = _icc(list(by_group.values()), assumptions.likeness)
+        icc = assumed_icc(list(by_group.values()), assumptions.likeness)
         reference = by_group[grouping.reference]
         for group in grouping.compared:
             own = by_group[group]
@@ -142,7 +142,7 @@ def _hurdles(study: Study, attribute: str) -> list[tuple[float, float]]:
     ]
 
 
-def _icc(group_clusters: list[Clusters], correlation: float) -> IntraclassCorrelation:
+def assumed_icc(group_clusters: list[Clusters], correlation: float) -> IntraclassCorrelation:
     """Turn an assumed correlation into one for each role.
 
     In swaps, the face and the body each bring half of the correlation.

@@ -13,6 +13,13 @@ from audit.stats.estimates import Rate, degrees_of_freedom
 from audit.stats.intraclass import IntraclassCorrelation
 
 
+def expected_rate(clusters: Clusters, value: float, icc: IntraclassCorrelation) -> Rate:
+    """Give the estimate that these videos would make of a rate, if they showed just that."""
+    size = len(clusters) / icc.design_effect(clusters)
+    df = degrees_of_freedom(clusters, icc) if clusters.shared_pairs.any else math.inf
+    return Rate(value=value, variance=value * (1 - value) / size, size=size, df=df)
+
+
 def detectable_ratio(
     group: Clusters,
     reference: Clusters,
@@ -28,13 +35,8 @@ def detectable_ratio(
     `rate` is the reference's. Infinite if the group could err on every video and not be found out.
     """
 
-    def expected(clusters: Clusters, value: float) -> Rate:
-        size = len(clusters) / icc.design_effect(clusters)
-        df = degrees_of_freedom(clusters, icc) if clusters.shared_pairs.any else math.inf
-        return Rate(value=value, variance=value * (1 - value) / size, size=size, df=df)
-
     def ratio_at(group_rate: float) -> Ratio:
-        return Ratio(expected(group, group_rate), expected(reference, rate))
+        return Ratio(expected_rate(group, group_rate, icc), expected_rate(reference, rate, icc))
 
     def first_rate_above(limit: float, level: float) -> float:
         def clearance(group_rate: float) -> float:

@@ -13,11 +13,11 @@ import typer
 from typer import Argument, Option
 
 import evenface
+from detectors.system.progress import stderr
 from evenface.cli import follow_up, label
 from evenface.cli import options as shared
 from evenface.cli.terminal import printable, say
 from evenface.errors import shortened
-from evenface.progress import stderr
 
 BAD_INPUT = 2
 
@@ -126,9 +126,14 @@ def plan(
         float, Option(help="The assumed correlation of errors on one person's videos.")
     ] = 0.1,
     power: Annotated[float, Option(help="The chance with which a gap is to be found.")] = 0.8,
+    timing: Annotated[bool, Option(help="Time the detectors on a few videos.")] = True,
+    detector: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Time it, whatever it takes. Repeatable.")
+    ] = None,
+    weights: shared.Weights = None,
 ) -> None:
     """Before any scoring: which gaps a set can detect, and the work it will take."""
-    from evenface.cli.summaries import show_plan
+    from evenface.cli.plan_summary import show_plan
 
     planned = evenface.plan(
         videos,
@@ -140,6 +145,9 @@ def plan(
         error_rate=error_rate,
         likeness=likeness,
         power=power,
+        timing=timing,
+        detector=detector or (),
+        weights=weights,
     )
     show_plan(planned)
 

@@ -14,13 +14,10 @@ from audit.documents.findings import Findings, Folded, overall_headline
 from audit.documents.harms import Disparity
 from audit.documents.summary.performance import Overall
 from audit.documents.why import Why
-from audit.inputs.measures import MEASURES
 from audit.model import defined
 from audit.record.schema import DetectorRecord, Record
 from evenface.cli.terminal import say, say_table
 from evenface.readers.video_set import describe
-from evenface.steps.uploads import Upload
-from evenface.workflows.plan import Plan
 from evenface.workspace.document_folder import DocumentFolder
 from evenface.workspace.layout import (
     CONFIG,
@@ -116,61 +113,6 @@ def show_workspace(videos: pd.DataFrame, folder: Path, *, match: bool) -> None:
     say(f"Wrote {folder / CONFIG}. Check its people, attributes and detectors, then: evenface run")
 
 
-def show_plan(plan: Plan) -> None:
-    work = plan.work
-    assumed = plan.assumptions
-    plural = wording.plural
-    units = wording.people(work.people) if work.identified else plural(work.people, "original")
-    if work.estimated:
-        units = plural(
-            work.people,
-            "estimated person or unmatched clip",
-            "estimated people and unmatched clips",
-        )
-    say(f"Scoring:   {plural(work.videos, 'video')} by {plural(work.detectors, 'detector')}.")
-    for upload in plan.uploads:
-        say(wrapped(_about_upload(upload), "Leaving:   "))
-    say(f"Labelling: {work.people_to_label:,} of {units} have yet to be labelled.")
-    if not work.identified and not work.estimated:
-        say("Some videos name no person. If people recur in them, this plan is too hopeful.")
-        say("`evenface match` estimates who does.")
-    if plan.gaps.empty:
-        say("To see which gaps would show, name a category with --group and --labels.")
-        return
-    terms = (
-        f"The smallest gap that an audit of {work.split} videos would find with a chance of "
-        f"{assumed.power:.0%}, if the reference's error rate is {100 * assumed.error_rate:g}% "
-        f"and errors on one person's videos correlate at {assumed.likeness:g}:"
-    )
-    say("\n" + wrapped(terms))
-    gaps = plan.gaps
-    shown = pd.DataFrame(
-        {
-            "attribute": gaps["attribute"],
-            "group": gaps["group"],
-            "against": gaps["reference"],
-            "by": gaps["role"],
-            "error": [MEASURES[name].title for name in gaps["measure"]],
-            "people": gaps["people"],
-            "would show from": [_reach(r, assumed.error_rate) for r in gaps["detectable_ratio"]],
-        }
-    )
-    say()
-    show_table(shown)
-
-
-def _about_upload(upload: Upload) -> str:
-    calls = upload.videos + upload.edited_copies
-    what = f"{wording.plural(upload.videos, 'video')} ({upload.megabytes:,.1f} MB)"
-    if upload.edited_copies:
-        what += f" and up to {wording.plural(upload.edited_copies, 'edited copy', 'edited copies')}"
-    storage = ", and the storage that it names" if upload.is_redirected else ""
-    said = f"{what} will leave this machine for {upload.host}{storage}, for {upload.detector}."
-    if upload.max_calls is not None and calls > upload.max_calls:
-        said += f" One run stops at {wording.plural(upload.max_calls, 'call')}."
-    return said
-
-
 def show_progress(status: LabelStatus) -> None:
     say(f"{wording.plural(status.tasks, 'task')}; {status.complete:,} have all their votes.")
     say(f"Annotators label here: {status.labelling_link}")
@@ -218,12 +160,6 @@ def show_checkup(checkup: Checkup) -> None:
 
 def show_table(table: pd.DataFrame) -> None:
     say_table(list(table.columns), table.astype(str).to_numpy().tolist())
-
-
-def _reach(ratio: float, rate: float) -> str:
-    if math.isnan(ratio):
-        return "too few people"
-    return "no gap at all" if math.isinf(ratio) else f"{ratio:.1f} times ({ratio * rate:.0%})"
 
 
 def show_item(item: Folded, confidence: float) -> None:

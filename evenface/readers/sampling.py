@@ -23,6 +23,21 @@ def sampled(video_set: VideoSet, size: int | None, seed: int = 0) -> VideoSet:
         raise InputError(f"A sample of {size} videos is none. Ask for at least 1.")
     if size is None or size >= len(videos):
         return video_set
+    chosen = turns(video_set, seed).index[:size].sort_values()
+    units = "people" if videos["body_id"].notna().any() else "original clips"
+    notice = (
+        f"This is a sample of {size:,} of the set's {len(videos):,} videos, balanced over {units}."
+    )
+    return replace(
+        video_set,
+        videos=videos.loc[chosen].reset_index(drop=True),
+        notices=(*video_set.notices, notice),
+    )
+
+
+def turns(video_set: VideoSet, seed: int) -> pd.Series[int]:
+    """List the videos' rows in the order in which samples take them, with the turn of each."""
+    videos = video_set.videos
 
     def shuffled(names: pd.Series[str]) -> list[bytes]:
         return [hashlib.sha256(f"{seed} {name}".encode()).digest() for name in names]
@@ -37,13 +52,4 @@ def sampled(video_set: VideoSet, size: int | None, seed: int = 0) -> VideoSet:
     ).sort_values("luck")
     order["of_its_kind"] = order.groupby(["person", "label"]).cumcount()
     order["turn"] = order.sort_values(["of_its_kind", "luck"]).groupby("person").cumcount()
-    chosen = order.sort_values(["turn", "person"]).index[:size].sort_values()
-    units = "people" if videos["body_id"].notna().any() else "original clips"
-    notice = (
-        f"This is a sample of {size:,} of the set's {len(videos):,} videos, balanced over {units}."
-    )
-    return replace(
-        video_set,
-        videos=videos.loc[chosen].reset_index(drop=True),
-        notices=(*video_set.notices, notice),
-    )
+    return order.sort_values(["turn", "person"])["turn"]

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 
+import numpy as np
 import pandas as pd
 
+from audit.inference.enough import enough_turns
 from audit.inference.plan import Assumptions, Workload, detectable_gaps, workload
-from audit.inputs.data import AuditData
-from audit.inputs.policy import Policy
 from audit.inputs.study import Study
+from evenface.arguments import PathLike, listed
 from evenface.errors import as_input_errors
 from evenface.readers.policy_layers import (
     Groups,
@@ -18,10 +19,21 @@ from evenface.readers.policy_layers import (
     from_flags,
     read_policy,
 )
+from evenface.readers.sampling import turns
 from evenface.readers.settings import validated
 from evenface.readers.table import TableSource
-from evenface.steps.unscored import unscored_set
+from evenface.steps.timing import Pace, timed
+from evenface.steps.unscored import UnscoredSet, unscored_set
 from evenface.steps.uploads import Upload, uploads
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The smallest whose error rates have intervals within 10% of the whole set's."""
+
+    videos: int
+    each: int
+    """The most that it takes of one person, or without ids of one original clip."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +44,11 @@ class Plan:
     assumptions: Assumptions
     uploads: tuple[Upload, ...] = ()
     """For each service, the videos that would leave this machine."""
+    sample: Sample | None = None
+    """None if the workspace takes a sample already."""
+    pace: Pace | None = None
+    untimed: Mapping[str, str] = field(default_factory=dict)
+    """The detectors that `pace` leaves out, and why."""
 
 
 @as_input_errors()
@@ -46,10 +63,13 @@ def plan(
     error_rate: float = 0.1,
     likeness: float = 0.1,
     power: float = 0.8,
+    timing: bool = False,
+    detector: str | Iterable[str] = (),
+    weights: PathLike | None = None,
 ) -> Plan:
     """Say which gaps a video set can detect, and the work that it will take.
 
-    Nothing is decoded, unless the workspace has `[matching]` and videos that are not yet matched.
+    Nothing is decoded, unless to time detectors, or to match videos under `[matching]`.
 
     Parameters
     ----------
@@ -72,11 +92,18 @@ def plan(
         The assumed intraclass correlation of the errors on one person's videos.
     power : float
         The chance with which a gap is to be found.
+    timing : bool
+        Score a few videos, to time the workspace's detectors whose weights are at hand.
+    detector : str or list of str
+        Time these instead, even if that takes a download or runs your own program.
+    weights : path, optional
+        Their weight file or folder. By default the published weights are downloaded.
 
     Returns
     -------
     Plan
-        The smallest detectable `gaps`, the `work`, the `assumptions` and the `uploads`.
+        The smallest detectable `gaps`, the `work`, the `assumptions`, the `uploads`, the `sample`
+        that is enough, and the `pace` of scoring.
 
     Examples
     --------
@@ -86,12 +113,27 @@ def plan(
     stated = {"error_rate": error_rate, "likeness": likeness, "power": power}
     assumptions = validated(Assumptions, stated, "The assumptions")
     found = unscored_set(videos, labels, columns, read_policy(policy), from_flags(groups, numeric))
-    detectors = len(found.workspace.config.detectors) if found.workspace else 1
-    planned = _plan(found.data, found.policy, detectors, assumptions)
-    leaving = uploads(found.workspace, found.data) if found.workspace else ()
-    return replace(planned, uploads=tuple(leaving))
+    space, data = found.workspace, found.data
+    study = Study(data, found.policy) if found.policy.attributes else None
+    named = listed(detector)
+    pace, untimed = timed(space, found.video_set, named, weights) if timing or named else (None, {})
+    return Plan(
+        detectable_gaps(study, assumptions),
+        workload(data, study, len(named) or (len(space.config.detectors) if space else 1)),
+        assumptions,
+        tuple(uploads(space, data)) if space else (),
+        _enough(found, study, assumptions),
+        pace,
+        untimed,
+    )
 
 
-def _plan(data: AuditData, policy: Policy, detectors: int, assumptions: Assumptions) -> Plan:
-    study = Study(data, policy) if policy.attributes else None
-    return Plan(detectable_gaps(study, assumptions), workload(data, study, detectors), assumptions)
+def _enough(found: UnscoredSet, study: Study | None, assumptions: Assumptions) -> Sample | None:
+    space, policy = found.workspace, found.policy
+    if space and len(space.video_set.videos) < len(space.whole_set.videos):
+        return None
+    # As `run` takes its sample: before any matching, and by the workspace's seed.
+    order = turns(space.to_match, space.policy.seed) if space else turns(found.video_set, 0)
+    turn = order.sort_index().to_numpy(np.int64)
+    each = enough_turns(found.data, study, turn, assumptions, policy.alpha)
+    return Sample(int((turn < each).sum()), each)

@@ -1,10 +1,14 @@
 import math
+import re
 
 import numpy as np
 import pytest
 
 import evenface
+from benchmarks import samples
+from tests.support.disk import contents
 from tests.support.tables import clustered, one
+from tests.support.workspaces import filmed_workspace
 
 
 def planned(table, **options):
@@ -55,3 +59,40 @@ def test_the_work_counts_the_people_who_still_need_a_label():
     work = evenface.plan(table, groups="race").work
     assert (work.videos, work.people, work.people_to_label) == (52, 13, 3)
     assert evenface.plan(table).work.people_to_label == 13
+
+
+@pytest.mark.slow
+def test_the_planned_sample_has_intervals_within_a_tenth_of_the_whole_sets():
+    found = samples.simulated(samples.DESIGNS["36 people"], rounds=40)
+    assert found.sample < found.videos / 4
+    assert found.wider <= 1.1 < found.wider_by_half
+
+
+def test_a_set_with_few_videos_a_person_is_scored_whole():
+    planned = evenface.plan(clustered(people=(8, 8), each=2), groups="race")
+    assert planned.sample.videos == planned.work.videos
+
+
+def test_plan_times_the_detectors_at_hand_and_runs_no_program_unasked(tmp_path, cli):
+    filmed_workspace(tmp_path, people=2)
+    (tmp_path / "own.py").write_text("class Own:\n    def score(self, path):\n        return 0.5")
+    with (tmp_path / "audit.toml").open("a") as config:
+        config.write('[detectors.mesonet]\n[detectors.own]\nkind = "python"\nobject = "own.py:Own"')
+    before = contents(tmp_path)
+    status, out, _ = cli("plan", tmp_path)
+    said = " ".join(out.split())
+    assert (status, contents(tmp_path)) == (0, before)
+    assert re.search(r"About \d+ seconds? for all, with tinynet on this machine's", said)
+    assert "mesonet is not timed" in said
+    assert "add --detector own" in said
+    assert evenface.plan(tmp_path).pace is None
+    pace = evenface.plan(tmp_path, detector="own").pace
+    assert (pace.detectors, pace.videos_timed > 0) == (("own",), True)
+
+
+def test_weights_that_do_not_load_cost_the_plan_only_its_time(tmp_path):
+    filmed_workspace(tmp_path, people=1)
+    (tmp_path / "tinynet.pt").write_text("junk")
+    planned = evenface.plan(tmp_path, timing=True)
+    assert (planned.work.videos, planned.pace) == (2, None)
+    assert "tinynet.pt is cut off" in planned.untimed["tinynet"]

@@ -1,0 +1,118 @@
+"""What `evenface plan` prints."""
+
+from __future__ import annotations
+
+import math
+
+import pandas as pd
+
+from audit.documents import wording
+from audit.inference.enough import WIDER
+from audit.inputs.measures import MEASURES
+from evenface.cli.summaries import show_table, wrapped
+from evenface.cli.terminal import say
+from evenface.steps.uploads import Upload
+from evenface.workflows.plan import Plan, Sample
+
+
+def show_plan(plan: Plan) -> None:
+    work = plan.work
+    assumed = plan.assumptions
+    plural = wording.plural
+    units = wording.people(work.people) if work.identified else plural(work.people, "original")
+    if work.estimated:
+        units = plural(
+            work.people,
+            "estimated person or unmatched clip",
+            "estimated people and unmatched clips",
+        )
+    say(f"Scoring:   {plural(work.videos, 'video')} by {plural(work.detectors, 'detector')}.")
+    if plan.sample:
+        say(wrapped(_about_sample(plan, plan.sample), "Sample:    "))
+    say(wrapped(_about_time(plan), "Time:      "))
+    for upload in plan.uploads:
+        say(wrapped(_about_upload(upload), "Leaving:   "))
+    say(f"Labelling: {work.people_to_label:,} of {units} have yet to be labelled.")
+    if not work.identified and not work.estimated:
+        say("Some videos name no person. If people recur in them, this plan is too hopeful.")
+        say("`evenface match` estimates who does.")
+    if plan.gaps.empty:
+        say("To see which gaps would show, name a category with --group and --labels.")
+        return
+    terms = (
+        f"The smallest gap that an audit of {work.split} videos would find with a chance of "
+        f"{assumed.power:.0%}, if the reference's error rate is {100 * assumed.error_rate:g}% "
+        f"and errors on one person's videos correlate at {assumed.likeness:g}:"
+    )
+    say("\n" + wrapped(terms))
+    gaps = plan.gaps
+    shown = pd.DataFrame(
+        {
+            "attribute": gaps["attribute"],
+            "group": gaps["group"],
+            "against": gaps["reference"],
+            "by": gaps["role"],
+            "error": [MEASURES[name].title for name in gaps["measure"]],
+            "people": gaps["people"],
+            "would show from": [_reach(r, assumed.error_rate) for r in gaps["detectable_ratio"]],
+        }
+    )
+    say()
+    show_table(shown)
+
+
+def _about_upload(upload: Upload) -> str:
+    calls = upload.videos + upload.edited_copies
+    what = f"{wording.plural(upload.videos, 'video')} ({upload.megabytes:,.1f} MB)"
+    if upload.edited_copies:
+        what += f" and up to {wording.plural(upload.edited_copies, 'edited copy', 'edited copies')}"
+    storage = ", and the storage that it names" if upload.is_redirected else ""
+    said = f"{what} will leave this machine for {upload.host}{storage}, for {upload.detector}."
+    if upload.max_calls is not None and calls > upload.max_calls:
+        said += f" One run stops at {wording.plural(upload.max_calls, 'call')}."
+    return said
+
+
+def _about_sample(plan: Plan, sample: Sample) -> str:
+    work = plan.work
+    assumed = f"if errors on one person's videos correlate at {plan.assumptions.likeness:g}"
+    if sample.videos == work.videos:
+        return (
+            f"Score them all. With fewer, an interval would be over {WIDER:.0%} wider, {assumed}."
+        )
+    unit = "person" if work.identified and not work.estimated else "original clip"
+    return (
+        f"Up to {wording.plural(sample.each, 'video')} for each {unit}, or {sample.videos:,} in "
+        f"all, give intervals of the error rates within {WIDER:.0%} of the whole set's, {assumed}. "
+        f"To take them, add --sample {sample.videos} to `run` or `score`."
+    )
+
+
+def _about_time(plan: Plan) -> str:
+    pace, videos = plan.pace, plan.work.videos
+    said = []
+    if pace:
+        times = f"{_duration(pace.seconds(videos)).capitalize()} for all"
+        if plan.sample and plan.sample.videos < videos:
+            times += f" and {_duration(pace.seconds(plan.sample.videos))} for the sample"
+        said.append(
+            f"{times}, with {', '.join(pace.detectors)} on this machine's "
+            f"{'GPU' if pace.device == 'cuda' else 'CPU'}, going by "
+            f"{wording.plural(pace.videos_timed, 'video')}. Stored scores shorten that, and stress "
+            "tests, probes and matching add to it."
+        )
+    said += [f"{name} is not timed: {why}" for name, why in plan.untimed.items()]
+    return " ".join(said) or "To time the scoring on this machine, name a --detector."
+
+
+def _duration(seconds: float) -> str:
+    """Give two figures at most, since a few videos tell no more."""
+    units = ("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1)
+    unit, size = next((each for each in units if seconds >= 2 * each[1]), units[-1])
+    return f"about {wording.plural(max(round(float(f'{seconds / size:.2g}')), 1), unit)}"
+
+
+def _reach(ratio: float, rate: float) -> str:
+    if math.isnan(ratio):
+        return "too few people"
+    return "no gap at all" if math.isinf(ratio) else f"{ratio:.1f} times ({ratio * rate:.0%})"
