@@ -28,7 +28,7 @@ from audit.record.identity import audit_id
 from audit.record.provenance import Provenance
 from audit.record.schema import DetectorRecord, Record
 
-STATISTICS_VERSION = 3
+STATISTICS_VERSION = 4
 """Raise it when a change can give another figure or verdict for the same data and policy."""
 
 _PACKAGES = ("evenface", "numpy", "scipy", "pandas", "torch", "av", "facenet-pytorch")

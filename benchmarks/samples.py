@@ -16,7 +16,7 @@ from evenface.readers.video_set import read_video_set
 
 ERROR_RATE = 0.1
 MEASURES = ["fpr_ratio", "fnr_ratio"]
-ROUNDS = 200
+ROUNDS = 100
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Design:
 
 DESIGNS = {
     "36 people": Design((24, 12), (60, 400), likeness=0.2),
-    "80 people": Design((50, 30), (150, 350), likeness=0.1),
+    "80 people": Design((50, 30), (200, 300), likeness=0.1),
     "60 people, with swaps": Design((40, 20), (100, 500), likeness=0.1, swaps=True),
 }
 

@@ -17,7 +17,7 @@ from benchmarks.memory import measured
 
 RATES = ["--measure", "fpr_ratio", "--measure", "fnr_ratio", "--measure", "air", "--no-report"]
 RESAMPLES = 1000
-WORK = ("rates", "documents", "scale")
+WORK = ("rates", "documents", "votes", "scale")
 
 
 def main() -> None:
@@ -36,6 +36,8 @@ def main() -> None:
                     f"{theirs:.0f} s | {ours:.1f} s | {theirs / ours:.1f} | {gigabytes:.1f} GB"
                 )
                 print(f"| {work}, {videos:,} videos | {figures} |", flush=True)
+        if "votes" in options.work:
+            _with_votes(_scores(50_000), folder)
         if "scale" in options.work:
             for videos in (1_000_000, 10_000_000):
                 seconds, gigabytes = _audit(_scores(videos), folder, RATES)
@@ -71,6 +73,24 @@ def _audit(table: pd.DataFrame, folder: Path, flags: list[str]) -> tuple[float, 
     table.to_csv(folder / "scores.csv", index=False)
     command = [sys.executable, "-m", "evenface", "audit", str(folder / "scores.csv")]
     return measured([*command, "--group", "race", "--out", str(folder / "run"), *flags])
+
+
+def _with_votes(table: pd.DataFrame, folder: Path) -> None:
+    """Time a full audit with stated labels, and with five scripted votes, a tenth at random."""
+    rng = np.random.default_rng(1)
+    people = table[["body_id", "body_race"]].drop_duplicates().set_axis(["person", "race"], axis=1)
+    votes = people.merge(pd.DataFrame({"annotator": range(5)}), how="cross")
+    at_random = rng.choice(people["race"].unique(), len(votes))
+    value = votes.pop("race").mask(rng.random(len(votes)) < 0.1, at_random)
+    bare = table.drop(columns=["face_race", "body_race"])
+    for name, labels in (
+        ("labels", people),
+        ("votes", votes.assign(attribute="race", value=value)),
+    ):
+        labels.to_csv(folder / "labels.csv", index=False)
+        seconds, gigabytes = _audit(bare, folder, ["--labels", str(folder / "labels.csv")])
+        figures = f"| {seconds:.1f} s | | {gigabytes:.1f} GB"
+        print(f"| documents, {len(table):,} videos, {name} | {figures} |", flush=True)
 
 
 def _fairlearn(table: pd.DataFrame) -> float:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from audit.errors import AuditError
 from audit.inference.family import primary_verdicts
-from audit.inputs.data import OTHER_MATCHINGS, AuditData, id_column
+from audit.inputs.data import OTHER_MATCHINGS, id_column
 from audit.inputs.measurement import Measurement
 from audit.inputs.strata import PLACES
 from audit.inputs.study import Study
@@ -19,7 +19,10 @@ from audit.model import replaced
 from audit.record.comparison import Comparison
 from audit.record.explanations import LabelDoubt
 
-DRAWS = 100
+MOST_DRAWS = 100
+FEWEST_DRAWS = 15
+VIDEOS_JUDGED = 750_000
+"""Over all draws. Each judges the whole set again, and their count changes no verdict."""
 
 
 def label_doubt(study: Study, detector: str, rows: Sequence[Comparison]) -> list[LabelDoubt]:
@@ -28,8 +31,9 @@ def label_doubt(study: Study, detector: str, rows: Sequence[Comparison]) -> list
     primary = [row for row in rows if row.primary and row.verdict and row.attribute in doubted]
     if not primary:
         return []
+    draws = min(max(VIDEOS_JUDGED // len(study.data.videos), FEWEST_DRAWS), MOST_DRAWS)
     seen: Counter[tuple[object, ...]] = Counter()
-    for redrawn in _redraws(study, doubted):
+    for redrawn in _redraws(study, doubted, draws):
         seen.update(_outcome(row) for row in primary_verdicts(redrawn, detector, advise=False))
     return [
         LabelDoubt(
@@ -38,8 +42,8 @@ def label_doubt(study: Study, detector: str, rows: Sequence[Comparison]) -> list
             group=row.group,
             measure=row.measure,
             verdict=row.verdict,
-            survival=seen[_outcome(row)] / DRAWS,
-            draws=DRAWS,
+            survival=seen[_outcome(row)] / draws,
+            draws=draws,
         )
         for row in primary
         if row.verdict
@@ -59,8 +63,11 @@ def _doubted_attributes(study: Study) -> set[str]:
     return {name for name in study.policy.attributes if len(study.data.deciding_votes(name))}
 
 
-def _redraws(study: Study, attributes: set[str]) -> Iterator[Study]:
-    data = replace(study.data, measurements=_measurements_that_decide(study))
+def _redraws(study: Study, attributes: set[str], draws: int) -> Iterator[Study]:
+    # Without these columns, no draw is judged again under other matchings.
+    others = [id_column("face", matching) for matching in OTHER_MATCHINGS]
+    videos = study.data.videos.drop(columns=others, errors="ignore")
+    data = replace(study.data, videos=videos, measurements=_measurements_that_decide(study))
     rng = np.random.default_rng(study.policy.seed)
     votes = pd.concat(data.deciding_votes(name) for name in attributes)
     votes = votes.sort_values(list(votes.columns), ignore_index=True)
@@ -69,10 +76,14 @@ def _redraws(study: Study, attributes: set[str]) -> Iterator[Study]:
     for grouping in study.groupings:
         pinned[grouping.name] = replaced(pinned[grouping.name], reference=grouping.reference)
     policy = replaced(study.policy, attributes=pinned)
-    for _ in range(DRAWS):
+    people = data.people.set_index("person")
+    for _ in range(draws):
         drawn = votes.iloc[rng.permutation(len(votes))].drop_duplicates(["person", "attribute"])
+        labels = people.copy()
+        labels.update(drawn.pivot(index="person", columns="attribute", values="value"))
+        data = data.with_people(labels.reset_index())
         try:
-            yield Study(_relabelled(data, drawn), policy)
+            yield Study(data, policy)
         except AuditError:
             continue  # Nobody is left in the reference group, so no verdict survives this draw.
 
@@ -87,12 +98,3 @@ def _measurements_that_decide(study: Study) -> tuple[Measurement, ...]:
         return data.measurements
     named = {*policy.attributes, *policy.strata, *policy.adjust_for}
     return tuple(each for each in data.measurements if each.column in named)
-
-
-def _relabelled(data: AuditData, drawn: pd.DataFrame) -> AuditData:
-    people = data.people.set_index("person")
-    people.update(drawn.pivot(index="person", columns="attribute", values="value"))
-    # Without these columns, no draw is judged again under other matchings.
-    others = [id_column("face", matching) for matching in OTHER_MATCHINGS]
-    videos = data.videos.drop(columns=others, errors="ignore")
-    return replace(data, videos=videos, people=people.reset_index())

@@ -25,7 +25,7 @@ from audit.inputs.predictions import Predictions
 from audit.inputs.study import Study
 from audit.model import defined, replaced
 from audit.record.comparison import Comparison
-from audit.stats.arrays import Bools
+from audit.stats.arrays import Bools, Ints
 from audit.stats.contrasts import Contrast, Ratio, Selected, TwoGroupContrast, divide
 
 NOT_CHECKED = "not checked under this policy"
@@ -69,19 +69,23 @@ class CategoryView:
     grouping: Grouping
     role: Role
 
+    @cached_property
+    def codes(self) -> Ints:
+        """The number of each video's group."""
+        return self.grouping.codes[self.role][self.predictions.rows]
+
     def members(self, group: str) -> Bools:
-        return self.grouping.members(group, self.role, self.predictions.rows)
+        members: Bools = self.codes == self.grouping.groups.index(group)
+        return members
 
     def reference_members(self, group: str, reference: str) -> Bools:
         if reference in self.grouping.groups:
             return self.members(reference)
-        labelled = self.grouping.codes[self.role][self.predictions.rows] < len(self.grouping.known)
+        labelled = self.codes < len(self.grouping.known)
         return labelled & ~self.members(group)
 
     def estimator(self, measure: Measure) -> Estimator:
-        return estimator_for(
-            measure, self.predictions, self.grouping.codes[self.role][self.predictions.rows]
-        )
+        return estimator_for(measure, self.predictions, self.codes)
 
     def estimate_pair(
         self, estimator: Estimator, group: str, reference: str

@@ -17,6 +17,8 @@ from audit.stats.power import expected_rate
 
 WIDER = 0.1
 """By how much an interval may be wider than the whole set's."""
+AIM = WIDER / 2
+"""For the intervals that are expected. A sample has few errors, so its own come out wider."""
 
 
 def enough_turns(
@@ -41,7 +43,7 @@ def enough_turns(
                 yield math.log(high / low) if low else math.inf
 
     most = int(turns.max()) + 1
-    allowed = (1 + WIDER) * np.fromiter(widths(most), float)
+    allowed = (1 + AIM) * np.fromiter(widths(most), float)
     counts = range(1, most + 1)
     return counts[bisect_left(counts, True, key=lambda n: all(list(widths(n)) <= allowed))]
 

@@ -197,8 +197,7 @@ class LikeVideos:
         if key not in self._sides:
             codes = strata.codes[view.role][view.predictions.rows]
             if key[:2] not in self._estimators:
-                groups = view.grouping.codes[view.role][view.predictions.rows]
-                cells = groups * len(strata.names) + codes
+                cells = view.codes * len(strata.names) + codes
                 self._estimators[key[:2]] = estimator_for(measure, view.predictions, cells)
             members = view.reference_members(group, name)
             self._sides[key] = [

@@ -152,9 +152,9 @@ def _obstacle(view: CategoryView, measure: Measure, sides: Mapping[str, Bools]) 
 
 def _shares(view: CategoryView, members: Bools) -> Floats:
     """Give each group's share of a side's people. Only "everyone else" has several groups."""
-    codes = view.grouping.codes[view.role][view.predictions.rows[members]]
+    rows = np.flatnonzero(members)
     by_person = np.full(view.predictions.clusters.n_people, -1)
-    by_person[view.predictions.clusters.person(view.role)[members]] = codes
+    by_person[view.predictions.clusters.person(view.role)[rows]] = view.codes[rows]
     people = np.bincount(by_person[by_person >= 0], minlength=len(view.grouping.groups))
     shares: Floats = people / max(people.sum(), 1)
     return shares

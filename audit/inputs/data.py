@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -99,6 +100,12 @@ class AuditData:
 
     def measurement(self, column: str) -> Measurement | None:
         return next((each for each in self.measurements if each.column == column), None)
+
+    def with_people(self, people: pd.DataFrame) -> AuditData:
+        """Take other labels. What has been worked out is kept, since none of it rests on them."""
+        other = copy.copy(self)
+        object.__setattr__(other, "people", people)
+        return other
 
     def deciding_votes(self, attribute: str) -> pd.DataFrame:
         votes = self.votes[self.votes["attribute"] == attribute]

@@ -128,4 +128,5 @@ def _sum_by(keys: Ints, values: Floats, size: int) -> Floats:
 
 
 def _pairs(counts: Floats | Ints) -> float:
-    return float(counts @ (counts - 1))
+    counts = counts.astype(np.float64, copy=False)  # NumPy multiplies floats far faster.
+    return float(counts @ counts - counts.sum())

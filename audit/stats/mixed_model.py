@@ -192,10 +192,10 @@ class PersonModel:
         of_partner: Floats = np.zeros_like(of_owner)
         if swaps.nnz and len(owned) <= MOST_CROSSED_PEOPLE:
             crossed = swaps.toarray()
-            scaled = crossed / (owned + ridge)
-            system = np.diag(partnered[:, 0] + self._ridge(PARTNER, noise)) - crossed.T @ scaled
+            halved = crossed / np.sqrt(owned + ridge)  # A symmetric product is half the work.
+            system = np.diag(partnered[:, 0] + self._ridge(PARTNER, noise)) - halved.T @ halved
             of_partner += np.linalg.solve(system, crossed.T @ of_owner)
-            of_owner += scaled @ of_partner
+            of_owner += crossed @ of_partner / (owned + ridge)
         loadings = np.zeros((len(owned), 3, self._n_groups))
         loadings[:, OWNER] = owned * of_owner - swaps @ of_partner
         loadings[:, PARTNER] = swaps.T @ of_owner - partnered * of_partner

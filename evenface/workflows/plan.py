@@ -134,6 +134,6 @@ def _enough(found: UnscoredSet, study: Study | None, assumptions: Assumptions) -
         return None
     # As `run` takes its sample: before any matching, and by the workspace's seed.
     order = turns(space.to_match, space.policy.seed) if space else turns(found.video_set, 0)
-    turn = order.sort_index().to_numpy(np.int64)
+    turn = np.asarray(order.sort_index(), dtype=np.int64)
     each = enough_turns(found.data, study, turn, assumptions, policy.alpha)
     return Sample(int((turn < each).sum()), each)

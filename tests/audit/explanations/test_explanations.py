@@ -188,6 +188,16 @@ def test_unanimous_votes_leave_no_doubt_where_a_measurement_is_audited_too(tmp_p
     assert [(doubt.verdict, doubt.survival) for doubt in found.label_doubt] == [("fail", 1)]
 
 
+def test_a_large_set_gets_fewer_draws_and_says_how_many(tmp_path, monkeypatch):
+    monkeypatch.setattr("audit.explanations.label_doubt.VIDEOS_JUDGED", 1)
+    table = clustered(people=(12, 12), shift=2.5, person_sd=0.3)
+    votes = votes_on(table, dissent=False)
+    found = explanations_of(
+        tmp_path, table.drop(columns="face_race"), votes=votes, measures="fpr_ratio"
+    )
+    assert [(doubt.draws, doubt.survival) for doubt in found.label_doubt] == [(15, 1)]
+
+
 def test_a_users_own_metric_is_tested_by_permuting_people(tmp_path):
     table = clustered(people=(10, 8), each=5, shift=2)
     record_of(tmp_path, table)
