@@ -29,8 +29,8 @@ from detectors.system.processes import ProcessGroup
 from detectors.system.threads import usable_cores
 from evenface.demo_set.drawn import draw_portrait
 
-SECONDS = 280
-"""From after the imports."""
+SECONDS = 275
+"""The rest of five minutes is for imports."""
 SECONDS_A_STEP = 70
 SECONDS_TO_DUMP = 3
 
@@ -47,7 +47,7 @@ class Size:
 SIZES = {
     "cuda": Size(7, FRAMES, clips_a_core=3, plain_clips=3, tests=("-m", "cuda")),
     # The rehearsal's tests are those that take a GPU's paths on a CPU.
-    "cpu": Size(2, 4, clips_a_core=1, plain_clips=1, tests=("-k", "gpu", "tests/detectors")),
+    "cpu": Size(2, 4, clips_a_core=1, plain_clips=1, tests=("-k", "gpu")),
 }
 
 
@@ -73,7 +73,7 @@ def _figures(steps: _Steps, device: str, folder: Path) -> None:
     if made is None:
         return
     clip, weights = made
-    one = recipe_for("selimsef", weights)
+    one = recipe_for("selimsef:111_36", weights)
     recipe = replace(one, weights=one.weights * size.checkpoints)
     many = [clip] * (1 + size.clips_a_core * usable_cores())
     ours = recipe.at("float16" if device == "cuda" else "float32")
@@ -91,7 +91,8 @@ def _figures(steps: _Steps, device: str, folder: Path) -> None:
         if trial := steps.run(name, timing, as_worker=timing.func is trials.time_ours):
             first = trial if number == 0 else first
             against = f", {trial.seconds / first.seconds:.2f} times Evenface's" if first else ""
-            steps.say(f"{trial.seconds:.3f} s a clip{against}; score {trial.scores[0]}")
+            score = f"; score {trial.scores[0]}" if networks in name else ""
+            steps.say(f"{trial.seconds:.3f} s a clip{against if number else ''}{score}")
 
 
 def _prepare(folder: Path, frames: int) -> tuple[Path, Path]:
@@ -131,7 +132,16 @@ class _Steps:
             self.failed.append("the tests, for which no time was left")
             return
         # Uncaptured, so that the figures which tests print come at once.
-        command = [sys.executable, "-u", "-m", "pytest", "-v", "--capture=no", *selection]
+        command = [
+            sys.executable,
+            "-u",
+            "-m",
+            "pytest",
+            "-v",
+            "--capture=no",
+            *selection,
+            "tests/detectors",
+        ]
         group = ProcessGroup(command, cwd=Path(__file__).parents[1])
         try:
             if group.leader.wait(self._left - SECONDS_TO_DUMP):

@@ -85,10 +85,14 @@ def apart(work: Callable[[], Result], *, as_worker: bool = False, seconds: float
     if seconds <= 0:
         raise TimeoutError("No time is left.")
     variables = worker_environment(usable_cores()) if as_worker else {}
-    watch = partial(faulthandler.dump_traceback_later, seconds, exit=True)
+    watch = partial(_dump_and_end_at, time.time() + seconds)
     spawn = multiprocessing.get_context("spawn")
     with mock.patch.dict(os.environ, variables), ProcessPoolExecutor(1, spawn, watch) as process:
         return process.submit(work).result()
+
+
+def _dump_and_end_at(deadline: float) -> None:
+    faulthandler.dump_traceback_later(max(deadline - time.time(), 0.01), exit=True)
 
 
 def time_plain(work: str, recipe: Recipe, device: str, clips: list[Path]) -> Trial:
