@@ -60,8 +60,8 @@ def test_the_examples_of_auditing_and_gating_a_score_file(cli, capsys):
 
     Path("run/statements.toml").write_text(blocks("report.md", "toml")[1])
     Path("card.md").write_text("False positive rates do not differ by race.")
-    Path("claims.toml").write_text(blocks("after-a-finding.md", "toml")[1])
-    commands = "".join(blocks("after-a-finding.md", "sh")).splitlines()
+    Path("claims.toml").write_text(blocks("claims.md", "toml")[0])
+    commands = (blocks("after-a-finding.md", "sh")[0] + blocks("claims.md", "sh")[0]).splitlines()
     assert [cli(*shlex.split(line, comments=True)[1:])[0] for line in commands] == [0, 1]
     assert not evenface.claims("claims.toml", "run").passed
     assert "Suspend automatic takedown" in Path("run/report.html").read_text()
