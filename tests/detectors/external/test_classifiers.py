@@ -141,15 +141,12 @@ def test_a_wrong_declaration_is_refused_before_any_video(tmp_path, table, messag
 
 
 def test_a_missing_runtime_prints_its_install_command(tmp_path, monkeypatch):
-    monkeypatch.setitem(sys.modules, "onnxruntime", None)
-    (tmp_path / "model.onnx").touch()
-    with pytest.raises(DetectorError, match=r'pip install "\.\[onnx\]"'):
-        declared(
-            tmp_path,
-            'kind = "onnx"\nweights = "model.onnx"\noutputs = "logits"\n'
-            + INPUT
-            + "fake_output = 1",
-        )
+    (tmp_path / "model").mkdir()
+    (tmp_path / "model/config.json").write_text('{"id2label": {"0": "real", "1": "fake"}}')
+    (tmp_path / "model/model.safetensors").touch()
+    monkeypatch.setitem(sys.modules, "transformers", None)
+    with pytest.raises(DetectorError, match=r'pip install "\.\[huggingface\]"'):
+        declared(tmp_path, 'kind = "huggingface"\nweights = "model"\n' + INPUT + "fake_output = 1")
 
 
 @pytest.mark.slow
