@@ -138,8 +138,6 @@ def test_scoring_resumes_after_being_stopped(score, tmp_path, decoded, stop):
         cwd=tmp_path,
         env=os.environ | {"EVENFACE_IN_PROCESS": ""},
         stderr=subprocess.PIPE,
-        # A shell that starts tests in the background has them ignore Ctrl-C.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         while stored(tmp_path / "out") < 3 and process.poll() is None:
             time.sleep(0.01)

@@ -1,7 +1,6 @@
 """What is on the disk, and commands in processes of their own."""
 
 import os
-import signal
 import subprocess
 import sys
 import time
@@ -34,8 +33,6 @@ def started(folder, *arguments, **variables):
         env=os.environ | {"EVENFACE_IN_PROCESS": ""} | variables,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
-        # A shell that starts tests in the background has them ignore Ctrl-C.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
 
 
