@@ -255,7 +255,7 @@ def test_a_workspace_decodes_once_and_keeps_its_people_after_a_purge(cli, here, 
         "xyyxxyyyy"
     )
     assert evenface.load_run(".").record.overview.roles == ("face",)
-    assert "0 of 3 estimated people" in cli("plan")[1]
+    assert "0 of 3 estimated people" in cli("plan", "--no-timing")[1]
 
     assert cli("purge", "--yes")[0] == 0
     evenface.run()
@@ -272,7 +272,7 @@ def test_a_workspace_decodes_once_and_keeps_its_people_after_a_purge(cli, here, 
 def test_matching_is_off_until_it_is_asked_for(cli, here):
     assert "switch on [matching]" in cli("init", "videos")[1]
     assert "Matching is off" in cli("match")[2]
-    assert "9 originals" in cli("plan")[1]
+    assert "9 originals" in cli("plan", "--no-timing")[1]
     assert not (here / "matching").exists()
     cli("init", "videos", "--match", "--out", "other")
     assert "\n[matching]\n" in (here / "other/audit.toml").read_text()
