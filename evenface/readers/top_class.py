@@ -15,6 +15,8 @@ from evenface.readers.scores import TOP_CLASS, ScoreFormat
 from evenface.readers.table import Table
 
 ANSWER_COLUMNS = ("pred_label", "predicted_label", "predicted_class", "prediction", "decision")
+OUR_COLUMNS = ("detector", "status", "faces")
+"""They mark Evenface's own scores.csv, whose scores are of being fake however high they lie."""
 FEW_FAILURES = 0.05
 FEWEST = 5
 """With fewer rows that say real, all of their scores may be high by chance."""
@@ -76,7 +78,7 @@ def _top_rows(table: Table, column: str) -> Table:
 def _refuse_if_confidences(
     table: Table, form: ScoreFormat, column: str, *, has_truth: bool
 ) -> None:
-    if form.scale == "logit" or "score" not in table:
+    if form.scale == "logit" or "score" not in table or all(c in table for c in OUR_COLUMNS):
         return
     # Nearly every table of probabilities is cleared by its first rows.
     for text in (table.column("score").head(1000), table.column("score")):

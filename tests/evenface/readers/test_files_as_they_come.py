@@ -194,6 +194,13 @@ def test_confidence_in_the_top_class_is_refused_as_a_probability_and_read_as_wha
     assert_clean(read(table, truth, form={"scale": "top-class"})[0])
 
 
+def test_high_scores_that_evenface_made_itself_need_no_flag():
+    table = CLEAN.assign(score=0.5 + CLEAN["score"] / 2, detector="net", status="ok", faces=32)
+    data, notices = read(table)
+    assert data.scores["score"].tolist() == pytest.approx(table["score"].tolist())
+    assert "top-class" not in notices
+
+
 def test_high_scores_are_audited_at_a_stated_threshold_and_flagging_everyone_is_warned_of():
     table = CLEAN.assign(score=0.5 + CLEAN["score"] / 2)
     data, _ = read(table, form={"has_threshold": True})
