@@ -17,7 +17,7 @@ from audit.stats.power import expected_rate
 
 WIDER = 0.1
 """By how much an interval may be wider than the whole set's."""
-AIM = WIDER / 2
+AIM = WIDER / 3
 """For the intervals that are expected. A sample has few errors, so its own come out wider."""
 
 
