@@ -42,6 +42,11 @@ class Detector(Protocol):
     def scan(self, video: Video) -> Scan: ...
 
 
+def reads_like_opencv(detector: Detector) -> bool:
+    """Whether it sets `like_opencv`, since its authors' code decodes with OpenCV 4."""
+    return getattr(detector, "like_opencv", False)
+
+
 @runtime_checkable
 class CutsCrops(Protocol):
     def sample_crops(self, path: Path, count: int) -> list[Pixels]:
@@ -58,6 +63,7 @@ class CropDetector(ABC):
     """On a GPU."""
     most_crops: int | None = None
     """Crops past this many are not scored."""
+    like_opencv = False
 
     def __init__(self, device: torch.device) -> None:
         self.device = device
@@ -96,8 +102,7 @@ class CropDetector(ABC):
         few = {scored[place] for place in evenly_spaced(count, len(scored))}
         # A face that shows only now and then may be in none of the few.
         for numbers in (few, set(scored) - few):
-            frames = read_frames(video, numbers.__contains__) if numbers else iter(())
-            if crops := [crop for frame in frames for crop in self.crops(Frame(*frame))]:
+            if numbers and (crops := self._crops_of(video, numbers)):
                 return crops
         return []
 
@@ -105,12 +110,15 @@ class CropDetector(ABC):
         """Cut some of the very crops that it would score, evenly spread over the video."""
         try:
             video = probe(path)
-            frames = read_frames(video, self.frames(video).__contains__)
-            crops = [crop for frame in frames for crop in self.crops(Frame(*frame))]
+            crops = self._crops_of(video, self.frames(video))
         except UnreadableVideo:
             return []
         step = max(math.ceil(len(crops) / MOST_TRAINING_CROPS), 1)
         return crops[::step]
+
+    def _crops_of(self, video: Video, numbers: Container[int]) -> list[Pixels]:
+        frames = read_frames(video, numbers.__contains__, like_opencv=self.like_opencv)
+        return [crop for frame in frames for crop in self.crops(Frame(*frame))]
 
     def predict(self, crops: Sequence[Pixels]) -> Probabilities:
         with torch.inference_mode():

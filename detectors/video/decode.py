@@ -17,7 +17,15 @@ from av.video.stream import VideoStream
 from numpy.typing import NDArray
 
 from detectors.errors import UnreadableVideo
-from detectors.video.formats import ANAMORPHIC, CONTAINERS, HDR, is_heif, is_of_pictures
+from detectors.video.colours import as_opencv, as_tagged, opencv_differs
+from detectors.video.formats import (
+    ANAMORPHIC,
+    CONTAINERS,
+    HDR,
+    is_git_lfs_pointer,
+    is_heif,
+    is_of_pictures,
+)
 from detectors.video.pictures import (
     MOST_PIXELS,
     TOO_LARGE,
@@ -31,11 +39,8 @@ from detectors.video.pictures import Pixels as Pixels
 MOST_FRAMES = 1_000_000
 # Before version 19, PyAV must be told not to fail on tags that are not UTF-8.
 _ANY_METADATA: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__ < "19" else {}
-# Matrix coefficients, numbered as in ITU-T H.273. Left out are YCgCo (8) and the rarer ones.
-_CONVERTIBLE_COLOUR_SPACES = (0, 1, 2, 4, 5, 6, 7, 9)
-_UNTAGGED = 2
 PQ, HLG = 16, 18
-"""The transfer characteristics of HDR, numbered likewise."""
+"""The transfer characteristics of HDR, numbered as in ITU-T H.273."""
 _NEARLY_SQUARE = 0.02
 """Scaling to an even width leaves pixels a little off square."""
 
@@ -56,6 +61,8 @@ def probe(path: Path) -> Video:
     """Count a file's frames without decoding them."""
     if not (path.is_file() or path.is_dir()):
         raise UnreadableVideo("the file is missing")
+    if is_git_lfs_pointer(path):
+        raise UnreadableVideo("it is a Git LFS pointer; get the video itself with `git lfs pull`")
     if is_of_pictures(path):
         frames, fps = count_pictures(path)
         return Video(path, frames, frames, fps)
@@ -98,16 +105,38 @@ def describe_format(path: Path) -> str | None:
 
 
 def read_frames(
-    video: Video,
-    wanted: Callable[[int], bool],
-    convert: Callable[[av.VideoFrame], Pixels] | None = None,
+    video: Video, wanted: Callable[[int], bool], *, like_opencv: bool = False
 ) -> Iterator[tuple[int, Pixels]]:
-    """Yield the wanted frames with their numbers. Damage costs the frames that it touches.
+    """Yield the wanted frames with their numbers. Damage costs the frames that it touches."""
+    for number, frame in decode(video, wanted):
+        yield number, frame.pixels(like_opencv=like_opencv)
 
-    `convert` takes the place of `as_rgb`, before a frame is turned upright.
-    """
+
+@dataclass(frozen=True, eq=False)
+class Decoded:
+    """A picture, or a video's frame that has yet to be converted to RGB."""
+
+    _content: av.VideoFrame | Pixels
+
+    @property
+    def differs_in_opencv(self) -> bool:
+        frame = self._content
+        return isinstance(frame, av.VideoFrame) and opencv_differs(
+            frame.format.name, frame.colorspace, frame.color_range
+        )
+
+    def pixels(self, *, like_opencv: bool = False) -> Pixels:
+        return self.converted(as_opencv if like_opencv and self.differs_in_opencv else as_tagged)
+
+    def converted(self, convert: Callable[[av.VideoFrame], Pixels]) -> Pixels:
+        frame = self._content
+        return _upright(frame, convert(frame)) if isinstance(frame, av.VideoFrame) else frame
+
+
+def decode(video: Video, wanted: Callable[[int], bool]) -> Iterator[tuple[int, Decoded]]:
     if is_of_pictures(video.path):
-        yield from read_pictures(video.path, video.frames, wanted)
+        for number, pixels in read_pictures(video.path, video.frames, wanted):
+            yield number, Decoded(pixels)
         return
     last = next((number for number in reversed(range(video.frames)) if wanted(number)), 0)
     decoded = False
@@ -115,7 +144,7 @@ def read_frames(
         for number, frame in _numbered(container, stream, video, wanted):
             decoded = True
             if wanted(number):
-                yield number, _upright(frame, (convert or as_rgb)(frame))
+                yield number, Decoded(frame)
             if last <= number < video.frames - 1:
                 break
     if not decoded:
@@ -195,12 +224,6 @@ def _decode_packet(
         return stream.codec_context.decode(packet)
     except av.FFmpegError:
         return []
-
-
-def as_rgb(frame: av.VideoFrame) -> Pixels:
-    if frame.colorspace not in _CONVERTIBLE_COLOUR_SPACES:
-        frame.colorspace = _UNTAGGED  # FFmpeg would refuse it. OpenCV reads it as untagged too.
-    return np.asarray(frame.to_ndarray(format="rgb24", threads=1), dtype=np.uint8)
 
 
 def _upright(frame: av.VideoFrame, pixels: Pixels) -> Pixels:

@@ -43,7 +43,7 @@ def degrade(
                 pixels = np.asarray(cv2.GaussianBlur(pixels, (0, 0), condition.blur), np.uint8)
             yield _noisy(pixels, condition.noise, number) if condition.noise else pixels
 
-    write_clip(target, frames(), fps=fps, crf=condition.encoded_at)
+    write_clip(target, frames(), fps=fps, crf=condition.encoded_at, original=source)
 
 
 def _noisy(pixels: Pixels, sigma: float, number: int) -> Pixels:

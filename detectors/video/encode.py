@@ -8,9 +8,12 @@ from itertools import chain
 from pathlib import Path
 
 import av
+from av.video.codeccontext import VideoCodecContext
 
+from detectors.video.colours import OTHER_MATRICES
 from detectors.video.decode import Pixels, open_video
 from detectors.video.formats import is_of_pictures
+from detectors.video.sound import with_sound_of
 
 # Left alone, x264's output depends on its number of threads, and on some processors on what was
 # in memory before. A stressed video's score would then change from one run to the next.
@@ -18,9 +21,17 @@ REPEATABLE = {"threads": "1", "x264-params": "cpu-independent=1"}
 
 
 def write_clip(
-    path: Path, frames: Iterable[Pixels], *, fps: int | Fraction = 25, crf: int = 20
+    path: Path,
+    frames: Iterable[Pixels],
+    *,
+    fps: int | Fraction = 25,
+    crf: int = 20,
+    original: Path | None = None,
 ) -> None:
-    """Encode RGB frames of one even size. The same frames always give the same bytes."""
+    """Encode RGB frames of one even size. The same frames always give the same bytes.
+
+    A copy of an `original` gets its sound and its colour tags.
+    """
     remaining = iter(frames)
     first = next(remaining)
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -30,15 +41,31 @@ def write_clip(
         codec = stream.codec_context
         codec.height, codec.width = first.shape[:2]
         codec.pix_fmt = "yuv420p"
-        for pixels in chain([first], remaining):
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, format="rgb24")))
-        container.mux(stream.encode())
+        if original is not None and not is_of_pictures(original):
+            _tag_like(original, codec)
+        with with_sound_of(original, container):
+            for pixels in chain([first], remaining):
+                frame = av.VideoFrame.from_ndarray(pixels, format="rgb24")
+                if codec.colorspace in OTHER_MATRICES:
+                    frame = frame.reformat(format="yuv420p", dst_colorspace=codec.colorspace)
+                container.mux(stream.encode(frame))
+            container.mux(stream.encode())
+
+
+def _tag_like(original: Path, codec: VideoCodecContext) -> None:
+    """Without the tags, a detector that ignores them would see the copy in other colours."""
+    with open_video(original) as (_, stream):
+        stated = stream.codec_context
+        if stated.colorspace in OTHER_MATRICES:
+            codec.colorspace = stated.colorspace
+            codec.color_primaries = stated.color_primaries
+            codec.color_trc = stated.color_trc
 
 
 def as_mp4(path: Path, scratch: Path) -> Path:
-    """Return the file if it is an MP4, or else its video stream copied into one in `scratch`.
+    """Return the file if it is an MP4, or else its pictures and sound in one in `scratch`.
 
-    It is never encoded again, since that would change what a detector sees.
+    The pictures are never encoded again, since that would change what a detector sees.
     """
     if is_of_pictures(path):
         raise ValueError("a still image cannot be sent as an MP4 video")
@@ -49,8 +76,11 @@ def as_mp4(path: Path, scratch: Path) -> Path:
     copy = scratch / "video.mp4"
     with open_video(path) as (source, stream), av.open(f"file:{copy}", "w") as target:
         copied = target.add_stream_from_template(stream)
-        for packet in source.demux(stream):
-            if packet.size:
+        start = stream.start_time or 0
+        with with_sound_of(path, target):
+            for packet in filter(lambda each: each.size, source.demux(stream)):
+                packet.pts = None if packet.pts is None else packet.pts - start
+                packet.dts = None if packet.dts is None else packet.dts - start
                 packet.stream = copied
                 target.mux(packet)
     return copy

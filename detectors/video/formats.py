@@ -44,6 +44,10 @@ def is_heif(path: Path) -> bool:
     return bool(re.match(_HEIF, _head(path), re.DOTALL))
 
 
+def is_git_lfs_pointer(path: Path) -> bool:
+    return path.is_file() and _head(path).startswith(b"version https://git-lfs.")
+
+
 def reader_version(path: Path) -> int:
     """Give the version of the code that reads this kind of file, which is part of its scores' keys.
 

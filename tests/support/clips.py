@@ -66,6 +66,20 @@ def encode(
     return path
 
 
+def with_a_tone(path, codec="aac"):
+    """One second of pictures, and of 440 Hz."""
+    with av.open(str(path), "w") as container:
+        pictures = container.add_stream("libx264", rate=25, width=64, height=48)
+        sound = container.add_stream(codec, rate=48_000, layout="mono")
+        for pixels in grey_frames(25):
+            container.mux(pictures.encode(av.VideoFrame.from_ndarray(pixels, format="rgb24")))
+        wave = np.sin(2 * np.pi * 440 * np.arange(48_000) / 48_000, dtype=np.float32) / 2
+        tone = av.AudioFrame.from_ndarray(wave[None], format="fltp", layout="mono")
+        tone.sample_rate, tone.pts = 48_000, 0
+        container.mux([*pictures.encode(), *sound.encode(tone), *sound.encode()])
+    return path
+
+
 def tinynet_weights(path, seed=0):
     """Seeded weights that detect nothing, for tests of the plumbing."""
     torch.manual_seed(seed)

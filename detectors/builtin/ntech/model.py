@@ -34,6 +34,8 @@ TARGET_FPS = 15
 
 
 class NTech:
+    like_opencv = True
+
     def __init__(self, recipe: Recipe, device: torch.device) -> None:
         faces, sequence, large_crop, random_erasing = recipe.weights
         self.device = device
@@ -58,7 +60,7 @@ class NTech:
         video = probe(path)
         cutter = _Cutter(self.finder)
         scan = _Scan(cutter, frame_step(video))
-        for number, pixels in read_frames(video, scan.frames.__contains__):
+        for number, pixels in read_frames(video, scan.frames.__contains__, like_opencv=True):
             scan.see(Frame(number, pixels))
             if len(cutter.crops) >= count:
                 break

@@ -28,6 +28,7 @@ SIZE = 380
 
 class Selimsef(CropDetector):
     most_crops = 127
+    like_opencv = True
 
     def __init__(self, recipe: Recipe, device: torch.device) -> None:
         super().__init__(device)
