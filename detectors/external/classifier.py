@@ -13,7 +13,7 @@ from detectors.base import CropDetector, Probabilities, evenly_spaced
 from detectors.errors import DetectorError
 from detectors.external.declarations import Classifier
 from detectors.external.hub_preprocessing import Preprocessing
-from detectors.external.runtimes import load_network, save_folder
+from detectors.external.runtimes import load_network, onnx_device, save_folder
 from detectors.faces.crops import aligned_crop, five_point_crop, square_crop
 from detectors.faces.face import Face, Frame
 from detectors.faces.mtcnn import STRICT_THRESHOLDS, Mtcnn
@@ -34,9 +34,16 @@ _POOLS: dict[str, Callable[[Probabilities], float]] = {
 
 class ClassifierDetector(CropDetector):
     def __init__(
-        self, stated: Classifier, network: Network, own: Preprocessing | None, device: torch.device
+        self,
+        stated: Classifier,
+        network: Network,
+        own: Preprocessing | None,
+        device: torch.device,
+        runs_on: torch.device | None = None,
     ) -> None:
-        super().__init__(device)
+        if stated.kind in ("onnx", "torch_export"):
+            self.batch_size = 1  # They take one crop at a time, so filling a batch is wasted work.
+        super().__init__(runs_on or device)
         self._stated = stated
         self._network = network
         self._own = own
@@ -64,8 +71,10 @@ class ClassifierDetector(CropDetector):
     def network(self, crops: torch.Tensor) -> torch.Tensor:
         stated = self._stated
         outputs = self._outputs(self._network, crops)
-        if stated.outputs == "logits":
-            outputs = outputs.sigmoid() if outputs.shape[1] == 1 else outputs.softmax(dim=1)
+        if stated.outputs == "logits" and outputs.shape[1] > 1:
+            outputs = outputs.softmax(dim=1)
+        elif stated.outputs != "probabilities":
+            outputs = outputs.sigmoid()
         elif outputs.min() < 0 or outputs.max() > 1:
             raise ValueError('its outputs are not probabilities; try outputs = "logits"')
         index = stated.real_output if stated.fake_output is None else stated.fake_output
@@ -83,7 +92,7 @@ class ClassifierDetector(CropDetector):
 
     def trainable(self) -> Trainable | None:
         stated = self._stated
-        if not isinstance(self._network, torch.nn.Module) or stated.outputs != "logits":
+        if not isinstance(self._network, torch.nn.Module) or stated.outputs == "probabilities":
             return None
         model = copy.deepcopy(self._network)
         index = stated.fake_output or stated.real_output or 0
@@ -91,7 +100,8 @@ class ClassifierDetector(CropDetector):
         def logits(crops: torch.Tensor) -> torch.Tensor:
             outputs = self._outputs(model, crops)
             others = torch.cat([outputs[:, :index], outputs[:, index + 1 :]], dim=1)
-            lead = outputs[:, index] - (others.logsumexp(dim=1) if others.numel() else 0)
+            has_rivals = stated.outputs == "logits" and others.numel()
+            lead = outputs[:, index] - (others.logsumexp(dim=1) if has_rivals else 0)
             return -lead if stated.fake_output is None else lead
 
         source = stated.weights
@@ -116,18 +126,30 @@ class ClassifierDetector(CropDetector):
         return square_crop(pixels, face, scale=scale or BOX_SCALE, size=size)
 
 
-def build(recipe: Recipe, device: torch.device) -> ClassifierDetector:
+def without_network(recipe: Recipe, device: torch.device) -> ClassifierDetector:
+    """Make one that only cuts crops. Its file is not loaded, since an export can run code."""
+    stated, own = _declared(recipe)
+    return ClassifierDetector(stated, torch.nn.Identity(), own, device)
+
+
+def _declared(recipe: Recipe) -> tuple[Classifier, Preprocessing | None]:
     stated = Classifier.model_validate({**recipe.settings, "weights": recipe.place["weights"]})
+    return stated, None if stated.size else Preprocessing(recipe.place["weights"])
+
+
+def build(recipe: Recipe, device: torch.device) -> ClassifierDetector:
+    weights, kind, size = recipe.place["weights"], recipe.settings["kind"], recipe.settings["size"]
     try:
-        own = None if stated.size else Preprocessing(recipe.place["weights"])
-        detector = ClassifierDetector(stated, load_network(stated, device), own, device)
+        stated, own = _declared(recipe)
+        runs_on = onnx_device(weights, device) if kind == "onnx" else device
+        detector = ClassifierDetector(stated, load_network(stated, runs_on), own, device, runs_on)
         # A wrong size or output must show now, and not as an error on every video.
         detector.predict([detector.sized(np.full((64, 64, 3), 128, dtype=np.uint8))] * 2)
     except DetectorError:
         raise
     except Exception as error:  # Each runtime has errors of its own.
-        images = f" of {stated.size} px images" if stated.size else ""
+        images = f" of {size} px images" if size else ""
         raise DetectorError(
-            f"{stated.weights} does not run as a {stated.kind} classifier{images}: {error}"
+            f"{weights} does not run as a {kind} classifier{images}: {error}"
         ) from error
     return detector

@@ -15,8 +15,8 @@ from pydantic_core import PydanticKnownError
 from detectors.builtin.catalogue import recipe_for, spec_of
 from detectors.declaration import Declaration, Seconds
 from detectors.errors import DetectorError
-from detectors.external import fakefinder_api, hub_labels
-from detectors.external.onnx_files import external_files
+from detectors.external import fakefinder_api, hub_config, hub_labels
+from detectors.external.onnx_files import external_files, require_output
 from detectors.recipe import Recipe
 from detectors.services.declaration import Http
 from detectors.system.downloads import hub_folder
@@ -75,7 +75,9 @@ class Classifier(Declaration):
     channels: Literal["rgb", "bgr"] = "rgb"
     fake_output: Annotated[int, Field(ge=0)] | None = None
     real_output: Annotated[int, Field(ge=0)] | None = None
-    outputs: Literal["logits", "probabilities"] = "logits"
+    outputs: Literal["logits", "multi_label", "probabilities"] = "logits"
+    output: str | None = None
+    """Which of an ONNX model's outputs has them, if there are several."""
     crop: Literal["box", "aligned", "template", "frame"] = "box"
     crop_scale: Annotated[float, Field(gt=0, le=10)] | None = None
     faces: Literal["largest", "all", "max"] = "largest"
@@ -107,6 +109,8 @@ class Classifier(Declaration):
         if self.kind in ("onnx", "torch_export") and "outputs" not in self.model_fields_set:
             # Exports often end in a sigmoid, and a second one would flag every video.
             raise ValueError('say whether the file gives outputs = "logits" or "probabilities"')
+        if self.output and self.kind != "onnx":
+            raise ValueError("output names one of an ONNX model's outputs; leave it out")
         if not self.model and not self.weights:
             raise ValueError("name a Hub repository as model, or a file or folder as weights")
         if self.kind == "huggingface" and self.model and self.weights:
@@ -131,10 +135,15 @@ class Classifier(Declaration):
         files = [beside] if beside.is_file() else []
         if self.kind == "onnx" and weights.is_file():
             files += [file for file in external_files(weights) if file != beside]
+            require_output(weights, self.output)
         recipe = self._recipe(folder, files)
         if self.kind == "huggingface":
-            output = self._output(name, hub_labels.labels_in(weights))
-            recipe = replace(recipe, settings={**recipe.settings, **output})
+            # Here and not on loading, since stored scores are used without loading the model.
+            hub_config.refuse_own_code(name, weights, uses_its_processor=self.size is None)
+            its_own: dict[str, object] = {**self._output(name, hub_config.labels_in(weights))}
+            if "outputs" not in self.model_fields_set:
+                its_own["outputs"] = hub_config.outputs_of(name, weights)
+            recipe = replace(recipe, settings={**recipe.settings, **its_own})
         return {name: replace(recipe, model=self.model or "")}
 
     def _output(self, name: str, labels: list[str]) -> dict[str, int]:

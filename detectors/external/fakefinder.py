@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import tempfile
 import threading
 from collections import defaultdict
 from pathlib import Path
@@ -17,6 +16,7 @@ from detectors.external.whole_file import FileDetector
 from detectors.faces.mtcnn import STRICT_THRESHOLDS, Mtcnn
 from detectors.recipe import Recipe
 from detectors.system.cache import sha256_of
+from detectors.system.scratch import scratch_folder
 from detectors.video.decode import probe, read_frames
 from detectors.video.encode import as_mp4
 
@@ -82,8 +82,8 @@ class FakeFinderModel(FileDetector):
         name = f"{sha256_of(path)[:32]}.mp4"
         if name not in _uploads[self._url]:
             with (
-                tempfile.TemporaryDirectory() as scratch,
-                as_mp4(path, Path(scratch)).open("rb") as file,
+                scratch_folder() as scratch,
+                as_mp4(path, scratch).open("rb") as file,
             ):
                 call("POST", self._url, "upload", self._timeout, files={"file": (name, file)})
             _uploads[self._url].add(name)

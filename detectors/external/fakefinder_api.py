@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+import json
 from typing import Any
-
-import requests
 
 from detectors.errors import DetectorError
 from detectors.system.downloads import TIMEOUT_SECONDS
+from detectors.system.exchange import exchange
 
 MODELS = ("selimsef", "eighteen", "medics", "ntech", "wm", "boken")
 
@@ -25,7 +25,7 @@ def list_models(url: str) -> list[str]:
 
 def call(method: str, url: str, route: str, timeout: float, **body: Any) -> Any:
     address = f"{url.rstrip('/')}/{route}/"
-    response = requests.request(method, address, timeout=timeout, allow_redirects=False, **body)
-    if response.status_code != 200:
-        raise OSError(f"FakeFinder answered {response.status_code}: {response.text[:200]}")
-    return response.json()
+    response = exchange(method, address, timeout, **body)
+    if response.status != 200:
+        raise OSError(f"FakeFinder answered {response.status}: {response.text[:200]}")
+    return json.loads(response.content)

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import json
 import re
-from pathlib import Path
 
 from detectors.errors import DetectorError
 
@@ -14,19 +12,6 @@ _FAKE = (
 )
 _REAL = r"reals?|realism|authentic|genuine|original|pristine|bona ?fide|human|natural|live"
 _NOT = r"(not|non|no) ?"
-
-
-def labels_in(folder: Path) -> list[str]:
-    if not (folder / "config.json").is_file():
-        return []  # Loading the model says what is missing.
-    try:
-        config = json.loads((folder / "config.json").read_bytes())
-        labels = config.get("id2label") or {}
-        return [str(labels[number]) for number in sorted(labels, key=int)]
-    except (OSError, ValueError, AttributeError) as error:
-        raise DetectorError(
-            f"{folder} has a config.json that cannot be read. Download the model again."
-        ) from error
 
 
 def meaning_of(label: str) -> str | None:

@@ -1,8 +1,8 @@
-"""The files in which an ONNX model keeps its weights, apart from itself."""
+"""What an ONNX model's file says without running it: its outputs, and where its weights are."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,18 +11,38 @@ from detectors.errors import DetectorError
 
 def external_files(model: Path) -> list[Path]:
     """List every file that a model names, in any graph, constant or function."""
-    import onnx  # Slow to import, and few runs need it.
-    from google.protobuf.message import DecodeError
-
-    try:
-        content = onnx.load_model(model, format="protobuf", load_external_data=False)
-    except DecodeError:
-        return []  # The runtime has a format of its own too, and will say if it is neither.
-    files = [model.parent / name for name in sorted(set(_locations(content)))]
+    files = [model.parent / name for name in sorted(set(_locations(_content(model))))]
     for file in files:
         if not file.is_file():
             raise DetectorError(f"{model} keeps weights in {file}, which is missing. Put it there.")
     return files
+
+
+def require_output(model: Path, stated: str | None) -> None:
+    """Check the choice without loading the model, as a run on stored results never does."""
+    if names := [output.name for output in _content(model).graph.output]:
+        chosen_output(model, names, stated)
+
+
+def chosen_output(model: Path, names: Sequence[str], stated: str | None) -> str:
+    """Refuse to guess among several outputs, of which the first is often the features."""
+    if stated in names or (stated is None and len(names) == 1):
+        return stated or names[0]
+    lacking = f"has no output {stated!r}" if stated else "has several outputs"
+    raise DetectorError(
+        f"{model} {lacking}. Name the one that is meant in audit.toml, as in "
+        f'output = "{names[-1]}". It has: {", ".join(names[:12])}.'
+    )
+
+
+def _content(model: Path) -> Any:
+    import onnx  # Slow to import, and few runs need it.
+    from google.protobuf.message import DecodeError
+
+    try:
+        return onnx.load_model(model, format="protobuf", load_external_data=False)
+    except DecodeError:
+        return onnx.ModelProto()  # The runtime has a format of its own, and says if it is neither.
 
 
 def _locations(message: Any) -> Iterator[str]:

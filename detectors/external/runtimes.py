@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import re
 import shutil
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,8 @@ from torch.export.passes import move_to_device_pass
 
 from detectors.errors import DetectorError
 from detectors.external.declarations import Classifier
+from detectors.external.hub_config import AS_A_CLASS
+from detectors.external.onnx_files import chosen_output
 from detectors.nn.checkpoints import load_into, read_state
 from detectors.nn.tensors import Network
 from detectors.system.extras import import_extra
@@ -23,14 +26,19 @@ from detectors.system.onnx_runtime import onnxruntime
 log = logging.getLogger("evenface")
 
 _ONNX_CUDA = "CUDAExecutionProvider"
+_LEFT_OVER = re.compile(r"\.(pooler\.dense\.\w+|mask_token|position_ids)$")
+"""A backbone's checkpoint has these, and no classifier that is trained from it uses them."""
 
 
 def load_network(stated: Classifier, device: torch.device) -> Network:
     assert stated.weights is not None
     if stated.kind == "timm":
         return _timm(stated.weights, stated.model).to(device)
-    load = {"huggingface": _hugging_face, "onnx": load_onnx, "torch_export": _exported}[stated.kind]
-    return load(stated.weights, device)
+    if stated.kind == "onnx":
+        return load_onnx(stated.weights, device, stated.output)
+    return {"huggingface": _hugging_face, "torch_export": _exported}[stated.kind](
+        stated.weights, device
+    )
 
 
 def _timm(weights: Path, architecture: str | None) -> torch.nn.Module:
@@ -54,11 +62,20 @@ def _timm(weights: Path, architecture: str | None) -> torch.nn.Module:
 def _hugging_face(folder: Path, device: torch.device) -> Network:
     transformers = import_extra("transformers", "huggingface")
     model, report = transformers.AutoModelForImageClassification.from_pretrained(
-        folder, output_loading_info=True, local_files_only=True, dtype=torch.float32
+        folder,
+        output_loading_info=True,
+        local_files_only=True,
+        trust_remote_code=False,
+        dtype=torch.float32,
     )
     if lacking := sorted(report["missing_keys"]):
         raise DetectorError(
             f"{folder} is not a trained image classifier: {lacking[0]} would be random."
+        )
+    if unused := sorted(key for key in report["unexpected_keys"] if not _LEFT_OVER.search(key)):
+        raise DetectorError(
+            f"{folder} has weights that transformers' {type(model).__name__} would not use, such "
+            f"as {unused[0]}, so the scores would be another model's. {AS_A_CLASS}"
         )
     return _Transformer(model).to(device).eval()
 
@@ -84,30 +101,50 @@ def save_folder(network: torch.nn.Module, source: Path, folder: Path) -> None:
         save_model(network, str(folder / "model.safetensors"))
 
 
-def load_onnx(path: Path, device: torch.device) -> Network:
+def onnx_device(path: Path, device: torch.device) -> torch.device:
+    """Say where an ONNX model runs. On the CPU it has every core, and the GPU's thread is free."""
+    if device.type == "cuda" and _ONNX_CUDA not in onnxruntime.get_available_providers():
+        _warn_of_cpu(path)
+        return torch.device("cpu")
+    return device
+
+
+def _warn_of_cpu(path: Path) -> None:
+    log.warning(
+        "%s runs on the CPU, since this ONNX Runtime cannot use the GPU. To change that, uninstall "
+        "onnxruntime and onnxruntime-gpu, and then install onnxruntime-gpu. Do so again after each "
+        "upgrade of Evenface, which brings onnxruntime back.",
+        path.name,
+    )
+
+
+def load_onnx(path: Path, device: torch.device, output: str | None = None) -> Network:
+    """Load a model for the device that `onnx_device` gave."""
     providers: list[object] = ["CPUExecutionProvider"]
-    if device.type == "cuda" and _ONNX_CUDA in onnxruntime.get_available_providers():
+    if device.type == "cuda":
         # TF32 keeps 10 bits of each number. Scores must not depend on the device that made them.
         providers.insert(0, (_ONNX_CUDA, {"use_tf32": "0"}))
     session = onnxruntime.InferenceSession(path, providers=providers)
     if device.type == "cuda" and _ONNX_CUDA not in session.get_providers():
-        log.warning(
-            "%s runs on the CPU, since this ONNX Runtime cannot use the GPU. To change that, "
-            "install onnxruntime-gpu in place of onnxruntime.",
-            path.name,
-        )
+        _warn_of_cpu(path)
+    wanted = [chosen_output(path, [each.name for each in session.get_outputs()], output)]
     (given,) = session.get_inputs()
     channels_last = given.shape[-1] == 3
 
     def one(image: torch.Tensor) -> torch.Tensor:
         pixels = (image.permute(0, 2, 3, 1) if channels_last else image).cpu().numpy()
-        return torch.from_numpy(session.run(None, {given.name: np.ascontiguousarray(pixels)})[0])
+        return torch.from_numpy(session.run(wanted, {given.name: np.ascontiguousarray(pixels)})[0])
 
     return _one_at_a_time(one)
 
 
 def _exported(path: Path, device: torch.device) -> Network:
-    return _one_at_a_time(move_to_device_pass(torch.export.load(path), device).module())
+    program = torch.export.load(path)
+    if len(program.graph_signature.user_outputs) > 1:
+        raise DetectorError(
+            f"{path} has several outputs. Export the model with its logits as the only one."
+        )
+    return _one_at_a_time(move_to_device_pass(program, device).module())
 
 
 def _one_at_a_time(network: Network) -> Network:

@@ -73,7 +73,10 @@ def hub_folder(repository: str, revision: str | None = None) -> Path:
         for weights in ("*.safetensors", "pytorch_model*.bin"):
             with lasting(f"Downloading {repository}"):
                 snapshot = huggingface_hub.snapshot_download(
-                    repository, revision=revision, allow_patterns=["*.json", weights]
+                    repository,
+                    revision=revision,
+                    allow_patterns=["*.json", weights],
+                    ignore_patterns=["*/*"],  # Such as a trainer's checkpoint-500/.
                 )
             folder = Path(snapshot)
             if any(folder.glob(weights)):

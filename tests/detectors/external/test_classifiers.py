@@ -12,10 +12,11 @@ from torchvision.transforms.functional import normalize, to_tensor
 
 import evenface
 from detectors.errors import DetectorError
-from detectors.external.runtimes import load_onnx
+from detectors.external.runtimes import load_onnx, onnx_device
 from detectors.faces.crops import five_point_crop, square_crop
 from detectors.faces.face import Frame
 from detectors.running.one_video import score_video
+from detectors.system.downloads import hub_folder
 from detectors.system.onnx_runtime import onnxruntime
 from detectors.video.decode import probe, read_frames
 from tests.support.clips import encode, portrait
@@ -204,7 +205,7 @@ def test_onnx_asks_for_full_precision_and_says_if_it_gets_no_gpu(
         "InferenceSession",
         lambda path, providers: asked.extend(providers) or session(path, providers=providers[-1:]),
     )
-    load_onnx(tmp_path / "model.onnx", torch.device("cuda"))
+    load_onnx(path := tmp_path / "model.onnx", onnx_device(path, torch.device("cuda")))
     assert "model.onnx runs on the CPU" in caplog.text
     assert (("CUDAExecutionProvider", {"use_tf32": "0"}) in asked) == listed
 
@@ -296,3 +297,80 @@ def test_a_frame_can_score_as_its_highest_face(tmp_path):
     assert (len(first), len(second), first[0] != first[1]) == (2, 1, True)
     outcome = score_video(video.path, {"mine": detector})["mine"]
     assert outcome.score == pytest.approx((first.max() + second[0]) / 2, abs=1e-7)
+
+
+class WithFeatures(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.model = network()
+
+    def forward(self, images):
+        return images.mean(dim=(2, 3))[:, :2], self.model(images)
+
+
+def test_of_several_onnx_outputs_one_must_be_named(tmp_path):
+    model, names = WithFeatures().eval(), ["features", "logits"]
+    torch.onnx.export(model, EXAMPLE, tmp_path / "m.onnx", output_names=names, dynamo=False)
+    table = f'kind = "onnx"\nweights = "m.onnx"\noutputs = "logits"\n{INPUT}fake_output = 1\n'
+    for stated in ("", 'output = "score"'):  # Without loading it, so stored scores are not used.
+        with pytest.raises(DetectorError, match="It has: features, logits"):
+            recipes(tmp_path, table + stated)
+    assert declared(tmp_path, table + 'output = "logits"').predict(CROPS) == pytest.approx(
+        model(IMAGES)[1].softmax(1)[:, 1].tolist(), abs=1e-5
+    )
+
+
+@pytest.mark.slow
+def test_a_multi_label_model_scores_as_its_own_pipeline(tmp_path):
+    import transformers
+
+    model = small_resnet("ResNetForImageClassification")
+    model.config.id2label = {0: "Real", 1: "Fake"}
+    folder = tmp_path / "model"
+    table = 'kind = "huggingface"\nweights = "model"\n'
+    model.config.problem_type = "multi_label_classification"
+    model.save_pretrained(folder)
+    transformers.ViTImageProcessor(size={"height": 32, "width": 32}).save_pretrained(folder)
+    pipeline = transformers.pipeline("image-classification", str(folder), device="cpu")
+    answers = {each["label"]: each["score"] for each in pipeline(Image.fromarray(CROPS[0]))}
+    assert abs(sum(answers.values()) - 1) > 0.01, "a softmax would give the same"
+    assert declared(tmp_path, table).predict(CROPS[:1]) == pytest.approx(
+        [answers["Fake"]], abs=1e-6
+    )
+
+    model.extra_head = torch.nn.Linear(2, 2)
+    model.save_pretrained(folder)
+    with pytest.raises(DetectorError, match="would not use, such as extra_head"):
+        declared(tmp_path, table)
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "message"),
+    [
+        ("config.json", {"auto_map": {"AutoModelForImageClassification": "own.Net"}}, "own code"),
+        ("config.json", {"custom_pipelines": {"deepfake": {}}}, "own code"),
+        ("preprocessor_config.json", {"auto_map": {"AutoImageProcessor": "own.P"}}, "own code"),
+        ("config.json", {"problem_type": "regression"}, "regression model"),
+    ],
+)
+def test_a_model_that_cannot_be_run_as_its_maker_does_is_refused(tmp_path, file, content, message):
+    (tmp_path / "model").mkdir()
+    (tmp_path / "model" / file).write_text(json.dumps(content))
+    with pytest.raises(DetectorError, match=message):
+        recipes(tmp_path, 'kind = "huggingface"\nweights = "model"\nfake_output = 0')
+
+
+def test_a_download_leaves_out_a_trainers_checkpoints(tmp_path, monkeypatch):
+    from huggingface_hub.utils import filter_repo_objects
+
+    def download(repository, revision, **patterns):
+        names = "config.json", "model.safetensors", "checkpoint-500/model.safetensors", "run/a.json"
+        for name in filter_repo_objects(names, **patterns):
+            (tmp_path / name.replace("/", "-")).touch()
+        return tmp_path
+
+    monkeypatch.setattr("huggingface_hub.snapshot_download", download)
+    assert {path.name for path in hub_folder("org/model").iterdir()} == {
+        "config.json",
+        "model.safetensors",
+    }
