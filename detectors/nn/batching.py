@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from detectors.nn.device import is_out_of_memory
 from detectors.system.threads import network_threads, usable_cores
 from detectors.video.decode import Pixels
 
@@ -76,7 +77,7 @@ class Batcher:
             try:
                 results = np.split(self._predict(list(chain(*items))), len(items))
             except Exception as error:
-                if isinstance(error, torch.OutOfMemoryError) and self.size > 1:
+                if is_out_of_memory(error) and self.size > 1:
                     self.size //= 2
                     continue
                 for _, future in part:

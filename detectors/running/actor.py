@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import re
 import time
 from concurrent.futures import Future
 from contextlib import suppress
@@ -12,7 +13,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from detectors.errors import DetectorError
+from detectors.errors import DetectorError, GpuFault
 from detectors.running.jobs import Job, Outcomes, Readiness, Unfit, WorkerSpec
 from detectors.running.local import worker_environment
 from detectors.system.cache import sha256_of
@@ -54,14 +55,15 @@ class Actor:
             try:
                 self._load().announce()
                 return
+            except GpuFault:
+                raise  # The node's other GPUs may be sound.
             except DetectorError as error:
                 problem = str(error)
                 break
             except self._ray.exceptions.RayError as error:
                 if self._handle is None:
                     raise Unfit("It was stopped meanwhile.") from error
-                cause = str(error).strip().splitlines()[-1]
-                problem = f"A worker cannot start: {cause} Install the same Evenface on every node."
+                problem = _why_it_cannot_start(str(error))
                 self.stop()
         self.node.problem = problem
         raise Unfit(problem)
@@ -113,6 +115,13 @@ class EvenfaceWorker:
         if _fingerprint(job.path) != fingerprint:
             raise Unfit(_not_shared(job.path))
         return self._scorer.submit(job).result()
+
+
+def _why_it_cannot_start(traceback: str) -> str:
+    cause = traceback.strip().splitlines()[-1]
+    if re.search("ModuleNotFoundError|ImportError|PackageNotFoundError", traceback):
+        return f"A worker cannot start: {cause} Install the same Evenface on every node."
+    return f"A worker cannot start: {cause} Check that node's free memory, and Ray's logs there."
 
 
 def _not_shared(path: Path) -> str:

@@ -9,7 +9,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import ModuleType
 
 from detectors.errors import DetectorError
@@ -18,6 +18,7 @@ from detectors.running.actor import Actor, Node
 from detectors.running.jobs import Worker, WorkerSpec
 from detectors.running.local import python_path
 from detectors.system.extras import import_extra
+from detectors.system.gpus import driver_version
 from detectors.system.processes import with_import_path
 from detectors.system.progress import lasting
 
@@ -66,8 +67,26 @@ class Cluster:
         self._variables = variables
         self._nodes: dict[str, Node] = {}
         self._told: set[object] = set()
-        has_gpus = bool(ray.cluster_resources().get("GPU"))
-        self.device = ("cuda" if has_gpus else "cpu") if device == "auto" else device
+        self.device = self._best_device() if device == "auto" else device
+
+    def _best_device(self) -> str:
+        """Ray counts Apple's, Intel's and AMD's chips as GPUs too, so each node is asked."""
+        nodes = [node for node in self._ray.nodes() if node["Alive"]]
+        with_gpus = [node["NodeID"] for node in nodes if node["Resources"].get("GPU")]
+        if any(map(self._may_have_cuda, with_gpus)):
+            return "cuda"
+        if with_gpus:
+            log.warning("No GPU of the cluster has NVIDIA's driver, so its CPUs are used.")
+        return "cpu"
+
+    def _may_have_cuda(self, node: str) -> bool:
+        pinned = self._ray.util.scheduling_strategies.NodeAffinitySchedulingStrategy(node, False)
+        environment = {"env_vars": self._variables}
+        ask = self._ray.remote(num_cpus=0, scheduling_strategy=pinned, runtime_env=environment)
+        try:
+            return self._ray.get(ask(driver_version).remote(), timeout=PATIENCE) is not None
+        except self._ray.exceptions.RayError:
+            return True  # Starting a worker there says what is wrong.
 
     def workers(self, recipes: tuple[Recipe, ...], jobs: int) -> list[Worker]:
         self._recipes = recipes
@@ -109,7 +128,7 @@ class Cluster:
 
     def _actor(self, place: _Place) -> Actor:
         spec = WorkerSpec.sized(self._recipes, self.device, place.cores, self._jobs)
-        return Actor(self._ray, place.node, spec, self._variables)
+        return Actor(self._ray, place.node, replace(spec, node=place.node.address), self._variables)
 
     def _require_room(self) -> None:
         if any(actor.waiting_since is None for actor in self._actors.values()):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from detectors.errors import DetectorError
+from detectors.errors import DetectorError, GpuFault
 from detectors.outcome import Outcome
 from detectors.recipe import Recipe
 from detectors.video.conditions import Condition
@@ -38,6 +38,14 @@ class WorkerSpec:
     """How many videos it scores at once."""
     gpu: str | None = None
     """The only one that it is shown, so that whatever it runs uses that."""
+    node: str | None = None
+    """Its address, in a cluster."""
+
+    @property
+    def gpu_name(self) -> str:
+        if self.node:
+            return f"A GPU of {self.node}"
+        return "The GPU" if self.gpu is None else f"GPU {self.gpu}"
 
     @classmethod
     def sized(cls, recipes: tuple[Recipe, ...], device: str, cores: int, jobs: int) -> WorkerSpec:
@@ -55,7 +63,7 @@ class Worker(Protocol):
         """Return once the detectors are loaded. It may be started again after `stop`."""
 
     def submit(self, job: Job) -> Future[Outcomes]:
-        """Start on a job. The future fails only if the worker is lost or `Unfit`."""
+        """Start a job. Its future fails only for a lost worker, `Unfit` or a `GpuFault`."""
 
     def stop(self) -> None:
         """Stop at once, whatever it is doing."""
@@ -78,10 +86,11 @@ class Readiness:
 
     problem: str | None = None
     warnings: tuple[str, ...] = ()
+    is_of_the_gpu: bool = False
 
     def announce(self) -> None:
         """Pass it on in the caller's process."""
         for warning in self.warnings:
             logging.getLogger("evenface").warning("%s", warning)
         if self.problem:
-            raise DetectorError(self.problem)
+            raise (GpuFault if self.is_of_the_gpu else DetectorError)(self.problem)

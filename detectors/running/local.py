@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ctypes
 import math
 import os
 import pickle
@@ -16,10 +15,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
-from detectors.errors import DetectorError
+from detectors.errors import DetectorError, GpuFault
 from detectors.recipe import Recipe
 from detectors.running.jobs import Job, Outcomes, Readiness, Worker, WorkerSpec
+from detectors.system.gpus import gpus_for
 from detectors.system.processes import ProcessGroup, with_import_path
+from detectors.system.scratch import remove_abandoned_scratch
 from detectors.system.threads import usable_cores
 
 IN_PROCESS = "EVENFACE_IN_PROCESS"
@@ -43,8 +44,8 @@ def worker_environment(cores: int) -> dict[str, str]:
 
 class ThisMachine:
     def __init__(self, device: str) -> None:
-        self._gpus = 0 if device == "cpu" else gpu_count()
-        self.device = ("cuda" if self._gpus else "cpu") if device == "auto" else device
+        self._gpus = gpus_for(device)
+        self.device = "cuda" if self._gpus else "cpu"
 
     def workers(self, recipes: tuple[Recipe, ...], jobs: int) -> list[Worker]:
         if os.environ.get(IN_PROCESS):
@@ -52,8 +53,8 @@ class ThisMachine:
 
             return [Scorer(WorkerSpec.sized(recipes, self.device, usable_cores(), jobs))]
         visible = os.environ.get("CUDA_VISIBLE_DEVICES")
-        names = visible.split(",") if visible else [str(gpu) for gpu in range(self._gpus)]
-        gpus: Sequence[str | None] = names[: min(self._gpus, jobs)] or [None]
+        names = [visible.split(",")[gpu] if visible else str(gpu) for gpu in self._gpus]
+        gpus: Sequence[str | None] = names[:jobs] or [None]
         spec = WorkerSpec.sized(recipes, self.device, max(usable_cores() // len(gpus), 1), jobs)
         return [Process(replace(spec, gpu=gpu)) for gpu in gpus]
 
@@ -68,20 +69,6 @@ def python_path() -> str:
         return folder != Path(__file__).parents[2] and any(folder.glob("detectors*"))
 
     return os.pathsep.join(map(str, sorted((Path(p).absolute() for p in sys.path), key=shadows)))
-
-
-def gpu_count() -> int:
-    """Count the GPUs.
-
-    Without NVIDIA's driver there is none, and torch need not be loaded to learn that.
-    """
-    try:
-        ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1")
-    except OSError:
-        return 0
-    import torch
-
-    return torch.cuda.device_count() if torch.cuda.is_available() else 0
 
 
 class Process:
@@ -127,6 +114,7 @@ class Process:
     def stop(self) -> None:
         if self._group:
             self._group.kill()
+            remove_abandoned_scratch()
 
     def _send(self, message: object) -> None:
         assert self._group is not None
@@ -146,8 +134,11 @@ def _collect(
     """
     with answers, suppress(EOFError, pickle.UnpicklingError):
         while True:
-            job, outcomes = pickle.load(answers)
-            asked.pop(job).set_result(outcomes)
+            job, answer = pickle.load(answers)
+            if isinstance(answer, GpuFault):
+                asked.pop(job).set_exception(answer)
+            else:
+                asked.pop(job).set_result(answer)
     with lock:
         asked[None] = Future()
         for future in asked.values():

@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
-import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 import torch
 
-from detectors.base import Detector, Scan
+from detectors.base import Detector, Scan, reads_like_opencv
 from detectors.errors import NothingToEdit, UnreadableVideo
 from detectors.faces.face import Frame
 from detectors.faces.mtcnn import STRICT_THRESHOLDS, Mtcnn
 from detectors.faces.retouching import Retoucher
+from detectors.nn.device import as_gpu_fault, is_gpu_fault
 from detectors.outcome import Outcome, Status
+from detectors.system.scratch import scratch_folder
 from detectors.video.conditions import Condition
-from detectors.video.decode import Video, probe, read_frames
+from detectors.video.decode import Video, decode, probe
 from detectors.video.degrade import degrade
 from detectors.video.packets import shortfall
 
@@ -40,9 +41,9 @@ def score_video(
 @contextmanager
 def edited_copy(path: Path, condition: Condition) -> Iterator[Path]:
     """Write a video under a condition, so that detectors which read files see the same."""
-    with tempfile.TemporaryDirectory() as scratch:
+    with scratch_folder() as scratch:
         retoucher = _retoucher(condition)
-        degrade(path, condition, copy := Path(scratch, "degraded.mp4"), retoucher)
+        degrade(path, condition, copy := scratch / "degraded.mp4", retoucher)
         if retoucher and not retoucher.found_a_face:
             raise NothingToEdit
         yield copy
@@ -67,7 +68,7 @@ def _scan(path: Path, detectors: Mapping[str, Detector]) -> dict[str, Outcome]:
     # Detectors that read the file themselves want no frames, and may manage where we cannot.
     if watching := [name for name, scan in passes.scans.items() if scan.frames != ()]:
         with passes.guarded(*watching):
-            passes.show(video)
+            passes.show(video, {name for name in watching if reads_like_opencv(detectors[name])})
     for name, scan in list(passes.scans.items()):
         with passes.guarded(name):
             passes.outcomes[name] = scan.finish()
@@ -95,12 +96,15 @@ class _Passes:
                 self.outcomes.setdefault(name, _failure(error))
                 self.scans.pop(name, None)
 
-    def show(self, video: Video) -> None:
-        for number, pixels in read_frames(video, lambda number: bool(self._wanting(number))):
-            frame = Frame(number, pixels)
+    def show(self, video: Video, like_opencv: Container[str]) -> None:
+        for number, decoded in decode(video, lambda number: bool(self._wanting(number))):
+            frames: dict[bool, Frame] = {}  # Scans that get the same pixels share their searches.
             for name in self._wanting(number):
+                apart = name in like_opencv and decoded.differs_in_opencv
+                if apart not in frames:
+                    frames[apart] = Frame(number, decoded.pixels(like_opencv=apart))
                 with self.guarded(name):
-                    self.scans[name].see(frame)
+                    self.scans[name].see(frames[apart])
 
     def _wanting(self, number: int) -> list[str]:
         return [name for name, scan in self.scans.items() if number in scan.frames]
@@ -111,8 +115,8 @@ def _failure(error: Exception) -> Outcome:
 
     A GPU's fault is not the video's, and may last: it ends the worker, which is replaced.
     """
-    if isinstance(error, torch.OutOfMemoryError) or "CUDA error" in str(error):
-        raise error
+    if is_gpu_fault(error):
+        raise as_gpu_fault(error) from error
     if isinstance(error, UnreadableVideo):
         return Outcome(Status.UNREADABLE, detail=str(error))
     return Outcome.failed(error)

@@ -8,11 +8,12 @@ from logging.handlers import BufferingHandler
 
 import cv2
 
-from detectors.errors import DetectorError
-from detectors.nn.device import choose_device
+from detectors.errors import DetectorError, GpuFault
+from detectors.nn.device import as_gpu_fault, choose_device, is_gpu_fault
 from detectors.outcome import Outcome, Status
 from detectors.running.jobs import Job, Outcomes, Readiness, WorkerSpec
 from detectors.running.one_video import score_video
+from detectors.system.scratch import remove_abandoned_scratch
 from detectors.system.threads import set_cores, thread_pool
 
 
@@ -27,10 +28,17 @@ class Scorer:
 
     def start(self) -> None:
         spec = self.spec
+        remove_abandoned_scratch()
         set_cores(spec.cores)
         cv2.setNumThreads(1)  # The lanes fill the cores.
         device = choose_device(spec.device)
-        self._detectors = {recipe.key: recipe.build(device) for recipe in spec.recipes}
+        try:
+            self._detectors = {recipe.key: recipe.build(device) for recipe in spec.recipes}
+        except Exception as error:
+            # A loader may have taken the GPU's fault for one of the weights.
+            if is_gpu_fault(cause := error.__cause__ or error):
+                raise as_gpu_fault(cause) from error
+            raise
         self._lanes = thread_pool(spec.lanes, cores_each=max(spec.cores // spec.lanes, 1))
 
     def start_for_caller(self) -> Readiness:
@@ -41,7 +49,7 @@ class Scorer:
         try:
             self.start()
         except DetectorError as error:
-            return Readiness(problem=str(error))
+            return Readiness(str(error), is_of_the_gpu=isinstance(error, GpuFault))
         finally:
             log.removeHandler(said)
         return Readiness(warnings=tuple(record.getMessage() for record in said.buffer))

@@ -6,10 +6,12 @@ import logging
 import queue
 import threading
 import time
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
+from detectors.errors import DetectorError, GpuFault
 from detectors.outcome import Outcome, Status
 from detectors.running.jobs import Job, Outcomes, Unfit, Worker
 
@@ -17,13 +19,44 @@ log = logging.getLogger("evenface")
 
 SECONDS_BETWEEN_LOOKS = 1.0
 """For more workers."""
+MOST_GPU_FAULTS = 3
+MOST_LOSSES = 10
+"""A worker is left out after so many in a row, over as many videos, with no result between."""
+
+_CRASHED = "the process that was scoring it crashed, was killed or ran out of memory"
 
 
 @dataclass(frozen=True)
 class _Attempt:
     job: Job
-    suspect: bool = False
+    lost_by: Worker | None = None
     """A worker was lost over it. It is tried once more, by itself, to see whether it was why."""
+
+
+@dataclass(frozen=True)
+class _Loss:
+    cause: str
+    is_of_the_gpu: bool = False
+
+
+@dataclass(frozen=True)
+class _LeftOut:
+    """A worker that is not started again. The others go on."""
+
+    worker: Worker
+    error: Exception
+
+    def __str__(self) -> str:
+        if not isinstance(self.error, GpuFault):
+            return str(self.error)
+        return (
+            f"{self.worker.spec.gpu_name} fails: {self.error}. See what nvidia-smi says of it. "
+            "CUDA_VISIBLE_DEVICES chooses the GPUs, and --device cpu does without them."
+        )
+
+
+class _KeepsCrashing(Exception):
+    pass
 
 
 def supervised(
@@ -36,44 +69,92 @@ def supervised(
 
     A job may come back in parts, one for each detector. Storing outcomes is the caller's part.
     """
-    shared = _Shared(queue.SimpleQueue(), queue.SimpleQueue(), threading.Event(), timeout)
+    team = _Team(_Shared(timeout))
+    results = team.shared.results
     for job in jobs:
-        shared.waiting.put(_Attempt(job))
-    hired: list[Worker] = []
-
-    def hire(new: Sequence[Worker]) -> None:
-        hired.extend(new)
-        for worker in new:
-            threading.Thread(target=_WorkerLoop(worker, shared).work, daemon=True).start()
-
+        team.shared.waiting.put(_Attempt(job))
     try:
-        hire(workers)
+        team.hire(workers)
         looked = time.monotonic()
         left = sum(len(job.detectors) for job in jobs)
-        while left:
-            if shared.results.empty() and time.monotonic() - looked > SECONDS_BETWEEN_LOOKS:
-                hire(more_workers())
+        while left and not team.is_gone:
+            if results.empty() and time.monotonic() - looked > SECONDS_BETWEEN_LOOKS:
+                team.hire(more_workers())
                 looked = time.monotonic()
             try:
-                result = shared.results.get(timeout=SECONDS_BETWEEN_LOOKS)
+                result = results.get(timeout=SECONDS_BETWEEN_LOOKS)
             except queue.Empty:
                 continue
             if isinstance(result, BaseException):
                 raise result
+            if isinstance(result, _LeftOut):
+                team.leave_out(result)
+                continue
+            team.tell_of_those_left_out()
             left -= len(result[1])
             yield result
+        if left:
+            yield from team.give_up()
     finally:
-        shared.over.set()
-        for worker in hired:
+        team.dismiss()
+
+
+class _Team:
+    """The workers of one run."""
+
+    def __init__(self, shared: _Shared) -> None:
+        self.shared = shared
+        self._hired: list[Worker] = []
+        self._left_out: list[_LeftOut] = []
+        self._told = 0
+
+    def hire(self, workers: Sequence[Worker]) -> None:
+        self._hired += workers
+        self.shared.at_work.update(workers)
+        for worker in workers:
+            threading.Thread(target=_WorkerLoop(worker, self.shared).work, daemon=True).start()
+
+    def leave_out(self, which: _LeftOut) -> None:
+        self._left_out.append(which)
+        self.shared.at_work.discard(which.worker)
+
+    def tell_of_those_left_out(self) -> None:
+        """Call it on a result. A cause that every worker meets is then told once, as the error."""
+        for each in self._left_out[self._told :]:
+            log.warning("A worker is left out, and the others go on. %s", each)
+        self._told = len(self._left_out)
+
+    @property
+    def is_gone(self) -> bool:
+        return bool(self._left_out) and not self.shared.at_work and self.shared.results.empty()
+
+    def give_up(self) -> Iterator[tuple[Job, Outcomes]]:
+        """End without workers. Videos that crash a detector must not block the audit."""
+        last = self._left_out[-1]
+        if not isinstance(last.error, _KeepsCrashing):
+            raise DetectorError(str(last)) from last.error
+        untried = Outcome(Status.ERROR, detail=f"it was not scored. {last}")
+        while not self.shared.waiting.empty():
+            job = self.shared.waiting.get().job
+            yield job, dict.fromkeys(job.detectors, untried)
+
+    def dismiss(self) -> None:
+        self.shared.over.set()
+        for worker in self._hired:
             worker.stop()
 
 
 @dataclass(frozen=True)
 class _Shared:
-    waiting: queue.SimpleQueue[_Attempt]
-    results: queue.SimpleQueue[tuple[Job, Outcomes] | BaseException]
-    over: threading.Event
     timeout: float
+    waiting: queue.SimpleQueue[_Attempt] = field(default_factory=queue.SimpleQueue)
+    results: queue.SimpleQueue[tuple[Job, Outcomes] | _LeftOut | BaseException] = field(
+        default_factory=queue.SimpleQueue
+    )
+    at_work: set[Worker] = field(default_factory=set)
+    started: set[Worker] = field(default_factory=set)
+    """Those at work that have loaded the detectors. The others may wait long for room."""
+    over: threading.Event = field(default_factory=threading.Event)
 
 
 class _WorkerLoop:
@@ -84,24 +165,31 @@ class _WorkerLoop:
         self._shared = shared
         self._running: dict[Future[Outcomes], tuple[_Attempt, float]] = {}
         self._next: _Attempt | None = None
+        self._losses: list[set[Path]] = []
+        """The videos that it held at each loss since its last result."""
 
     def work(self) -> None:
         try:
             while not self._shared.over.is_set():
                 self._worker.start()
-                if cause := self._run_until_lost():
+                self._shared.started.add(self._worker)
+                if loss := self._run_until_lost():
                     self._worker.stop()
-                    self._reassign(cause)
+                    self._require_progress(loss)
+                    self._reassign(loss)
         except Unfit:
-            for attempt in [*(each for each, _ in self._running.values()), self._next]:
-                if attempt:
-                    self._shared.waiting.put(attempt)
+            self._give_back()
+            self._shared.at_work.discard(self._worker)
+        except (DetectorError, _KeepsCrashing) as error:
+            self._give_back()
+            self._shared.results.put(_LeftOut(self._worker, error))
         except BaseException as error:
             self._shared.results.put(error)
         finally:
+            self._shared.started.discard(self._worker)
             self._worker.stop()
 
-    def _run_until_lost(self) -> str | None:
+    def _run_until_lost(self) -> _Loss | None:
         shared = self._shared
         while not shared.over.is_set():
             self._fill()
@@ -109,18 +197,19 @@ class _WorkerLoop:
                 shared.over.wait(0.1)  # Another worker may yet leave a job behind.
                 continue
             done, _ = wait(self._running, timeout=0.5, return_when=FIRST_COMPLETED)
+            errors = [error for future in done if (error := future.exception())]
             for future in done:
                 if future.exception() is None:
                     shared.results.put((self._running.pop(future)[0].job, future.result()))
+                    self._losses.clear()
             if shared.over.is_set():
                 break
-            for future in done:
-                if isinstance(error := future.exception(), Unfit):
-                    raise error
-            if any(future.exception() for future in done):
-                return "the process that was scoring it crashed, was killed or ran out of memory"
+            if errors:
+                return _loss_by(errors)
             if any(time.monotonic() > deadline for _, deadline in self._running.values()):
-                return f"no result in {shared.timeout:g} s; if it needs longer, raise timeout"
+                return _Loss(
+                    f"no result in {shared.timeout:g} s; if it needs longer, raise timeout"
+                )
         return None
 
     def _fill(self) -> None:
@@ -129,24 +218,57 @@ class _WorkerLoop:
                 attempt = self._next = self._next or self._shared.waiting.get_nowait()
             except queue.Empty:
                 return
+            if self._is_for_another(attempt):
+                self._shared.waiting.put(attempt)
+                self._next = None
+                return
             company = [other for other, _ in self._running.values()]
-            if company and any(each.suspect for each in (attempt, *company)):
+            if company and any(each.lost_by for each in (attempt, *company)):
                 return
             deadline = time.monotonic() + self._shared.timeout
             self._running[self._worker.submit(attempt.job)] = attempt, deadline
             self._next = None
 
-    def _reassign(self, cause: str) -> None:
-        log.warning("A worker was lost, and its videos are scored again. No score is affected.")
+    def _is_for_another(self, attempt: _Attempt) -> bool:
+        """Whether this worker may itself be at fault, so that a video would get the blame."""
+        in_doubt = attempt.lost_by is self._worker and bool(self._losses)
+        is_on_a_gpu = self._worker.spec.device == "cuda"
+        return in_doubt and is_on_a_gpu and len(self._shared.started) > 1
+
+    def _require_progress(self, loss: _Loss) -> None:
+        self._losses.append({attempt.job.path for attempt, _ in self._running.values()})
+        in_a_row = min(len(self._losses), len(set().union(*self._losses)))
+        if loss.is_of_the_gpu and in_a_row >= MOST_GPU_FAULTS:
+            raise GpuFault(loss.cause)
+        if in_a_row >= MOST_LOSSES:
+            raise _KeepsCrashing(f"A worker was lost {in_a_row} times in a row: {loss.cause}.")
+
+    def _reassign(self, loss: _Loss) -> None:
+        log.warning("A worker was lost over a video, and is started again: %s.", loss.cause)
         for attempt, _ in self._running.values():
             job = attempt.job
-            if attempt.suspect:
-                failed = Outcome(Status.ERROR, detail=cause)
+            if attempt.lost_by:
+                failed = Outcome(Status.ERROR, detail=loss.cause)
                 self._shared.results.put((job, dict.fromkeys(job.detectors, failed)))
                 continue
             for key in job.detectors:
-                self._shared.waiting.put(_Attempt(replace(job, detectors=(key,)), suspect=True))
-        if self._next:
-            self._shared.waiting.put(self._next)
+                self._shared.waiting.put(_Attempt(replace(job, detectors=(key,)), self._worker))
+        self._running = {}
+        self._give_back()
+
+    def _give_back(self) -> None:
+        for attempt in [*(each for each, _ in self._running.values()), self._next]:
+            if attempt:
+                self._shared.waiting.put(attempt)
         self._running = {}
         self._next = None
+
+
+def _loss_by(errors: Sequence[BaseException]) -> _Loss:
+    for error in errors:
+        if isinstance(error, Unfit):
+            raise error
+    for error in errors:
+        if isinstance(error, GpuFault):
+            return _Loss(str(getattr(error, "cause", error)), True)  # Without Ray's traceback.
+    return _Loss(_CRASHED)

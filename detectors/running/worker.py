@@ -12,6 +12,7 @@ from contextlib import suppress
 from functools import partial
 from typing import IO
 
+from detectors.errors import GpuFault
 from detectors.running.jobs import Job, Outcomes
 
 
@@ -25,10 +26,11 @@ def main() -> None:
             answers.flush()
 
     def answer(job: Job, future: Future[Outcomes]) -> None:
-        if error := future.exception():
+        error = future.exception()
+        if error and not isinstance(error, GpuFault):
             print(f"{job.path}: {error}", file=sys.stderr, flush=True)
             os._exit(1)
-        send((job, future.result()))
+        send((job, error or future.result()))
 
     gc.disable()  # Importing torch makes a million objects that last, and little garbage.
     from detectors.running.scorer import Scorer

@@ -58,5 +58,8 @@ class ProcessGroup:
                 os.killpg(self.leader.pid, signal.SIGKILL)
             watchdog.kill()
             watchdog.communicate()
+        elif os.name == "nt" and self.leader.poll() is None:  # Windows has no such groups.
+            tree = ["taskkill", "/F", "/T", "/PID", str(self.leader.pid)]
+            subprocess.run(tree, capture_output=True, check=False)
         self.leader.kill()
         self.leader.wait()

@@ -16,10 +16,12 @@ import pandas as pd
 import torch
 
 from audit.documents.pdf import find_browsers
+from detectors.errors import GpuFault
 from detectors.recipe import Recipe
 from detectors.running.jobs import Job
 from detectors.running.local import ThisMachine
 from detectors.services.declaration import service_of
+from detectors.system.gpus import Gpus, find_gpus
 from detectors.system.threads import usable_cores
 from detectors.video.encode import write_clip
 from evenface.arguments import PathLike, listed
@@ -92,24 +94,28 @@ def doctor(
         log.info("%s is a service, and is not called. To try it: evenface run --sample 2", name)
     if videos is None and is_workspace(folder):
         videos = folder / read_config(folder)[0].videos
+    gpus = find_gpus()
     with tempfile.TemporaryDirectory() as scratch:
         if videos is None:
             paths = _drawn_clips(Path(scratch), clips)
         else:
             some = sampled(read_video_set(videos), clips)
             paths = [some.path(video).absolute() for video in some.videos["video"]]
-        rows = [(name, *row) for name, recipe in recipes.items() for row in _trials(recipe, paths)]
+        rows = [
+            (name, *row) for name, recipe in recipes.items() for row in _trials(recipe, paths, gpus)
+        ]
     columns = ["device", "precision", "scored", "seconds", "difference", "same_status", "problem"]
-    return Checkup(_machine(), pd.DataFrame(rows, columns=["detector", *columns]))
+    return Checkup(_machine(gpus), pd.DataFrame(rows, columns=["detector", *columns]))
 
 
-def _machine() -> dict[str, str]:
-    gpus = [torch.cuda.get_device_name(gpu) for gpu in range(torch.cuda.device_count())]
+def _machine(gpus: Gpus) -> dict[str, str]:
+    cuda = f"for CUDA {torch.version.cuda}" if torch.version.cuda else "without CUDA"
     found = {
         "python": platform.python_version(),
-        "torch": str(torch.__version__),
+        "torch": f"{torch.__version__}, built {cuda}",
         "cores": str(usable_cores()),
-        "GPUs": ", ".join(gpus) or "none that torch can use",
+        "GPUs": ", ".join(gpus.usable.values()) or "none that torch can use",
+        **({"unusable GPUs": " ".join(gpus.problems)} if gpus.problems else {}),
         "browser for PDFs": ", ".join(find_browsers()) or "none; install Chromium, Chrome or Edge",
     }
     for extra, module in EXTRAS.items():
@@ -126,9 +132,9 @@ def _drawn_clips(folder: Path, count: int) -> list[Path]:
     return paths
 
 
-def _trials(recipe: Recipe, paths: list[Path]) -> Iterator[tuple[object, ...]]:
+def _trials(recipe: Recipe, paths: list[Path], gpus: Gpus) -> Iterator[tuple[object, ...]]:
     settings = [("cpu", recipe)]
-    if torch.cuda.is_available():
+    if gpus.usable:
         settings.append(("cuda", recipe))
         if recipe.can_halve:
             settings.append(("cuda", recipe.at("float16")))
@@ -162,6 +168,8 @@ def _timed(recipe: Recipe, device: str, paths: list[Path]) -> tuple[pd.DataFrame
         futures = [worker.submit(job) for job in jobs]
         outcomes = pd.DataFrame([vars(future.result()[recipe.key]) for future in futures])
         seconds = time.perf_counter() - started
+    except GpuFault as error:
+        raise InputError(f"{worker.spec.gpu_name} fails: {error}. Check nvidia-smi.") from error
     except ChildProcessError as error:
         raise InputError(
             f"The process that was scoring on {device} crashed. Check the free memory."

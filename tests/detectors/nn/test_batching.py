@@ -13,13 +13,16 @@ from detectors.system.threads import network_threads
 GPU = torch.device("meta")  # It holds no data, and like CUDA it refuses tensors left on the CPU.
 
 
-def test_crops_share_batches_of_one_size_which_halves_when_memory_runs_out():
+@pytest.mark.parametrize(
+    "full", [torch.OutOfMemoryError(), RuntimeError("CUDNN_STATUS_ALLOC_FAILED")]
+)
+def test_crops_share_batches_of_one_size_which_halves_when_memory_runs_out(full):
     sizes = []
 
     def predict(crops):
         sizes.append(len(crops))
         if len(crops) > 2:
-            raise torch.OutOfMemoryError
+            raise full
         return np.array(crops, dtype=float)
 
     batcher = Batcher(predict, GPU, 8)

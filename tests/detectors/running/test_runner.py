@@ -4,7 +4,7 @@ import torch
 
 from detectors.base import CropDetector
 from detectors.builtin.tinynet.model import TinyNet, untrained_model
-from detectors.errors import DetectorError
+from detectors.errors import DetectorError, GpuFault
 from detectors.nn.device import choose_device
 from detectors.nn.tensors import as_batch
 from detectors.outcome import Outcome, Status
@@ -94,3 +94,20 @@ def test_crops_past_a_detectors_cap_are_not_scored(clip):
     detector.most_crops = 6
     outcome = score_video(clip, {"d": detector})["d"]
     assert (outcome.faces, 255 * outcome.score) == (6, pytest.approx(25, abs=1.5))
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "cuDNN error: CUDNN_STATUS_ALLOC_FAILED",
+        "GET was unable to find an engine to execute this computation",
+        "CUDA error: CUBLAS_STATUS_EXECUTION_FAILED\nFor debugging, consider...",
+    ],
+)
+def test_a_gpus_fault_is_not_the_videos(clip, said):
+    def network(crops):
+        raise RuntimeError(said)
+
+    with pytest.raises(GpuFault) as raised:
+        score_video(clip, {"d": Brightness(network=network)})
+    assert str(raised.value) == said.splitlines()[0]

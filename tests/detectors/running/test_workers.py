@@ -3,12 +3,18 @@
 import os
 import sqlite3
 from contextlib import closing
+from functools import partial
 
 import pandas as pd
 import pytest
 
 import evenface
+from detectors.errors import GpuFault
+from detectors.running.jobs import Job
+from detectors.running.local import ThisMachine
+from detectors.system.gpus import driver_version
 from tests.support.clips import face_clip, tinynet_weights
+from tests.support.workspaces import recipes
 
 FAULTY = """
 import ctypes, logging, os, signal, time
@@ -29,6 +35,8 @@ class Faulty:
         if path.stem == "kill" and not path.with_suffix(".killed").exists():
             path.with_suffix(".killed").touch()
             os.kill(os.getpid(), signal.SIGKILL)
+        if path.stem.startswith("cuda"):
+            raise RuntimeError("CUDA error: no kernel image is available")
         return 0.25
 """
 
@@ -70,6 +78,18 @@ def test_a_hang_or_a_crash_costs_one_detector_one_video(score, tmp_path, caplog,
 
 
 @pytest.mark.slow
+def test_a_gpus_fault_comes_back_from_a_worker_with_its_reason(tmp_path, score):
+    (recipe,) = recipes(tmp_path, 'kind = "python"\nobject = "faulty.py:Faulty"').values()
+    (worker,) = ThisMachine("cpu").workers((recipe,), jobs=1)
+    try:
+        worker.start()
+        error = worker.submit(Job(face_clip(tmp_path / "cuda.mp4"), (recipe.key,))).exception()
+    finally:
+        worker.stop()
+    assert (type(error), str(error)) == (GpuFault, "CUDA error: no kernel image is available")
+
+
+@pytest.mark.slow
 def test_a_detector_that_cannot_load_is_an_input_error(score, tmp_path):
     (tmp_path / "w.pt").write_text("junk")
     with pytest.raises(evenface.InputError, match=r"w\.pt is cut off"):
@@ -78,10 +98,16 @@ def test_a_detector_that_cannot_load_is_an_input_error(score, tmp_path):
 
 @pytest.mark.slow
 def test_on_ray_a_killed_worker_loses_nothing_and_scores_equal_the_local_ones(
-    score, tmp_path, caplog
+    score, tmp_path, caplog, monkeypatch
 ):
+    import ray
+
     names = "a", "b", "kill", "x", "y", "z"
-    on_ray = score(*names, ray="local", out=tmp_path / "out", device="cpu")
+    # Ray counts Apple's and AMD's chips as GPUs too.
+    monkeypatch.setattr(ray, "init", partial(ray.init, num_gpus=1))
+    device = "auto" if driver_version() is None else "cpu"
+    on_ray = score(*names, ray="local", out=tmp_path / "out", device=device)
+    assert ("has NVIDIA's driver" in caplog.text) == (device == "auto")
     assert len(workers_started(tmp_path)) >= 2
     assert "It is slow here." in caplog.text
     assert set(on_ray["status"]) == {"ok"}

@@ -1,0 +1,153 @@
+"""Which of this machine's GPUs torch can use, and what would mend the others.
+
+torch is loaded only where there is a GPU to ask it about.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import logging
+import os
+import platform
+import re
+import sys
+import warnings
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+from detectors.errors import DetectorError
+
+log = logging.getLogger("evenface")
+
+Version = tuple[int, int]
+
+PCI_DEVICES = Path("/sys/bus/pci/devices")
+_NVIDIA, _DISPLAY_CLASS = "0x10de", "0x03"
+_LAST_FOR_CUDA_12_6 = (9, 0)
+"""The compute capability of the newest cards that torch's build for CUDA 12.6 has kernels for."""
+
+
+@dataclass(frozen=True)
+class Gpus:
+    usable: dict[int, str] = field(default_factory=dict)
+    """Names, by torch's numbers."""
+    problems: tuple[str, ...] = ()
+    """Why the others cannot be used, each with its fix."""
+
+
+def gpus_for(device: str) -> list[int]:
+    """Number the GPUs to work on. With `auto`, a GPU that cannot be used gets a warning."""
+    if device == "cpu" or (device == "auto" and not _has_a_gpu()):
+        return []
+    found = find_gpus()
+    if not found.usable and device == "cuda":
+        why = " ".join(found.problems) or "torch sees no CUDA device on this machine."
+        raise DetectorError(f"CUDA was asked for. {why} To do without it, use --device cpu.")
+    instead = "It is left out." if found.usable else "The CPU is used, which is much slower."
+    for problem in found.problems:
+        _warn_once(f"{problem} {instead}")
+    return list(found.usable)
+
+
+def find_gpus() -> Gpus:
+    import torch
+
+    with warnings.catch_warnings(action="ignore"):  # Ours say what to install.
+        # First, since `device_count` also counts a card on which CUDA cannot start.
+        if not torch.cuda.is_available():
+            return Gpus(problems=(_why_no_cuda(torch.version.cuda),) if _has_a_gpu() else ())
+        kernels = torch.cuda.get_arch_list()
+        usable, problems = {}, []
+        for number in range(torch.cuda.device_count()):
+            name = torch.cuda.get_device_name(number)
+            capability = torch.cuda.get_device_capability(number)
+            if _has_kernels(capability, kernels):
+                usable[number] = name
+            else:
+                problems.append(
+                    f"This torch has no kernels for GPU {number}, {name}, whose compute capability "
+                    f"is {_spelt(capability)}. {_install(capability > _LAST_FOR_CUDA_12_6)}"
+                )
+    return Gpus(usable, tuple(problems))
+
+
+def driver_version() -> Version | None:
+    """Give the newest CUDA that NVIDIA's driver supports, or None without that driver."""
+    try:
+        driver = ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1")
+    except OSError:
+        return None
+    version = ctypes.c_int()
+    driver.cuDriverGetVersion(ctypes.byref(version))
+    return version.value // 1000, version.value % 1000 // 10
+
+
+def _has_a_gpu() -> bool:
+    if os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1"):  # The user has hidden them.
+        return False
+    return driver_version() is not None or _has_an_nvidia_card() or _has_another_makers()
+
+
+def _has_an_nvidia_card() -> bool:
+    for device in PCI_DEVICES.glob("*"):
+        with suppress(OSError):
+            vendor, kind = ((device / name).read_text() for name in ("vendor", "class"))
+            if vendor.startswith(_NVIDIA) and kind.startswith(_DISPLAY_CLASS):
+                return True
+    return False
+
+
+def _has_another_makers() -> bool:
+    is_apples = sys.platform == "darwin" and platform.machine() == "arm64"
+    return is_apples or Path("/dev/kfd").exists()  # The latter is AMD's.
+
+
+def _why_no_cuda(built_for: str | None) -> str:
+    driver = driver_version()
+    if driver is None and not _has_an_nvidia_card():
+        return "This machine's GPU is not NVIDIA's, and Evenface uses no other."
+    if driver is None:
+        return (
+            "This machine has an NVIDIA GPU, and its driver is not found. Install the driver, or "
+            "give the container the GPU."
+        )
+    supported = f"The NVIDIA driver supports CUDA up to {_spelt(driver)}"
+    if driver < (12, 0):
+        return f"{supported}, which is too old for torch. Update the driver."
+    if built_for is None:
+        return f"{supported}, but this torch is built without CUDA. {_install(driver >= (13, 0))}"
+    if driver[0] < int(built_for.partition(".")[0]):
+        return f"{supported}, but this torch is built for CUDA {built_for}. {_install(False)}"
+    return (
+        "CUDA does not start, though the driver is new enough for this torch. Check nvidia-smi "
+        "and CUDA_VISIBLE_DEVICES. After an update of the driver, restart the machine."
+    )
+
+
+def _has_kernels(capability: Version, kernels: list[str]) -> bool:
+    """A binary runs on later cards of its own generation, and PTX on all later ones."""
+    built = re.findall(r"(sm|compute)_(\d+)(\d)", " ".join(kernels))
+    return not built or any(
+        (int(major), int(minor)) <= capability
+        and (kind == "compute" or int(major) == capability[0])
+        for kind, major, minor in built
+    )
+
+
+def _install(newest: bool) -> str:
+    build = "13.0 (cu130)" if newest else "12.6 (cu126)"
+    return (
+        f"Install torch and torchvision in their build for CUDA {build}; "
+        "pytorch.org/get-started gives the command."
+    )
+
+
+def _spelt(version: Version) -> str:
+    return f"{version[0]}.{version[1]}"
+
+
+@cache
+def _warn_once(message: str) -> None:
+    log.warning("%s", message)
