@@ -5,6 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import StrEnum
 
+LONGEST_DETAIL = 1000
+"""A detail may quote a detector or a service, and those can go on for megabytes."""
+
 
 class Status(StrEnum):
     OK = "ok"
@@ -33,6 +36,9 @@ class Outcome:
             raise ValueError(f"status {self.status} does not go with the score {self.score}")
         if self.score is not None and not 0 <= self.score <= 1:
             raise ValueError(f"the detector gave {self.score}, which is not a probability")
+        if len(self.detail) > LONGEST_DETAIL:
+            half = LONGEST_DETAIL // 2 - 3  # A program's last words say the most.
+            object.__setattr__(self, "detail", f"{self.detail[:half]} ... {self.detail[-half:]}")
 
     @classmethod
     def failed(cls, error: Exception) -> Outcome:

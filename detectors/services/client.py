@@ -9,33 +9,49 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from email.utils import parsedate_to_datetime
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import parse_qsl, quote, urljoin, urlsplit
 
-import requests
-from urllib3.exceptions import InvalidHeader
-from urllib3.util import Retry
-
 from detectors.errors import DetectorError
-from detectors.services.declaration import PLACEHOLDER, Http, host_of, is_secret, names_a_key
-from detectors.services.replies import value_at
+from detectors.services.declaration import (
+    PLACEHOLDER,
+    Http,
+    host_of,
+    is_address,
+    is_secret,
+    names_a_key,
+)
+from detectors.services.replies import is_turned_away, speaks_of_the_account, value_at
 from detectors.services.secrets import Secrets
+from detectors.system.exchange import NoReply, Response, exchange
 
 LONGEST_BACKOFF = 60
-CONNECT_SECONDS = 30
+POLLS_OF_AN_UNKNOWN_JOB = 30
+"""A service may answer 404 for a job that it has only just taken."""
+PROMPT_SECONDS = 10
+"""A 503 that takes longer is a gateway that gave up waiting, while the service may have gone on."""
 
-_PASSING = (408, 425, 429, 500, 502, 503, 504)
+_BUSY = (408, 425, 429, 503)
 _REFUSED = {401: "the key", 402: "the call for want of payment", 403: "the key"}
+
+_Kind = Literal["upload", "announcement", "storage", "poll"]
+"""The POST with the video; or a POST without it, and then the PUT to the address that it gave."""
 
 
 class CallFailed(Exception):
-    """One video got no reply, and the next run asks again."""
+    """One video got no reply."""
 
-    def __init__(self, message: str, *, is_outage: bool = False) -> None:
+    def __init__(
+        self, message: str, *, is_outage: bool = False, may_be_charged: bool = False
+    ) -> None:
         super().__init__(message)
         self.is_outage = is_outage
         """The cause is the service, and not this video."""
+        self.may_be_charged = may_be_charged
+        """The service got all of the video, and did not say that it turned it away."""
 
 
 class Stopped(DetectorError):
@@ -70,46 +86,58 @@ class Client:
         fields = self._fields(name)
         kind = mimetypes.guess_type(name)[0] or "application/octet-stream"
 
-        def post() -> requests.Response:
-            if service.file_field is None:
-                body = {"json" if service.fields_as == "json" else "data": fields}
-                return self._send("POST", url, self._headers(), **body)
-            with path.open("rb") as file:
-                files = {service.file_field: (name, file, kind)}
-                return self._send("POST", url, self._headers(), data=fields, files=files)
-
-        response = self._retried(post, is_paid=True)
-        reply = self._json(response)
-        if service.upload_to:
+        if service.file_field:
+            files = {service.file_field: (name, path.read_bytes(), kind)}
+            post = partial(self._send, "POST", url, self._headers(), data=fields, files=files)
+            return self._json(self._retried(post, "upload"), may_be_charged=True)
+        body = {"json" if service.fields_as == "json" else "data": fields}
+        post = partial(self._send, "POST", url, self._headers(), **body)
+        response = self._retried(post, "announcement")
+        ticket = self._json(response)
+        if not is_turned_away(ticket, service):
             # From the reply as it came, since a signature may hold the key.
-            self._upload(path, kind, value_at(service.upload_to, response.text))
-        return reply
+            self._store(path, kind, value_at(service.upload_to, response.content))
+        return ticket
 
     def result(self, ticket: str) -> str:
         """Poll until the service has finished with the video that it gave this reply for."""
         url = self._address_to_poll(ticket)
         stated = (self.service.url, self.service.poll or "")
         is_ours = _origin(url) in {_origin(self._secrets.filled(each)) for each in stated}
-        headers = self._headers() if is_ours else {}
+        get = partial(self._send, "GET", url, self._headers() if is_ours else {})
         deadline = time.monotonic() + self.service.timeout
+        unknown = 0
         while True:
-            reply = self._json(self._retried(lambda: self._send("GET", url, headers)))
-            if not value_at(self.service.pending, reply):
+            response = self._retried(get, "poll")
+            if response.status == 404:
+                unknown += 1
+                if unknown >= POLLS_OF_AN_UNKNOWN_JOB or time.monotonic() > deadline:
+                    raise CallFailed(self._described(response, "poll"))
+            elif not value_at(self.service.pending, reply := self._json(response)):
                 return reply
-            if time.monotonic() > deadline:
+            elif time.monotonic() > deadline:
                 raise CallFailed(f"no result in {self.service.timeout:g} s", is_outage=True)
             self._wait(self.service.poll_every)
 
-    def _upload(self, path: Path, kind: str, signed: object) -> None:
-        if not isinstance(signed, str) or not signed.startswith(("https://", "http://")):
+    def _store(self, path: Path, kind: str, signed: object) -> None:
+        if not isinstance(signed, str) or not is_address(signed):
             raise CallFailed(f"the reply has no address at {self.service.upload_to}")
+        if signed.startswith("http:") and self.service.url.startswith("https:"):
+            raise Stopped(
+                f"{self.service.host} wants the video sent to {host_of(signed)} unencrypted, "
+                "which Evenface does not do. Ask the vendor for an https address."
+            )
 
-        def put() -> requests.Response:
+        def put() -> Response:
             with path.open("rb") as file:
                 # The address is signed, and may be anybody's storage. It never gets the key.
                 return self._send("PUT", signed, {"Content-Type": kind}, data=file)
 
-        self._retried(put, is_api=False)
+        try:
+            self._retried(put, "storage")
+        except CallFailed as error:
+            if not error.may_be_charged:  # If it may be, polling shows whether it has arrived.
+                raise
 
     def _address_to_poll(self, ticket: str) -> str:
         template = self._secrets.filled(self.service.poll or "")
@@ -117,62 +145,74 @@ class Client:
         def value(place: str) -> str:
             if not isinstance(found := value_at(place, ticket), str | int):
                 raise Stopped(f"The reply has nothing at {place} to poll by. Correct poll.")
-            return str(found) if template == f"{{{place}}}" else quote(str(found), safe="")
+            if template == f"{{{place}}}":
+                return str(found)
+            return quote(str(found), safe="", errors="replace")
 
         address = PLACEHOLDER.sub(lambda found: value(found[1]), template)
-        return urljoin(self._secrets.filled(self.service.url), address)
+        try:
+            return urljoin(self._secrets.filled(self.service.url), address)
+        except ValueError:
+            raise CallFailed("the reply has no address to poll", is_outage=True) from None
 
-    def _retried(
-        self, send: Callable[[], requests.Response], *, is_paid: bool = False, is_api: bool = True
-    ) -> requests.Response:
+    def _retried(self, send: Callable[[], Response], kind: _Kind) -> Response:
+        """Repeat a call that fails, unless that could have one video charged for twice."""
         service = self.service
         for attempt in range(service.retries + 1):
-            if is_api:
-                self._take_turn(is_paid=is_paid)
-            pause = min(service.backoff * 2**attempt, LONGEST_BACKOFF) * random.uniform(1, 1.25)
+            if kind != "storage":
+                self._take_turn(is_paid=kind != "poll")
             try:
                 response = send()
-            except requests.RequestException as error:
-                # Its own text has the address, and so perhaps the key.
-                problem = f"no reply from the service ({type(error).__name__})"
-                if is_paid and isinstance(error, requests.ReadTimeout):
-                    break  # It has the video, and may charge for it.
+            except NoReply as error:
+                problem, may_be_done = f"the service gave {error}", error.has_arrived
             else:
-                if response.status_code < 300:
+                if response.status < 300 or (kind == "poll" and response.status == 404):
                     return response
-                problem = self._problem(response, is_paid=is_paid, is_api=is_api)
-                self._hold_back(response)
+                self._raise_unless_passing(response, kind)
+                problem, may_be_done = self._described(response, kind), not _is_busy(response)
+                if not (may_be_done and kind in ("upload", "storage")):
+                    self._hold_back(response)
+            if may_be_done and kind in ("upload", "storage"):
+                raise CallFailed(problem, is_outage=True, may_be_charged=True)
             if attempt < service.retries:
-                self._wait(pause)
+                pause = min(service.backoff * 2**attempt, LONGEST_BACKOFF)
+                self._wait(pause * random.uniform(1, 1.25))
         raise CallFailed(problem, is_outage=True)
 
-    def _problem(self, response: requests.Response, *, is_paid: bool, is_api: bool) -> str:
-        """Describe a failure that may pass, and raise for any other."""
-        status, host = response.status_code, self.service.host
+    def _described(self, response: Response, kind: _Kind) -> str:
         said = " ".join(self._secrets.hidden_in(response.text).split())[:200]
-        problem = f"the {'service' if is_api else 'upload address'} answered {status}: {said}"
-        if status in _PASSING:
-            return problem
+        who = "upload address" if kind == "storage" else "service"
+        return f"the {who} answered {response.status}: {said}"
+
+    def _raise_unless_passing(self, response: Response, kind: _Kind) -> None:
+        status, host = response.status, self.service.host
+        is_post = kind in ("upload", "announcement")
+        if status in _BUSY or status >= 500:
+            return
+        problem = self._described(response, kind)
+        if is_post and status >= 400 and speaks_of_the_account(problem):
+            raise Stopped(f"{host} refused the account: {problem}. Check its quota and payment.")
         # For a poll, 403 may only mean that this one job has expired.
-        if status in _REFUSED and (is_paid or (is_api and status != 403)):
+        if status in _REFUSED and (is_post or (kind == "poll" and status != 403)):
             variables = " and ".join(self._secrets.variables) or "its headers"
             raise Stopped(f"{host} refused {_REFUSED[status]} ({status}). Check {variables}.")
-        if is_api and status < 400:
+        if kind != "storage" and status < 400:
             target = self._secrets.hidden_in(host_of(response.headers.get("Location", "")))
             raise Stopped(
                 f"{host} redirects to {target or 'another path'} ({status}). That is not "
                 "followed, since the key and the video would go there. Declare the final address."
             )
-        if is_paid and status in (404, 405):
+        if is_post and status in (404, 405):
             raise Stopped(f"{host} takes no upload at that address ({status}). Correct url.")
         raise CallFailed(problem)
 
-    def _hold_back(self, response: requests.Response) -> None:
+    def _hold_back(self, response: Response) -> None:
         """Make every thread wait for as long as `Retry-After` says."""
-        with suppress(InvalidHeader, KeyError):
+        with suppress(KeyError, ValueError, OverflowError):
             stated = response.headers["Retry-After"]
             is_number = stated.replace(".", "", 1).isdecimal()
-            seconds = float(stated) if is_number else Retry().parse_retry_after(stated)
+            until = None if is_number else parsedate_to_datetime(stated).timestamp()
+            seconds = float(stated) if until is None else until - time.time()
             if seconds > self.service.timeout:
                 raise Stopped(
                     f"{self.service.host} asks for a pause of {seconds:,.0f} s, which is longer "
@@ -187,8 +227,8 @@ class Client:
             with self._lock:
                 if is_paid and service.max_calls is not None and self.calls >= service.max_calls:
                     raise Stopped(
-                        f"It has made its {service.max_calls:,} calls. Run this again for as "
-                        "many more, or raise max_calls."
+                        f"It has made all the calls that max_calls allows: {service.max_calls:,}. "
+                        "Run this again for as many more, or raise max_calls."
                     )
                 early = self._not_before - time.monotonic()
                 if early <= 0 and not self.closing.is_set():
@@ -202,19 +242,10 @@ class Client:
         if self.closing.wait(max(seconds, 0)):
             raise Stopped("It was stopped.")
 
-    def _send(
-        self, method: str, url: str, headers: dict[str, str], **body: Any
-    ) -> requests.Response:
-        return requests.request(
-            method,
-            url,
-            headers=headers,
-            # Without it, an entry in ~/.netrc would replace the key.
-            auth=None if urlsplit(url).username else lambda request: request,
-            allow_redirects=False,
-            timeout=(CONNECT_SECONDS, self.service.timeout),
-            **body,
-        )
+    def _send(self, method: str, url: str, headers: dict[str, str], **body: Any) -> Response:
+        # Without it, an entry in ~/.netrc would replace the key.
+        auth = None if urlsplit(url).username else lambda request: request
+        return exchange(method, url, self.service.timeout, headers=headers, auth=auth, **body)
 
     def _headers(self) -> dict[str, str]:
         headers = {name: self._secrets.filled(v) for name, v in self.service.headers.items()}
@@ -239,13 +270,24 @@ class Client:
                     self._secrets.keep(filled)
         return fields
 
-    def _json(self, response: requests.Response) -> str:
+    def _json(self, response: Response, *, may_be_charged: bool = False) -> str:
         try:
-            return json.dumps(self._secrets.hidden_in_json(response.json()))
+            return json.dumps(self._secrets.hidden_in_json(json.loads(response.content)))
         except (ValueError, RecursionError):
-            begins = self._secrets.hidden_in(response.text)[:100]
-            raise CallFailed(f"the reply is not JSON. It begins {begins!r}") from None
+            begins = self._secrets.hidden_in(response.text)[:300]
+            raise CallFailed(
+                f"the reply is not JSON that can be read. It begins {begins!r}",
+                is_outage=True,
+                may_be_charged=may_be_charged,
+            ) from None
+
+
+def _is_busy(response: Response) -> bool:
+    """Whether the service says that it did nothing with the request."""
+    return response.status in _BUSY and (
+        response.status != 503 or response.seconds < PROMPT_SECONDS
+    )
 
 
 def _origin(url: str) -> tuple[str, str]:
-    return urlsplit(url).scheme, host_of(url)
+    return url.partition(":")[0].lower(), host_of(url)

@@ -39,7 +39,7 @@ def _scale(scale: str) -> str:
 
 def _address(url: str) -> str:
     # The message leaves the address out, which may hold a key.
-    if not re.match(r"https?://", url) or not urlsplit(url).hostname:
+    if not is_address(url):
         raise ValueError("give an address that starts with https:// or http://")
     # Its value is no part of a score's key, so another model's answers would be reused.
     if "${" in host_of(url) + urlsplit(url).path:
@@ -73,6 +73,7 @@ class Http(Declaration):
     pool: Literal["mean", "median", "max"] = "mean"
     no_answer: JmesPath | None = None
     failed: JmesPath | None = None
+    model_version: str = "[model, model_name, model_version, modelVersion]"
 
     # How often, and for how long.
     max_calls: Annotated[int, Field(ge=0)] | None = None
@@ -98,6 +99,7 @@ class Http(Declaration):
             raise ValueError("a service has no weights; to mark a new model, set version")
         for place in PLACEHOLDER.findall(self.poll or ""):
             _path(place)
+        _path(self.model_version or "model")
         return self
 
     @property
@@ -123,7 +125,14 @@ def service_of(recipe: Recipe) -> Http | None:
 
 def host_of(url: str) -> str:
     """Give the host and port of an address, without any password."""
-    return urlsplit(url).netloc.rpartition("@")[2]
+    try:
+        return urlsplit(url).netloc.rpartition("@")[2]
+    except ValueError:
+        return ""
+
+
+def is_address(url: str) -> bool:
+    return bool(re.match(r"https?://", url) and host_of(url) and urlsplit(url).hostname)
 
 
 def is_secret(header: str, value: str) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -20,33 +21,60 @@ _POOLS: dict[str, Callable[[NDArray[np.float64]], float]] = {
     "median": np.median,
     "max": np.max,
 }
+_COMPLAINT = "error || errors"
+_OF_THE_ACCOUNT = re.compile(
+    r"\b(quota|credits?|balance|billing|payment|subscription|free.tier)\b"
+    r"|(upload|usage|rate|daily|monthly).limit.(reached|exceeded)"
+)
 
 
-def value_at(place: str | None, reply: str) -> Any:
+def value_at(place: str | None, reply: str | bytes) -> Any:
     """Look a place up in a reply. None if nothing is there, or no place is declared."""
     try:
         return jmespath.search(place, json.loads(reply)) if place else None
-    except jmespath.exceptions.JMESPathTypeError:  # A function was given a part that is absent.
-        return None
+    except (jmespath.exceptions.JMESPathTypeError, TypeError, OverflowError, RecursionError):
+        return None  # A function or a comparison was given a part that is absent or unfit.
     except jmespath.exceptions.JMESPathError as error:
         raise DetectorError(f"{place!r} is not valid JMESPath: {error}. Correct it.") from None
 
 
-def outcome_of(reply: str, service: Http) -> Outcome:
+def speaks_of_the_account(text: str) -> bool:
+    """Whether a refusal is for want of quota or payment, which no service charges for."""
+    return bool(_OF_THE_ACCOUNT.search(text.lower().replace("_", " ")))
+
+
+def is_turned_away(reply: str, service: Http) -> bool:
+    """Whether a reply says that the service did not judge the video, so that it is sent again."""
     if value_at(service.failed, reply):
+        return True
+    complaint = value_at(f"{_COMPLAINT} || message || detail", reply)
+    is_refusal = bool(complaint) and speaks_of_the_account(json.dumps(complaint))
+    return is_refusal and value_at(service.score, reply) in (None, [])
+
+
+def model_named_in(reply: str, service: Http) -> str | None:
+    found = value_at(service.model_version, reply)
+    names = found if isinstance(found, list) else [found]
+    return " ".join(str(each)[:80] for each in names if isinstance(each, str | int | float)) or None
+
+
+def outcome_of(reply: str, service: Http) -> Outcome:
+    if is_turned_away(reply, service):
         return Outcome(Status.ERROR, detail=f"the service failed: {reply[:200]}")
+    if _declines(reply, service):
+        return Outcome(Status.NO_FACE, detail="the service gave no answer")
+    found = value_at(service.score, reply)
     try:
-        if value_at(service.no_answer, reply):
-            return Outcome(Status.NO_FACE, detail="the service gave no answer")
-        found = value_at(service.score, reply)
         stated = np.fromiter(_numbers(found), np.float64)
-    except (ValueError, TypeError, RecursionError) as error:
-        return Outcome(Status.ERROR, detail=f"the reply has no number at {service.score}: {error}")
+    except (ValueError, TypeError, OverflowError, RecursionError):
+        shown = json.dumps(found)[:100]
+        return Outcome(Status.ERROR, detail=f"the reply has no number at {service.score}: {shown}")
     if len(stated) == 0:
         return Outcome(
             Status.ERROR,
-            detail=f"the reply has nothing at {service.score}. Correct score, or if this is how "
-            f"the service declines, say so with no_answer. It begins {reply[:200]}",
+            detail=f"the reply has nothing at {service.score[:80]}. Correct score. Or, if this is "
+            "how the service reports its own failure, say so with failed, and if it is how it "
+            f"declines a video, with no_answer. It begins {reply[:200]}",
         )
     scores = stated if isinstance(found, bool) else from_0_to_1(stated, service.scale)
     if len(outside := stated[~((scores >= 0) & (scores <= 1))]):
@@ -57,6 +85,14 @@ def outcome_of(reply: str, service: Http) -> Outcome:
         )
     pooled = float(_POOLS[service.pool](scores))
     return Outcome(Status.OK, pooled, faces=len(scores) if isinstance(found, list) else None)
+
+
+def _declines(reply: str, service: Http) -> bool:
+    """A rule such as `score == null` holds for a report of an error too, which is no outcome."""
+    goes_by_absence = value_at(service.no_answer, "{}")
+    if goes_by_absence and value_at(_COMPLAINT, reply):
+        return False
+    return bool(value_at(service.no_answer, reply))
 
 
 def _numbers(found: Any) -> Iterator[float]:

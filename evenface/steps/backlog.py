@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from audit.text import plural
 from detectors.measurements.catalogue import METER
 from detectors.outcome import Outcome, Status
 from detectors.recipe import Recipe
@@ -29,6 +30,7 @@ class Backlog:
         self, store: Store, recipes: Mapping[str, Recipe], *, rescore: bool = False
     ) -> None:
         self._rescore = rescore
+        self._has_outdated = False
         self._store = store
         self._recipes = recipes
         self._scores: dict[Condition | None, ScoreCache] = {}
@@ -66,9 +68,9 @@ class Backlog:
         to_score = sum(bool(keys.keys() - {METER.key}) for keys in self._lacking.values())
         if self._recipes:
             done = len(self._lacking) - to_score
-            log.info("%d videos to score, %d already scored.", to_score, done)
+            log.info("%s to score, %d already scored.", plural(to_score, "video"), done)
         if to_measure := sum(METER.key in keys for keys in self._lacking.values()):
-            log.info("%d videos to measure.", to_measure)
+            log.info("%s to measure.", plural(to_measure, "video"))
         return to_score
 
     def jobs(self) -> list[Job]:
@@ -85,9 +87,17 @@ class Backlog:
         sha256 = self.hash_of(job)
         scores = {key: outcome for key, outcome in outcomes.items() if key != METER.key}
         if scores:
+            self._outdate_once(job)
             self._scores[job.condition].add(job.path, sha256, scores)
         if METER.key in outcomes:
             self._values[job.condition].add(job.path, sha256, outcomes[METER.key])
+
+    def _outdate_once(self, job: Job) -> None:
+        """Have a rescoring that is interrupted go on in the next run, and mix no old scores in."""
+        if self._rescore and job.condition is None and not self._has_outdated:
+            keys = (recipe.key for recipe in self._recipes.values())
+            self._store.forget_scores(keys, self._paths)
+            self._has_outdated = True
 
     def outcomes(
         self, hashes: Sequence[str | None], condition: Condition | None

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from audit.text import plural
 from detectors.external.declarations import Classifier, FakeFinder, Named
 from detectors.measurements.catalogue import METER
 from detectors.outcome import Outcome, Status
@@ -32,6 +33,7 @@ from evenface.steps.services import Clip, Services
 from evenface.workspace.config import declared_in
 from evenface.workspace.execution import Execution
 from evenface.workspace.locks import alone
+from evenface.workspace.outdated import drop_outdated
 from evenface.workspace.score_cache import FILE_CHANGED
 from evenface.workspace.sightings import Sightings
 from evenface.workspace.store import Store, open_store
@@ -158,7 +160,11 @@ def score_set(
 def measure_set(video_set: VideoSet, execution: Execution, folder: Path) -> pd.DataFrame:
     """Measure the videos with no detector beside the meter, and return the set with the values."""
     announce(video_set)
-    return score_all([Request(video_set, measure=True)], {}, execution, folder)[0].described
+    (scored,) = score_all([Request(video_set, measure=True)], {}, execution, folder)
+    if scored.measured is not None and scored.measured.isna().all(axis=None):
+        first = video_set.videos["video"].iloc[0]
+        raise InputError(f"No video could be measured, such as {first}. Check that it plays.")
+    return scored.described
 
 
 def score_all(
@@ -177,6 +183,9 @@ def score_all(
             name: recipe.at(precision).hashed(store.content_hash)
             for name, recipe in recipes.items()
         }
+        for request, of_videos in zip(requests, hashes, strict=True):
+            paths = _paths_by_hash(request, of_videos)
+            drop_outdated(store, {**recipes, "": METER}, request.condition, paths)
         services = services or Services()
         remote = {name: recipe for name, recipe in recipes.items() if service_of(recipe)}
         local = {name: recipe for name, recipe in recipes.items() if name not in remote}
@@ -187,7 +196,7 @@ def score_all(
         ]
         backlog = Backlog(store, local, rescore=services.rescore)
         for request, of_videos in zip(requests, hashes, strict=True):
-            paths = {sha256: request.video_set.path(video) for video, sha256 in of_videos.items()}
+            paths = _paths_by_hash(request, of_videos)
             backlog.ask(paths, request.condition, measure=request.measure)
         doing = "Scoring" if backlog.announce() else "Measuring"
         wanted = [*local.values(), METER]
@@ -209,6 +218,10 @@ def score_all(
         results.append(Scored(request.video_set, recipes, outcomes_by_name, measured, of_videos))
     _warn_of_failures(results)
     return results
+
+
+def _paths_by_hash(request: Request, hashes: Mapping[str, str]) -> dict[str, Path]:
+    return {sha256: request.video_set.path(video) for video, sha256 in hashes.items()}
 
 
 def _answers(
@@ -255,7 +268,7 @@ def _unseen(watch: Watch, store: Store) -> dict[str, Path]:
     hashes = _readable(watch.video_set, store)
     seen = watch.sightings.seen()
     paths = {h: watch.video_set.path(video) for video, h in hashes.items() if h not in seen}
-    log.info("%d videos to look at for matching.", len(paths))
+    log.info("%s to look at for matching.", plural(len(paths), "video"))
     return paths
 
 
@@ -269,10 +282,8 @@ def announce(video_set: VideoSet) -> None:
         log.info("%s", notice)
     missing = [video for video in video_set.videos["video"] if not video_set.path(video).exists()]
     if missing:
-        shown = ", ".join(missing[:3])
-        log.warning(
-            "%d listed files are missing and will get no score, such as %s.", len(missing), shown
-        )
+        count = plural(len(missing), "listed file is", "listed files are")
+        log.warning("%s missing and will get no score, such as %s.", count, ", ".join(missing[:3]))
 
 
 def _readable(video_set: VideoSet, store: Store) -> dict[str, str]:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import logging
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
 
+from detectors.services.declaration import service_of
 from evenface.arguments import PathLike, listed
 from evenface.errors import as_input_errors
 from evenface.readers.conventions import Conventions
@@ -18,9 +20,13 @@ from evenface.readers.table import TableSource
 from evenface.readers.video_set import read_video_set
 from evenface.steps.file_notices import about_measurements
 from evenface.steps.scoring import named_recipes, score_set
+from evenface.steps.services import Services
+from evenface.workspace.config import declared_in
 from evenface.workspace.execution import Execution
 from evenface.workspace.layout import SCORES
+from evenface.workspace.locks import alone
 from evenface.workspace.owned import OwnedFolder
+from evenface.workspace.store import open_store
 from evenface.workspace.tables import as_csv
 
 log = logging.getLogger("evenface")
@@ -42,6 +48,7 @@ def score(
     workspace: PathLike = ".",
     measure: bool = True,
     fake_output: int | None = None,
+    resend: bool = False,
 ) -> pd.DataFrame:
     """Score videos with one or more detectors.
 
@@ -64,7 +71,7 @@ def score(
         The seconds that one video may take.
     out : path, optional
         The folder in which scores are stored as they come. Another call then scores only what is
-        new or changed.
+        new or changed. A service's replies are stored in the workspace too, even without it.
     columns : mapping, optional
         Evenface's names for columns to yours, as in `{"video": "clip"}`.
     sample : int, optional
@@ -75,6 +82,8 @@ def score(
         Also measure each video: its brightness, the face's size and so on.
     fake_output : int, optional
         Which output of a classifier means fake, counted from 0, if its labels do not say.
+    resend : bool
+        Send a service again the videos that it may have charged for, and that have no answer.
 
     Returns
     -------
@@ -93,14 +102,32 @@ def score(
     video_set = sampled(read_video_set(videos, conventions), sample)
     conventions.require_all_seen()
     recipes = named_recipes(listed(detector), weights, Path(workspace), fake_output)
-    if out is None:
-        with tempfile.TemporaryDirectory() as scratch:
-            table = score_set(video_set, recipes, execution, Path(scratch), measure=measure).table
-    else:
-        folder = OwnedFolder(Path(out), [videos, weights])
+    folder = None if out is None else OwnedFolder(Path(out), [videos, weights])
+    if folder:
         folder.require_replaceable([SCORES])
-        table = score_set(video_set, recipes, execution, folder.path, measure=measure).table
+    home = declared_in(Path(workspace))[1] if any(map(service_of, recipes.values())) else None
+    with _store_folder(folder.path if folder else None, home) as store:
+        work = video_set, recipes, execution, store
+        table = score_set(*work, measure=measure, services=Services(resend=resend)).table
+    if folder:
         folder.write({SCORES: as_csv(table)})
     for notice in about_measurements(table):
         log.info("%s", notice)
     return table
+
+
+@contextmanager
+def _store_folder(out: Path | None, home: Path | None) -> Iterator[Path]:
+    """Choose where to store. What is paid for is also kept in `home`, the services' workspace."""
+    if home is None and out is None:
+        with tempfile.TemporaryDirectory() as scratch:
+            yield Path(scratch)
+    elif home is None or out is None or out.resolve() == home.resolve():
+        yield out or home or Path()
+    else:
+        with alone(home, "working"), open_store(home) as theirs, open_store(out) as ours:
+            ours.replies.take_newer_from(theirs.replies)
+            try:
+                yield out
+            finally:
+                theirs.replies.take_newer_from(ours.replies)

@@ -86,7 +86,18 @@ CREATE TABLE replies (
 CREATE INDEX replies_by_video ON replies (recipe, video_sha256);
 """
 
-STEPS: tuple[str, ...] = (_TO_FORMAT_1, _TO_FORMAT_2, _TO_FORMAT_3, _TO_FORMAT_4)
+# From this format on, a reply's state can also be `unanswered`. `outdated.py` empties the table.
+_TO_FORMAT_5 = """
+CREATE TABLE unchecked (
+    recipe TEXT NOT NULL, condition TEXT NOT NULL, video_sha256 TEXT NOT NULL,
+    PRIMARY KEY (recipe, condition, video_sha256)
+);
+INSERT INTO unchecked SELECT recipe, condition, video_sha256 FROM scores
+UNION SELECT recipe, condition, video_sha256 FROM measurements WHERE condition != ''
+UNION SELECT recipe, condition, video_sha256 FROM replies WHERE condition != '' AND NOT superseded;
+"""
+
+STEPS: tuple[str, ...] = (_TO_FORMAT_1, _TO_FORMAT_2, _TO_FORMAT_3, _TO_FORMAT_4, _TO_FORMAT_5)
 """Step n takes a store from format n to n + 1, and an empty file is format 0. To change the
 schema, add a step. A released step is never edited, and has no semicolon inside a statement."""
 

@@ -9,10 +9,14 @@ from datetime import UTC, datetime, timedelta
 from typing import Literal
 
 from detectors.services.declaration import Http
-from detectors.services.replies import value_at
+from detectors.services.replies import is_turned_away, model_named_in, value_at
 
-State = Literal["answer", "ticket", "expired"]
-"""A `ticket` is what a service gave to poll by, and `expired` marks one that it no longer knows."""
+State = Literal["answer", "ticket", "expired", "unanswered"]
+"""A `ticket` is what a service gave to poll by, and `expired` marks one that it no longer knows.
+A video is `unanswered` if it may have been charged for and has no reply that can be used. The body
+of these last two says why."""
+
+_IN_FLIGHT = "Evenface was stopped while the video was on its way"
 
 
 @dataclass(frozen=True)
@@ -27,9 +31,9 @@ class ReplyTable:
         self._database = database
 
     def standing(self, recipe: str, condition: str, service: Http) -> dict[str, Reply]:
-        """Return the answer, or else the ticket, of each video that need not be sent again.
+        """Return the last word on each video that is not to be sent again unasked.
 
-        They are read as the declaration now says, so correcting it costs no call.
+        Replies are read as the declaration now says, so correcting it costs no call.
         """
         rows = self._database.execute(
             "SELECT video_sha256, state, body, received FROM replies "
@@ -43,24 +47,69 @@ class ReplyTable:
                 continue
             found[video] = Reply(state, body, age)
             is_stale = age / timedelta(days=1) > (service.max_age_days or float("inf"))
-            if (
-                is_stale
-                or state == "expired"
-                or (state == "answer" and value_at(service.failed, body))
-            ):
+            if is_stale or (state == "answer" and is_turned_away(body, service)):
                 del found[video]
         return found
 
+    def latest_model(self, recipe: str, service: Http) -> str | None:
+        """Name the model of the last answer that names one, under any condition."""
+        bodies = self._database.execute(
+            "SELECT body FROM replies WHERE recipe = ? AND state = 'answer' AND NOT superseded "
+            "ORDER BY rowid DESC",
+            (recipe,),
+        )
+        return next(filter(None, (model_named_in(body, service) for (body,) in bodies)), None)
+
+    def videos_sent(self) -> set[str]:
+        """List the names and the hashes of all videos that any service was ever sent."""
+        query = "SELECT video FROM replies UNION SELECT video_sha256 FROM replies"
+        return {each for (each,) in self._database.execute(query)}
+
     def keep(
         self, recipe: str, condition: str, sha256: str, reply: Reply, *, detector: str, video: str
-    ) -> None:
-        now = datetime.now(UTC).isoformat(timespec="milliseconds")
-        row = detector, video, condition, now, reply.state, reply.body, recipe, sha256
+    ) -> int:
+        """Store a reply, and return its row's number."""
+        name = video.encode(errors="replace").decode()
+        row = detector, name, condition, _now(), reply.state, reply.body, recipe, sha256
         with self._database:
-            self._database.execute("INSERT INTO replies VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0)", row)
+            insert = "INSERT INTO replies VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0)"
+            return int(self._database.execute(insert, row).lastrowid or 0)
+
+    def expect(self, recipe: str, condition: str, sha256: str, *, detector: str, video: str) -> int:
+        """Note an upload before it begins, so that not even a kill has it made twice."""
+        reply = Reply("unanswered", _IN_FLIGHT)
+        return self.keep(recipe, condition, sha256, reply, detector=detector, video=video)
+
+    def settle(self, row: int, reply: Reply | None) -> None:
+        """Say what came of an upload that was expected: None, if it cannot have been charged."""
+        with self._database:
+            if reply is None:
+                self._database.execute("DELETE FROM replies WHERE rowid = ?", (row,))
+            else:
+                self._database.execute(
+                    "UPDATE replies SET received = ?, state = ?, body = ?, superseded = 0 "
+                    "WHERE rowid = ?",
+                    (_now(), reply.state, reply.body, row),
+                )
+
+    def take_newer_from(self, other: ReplyTable) -> None:
+        """Copy the replies that another store has received since this one's last on each video."""
+        last = "SELECT recipe, condition, video_sha256, max(received) FROM replies GROUP BY 1, 2, 3"
+        latest = {tuple(key): received for *key, received in self._database.execute(last)}
+        rows = other._database.execute(
+            "SELECT recipe, condition, video_sha256, received, * FROM replies ORDER BY rowid"
+        )
+        newer = (row[4:] for row in rows if row[3] > latest.get(row[:3], ""))
+        with self._database:
+            insert = "INSERT INTO replies VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
+            self._database.executemany(insert, newer)
 
     def supersede(self, answers: Iterable[tuple[str, str]]) -> None:
         """Outdate the replies for these recipes and videos, under every condition."""
         query = "UPDATE replies SET superseded = 1 WHERE recipe = ? AND video_sha256 = ?"
         with self._database:
             self._database.executemany(query, answers)
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds")

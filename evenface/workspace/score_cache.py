@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from detectors.outcome import Outcome, Status
 from detectors.recipe import Recipe
 from detectors.video.conditions import Condition
+from evenface.errors import InputError
 from evenface.workspace.store import Store
-
-log = logging.getLogger("evenface")
 
 FILE_CHANGED = Outcome(Status.ERROR, detail="the file was changed during scoring; score it again")
 
@@ -36,7 +34,6 @@ class ScoreCache:
         self._known = {
             key: {} if afresh else self._stored(recipe) for key, recipe in self._recipes.items()
         }
-        self._with_changed_weights: set[str] = set()
 
     def lacking(self, video_sha256: str) -> tuple[str, ...]:
         """Give the keys of the recipes that have yet to see a video."""
@@ -51,8 +48,9 @@ class ScoreCache:
             outcomes = dict.fromkeys(outcomes, FILE_CHANGED)
         lasting = {}
         for key, outcome in outcomes.items():
+            self._require_same_weights(self._recipes[key])
             self._known[key][video_sha256] = outcome
-            if self._recipes[key].is_final(outcome) and self._weights_held(self._recipes[key]):
+            if self._recipes[key].is_final(outcome):
                 lasting[key] = outcome
         self._store.save(video_sha256, lasting, self._condition)
 
@@ -60,13 +58,11 @@ class ScoreCache:
         stored = self._store.outcomes(recipe.key, self._condition)
         return {video: outcome for video, outcome in stored.items() if recipe.is_final(outcome)}
 
-    def _weights_held(self, recipe: Recipe) -> bool:
-        """Whether the weights are still those in the key. A restarted worker loads them anew."""
-        if recipe.key in self._with_changed_weights:
-            return False
+    def _require_same_weights(self, recipe: Recipe) -> None:
+        """A restarted worker loads them anew, and one audit would then be of two models."""
         for path, sha256 in zip(recipe.weights, recipe.weight_hashes, strict=True):
             if not path.is_file() or self._store.content_hash(path) != sha256:
-                log.warning("%s was changed during scoring, so later scores are not stored.", path)
-                self._with_changed_weights.add(recipe.key)
-                return False
-        return True
+                raise InputError(
+                    f"{path} was changed during scoring. Run this again, to score with it as it "
+                    "is now."
+                )

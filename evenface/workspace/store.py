@@ -7,7 +7,7 @@ import json
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 import pandas as pd
@@ -17,15 +17,21 @@ from detectors.system.cache import sha256_of
 from detectors.video.formats import frames_in, reader_version
 from evenface.errors import InputError
 from evenface.workspace.layout import STORE
+from evenface.workspace.locks import NEEDS_LOCKS
 from evenface.workspace.match_tables import MatchTables
 from evenface.workspace.migrations import is_current, migrate
+from evenface.workspace.privacy import keep_private
 from evenface.workspace.reply_table import ReplyTable
 from labeling.annotations import ANSWER_COLUMNS
 from labeling.authors import Account, Authors
 
+_END_BYTES = 1 << 16
+_WITHOUT_LOCKS = ("SQLITE_BUSY", "SQLITE_IOERR_LOCK", "SQLITE_IOERR_RDLOCK", "SQLITE_NOLFS")
+
 
 class Store:
-    def __init__(self, database: sqlite3.Connection) -> None:
+    def __init__(self, database: sqlite3.Connection, folder: Path) -> None:
+        self.folder = folder
         self._database = database
         self.matches = MatchTables(database)
         self.replies = ReplyTable(database)
@@ -37,7 +43,7 @@ class Store:
             self._states[path.absolute()] = _state(path)
             return _hash_of(*map(self.content_hash, frames_in(path)))
         key = os.fsencode(path.resolve())
-        signature = _signature(path.stat())
+        signature = _signature(path.stat()) + (_ends_of(path) if os.name == "nt" else "")
         self._states[path.absolute()] = _state(path)
         query = "SELECT sha256 FROM file_hashes WHERE path = ? AND signature = ?"
         if known := self._database.execute(query, (key, signature)).fetchone():
@@ -93,6 +99,38 @@ class Store:
         ]
         with self._database:
             self._database.executemany("REPLACE INTO scores VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+
+    def has_scores(self) -> bool:
+        return self._database.execute("SELECT 1 FROM scores LIMIT 1").fetchone() is not None
+
+    def forget(self, recipe: str, condition: str, videos: Iterable[str]) -> None:
+        """Delete a recipe's scores or measurements of these videos."""
+        self._delete(("scores", "measurements"), recipe, condition, videos)
+
+    def forget_scores(self, recipes: Iterable[str], videos: Iterable[str]) -> None:
+        """Delete the scores of these videos under every condition."""
+        conditions = self._database.execute("SELECT DISTINCT recipe, condition FROM scores")
+        keys, hashes = set(recipes), list(videos)
+        for recipe, condition in conditions.fetchall():
+            if recipe in keys:
+                self.forget(recipe, condition, hashes)
+
+    def unchecked(self, recipe: str, condition: str) -> set[str]:
+        """List the videos whose result is from an earlier format, and may be outdated."""
+        query = "SELECT video_sha256 FROM unchecked WHERE recipe = ? AND condition = ?"
+        return {video for (video,) in self._database.execute(query, (recipe, condition))}
+
+    def mark_checked(self, recipe: str, condition: str, videos: Iterable[str]) -> None:
+        self._delete(("unchecked",), recipe, condition, videos)
+
+    def _delete(
+        self, tables: Iterable[str], recipe: str, condition: str, videos: Iterable[str]
+    ) -> None:
+        rows = [(recipe, condition, video) for video in videos]
+        with self._database:
+            for table in tables:
+                which = "recipe = ? AND condition = ? AND video_sha256 = ?"
+                self._database.executemany(f"DELETE FROM {table} WHERE {which}", rows)
 
     def measurements(self, recipe: str, condition: str) -> dict[str, dict[str, float]]:
         """Return the stored measurements, by the video's hash and then by name."""
@@ -157,6 +195,11 @@ class Store:
             query = "REPLACE INTO decisions VALUES (?, ?, ?)"
             self._database.execute(query, (person, attribute, value))
 
+    def withdraw(self, people: Iterable[str], attribute: str) -> None:
+        with self._database:
+            query = "DELETE FROM decisions WHERE person = ? AND attribute = ?"
+            self._database.executemany(query, ((person, attribute) for person in people))
+
 
 def _hash_of(*parts: str) -> str:
     return hashlib.sha256(" ".join(parts).encode()).hexdigest()
@@ -165,6 +208,14 @@ def _hash_of(*parts: str) -> str:
 def _signature(stat: os.stat_result) -> str:
     # Copying tools can keep the size and the modification time, but not the change time.
     return f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
+
+
+def _ends_of(path: Path) -> str:
+    """Hash a file's first and last bytes. On Windows its change time is that of its creation."""
+    with path.open("rb") as file:
+        first = file.read(_END_BYTES)
+        file.seek(max(path.stat().st_size - _END_BYTES, 0))
+        return hashlib.sha256(first + file.read()).hexdigest()
 
 
 def _state(path: Path) -> tuple[str, str] | None:
@@ -180,6 +231,11 @@ def open_store(folder: Path, *, to_read: bool = False) -> Iterator[Store]:
     """Open the store. `to_read` leaves an older format as it is on disk, and migrates a copy."""
     path = folder / STORE
     folder.mkdir(parents=True, exist_ok=True)
+    if not to_read:
+        if not path.exists():
+            with suppress(OSError):  # Opening it says what is wrong.
+                path.touch(mode=0o600)
+        keep_private(folder, [STORE, f"{STORE}-journal"])
     try:
         with ExitStack() as stack:
             database = stack.enter_context(closing(sqlite3.connect(path, timeout=60)))
@@ -187,11 +243,17 @@ def open_store(folder: Path, *, to_read: bool = False) -> Iterator[Store]:
                 database.backup(copy := stack.enter_context(closing(sqlite3.connect(":memory:"))))
                 database = copy
             migrate(database, path)
-            yield Store(database)
+            yield Store(database, folder)
     except sqlite3.OperationalError as error:
+        advice = "Check the disk's space and the folder's permissions, then run again"
+        if error.sqlite_errorname in _WITHOUT_LOCKS:
+            advice = f"Close any other program that has it open. {NEEDS_LOCKS} Then run again"
         raise InputError(
-            f"Cannot use {path}: {error}. Check the disk's space and the folder's permissions, "
-            "then run again: the scores and votes so far are kept."
+            f"Cannot use {path}: {error}. {advice}: the scores and votes so far are kept."
         ) from error
     except sqlite3.DatabaseError as error:
-        raise InputError(f"{path} is damaged ({error}). Move it away and run again.") from error
+        raise InputError(
+            f"{path} is damaged ({error}). It holds the scores, paid replies, votes and decisions, "
+            "so keep a copy of it. Restore it from a backup, or try the command .recover of the "
+            "program sqlite3. If it is moved away, all of those have to be made again."
+        ) from error

@@ -11,9 +11,8 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-import requests
-
 from audit.errors import AuditError
+from detectors.system.exchange import NoReply, exchange
 from model_cards.claims import vocabulary as words
 from model_cards.claims.claim import Claim, Unread
 from model_cards.claims.paraphrases import in_plain_terms
@@ -108,19 +107,18 @@ class LanguageModel:
             f"its model with --llm-model. A key is taken from {KEY_VARIABLE}."
         )
         try:
-            response = requests.post(
+            response = exchange(
+                "POST",
                 f"{self.url.rstrip('/').removesuffix('/chat/completions')}/chat/completions",
+                TIMEOUT_SECONDS,
                 json=request,
                 headers={"Authorization": f"Bearer {key}"} if key else {},
-                timeout=TIMEOUT_SECONDS,
-                allow_redirects=False,
             )
-            if response.status_code != 200:
-                raise AuditError(f"The language model answered {response.status_code}. {advice}")
-            return str(response.json()["choices"][0]["message"]["content"])
-        except (requests.RequestException, LookupError, TypeError) as error:
-            # Its own text may hold the key.
-            cause = type(error).__name__
+            if response.status != 200:
+                raise AuditError(f"The language model answered {response.status}. {advice}")
+            return str(json.loads(response.content)["choices"][0]["message"]["content"])
+        except (NoReply, json.JSONDecodeError, LookupError, TypeError) as error:
+            cause = error if isinstance(error, NoReply) else type(error).__name__
             raise AuditError(f"The language model gave no answer ({cause}). {advice}") from None
 
 

@@ -8,6 +8,7 @@ import sys
 import time
 from contextlib import closing
 from fractions import Fraction
+from itertools import islice
 
 import av
 import numpy as np
@@ -19,7 +20,7 @@ import evenface
 from detectors.running import one_video as runner
 from evenface.workspace.locks import alone
 from tests.support.clips import encode, face_clip, grey_frames, portrait, tinynet_weights
-from tests.support.workspaces import recipes
+from tests.support.workspaces import filmed_workspace, recipes
 
 
 @pytest.fixture
@@ -113,7 +114,7 @@ def test_other_weights_under_the_same_name_give_new_scores(videos, score, tmp_pa
 
 def test_an_error_is_tried_again(videos, score, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(runner, "read_frames", lambda *_: 1 / 0)
+        patch.setattr(runner, "decode", lambda *_: 1 / 0)
         assert set(score(videos)["status"]) == {"error"}
     assert set(score(videos)["status"]) == {"ok"}
 
@@ -213,14 +214,20 @@ class Swapping:
 """
 
 
-@pytest.mark.parametrize(("swapped", "status"), [("a.mp4", "error"), ("swapping.py", "ok")])
-def test_nothing_is_stored_if_a_file_is_replaced_during_scoring(tmp_path, swapped, status):
+@pytest.mark.parametrize("swapped", ["a.mp4", "swapping.py"])
+def test_nothing_is_stored_if_a_file_is_replaced_during_scoring(tmp_path, swapped):
     clip = face_clip(tmp_path / "a.mp4")
     (tmp_path / "swapping.py").write_text(SWAPPING)
     (tmp_path / "swap").write_text(swapped)
     recipes(tmp_path, 'kind = "python"\nobject = "swapping.py:Swapping"')
-    first = evenface.score(clip, "mine", workspace=tmp_path, out=tmp_path)
-    assert (first["status"][0], stored(tmp_path)) == (status, 0)
+    if swapped == "a.mp4":
+        assert (
+            evenface.score(clip, "mine", workspace=tmp_path, out=tmp_path)["status"][0] == "error"
+        )
+    else:
+        with pytest.raises(evenface.InputError, match=r"swapping\.py was changed during scoring"):
+            evenface.score(clip, "mine", workspace=tmp_path, out=tmp_path)
+    assert stored(tmp_path) == 0
     second = evenface.score(clip, "mine", workspace=tmp_path, out=tmp_path)
     assert (second["score"][0], stored(tmp_path)) == (clip.stat().st_size / 1e6, 1)
 
@@ -270,3 +277,13 @@ def test_what_is_odd_about_the_files_is_said(score, tmp_path, caplog):
 def test_a_set_without_any_face_gets_a_warning(score, tmp_path, caplog):
     assert score(encode(tmp_path / "wall.mp4", grey_frames(2, (96, 96))))["status"][0] == "no_face"
     assert "No video had a face" in caplog.text
+
+
+def test_an_interrupted_rescore_goes_on_and_mixes_in_no_old_score(tmp_path, monkeypatch):
+    filmed_workspace(tmp_path, people=2, settings="measure = false")
+    evenface.score(tmp_path / "videos", "tinynet", workspace=tmp_path, out=tmp_path, measure=False)
+    with monkeypatch.context() as patch:
+        patch.setattr("evenface.steps.scoring.tracked", lambda results, *_: islice(results, 1))
+        with pytest.raises(KeyError):  # The other three have no outcome.
+            evenface.run(tmp_path, rescore=True)
+    assert stored(tmp_path) == 1

@@ -1,70 +1,129 @@
-"""Stand-ins on loopback for three vendors' APIs, as their SDKs and public clients describe them.
+"""Stand-ins on loopback for three vendors' APIs, written from their SDKs and documentation.
+
+- AI or Not: aiornotinc/aiornot-python at 690a76a (`req_builders.py`, `resp_types.py`), and the
+  page "Video" of its API reference.
+- Hive: the API references of "AI-Generated Image and Video Detection" and "Deepfake Detection".
+- Reality Defender: Reality-Defender/realitydefender-sdk-python at fd341c9 (`upload.py`,
+  `results.py`, `http_client.py`, `constants.py`), and the page on a medium's detail.
 
 A "video" here is a file that holds its own score as text, or `none` for one without a face.
 """
 
 import json
+import re
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from email.parser import BytesParser
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from types import SimpleNamespace
-from urllib.parse import parse_qs
+from urllib.parse import parse_qs, urlsplit
 
 KEY = "sk-live/0123456789"
+HIVE_FACES_KEY = f"faces-{KEY}"
+SCORES = [0.125, 0.25, 0.75, 0.875]
+
+_MANUAL = Path(__file__).parents[2] / "docs" / "services.md"
+DECLARED = dict(re.findall(r"\[detectors\.(\w+)\]\n(.*?)```\n", _MANUAL.read_text(), re.DOTALL))
+"""The manual's declarations, which the tests hold to these stand-ins."""
 
 
 class Api(BaseHTTPRequestHandler):
+    def handle(self):
+        with suppress(ConnectionError):  # The client may have given up.
+            super().handle()
+
     def do_POST(self):
-        if self.is_turned_away():
-            return
-        vendor = self.server
-        if self.path == "/api/files/aws-presigned":
-            (name,) = parse_qs(self.body.decode())["fileName"]
-            signed = {"signedUrl": f"{vendor.storage.url}/{name}?signature=abc"}
-            self.reply(200, {"requestId": name, "response": signed})
-        elif self.path == "/v2/video/sync":
-            score = vendor.model(self.file("video"))
+        if not self.is_turned_away():
+            routes = {
+                "/v2/video/sync": self.ai_or_not,
+                "/api/v2/task/sync": self.hive,
+                "/api/files/aws-presigned": self.signed_address,
+            }
+            routes[urlsplit(self.path).path]()
+
+    def ai_or_not(self):
+        asked = parse_qs(urlsplit(self.path).query).get(
+            "only", ["ai_video", "ai_voice", "ai_music"]
+        )
+        report = {name: {"is_detected": False, "confidence": 0.01} for name in asked}
+        if "deepfake_video" in asked:
+            score = self.server.model(self.file("video"))
             found = {"is_detected": (score or 0) > 0.5, "confidence": score or 0}
-            found["no_faces_found"] = score is None
-            self.reply(200, {"report": {"deepfake_video": found}, "account": KEY})
-        else:
-            score = vendor.model(self.file("media"))
+            report["deepfake_video"] = found | {"no_faces_found": score is None}
+        report["meta"] = {"duration": 1.0, "audio": "processed", "video": "processed"}
+        self.reply(200, {"id": "1", "report": report, "external_id": KEY} | self.server.extra)
+
+    def hive(self):
+        score = self.server.model(self.file("media"))
+        scores = [] if score is None else [score / 2, score]
+        if self.headers["Authorization"].endswith(HIVE_FACES_KEY):
+            faces = [{"classes": _classes(no_deepfake=1 - p, yes_deepfake=p)} for p in scores]
+            frames = [{"time": 0, "bounding_poly": []}, {"time": 1, "bounding_poly": faces}]
+        else:  # Each frame has the highest score of its faces.
             frames = [
-                {"classes": [{"class": "none", "score": 1 - p}, {"class": "deepfake", "score": p}]}
-                for p in ([] if score is None else [score / 2, score, 0])
+                {"time": time, "classes": _classes(not_ai_generated=1, ai_generated=0, deepfake=p)}
+                for time, p in enumerate([*scores, 0])
             ]
-            self.reply(200, {"status": [{"response": {"output": frames}}]})
+        response = {"input": {"model_version": self.server.version}, "output": frames}
+        done = {"code": "0", "message": "SUCCESS"}
+        self.reply(200, {"status": [{"status": done, "response": response}]})
+
+    def signed_address(self):
+        (name,) = parse_qs(self.body.decode())["fileName"]
+        if self.server.paid > self.server.quota:
+            self.reply(400, {"code": "upload-limit-reached", "response": "Upload limit reached"})
+            return
+        signed = {"signedUrl": f"{self.server.storage.url}/{name}?signature=abc"}
+        self.reply(200, {"code": "ok", "response": signed, "mediaId": name, "requestId": name})
 
     def do_PUT(self):
         self.note()
         self.server.files[self.path[1:].partition("?")[0]] = self.body
-        self.reply(200, None)
+        if not self.has_trouble():
+            self.reply(200, None)
 
     def do_GET(self):
         if self.is_turned_away():
             return
         polls = sum(seen.path == self.path for seen in self.server.seen)
-        if polls == 1:
-            self.reply(200, {"overallStatus": "DOWNLOADING", "resultsSummary": None})
-        elif polls == 2 or self.server.is_slow:
+        video = self.server.storage.files.get(self.path.rpartition("/")[2])
+        if polls == 1 or video is None:
+            self.reply(404, {"code": "not-found", "response": "Resource not found"})
+        elif polls == 2:
+            self.reply(200, {"overallStatus": "QUEUED", "resultsSummary": None})
+        elif polls == 3 or self.server.is_slow:
             self.reply(200, {"resultsSummary": {"status": "ANALYZING"}})
         else:
-            score = self.server.model(self.server.storage.files[self.path.rpartition("/")[2]])
-            metadata = {} if score is None else {"finalScore": 100 * score}
-            self.reply(200, {"resultsSummary": {"status": "FAKE", "metadata": metadata}})
+            self.reply(200, {"resultsSummary": self.summary(video), "models": []})
+
+    def summary(self, video):
+        if video.isupper():  # A status that comes without a score.
+            return {"status": video.decode(), "metadata": {}}
+        if (score := self.server.model(video)) is None:
+            return {"status": "NOT_APPLICABLE", "metadata": {"reasons": [{"code": "relevance"}]}}
+        status = "FAKE" if score > 0.5 else "AUTHENTIC"
+        return {"status": status, "metadata": {"finalScore": 100 * score}}
 
     def is_turned_away(self):
         self.note()
-        given = self.headers["X-API-KEY"] or self.headers["Authorization"] or ""
-        if not given.endswith(KEY):
-            self.reply(401, {"error": f"{given} is not a key"})
-        elif self.server.troubles and (trouble := self.server.troubles.pop(0)):
-            self.reply(trouble[0], {"error": f"trouble for {given}"}, *trouble[1:])
-        else:
-            return False
-        return True
+        if not self.key.endswith(KEY):
+            self.reply(401, {"error": f"{self.key} is not a key"})
+            return True
+        return self.has_trouble()
+
+    @property
+    def key(self):
+        return self.headers["X-API-KEY"] or self.headers["Authorization"] or ""
+
+    def has_trouble(self):
+        trouble = self.server.troubles.pop(0) if self.server.troubles else None
+        if callable(trouble):
+            trouble(self)
+        elif trouble:
+            self.reply(trouble[0], {"error": f"trouble for {self.key}"}, *trouble[1:])
+        return bool(trouble)
 
     def note(self):
         self.body = self.rfile.read(int(self.headers["Content-Length"] or 0))
@@ -78,7 +137,7 @@ class Api(BaseHTTPRequestHandler):
         return part.get_payload(decode=True)
 
     def reply(self, status, content, headers=()):
-        body = json.dumps(content).encode()
+        body = content if isinstance(content, bytes) else json.dumps(content).encode()
         self.send_response(status)
         for name, value in {"Content-Length": len(body), **dict(headers)}.items():
             self.send_header(name, value)
@@ -89,15 +148,23 @@ class Api(BaseHTTPRequestHandler):
         pass
 
 
+def _classes(**scores):
+    return [{"class": name, "score": score} for name, score in scores.items()]
+
+
 class Server(ThreadingHTTPServer):
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), Api)
+    def __init__(self, handler=Api):
+        super().__init__(("127.0.0.1", 0), handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.seen = []
         self.files = {}
         self.troubles = []
-        """A status and headers for each of the next requests, or None to let one through."""
+        """For each of the next requests: a status and headers, a function of the handler, or None
+        to let it through."""
         self.is_slow = False
+        self.quota = float("inf")
+        self.version = 1
+        self.extra = {}
 
     def model(self, video):
         return None if video == b"none" else float(video)
@@ -108,8 +175,8 @@ class Server(ThreadingHTTPServer):
 
 
 @contextmanager
-def serving():
-    with Server() as server:
+def serving(handler=Api):
+    with Server(handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()

@@ -6,56 +6,14 @@ import sqlite3
 import threading
 import time
 from contextlib import closing
+from email.utils import formatdate
 from itertools import pairwise
-from pathlib import Path
 
 import pytest
 
 import evenface
 from tests.support.clips import encode, grey_frames
-from tests.support.vendors import KEY, vendor_with_storage
-
-MANUAL = Path(__file__).parents[2] / "docs" / "services.md"
-DECLARED = dict(re.findall(r"\[detectors\.(\w+)\]\n(.*?)```", MANUAL.read_text(), re.DOTALL))
-SCORES = [0.125, 0.25, 0.75, 0.875]
-
-
-@pytest.fixture
-def vendor(monkeypatch):
-    for variable in ("AIORNOT_KEY", "HIVE_KEY", "RD_KEY"):
-        monkeypatch.setenv(variable, KEY)
-    with vendor_with_storage() as server:
-        yield server
-
-
-@pytest.fixture
-def declare(tmp_path, vendor):
-    for number, score in enumerate(SCORES):
-        path = tmp_path / "videos" / ("real" if number < 2 else "fake") / f"{number}.mp4"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(str(score))
-
-    def declare(like="aiornot", more="", top="", **changes):
-        table = re.sub(r"https://[\w.]+", vendor.url, DECLARED[like])
-        for key, value in ({"backoff": 0.01, "poll_every": 0.01} | changes).items():
-            table = (
-                re.sub(rf"^{key} = .*\n", "", table, flags=re.MULTILINE) + f"{key} = {value!r}\n"
-            )
-        config = f'videos = "videos"\nmeasure = false\n{top}\n[detectors.acme]\n{table}{more}'
-        (tmp_path / "audit.toml").write_text(config)
-
-    return declare
-
-
-@pytest.fixture
-def score(tmp_path):
-    def score():
-        table = evenface.score(
-            tmp_path / "videos", "acme", workspace=tmp_path, out=tmp_path, measure=False
-        )
-        return table.sort_values("video", key=lambda names: names.str[5:], ignore_index=True)
-
-    return score
+from tests.support.vendors import DECLARED, KEY, SCORES
 
 
 def everything_in(folder):
@@ -71,8 +29,8 @@ def test_each_vendor_is_paid_once_and_its_key_is_kept_nowhere(
     for _ in range(2):
         table = score()
         assert table["score"][:4].tolist() == SCORES
-        # The manual's Hive does not say what no answer looks like, so that is an error.
-        assert table["status"][4] == ("error" if like == "hive" else "no_face")
+        # This product of Hive's scores a frame without a face as it does a real one.
+        assert table["status"][4] == ("ok" if like == "hive" else "no_face")
         assert vendor.paid == 5
     assert KEY.encode() not in everything_in(tmp_path)
     assert not any(re.search(rb'["=]\d\.mp4', seen.body) for seen in vendor.seen)
@@ -112,7 +70,7 @@ def test_a_key_in_the_address_stays_out_of_a_failure_to_connect(declare, score, 
     vendor.storage.shutdown()
     vendor.storage.server_close()
     declare(url=vendor.storage.url + "/scan?key=${AIORNOT_KEY}", retries=0)
-    assert set(score()["detail"]) == {"no reply from the service (ConnectionError)"}
+    assert set(score()["detail"]) == {"the service gave no reply (ConnectionError)"}
 
 
 def test_passing_trouble_is_waited_out_and_the_rate_is_kept(declare, score, vendor):
@@ -132,7 +90,7 @@ def test_pauses_double_and_an_outage_ends_the_run(declare, score, vendor, tmp_pa
     for number in range(20):
         (tmp_path / f"videos/real/x{number}.mp4").write_text(f"0.0{number}1")
     declare(retries=2)
-    vendor.troubles = [(500,)] * 100
+    vendor.troubles = [(503,)] * 100
     with pytest.raises(evenface.InputError, match="10 videos in a row failed"):
         score()
     pauses = [later.at - earlier.at for earlier, later in pairwise(vendor.seen[:3])]
@@ -141,7 +99,7 @@ def test_pauses_double_and_an_outage_ends_the_run(declare, score, vendor, tmp_pa
 
 def test_it_stops_at_the_stated_calls_and_the_next_run_goes_on(declare, score, vendor):
     declare(max_calls=3, at_once=4)
-    with pytest.raises(evenface.InputError, match=r"3 of 4 videos answered.*made its 3 calls"):
+    with pytest.raises(evenface.InputError, match=r"3 of 4 videos answered.*max_calls allows: 3"):
         score()
     assert (score()["score"].tolist(), vendor.paid) == (SCORES, 4)
 
@@ -151,9 +109,9 @@ def test_a_video_that_was_still_pending_is_polled_for_and_not_sent_again(
 ):
     for path in sorted(tmp_path.glob("videos/*/*"))[1:]:
         path.unlink()
-    declare("realitydefender", timeout=2, poll_every=0.2)
+    declare("realitydefender", timeout=1, poll_every=0.05)
     vendor.is_slow = True
-    assert score()["detail"].tolist() == ["no result in 2 s"]
+    assert score()["detail"].tolist() == ["no result in 1 s"]
     vendor.is_slow = False
     assert (score()["score"].tolist(), vendor.paid) == ([0.75], 1)
 
@@ -193,7 +151,7 @@ def test_edited_copies_are_planned_and_count_as_calls(declare, vendor, tmp_path)
     vendor.model = lambda video: 0.75
     declare(more="[stress]\nsmall = { scale = 0.5 }", max_calls=5)
     (upload,) = evenface.plan(tmp_path).uploads
-    with pytest.raises(evenface.InputError, match="made its 5 calls"):
+    with pytest.raises(evenface.InputError, match="max_calls allows: 5"):
         evenface.run(tmp_path)
     assert (upload.videos, vendor.paid) == (4, 5)
     assert evenface.plan(tmp_path).uploads[0].edited_copies == upload.edited_copies - 1
@@ -253,3 +211,53 @@ def test_ctrl_c_keeps_the_reply_that_is_on_its_way(declare, score, vendor, tmp_p
     with pytest.raises(KeyboardInterrupt):
         score()
     assert evenface.plan(tmp_path).uploads[0].videos == len(SCORES) - vendor.paid
+
+
+def test_the_manuals_ai_or_not_asks_for_deepfakes_and_audits_decisions(declare, score, vendor):
+    declare(url=f"{vendor.url}/v2/video/sync")
+    assert set(score()["status"]) == {"error"}
+    declare(score="report.deepfake_video.is_detected")
+    assert score()["score"].tolist() == [0, 0, 1, 1]
+
+
+def test_reality_defenders_replies_without_a_score(declare, score, tmp_path):
+    for number, status in enumerate(["FAKE", "UNABLE_TO_EVALUATE", "AUTHENTIC", "0"]):
+        next(tmp_path.glob(f"videos/*/{number}.mp4")).write_text(status)
+    declare("realitydefender")
+    table = score()
+    assert table["status"].tolist() == ["ok", "error", "error", "ok"]
+    assert table["score"].dropna().tolist() == [1, 0]
+
+
+def test_the_end_of_the_quota_stops_the_run_and_the_next_goes_on(declare, score, vendor):
+    declare("realitydefender")
+    vendor.quota = 1
+    with pytest.raises(evenface.InputError, match=r"1 of 4 videos.*refused the account"):
+        score()
+    vendor.quota = 100
+    assert (score()["score"].tolist(), vendor.paid) == (SCORES, 5)
+
+
+def test_a_pause_until_a_date_is_reported_whole(declare, score, vendor):
+    declare()
+    vendor.troubles = [(429, {"Retry-After": formatdate(time.time() + 86_450, usegmt=True)})]
+    with pytest.raises(evenface.InputError, match="a pause of 86,4"):
+        score()
+
+
+def test_an_address_that_is_none_is_bad_input_or_an_error(declare, score, vendor):
+    declare()
+    vendor.troubles = [(302, {"Location": "http://[bad"})]
+    with pytest.raises(evenface.InputError, match="redirects to"):
+        score()
+    declare("realitydefender", poll="{requestId}")
+    signed = f"{vendor.storage.url}/x"
+    vendor.troubles = [
+        lambda api, reply=reply: api.reply(200, reply)
+        for address in ("http://[bad", "http://127.0.0.1:99999/")
+        for reply in (
+            {"requestId": "1", "response": {"signedUrl": address}},
+            {"requestId": address, "response": {"signedUrl": signed}},
+        )
+    ]
+    assert set(score()["status"]) == {"error"}
