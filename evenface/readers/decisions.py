@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +11,7 @@ from pathlib import Path
 import pandas as pd
 from scipy.cluster.hierarchy import DisjointSet
 
-from evenface.errors import InputError
+from evenface.errors import InputError, some_of
 from evenface.readers import cells
 from evenface.readers.table import read_table
 from evenface.readers.text import decode, read_bytes
@@ -31,6 +32,10 @@ class Decision:
     same: bool
     file: str | None = None
     """Where the auditor wrote it. The annotators' decisions have none."""
+
+    @property
+    def pair(self) -> frozenset[str]:
+        return frozenset((self.first, self.second))
 
     def __str__(self) -> str:
         return f"{self.first} and {self.second} show {'one person' if self.same else 'two people'}"
@@ -62,6 +67,27 @@ def read_decisions(
     return [Decision(a, b, answer == "yes", path.name) for a, b, answer in rows.to_numpy()]
 
 
+def latest(decisions: Sequence[Decision]) -> list[Decision]:
+    """Drop the answers on a pair that the auditor has changed since.
+
+    The contact sheet puts the time into each file's name. A file without a number could be of any
+    time.
+    """
+    last = {each.pair: each for each in sorted(decisions, key=_numbers_in_its_name)}
+    for each in decisions:
+        final = last[each.pair]
+        if each.same != final.same and each.file != final.file and not _numbers_in_its_name(each):
+            raise InputError(
+                f"{each.file} says that {each}, and {final.file} says otherwise. Their names do "
+                "not tell which is later. Drop the row that is wrong."
+            )
+    return [each for each in decisions if each.same == last[each.pair].same]
+
+
+def _numbers_in_its_name(decision: Decision) -> list[int]:
+    return [int(number) for number in re.findall("[0-9]+", decision.file or "")]
+
+
 def consistent(decisions: Iterable[Decision], given: pd.Series[str]) -> list[Decision]:
     """Take decisions in order, as far as they agree. `given` has each clip's given id, if any.
 
@@ -82,9 +108,11 @@ def consistent(decisions: Iterable[Decision], given: pd.Series[str]) -> list[Dec
             if decision.same:
                 bonded.merge(decision.first, decision.second)
         elif decision.file:
+            about = (each for each in kept if each.pair <= ours | theirs)
+            others = some_of(dict.fromkeys(each.file for each in about if each.file))
             raise InputError(
                 f"{decision.file} says that {decision}, and other decisions on those clips say "
-                "otherwise. Drop the row that is wrong."
+                f"otherwise, in {others}. Drop the row that is wrong."
             )
         else:
             log.warning("Other decisions contradict the annotators' that %s.", decision)
@@ -95,7 +123,7 @@ def _contradicts(new: Decision, ours: set[str], theirs: set[str], kept: Sequence
     if ours == theirs:
         return not new.same
     both = ours | theirs
-    return new.same and any(not old.same and {old.first, old.second} <= both for old in kept)
+    return new.same and any(not old.same and old.pair <= both for old in kept)
 
 
 def _clips_meant(

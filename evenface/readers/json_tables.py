@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
 from evenface.errors import InputError, some_of
 from evenface.readers.header import Header
+from evenface.readers.limits import MOST_COLUMNS, too_large
 
 DEEPEST = 5
 """How many keys down a table is looked for, and how far a row's own objects are opened."""
@@ -34,7 +35,31 @@ def load(text: str) -> Any:
 def table_in(content: Any, name: str, header: Header, notices: list[str]) -> pd.DataFrame:
     """Choose the table that has most of the columns wanted."""
     try:
+        return _best_table(content, name, header, notices)
+    except _TooWide as wide:
+        raise too_large(name, *wide.args) from None
+
+
+class _TooWide(Exception):
+    """Its arguments are the numbers of rows and columns."""
+
+
+def _frame(rows: Sequence[Mapping[str, Any]]) -> pd.DataFrame:
+    """Measure a table before it is built, since rows with keys of their own multiply its size."""
+    _check_width(rows, len(rows))
+    return pd.DataFrame(rows, dtype=object)
+
+
+def _check_width(names: Iterable[Iterable[Hashable]], rows: int) -> None:
+    if (columns := len(set().union(*names))) > MOST_COLUMNS:
+        raise _TooWide(rows, columns)
+
+
+def _best_table(content: Any, name: str, header: Header, notices: list[str]) -> pd.DataFrame:
+    try:
         found = dict(_tables(content, header, ()))
+    except UnicodeError:
+        raise
     except ValueError as error:
         raise InputError(f"{name} has columns of different lengths. Export it again.") from error
     if not found and isinstance(content, dict) and content:
@@ -97,8 +122,10 @@ def _as_table(content: Any, header: Header) -> pd.DataFrame | None:
     """Read the shapes that are a table for certain."""
     if isinstance(content, list) and _all(content, dict):
         if all(_is_keyed_by_file(item) or _is_by_column(item, header) for item in content):
-            return pd.concat(_as_table(item, header) for item in content)
-        return pd.DataFrame(content, dtype=object)
+            parts = [part for item in content if (part := _as_table(item, header)) is not None]
+            _check_width((part.columns for part in parts), sum(map(len, parts)))
+            return pd.concat(parts)
+        return _frame(content)
     if not isinstance(content, dict):
         return None
     if _is_keyed_by_file(content):
@@ -151,7 +178,7 @@ def _keyed(content: Mapping[str, Any], key: str, header: Header) -> pd.DataFrame
         # A list under a video's name is that of its frames or faces.
         for item in entry if isinstance(entry, list) and entry else [entry]:
             rows.append((name, item if isinstance(item, dict) else {header.value: item}))
-    table = pd.DataFrame([row for _, row in rows], dtype=object)
+    table = _frame([row for _, row in rows])
     is_row_number = all(name.isdecimal() for name in content) and header.names_key(table.columns)
     if key in table or is_row_number:
         return table
@@ -167,7 +194,7 @@ def _opened(table: pd.DataFrame, depth: int = 0) -> pd.DataFrame:
         parts.append(column.map(_as_json) if kinds & {dict, list} else column)
         if dict in kinds and depth < DEEPEST:
             objects = [cell if isinstance(cell, dict) else {} for cell in column]
-            inner = _opened(pd.DataFrame(objects, dtype=object), depth + 1)
+            inner = _opened(_frame(objects), depth + 1)
             parts += [cells.rename(f"{name}.{key}") for key, cells in inner.items()]
     return pd.concat(parts, axis=1) if parts else table
 

@@ -1,8 +1,22 @@
 """How much input is taken. Each is far above real use, and past it a reader refuses at once."""
 
+from evenface.errors import InputError
+
 MOST_BYTES = 4 << 30
 """Of one file, and of a workbook once it is unpacked."""
 MOST_ROWS = 50_000_000
 MOST_COLUMNS = 2_000
 MOST_DETECTORS = 100
 MOST_SPLITS = 20
+
+
+def check_size(name: str, rows: int, columns: int) -> None:
+    if rows > MOST_ROWS or columns > MOST_COLUMNS:
+        raise too_large(name, rows, columns)
+
+
+def too_large(name: str, rows: int, columns: int) -> InputError:
+    return InputError(
+        f"{name} has {rows:,} rows and {columns:,} columns, and the limits are {MOST_ROWS:,} and "
+        f"{MOST_COLUMNS:,}. Audit a part of it."
+    )

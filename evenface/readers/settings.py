@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import re
 import tomllib
 import typing
 from collections.abc import Iterator, Mapping
@@ -27,11 +28,15 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} is empty. If the defaults are meant, leave the file out.")
     try:
         return tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise InputError(
-            f"{path} is not valid TOML: {error}. Text needs straight quotes, decimals a point, "
-            "and paths forward slashes."
-        ) from error
+    except RecursionError:
+        raise InputError(f"{path} is nested too deeply to be settings.") from None
+    except ValueError as error:
+        advice = "Text needs straight quotes, decimals a point, and paths forward slashes."
+        if re.search("twice|overwrite|Duplicate|redefine|immutable", str(error)):
+            advice = "A key or a table is stated twice. Keep one of the two."
+        elif not isinstance(error, tomllib.TOMLDecodeError):
+            raise InputError(f"{path} has a number that is too long. Correct it.") from error
+        raise InputError(f"{path} is not valid TOML: {error}. {advice}") from error
 
 
 def validated(model: type[ModelT], values: Mapping[str, Any], origin: str) -> ModelT:

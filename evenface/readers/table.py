@@ -5,7 +5,8 @@ from __future__ import annotations
 import hashlib
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -13,11 +14,14 @@ import numpy as np
 import pandas as pd
 
 from audit.record.provenance import InputFile
+from detectors.system.cache import sha256_of
 from evenface.errors import InputError, shortened, some_of
 from evenface.readers.conventions import Conventions
 from evenface.readers.formulas import unguarded
 from evenface.readers.header import ALIASES, LIKELY_NAMES, Header, column_name
-from evenface.readers.table_formats import check_size, numbered, parse
+from evenface.readers.limits import check_size
+from evenface.readers.parquet import parts_in, read_parquet_folder
+from evenface.readers.table_formats import numbered, parse
 from evenface.readers.text import read_bytes
 
 TableSource = str | os.PathLike[str] | pd.DataFrame
@@ -84,16 +88,22 @@ def read_table(
     conventions = conventions or Conventions()
     header = Header(keys, conventions.columns, _BARE_VALUES.get(role, "value"))
     notices: list[str] = []
-    if isinstance(source, pd.DataFrame):
-        name = f"the {role} table"
-        typed = numbered(source)
-        frame = _as_text(typed, name)
-        raw = frame.to_csv(index=False).encode()
-    else:
-        name = str(source)
-        raw = read_bytes(Path(source))
-        typed = parse(raw, name, header, conventions.encoding, notices)
-        frame = _without_guards(_as_text(typed, name))
+    name = f"the {role} table" if isinstance(source, pd.DataFrame) else str(source)
+    with _refusing_half_characters(name):
+        if isinstance(source, pd.DataFrame):
+            typed = numbered(source)
+            frame = _as_text(typed, name)
+            raw = frame.to_csv(index=False).encode()
+        elif parts := parts_in(Path(source)):
+            typed = numbered(read_parquet_folder(Path(source), parts))
+            frame = _as_text(typed, name)
+            raw = " ".join(
+                f"{p.relative_to(source).as_posix()} {sha256_of(p)}" for p in parts
+            ).encode()
+        else:
+            raw = read_bytes(Path(source))
+            typed = parse(raw, name, header, conventions.encoding, notices)
+            frame = _without_guards(_as_text(typed, name))
     declared = _declared_categories(typed)
     del typed  # It may be large.
     frame, spelt = _named(frame, name, conventions, role)
@@ -107,6 +117,18 @@ def read_table(
     if table.rows.empty:
         raise InputError(f"{name} has a header but no rows.")
     return table
+
+
+@contextmanager
+def _refusing_half_characters(name: str) -> Iterator[None]:
+    try:
+        yield
+    except UnicodeEncodeError as error:
+        around = ascii(error.object[max(error.start - 30, 0) : error.end + 10])
+        raise InputError(
+            f"{name} has half of a character, as where an emoji was cut off, in {around}. Take it "
+            "out, or export the table again."
+        ) from error
 
 
 def with_likely(table: Table, ours: str) -> Table:

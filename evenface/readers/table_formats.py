@@ -12,14 +12,13 @@ from typing import Any
 
 import openpyxl
 import pandas as pd
-import pyarrow.csv
-import pyarrow.parquet
 from openpyxl.utils import get_column_letter
 
 from evenface.errors import InputError
 from evenface.readers import json_tables
 from evenface.readers.header import Header
-from evenface.readers.limits import MOST_BYTES, MOST_COLUMNS, MOST_ROWS
+from evenface.readers.limits import MOST_BYTES, MOST_COLUMNS, check_size
+from evenface.readers.parquet import read_parquet
 from evenface.readers.text import decode
 
 DELIMITERS = ",;\t|"
@@ -36,7 +35,7 @@ def parse(
 ) -> pd.DataFrame:
     """Parse a table. The format is told from the content, since extensions are often wrong."""
     if raw.startswith(b"PAR1"):
-        return _parquet(raw, name)
+        return numbered(read_parquet(raw, name))
     if _PICKLE_START.match(raw) or name.lower().endswith((".pkl", ".pickle")):
         raise InputError(
             f"{name} is a Python pickle, and loading one runs any code in it. Have its maker "
@@ -52,37 +51,26 @@ def parse(
         raise InputError(f"{name} is empty.")
     if not _JSON_START.match(text):
         return _delimited(text, name, header)
+    return _json(text, name, header, notices)
+
+
+def _json(text: str, name: str, header: Header, notices: list[str]) -> pd.DataFrame:
     try:
         return numbered(json_tables.table_in(json_tables.load(text), name, header, notices))
     except json.JSONDecodeError as error:
         raise InputError(f"{name}, line {error.lineno}: {error.msg}. Mend the JSON.") from error
+    except (InputError, UnicodeError):
+        raise
+    except ValueError as error:
+        raise InputError(f"{name} has a number of thousands of digits. Mend the JSON.") from error
     except RecursionError:
         raise InputError(f"{name} is nested too deeply to be a table.") from None
-
-
-def check_size(name: str, rows: int, columns: int) -> None:
-    if rows > MOST_ROWS or columns > MOST_COLUMNS:
-        raise InputError(
-            f"{name} has {rows:,} rows and {columns:,} columns, and the limits are {MOST_ROWS:,} "
-            f"and {MOST_COLUMNS:,}. Audit a part of it."
-        )
 
 
 def numbered(frame: pd.DataFrame, first: int = 1) -> pd.DataFrame:
     if any(frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
     return frame.set_axis(pd.RangeIndex(first, first + len(frame)))
-
-
-def _parquet(raw: bytes, name: str) -> pd.DataFrame:
-    try:
-        stated = pyarrow.parquet.read_metadata(io.BytesIO(raw))
-        check_size(name, stated.num_rows, stated.num_columns)
-        return numbered(pd.read_parquet(io.BytesIO(raw)))
-    except InputError:
-        raise
-    except (OSError, ValueError, LookupError, TypeError, pyarrow.ArrowException) as error:
-        raise InputError(f"{name} is a damaged Parquet file. Export it again.") from error
 
 
 def _workbook(raw: bytes, name: str, wanted: Header, notices: list[str]) -> pd.DataFrame:

@@ -32,6 +32,8 @@ def read_bytes(path: Path) -> bytes:
                 f"{path} is larger than {MOST_BYTES >> 30} GB. Keep only the columns that the "
                 "audit needs."
             )
+        if path.is_dir():
+            raise InputError(f"{path} is a folder. Name one file, or a folder of Parquet files.")
         return path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
@@ -47,23 +49,23 @@ def read_text(path: Path) -> str:
 
 def decode(raw: bytes, name: str, encoding: str | None = None) -> Decoded:
     """Turn a file's bytes into text with plain line ends. `encoding` is for what is not UTF-8."""
-    # It judges by the header alone, and gives up on nothing that decodes. Cells of ids, numbers
-    # and names are no prose, and would have it take some UTF-8 for Windows-1252.
-    found = charset_normalizer.from_bytes(
+    readings = charset_normalizer.from_bytes(
         raw,
         cp_isolation=[*UNICODE, known_encoding(encoding or "cp1252")],
         steps=1,
         chunk_size=16,
         threshold=math.inf,
         preemptive_behaviour=False,
-    ).best()
+    )
+    # Its ranking is for prose, which cells of ids, numbers and names are not. So UTF-8 comes first.
+    found = min(readings, key=lambda each: ("\0" in str(each), not _is_utf_8(each)), default=None)
     if found is None or "\0" in str(found):
         raise InputError(
             f"{name} is not text in UTF-8, UTF-16 or {encoding or 'Windows-1252'}. Save it as "
             "CSV in UTF-8, or name a table's encoding with --encoding."
         )
     text = str(found).replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
-    if found.encoding == "utf_8" or (raw.isascii() and b"\0" not in raw):
+    if _is_utf_8(found) or (raw.isascii() and b"\0" not in raw):
         return Decoded(text, [])
     taken = found.encoding.replace("cp125", "Windows-125").replace("utf_16", "UTF-16")
     statement = f"is not in UTF-8, and was read as {taken.replace('_', '-')}."
@@ -72,6 +74,10 @@ def decode(raw: bytes, name: str, encoding: str | None = None) -> Decoded:
     if word and found.encoding not in UNICODE:
         notice += f" If {word[0]!r} is garbled, save it in UTF-8, or pass --encoding."
     return Decoded(text, [NoticeWithExample.in_two_forms(notice, f"A file {statement}")])
+
+
+def _is_utf_8(reading: charset_normalizer.CharsetMatch) -> bool:
+    return "utf_8" in reading.could_be_from_charset
 
 
 def known_encoding(name: str) -> str:

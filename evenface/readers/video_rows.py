@@ -19,6 +19,7 @@ ANSWER_COLUMNS = ("detector", "score", "status", "faces", "detail", "frame", REV
 """These describe a detector's answer and not the video."""
 
 _SUFFIX = r"\.[A-Za-z]\w{1,3}$"
+_ROUNDED_ID = r"\d(?:[.,]\d+)?[eE]\+\d\d"
 _PLACE_COLUMNS = ("path", "folder", "directory", "dir")
 _SPLIT_NAMES = {"training": "train", "testing": "test"}
 
@@ -167,6 +168,12 @@ def _splits(table: Table) -> pd.Series[str]:
 def _ids(table: Table, label: pd.Series[str]) -> tuple[pd.Series[str], pd.Series[str]]:
     def ids(column: str) -> pd.Series[str]:
         text = cells.optional(table.column(column))
+        table.reject(
+            text.str.fullmatch(_ROUNDED_ID),
+            column,
+            "is an id that was rounded to a decimal number, so several people may now share it. "
+            "Export the ids as text.",
+        )
         return text.mask(text.str.lower() == UNKNOWN)
 
     person = ids("person")

@@ -12,6 +12,7 @@ from audit.inputs.data import VIDEO_COLUMNS
 from audit.inputs.policy import Attribute
 from audit.model import replaced
 from audit.record.provenance import InputFile
+from audit.text import plural
 from detectors.video.formats import is_video
 from evenface.errors import InputError
 from evenface.readers.conventions import Conventions
@@ -123,6 +124,6 @@ def describe(videos: pd.DataFrame) -> str:
     labels = videos["label"].fillna("without a label").value_counts().sort_index()
     people = pd.concat([videos["face_id"], videos["body_id"]]).nunique()
     counts = ", ".join(f"{count:,} {label}" for label, count in labels.items())
-    return f"{len(videos):,} videos ({counts}) " + (
-        f"of {people:,} people" if people else "with no person ids"
+    return f"{plural(len(videos), 'video')} ({counts}) " + (
+        f"of {plural(people, 'person', 'people')}" if people else "with no person ids"
     )

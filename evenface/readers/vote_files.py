@@ -73,7 +73,7 @@ def read_full_export(source: TableSource, conventions: Conventions) -> Votes | N
 
     None unless it is Label Studio's JSON, whose tasks hold their annotations.
     """
-    if isinstance(source, pd.DataFrame):
+    if isinstance(source, pd.DataFrame) or Path(source).is_dir():
         return None
     raw = read_bytes(Path(source))
     if b'"annotations"' not in raw.replace(b"\0", b"") or raw.startswith((b"PK", b"PAR1")):

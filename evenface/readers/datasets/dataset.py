@@ -34,7 +34,7 @@ def listing(path: Path) -> Iterator[Any]:
         yield json.loads(read_text(path))
     except InputError:
         raise
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise InputError(
             f"{path} is not as its publisher lays it out ({type(error).__name__}: {error}). "
             "Download it again, or describe the videos in a manifest."

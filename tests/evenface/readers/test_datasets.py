@@ -63,7 +63,7 @@ def test_missing_files_are_reported_before_scoring_and_get_a_status(tmp_path, cl
     )
     assert (
         err.index("read as DFDC preview")
-        < err.index("1 listed files are missing")
+        < err.index("1 listed file is missing")
         < err.index("to score")
     )
     assert "1 unreadable" in out

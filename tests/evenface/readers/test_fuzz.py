@@ -126,7 +126,7 @@ def test_cards(words):
     ("limit", "message"),
     [
         ("text.MOST_BYTES", "is larger than"),
-        ("table_formats.MOST_ROWS", "has 8 rows"),
+        ("limits.MOST_ROWS", "has 8 rows"),
         ("scores.MOST_DETECTORS", "2 values of detector"),
         ("video_rows.MOST_SPLITS", "2 values of split"),
     ],

@@ -124,6 +124,11 @@ def test_percentages_follow_a_reversed_scale():
 
 
 def test_a_detector_that_scored_nothing_does_not_open_the_gate(tmp_path):
-    audit(TABLE[["video"]].assign(score=np.nan), out=tmp_path, report=False)
+    silent = TABLE[["video"]].assign(score=np.nan, detector="silent")
+    with pytest.raises(evenface.InputError, match="No video has a score"):
+        audit(silent, out=tmp_path, report=False)
+    other = TABLE[["video", "score"]].assign(detector="other")
+    audit(pd.concat([silent, other]), out=tmp_path, report=False)
+    assert "silent: The detector gave no score, so" in repr(evenface.load_run(tmp_path))
     with pytest.raises(evenface.InputError, match="no score for any video"):
         evenface.check(tmp_path)

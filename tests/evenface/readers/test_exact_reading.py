@@ -1,0 +1,105 @@
+"""Files that a library's defaults would round, garble or choke on."""
+
+import json
+from decimal import Decimal
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import evenface
+from evenface.readers.settings import read_toml
+from evenface.readers.table import read_table
+from evenface.readers.text import decode
+
+IDS = [2**62 + 1, 2**62 + 2, None]
+
+
+def rows_of(source):
+    return read_table(source, "scores", ("video",)).rows
+
+
+def test_parquet_keeps_64_bit_ids_beside_an_empty_cell_and_reads_decimals(tmp_path):
+    labels = pa.array(map(Decimal, (0, 1, 10)), pa.decimal128(38, 10))
+    table = pa.table({"video": list("abc"), "person": IDS, "label": labels})
+    pq.write_table(table, tmp_path / "a.parquet")
+    rows = rows_of(tmp_path / "a.parquet")
+    assert rows["person"].fillna("").tolist() == [*map(str, IDS[:2]), ""]
+    assert rows["label"].tolist() == ["0", "1", "10"]
+
+
+@pytest.mark.parametrize("ids", [[float(IDS[0]), 7.0], ["1.23457E+11", "7"]])
+def test_ids_that_were_rounded_before_they_came_are_refused(ids):
+    table = pd.DataFrame({"video": ["a", "b"], "label": "real", "score": 0.1, "person": ids})
+    with pytest.raises(evenface.InputError, match=r"row 1, column person.*rounded"):
+        evenface.audit(table)
+
+
+def test_sparks_folder_is_one_table_with_its_partitions(tmp_path):
+    for person, video in (("007", "a"), ("7", "b")):
+        (tmp_path / f"person={person}").mkdir()
+        pq.write_table(pa.table({"video": [video]}), tmp_path / f"person={person}/part-0.parquet")
+    (tmp_path / "_SUCCESS").touch()
+    (tmp_path / "_temporary").mkdir()
+    pq.write_table(pa.table({"video": ["c"]}), tmp_path / "_temporary/part-1.parquet")
+    assert rows_of(tmp_path).to_numpy().tolist() == [["a", "007"], ["b", "7"]]
+    with pytest.raises(evenface.InputError, match="is a folder"):
+        rows_of(tmp_path.with_name("empty").mkdir() or tmp_path.with_name("empty"))
+
+
+@pytest.mark.parametrize("header", ["ID,Ä,Ö,Ü", "“video”,“score”", "视频,分数", "é"])
+@pytest.mark.parametrize("padding", ["", "1"])
+def test_valid_utf_8_is_read_as_that(header, padding):
+    text = f"{header}\na,1,2,3{padding}\n"
+    assert decode(text.encode(), "a.csv") == (text, [])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('[{"video": "a\\ud83d.mp4", "score": 0.1}]', "half of a character"),
+        ('{"a\\ud83d.mp4": 0.1, "b.mp4": 0.2}', "half of a character"),
+        ('[{"video": "a.mp4", "\\ud83d": 1, "score": 0.1}]', "half of a character"),
+        (f'[{{"video": "a.mp4", "score": {"1" * 5000}}}]', "thousands of digits"),
+        (f'{{"video": "a", "score": 1}}\n{{"video": "b", "score": {"1" * 5000}}}', "of digits"),
+    ],
+    ids=range(5),
+)
+def test_json_that_python_cannot_hold_is_bad_input(tmp_path, text, message):
+    (tmp_path / "a.json").write_text(text)
+    with pytest.raises(evenface.InputError, match=message):
+        rows_of(tmp_path / "a.json")
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        lambda rows: [{"video": name, **row} for name, row in rows.items()],
+        lambda rows: [{"video": name, "result": row} for name, row in rows.items()],
+        lambda rows: rows,
+    ],
+)
+def test_json_with_too_many_keys_is_refused_before_it_is_built(tmp_path, monkeypatch, layout):
+    rows = {f"{n}.mp4": {f"key{n}": 1} for n in range(2100)}
+    (tmp_path / "a.json").write_text(json.dumps(layout(rows)))
+    monkeypatch.setattr("evenface.readers.table._as_text", None)
+    with pytest.raises(evenface.InputError, match=r"2,100 rows and 2,10. columns"):
+        rows_of(tmp_path / "a.json")
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        ("a = 1\na = 2", "stated twice"),
+        ("[a]\n[a]", "stated twice"),
+        ("a = " + "[" * 5000, "nested too deeply"),
+        ("a = “b”", "straight quotes"),
+    ],
+    ids=range(4),
+)
+def test_toml_gets_the_advice_that_fits(tmp_path, text, advice):
+    (tmp_path / "a.toml").write_text(text)
+    with pytest.raises(evenface.InputError, match=advice) as raised:
+        read_toml(tmp_path / "a.toml")
+    assert ("quotes" in str(raised.value)) == ("quotes" in advice)
