@@ -8,6 +8,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from labeling.annotations import ANNOTATION_KEY, ANSWER_COLUMNS, DELETED, as_times
+from labeling.subjects import code_of
 
 Authors = Mapping[tuple[str, str], str]
 """By `ANNOTATION_KEY`."""
@@ -75,7 +76,11 @@ def together(*tables: pd.DataFrame) -> pd.DataFrame:
 
     The earliest copy is kept, since the server forgets an editor whose account is deleted.
     """
-    answers = pd.concat(tables, ignore_index=True).drop_duplicates(_SAME_ANSWER)
+    answers = pd.concat(tables, ignore_index=True)
+    # An answer is pulled under its task's code while its person is not in the set.
+    ids = {code_of(person): person for person in answers["person"].unique()}
+    answers["person"] = answers["person"].map(ids).fillna(answers["person"]).astype("str")
+    answers = answers.drop_duplicates(_SAME_ANSWER)
     nameless = answers["annotator"] == _NAMELESS
     moments = pd.MultiIndex.from_frame(answers[["person", "answered"]])
     twice = nameless & moments.isin(moments[~nameless.to_numpy()])

@@ -19,7 +19,8 @@ from numpy.typing import NDArray
 from PIL import Image, ImageCms
 
 from detectors.errors import UnreadableVideo
-from detectors.video.decode import HLG, PQ, Pixels, Video, as_rgb, open_video, read_frames
+from detectors.video.colours import as_tagged
+from detectors.video.decode import HLG, PQ, Pixels, Video, decode, open_video, read_frames
 from detectors.video.formats import is_of_pictures
 from detectors.video.pictures import open_picture
 from detectors.video.resizing import resize
@@ -57,7 +58,8 @@ def displayed_frames(
         return ((n, _in_srgb(pixels, video.path)) for n, pixels in read_frames(video, wanted))
     with open_video(video.path) as (_, stream):
         aspect = _pixel_aspect(stream.sample_aspect_ratio)
-    return read_frames(video, wanted, partial(_displayed, aspect=aspect, side=side))
+    convert = partial(_displayed, aspect=aspect, side=side)
+    return ((number, frame.converted(convert)) for number, frame in decode(video, wanted))
 
 
 def is_stored_as_displayed(path: Path) -> bool:
@@ -82,7 +84,7 @@ def _is_ordinary(transfer: int, primaries: int) -> bool:
 
 def _displayed(frame: av.VideoFrame, aspect: float, side: int) -> Pixels:
     ordinary = _is_ordinary(frame.color_trc, frame.color_primaries)
-    pixels = as_rgb(frame) if ordinary else _tone_mapped(frame, side)
+    pixels = as_tagged(frame) if ordinary else _tone_mapped(frame, side)
     if aspect == 1:
         return pixels
     height, width = pixels.shape[:2]
@@ -97,7 +99,7 @@ def _tone_mapped(frame: av.VideoFrame, side: int) -> Pixels:
     try:
         signal = frame.to_ndarray(width=width, height=height, format="rgb48le", threads=1)
     except av.FFmpegError:  # A matrix that FFmpeg cannot undo, such as ICtCp.
-        return as_rgb(frame)
+        return as_tagged(frame)
     light = _linear(transfer)[signal.astype(np.uint16)]
     if transfer == HLG:  # Its signal is the scene's light, which a display raises to 1.2.
         light *= (light @ _BT2020_LUMINANCE)[..., None] ** 0.2 * (_HLG_PEAK_NITS / _WHITE_NITS)

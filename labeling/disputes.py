@@ -32,6 +32,7 @@ class _Dispute:
     basis: str
     choices: list[_Choice]
     command: str
+    withdrawal: str
 
     @property
     def votes_tie(self) -> bool:
@@ -99,5 +100,6 @@ class DisputesPage:
         options = ["--workspace", str(self.workspace.resolve())]
         options += ["--"] if person.startswith("-") else []
         command = shlex.join(["evenface", "label", "resolve", *options, person, attribute, "VALUE"])
+        withdrawal = shlex.join(["evenface", "label", "withdraw", *options, person, attribute])
         title = title_of(attribute, question)
-        return _Dispute(attribute, title, row["label"], row["basis"], choices, command)
+        return _Dispute(attribute, title, row["label"], row["basis"], choices, command, withdrawal)

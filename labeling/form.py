@@ -14,9 +14,12 @@ INSTRUCTIONS = (
     "guess or skip. Press the keys in brackets, then Ctrl+Enter."
 )
 SAVED = "Your answer is saved. To correct it, change it and press Ctrl+Enter. The arrows move on."
-SAVED_RELOAD = (
-    "Your answer is saved. To correct it, change it and press Ctrl+Enter. Reload the page to go on."
+ANSWERED = (
+    "To correct this answer, change it and press Ctrl+Enter. Reload the page to go on, and come "
+    "back to check that a correction was kept."
 )
+"""For a server without our guard, where the form cannot know whether saving has worked."""
+SAVING = "Sending your answer…"
 UNSAVED = "Your correction is not saved yet. Press Ctrl+Enter to save it."
 SEVERAL_KEY = "m"
 
@@ -53,7 +56,8 @@ def form_with_strip(scheme: Scheme, instructions: str) -> Element:
     guarded = scheme.url is None
     form = Element("View", className="evenface")
     SubElement(form, "Style").text = _STYLE if guarded else _STYLE + _WITHOUT_NEXT
-    notes = {"new": instructions, "saved": SAVED if guarded else SAVED_RELOAD, "unsaved": UNSAVED}
+    notes = {"new": instructions, "answered": ANSWERED, "unsaved": UNSAVED}
+    notes |= {"saving": SAVING, "saved": SAVED} if guarded else {}
     for state, text in notes.items():
         note = SubElement(form, "View", className=f"evenface-note evenface-{state}")
         SubElement(note, "Header", value=text, size="5")

@@ -31,7 +31,7 @@ class Desk:
 
     page: Callable[[], str]
     decide: Callable[[str, str, str], None]
-    """Takes a person's code, an attribute and a value."""
+    """Takes a person's code, an attribute and a value. An empty value withdraws the decision."""
     media: Path
 
 
@@ -82,6 +82,10 @@ class _Handler(BaseHTTPRequestHandler):
         length = self.headers.get("Content-Length", "")
         if self.path != self._root or not length.isdecimal() or int(length) > _LONGEST_FORM:
             self._explain(404, "Nothing was saved. Open the link that was printed last.")
+            return
+        own_origin = f"http://{self.headers['Host']}"
+        if self.headers.get("Origin", own_origin) != own_origin:
+            self._explain(403, "Nothing was saved, since another site sent this.")
             return
         form = dict(parse_qsl(self.rfile.read(int(length)).decode(errors="replace")))
         code, attribute, value = (form.get(name, "") for name in _FIELDS)

@@ -28,7 +28,7 @@ class LabelStatus:
     """A row for each attribute, with Krippendorff's `alpha`."""
     disputed: pd.DataFrame
     """`person`, `attribute`, `votes`, `label`, its `basis` (tie, majority or decision), and a
-    `link` to the person's pictures and votes."""
+    `link` to the person's pictures and votes. Each of the auditor's decisions has a row too."""
     edited: pd.DataFrame
     """The `person` and `annotator` of answers that somebody else changed last, whom they were
     `edited_by`, and what is `counted` in their place."""
@@ -60,7 +60,9 @@ def status_of(
         counts = tally(cast)
         labels = majorities(cast)
         ties = tied(counts)
-        for person in counts.index[disputed(counts)]:
+        # A decision is listed even once all agree, since it still comes before their votes.
+        settled = counts.index.isin([person for person, about in decisions if about == name])
+        for person in counts.index[disputed(counts) | settled]:
             split = ", ".join(f"{answer} ({n})" for answer, n in counts.loc[person].items() if n)
             decided = decisions.get((person, name))
             by_votes = "tie" if ties[person] else "majority"

@@ -20,7 +20,7 @@ from detectors.matching.quality import Grade
 Bools = NDArray[np.bool_]
 
 NOBODY = -1
-GROUPING_VERSION = 1
+GROUPING_VERSION = 2
 """Raise it when a change moves clips between people, so that stored ids are made again."""
 
 # These are multiples of the merging distance.
@@ -150,13 +150,23 @@ def _honouring_bonds(clips: Clips, numbers: Ints) -> Ints:
             continue
         members = np.isin(numbers, theirs)
         members[bond] = True
-        unused = numbers.max() + 1
         if (theirs <= last_given).sum() > 1 or members[clips.apart].all(axis=1).any():
             own = clips.given[bond].max()
-            numbers[bond] = unused if own == NOBODY else own
+            numbers[bond] = _host(clips, numbers, bond) if own == NOBODY else own
         else:
             numbers[members] = theirs[0]
     return numbers
+
+
+def _host(clips: Clips, numbers: Ints, bond: Ints) -> int:
+    """Choose the largest of a bond's people that may take all its clips, or else a new person."""
+    theirs = np.setdiff1d(numbers[bond], [NOBODY]).tolist()
+    for person in sorted(theirs, key=lambda each: -np.count_nonzero(numbers == each)):
+        members = numbers == person
+        members[bond] = True
+        if person > clips.given.max() and not members[clips.apart].all(axis=1).any():
+            return int(person)
+    return int(numbers.max()) + 1
 
 
 def _with_loose_bonds(clips: Clips, numbers: Ints) -> Ints:

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from detectors.declaration import UserPath
 from detectors.errors import DetectorError
-from detectors.external.onnx_files import external_files
+from detectors.external.onnx_files import external_files, require_output
 from detectors.recipe import Recipe
 from detectors.system.cache import cache_folder, sha256_of
 from detectors.system.downloads import PublishedFile, fetch
@@ -46,7 +46,8 @@ class Matcher(BaseModel):
     size: Annotated[int, Field(ge=16, le=1024)] = 112
     mean: Channels = (0.5, 0.5, 0.5)
     std: Channels = (0.5, 0.5, 0.5)
-    """These three are for an ONNX embedder."""
+    output: str | None = None
+    """These four are for an ONNX embedder. The last names the embedding among several outputs."""
 
     @property
     def is_onnx(self) -> bool:
@@ -65,10 +66,12 @@ class Matcher(BaseModel):
             raise DetectorError(
                 f"The weights {path} do not exist. Name {DLIB_NAME}, or an ONNX file."
             )
-        settings = (
-            self.model_dump(mode="json", include={"size", "mean", "std"}) if self.is_onnx else {}
-        )
-        files = [path, *external_files(path)] if self.is_onnx else [path]
+        settings, files = {}, [path]
+        if self.is_onnx:
+            keys = {"size", "mean", "std", "output"}
+            settings = self.model_dump(mode="json", include=keys, exclude_none=True)
+            files += external_files(path)
+            require_output(path, self.output)
         weights = tuple(file.absolute() for file in files)
         return Recipe("matcher", "detectors.matching.watcher:Watcher", VERSION, weights, settings)
 

@@ -12,7 +12,7 @@ import torch
 from scipy.spatial import distance
 
 from detectors.base import Scan, evenly_spaced
-from detectors.external.runtimes import load_onnx
+from detectors.external.runtimes import load_onnx, onnx_device
 from detectors.faces.crops import templated_crop
 from detectors.faces.face import Face, Frame
 from detectors.faces.mtcnn import STRICT_THRESHOLDS, Mtcnn
@@ -46,7 +46,8 @@ class Watcher:
         self.finder = Mtcnn(device, STRICT_THRESHOLDS)
         self._network: Network
         if settings := recipe.settings:
-            exported = load_onnx(recipe.weights[0], device)
+            self._device = onnx_device(recipe.weights[0], device)
+            exported = load_onnx(recipe.weights[0], self._device, settings.get("output"))
             self._network = lambda crops: torch.nn.functional.normalize(
                 exported(normalized(crops, settings["mean"], settings["std"]))
             )
@@ -56,14 +57,18 @@ class Watcher:
             self._network = dlib_resnet.load_resnet(recipe.weights[0]).to(device)
             self._size = dlib_resnet.SIZE
             self._points = _DLIB_POINTS
-        self._batcher = Batcher(self._embed, device, CLIPS_A_BATCH)
+        # An ONNX model takes one crop at a time, so filling a batch is wasted work.
+        self._fills_batches = device.type == "cuda" and not settings
+        self._batcher = Batcher(
+            self._embed, self._device, CLIPS_A_BATCH if self._fills_batches else 1
+        )
 
     def crop(self, pixels: Pixels, face: Face) -> Pixels:
         return templated_crop(pixels, face, self._points, self._size)
 
     def embeddings(self, crops: list[Pixels]) -> Probabilities:
         """Embed one clip's crops together. Clips that share a GPU's batch must be of one length."""
-        filler = FRAMES - len(crops) if self._device.type == "cuda" else 0
+        filler = FRAMES - len(crops) if self._fills_batches else 0
         pending = self._batcher.submit(crops + crops[:1] * filler)
         self._batcher.flush()
         return pending.result()[: len(crops)]

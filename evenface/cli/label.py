@@ -92,3 +92,10 @@ def resolve(
     """Record your decision on a disputed person."""
     evenface.label_resolve(person, attribute, value, workspace=workspace)
     say(f"The {attribute} of {person} is now {value}, whatever later pulls bring.")
+
+
+@app.command()
+def withdraw(person: str, attribute: str, workspace: shared.InWorkspace = shared.HERE) -> None:
+    """Take back your decision on a person."""
+    evenface.label_withdraw(person, attribute, workspace=workspace)
+    say(f"The {attribute} of {person} now goes by the votes.")

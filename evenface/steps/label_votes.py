@@ -39,12 +39,13 @@ def fetched_status(
     scheme, aliases = config.labeling, aliases_in(folder, config)
     tasks = [task for task in project.tasks() if "subject_id" in task["data"]]
     accounts, auditor = project.accounts(), project.own_account()
-    ids = {code_of(person): person for person in people}
     with open_store(folder) as store:
+        stored = store.answers()
+        # Somebody who has left the set is still known by their earlier votes.
+        ids = {code_of(person): person for person in people.union(stored["person"])}
         names = store.annotators(scheme.url or "", accounts)
         found = answers_in(tasks, names, auditor)
         found["person"] = found["person"].map(ids).fillna(found["person"]).astype("str")
-        stored = store.answers()
         traced = traced_authors(found, stored, {names[account.id] for account in accounts})
         fetched = under_authors(found, store.authors({**traced, **first_authors(found)}))
         if keep:
@@ -105,7 +106,7 @@ def with_page(folder: Path, scheme: Scheme, status: LabelStatus) -> LabelStatus:
     home = create_labelling_home(folder)
     html = DisputesPage(scheme, folder, home.media, SUBJECTS).html(status)
     try:
-        OwnedFolder(home.folder).write({DISPUTES: html})
+        OwnedFolder(home.folder).write({DISPUTES: html}, leave_edited=[DISPUTES])
     except InputError as error:  # The votes matter more than their page.
         log.warning("%s", error)
         return status
@@ -118,7 +119,9 @@ def write_labels(folder: Path, config: Config) -> None:
     if pulled := votes_of_people(folder, config):
         nobody = pd.DataFrame(columns=["person"], dtype="str")
         labels, _ = with_majorities(nobody, pulled.rows, (), pulled.decisions)
-        OwnedFolder(create_labelling_home(folder).folder).write({LABELS: as_csv(labels)})
+        home = OwnedFolder(create_labelling_home(folder).folder)
+        # Labels that were corrected there may be the table of people that the config names.
+        home.write({LABELS: as_csv(labels)}, leave_edited=[LABELS])
 
 
 def require_room_for_labels(folder: Path) -> None:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from audit.inputs.data import UNKNOWN, AuditData
+from audit.text import plural
 from detectors.system.cache import cache_root
 from evenface.arguments import PathLike
 from evenface.errors import InputError, as_input_errors
@@ -229,6 +230,43 @@ def label_resolve(person: str, attribute: str, value: str, *, workspace: PathLik
     with_page(folder, scheme, stored_status(folder, config))
 
 
+@as_input_errors()
+def label_withdraw(person: str, attribute: str, *, workspace: PathLike = ".") -> None:
+    """Take back the auditor's decision on a person, so that the votes count again.
+
+    Parameters
+    ----------
+    person : str
+        The person's id.
+    attribute : str
+        The question that was settled.
+    workspace : path
+        The folder that holds `audit.toml`.
+
+    Examples
+    --------
+    >>> evenface.label_withdraw("p0", "tone", workspace="workspace")
+    """
+    config, folder = read_config(Path(workspace))
+    attribute, aliases = column_name(attribute), aliases_in(folder, config)
+    require_room_for_labels(folder)
+    with open_store(folder) as store:
+        # It may have been made on clips or an id that are now part of this person.
+        names = [
+            name
+            for name, about in store.decisions()
+            if about == attribute and person in (name, aliases.get(name))
+        ]
+        if not names:
+            raise InputError(
+                f"There is no decision on the {attribute} of {person!r}. `evenface label status` "
+                "lists them."
+            )
+        store.withdraw(names, attribute)
+    write_labels(folder, config)
+    with_page(folder, config.labeling, stored_status(folder, config))
+
+
 @contextmanager
 def label_settle(workspace: PathLike = ".", *, port: int = 0) -> Iterator[SettlingPage]:
     """Pull the votes, and serve a page on loopback where a click settles a dispute.
@@ -269,7 +307,10 @@ def label_settle(workspace: PathLike = ".", *, port: int = 0) -> Iterator[Settli
         return page.html(stored_status(folder, config), with_buttons=True)
 
     def decide(code: str, attribute: str, value: str) -> None:
-        label_resolve(ids.get(code, code), attribute, value, workspace=workspace)
+        if value:
+            label_resolve(ids.get(code, code), attribute, value, workspace=workspace)
+        else:
+            label_withdraw(ids.get(code, code), attribute, workspace=workspace)
 
     with as_input_errors(), settling(Desk(show, decide, page.media), port) as served:
         yield served
@@ -286,7 +327,8 @@ def _people(space: Workspace) -> AuditData:
 def _to_label(data: AuditData, scheme: Scheme) -> list[Subject]:
     subjects = subjects_of(data)
     if faceless := len(data.everyone) - len(subjects):
-        log.warning("%d people are only ever a body under another face, and get no task.", faceless)
+        who = plural(faceless, "person", "people")
+        log.warning("There is no task for %s whose body is only ever under another face.", who)
     labels = data.people.set_index("person").reindex(columns=list(scheme.questions))
     complete = set(labels.dropna().index)
     return [subject for subject in subjects if subject.person not in complete]

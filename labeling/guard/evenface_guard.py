@@ -18,23 +18,25 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, JsonResponse
 from projects.models import Project
 from rest_framework.authtoken.models import Token
-from tasks.models import Annotation, AnnotationDraft
+from tasks.models import Annotation, AnnotationDraft, Task
 
 AUDITOR = os.environ["LABEL_STUDIO_USERNAME"]
 PROJECT_MARK = os.environ["EVENFACE_PROJECT_MARK"]
 STAY_ON_THE_QUEUE = Path(__file__).with_name("stay_on_the_queue.html").read_text()
+WATCH_SAVING = Path(__file__).with_name("watch_saving.html").read_text()
 
 NOT_YOURS = "This answer is somebody else's, so it cannot be shown or changed here."
 ONLY_LABELLING = "An annotator's account can only label. Reload the page to go on."
+NOTHING_YET = "There is nothing to label yet. Your account is ready; reload this page later."
 SETTLE_INSTEAD = "An answer is changed only by its author. Use `evenface label settle` instead."
 
 # Each pattern is matched against the method and the path, without a slash at its end.
 _OPEN_TO_ALL = re.compile(r"GET /(static|react-app)/.*|GET /(favicon\.ico|sw\.js|health)")
 _HOLDS_NO_ANSWER = re.compile(
-    r"GET /(logout|data/local-files)"
+    r"GET /logout"
     r"|GET /api/(version|ml|label_links|current-user/whoami|projects/\d+|dm/columns|dm/project)"
 )
-_QUEUE = re.compile(r"GET /projects/\d+/data")
+_QUEUE = re.compile(r"GET /projects/(\d+)/data")
 _HISTORY = re.compile(r"GET /api/projects/\d+/label-stream-history")
 _TASK = re.compile(r"GET /api/tasks/\d+")
 _NEW_WORK = re.compile(r"POST /api/tasks/\d+/(annotations|drafts)")
@@ -63,6 +65,10 @@ class Guard:
         route = f"{request.method} {request.path_info.rstrip('/')}"
         if _OPEN_TO_ALL.fullmatch(route):
             return self._serve(request)
+        if route == "GET /data/local-files":
+            response = self._serve(request)
+            response["Cache-Control"] = "no-store"  # Or faces would outlive `purge` in browsers.
+            return response
         user = _user_of(request)
         if not user.is_authenticated:  # Label Studio itself asks them to log in.
             return self._serve(request)
@@ -76,6 +82,8 @@ class Guard:
         if (found := _CHANGE.fullmatch(route)) and not _own(user).filter(id=found[1]).exists():
             return _refusal(SETTLE_INSTEAD)
         # An auditor who labels too is an annotator on that screen.
+        if _QUEUE.fullmatch(route):
+            return _with_scripts(request, self._serve(request), WATCH_SAVING)
         if _TASK.fullmatch(route) and request.GET.get("interaction") == "labelstream":
             return _rewritten(self._serve(request), lambda task: _own_part(task, user))
         return self._serve(request)
@@ -85,8 +93,10 @@ class Guard:
             return self._serve(request)
         if route in _STAND_INS:
             return JsonResponse(_STAND_INS[route], safe=False)
-        if _QUEUE.fullmatch(route) and request.GET.dict() == {"labeling": "1"}:
-            return _kept_on_the_queue(request, self._serve(request))
+        if (queue := _QUEUE.fullmatch(route)) and request.GET.dict() == {"labeling": "1"}:
+            if not Task.objects.filter(project_id=queue[1]).exists():
+                return _nothing_yet()  # Label Studio would say that all tasks are completed.
+            return _with_scripts(request, self._serve(request), STAY_ON_THE_QUEUE + WATCH_SAVING)
         if not request.path_info.startswith("/api/"):
             return _to_the_queue()
         if _HISTORY.fullmatch(route):
@@ -165,12 +175,19 @@ def _own_history(visits: list[dict[str, Any]], user: Any) -> list[dict[str, Any]
 def _to_the_queue() -> HttpResponse:
     project = Project.objects.filter(description__contains=PROJECT_MARK).order_by("id").last()
     if project is None:
-        return HttpResponse("There is nothing to label yet.", content_type="text/plain")
+        return _nothing_yet()
     return HttpResponseRedirect(f"{settings.HOSTNAME}/projects/{project.id}/data?labeling=1")
 
 
-def _kept_on_the_queue(request: HttpRequest, page: HttpResponse) -> HttpResponse:
-    addition = STAY_ON_THE_QUEUE.replace("NONCE", str(getattr(request, "csp_nonce", "")))
+def _nothing_yet() -> HttpResponse:
+    return HttpResponse(
+        '<!doctype html><title>Nothing to label yet</title><p style="font: 18px sans-serif; '
+        f'margin: 2em">{NOTHING_YET}</p>'
+    )
+
+
+def _with_scripts(request: HttpRequest, page: HttpResponse, scripts: str) -> HttpResponse:
+    addition = scripts.replace("NONCE", str(getattr(request, "csp_nonce", "")))
     return _with_content(page, page.content.replace(b"</head>", f"{addition}</head>".encode(), 1))
 
 

@@ -42,13 +42,13 @@ def here(matched_once, tmp_path, monkeypatch):
 @pytest.fixture
 def decoded(monkeypatch):
     """The names of the videos that get decoded."""
-    names, usual = [], one_video.read_frames
+    names, usual = [], one_video.decode
 
-    def read_frames(video, wanted):
+    def decode(video, wanted):
         names.append(video.path.name)
         return usual(video, wanted)
 
-    monkeypatch.setattr(one_video, "read_frames", read_frames)
+    monkeypatch.setattr(one_video, "decode", decode)
     return names
 
 
@@ -201,7 +201,23 @@ def test_nothing_of_the_users_is_written_over(cli, here):
     assert "hide videos" in refused(cli, here, "match", "videos", *OPTIONS[:-1], "videos")
     assert "--out" in refused(cli, here, "match", "videos")
     (here / "out/manifest.csv").write_text("corrected by hand")
-    assert "has changed" in refused(cli, here, "match", "videos", *OPTIONS)
+    assert "set-aside" in cli("match", "videos", *OPTIONS)[2]
+    assert (here / "out/set-aside/manifest.csv").read_text() == "corrected by hand"
+
+
+def test_the_later_answer_on_a_pair_wins(cli, here):
+    def save(name, row):
+        (here / "out" / name).write_text(f"first,second,same\n{row}\n")
+
+    save("decisions-20260101120000 (1).csv", "1b.mp4,0b.mp4,no")
+    save("decisions-20260101120000.csv", "0b.mp4,1b.mp4,yes")
+    assert match().people == 3
+    save("decisions-20260102090000.csv", "0b.mp4,1b.mp4,yes")
+    assert match().people == 2
+    save("decisions.csv", "0b.mp4,1b.mp4,no")
+    message = refused(cli, here, "match", "videos", *OPTIONS)
+    assert "decisions.csv says" in message
+    assert "decisions-20260102090000.csv says otherwise" in message
 
 
 @pytest.mark.slow

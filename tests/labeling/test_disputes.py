@@ -9,6 +9,7 @@ import requests
 from PIL import Image
 
 import evenface
+from evenface.workspace.store import open_store
 from labeling.subjects import code_of
 from tests.support.annotations import EMAILS, A, B, C, scripted_workspace
 from tests.support.browser import chromium
@@ -85,6 +86,8 @@ def test_only_the_printed_link_decides_and_only_on_a_choice(project, tmp_path):
         assert session.get(f"{page.url}media/..%2F..%2Flabels.csv").status_code == 404
         assert "is not a choice" in session.post(page.url, form | {"value": "Martian"}).text
         assert "There is no vote" in session.post(page.url, form | {"code": "s0"}).text
+        for origin in ("https://example.org", "null", "http://127.0.0.1:1"):
+            assert session.post(page.url, form, headers={"Origin": origin}).status_code == 403
         assert races(tmp_path)["101"] == "unknown"
         assert session.post(page.url, form).ok
     assert races(tmp_path)["101"] == "White"
@@ -119,4 +122,30 @@ def test_in_a_browser_the_link_shows_pictures_and_voters_and_a_click_settles(pro
         for value in ("Black", "White"):
             page.locator(f":target button[value={value}]").click()
             page.get_by_text(f"{value}, by your decision").wait_for()
-    assert races(tmp_path) == {"101": "White", ODD: "unknown", "agreed": "Black"}
+        assert races(tmp_path) == {"101": "White", ODD: "unknown", "agreed": "Black"}
+        page.get_by_text("Withdraw your decision").click()
+        page.get_by_text("by your decision").wait_for(state="hidden")
+    assert races(tmp_path)["101"] == "unknown"
+
+
+def test_a_decision_stays_listed_once_all_agree_and_can_be_withdrawn(project, tmp_path, cli):
+    evenface.label_pull()
+    evenface.label_resolve("101", "race", "White")
+    project.change(project.annotations["101"][1], B, race="Black", skin_tone="9")
+    assert "101 race Black (2) White decision" in " ".join(cli("label", "pull")[1].split())
+    assert cli("label", "withdraw", "101", "Race")[0] == 0
+    assert races(tmp_path)["101"] == "Black"
+    assert "decision" not in set(evenface.label_pull().disputed["basis"])
+    assert "There is no decision" in cli("label", "withdraw", "101", "race")[2]
+
+
+def test_somebody_who_leaves_the_set_and_returns_has_each_vote_counted_once(project, tmp_path):
+    manifest = (tmp_path / "m.csv").read_text()
+    first = evenface.label_pull()
+    (tmp_path / "m.csv").write_text(manifest.replace("0.mp4,real,101\n", ""))
+    assert evenface.label_pull().votes.equals(first.votes)
+    with open_store(tmp_path) as store:  # As earlier releases did at this point.
+        answers = store.answers()
+        store.keep_answers(answers.assign(person=answers["person"].map(code_of)))
+    (tmp_path / "m.csv").write_text(manifest)
+    assert evenface.label_pull().agreement.equals(first.agreement)

@@ -242,8 +242,10 @@ def test_two_annotators_wander_and_correct_behind_the_manuals_nginx(workspace, t
         evenface.label_serve(workspace, port=port, public_url=url) as server,
         chromium() as browser,
     ):
-        evenface.label_push(workspace)
         a = Annotator(browser, A).enter(server.invitation_link)
+        a.sees("There is nothing to label yet")
+        evenface.label_push(workspace)
+        a.page.reload()
         assert a.page.url == server.labelling_link
         a.task()
         assert_the_whole_form_shows(a.page)
@@ -260,6 +262,7 @@ def test_two_annotators_wander_and_correct_behind_the_manuals_nginx(workspace, t
         b.sees("Your answer is saved")
         b.press("4")
         b.sees("Your correction is not saved yet")
+        expect(b.page.locator(".evenface-unsaved h4")).to_have_css("color", "rgb(255, 255, 255)")
         expect(b.page.get_by_test_id("next-task")).to_be_hidden()
         b.save()
         b.sees("Your answer is saved")
@@ -285,6 +288,27 @@ def test_two_annotators_wander_and_correct_behind_the_manuals_nginx(workspace, t
         assert a.ticked() == ["Black", "Female", "10", "60+"]
         a.press("q")
         a.save()
+
+        # A correction that does not reach the store is never called saved.
+        a.press("t")
+        a.page.route("**/api/annotations/*", lambda route: route.fulfill(status=502), times=1)
+        a.page.keyboard.press("Control+Enter")
+        a.sees("Your last answer was not saved. The server answered 502.")
+        expect(a.page.get_by_text("Your answer is saved")).to_be_hidden()
+        a.page.get_by_role("button", name="Reload").click()
+        a.page.get_by_text("Go to Previous Task").click()
+        a.task()
+        with a.page.expect_response(lambda reply: "drafts" in reply.url and reply.ok):
+            a.press("e")
+        a.page.reload()
+        a.page.get_by_text("Go to Previous Task").click()
+        a.task()
+        is_called_saved = a.page.get_by_text("Your answer is saved").is_visible()
+        assert is_called_saved == (a.ticked()[0] == "East Asian")
+        a.press("r")
+        a.page.context.clear_cookies()
+        a.page.keyboard.press("Control+Enter")
+        a.sees("Your last answer was not saved. Your session has ended.")
         status = evenface.label_pull(workspace)
         assert not [line for line in requests_so_far() if re.search(r" (403|5..)$", line)]
 
@@ -461,6 +485,7 @@ def test_without_the_guard_the_form_hides_others_answers_and_an_edit_is_nobodys_
         b.press("e")
         b.save()
         b.sees("Reload the page to go on")
+        assert not b.page.get_by_text("is saved").count()
         b.page.reload()
         assert (b.task() != first, b.ticked()) == (True, [])
 

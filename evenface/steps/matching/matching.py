@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from audit.inputs.data import VIDEO_COLUMNS
+from audit.text import plural
 from detectors.matching.pairs import astray, doubtful_pairs
 from detectors.matching.people import GROUPING_VERSION, estimate_people
 from detectors.matching.quality import graded
@@ -20,7 +21,7 @@ from detectors.matching.spec import Matcher
 from detectors.outcome import Status
 from detectors.recipe import Recipe
 from evenface.errors import InputError
-from evenface.readers.decisions import Decision, consistent, read_decisions
+from evenface.readers.decisions import Decision, consistent, latest, read_decisions
 from evenface.readers.matched_ids import with_matched_ids
 from evenface.readers.video_set import VideoSet
 from evenface.steps.footage import content_hashes
@@ -149,7 +150,10 @@ class Matching:
         videos = self.video_set.videos[list(VIDEO_COLUMNS)]
         rows = videos.assign(sha256=videos["video"].map(self.hashes)).to_csv(index=False)
         decisions = [replace(decision, file=None) for decision in self.decisions]
-        parts = GROUPING_VERSION, self.recipe.key, self.distance, decisions, rows
+        # Version 2 differs only where a merge meets a split. Other sets keep their ids, and so
+        # need no new embeddings after a purge.
+        version = GROUPING_VERSION if len({each.same for each in decisions}) == 2 else 1
+        parts = version, self.recipe.key, self.distance, decisions, rows
         return hashlib.sha256(repr(parts).encode()).hexdigest()
 
     def _write(self, matches: Matches, sheet: ContactSheet) -> None:
@@ -169,6 +173,7 @@ class Matching:
             {name: as_csv(table) for name, table in tables.items()} | pages,
             remove=[name for name in self.out.listed() if layout.is_contact_sheet(name)],
             showing_faces=pages,
+            leave_edited=[layout.PAIRS, layout.LEAKS],
         )
 
 
@@ -179,7 +184,8 @@ def _auditors_decisions(video_set: VideoSet, home: Path, folder: Path) -> list[D
         ids = store.matches.ids().set_index("video", drop=False)
         held = holders(store.matches.first_clips(), ids["face_id"].fillna(ids["video"]))
     clip_of = held["video"].to_dict()
-    return [each for path in files for each in read_decisions(path, video_set.videos, clip_of)]
+    read = (read_decisions(path, video_set.videos, clip_of) for path in files)
+    return latest([each for of_a_file in read for each in of_a_file])
 
 
 def _failures(videos: pd.DataFrame, seen: pd.DataFrame) -> int:
@@ -193,7 +199,7 @@ def _failures(videos: pd.DataFrame, seen: pd.DataFrame) -> int:
             f"The matcher failed on every video with a face, {example}. If it is your own, check "
             "size under [matching] in audit.toml."
         )
-    log.warning("The matcher failed on %d videos, %s", len(failed), example)
+    log.warning("The matcher failed on %s, %s", plural(len(failed), "video"), example)
     return len(failed)
 
 

@@ -26,9 +26,8 @@ def matching_of(space: Workspace, matcher: Matcher) -> Matching:
         answers = agreed(store.matches.answers(), space.config.labeling)
     decided = [Decision(*pairs[code], same) for code, same in answers.items() if code in pairs]
     folder = space.folder / layout.MATCHING
-    if not folder.exists():  # It will hold faces.
-        folder.mkdir(mode=0o700)
-        (folder / ".gitignore").write_text("contact-sheet*\n.evenface/embeddings*\n")
+    if not folder.exists():
+        folder.mkdir(mode=0o700)  # It will hold faces.
     out = OwnedFolder(folder, space.inputs)
     return Matching.prepare(space.to_match, matcher, space.folder, out, decided, space.whole_set)
 

@@ -108,7 +108,9 @@ def test_one_decision_merges_two_people_of_faint_clips():
 
 
 def test_a_merge_that_would_undo_a_split_moves_only_its_own_clips():
-    assert found(0, 0.1, 5, 5.1, same=[(1, 2)], different=[(0, 3)]) == "abbc"
+    assert found(0, 0.1, 5, 5.1, same=[(1, 2)], different=[(0, 3)]) in ("aaab", "abbb")
+    assert found(0, 0.1, 5, 5.1, 5.2, same=[(1, 2)], different=[(0, 3)]) == "abbbb"
+    assert found(0, 0.1, 5, 5.1, same=[(1, 2)], different=[(0, 2), (1, 3)]) == "abbc"
     assert found(0, 0.1, 5, given={0: 0, 2: 1}, same=[(1, 2)]) == "abb"
 
 
