@@ -36,7 +36,7 @@ class Fitness(Model):
     """The videos on which the detector, or the call to it, failed."""
     incomplete: bool
     auc: Interval | None
-    """None unless the primary split has both real and fake videos."""
+    """None unless the primary split has both real and fake videos, and some video has a score."""
     floors: list[Floor]
 
     @property

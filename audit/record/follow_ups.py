@@ -46,6 +46,9 @@ class ClaimCheck(Model):
     detector: Public
     claims: list[CheckedClaim]
 
+    def __bool__(self) -> bool:
+        return self.passed
+
     def count(self, verdict: Support) -> int:
         return sum(claim.verdict == verdict for claim in self.claims)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import pkgutil
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from audit.engine import make_record
 from audit.explanations.permutations import MetricFunction, PermutationRequest
@@ -12,6 +12,7 @@ from audit.inputs.data import AuditData
 from audit.inputs.policy import Policy
 from audit.record.provenance import Provenance
 from audit.record.schema import Record
+from audit.record.short_paths import with_short_paths
 from detectors.system.progress import lasting
 from evenface.errors import InputError
 from evenface.steps.rendering import context_to_save, render_documents
@@ -28,17 +29,30 @@ def audit_data(
     policy: Policy,
     provenance: Provenance,
     own_metrics: Sequence[MetricFunction] = (),
+    *,
+    may_import: Collection[str],
 ) -> Record:
+    requests = permutation_requests(policy, own_metrics, may_import=may_import)
     with lasting("Auditing"):
-        record = make_record(data, policy, provenance, permutation_requests(policy, own_metrics))
+        record = with_short_paths(
+            make_record(data, policy, provenance, requests), data.videos["video"]
+        )
     for warning in record.warnings:
         log.warning("%s", warning)
     return record
 
 
 def permutation_requests(
-    policy: Policy, own_metrics: Sequence[MetricFunction] = ()
+    policy: Policy, own_metrics: Sequence[MetricFunction] = (), *, may_import: Collection[str]
 ) -> list[PermutationRequest]:
+    """`may_import` has the metrics that the user named, and no policy file, which is only data."""
+    for name in policy.permute:
+        if ":" in name and name not in may_import:
+            raise InputError(
+                f"The policy file names the metric {name}, which would run that code. If you trust "
+                f"it, name it yourself: with --permute {name}, or as permute under [policy] in "
+                "audit.toml. Otherwise take it out of the file."
+            )
     metrics = [*map(resolve_metric, policy.permute), *own_metrics]
     return [PermutationRequest(metric) for metric in metrics]
 

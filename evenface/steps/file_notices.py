@@ -3,18 +3,46 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 
 import pandas as pd
 
 from audit.record.provenance import NoticeWithExample
+from audit.text import plural
 from detectors.measurements.catalogue import MEASUREMENTS
 from detectors.outcome import Outcome, Status
 from detectors.video.formats import ANAMORPHIC, HDR
+from evenface.errors import InputError
 
 _AS_STORED = {
     HDR: "are HDR, and were scored unconverted, which is paler than a screen shows them",
     ANAMORPHIC: "are anamorphic, and were scored squeezed, as their pixels are stored",
 }
+
+
+def require_a_score(scores: pd.DataFrame, path: Path, *, is_for_an_audit: bool = True) -> None:
+    """Refuse scores of which some detector gave none, and name the commonest cause.
+
+    That no video has a face is an answer, but leaves nothing to audit.
+    """
+    answers = [Status.OK] if is_for_an_audit else [Status.OK, Status.NO_FACE]
+    for name, rows in scores.groupby("detector", sort=False):
+        if rows["status"].isin(answers).any():
+            continue
+        status = rows["status"].mode().iloc[0]
+        alike = rows[rows["status"] == status]
+        share = f"{len(alike):,} of {plural(len(rows), 'video')}"
+        video, detail = alike[["video", "detail"]].fillna("").iloc[0]
+        example = f"such as {video}: {detail.rstrip('.')}"
+        cause = {
+            Status.UNREADABLE: f"{share} could not be read, {example}",
+            Status.ERROR: f"it failed on every video that it saw, {example}",
+        }.get(status, f"it found no face in {share}")
+        outcome = ", so it is not judged" if is_for_an_audit else ""
+        raise InputError(
+            f"No video was scored by {name}{outcome}: {cause}. Mend that, and run this again. "
+            f"{path} has each video's status."
+        )
 
 
 def about_formats(formats: Mapping[str, str]) -> list[str]:

@@ -7,7 +7,7 @@ import logging
 import os
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,20 +22,23 @@ from audit.record.schema import Record
 from datasheets.croissant import render_croissant
 from datasheets.datasheet import render_datasheet
 from detectors.system.progress import lasting
+from detectors.system.scratch import scratch_folder
 from evenface.arguments import PathLike
 from evenface.steps.run_videos import thumbnails
 from evenface.workspace import layout
 from evenface.workspace.document_folder import DocumentFolder
 from evenface.workspace.owned import Content, OwnedFolder
-from evenface.workspace.statements_file import offer_statements, read_statements
+from evenface.workspace.statements_file import offer_statements, statements_of
 from evenface.workspace.stored_run import Run, locked, record_bytes
 from model_cards.card import file_names, render_card
 
 log = logging.getLogger("evenface")
 
+_ALWAYS_RENDERED = (layout.DATASHEET, layout.CROISSANT)
+
 
 def context_of(run: Run) -> DocumentContext:
-    statements = read_statements(layout.statements_path(run.folder))
+    statements = statements_of(run.folder)
     return DocumentContext(run.record, run.sha256(), statements, review=_review_of(run))
 
 
@@ -46,7 +49,7 @@ def _review_of(run: Run) -> str:
 def context_to_save(folder: Path, record: Record) -> DocumentContext:
     """Make the context for the documents of a record that is about to be written into `folder`."""
     sha256 = hashlib.sha256(record_bytes(record)).hexdigest()
-    return DocumentContext(record, sha256, read_statements(layout.statements_path(folder)))
+    return DocumentContext(record, sha256, statements_of(folder))
 
 
 def document_names(detectors: Iterable[str]) -> list[str]:
@@ -84,7 +87,7 @@ def render_report_files(context: DocumentContext) -> dict[str, Content]:
             layout.SUMMARY_PDF: printer.submit(print_within, render_summary(summary, gallery), 2)
         }
         html = render_report(context, summary, gallery)
-        printing[layout.PDF] = printer.submit(print_pdf, html)
+        printing[layout.PDF] = printer.submit(_printed, html)
         files: dict[str, Content] = {
             layout.REPORT: html,
             layout.SUMMARY_DOCX: render_word(summary, gallery, context.record.created),
@@ -97,6 +100,11 @@ def render_report_files(context: DocumentContext) -> dict[str, Content]:
     except AuditError as error:
         log.warning("%s", error)
     return files
+
+
+def _printed(html: str) -> bytes | None:
+    with scratch_folder() as scratch:  # The report may show faces.
+        return print_pdf(html, scratch)
 
 
 def _warn_of_missing_fonts(text: str) -> None:
@@ -160,6 +168,17 @@ def link_to_review(run: Run, videos: PathLike | None = None) -> None:
         folder.write({layout.REPORT: html}, showing_faces=pictured)
 
 
+def print_report_again(run: Run) -> None:
+    """Write the report's PDF, without faces. Nothing is written where there is no browser."""
+    from audit.documents.figures.gallery import Gallery  # Loads Matplotlib.
+    from audit.documents.html.page import render_report
+
+    context = context_of(run)
+    with suppress(AuditError):
+        if pdf := print_pdf(render_report(context, summary_of(context), Gallery(run.record))):
+            OwnedFolder(run.folder).write({layout.PDF: pdf})
+
+
 def documents_are_stale(run: Run) -> bool:
     """Whether a document is missing, or the statements have changed since they were rendered."""
     listed = filter(layout.is_document, OwnedFolder(run.folder).listed())
@@ -167,8 +186,14 @@ def documents_are_stale(run: Run) -> bool:
     if not all((run.folder / name).exists() for name in names):
         return True
     statements = layout.statements_path(run.folder)
-    datasheet = run.folder / layout.DATASHEET
-    return statements.exists() and statements.stat().st_mtime_ns > datasheet.stat().st_mtime_ns
+    folder = OwnedFolder(run.folder)
+    # An edited document is as new as its edit, and is not rendered again anyway.
+    rendered = [
+        (run.folder / name).stat().st_mtime_ns
+        for name, entry in folder.listed().items()
+        if name in _ALWAYS_RENDERED and (not entry.sha256 or folder.is_unchanged(name, entry))
+    ]
+    return statements.exists() and any(statements.stat().st_mtime_ns > at for at in rendered)
 
 
 def require_room_for_follow_up(run: Run) -> None:
@@ -195,7 +220,7 @@ def add_to_documents(run: Run, results: FollowUps) -> None:
             context = context_to_save(run.folder, record)
             files |= render_documents(replace(context, review=_review_of(run)))
         earlier = DocumentFolder(run.folder, run.folder).present()
-        OwnedFolder(run.folder).write(files, remove=earlier)
+        OwnedFolder(run.folder).write(files, remove=earlier, leave_edited=earlier)
     if layout.REPORT in files:
         log.info("Added to %s.", run.folder / layout.REPORT)
 

@@ -8,6 +8,8 @@ from pathlib import Path
 import pandas as pd
 
 from audit.inputs.data import stand_in_name
+from audit.record.short_paths import shortener
+from audit.text import plural
 from evenface.arguments import PathLike
 from evenface.errors import InputError
 from evenface.readers.video_rows import match_names
@@ -37,7 +39,7 @@ def video_files(run: Run, names: pd.Series[str], videos: PathLike | None) -> dic
             "was scored with --videos."
         )
     if missing := [name for name in paths if name not in found]:
-        log.warning("%d of the run's videos are missing, such as %s.", len(missing), missing[0])
+        log.warning("The run lacks %s, such as %s.", plural(len(missing), "video"), missing[0])
     return found
 
 
@@ -50,9 +52,11 @@ def thumbnails(run: Run, videos: PathLike | None) -> dict[str, str]:
     paths = video_files(run, data.videos["video"], videos)
     drivers = (each for detector in run.record.detectors for each in detector.explanations.drivers)
     wanted = {each.person for gap in drivers for each in gap.people}
+    shortened = shortener(data.videos["video"])
     found = {}
     for subject in subjects_of(data):
-        for name in wanted & {subject.person, stand_in_name(subject.person)}:
+        names = subject.person, stand_in_name(subject.person)
+        for name in wanted & {*names, *map(shortened, names)}:
             if url := thumbnail([paths[video] for video in subject.videos if video in paths]):
                 found[name] = url
     return found

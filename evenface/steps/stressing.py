@@ -11,6 +11,7 @@ import pandas as pd
 
 from audit.inputs.data import AFTER, BEFORE, HAS_SHAM, SHAM_SCORE, STRESS_COLUMNS, AuditData
 from audit.inputs.numbers import parse_numbers
+from audit.text import plural
 from detectors.measurements.catalogue import MEASUREMENTS
 from detectors.outcome import Status
 from detectors.recipe import Recipe
@@ -71,7 +72,9 @@ def stressed_scores(
         for part, condition in needed
     ]
     for name, part, condition in named:
-        log.info("%d videos under the condition %s: %s.", len(part.videos), name, condition)
+        log.info(
+            "%s under the condition %s: %s.", plural(len(part.videos), "video"), name, condition
+        )
     results = score_all(requests, recipes, execution, space.folder, services=services)
     scored = {key: each.table for key, each in zip(needed, results, strict=True)}
     tables = []

@@ -80,6 +80,8 @@ def _is_at_hand(name: str, stated: Declaration) -> bool:
     kind = (stated.kind or name).partition(":")[0].lower()
     if isinstance(stated, Named) and (spec := spec_of(kind)) and not stated.weights:
         return 0 < len(spec.files) == len(files_under(cache_folder(kind), spec.files))
+    if kind == "torch_export":  # Loading one can run code.
+        return False
     is_ours = isinstance(stated, Classifier) or (isinstance(stated, Named) and bool(spec_of(kind)))
     return is_ours and bool(stated.weights)
 

@@ -2,13 +2,20 @@
 
 from __future__ import annotations
 
+import logging
+import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from evenface.errors import InputError
 from evenface.workspace import layout
+from evenface.workspace.config import relative_path
 from evenface.workspace.locks import alone
 from evenface.workspace.owned import Content, OwnedFolder
+from evenface.workspace.privacy import keep_private
+from labeling.files import replacing
+
+log = logging.getLogger("evenface")
 
 
 class DocumentFolder:
@@ -27,7 +34,9 @@ class DocumentFolder:
         else:
             owner = path
             self._prefix = ""
-        if layout.is_run(owner) and not (run and run.samefile(owner)):
+        self._run = run
+        self._is_the_runs_own = bool(run and owner.exists() and run.samefile(owner))
+        if layout.is_run(owner) and not self._is_the_runs_own:
             raise InputError(
                 f"{owner} holds another run, with documents of its own. Choose another --out."
             )
@@ -47,9 +56,38 @@ class DocumentFolder:
         """Write a new set in one step, and remove what it does not have."""
         self.require_replaceable(documents)
         pictured = [layout.REPORT, layout.PDF] if showing_faces else []
+        if showing_faces and self._run and not self._is_the_runs_own:
+            _note_copy_with_faces(self._run, self.path)
         with alone(self._owned.path, "writing"):
+            present = [self._prefix + name for name in self.present()]
             self._owned.write(
                 {self._prefix + name: content for name, content in documents.items()},
-                remove=[self._prefix + name for name in self.present()],
+                remove=present,
                 showing_faces=[self._prefix + name for name in pictured],
+                # Elsewhere, an edited document may be of another audit.
+                leave_edited=present if self._is_the_runs_own else (),
             )
+
+
+def copies_with_faces(run: Path) -> list[Path]:
+    """List the other folders to which a run's report was written with thumbnails."""
+    path = run / layout.COPIES_WITH_FACES
+    try:
+        lines = path.read_bytes().splitlines() if path.is_file() else []
+    except OSError:
+        return []
+    return [Path(os.path.normpath(run / os.fsdecode(line))) for line in lines]
+
+
+def _note_copy_with_faces(run: Path, copy: Path) -> None:
+    """Leave word for `purge`, which would not otherwise look there."""
+    if not os.access(run, os.W_OK):
+        log.warning("To take the faces out of this copy, run: evenface purge %s", copy)
+        return
+    places = {*copies_with_faces(run.resolve()), copy.resolve()}
+    lines = sorted(os.fsencode(relative_path(place, run)) for place in places)
+    name = layout.COPIES_WITH_FACES
+    OwnedFolder(run).require_replaceable([])
+    keep_private(run, [name])
+    with replacing(run / name) as partial:
+        partial.write_bytes(b"\n".join(lines))

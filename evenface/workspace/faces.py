@@ -1,132 +1,188 @@
-"""Finding the faces that Evenface has stored in one workspace, and in no other."""
+"""Looking through a folder for the faces that Evenface made.
+
+It goes by what is on the disk. A ledger can be lost or out of reach, and a copy has none.
+"""
 
 from __future__ import annotations
 
-import logging
 import os
-from dataclasses import dataclass, field, replace
+import re
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
+from typing import Literal
 
-from evenface.workspace import layout
-from evenface.workspace.label_home import faces_in, labelling_home
+from evenface.errors import InputError
+from evenface.workspace import layout, marks
+from evenface.workspace.document_folder import copies_with_faces
+from evenface.workspace.ledger import Entry
 from evenface.workspace.owned import OwnedFolder
-from evenface.workspace.sightings import files_of_sightings
+from evenface.workspace.unlisted import recognise
 
-log = logging.getLogger("evenface")
+_TASK_MEDIA = re.compile(rf"(.*/{layout.SUBJECTS})/\w+/\.?(strip\.jpg|clip\.mp4)(\.\d+\.partial)?")
+_EXPORT = re.compile(rf"((.*)/(?:{'|'.join(layout.SERVER_EXPORTS)}))/.+")
+_UNFINISHED = re.compile(rf"(.*?)/(?:{layout.STAGED}|{layout.SCRATCH})/.+")
+_IN_AN_ARCHIVE = re.compile(
+    rf"review/media/{marks.REVIEW_MEDIA_NAME}|contact-sheet[\d-]*\.html|{layout.EMBEDDINGS}"
+    rf"|{layout.SUBJECTS}/\w+/strip\.jpg"
+)
+_LINKS_TO_FOLLOW = (
+    *(layout.MATCHING, layout.LABELLING, layout.LABELLING_IF_TAKEN, layout.RUNS, layout.HIDDEN),
+    *("review", "media", "subjects"),
+)
+_CHANGED = "it has changed since Evenface made it"
+_A_COPY = "it is a copy that Evenface did not make"
 
 
 @dataclass(frozen=True)
-class StoredFaces:
-    labelling: dict[Path, list[Path]]
-    """By folder, the files that Label Studio shows or has exported."""
-    clips: dict[Path, list[str]]
-    """Demo clips, contact sheets and pages of errors, by the folder whose ledger lists them."""
-    embeddings: dict[Path, list[Path]]
-    unfinished: list[Path]
-    """The folders in which a killed command may have left clips or thumbnails."""
-    reports: dict[Path, list[str]]
-    """By run, the documents that have thumbnails. They are to be rendered again."""
-    reviewed: list[Path] = field(default_factory=list)
-    """The runs whose `clips` are a page of errors, to which their reports link."""
-
-    @property
-    def folders(self) -> list[Path]:
-        return list(
-            dict.fromkeys([*self.labelling, *self.clips, *self.embeddings, *self.unfinished])
-        )
-
-    def delete_files(self) -> None:
-        for paths in (*self.labelling.values(), *self.embeddings.values()):
-            for path in paths:
-                path.unlink(missing_ok=True)
-        for folder, names in self.clips.items():
-            OwnedFolder(folder).write({}, remove=names)
-        for folder in self.unfinished:
-            OwnedFolder(folder).discard_leftovers()
+class FaceFile:
+    path: Path
+    place: Path
+    """The folder or the document by which a user knows it."""
+    owner: Path | None = None
+    """The folder whose ledger may list it."""
+    kind: Literal["file", "thumbnails", "unfinished"] = "file"
+    """A report stays, and loses only its thumbnails."""
+    kept_because: str | None = None
 
 
-def stored_faces(workspace: Path) -> StoredFaces:
-    clips = {}
-    embeddings = {}
-    for folder in _own_subfolders(workspace):
-        if not layout.is_run(folder) and (names := _unchanged_faces(OwnedFolder(folder))):
-            clips[folder] = names
-        if files := files_of_sightings(folder):
-            embeddings[folder] = files
-    # `audit --out` may have put a run into the workspace, or into a folder of it.
-    others = filter(layout.is_run, [workspace, *_own_subfolders(workspace)])
-    in_runs = faces_of_runs([*layout.run_folders(workspace), *others])
-    unfinished = [
-        folder
-        for folder in dict.fromkeys([workspace / layout.DEMO_VIDEOS, *embeddings])
-        if not _is_elsewhere(folder) and OwnedFolder(folder).has_leftovers()
-    ]
-    return replace(
-        in_runs,
-        labelling=faces_in(labelling_home(workspace)),
-        clips=clips | in_runs.clips,
-        embeddings=embeddings,
-        unfinished=unfinished + in_runs.unfinished,
-    )
+class FaceSearch:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._seen: set[Path] = set()
+        self._entries = cache(_entries_of)
+
+    def files(self) -> list[FaceFile]:
+        found = list(self._under(self._root))
+        for folder in sorted(self._seen):
+            for copy in copies_with_faces(folder):
+                if copy.resolve() not in self._seen:
+                    documents = (copy / name for name in (layout.REPORT, layout.PDF))
+                    found += filter(None, map(self._examined, filter(Path.is_file, documents)))
+        return found
+
+    def _under(self, folder: Path, other: Path | None = None) -> Iterator[FaceFile]:
+        """Search a folder. `other` is another workspace that it belongs to."""
+        real = folder.resolve()
+        if real in self._seen:
+            return
+        self._seen.add(real)
+        other = other or self._other_workspace(folder)
+        if other is None:
+            with suppress(InputError, OSError):  # What is then left over is named below.
+                OwnedFolder(folder).finish_interrupted()
+        try:
+            entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+        except OSError as error:
+            if self._is_ours_by_name(folder):
+                yield FaceFile(folder, folder, kept_because=f"it cannot be read ({error.strerror})")
+            return
+        for entry in entries:
+            path = folder / entry.name
+            if entry.is_dir():
+                if entry.name != ".git" and (not entry.is_symlink() or self._is_to_follow(path)):
+                    yield from self._under(path, other)
+            elif entry.is_file() and (found := self._examined(path)):
+                why = other and f"it belongs to another workspace, so run: evenface purge {other}"
+                yield replace(found, kept_because=why) if why else found
+
+    def _other_workspace(self, folder: Path) -> Path | None:
+        real, root = folder.resolve(), self._root.resolve()
+        around = [real, *real.parents] if folder.is_symlink() else [real]
+        others = (each for each in around if not root.is_relative_to(each))
+        return next(filter(layout.is_workspace, others), None)
+
+    def _is_ours_by_name(self, folder: Path) -> bool:
+        return folder.name in _LINKS_TO_FOLLOW or folder.parent.name == layout.RUNS
+
+    def _is_to_follow(self, link: Path) -> bool:
+        """Follow a link that stands for a folder of ours. Any other may lead anywhere."""
+        is_demos = link.name == layout.DEMO_VIDEOS and (link / layout.LEDGER).exists()
+        leads_up = self._root.resolve().is_relative_to(link.resolve())
+        return (is_demos or self._is_ours_by_name(link)) and not leads_up
+
+    def _examined(self, path: Path) -> FaceFile | None:
+        try:
+            found = self._by_its_place(path) or self._by_its_content(path)
+        except OSError as error:
+            is_ours = layout.is_document(path.name) or layout.is_contact_sheet(path.name)
+            why = f"it cannot be read ({error.strerror})"
+            return FaceFile(path, path, kept_because=why) if is_ours else None
+        if found and path.is_symlink():
+            return replace(found, kept_because=f"it is a link to {path.resolve()}")
+        return found
+
+    def _by_its_place(self, path: Path) -> FaceFile | None:
+        spelt = path.as_posix() if path.is_absolute() else f"./{path.as_posix()}"
+        folder = path.parent
+        if found := _UNFINISHED.fullmatch(spelt):
+            owner = Path(found[1])
+            is_stuck = (owner / layout.NEXT_LEDGER).exists()
+            why = "an interrupted command's change cannot be finished" if is_stuck else None
+            return FaceFile(path, owner, owner, "unfinished", why)
+        if path.name.startswith(Path(layout.EMBEDDINGS).name):
+            if folder.name == layout.HIDDEN:
+                return FaceFile(path, folder.parent)
+            is_ours = marks.bears(path, rb"CREATE TABLE sightings")
+            return FaceFile(path, path, kept_because=_A_COPY) if is_ours else None
+        if found := _TASK_MEDIA.fullmatch(spelt):
+            return FaceFile(path, Path(found[1]))
+        if (found := _EXPORT.fullmatch(spelt)) and (Path(found[2]) / layout.SUBJECTS).is_dir():
+            return FaceFile(path, Path(found[1]))
+        if folder.name == "media" and re.fullmatch(marks.REVIEW_MEDIA_NAME, path.name):
+            review = folder.parent
+            if review.name == "review" or marks.bears(review / "index.html", marks.REVIEW_PAGE):
+                return self._unless_changed(path, review, review.parent)
+        name = f"{folder.name}/{path.name}"
+        # A clip that is not as it was made is a video of the user's.
+        if re.fullmatch(marks.DEMO_CLIP_NAME, name) and self._is_unchanged(path, folder.parent):
+            return FaceFile(path, folder.parent, folder.parent)
+        return None
+
+    def _by_its_content(self, path: Path) -> FaceFile | None:
+        folder, suffix = path.parent, path.suffix.lower()
+        if suffix in (".html", ".htm"):
+            return self._page(path, path.read_bytes())
+        if suffix == ".pdf" and marks.is_pdf_with_thumbnails(path):
+            if self._is_unchanged(path, folder):
+                return FaceFile(path, path, folder)
+            return FaceFile(
+                path, path, kept_because=_CHANGED if path.name == layout.PDF else _A_COPY
+            )
+        if suffix == ".zip":
+            with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+                if any(map(_IN_AN_ARCHIVE.search, archive.namelist())):
+                    return FaceFile(path, path, kept_because="it is an archive that has faces")
+        return None
+
+    def _page(self, path: Path, content: bytes) -> FaceFile | None:
+        folder = path.parent
+        if re.search(marks.THUMBNAIL, content):
+            return FaceFile(path, path, folder, "thumbnails")
+        if re.search(marks.CONTACT_SHEET, content):
+            if layout.is_contact_sheet(path.name):
+                return self._unless_changed(path, folder, folder)
+            return FaceFile(path, path, kept_because=_A_COPY)
+        if path.name == "index.html" and re.search(marks.REVIEW_PAGE, content):
+            page = self._unless_changed(path, folder, folder.parent)
+            return None if page.kept_because else page  # It only links to the faces.
+        return None
+
+    def _unless_changed(self, path: Path, place: Path, owner: Path) -> FaceFile:
+        is_listed = path.relative_to(owner).as_posix() in self._entries(owner)
+        has_changed = is_listed and not self._is_unchanged(path, owner)
+        return FaceFile(path, place, owner, kept_because=_CHANGED if has_changed else None)
+
+    def _is_unchanged(self, path: Path, owner: Path) -> bool:
+        entry = self._entries(owner).get(path.relative_to(owner).as_posix())
+        return entry is not None and entry.describes(path)
 
 
-def faces_of_runs(runs: list[Path]) -> StoredFaces:
-    reviews = {}
-    reports = {}
-    for run in map(OwnedFolder, runs):
-        if names := _unchanged_faces(run):
-            reviews[run.path] = names
-        pictured = [name for name, entry in run.listed().items() if entry.shows_faces]
-        if any((run.path / name).exists() for name in pictured):
-            run.require_replaceable(pictured)
-            reports[run.path] = pictured
-    unfinished = [run for run in runs if not run.is_symlink() and OwnedFolder(run).has_leftovers()]
-    return StoredFaces({}, reviews, {}, unfinished, reports, reviewed=list(reviews))
-
-
-def matched_faces(folder: Path) -> StoredFaces:
-    """Find the faces in a folder that `match` wrote to, outside any workspace."""
-    owned = OwnedFolder(folder)
-    sheets = [name for name in _unchanged_faces(owned) if layout.is_contact_sheet(name)]
-    files = files_of_sightings(folder)
-    unfinished = [folder] if owned.has_leftovers() else []
-    return StoredFaces(
-        {}, {folder: sheets} if sheets else {}, {folder: files} if files else {}, unfinished, {}
-    )
-
-
-def is_matched(folder: Path) -> bool:
-    return (folder / layout.EMBEDDINGS).exists() or (folder / layout.PAIRS).exists()
-
-
-def _own_subfolders(workspace: Path) -> list[Path]:
-    """List the folders that can hold the demo's clips or embeddings, whatever their names."""
-    folders = (
-        path for path in sorted(workspace.iterdir()) if path.is_dir() and os.access(path, os.X_OK)
-    )
-    marks = (layout.LEDGER, layout.DEMO_MARKER, layout.EMBEDDINGS)
-    return [
-        folder
-        for folder in folders
-        if not _is_elsewhere(folder) and any((folder / mark).exists() for mark in marks)
-    ]
-
-
-def _is_elsewhere(folder: Path) -> bool:
-    """Whether a subfolder is another workspace, or a link that may lead into one."""
-    return folder.is_symlink() or layout.is_workspace(folder)
-
-
-def _unchanged_faces(folder: OwnedFolder) -> list[str]:
-    names = []
-    for name, entry in folder.listed().items():
-        shows_faces = (
-            name.endswith(".mp4") or layout.is_contact_sheet(name) or layout.is_of_review(name)
-        )
-        if not shows_faces or not (folder.path / name).exists():
-            continue
-        if folder.is_unchanged(name, entry):
-            names.append(name)
-        else:
-            log.warning("%s has changed since Evenface made it, and is kept.", folder.path / name)
-    return names
+def _entries_of(folder: Path) -> Mapping[str, Entry]:
+    try:
+        return OwnedFolder(folder).entries()
+    except InputError:  # A damaged ledger must not keep faces on the disk.
+        return recognise(folder)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-import re
 from pathlib import Path
 
 from evenface.workspace import layout
@@ -12,7 +11,6 @@ from labeling.server import Home
 log = logging.getLogger("evenface")
 
 _PARTS = (layout.SECRETS, layout.SERVER_DATA, layout.SERVER_LOG, layout.MEDIA, layout.LABELS)
-_MEDIA_NAME = r"\w+/\.?(strip\.jpg|clip\.mp4)(\.\d+\.partial)?"
 
 
 def labelling_home(workspace: Path) -> Home:
@@ -42,17 +40,10 @@ def create_labelling_home(workspace: Path) -> Home:
     return home
 
 
-def faces_in(home: Home) -> dict[Path, list[Path]]:
-    """List, by folder, the tasks' pictures and clips, and the server's exports of them."""
-    media = [
-        path
-        for path in home.media.glob("*/*")
-        if re.fullmatch(_MEDIA_NAME, path.relative_to(home.media).as_posix())
-    ]
-    found = {home.media: media}
-    for name in layout.SERVER_EXPORTS:
-        found[home.folder / name] = [p for p in (home.folder / name).rglob("*") if p.is_file()]
-    return {folder: paths for folder, paths in found.items() if paths}
+def keep_labelling_private(workspace: Path) -> None:
+    """See to it again if there is such a folder, as after a copy without hidden files."""
+    if _holds_ours(folder := labelling_home(workspace).folder):
+        _make_private(folder)
 
 
 def _holds_ours(folder: Path) -> bool:
@@ -64,8 +55,8 @@ def _make_private(folder: Path) -> None:
     if folder.stat().st_mode & 0o077:
         folder.chmod(0o700)
     (folder / layout.SUBJECTS).mkdir(parents=True, exist_ok=True)
-    if not (folder / ".gitignore").exists():
-        (folder / ".gitignore").write_text("*\n")
+    if not (folder / layout.GITIGNORE).exists():
+        (folder / layout.GITIGNORE).write_text("*\n")
 
 
 def _move_out(package: Path, folder: Path) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 
 # In a workspace.
@@ -59,12 +60,16 @@ CROISSANT = "croissant.json"
 CARDS = "model-cards"
 ANONYMOUS = "anonymous"
 REVIEW = "review/index.html"
+COPIES_WITH_FACES = ".evenface/copies-with-faces.txt"
 
 # In every folder that Evenface writes to.
+HIDDEN = ".evenface"
 LEDGER = ".evenface/files.json"
 NEXT_LEDGER = ".evenface/next.json"
 STAGED = ".evenface/staged"
 SCRATCH = ".evenface/scratch"
+SET_ASIDE = "set-aside"
+GITIGNORE = ".gitignore"
 
 
 def lock_file(folder: Path, doing: str) -> Path:
@@ -88,13 +93,24 @@ def contact_sheet(page: int = 1) -> str:
 
 
 def is_contact_sheet(name: str) -> bool:
-    return name.startswith("contact-sheet")
+    return re.fullmatch(r"contact-sheet(-\d+)?\.html", name) is not None
 
 
 def is_document(name: str) -> bool:
     """Whether this name, within a folder, is one of those that a record is rendered to."""
     single = REPORT, PDF, SUMMARY_PDF, SUMMARY_DOCX, WORKBOOK, DATASHEET, CROISSANT
     return name in single or name.startswith((f"{CARDS}/", f"{FIGURES}/"))
+
+
+def is_output(name: str) -> bool:
+    """Whether it is a table or a page that people open, and that Evenface can make again."""
+    tables = SCORES, MEASUREMENTS, LABELS, MATCHED, PAIRS, LEAKS, RESULTS, RATES, RANKING, STRESS
+    return (
+        name in (*tables, HISTORY, DISPUTES)
+        or is_document(name.removeprefix(f"{ANONYMOUS}/"))
+        or is_contact_sheet(name)
+        or is_of_review(name)
+    )
 
 
 def is_workspace(folder: Path) -> bool:

@@ -10,12 +10,13 @@ from pydantic import AfterValidator, Field
 
 from audit.model import Model
 from evenface.errors import InputError
+from evenface.workspace.sameness import has_hash
 from evenface.workspace.versions import NewerFormat, refuse_newer
 
 FORMAT: Final = 1
 
 
-def _within_the_folder(name: str) -> str:
+def within_the_folder(name: str) -> str:
     # Runs are sent between people, so a ledger must not be able to name a file elsewhere.
     path = PureWindowsPath(name)
     if path.anchor or ".." in path.parts:
@@ -25,12 +26,16 @@ def _within_the_folder(name: str) -> str:
 
 class Entry(Model):
     sha256: str
+    """Empty for a file that is known by its content alone, and that somebody may have edited."""
     shows_faces: bool = False
+
+    def describes(self, path: Path) -> bool:
+        return path.is_file() and has_hash(path, self.sha256)
 
 
 class Ledger(Model):
     format: Literal[1] = FORMAT
-    files: dict[Annotated[str, AfterValidator(_within_the_folder)], Entry] = Field(
+    files: dict[Annotated[str, AfterValidator(within_the_folder)], Entry] = Field(
         default_factory=dict
     )
 
@@ -42,7 +47,7 @@ def read_ledger(path: Path) -> Ledger:
         return Ledger.model_validate(stored)
     except NewerFormat:
         raise
-    except (ValueError, KeyError, TypeError) as error:
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise InputError(
             f"{path} is damaged. Delete it, and Evenface will know its files by their content."
         ) from error

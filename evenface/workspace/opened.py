@@ -11,6 +11,7 @@ import pandas as pd
 from audit.inputs.data import AuditData
 from audit.inputs.policy import Policy
 from audit.model import replaced
+from audit.text import plural
 from detectors.measurements.catalogue import MEASUREMENTS
 from detectors.recipe import Recipe
 from evenface.errors import InputError
@@ -147,7 +148,9 @@ def pulled_votes(folder: Path, scheme: Scheme, aliases: Aliases | None = None) -
     if votes.empty:
         return None
     if decisions:
-        notices.append(f"The auditor decided {len(decisions):,} labels in place of the votes.")
+        notices.append(
+            f"The auditor decided {plural(len(decisions), 'label')} in place of the votes."
+        )
     content = f"{votes.to_csv()}{decisions}".encode()
     table = Table("the pulled votes", votes, origin_of("votes", STORE, content), notices)
     return Votes(table, votes, decisions).under(aliases or {})

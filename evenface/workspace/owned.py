@@ -2,24 +2,42 @@
 
 New files are first staged inside the folder. The change counts from the moment that its ledger
 gets the name `NEXT_LEDGER`. What is left after that is renaming, which needs no room on the disk,
-and which the next command finishes if this one is killed.
+and which the next command that writes there finishes if this one is killed.
+
+A table or a page of ours that somebody has edited is never lost, and never stops a command. It is
+left where it is, or else set aside.
 """
 
 from __future__ import annotations
 
+import logging
 import os
 import shutil
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cached_property
+from itertools import count
 from pathlib import Path
 
 from detectors.system.cache import sha256_of
-from evenface.errors import InputError
-from evenface.workspace.layout import LEDGER, NEXT_LEDGER, SCRATCH, STAGED
-from evenface.workspace.ledger import Entry, Ledger, read_ledger
+from evenface.errors import InputError, some_of
+from evenface.workspace.layout import (
+    HIDDEN,
+    LEDGER,
+    NEXT_LEDGER,
+    SCRATCH,
+    SET_ASIDE,
+    STAGED,
+    is_of_review,
+    is_output,
+)
+from evenface.workspace.ledger import Entry, Ledger, read_ledger, within_the_folder
 from evenface.workspace.locks import alone
+from evenface.workspace.privacy import close_to_others, keep_private, stop_ignoring
+from evenface.workspace.sameness import is_same
 from evenface.workspace.unlisted import recognise
+
+log = logging.getLogger("evenface")
 
 Content = str | bytes | Callable[[Path], object]
 """A file's text, its bytes, or a function that writes it to the path that it is given."""
@@ -42,14 +60,36 @@ class OwnedFolder:
     def listed(self) -> dict[str, Entry]:
         """Return the files that Evenface made, as they were when it made them."""
         self.finish_interrupted()
-        return self._entries()
+        return self.entries()
+
+    def entries(self) -> dict[str, Entry]:
+        """Return what `listed` does, without finishing any change."""
+        if (self.path / LEDGER).exists():
+            return read_ledger(self.to_read(LEDGER)).files
+        return self._recognised
+
+    def to_read(self, name: str) -> Path:
+        """Find a file as it will be once any pending change is finished. Nothing is written.
+
+        The folder may be a stranger's, so a link that leads out of it is refused.
+        """
+        staged = self.path / STAGED / name
+        is_pending = (self.path / NEXT_LEDGER).exists() and staged.exists()
+        path = staged if is_pending else self.path / name
+        if not path.resolve().is_relative_to(self.path.resolve()):
+            raise InputError(
+                f"{path} leads out of {self.path} through a link, which is not followed. If you "
+                "made the link, put a copy in its place."
+            )
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path} is not a file, as Evenface made it. Get the folder again.")
+        return path
 
     def is_unchanged(self, name: str, entry: Entry) -> bool:
-        path = self.path / name
-        return self._is_plain_file(name) and sha256_of(path) == entry.sha256
+        return self._is_plain_file(name) and entry.describes(self.path / name)
 
     def require_replaceable(self, names: Iterable[str]) -> None:
-        """Refuse unless each name is free, or is a file that Evenface made and nobody changed."""
+        """Refuse unless each name is free, or is a file of Evenface's that `write` can replace."""
         self._check(names, self.listed())
 
     def write(
@@ -58,71 +98,82 @@ class OwnedFolder:
         *,
         remove: Collection[str] = (),
         showing_faces: Collection[str] = (),
+        leave_edited: Collection[str] = (),
     ) -> None:
-        """Write `files`, and remove the listed files in `remove` that are not among them."""
+        """Write `files`, and remove the listed files in `remove` that are not among them.
+
+        An edited file in `leave_edited` stays, since it misleads nobody by being out of date.
+        """
         # Before the lock too, so that a refusal leaves not even a lock file.
         self.require_replaceable([*files, *remove])
         with self._explaining_failure(next(iter(files), "")), alone(self.path, "writing"):
             before = self.listed()
+            left = self._left_as_edited(leave_edited, before)
+            files = {name: content for name, content in files.items() if name not in left}
+            dropped = set(remove) - left
             shutil.rmtree(self.path / STAGED, ignore_errors=True)  # A killed command's.
+            (self.path / STAGED).mkdir(mode=0o700, parents=True)
             try:
+                unwritten = {n: Entry(sha256="", shows_faces=n in showing_faces) for n in files}
+                self._keep_private(before | unwritten)
                 staged = {
-                    name: Entry(
-                        sha256=self._stage(name, content), shows_faces=name in showing_faces
-                    )
-                    for name, content in files.items()
+                    name: Entry(sha256=self._stage(name, files[name]), shows_faces=e.shows_faces)
+                    for name, e in unwritten.items()
                 }
-                self._check([*files, *remove], before)
+                for name in filter(lambda name: _shows_faces(name, staged[name]), staged):
+                    close_to_others(self.path / STAGED / name)
+                self._check([*files, *dropped], before)
                 if not (self.path / LEDGER).exists():
                     self._save_ledger(LEDGER, before)
-                kept = {name: entry for name, entry in before.items() if name not in remove}
+                kept = {name: entry for name, entry in before.items() if name not in dropped}
                 self._save_ledger(NEXT_LEDGER, kept | staged)
             finally:
                 if not (self.path / NEXT_LEDGER).exists():
                     shutil.rmtree(self.path / STAGED, ignore_errors=True)
             self._apply()
 
+    def keep_faces_private(self) -> None:
+        """See to it again, as after a copy without hidden files or an upgrade."""
+        self._keep_private(self.listed())
+
     def finish_interrupted(self) -> None:
         """Wait for a change that is being applied, or finish one whose process was killed."""
         if (self.path / NEXT_LEDGER).exists():
+            self._refuse_links()
             with alone(self.path, "writing"):
                 if (self.path / NEXT_LEDGER).exists():
-                    self._check([*self._staged(), *self._dropped()], self._entries())
+                    self._check([*self._staged(), *self._dropped()], self.entries())
                     self._apply()
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:
         """Lend an empty folder from which files can be moved in. The caller holds a lock."""
+        self._refuse_links()
         folder = self.path / SCRATCH
         shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir(parents=True)
+        folder.mkdir(mode=0o700, parents=True)
+        keep_private(self.path, [SCRATCH])
         try:
             yield folder
         finally:
             shutil.rmtree(folder)
 
-    def has_leftovers(self) -> bool:
-        """Whether there are unfinished files, as a killed command leaves them."""
-        return any(_files_under(self.path / name) for name in (STAGED, SCRATCH))
-
     def discard_leftovers(self) -> None:
+        """Delete unfinished files, as a killed command leaves them."""
+        self._refuse_links()
         with alone(self.path, "writing"):
             self.finish_interrupted()
             for name in (STAGED, SCRATCH):
                 shutil.rmtree(self.path / name, ignore_errors=True)
-
-    def _entries(self) -> dict[str, Entry]:
-        if (self.path / LEDGER).exists():
-            return read_ledger(self.path / LEDGER).files
-        return self._recognised
 
     @cached_property
     def _recognised(self) -> dict[str, Entry]:
         return recognise(self.path)
 
     def _check(self, names: Iterable[str], entries: Mapping[str, Entry]) -> None:
+        self._refuse_links()
         for name in dict.fromkeys(names):
-            path = self.path / name
+            path = self.path / within_the_folder(name)
             for folder in [self.path, *self._folders_of(name)]:
                 linked = folder != self.path and folder.is_symlink()
                 if linked or (folder.exists() and not folder.is_dir()):
@@ -135,8 +186,61 @@ class OwnedFolder:
                 raise _refusal(path, "is an input of this command, which would replace it")
             if name not in entries:
                 raise _refusal(path, "is not known as Evenface's own, so it is left as it is")
-            if not self.is_unchanged(name, entries[name]):
+            can_be_set_aside = is_output(name) and not path.is_dir()
+            if not can_be_set_aside and not self.is_unchanged(name, entries[name]):
                 raise _refusal(path, "has changed since Evenface made it, so it is left as it is")
+
+    def _refuse_links(self) -> None:
+        """Through one of these, a stranger's folder could have files outside it moved."""
+        own = [
+            self.path / name for name in (HIDDEN, STAGED, SCRATCH, LEDGER, NEXT_LEDGER, SET_ASIDE)
+        ]
+        links = (path for each in (own, (self.path / STAGED).rglob("*")) for path in each)
+        if link := next(filter(Path.is_symlink, links), None):
+            raise InputError(f"{link} is a link, which Evenface did not make. Delete it.")
+
+    def _left_as_edited(self, names: Iterable[str], entries: Mapping[str, Entry]) -> set[str]:
+        known = (name for name in names if name in entries and entries[name].sha256)
+        present = (name for name in known if (self.path / name).exists())
+        edited = {name for name in present if not self.is_unchanged(name, entries[name])}
+        for name in sorted(edited):
+            log.warning(
+                "%s has been edited, so it is left as it is and may be out of date. To have it "
+                "made again, move or rename it.",
+                self.path / name,
+            )
+        return edited
+
+    def _set_aside_edited(self, names: Iterable[str], entries: Mapping[str, Entry]) -> None:
+        moved = []
+        for name in names:
+            path, new = self.path / name, self.path / STAGED / name
+            if not os.path.lexists(path) or self.is_unchanged(name, entries[name]):
+                continue
+            if self._is_plain_file(name) and new.exists() and is_same(path, new):
+                continue
+            target = self._free_name_aside(path)
+            (self.path / SET_ASIDE).mkdir(exist_ok=True)
+            if _shows_faces(name, entries[name]):
+                keep_private(self.path, [SET_ASIDE])
+            path.rename(target)
+            moved.append(target.name)
+        if moved:
+            log.warning(
+                "What may have been edited since Evenface made it is kept in %s, and is no longer "
+                "used: %s.",
+                self.path / SET_ASIDE,
+                some_of(moved),
+            )
+
+    def _free_name_aside(self, path: Path) -> Path:
+        names = (path.name if n == 1 else f"{path.stem}-{n}{path.suffix}" for n in count(1))
+        targets = (self.path / SET_ASIDE / name for name in names)
+        return next(target for target in targets if not os.path.lexists(target))
+
+    def _keep_private(self, entries: Mapping[str, Entry]) -> None:
+        if private := _private_parts(entries):
+            keep_private(self.path, {*private, STAGED})
 
     def _folders_of(self, name: str) -> list[Path]:
         """List the folders between this one and a file, innermost first."""
@@ -171,9 +275,11 @@ class OwnedFolder:
         return [path.relative_to(staged).as_posix() for path in _files_under(staged)]
 
     def _dropped(self) -> list[str]:
-        return sorted(self._entries().keys() - read_ledger(self.path / NEXT_LEDGER).files.keys())
+        return sorted(self.entries().keys() - read_ledger(self.path / NEXT_LEDGER).files.keys())
 
     def _apply(self) -> None:
+        before, after = self.entries(), read_ledger(self.path / NEXT_LEDGER).files
+        self._set_aside_edited([*self._dropped(), *self._staged()], before)
         for name in self._dropped():
             (self.path / name).unlink(missing_ok=True)
             with suppress(OSError):  # A folder that holds anything else stays.
@@ -182,6 +288,10 @@ class OwnedFolder:
         for name in self._staged():
             (self.path / name).parent.mkdir(parents=True, exist_ok=True)
             (self.path / STAGED / name).replace(self.path / name)
+        self._keep_private(after)
+        # A folder stays ignored, since it may also hold what Evenface does not know of.
+        cleared = _private_parts(before) - _private_parts(after)
+        stop_ignoring(self.path, [name for name in cleared if not (self.path / name).is_dir()])
         (self.path / NEXT_LEDGER).replace(self.path / LEDGER)
         shutil.rmtree(self.path / STAGED, ignore_errors=True)
 
@@ -196,6 +306,15 @@ class OwnedFolder:
                 f"Cannot write {self.path / name}: {error.strerror or error}. Check the disk's "
                 "space and the folder's permissions. No earlier file is lost."
             ) from error
+
+
+def _shows_faces(name: str, entry: Entry) -> bool:
+    return entry.shows_faces or is_of_review(name)
+
+
+def _private_parts(entries: Mapping[str, Entry]) -> set[str]:
+    """Name the files and subfolders, directly in a folder, that hold faces."""
+    return {name.partition("/")[0] for name, entry in entries.items() if _shows_faces(name, entry)}
 
 
 def _files_under(folder: Path) -> list[Path]:

@@ -16,6 +16,7 @@ from detectors.outcome import Outcome, Status
 from detectors.recipe import Recipe
 from evenface.errors import InputError
 from evenface.workspace.layout import EMBEDDINGS
+from evenface.workspace.privacy import keep_private
 
 _MEASURED = ("eye_distance", "brightness", "turn", "crowding", "wander")
 _SCHEMA = """
@@ -72,6 +73,7 @@ def open_sightings(folder: Path, recipe: Recipe) -> Iterator[Sightings]:
     path = folder / EMBEDDINGS
     path.parent.mkdir(parents=True, exist_ok=True)
     path.touch(mode=0o600)
+    keep_private(folder, [EMBEDDINGS, f"{EMBEDDINGS}-journal"])
     try:
         with closing(sqlite3.connect(path, timeout=60)) as database:
             database.execute(_SCHEMA)
@@ -81,9 +83,3 @@ def open_sightings(folder: Path, recipe: Recipe) -> Iterator[Sightings]:
             f"Cannot use {path}: {error}. Check the disk's space. If the file is damaged, delete "
             "it: the embeddings are then made again."
         ) from error
-
-
-def files_of_sightings(folder: Path) -> list[Path]:
-    """List the file, and the journal that a killed run leaves beside it."""
-    path = folder / EMBEDDINGS
-    return sorted(path.parent.glob(f"{path.name}*"))

@@ -11,12 +11,19 @@ from audit.record.schema import Record
 from datasheets.questions import QUESTIONS as DATASET_QUESTIONS
 from evenface.errors import InputError
 from evenface.readers.settings import read_toml, validated
+from evenface.workspace.layout import statements_path
 from evenface.workspace.owned import OwnedFolder
 from evenface.workspace.templates import render_toml
 from evenface.workspace.versions import refuse_newer
 from model_cards.card import QUESTIONS as MODEL_QUESTIONS
 
 FORMAT = 1
+
+
+def statements_of(run: Path) -> Statements:
+    """Read a run's statements. Its own file may be a stranger's, and must not lead elsewhere."""
+    path = statements_path(run)
+    return read_statements(OwnedFolder(run).to_read(path.name) if path.parent == run else path)
 
 
 def read_statements(path: Path) -> Statements:

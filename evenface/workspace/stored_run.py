@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from html import escape
+from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -60,9 +61,9 @@ class Run:
         from audit.documents.html.page import render_summary
         from audit.documents.statements import DocumentContext
         from audit.documents.summary.compose import summary_of
-        from evenface.workspace.statements_file import read_statements
+        from evenface.workspace.statements_file import statements_of
 
-        statements = read_statements(layout.statements_path(self.folder))
+        statements = statements_of(self.folder)
         context = DocumentContext(self.record, self.sha256(), statements)
         page = escape(render_summary(summary_of(context), Gallery(self.record)))
         return f'<iframe srcdoc="{page}" style="width:100%;height:40rem;border:0"></iframe>'
@@ -74,9 +75,8 @@ class Run:
 
     @classmethod
     def open(cls, folder: Path) -> Run:
-        """Read the run in this very folder."""
-        OwnedFolder(folder).finish_interrupted()
-        path = folder / layout.RECORD
+        """Read the run in this very folder, and change nothing."""
+        path = OwnedFolder(folder).to_read(layout.RECORD)
         if not path.is_file():
             raise InputError(
                 f"{folder} is not a run: it has no {layout.RECORD}. "
@@ -88,7 +88,7 @@ class Run:
             return cls(folder, Record.model_validate(in_current_format(stored)))
         except NewerFormat:
             raise
-        except (ValueError, KeyError, TypeError) as error:
+        except (ValueError, KeyError, TypeError, RecursionError) as error:
             raise InputError(f"{path} is damaged. Move it away, and audit again.") from error
 
     def following_up(self, **results: object) -> Run:
@@ -104,7 +104,9 @@ class Run:
 
     def sha256(self) -> str:
         """Hash `record.json`, whose start a sign-off quotes."""
-        return hashlib.sha256((self.folder / layout.RECORD).read_bytes()).hexdigest()
+        return hashlib.sha256(
+            OwnedFolder(self.folder).to_read(layout.RECORD).read_bytes()
+        ).hexdigest()
 
     def results(self) -> pd.DataFrame:
         """Return the rows of `results.csv`."""
@@ -162,8 +164,9 @@ class Run:
 
     def data(self) -> AuditData:
         """Read the rows that the run was computed from."""
+        paths = [OwnedFolder(self.folder).to_read(layout.rows_file(name)) for name in TABLES]
         try:
-            tables = [pd.read_parquet(self.folder / layout.rows_file(name)) for name in TABLES]
+            tables = [pd.read_parquet(path) for path in paths]
         except (OSError, ValueError) as error:
             rows = self.folder / layout.ROWS
             raise InputError(
@@ -174,6 +177,16 @@ class Run:
         return AuditData(videos, scores, people, votes, stressed, self.record.overview.measurements)
 
 
+def holds_these_rows(run: Run, data: AuditData) -> bool:
+    stored = run.data()
+    return all(
+        pd.read_parquet(BytesIO(getattr(data, name).to_parquet(index=False))).equals(
+            getattr(stored, name)
+        )
+        for name in TABLES
+    )
+
+
 def record_bytes(record: Record) -> bytes:
     return TypeAdapter(Record).dump_json(record)  # As bytes at once, with no copy as text.
 
@@ -182,6 +195,7 @@ def record_bytes(record: Record) -> bytes:
 def locked(run: Run) -> Iterator[Run]:
     """Keep other writers out, and give the run with whatever follow-ups it has by now."""
     with alone(run.folder, "writing"):
+        OwnedFolder(run.folder).finish_interrupted()
         yield _reopened(run)
 
 

@@ -134,3 +134,21 @@ def test_5000_errors_are_laid_out_a_page_at_a_time(tmp_path):
         assert page.locator("article").count() == 240
         page.fill("[name=search]", "v4999")
         assert page.locator("article .video").all_text_contents() == ["v4999.mp4"]
+
+
+def test_neither_review_nor_plan_loads_an_export_which_could_run_code(tmp_path, monkeypatch):
+    filmed_workspace(tmp_path, people=1)
+    declaration = (
+        '[detectors.acme]\nkind = "torch_export"\nweights = "tinynet.pt"\noutputs = "logits"\n'
+        "size = 32\nmean = [0, 0, 0]\nstd = [1, 1, 1]\nfake_output = 0\nframes = 1"
+    )
+    (tmp_path / "audit.toml").write_text(f'videos = "videos"\nmeasure = false\n{declaration}')
+    loads = []
+    monkeypatch.setattr(
+        "detectors.external.classifier.load_network",
+        lambda *_: loads.append(1) or (lambda images: images.mean(dim=(1, 2, 3))),
+    )
+    monkeypatch.setattr("evenface.steps.auditing.render_documents", lambda context: {})
+    evenface.run(tmp_path)
+    assert '"hasOwnCrops":true' in evenface.review(tmp_path).read_text()
+    assert (evenface.plan(tmp_path, timing=True).pace, loads) == (None, [1])

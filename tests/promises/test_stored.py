@@ -1,10 +1,13 @@
-"""What the first release stored opens whole, and can be run, re-rendered, re-audited and purged."""
+"""What each release stored opens whole, and can be run, re-rendered, re-audited and purged."""
 
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import pandas as pd
@@ -13,12 +16,18 @@ import pytest
 import evenface
 from audit import engine
 from audit.documents.pdf import find_browsers
+from detectors.builtin.catalogue import BUILT_IN
+from detectors.external.declarations import Command
+from detectors.recipe import Recipe
+from detectors.video.conditions import Condition
 from evenface.workflows import run as running
+from evenface.workspace.migrations import STEPS
+from evenface.workspace.outdated import drop_outdated
 from evenface.workspace.store import open_store
-from tests.support.clips import face_clip
-from tests.support.disk import contents, refused, visible
+from tests.support.clips import encode, face_clip, portrait, with_a_tone
+from tests.support.disk import contents, visible
 from tests.support.release import unpack_first_release
-from tests.support.workspaces import small_demo, stored_workspace
+from tests.support.workspaces import small_demo, stored_workspace, workspace_with_faces
 
 
 def test_a_workspace_in_format_1_opens_whole(tmp_path, cli):
@@ -46,6 +55,61 @@ def test_a_workspace_in_format_1_opens_whole(tmp_path, cli):
     status, _, err = cli("run", folder)
     assert (status, err.count("0 videos to score, 24 already scored")) == (0, 2)
     assert not evenface.compare(old.folder, folder, report=False).worsened
+
+
+def test_a_workspace_in_store_format_4_and_record_format_2_opens_whole(tmp_path, cli):
+    """Its service's key is not set, so any call would fail."""
+    folder = workspace_with_faces(tmp_path / "moved")
+    old = evenface.load_run(folder)
+    assert (old.record.audit_id, old.sha256()[:16]) == ("e8dd04454f66", "91a246c10f452aa0")
+    stored = pd.read_csv(old.folder / "results.csv")
+    assert list(old.results()["estimate"]) == pytest.approx(list(stored["estimate"]), nan_ok=True)
+    scores = pd.read_csv(folder / "scores.csv")
+
+    status, _, err = cli("run", folder)
+    assert status == 0, err
+    assert "0 videos to score, 18 already scored" in err
+    assert "0 videos to send to 127.0.0.1:9, 18 already answered" in err
+    pd.testing.assert_frame_equal(pd.read_csv(folder / "scores.csv"), scores)
+    with open_store(folder) as store:
+        assert (len(store.answers()), list(store.decisions().values())) == (20, ["dark"])
+    people = evenface.load_run(folder).data().videos.set_index("video")["face_id"]
+    assert people["real/1a.mp4"] == people["real/1b.mp4"] == "person-44aca4fb1b3a"
+    assert "Signed off by A script." in evenface.report(old.folder).read_text()
+
+    # One video is tagged BT.709, and its edited copy was not. That alone is done again.
+    assert "1 video to score, 17 already scored" in err
+    assert "may have charged for 1 edited video" in err
+    assert "1 video to score" not in cli("run", folder)[2]
+
+
+def test_only_what_the_colours_or_the_sound_change_is_outdated(tmp_path):
+    paths = {
+        "plain": face_clip(tmp_path / "plain.mp4"),
+        "tagged": encode(tmp_path / "tagged.mp4", [portrait()], tag=1),
+        "sound": with_a_tone(tmp_path / "sound.mp4"),
+    }
+    recipes = {name: Recipe(spec.identity, "", 1) for name, spec in BUILT_IN.items()}
+    recipes["command"] = Recipe(Command.identity, "", 1)
+    conditions = {"": None, Condition(crf=30).key: Condition(crf=30)}
+    with closing(sqlite3.connect(tmp_path / "evenface.sqlite")) as old, old:
+        old.executescript(";".join(STEPS[:4]) + "PRAGMA user_version = 4")
+        rows = product(paths, (recipe.key for recipe in recipes.values()), conditions)
+        old.executemany("INSERT INTO scores VALUES (?, ?, ?, 'ok', 0.5, 1, '')", rows)
+    with open_store(tmp_path) as store:
+        for condition in conditions.values():
+            drop_outdated(store, recipes, condition, paths)
+        outdated = {
+            name: [sorted(paths.keys() - store.outcomes(recipe.key, key)) for key in conditions]
+            for name, recipe in recipes.items()
+        }
+    assert outdated == {
+        "selimsef": [["tagged"], ["tagged"]],
+        "ntech": [["tagged"], ["tagged"]],
+        "mesonet": [[], ["tagged"]],
+        "tinynet": [[], ["tagged"]],
+        "command": [[], ["sound", "tagged"]],
+    }
 
 
 @pytest.mark.slow
@@ -126,7 +190,7 @@ def test_the_releases_run_is_audited_again_and_none_of_its_documents_stays(old, 
     (run / "model-cards/mine.md").write_text("mine")
     assert cli(*audit, "--out", run, "--no-report", "--threshold", "0.4")[0] == 0
     assert evenface.load_run(run).record.audit_id != released_id
-    left = {name for name in visible(run) if not name.startswith("rows/")}
+    left = {name for name in visible(run) if not name.startswith(("rows/", "set-aside/"))}
     assert left == {"record.json", "results.csv", "rates.csv", "model-cards/mine.md"}
 
 
@@ -142,15 +206,13 @@ def test_the_releases_run_is_audited_again_and_none_of_its_documents_stays(old, 
 )
 def test_what_a_user_changed_among_the_releases_files_is_kept(old, cli, name, command, monkeypatch):
     monkeypatch.delenv("EVENFACE_BROWSER")
-    path, written = old / name, (old / name).stat().st_mtime
+    path = old / name
     edits = {".md": (b"Not answered", b"Mine"), ".pdf": (b"Skia/PDF", b"Mine/PDF")}
-    path.write_bytes(path.read_bytes().replace(*edits.get(path.suffix, (b",0.", b",0.1"))))
-    if path.suffix == ".md":
-        os.utime(path, (written + 3600, written + 3600))
-    else:
-        os.utime(path, (written, written))
-    out = ("--out", "demo/runs/001") if command.startswith("audit") else ()
-    assert path.name in refused(cli, old, *command.split(), *out)
+    mine = path.read_bytes().replace(*edits.get(path.suffix, (b",0.", b",0.1")))
+    path.write_bytes(mine)
+    out = ("--out", "demo/runs/001", "--no-report") if command.startswith("audit") else ()
+    assert cli(*command.split(), *out)[0] == 0
+    assert (path.parent / "set-aside" / path.name).read_bytes() == mine
 
 
 @pytest.mark.slow
@@ -160,7 +222,8 @@ def test_the_releases_demo_is_purged_and_made_again_around_the_users_videos(
     nested = shutil.copytree(old, "other")
     before = contents(nested := Path(nested).rename(old / "evenface-demo"))
     mine = face_clip(old / "videos/real/holiday.mp4").read_bytes()
-    assert cli("purge", old, "--yes")[0] == 0
+    status, _, err = cli("purge", old, "--yes")
+    assert (status, f"run: evenface purge {nested.resolve()}" in err) == (2, True)
     assert visible(old / "videos").keys() == {"manifest.csv", "real/holiday.mp4"}
     assert cli(*made_by_the_release[1], "--out", old)[0] == 0
     assert (old / "videos/real/holiday.mp4").read_bytes() == mine

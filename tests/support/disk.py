@@ -1,6 +1,7 @@
 """What is on the disk, and commands in processes of their own."""
 
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -14,6 +15,19 @@ def contents(folder):
 
 def visible(folder):
     return {name: data for name, data in contents(folder).items() if "/." not in f"/{name}"}
+
+
+def without_hidden_files(folder):
+    """As after `cp -r folder/*`, a download or a mail."""
+    for path in sorted(folder.rglob(".*"), reverse=True):
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+
+def with_crlf(folder):
+    """As after a clone with `core.autocrlf`, which takes any file without a NUL for text."""
+    for name, data in contents(folder).items():
+        if b"\0" not in data:
+            (folder / name).write_bytes(data.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n"))
 
 
 def refused(cli, folder, *arguments):

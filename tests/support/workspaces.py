@@ -42,6 +42,12 @@ def stored_workspace(folder):
     return shutil.copytree(Path(__file__).parents[1] / "fixtures/format-1", folder)
 
 
+def workspace_with_faces(folder):
+    """A copy of the signed workspace of store format 4, which has every kind of file with faces."""
+    fixture = Path(__file__).parents[1] / "fixtures/format-store-4-record-2"
+    return shutil.copytree(fixture, folder)
+
+
 def small_demo(folder):
     """Write six drawn portraits and seeded weights, and return the arguments of their demo."""
     folder.mkdir(exist_ok=True)

@@ -9,6 +9,7 @@ import pytest
 
 import evenface
 from evenface.workflows import mitigate as mitigating
+from evenface.workspace.owned import OwnedFolder
 from tests.support.disk import PRINTING_BROWSER, contents, script, started, visible, wait_until
 from tests.support.tables import clustered
 from tests.support.workspaces import filmed_workspace, stored_workspace
@@ -47,7 +48,10 @@ def test_a_kill_at_any_step_leaves_the_earlier_run_or_the_new_one(tmp_path):
     after["statements.toml"] = before["statements.toml"]
     outcomes = []
     for folder in (tmp_path / "killed").iterdir():
-        evenface.load_run(folder)
+        opened = evenface.load_run(folder)
+        seen = opened.sha256(), len(opened.data().videos)
+        OwnedFolder(folder).finish_interrupted()
+        assert seen == (opened.sha256(), len(opened.data().videos))
         outcomes.append([before, after].index(visible(folder)))
         evenface.audit(clustered(each=2), out=folder, report=False, **AUDIT)
         assert os.listdir(folder / ".evenface") == ["files.json"]  # noqa: PTH208
@@ -152,4 +156,4 @@ def test_a_full_disk_keeps_the_scores_that_there_were(tmp_path, cli):
     _, _, err = cli(
         "score", tmp_path / "videos", *arguments[2:4], "--workspace", tmp_path, "--out", tmp_path
     )
-    assert "1 videos to score, 3 already scored" in err
+    assert "1 video to score, 3 already scored" in err

@@ -63,14 +63,19 @@ def test_documents_go_beside_the_users_files_and_never_over_them(here, cli):
 
 
 @pytest.mark.parametrize(
-    "command", [("report", "run"), ("mitigate", "run"), (*AUDIT, "--out", "run", "--no-report")]
+    ("command", "place"),
+    [
+        (("mitigate", "run"), "run/datasheet.md"),
+        ((*AUDIT, "--out", "run", "--no-report"), "run/set-aside/datasheet.md"),
+    ],
 )
-def test_a_document_that_somebody_edited_is_theirs(here, cli, command):
+def test_an_edited_document_is_kept_and_never_beside_another_audit(here, cli, command, place):
     cli(*AUDIT, "--out", "run")
     put(here / "run/datasheet.md")
-    assert "datasheet.md has changed" in refused(cli, here, *command)
-    (here / "run/datasheet.md").rename(here / "mine.md")
-    assert cli(*command)[0] == 0
+    status, _, err = cli(*command)
+    assert (status, "datasheet.md" in err) == (0, True)
+    assert [path.read_text() for path in here.rglob("datasheet.md")] == ["mine"]
+    assert (here / place).exists()
 
 
 def test_a_link_is_never_written_through(here, cli):
@@ -102,7 +107,7 @@ def test_an_input_is_never_written_over(here, cli):
 
 @pytest.mark.parametrize(("command", "name"), [("run", "scores.csv"), ("history", "history.html")])
 def test_a_workspaces_files_are_guarded_too(here, cli, command, name):
-    put(stored_workspace(here / "workspace") / name)
+    put(stored_workspace(here / "workspace") / name, "video,score\n")
     assert name in refused(cli, here, command, "workspace")
 
 
@@ -111,7 +116,8 @@ def test_agreed_labels_that_were_corrected_by_hand_are_kept(here, cli):
     resolving = "label", "resolve", "p1", "tone", "light", "--workspace", workspace
     assert cli(*resolving)[0] == cli(*resolving)[0] == 0
     put(workspace / "labeling/labels.csv")
-    assert "labels.csv has changed" in refused(cli, here, *resolving)
+    assert "labels.csv has been edited" in cli(*resolving)[2]
+    assert (workspace / "labeling/labels.csv").read_text() == "mine"
 
 
 @pytest.mark.slow
@@ -161,7 +167,9 @@ def test_purge_and_demo_touch_only_this_demos_own_clips(here, cli):
     assert cli(*demo, "--out", copy)[0] == 0
     replaced = face_clip(copy / "videos/real/001_1.mp4", seed=9).read_bytes()
     assert "001_1.mp4 has changed" in refused(cli, here, *demo, "--out", copy)
-    assert evenface.purge(copy) == [str(copy / "videos")]
+    with pytest.raises(evenface.InputError, match="belongs to another workspace") as raised:
+        evenface.purge(copy)
+    assert raised.value.emptied == [str(copy / "videos")]
     left = visible(copy / "videos")
     assert (left.pop("real/900_1.mp4"), left.pop("real/001_1.mp4")) == (mine, replaced)
     assert list(left) == ["manifest.csv"]

@@ -1,0 +1,64 @@
+"""How Evenface's own files can be told by their content. Released marks never change."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+from evenface.workspace import layout
+
+THUMBNAIL = rb'<img class="face" src="data:image/jpeg;base64,[^"]*"[^>]*>'
+CONTACT_SHEET = rb'(?s)<title>Estimated people</title>.*<button id="save"'
+REVIEW_PAGE = rb'(?s)<title>Errors: .*"previewSeconds"'
+REVIEW_MEDIA_NAME = r"[0-9a-f]{20}\.(jpg|mp4)"
+DEMO_CLIP_NAME = r"(real|fake)/\d{3,}_\d\.mp4"
+CARD = rb"(?s), made by Evenface\.\r?\n.*\nAudit ID \w{12}\."
+DOCUMENTS = {
+    layout.REPORT: rb"(?s)record\.json\..{0,400}Audit ID \w{12}\.",
+    layout.DATASHEET: rb"Figures are computed by Evenface; all other answers are the auditor",
+    layout.CROISSANT: rb'"rai:personalSensitiveInformation": \[\s+"faces"',
+}
+# A spreadsheet may have put quotes, other separators and a byte order mark into a table's header.
+OTHER_OUTPUTS = {
+    layout.HISTORY: rb"(?s): all runs</title>.*To test a change, use .{1,3}evenface compare",
+    layout.DISPUTES: rb"<title>Disputed people</title>",
+    layout.SCORES: rb"\A\W*video\W+detector\W+score\W+status\W+faces\W[^\n]*\bdetail\b",
+    layout.MEASUREMENTS: rb"\A\W*video\W[^\n]*bits_per_pixel[^\n]*skin_lightness",
+    layout.PAIRS: rb"\A\W*first\W+second\W+distance\W+doubt\b",
+    layout.LEAKS: rb"\A\W*person\W+same_as\W+splits\b",
+    layout.MATCHED: rb"\A\W*video\W[^\n]*id_source[^\n]*stricter_face_id",
+}
+
+
+def bears(path: Path, mark: bytes) -> bool:
+    return path.is_file() and re.search(mark, path.read_bytes()) is not None
+
+
+def is_printed_by_us(path: Path) -> bool:
+    """Whether a browser printed a page of ours to this file, and nothing has saved it since."""
+    if not path.is_file() or path.read_bytes().count(b"%%EOF") != 1:
+        return False
+    producer, text = _pdf_facts(path)
+    return producer.startswith("Skia/PDF") and _names_an_audit(text)
+
+
+def is_pdf_with_thumbnails(path: Path) -> bool:
+    """Whether it is a report with photographs. Its figures are drawn, and hold none."""
+    return bears(path, rb"/DCTDecode") and _names_an_audit(_pdf_facts(path)[1])
+
+
+def _names_an_audit(text: str) -> bool:
+    return re.search(r"AuditID[0-9a-f]{12}", text) is not None
+
+
+def _pdf_facts(path: Path) -> tuple[str, str]:
+    """Give a PDF's producer, and the text of its first and last two pages without spaces."""
+    from pypdf import PdfReader  # Few folders need it.
+
+    try:
+        pdf = PdfReader(path)
+        pages = [*pdf.pages[:2], *pdf.pages[2:][-2:]]
+        text = "".join("".join(page.extract_text().split()) for page in pages)
+        return str(pdf.metadata.producer if pdf.metadata else ""), text
+    except Exception:  # It may be anybody's PDF, and a damaged one can raise nearly anything.
+        return "", ""

@@ -1,0 +1,64 @@
+"""Keeping what holds faces or addresses from other users of the machine, and from git."""
+
+from __future__ import annotations
+
+import logging
+import re
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+
+from evenface.workspace.layout import GITIGNORE
+
+log = logging.getLogger("evenface")
+
+_FIRST_LINE = b"# Evenface keeps these out of git, since they hold faces or addresses.\n"
+_LAST_LINE = b"# End of Evenface's lines.\n"
+_OUR_LINES = re.compile(rb"(?ms)^# Evenface keeps these[^\n]*\n(.*?)^# End of Evenface[^\n]*\n?")
+
+
+def keep_private(folder: Path, names: Collection[str]) -> None:
+    """Close these files and subfolders to others, and have git ignore them from now on."""
+    _change_ignored(folder, add=names, remove=())
+    for name in names:
+        close_to_others(folder / name)
+
+
+def stop_ignoring(folder: Path, names: Collection[str]) -> None:
+    _change_ignored(folder, add=(), remove=names)
+
+
+def close_to_others(path: Path) -> None:
+    with suppress(OSError):  # It is not there yet, or is another user's.
+        if not path.is_symlink() and (mode := path.stat().st_mode) & 0o077:
+            path.chmod(mode & 0o700)
+
+
+def _change_ignored(folder: Path, *, add: Collection[str], remove: Collection[str]) -> None:
+    """Rewrite our own lines. The rest of the file may be the user's, and stays as it is."""
+    path = folder / GITIGNORE
+    if path.is_symlink():
+        if add:
+            log.warning("%s is a link, which git does not follow. Ignore %s.", path, min(add))
+        return
+    text = path.read_bytes() if path.is_file() else b""
+    found = _OUR_LINES.search(text)
+    before = set(found[1].split()) if found else set()
+    after = (before | _patterns(add)) - _patterns(remove)
+    if after == before:
+        return
+    lines = b"".join(line + b"\n" for line in sorted(after))
+    ours = _FIRST_LINE + lines + _LAST_LINE if lines else b""
+    if found:
+        text = text[: found.start()] + ours + text[found.end() :]
+    else:
+        text += (b"" if text.endswith(b"\n") or not text else b"\n") + ours
+    with suppress(PermissionError):  # Nothing new can be written into such a folder either.
+        partial = path.with_name(f"{GITIGNORE}.partial")
+        partial.unlink(missing_ok=True)
+        partial.write_bytes(text)
+        partial.replace(path)
+
+
+def _patterns(names: Collection[str]) -> set[bytes]:
+    return {f"/{name}".encode() for name in names}

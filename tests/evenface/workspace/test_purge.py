@@ -1,0 +1,185 @@
+"""`purge` goes by the faces that are on the disk, and never reports success while some remain."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+from pypdf import PdfReader
+
+import evenface
+from detectors.system.scratch import scratch_folder
+from tests.support.disk import contents, with_crlf, without_hidden_files
+from tests.support.workspaces import small_demo, workspace_with_faces
+
+SIGNS = (b"JFIF", b"ftypisom", b"data:image/jpeg", b"CREATE TABLE sightings", b"/DCTDecode")
+
+
+def faces_in(folder):
+    """Find pictures, clips and embeddings by their bytes, apart from the set's own videos."""
+    files = contents(folder).items()
+    found = {name for name, data in files if any(sign in data for sign in SIGNS)}
+    return {name for name in found if "videos/" not in name}
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    monkeypatch.chdir(workspace_with_faces(tmp_path / "workspace"))
+    assert len(faces_in(Path())) == 30
+    return Path()
+
+
+def edited(path):
+    path.write_bytes(path.read_bytes() + b"my notes")
+
+
+def moved_and_linked(path):
+    path.symlink_to(path.rename(Path(f"../elsewhere-{path.name}").resolve()))
+
+
+def with_leftovers(run):
+    shutil.copytree(run / "review/media", run / ".evenface/scratch")
+
+
+MISHAPS = {
+    "none": lambda: None,
+    "no hidden files": lambda: without_hidden_files(Path()),
+    "no hidden files and no report": lambda: (
+        without_hidden_files(Path()),
+        Path("runs/001/report.html").unlink(),
+    ),
+    "other line ends": lambda: with_crlf(Path()),
+    "matching is a link": lambda: moved_and_linked(Path("matching")),
+    "the runs are a link": lambda: moved_and_linked(Path("runs")),
+    "a saved workbook": lambda: edited(Path("runs/001/tables.xlsx")),
+    "a copy of the run": lambda: shutil.copytree("runs/001", "runs/001-sent"),
+    "a renamed page of errors": lambda: Path("runs/001/review").rename("for counsel"),
+    "a damaged ledger": lambda: Path("runs/001/.evenface/files.json").write_text("{"),
+    "a damaged record": lambda: Path("runs/001/record.json").write_text("{"),
+    "a killed review": lambda: with_leftovers(Path("runs/001")),
+}
+
+
+@pytest.mark.parametrize("mishap", MISHAPS)
+def test_no_face_remains_and_nothing_else_goes(here, cli, tmp_path, mishap):
+    MISHAPS[mishap]()
+    before = contents(tmp_path)
+    status, out, err = cli("purge", "--yes")
+    assert (status, faces_in(tmp_path)) == (0, set()), err
+    assert "Deleted the faces in matching" in out
+    gone = before.keys() - contents(tmp_path).keys()
+    assert all(
+        name.endswith("index.html") or any(s in before[name] for s in SIGNS) for name in gone
+    )
+    assert len(list(here.glob("videos/*/*.mp4"))) == 18
+    assert cli("purge", "--yes")[:2] == (0, "Nothing was deleted.\n")
+
+
+def test_an_edited_report_keeps_its_edits_and_loses_its_thumbnails(here, cli):
+    edited(report := here / "runs/001/report.html")
+    assert cli("purge", "--yes")[0] == 0
+    assert (faces_in(here), report.read_text().endswith("my notes")) == (set(), True)
+
+
+DOUBTS = {
+    "matching/contact-sheet.html": edited,
+    "runs/001/review/media/8bd3604afb9afbb69a30.jpg": moved_and_linked,
+    "sheet for Ann.html": lambda path: shutil.copy("matching/contact-sheet.html", path),
+    "sent.zip": lambda path: shutil.make_archive(path.stem, "zip", "runs"),
+    "backup": workspace_with_faces,
+}
+
+
+@pytest.mark.parametrize("name", DOUBTS)
+def test_what_cannot_safely_go_is_named_and_the_rest_goes(here, cli, name):
+    DOUBTS[name](here / name)
+    status, out, err = cli("purge", "--yes")
+    assert (status, name in err.partition("Faces remain in:")[2]) == (2, True)
+    assert "Deleted the faces in runs/001/report.html" in out
+    assert (here / name).exists()
+    assert all(left.startswith(name) for left in faces_in(here))
+
+
+def test_a_server_that_cannot_be_reached_is_named_after_the_files_have_gone(here, cli):
+    config = here / "audit.toml"
+    url = '[labeling]\nurl = "http://127.0.0.1:1"'
+    config.write_text(config.read_text().replace("[labeling]", url))
+    status, _, err = cli("purge", "--yes")
+    assert (status, "the tasks on http://127.0.0.1:1: " in err, faces_in(here)) == (2, True, set())
+
+
+def test_without_an_answer_nothing_goes_and_no_gate_seems_closed(here, cli, monkeypatch):
+    with Path(os.devnull).open() as nothing:
+        monkeypatch.setattr(sys, "stdin", nothing)
+        status, _, err = cli("purge")
+    assert (status, "add --yes" in err, len(faces_in(here))) == (2, True, 30)
+
+
+def test_copies_that_a_killed_process_left_in_the_temporary_folder_go(here, tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(temporary := tmp_path / "tmp"))
+    temporary.mkdir()
+    killed = (
+        "import os; from detectors.system.scratch import scratch_folder\n"
+        "with scratch_folder() as here: (here / 'degraded.mp4').touch(); os.kill(os.getpid(), 9)"
+    )
+    subprocess.run([sys.executable, "-c", killed], env=os.environ | {"TMPDIR": str(temporary)})
+    assert len(list(temporary.glob("*/degraded.mp4"))) == 1
+    with scratch_folder() as in_use:
+        evenface.purge()
+        assert (list(temporary.glob("*/degraded.mp4")), in_use.exists()) == ([], True)
+    assert list(temporary.iterdir()) == []
+
+
+@pytest.mark.slow
+def test_pdfs_and_a_report_that_was_written_elsewhere(here, cli, tmp_path, monkeypatch):
+    if not shutil.which("chromium"):
+        pytest.skip("chromium is not on the PATH")
+    monkeypatch.setenv("EVENFACE_BROWSER", "chromium")
+    evenface.report(".", faces=True)
+    evenface.report(".", faces=True, out=tmp_path / "sent")
+    assert {"sent/report.pdf", "workspace/runs/001/report.pdf"} < faces_in(tmp_path)
+    copy = shutil.copy(tmp_path / "sent/report.pdf", here / "signed.pdf")
+    status, _, err = cli("purge", "--yes")
+    assert (status, "signed.pdf" in err, faces_in(tmp_path)) == (2, True, {f"workspace/{copy}"})
+    assert not any(page.images for page in PdfReader(here / "runs/001/report.pdf").pages)
+
+
+@pytest.mark.slow
+def test_the_demos_clips_are_private_and_go_from_a_copy_without_hidden_files(tmp_path, cli):
+    demo = tmp_path / "demo"
+    assert cli(*small_demo(tmp_path / "portraits"), "--out", demo)[0] == 0
+    assert not [name for name in seen_by_git(demo) if name.endswith(".mp4")]
+    without_hidden_files(demo)
+    assert cli("purge", demo, "--yes")[0] == 0
+    assert not list(demo.rglob("*.mp4"))
+
+
+def seen_by_git(folder):
+    subprocess.run(["git", "init", "--quiet", folder], check=True)
+    listed = subprocess.check_output(["git", "ls-files", "-o", "--exclude-standard"], cwd=folder)
+    return set(listed.decode().splitlines())
+
+
+def is_open_to_others(path):
+    return all(each.stat().st_mode & 0o044 for each in (path, *path.parents[:-1]))
+
+
+@pytest.mark.parametrize("has_hidden_files", [True, pytest.param(False, marks=pytest.mark.slow)])
+def test_faces_and_addresses_are_private_and_ignored_by_git(here, has_hidden_files):
+    if not has_hidden_files:
+        without_hidden_files(here)
+    (here / ".gitignore").write_text("mine")
+    evenface.run()
+    addresses = {name for name, data in contents(here).items() if b"a@example.org" in data}
+    private = faces_in(here) | addresses
+    assert {"evenface.sqlite", "runs/001/report.html", "matching/contact-sheet.html"} < private
+    assert not private & seen_by_git(here)
+    assert not [name for name in private if is_open_to_others(here / name)]
+    assert (here / ".gitignore").read_text().startswith("mine\n")
+    assert {"audit.toml", "runs/001/record.json", "matching/decisions.csv"} < seen_by_git(here)
+    if has_hidden_files:
+        evenface.purge()
+        assert "runs/001/report.html" in seen_by_git(here)
