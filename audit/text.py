@@ -18,6 +18,10 @@ def visible(text: str) -> str:
     return text.translate(_VISIBLE)
 
 
+def plural(count: float, one: str, many: str | None = None) -> str:
+    return f"{count:,.0f} {one if count == 1 else many or one + 's'}"
+
+
 def file_stems(names: Iterable[str]) -> dict[str, str]:
     """Name a file for each text: safe on every file system, and different for each."""
     stems: dict[str, str] = {}

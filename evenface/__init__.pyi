@@ -25,6 +25,7 @@ from .workflows.label import label_resolve as label_resolve
 from .workflows.label import label_serve as label_serve
 from .workflows.label import label_settle as label_settle
 from .workflows.label import label_status as label_status
+from .workflows.label import label_withdraw as label_withdraw
 from .workflows.list_detectors import list_detectors as list_detectors
 from .workflows.load_run import load_run as load_run
 from .workflows.match import match as match

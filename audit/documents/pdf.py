@@ -38,7 +38,7 @@ def find_browsers() -> list[str]:
     return [program for program in found if program]
 
 
-def print_pdf(html: str) -> bytes | None:
+def print_pdf(html: str, scratch: Path | None = None) -> bytes | None:
     """Print a page with the first browser that works. Return None if PDFs are switched off."""
     if os.environ.get(BROWSER) == "none":
         return None
@@ -49,7 +49,7 @@ def print_pdf(html: str) -> bytes | None:
             f"one in {BROWSER}, and run `evenface report`."
         )
     for browser in browsers:
-        for place in _scratch_places():
+        for place in _scratch_places(scratch):
             with suppress(OSError, subprocess.SubprocessError):
                 return _print_with(browser, html, place)
     raise AuditError(
@@ -67,8 +67,8 @@ def print_within(html: str, pages: int) -> bytes | None:
     return pdf
 
 
-def _scratch_places() -> Iterator[Path]:
-    yield Path(tempfile.gettempdir())
+def _scratch_places(first: Path | None) -> Iterator[Path]:
+    yield first or Path(tempfile.gettempdir())
     # Ubuntu's Chromium is a snap, with a temporary folder that only it can see. It makes this
     # folder on its first start, which may have been the attempt above.
     snap_folder = Path.home() / "snap/chromium/common"

@@ -19,6 +19,7 @@ from audit.record.comparison import Comparison
 from audit.record.dataset import Overview
 from audit.record.interval import Interval
 from audit.stats.contrasts import divide
+from audit.text import plural as plural
 
 UNDEFINED = "n/a"
 BY_SCORES = "It is the scores behind these errors that establish the gap."
@@ -52,10 +53,6 @@ def percent(value: float | None) -> str:
 
 def p_value(value: float | None) -> str:
     return "< 0.001" if value is not None and value < 0.001 else number(value, 3)
-
-
-def plural(count: float, one: str, many: str | None = None) -> str:
-    return f"{count:,.0f} {one if count == 1 else many or one + 's'}"
 
 
 def people(count: float) -> str:

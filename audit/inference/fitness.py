@@ -15,13 +15,15 @@ def fitness_of(study: Study, detector: str) -> Fitness:
     policy = study.policy
     predictions = study.primary_predictions(detector)
     has_both_labels = predictions.fake.any() and not predictions.fake.all()
+    scores = study.data.scores
+    has_a_score = scores["score"][scores["detector"] == detector].notna().any()
     limits = [(rate, limit, False) for rate, limit in policy.at_least.items()]
     limits += [(rate, limit, True) for rate, limit in policy.at_most.items()]
     return Fitness(
         videos=len(study.data.videos),
         errors=int(study.data.failed(detector).sum()),
         incomplete=is_incomplete(study, detector),
-        auc=_overall("auc", predictions, study) if has_both_labels else None,
+        auc=_overall("auc", predictions, study) if has_both_labels and has_a_score else None,
         floors=[
             Floor(rate=rate, limit=limit, is_upper=upper, figure=_overall(rate, predictions, study))
             for rate, limit, upper in limits

@@ -17,7 +17,7 @@ from audit.record.schema import Record
 
 @dataclass(frozen=True)
 class Gate:
-    """A run's primary comparisons under a policy."""
+    """A run's primary comparisons under a policy. It is true only if it has `passed`."""
 
     comparisons: list[Comparison]
     policy: Policy
@@ -28,6 +28,9 @@ class Gate:
     """Findings that are known, and block in neither role."""
     fitness: Mapping[str, Fitness] = field(default_factory=dict)
     """By detector."""
+
+    def __bool__(self) -> bool:
+        return self.passed
 
     def __repr__(self) -> str:
         state = "open" if self.passed else "closed"

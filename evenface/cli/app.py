@@ -16,10 +16,9 @@ import evenface
 from detectors.system.progress import stderr
 from evenface.cli import follow_up, label
 from evenface.cli import options as shared
+from evenface.cli.exits import BAD_INPUT, exit_statuses
 from evenface.cli.terminal import printable, say
 from evenface.errors import shortened
-
-BAD_INPUT = 2
 
 app = typer.Typer(
     help="Audit deepfake detectors for demographic bias.",
@@ -160,11 +159,12 @@ def run(
     rescore: Annotated[
         bool, Option("--rescore", help="Score every video again. A service is paid again.")
     ] = False,
+    resend: shared.Resend = False,
 ) -> None:
     """Score, audit and report as audit.toml says. Repeats only what changed."""
     from evenface.cli.summaries import show_run
 
-    evenface.run(workspace, sample=sample, ray=ray, rescore=rescore)
+    evenface.run(workspace, sample=sample, ray=ray, rescore=rescore, resend=resend)
     show_run(evenface.load_run(workspace))
 
 
@@ -194,9 +194,12 @@ def score(
     fake_output: Annotated[
         int | None, Option(metavar="N", help="The output that means fake, if no label says so.")
     ] = None,
+    resend: shared.Resend = False,
 ) -> None:
     """Score videos into DIR/scores.csv. Run it again to resume."""
     from evenface.cli.summaries import show_scores
+    from evenface.steps.file_notices import require_a_score
+    from evenface.workspace.layout import SCORES
 
     mapped = shared.column_map(columns)
     scores = evenface.score(
@@ -213,14 +216,10 @@ def score(
         workspace=workspace,
         measure=measure,
         fake_output=fake_output,
+        resend=resend,
     )
     show_scores(scores, out)
-    for name, rows in scores[scores["status"] != "unreadable"].groupby("detector", sort=False):
-        if (rows["status"] == "error").all():
-            raise evenface.InputError(
-                f"{name} failed on every video. Mend the cause in the warning above, and run "
-                "this again."
-            )
+    require_a_score(scores, out / SCORES, is_for_an_audit=False)
 
 
 @app.command()
@@ -422,13 +421,27 @@ def purge(
     yes: Annotated[bool, Option("--yes", help="Do not ask.")] = False,
 ) -> None:
     """Delete the face images, clips and embeddings that Evenface made. Scores and votes stay."""
+    from evenface.workflows.purge import FacesRemain
 
     def confirm(places: list[str]) -> bool:
         stderr.print(printable("\n  ".join(["Faces that Evenface made are in:", *places])))
-        return yes or typer.confirm("Delete them for good?", err=True)
+        try:
+            return yes or typer.confirm("Delete them for good?", err=True)
+        except typer.Abort:
+            raise evenface.InputError("Nothing was deleted. To go on unasked, add --yes.") from None
 
-    places = evenface.purge(workspace, confirm=confirm)
-    say("\n".join(f"Deleted the faces in {place}" for place in places) or "Nothing was deleted.")
+    def tell(places: list[str]) -> None:
+        for place in places:
+            say(f"Deleted the faces in {place}")
+
+    try:
+        places = evenface.purge(workspace, confirm=confirm)
+    except FacesRemain as remaining:
+        tell(remaining.emptied)
+        raise
+    tell(places)
+    if not places:
+        say("Nothing was deleted.")
 
 
 class _Stderr(logging.Handler):
@@ -437,6 +450,7 @@ class _Stderr(logging.Handler):
         stderr.print(printable(prefix + shortened(record.getMessage())))
 
 
+@exit_statuses()
 def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # Not every locale has every name's letters.

@@ -10,8 +10,7 @@ from typer import Argument, Option
 
 import evenface
 from evenface.cli import options as shared
-
-GATE_FAILED = 1
+from evenface.cli.exits import ClosedGate
 
 app = typer.Typer()
 
@@ -42,7 +41,7 @@ def check(
     )
     show_gate(gate)
     if not gate.passed:
-        raise typer.Exit(GATE_FAILED)
+        raise ClosedGate
 
 
 @app.command()
@@ -119,4 +118,4 @@ def claims(
     )
     show_claims(checked, draft)
     if not checked.passed or (strict and checked.checked_nothing):
-        raise typer.Exit(GATE_FAILED)
+        raise ClosedGate

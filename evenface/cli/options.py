@@ -23,6 +23,10 @@ Sample = Annotated[
 ]
 Device = Annotated[Literal["auto", "cpu", "cuda"], Option(help="auto prefers CUDA.")]
 Ray = Annotated[str | None, Option(metavar="ADDRESS", help="Score on this Ray cluster, or local.")]
+Resend = Annotated[
+    bool,
+    Option("--resend", help="Pay a service again for videos without an answer that can be used."),
+]
 Out = Annotated[Path, Option(metavar="DIR", help="The folder to write to.")]
 Weights = Annotated[
     Path | None, Option(help="A weight file or folder. Default: download the published weights.")

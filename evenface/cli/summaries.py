@@ -141,10 +141,13 @@ def show_votes(status: LabelStatus) -> None:
         agreement[["attribute", "alpha", "scale", "votes", "abstentions", "disputed", "tied"]]
     )
     if len(status.disputed):
-        say("\nDisputed. Each link shows the person's pictures and who voted what:")
+        say("\nDisputed or decided. Each link shows the person's pictures and who voted what:")
         show_table(status.disputed)
         say("\nA tie is unknown until you settle it, with a click or by name:")
         say("  evenface label settle\n  evenface label resolve PERSON ATTRIBUTE VALUE")
+    if (status.disputed["basis"] == "decision").any():
+        say("A decision comes before the votes until you take it back:")
+        say("  evenface label withdraw PERSON ATTRIBUTE")
 
 
 def show_checkup(checkup: Checkup) -> None:

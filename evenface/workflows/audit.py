@@ -14,7 +14,7 @@ from audit.model import replaced
 from audit.record.comparison import as_table
 from audit.record.provenance import Provenance, without_examples
 from evenface.arguments import PathLike, listed
-from evenface.errors import as_input_errors
+from evenface.errors import InputError, as_input_errors
 from evenface.readers.audit_data import DataReader
 from evenface.readers.conventions import Conventions
 from evenface.readers.header import column_name
@@ -178,6 +178,7 @@ def audit(
         None if truth is None else read_video_set(truth, reader.conventions),
         form,
     )
+    _require_a_score(data.scores)
     data = reader.with_labels(data, labels, votes, settings.attributes, ids_from_names=True)
     if measurements is not None:
         data = reader.with_measurements(data, _table_in(measurements))
@@ -199,7 +200,10 @@ def audit(
     folder = None if out is None else OwnedFolder(Path(out), inputs)
     if folder:
         require_room_for_run(folder, document_names(data.detectors) if report else ())
-    record = audit_data(data, settings, provenance, [m for m in metrics if callable(m)])
+    trusted = stated | flags if isinstance(policy, Mapping) else flags  # A file is only data.
+    named = trusted.get("permute", ())
+    functions = [metric for metric in metrics if callable(metric)]
+    record = audit_data(data, settings, provenance, functions, may_import=named)
     if folder:
         save_run(folder, record, data, report=report)
         if is_workspace(folder.path):
@@ -211,11 +215,21 @@ def audit(
     return as_table(record.comparisons)
 
 
+def _require_a_score(scores: pd.DataFrame) -> None:
+    if scores["score"].isna().all():
+        counts = scores["status"].value_counts()
+        statuses = ", ".join(f"{count:,} {status}" for status, count in counts.items() if count)
+        raise InputError(
+            f"No video has a score ({statuses}), so no detector is judged. Check the column of "
+            "scores, and why the detector gave none."
+        )
+
+
 def _sets_threshold(policy: Settings, *flags: float | None) -> bool:
     return any(flag is not None for flag in flags) or any(map(policy.get, THRESHOLD_KEYS))
 
 
 def _table_in(source: TableSource) -> TableSource:
-    if not isinstance(source, pd.DataFrame) and Path(source).is_dir():
+    if not isinstance(source, pd.DataFrame) and (Path(source) / MEASUREMENTS).exists():
         return Path(source) / MEASUREMENTS
     return source

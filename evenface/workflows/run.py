@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -22,27 +23,32 @@ from detectors.external.declarations import Named
 from detectors.recipe import Recipe
 from detectors.services.declaration import service_of
 from evenface.arguments import PathLike
-from evenface.errors import as_input_errors
+from evenface.errors import InputError, as_input_errors
 from evenface.readers.audit_data import DataReader
 from evenface.readers.table import origin_of
 from evenface.steps.auditing import audit_data, permutation_requests, save_run
+from evenface.steps.file_notices import require_a_score
 from evenface.steps.footage import footage_of
 from evenface.steps.matching.workspaces import matching_beside
 from evenface.steps.rendering import documents_are_stale, write_documents
 from evenface.steps.scoring import Scored, score_set
 from evenface.steps.services import Services
 from evenface.steps.stressing import probes_of, stressed_scores
+from evenface.workspace.label_home import keep_labelling_private
 from evenface.workspace.layout import (
+    DEMO_VIDEOS,
+    MATCHING,
     SCORES,
     STATEMENTS,
     next_run_folder,
     run_folders,
 )
 from evenface.workspace.locks import alone
+from evenface.workspace.lost_store import require_earlier_votes
 from evenface.workspace.opened import Workspace
 from evenface.workspace.owned import OwnedFolder
 from evenface.workspace.statements_file import read_statements
-from evenface.workspace.stored_run import Run
+from evenface.workspace.stored_run import Run, holds_these_rows
 from evenface.workspace.tables import as_csv
 from model_cards.known import facts_of
 
@@ -56,6 +62,7 @@ def run(
     sample: int | None = None,
     ray: str | None = None,
     rescore: bool = False,
+    resend: bool = False,
 ) -> pd.DataFrame:
     """Score, audit and report as `audit.toml` says.
 
@@ -71,6 +78,8 @@ def run(
         The address of a Ray cluster to score on, or `local`.
     rescore : bool
         Score every video again, as when a service may have changed its model.
+    resend : bool
+        Send a service again the videos that it may have charged for, and that have no answer.
 
     Returns
     -------
@@ -84,14 +93,16 @@ def run(
     {'tone'}
     """
     space = Workspace.open(workspace, sample)
-    _check_before_scoring(space)
     folder = OwnedFolder(space.folder, space.inputs)
     folder.require_replaceable([SCORES])
+    require_earlier_votes(space)
+    _check_before_scoring(space)
+    _keep_faces_private(space)
     recipes, policy = space.detectors()
     check_detector_names(policy, recipes)
     with alone(space.folder, "working"):
         execution = replaced(space.config, ray=ray or space.config.ray)
-        services = Services(rescore=rescore)
+        services = Services(rescore=rescore, resend=resend)
         with matching_beside(space) as watch:
             work = space.video_set, recipes, execution, space.folder
             scored = score_set(*work, watch=watch, measure=space.config.measure, services=services)
@@ -100,6 +111,7 @@ def run(
             scored = replace(scored, video_set=space.video_set)
         written = as_csv(scored.table)
         folder.write({SCORES: written})
+        require_a_score(scored.table, space.folder / SCORES)
         reader = DataReader(space.conventions)
         data = reader.own_scores(
             space.video_set, scored.table, origin_of("scores", SCORES, written), _scales(recipes)
@@ -113,7 +125,16 @@ def run(
                 origin_of("stress", data.stressed, data.stressed.to_csv().encode())
             )
         provenance = _provenance(space, reader, scored)
-        return _current_run(space.folder, data, policy, provenance).results()
+        return _current_run(space, data, policy, provenance).results()
+
+
+def _keep_faces_private(space: Workspace) -> None:
+    """See to it again, as after a copy without hidden files or an upgrade."""
+    own = space.folder / MATCHING, space.folder / DEMO_VIDEOS, *run_folders(space.folder)
+    for folder in filter(Path.is_dir, own):
+        with suppress(InputError):  # A damaged ledger in an old run is no reason to stop.
+            OwnedFolder(folder).keep_faces_private()
+    keep_labelling_private(space.folder)
 
 
 def _scales(recipes: Mapping[str, Recipe]) -> dict[str, str]:
@@ -125,19 +146,19 @@ def _check_before_scoring(space: Workspace) -> None:
     """Find what is wrong with the labels, the policy or the statements, before hours of work."""
     study = Study(space.unscored(), space.policy)
     stratifications(study.data, study.policy)
-    permutation_requests(space.policy)
+    permutation_requests(space.policy, may_import=space.config.policy.permute)
     read_statements(space.folder / STATEMENTS)
 
 
-def _current_run(workspace: Path, data: AuditData, policy: Policy, provenance: Provenance) -> Run:
+def _current_run(space: Workspace, data: AuditData, policy: Policy, provenance: Provenance) -> Run:
     """Audit into a new run, unless the latest one stands. An upgrade alone ends no sign-off."""
-    finished = run_folders(workspace)
+    finished = run_folders(space.folder)
     latest = Run.open(finished[-1]) if finished else None
     upgraded = latest is not None and not _made_by_this_software(latest.record)
-    if latest and not upgraded and _has_these_inputs(latest.record, policy, provenance):
+    if latest and not upgraded and _has_these_inputs(latest, data, policy, provenance):
         log.info("Nothing has changed since %s.", latest.folder)
         return _with_fresh_documents(latest)
-    record = audit_data(data, policy, provenance)
+    record = audit_data(data, policy, provenance, may_import=space.config.policy.permute)
     if latest and upgraded and _substance(latest.record) == _substance(record):
         log.info(
             "Nothing has changed since %s: this version gives the same figures.", latest.folder
@@ -150,7 +171,7 @@ def _current_run(workspace: Path, data: AuditData, policy: Policy, provenance: P
             latest.folder,
             latest.record.statistics_version,
         )
-    return save_run(OwnedFolder(next_run_folder(workspace)), record, data)
+    return save_run(OwnedFolder(next_run_folder(space.folder)), record, data)
 
 
 def _with_fresh_documents(run: Run) -> Run:
@@ -195,14 +216,28 @@ def _made_by_this_software(record: Record) -> bool:
     return record.statistics_version == STATISTICS_VERSION and record.packages == package_versions()
 
 
-def _has_these_inputs(record: Record, policy: Policy, provenance: Provenance) -> bool:
-    return record.provenance == provenance and record.policy.model_dump() == policy.model_dump()
+def _has_these_inputs(run: Run, data: AuditData, policy: Policy, provenance: Provenance) -> bool:
+    """A table that was only saved another way, as with other line ends, is the same input."""
+    stored = run.record.provenance
+    if run.record.policy.model_dump() != policy.model_dump():
+        return False
+    if _facts(stored) == _facts(provenance):
+        return True
+    same_apart_from_tables = _facts(stored, tables=False) == _facts(provenance, tables=False)
+    return same_apart_from_tables and holds_these_rows(run, data)
+
+
+def _facts(provenance: Provenance, *, tables: bool = True) -> dict[str, Any]:
+    """Leave out what follows from the rest, and what another version may word differently."""
+    facts = provenance.model_dump(exclude={"notices", "notices_without_examples"})
+    facts["inputs"] = [file for file in facts["inputs"] if tables or file["detector"]]
+    return facts
 
 
 def _substance(record: Record) -> dict[str, Any]:
     """Give all that a record says of the detectors and the data, and nothing of the software."""
     content = record.model_dump(exclude={"created", "packages", "statistics_version", "follow_ups"})
+    facts = _facts(record.provenance)
     # Evenface writes the table of scores itself, and another version may spell it differently.
-    inputs = content["provenance"]["inputs"]
-    content["provenance"]["inputs"] = [file for file in inputs if file["role"] != "scores"]
-    return content
+    facts["inputs"] = [file for file in facts["inputs"] if file["role"] != "scores"]
+    return content | {"provenance": facts}

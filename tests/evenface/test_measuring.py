@@ -19,8 +19,8 @@ def score(tmp_path):
 
 def test_measuring_shares_the_decode_and_gives_what_it_gives_alone(tmp_path, score, monkeypatch):
     decoded = []
-    read_frames = one_video.read_frames
-    monkeypatch.setattr(one_video, "read_frames", lambda *a: decoded.append(a) or read_frames(*a))
+    decode = one_video.decode
+    monkeypatch.setattr(one_video, "decode", lambda *a: decoded.append(a) or decode(*a))
     beside = score()[list(MEASUREMENTS)]
     assert len(decoded) == 2
     assert beside.notna().all(axis=None)

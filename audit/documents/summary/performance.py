@@ -48,7 +48,7 @@ class Overall:
     def verdict(self) -> str:
         auc = self._auc
         if "ok" not in self._detector.statuses:
-            return "No: it gave no answer"
+            return "Cannot tell: it gave no score"
         if auc.value is None:
             return "Cannot tell without both real and fake videos"
         if auc.high is not None and auc.high < 0.5:

@@ -5,6 +5,7 @@ import re
 
 import mlcroissant
 import numpy as np
+import pandas as pd
 import pytest
 from huggingface_hub import ModelCard
 from markdown_it import MarkdownIt
@@ -179,7 +180,11 @@ def test_faces_appear_only_on_request_and_purge_takes_them_out(tmp_path):
     [
         (TABLE, {"measures": "accuracy_ratio"}, "No measure that makes findings was asked for"),
         (TABLE, {"policy": {"level": "all allowed"}}, "The policy checks nothing"),
-        (TABLE.assign(score=np.nan), {}, "The detector gave no score, so"),
+        (
+            pd.concat([TABLE.assign(detector="a"), TABLE.assign(detector="b", score=np.nan)]),
+            {},
+            "The detector gave no score, so",
+        ),
         (TABLE.drop(columns="face_id"), {}, '<td data-label="Clips" class="">32</td>'),
     ],
 )

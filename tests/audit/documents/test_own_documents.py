@@ -145,9 +145,8 @@ def test_a_users_own_figures_stay_and_an_edited_summary_is_not_overwritten(tmp_p
     (tmp_path / "figures/mine.png").write_text("mine")
     evenface.audit(clustered(people=(4, 4), each=2), groups="race=A", out=tmp_path)
     (tmp_path / "summary.docx").write_text("edited")
-    with pytest.raises(evenface.InputError, match=r"summary\.docx"):
-        evenface.report(tmp_path)
-    (tmp_path / "summary.docx").unlink()
+    evenface.report(tmp_path)
+    assert (tmp_path / "summary.docx").read_text() == "edited"
     evenface.audit(clustered(), groups="race=A", out=tmp_path, report=False)
     assert [path.name for path in (tmp_path / "figures").iterdir()] == ["mine.png"]
 
