@@ -88,7 +88,7 @@ def purge(
         remaining = FaceSearch(folder).files()
     for each in remaining:
         why = each.kept_because or failures.get(each.path, "it could not be deleted")
-        left.append(f"{each.place if 'another workspace' in why else each.path}: {why}")
+        left.append(f"{each.path}: {why}")
     if scheme and (problem := _blank_tasks(folder, scheme, was_pushed=was_pushed)):
         left.append(f"{server.pop()}: {problem}")
     emptied = [place for place in places if place not in _places(remaining)] + server

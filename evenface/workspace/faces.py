@@ -87,7 +87,7 @@ class FaceSearch:
                     yield from self._under(path, other)
             elif entry.is_file() and (found := self._examined(path)):
                 why = other and f"it belongs to another workspace, so run: evenface purge {other}"
-                yield replace(found, kept_because=why) if why else found
+                yield replace(found, path=found.place, kept_because=why) if why else found
 
     def _other_workspace(self, folder: Path) -> Path | None:
         real, root = folder.resolve(), self._root.resolve()

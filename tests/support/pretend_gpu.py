@@ -10,11 +10,15 @@ from detectors.faces import mtcnn
 from detectors.system import gpus
 
 CUDA = torch.device("cuda")
-_TAKE_EITHER_DEVICE = ("copy_", "__getitem__", "__setitem__", "_has_compatible_shallow_copy_type")
+_CROSS_DEVICES = ("copy_", "_has_compatible_shallow_copy_type")
+_TAKE_AN_INDEX_ON_THE_CPU = ("__getitem__", "__setitem__")
 _move = torch.Tensor.to
 
 
 class OnCard(torch.Tensor):
+    def __deepcopy__(self, memo):
+        return self.detach().clone().requires_grad_(self.requires_grad)
+
     @classmethod
     def __torch_function__(cls, function, types, args=(), kwargs=None):
         name = function.__name__
@@ -25,11 +29,13 @@ class OnCard(torch.Tensor):
         if name == "cpu":
             return _to(args[0], "cpu")
         tensors = [each for each in tree_leaves((args, kwargs)) if isinstance(each, torch.Tensor)]
-        if any(not isinstance(each, OnCard) and each.dim() for each in tensors) and (
-            name not in _TAKE_EITHER_DEVICE or not (isinstance(args[0], OnCard) or name == "copy_")
-        ):
+        is_mixed = any(not isinstance(each, OnCard) and each.dim() for each in tensors)
+        is_indexing = name in _TAKE_AN_INDEX_ON_THE_CPU and isinstance(args[0], OnCard)
+        if is_mixed and not is_indexing and name not in _CROSS_DEVICES:
             raise RuntimeError(f"Expected all tensors to be on the same device, in {name}")
-        return super().__torch_function__(function, types, args, kwargs)
+        result = super().__torch_function__(function, types, args, kwargs)
+        is_gradient = function == torch.Tensor.grad.__get__ and result is not None
+        return result.as_subclass(cls) if is_gradient else result
 
 
 def _to(tensor, *args, **kwargs):

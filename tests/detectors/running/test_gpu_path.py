@@ -47,7 +47,8 @@ def test_tf32_is_off_for_matrix_products_too(monkeypatch):
     plug_in(monkeypatch)
     torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = True
     choose_device("auto")
-    assert not (torch.backends.cuda.matmul.allow_tf32 or torch.backends.cudnn.allow_tf32)
+    assert not torch.backends.cuda.matmul.allow_tf32
+    assert not torch.backends.cudnn.allow_tf32
 
 
 def every_small_recipe(folder):
@@ -129,7 +130,7 @@ def shapes_only(monkeypatch):
     monkeypatch.setattr(torch.nn.Module, "_apply", convert)
     for module in (selimsef, ntech, networks):
         monkeypatch.setattr(module, "load_into", unloaded)
-    with FakeTensorMode(), torch.no_grad():
+    with FakeTensorMode(allow_non_fake_inputs=True), torch.no_grad():
         yield
 
 
