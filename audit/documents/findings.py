@@ -88,8 +88,9 @@ class Findings:
             return cls(exploratory=fold(elsewhere, "fail"), obstacle=obstacle)
         # A question that is answered by face is not also open because the body's row is.
         others = [row for row in primary if not row.tests_scores and row.topic not in found]
+        fails = [row for row in rows if row.verdict == "fail"]
         return cls(
-            failed=[_with_repeats(item, rows) for item in fold(primary, "fail")],
+            failed=[_with_repeats(item, fails) for item in fold(primary, "fail")],
             inconclusive=fold(others, "inconclusive"),
             untestable=fold(others, "untestable"),
             passed=fold(others, "pass"),
@@ -287,9 +288,9 @@ def fold(rows: Sequence[Comparison], verdict: Verdict) -> list[Folded]:
     return sorted(folded, key=lambda item: -_size(item.row.as_shown))
 
 
-def _with_repeats(item: Folded, rows: Sequence[Comparison]) -> Folded:
-    same = item.row.topic, item.row.worse_off, "fail"
-    splits = (row.split for row in rows if (row.topic, row.worse_off, row.verdict) == same)
+def _with_repeats(item: Folded, fails: Sequence[Comparison]) -> Folded:
+    same = item.row.topic, item.row.worse_off
+    splits = (row.split for row in fails if (row.topic, row.worse_off) == same)
     others = (split for split in splits if split not in (item.row.split, ALL))
     return replace(item, also_on=tuple(dict.fromkeys(others)))
 
