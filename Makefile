@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-slow test-lowest lint format calibration schema
+.PHONY: demo test test-slow test-lowest label-studio lint format calibration schema
 
 demo: $(VENV)/.product
 	$(BIN)/evenface demo
@@ -15,6 +15,11 @@ test-slow: $(VENV)/.dev
 
 test-lowest:
 	timeout 600 .ci/lowest
+
+# The slow tests would install it too, with one core idle meanwhile.
+label-studio: $(VENV)/.dev
+	$(BIN)/python -c "from detectors.system.cache import cache_root; \
+	from labeling.server import installed_server; installed_server(cache_root())"
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
