@@ -182,7 +182,7 @@ class Client:
     def _described(self, response: Response, kind: _Kind) -> str:
         said = " ".join(self._secrets.hidden_in(response.text).split())[:200]
         who = "upload address" if kind == "storage" else "service"
-        return f"the {who} answered {response.status}: {said}"
+        return f"the {who} answered {response.status}" + (f": {said}" if said else "")
 
     def _raise_unless_passing(self, response: Response, kind: _Kind) -> None:
         status, host = response.status, self.service.host

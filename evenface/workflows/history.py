@@ -41,7 +41,7 @@ def history(workspace: PathLike = ".", *, report: bool = True) -> pd.DataFrame:
     """
     runs = [Run.open(folder) for folder in run_folders(Path(workspace))]
     if not runs:
-        raise InputError(f"{workspace} has no runs. Make one with `evenface run`.")
+        raise InputError(f"{Path(workspace).absolute()} has no runs. Make one with `evenface run`.")
     past = [each for run in runs for each in _summaries(run)]
     if report:
         from audit.documents.html.page import render_history  # Loads Matplotlib.

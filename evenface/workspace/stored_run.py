@@ -79,7 +79,7 @@ class Run:
         path = OwnedFolder(folder).to_read(layout.RECORD)
         if not path.is_file():
             raise InputError(
-                f"{folder} is not a run: it has no {layout.RECORD}. "
+                f"{folder.absolute()} is not a run: it has no {layout.RECORD}. "
                 "Name a folder that `evenface audit` wrote, or a workspace that has been run."
             )
         try:

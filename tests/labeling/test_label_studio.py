@@ -290,7 +290,11 @@ def test_two_annotators_wander_and_correct_behind_the_manuals_nginx(workspace, t
         a.save()
 
         # A correction that does not reach the store is never called saved.
+        a.page.reload()
+        a.page.get_by_text("Go to Previous Task").click()
+        a.task()
         a.press("t")
+        a.sees("Your correction is not saved yet")
         a.page.route("**/api/annotations/*", lambda route: route.fulfill(status=502), times=1)
         a.page.keyboard.press("Control+Enter")
         a.sees("Your last answer was not saved. The server answered 502.")
@@ -306,6 +310,7 @@ def test_two_annotators_wander_and_correct_behind_the_manuals_nginx(workspace, t
         is_called_saved = a.page.get_by_text("Your answer is saved").is_visible()
         assert is_called_saved == (a.ticked()[0] == "East Asian")
         a.press("r")
+        a.sees("Your correction is not saved yet")
         a.page.context.clear_cookies()
         a.page.keyboard.press("Control+Enter")
         a.sees("Your last answer was not saved. Your session has ended.")

@@ -57,6 +57,7 @@ def test_a_workspace_in_format_1_opens_whole(tmp_path, cli):
     assert not evenface.compare(old.folder, folder, report=False).worsened
 
 
+@pytest.mark.slow
 def test_a_workspace_in_store_format_4_and_record_format_2_opens_whole(tmp_path, cli):
     """Its service's key is not set, so any call would fail."""
     folder = workspace_with_faces(tmp_path / "moved")
