@@ -8,8 +8,9 @@ import os
 import time
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from types import ModuleType
 
 from detectors.errors import DetectorError
@@ -28,6 +29,8 @@ CORES_EACH = 4
 LONG_WAIT = 20.0
 PATIENCE = 120.0
 """How long a run may go without any worker. Both are in seconds."""
+JOIN_RETRIES = 3
+"""Now and then, the process that a head forks for a `ray://` client dies as it starts."""
 
 LOCAL_ENVIRONMENT = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # On Linux too, this keeps Ray on loopback.
@@ -178,9 +181,15 @@ def _with_variables(variables: dict[str, str]) -> Iterator[None]:
 
 def _connect(ray: ModuleType, address: str) -> None:
     options = {"include_dashboard": False} if address == "local" else {}
+    join = partial(ray.init, address, logging_level=logging.ERROR, log_to_driver=False, **options)
     try:
         with lasting(f"Joining {address}"):
-            ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **options)
+            for _ in range(JOIN_RETRIES):
+                with suppress(ConnectionAbortedError):
+                    join()
+                    return
+                ray.shutdown()
+            join()
     except (OSError, ValueError, RuntimeError) as error:
         cause = str(error).strip().partition("\n")[0]
         raise DetectorError(

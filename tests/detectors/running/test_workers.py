@@ -3,7 +3,6 @@
 import os
 import sqlite3
 from contextlib import closing
-from functools import partial
 
 import pandas as pd
 import pytest
@@ -103,8 +102,14 @@ def test_on_ray_a_killed_worker_loses_nothing_and_scores_equal_the_local_ones(
     import ray
 
     names = "a", "b", "kill", "x", "y", "z"
-    # Ray counts Apple's and AMD's chips as GPUs too.
-    monkeypatch.setattr(ray, "init", partial(ray.init, num_gpus=1))
+    init, mishaps = ray.init, [ConnectionAbortedError("Initialization failure from server")]
+
+    def join(*arguments, **options):
+        if mishaps:
+            raise mishaps.pop()
+        init(*arguments, num_gpus=1, **options)  # Ray counts Apple's and AMD's chips as GPUs too.
+
+    monkeypatch.setattr(ray, "init", join)
     device = "auto" if driver_version() is None else "cpu"
     on_ray = score(*names, ray="local", out=tmp_path / "out", device=device)
     assert ("has NVIDIA's driver" in caplog.text) == (device == "auto")
