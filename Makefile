@@ -10,8 +10,9 @@ demo: $(VENV)/.product
 test: lint
 	$(BIN)/pytest -n auto -m "not slow"
 
+# Many of these wait for a server or a time-out, so there is one worker more than there are cores.
 test-slow: $(VENV)/.dev
-	$(BIN)/pytest -n auto --dist loadfile -m slow
+	$(BIN)/pytest -n $$(($$(nproc) + 1)) --dist loadfile --durations 20 -m slow
 
 test-lowest:
 	timeout 600 .ci/lowest
