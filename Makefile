@@ -10,9 +10,8 @@ demo: $(VENV)/.product
 test: lint
 	$(BIN)/pytest -n auto -m "not slow"
 
-# Many of these wait for a server or a time-out, so there is one worker more than there are cores.
 test-slow: $(VENV)/.dev
-	$(BIN)/pytest -n $$(($$(nproc) + 1)) --dist loadfile --durations 20 -m slow
+	$(BIN)/pytest -n auto --dist loadfile --no-loadscope-reorder --durations 20 -m slow
 
 test-lowest:
 	timeout 600 .ci/lowest

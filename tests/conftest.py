@@ -12,6 +12,22 @@ if "PYTEST_XDIST_WORKER" in os.environ:
 # A shell's background jobs ignore Ctrl-C and pass that on, which would defeat the tests of it.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+LONGEST_FILES = (
+    "test_demo.py",
+    "test_label_studio.py",
+    "test_parity.py",
+    "test_diagnosis.py",
+    "test_own_documents.py",
+    "test_cluster.py",
+)
+
+
+def pytest_collection_modifyitems(items):
+    """Start with the longest tests, so that no core idles while another finishes one of them."""
+    items.sort(
+        key=lambda item: not (item.path.name in LONGEST_FILES and item.get_closest_marker("slow"))
+    )
+
 
 def pytest_runtest_setup(item):
     if item.get_closest_marker("cuda"):
