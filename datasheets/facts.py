@@ -13,6 +13,7 @@ from audit.documents.text.formatting import (
     humanize,
     join_with_and,
 )
+from audit.documents.text.reading import describe_attributes
 from audit.inputs.data import ALL, UNKNOWN
 from audit.record.dataset import AttributeOverview, Count
 from audit.record.schema import Record
@@ -87,6 +88,7 @@ def describe_missing(record: Record) -> Iterator[str]:
             if (count.split, count.role, count.group) == (ALL, "face", UNKNOWN) and count.videos:
                 name = humanize(attribute.name)
                 yield f"The face's {name} is unknown in {plural(count.videos, 'video')}."
+    yield from describe_attributes(record.provenance.reading)
 
 
 def describe_small_groups(record: Record) -> Iterator[str]:

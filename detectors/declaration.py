@@ -76,7 +76,7 @@ def list_weight_files(path: Path) -> list[Path]:
     return visible if path.is_dir() else [path]
 
 
-PROBABILITY_SCALES = ("probability", "logit")
+PROBABILITY_SCALES = ("probability", "logit", "logit-of-real")
 """The scales whose scores are probabilities, and not only in the same order."""
 POOLS: dict[str, Callable[[NDArray[Any]], float]] = {
     "mean": np.mean,
@@ -86,13 +86,20 @@ POOLS: dict[str, Callable[[NDArray[Any]], float]] = {
 
 
 def rescale_scores(scores: NDArray[np.float64], scale: str) -> NDArray[np.float64]:
-    """Convert from `probability`, `logit`, or two ends from real to fake, as in `0:100`."""
+    """Convert from one of `PROBABILITY_SCALES`, or two ends from real to fake, as in `0:100`."""
     if scale == "probability":
         return scores
-    if scale == "logit":
-        return expit(scores)
-    ends = re.fullmatch(r"(-?\d+\.?\d*):(-?\d+\.?\d*)", scale)
-    if ends is None or float(ends[1]) == float(ends[2]):
-        raise DetectorError(f"The scale {scale!r} should be probability, logit, or like 0:100.")
+    if scale in PROBABILITY_SCALES:
+        return expit(scores if scale == "logit" else -scores)
+    real, fake = map(float, scale.split(":"))
     # Adding 0 turns the -0.0 of a reversed scale into 0.
-    return (scores - float(ends[1])) / (float(ends[2]) - float(ends[1])) + 0.0
+    return (scores - real) / (fake - real) + 0.0
+
+
+def validate_scale(scale: str) -> str:
+    ends = re.fullmatch(r"(-?\d+\.?\d*):(-?\d+\.?\d*)", scale)
+    if scale not in PROBABILITY_SCALES and (ends is None or float(ends[1]) == float(ends[2])):
+        raise ValueError(
+            f"The scale {scale!r} should be probability, logit, logit-of-real, or like 0:100."
+        )
+    return scale

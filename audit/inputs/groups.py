@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -316,19 +317,24 @@ def _rank_by_size(data: AuditData, labels: Mapping[Role, pd.Series[str]]) -> lis
 
 def _order_as_declared(ranked: list[str], declared: Sequence[str]) -> list[str]:
     """Put the declared groups first, and among them those that nobody is in."""
-    found = {group.casefold(): group for group in ranked}
-    named = [found.get(group.casefold(), group) for group in declared]
+    found = {_loosen(group): group for group in ranked}
+    named = [found.get(_loosen(group), group) for group in declared]
     listed = [group for group in dict.fromkeys([*named, *ranked]) if group.casefold() != UNKNOWN]
     if len(listed) > MAX_CATEGORIES:
         return [group for group in listed if group in ranked]
     return listed
 
 
+def _loosen(group: str) -> str:
+    """Spell a group for comparison. A spreadsheet may write every code as `1.0` or `1,0`."""
+    return re.sub(r"^(-?\d+)[.,]0$", r"\1", group.strip().casefold())
+
+
 def _match_reference(attribute: str, wanted: str | None, ranked: list[str]) -> str:
     if wanted is None:
         return ranked[0]
     for group in ranked:
-        if group.casefold() == wanted.strip().casefold():
+        if _loosen(group) == _loosen(wanted):
             return group
     raise AuditError(
         f"The reference group {wanted!r} is not among the values of {attribute!r}. "

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from audit.model import Model
 from audit.record.fields import FileName, Public, ShownAs
+from audit.record.reading import Reading
 
 
 class InputFile(Model):
@@ -79,6 +80,8 @@ class Provenance(Model):
     notices: Annotated[list[str], ShownAs("notices_without_examples")] = Field(default_factory=list)
     """What was left out, joined or assumed while reading."""
     notices_without_examples: list[Public] = Field(default_factory=list)
+    reading: Reading | None = None
+    """None in the records of releases that kept none."""
     dataset: Public | None = None
     """The name of the data set, if Evenface knows it."""
     sampled_from: int | None = None

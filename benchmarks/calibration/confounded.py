@@ -15,7 +15,6 @@ from audit.inputs.data import AuditData
 from audit.stats.arrays import Floats, Ints
 from benchmarks.calibration.designs import PLANTED_SHIFT, Design, Videos, as_data, draw_videos
 from evenface.readers.audit_data import DataReader
-from evenface.readers.scores.answers import ScoreFormat
 
 STUDIOS = 8
 REAL_SCORES = Path(__file__).parents[3] / "shared/data/tables/genconvit-celebdf-scores.csv"
@@ -105,7 +104,7 @@ def real_scores(rng: Generator, *, shift: float = 0.0) -> AuditData:
 
 @cache
 def _genconvit() -> tuple[Ints, Ints, Ints, Floats]:
-    data = DataReader().scores(REAL_SCORES, None, ScoreFormat())
+    data = DataReader().scores(REAL_SCORES)
     rows = data.identified
     names = data.videos[rows]
     people, _ = pd.factorize(pd.concat([names["face_id"], names["body_id"]]))

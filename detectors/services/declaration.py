@@ -11,10 +11,9 @@ from typing import Annotated, Any, Literal, Self
 from urllib.parse import quote, quote_plus, urlsplit
 
 import jmespath
-import numpy as np
 from pydantic import AfterValidator, Field, JsonValue, model_validator
 
-from detectors.declaration import Declaration, Seconds, rescale_scores
+from detectors.declaration import Declaration, Seconds, validate_scale
 from detectors.errors import DetectorError
 from detectors.recipe import Recipe
 
@@ -28,14 +27,6 @@ def _validate_jmespath(expression: str) -> str:
     except jmespath.exceptions.JMESPathError:
         raise ValueError(f"{expression!r} is not JMESPath, such as report.scores[0]") from None
     return expression
-
-
-def _validate_scale(scale: str) -> str:
-    try:
-        rescale_scores(np.zeros(1), scale)
-    except DetectorError as error:
-        raise ValueError(str(error)) from None
-    return scale
 
 
 def _validate_url(url: str) -> str:
@@ -70,7 +61,7 @@ class HttpDeclaration(Declaration):
 
     # How a reply is read.
     score: JmesPath
-    scale: Annotated[str, AfterValidator(_validate_scale)] = "probability"
+    scale: Annotated[str, AfterValidator(validate_scale)] = "probability"
     pool: Literal["mean", "median", "max"] = "mean"
     no_answer: JmesPath | None = None
     failed: JmesPath | None = None

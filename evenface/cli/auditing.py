@@ -116,7 +116,8 @@ def audit(
         Path | None, Option(metavar="FILE", help="What `evenface measure` wrote of the videos.")
     ] = None,
     threshold: Annotated[
-        float | None, Option(help="Flag from this score, on the file's scale. Default: its middle.")
+        list[str] | None,
+        Option(metavar="[DETECTOR=]SCORE", help="Flag from this score, on the file's scale."),
     ] = None,
     target_fpr: Annotated[
         float | None, Option(help="Set the threshold by the overall false positive rate.")
@@ -138,9 +139,25 @@ def audit(
     policy: shared.PolicyFile = None,
     use: shared.Use = None,
     columns: shared.Columns = None,
+    header: Annotated[
+        list[str] | None,
+        Option(metavar="A,B,...", help="The columns of a file that has no header line."),
+    ] = None,
+    ignore: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="Leave this column out. Repeatable.")
+    ] = None,
+    score_column: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="A column with one detector's scores. Repeatable."),
+    ] = None,
     scale: Annotated[
-        str, Option(help="probability, logit, top-class, or from real to fake, as in 0:100.")
-    ] = "probability",
+        list[str] | None,
+        Option(
+            metavar="[DETECTOR=]SCALE",
+            help="probability (the default), logit, logit-of-real, top-class, or the ends from "
+            "real to fake, as in 0:100.",
+        ),
+    ] = None,
     frames: Annotated[
         Literal["mean", "median", "max", "share", "none"] | None,
         Option(help="How a video's rows become one score. Default for frames: mean."),
@@ -148,12 +165,27 @@ def audit(
     half_is_no_answer: Annotated[
         bool, Option("--half-is-no-answer", help="Take a score of exactly 0.5 as no answer.")
     ] = False,
+    no_answer_if: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN=VALUE", help="What marks a failure, as in score=-1. Repeatable."),
+    ] = None,
     fake_label: Annotated[
         str | None, Option(metavar="VALUE", help="The label that means fake. Default: 1.")
     ] = None,
     unknown: Annotated[
         list[str] | None,
         Option(metavar="VALUE", help="A code for no label, as in -1 or asian=0. Repeatable."),
+    ] = None,
+    alias: Annotated[
+        list[str] | None,
+        Option(metavar="ATTRIBUTE:SPELLING=GROUP", help="As in gender:F=Female. Repeatable."),
+    ] = None,
+    independent: Annotated[
+        bool, Option("--independent", help="Every row is another person, so no ids are needed.")
+    ] = False,
+    as_is: Annotated[
+        list[str] | None,
+        Option(metavar="[NAME=]CHECK", help="Overrule the check that an error names. Repeatable."),
     ] = None,
     encoding: Annotated[
         str | None, Option(metavar="NAME", help="Of tables that are not UTF-8, as in cp1251.")
@@ -178,7 +210,14 @@ def audit(
         policy=policy,
         use=use,
         columns=shared.parse_columns(columns),
-        scale=scale,
+        header=header or (),
+        ignore=ignore or (),
+        score_column=score_column or (),
+        scale=scale or (),
+        no_answer_if=no_answer_if or (),
+        alias=alias or (),
+        independent=independent,
+        as_is=as_is or (),
         frames=frames,
         half_is_no_answer=half_is_no_answer,
         fake_label=fake_label,

@@ -36,12 +36,16 @@ def demo(
 def init(
     videos: shared.Videos,
     out: shared.Out = Path(),
+    manifest: Annotated[
+        Path | None, Option(metavar="FILE", help="The table that describes a folder's videos.")
+    ] = None,
     match: Annotated[
         bool, Option("--match", help="Estimate who is in each video, by matching faces.")
     ] = False,
 ) -> None:
     """Write a commented audit.toml for a video set."""
-    cli.summaries.show_workspace(evenface.init(videos, out=out, match=match), out, match=match)
+    found = evenface.init(videos, out=out, manifest=manifest, match=match)
+    cli.summaries.show_workspace(found, out, match=match)
 
 
 @app.command()

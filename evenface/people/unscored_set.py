@@ -13,11 +13,13 @@ from audit.inputs.policy import Policy
 from evenface.errors import InputError
 from evenface.people.matching.matching import update_people
 from evenface.readers.audit_data import DataReader
-from evenface.readers.formats.header import Conventions
+from evenface.readers.doubts import UnclearInput
+from evenface.readers.formats.conventions import Conventions
 from evenface.readers.formats.table import TableSource
+from evenface.readers.formats.unused_settings import question_column_names
 from evenface.readers.numeric_columns import parse_numeric_strata
 from evenface.readers.sets.video_set import VideoSet, read_video_set
-from evenface.readers.settings import Settings, merge_layers
+from evenface.readers.settings import Settings, list_policy_columns, merge_layers
 from evenface.workspace.layout import CONFIG, is_workspace
 from evenface.workspace.opened import Workspace
 
@@ -43,17 +45,19 @@ def read_unscored_set(
     """
     if isinstance(videos, pd.DataFrame) or not _names_a_workspace(Path(videos)):
         space = None
-        reader = DataReader(Conventions(columns))
+        reader = DataReader(Conventions(columns=dict(columns or {})))
         policy = merge_layers(*layers)
+        if doubts := list(question_column_names(reader.conventions, list_policy_columns(policy))):
+            raise UnclearInput.of(doubts)
         video_set = read_video_set(videos, reader.conventions)
         data = reader.unscored(video_set)
     elif columns:
         raise InputError(f"A workspace's columns are mapped in its {CONFIG}. Change that instead.")
     else:
         space = update_people(Workspace.open(videos))
-        reader = DataReader(space.config.conventions())
+        reader = DataReader(space.config)
         video_set = space.video_set
-        data = space.labelled(reader, reader.unscored(video_set))
+        data = space.unscored(reader)
         policy = merge_layers(space.policy.model_dump(exclude_unset=True), *layers)
     data = reader.add_labels(data, labels, None, policy.attributes)
     return UnscoredSet(space, video_set, reader, parse_numeric_strata(data, policy), policy)

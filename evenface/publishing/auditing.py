@@ -8,12 +8,14 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from audit import engine
+from audit.documents.text.reading import describe_reading
 from audit.engine import make_record
 from audit.explanations.permutations import MetricFunction, PermutationRequest
 from audit.inputs.data import AuditData
 from audit.inputs.policy import Policy
 from audit.model import replaced
 from audit.record.provenance import InputFile, Provenance
+from audit.record.reading import Reading
 from audit.record.redaction import shorten_paths
 from audit.record.schema import Record
 from detectors.external.declarations import NamedDeclaration
@@ -137,15 +139,17 @@ def _has_these_inputs(run: Run, data: AuditData, policy: Policy, provenance: Pro
     stored = run.record.provenance
     if run.record.policy.model_dump() != policy.model_dump():
         return False
-    if _dump_provenance(stored) == _dump_provenance(provenance):
+    # The same files give other rows once they are read in another way.
+    is_read_alike = stored.reading == provenance.reading
+    if is_read_alike and _dump_provenance(stored) == _dump_provenance(provenance):
         return True
     before, now = (_dump_provenance(each, tables=False) for each in (stored, provenance))
     return before == now and stores_same_rows(run, data)
 
 
 def _dump_provenance(provenance: Provenance, *, tables: bool = True) -> dict[str, Any]:
-    """Return a provenance without its notices, which follow from the rest and may be reworded."""
-    facts = provenance.model_dump(exclude={"notices", "notices_without_examples"})
+    """Return a provenance without its notices and its reading, which the rows bear out."""
+    facts = provenance.model_dump(exclude={"notices", "notices_without_examples", "reading"})
     facts["inputs"] = [file for file in facts["inputs"] if tables or file["detector"]]
     return facts
 
@@ -164,7 +168,27 @@ def _dump_conclusions(record: Record) -> dict[str, Any]:
     return content | {"provenance": facts}
 
 
-def make_provenance(space: Workspace, reader: DataReader, scored: Scored) -> Provenance:
+def announce_reading(reading: Reading) -> None:
+    for line in describe_reading(reading):
+        log.info("%s", line)
+
+
+def make_table_provenance(reader: DataReader, reading: Reading, **other_fields: str) -> Provenance:
+    """Make the provenance of an audit of a score table, and say how that was read."""
+    revisions = reader.score_table.revisions if reader.score_table else {}
+    facts = {
+        each.name: replaced(look_up_facts(each.name), revision=revisions.get(each.name, ""))
+        for each in reading.detectors
+    }
+    announce_reading(reading)
+    for notice in reader.notices:
+        log.info("%s", notice)
+    return reader.make_provenance(reading, detectors=facts, **other_fields)
+
+
+def make_provenance(
+    space: Workspace, reader: DataReader, reading: Reading, scored: Scored
+) -> Provenance:
     reader.inputs += [
         InputFile(role=f"detector {name}", name=path.name, sha256=sha256, detector=name)
         for name, recipe in scored.recipes.items()
@@ -181,7 +205,8 @@ def make_provenance(space: Workspace, reader: DataReader, scored: Scored) -> Pro
         )
     probes = select_probes(space.config)
     whole = len(space.whole_set.videos)
-    return reader.describe_reading(
+    return reader.make_provenance(
+        reading,
         title=space.config.title,
         about=space.config.about,
         sampled_from=whole if whole > len(space.video_set.videos) else None,

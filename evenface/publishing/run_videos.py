@@ -23,20 +23,19 @@ log = logging.getLogger("evenface")
 
 def find_video_files(run: Run, names: pd.Series[str], videos: PathLike | None) -> dict[str, Path]:
     """Find the file of each video that has one, in `videos` or else in the run's workspace."""
-    conventions = None
-    if videos is None:
-        if (folder := layout.find_workspace(run.folder)) is None:
-            raise InputError("Faces come from the videos. Say where they are with --videos.")
-        config, _ = read_config(folder)
-        videos, conventions = folder / config.videos, config.conventions()
-    video_set = read_video_set(videos, conventions)
+    if videos is not None:
+        video_set = read_video_set(videos)
+    elif folder := layout.find_workspace(run.folder):
+        video_set = read_config(folder)[0].read_video_set(folder)
+    else:
+        raise InputError("Faces come from the videos. Say where they are with --videos.")
     listed = match_names(names, video_set.videos["video"]).fillna(names)
     paths = {name: video_set.path(path) for name, path in zip(names, listed, strict=True)}
     found = {name: path for name, path in paths.items() if path.exists()}
     if not found:
         raise InputError(
-            f"None of the run's videos is in {videos}, such as {names.iloc[0]}. Name the set that "
-            "was scored with --videos."
+            f"None of the run's videos is in {videos or video_set.root}, such as "
+            f"{names.iloc[0]}. Name the set that was scored with --videos."
         )
     if missing := [name for name in paths if name not in found]:
         log.warning("The run lacks %s, such as %s.", plural(len(missing), "video"), missing[0])

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -14,12 +13,15 @@ from audit.inputs.data import ROLES, VIDEO_COLUMNS, AuditData
 from audit.inputs.groups import label_videos
 from audit.inputs.policy import Attribute, Policy
 from audit.record.provenance import InputFile, Provenance, strip_examples
+from audit.record.reading import Reading
 from evenface.errors import InputError
 from evenface.readers.formats import cells
-from evenface.readers.formats.header import Conventions
+from evenface.readers.formats.conventions import Conventions
 from evenface.readers.formats.table import InputTable, TableSource, read_table
+from evenface.readers.formats.unused_settings import check_flags_were_used
 from evenface.readers.numeric_columns import parse_numeric_attributes, parse_numeric_strata
-from evenface.readers.people.people_table import UnknownCodes, check_join, read_labels, read_people
+from evenface.readers.people.group_values import GroupValues, list_unmet_codes, read_group_values
+from evenface.readers.people.people_table import check_join, read_labels, read_people
 from evenface.readers.people.vote_files import (
     Votes,
     fill_labels_from_votes,
@@ -29,44 +31,21 @@ from evenface.readers.people.vote_files import (
     read_votes,
 )
 from evenface.readers.scores import frames
-from evenface.readers.scores.answers import (
-    ScoreFormat,
-    classify_scores,
-    find_score_column,
-    is_submission,
-    read_answers,
-    refuse_copy_of_truth,
-    refuse_no_scores,
-    refuse_scores_of_real,
-)
-from evenface.readers.scores.joins import (
-    check_left_out,
-    combine_descriptions,
-    find_aliases,
-    join_by_video,
-    match_videos,
-)
+from evenface.readers.scores.answers import refuse_no_scores
+from evenface.readers.scores.joins import complete_scores, find_aliases, join_by_video, match_videos
 from evenface.readers.scores.measurements import (
     add_own_measurements,
     find_measurement_columns,
     recognise_measurements,
     rename_clashing,
 )
-from evenface.readers.scores.top_class import convert_top_class
-from evenface.readers.sets.folders import are_pictures
+from evenface.readers.scores.scales import Scale
+from evenface.readers.scores.score_table import ScoreTable, read_score_table
 from evenface.readers.sets.known import file_names
-from evenface.readers.sets.video_rows import (
-    REVISION,
-    find_label_column,
-    find_video_column,
-    merge_rows_by_video,
-    read_video_rows,
-)
-from evenface.readers.sets.video_set import VideoSet, read_video_set
+from evenface.readers.sets.video_rows import match_names, merge_rows_by_video, read_video_rows
+from evenface.readers.sets.video_set import VideoSet
+from evenface.readers.settings import list_policy_columns
 from labeling.subjects import merge_labels
-
-LEFT_OUT = "left_out"
-"""The status of a video for which a detector has no row."""
 
 
 @dataclass
@@ -80,22 +59,18 @@ class DataReader:
     inputs: list[InputFile] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     dataset: str | None = None
-    revisions: dict[str, str] = field(default_factory=dict)
-    """The revision of each detector's model, where the score table states one."""
     tables: list[InputTable] = field(default_factory=list)
     """What is kept of each table, for errors that name a row or a column."""
+    score_table: ScoreTable | None = None
+    group_values: dict[str, GroupValues] = field(default_factory=dict)
 
-    @property
-    def declared(self) -> dict[str, tuple[str, ...]]:
-        """The categories of the columns that declare them."""
-        return {name: each for table in self.tables for name, each in table.declared.items()}
-
-    def describe_reading(self, **other_fields: Any) -> Provenance:
+    def make_provenance(self, reading: Reading, **other_fields: Any) -> Provenance:
         """Make a record's provenance from the log."""
         return Provenance(
             inputs=self.inputs,
             notices=self.notices,
             notices_without_examples=strip_examples(self.notices),
+            reading=reading,
             dataset=self.dataset,
             **other_fields,
         )
@@ -103,21 +78,19 @@ class DataReader:
     def read_audit_data(
         self,
         scores: TableSource,
-        form: ScoreFormat,
         policy: Policy,
         *,
-        truth: TableSource | None,
+        truth: VideoSet | None,
         labels: TableSource | None,
-        votes: TableSource | None,
-        measurements: TableSource | None,
+        votes: TableSource | Votes | None,
+        measurements: TableSource | None = None,
     ) -> AuditData:
-        """Read and join all the tables of `evenface audit`."""
-        known = None if truth is None else read_video_set(truth, self.conventions)
-        data = self.scores(scores, known, form)
+        """Read a table of scores, and join all the other tables to it."""
+        data = self.scores(scores, truth, list_policy_columns(policy))
         refuse_no_scores(data.scores)
-        data = self.add_labels(data, labels, votes, policy.attributes, ids_from_names=True)
         if measurements is not None:
             data = self._add_measurements(data, measurements)
+        data = self.add_labels(data, labels, votes, policy.attributes, ids_from_names=True)
         return self.finish(data, policy)
 
     def finish(
@@ -134,40 +107,13 @@ class DataReader:
             data = add_own_measurements(data, measured)
         return parse_numeric_strata(data, policy)
 
-    def scores(self, source: TableSource, truth: VideoSet | None, form: ScoreFormat) -> AuditData:
-        videos, scored, form = self._read_answers(source, truth, form)
-        scales: dict[str, str] = defaultdict(lambda: form.scale)
-        return AuditData(videos, self._complete_scores(scored, videos, scales))
-
-    def _read_answers(
-        self, source: TableSource, truth: VideoSet | None, form: ScoreFormat
-    ) -> tuple[pd.DataFrame, pd.DataFrame, ScoreFormat]:
-        """Read the videos and their scores, and let go of the table, which may be large."""
-        table = read_table(source, "scores", ("video", "score"), self.conventions)
-        submission = is_submission(table)
-        has_truth, fake_label = truth is not None, self.conventions.fake_label
-        table = find_video_column(table, may_recur=form.pools or "frame" in table)
-        table, form = find_score_column(table, form, has_truth=has_truth)
-        table = table if has_truth else find_label_column(table)
-        table, form = convert_top_class(table, form, fake_label, has_truth=has_truth)
-        if truth is None:
-            table.require("video", "label", otherwise=" Or give the labels with --truth.")
-        listed = truth is not None and are_pictures(truth.videos["video"])
-        table, form = frames.name_rows_by_video(table, form, truth_has_them=listed)
-        rows = read_video_rows(table, fake_label)
-        scored = read_answers(table, rows["video"], form)
-        videos = merge_rows_by_video(table, rows)
-        if REVISION in table and "detector" in table:
-            stated = table.rows[["detector", REVISION]].dropna().drop_duplicates()
-            self.revisions = dict(stated.groupby("detector")[REVISION].agg(", ".join))
-        if truth is not None:
-            videos, scored = self._join_truth(table, truth, videos, scored)
-            if submission:
-                refuse_copy_of_truth(table, videos, scored)
-        if fake_label is not None and not form.has_threshold:
-            refuse_scores_of_real(table, videos, scored)
-        self._log_table(table)
-        return videos, scored, form
+    def scores(
+        self, source: TableSource, truth: VideoSet | None = None, used: Collection[str] = ()
+    ) -> AuditData:
+        known = None if truth is None else self.unscored(truth).videos
+        data, self.score_table = read_score_table(source, known, self.conventions, used)
+        self._log_table(self.score_table.table)
+        return data
 
     def unscored(self, truth: VideoSet) -> AuditData:
         """Take a labelled video set as the data of an audit that has no detector yet."""
@@ -191,7 +137,8 @@ class DataReader:
         empty = [name for name in described.columns if described[name].isna().all()]
         described = described.drop(columns=[name for name in empty if name not in VIDEO_COLUMNS])
         self.inputs.append(origin)
-        return AuditData(described, self._complete_scores(scores, described, scales))
+        on_scales = {name: Scale(scale) for name, scale in scales.items()}
+        return AuditData(described, complete_scores(scores, described, on_scales, self.notices))
 
     def _add_measurements(self, data: AuditData, source: TableSource) -> AuditData:
         """Join a table of measurements to the videos. Its other columns are not used."""
@@ -237,30 +184,28 @@ class DataReader:
         table = None if people is None or found else read_people(people, self.conventions)
         if table is not None and holds_votes(table):
             found, table = read_flat_votes(table), None
-        if table is not None and "person" not in table:
-            data = self._add_video_labels(data, table, set(attributes))
+        if table is not None and _is_keyed_by_video(table, data):
+            data, table = self._add_video_labels(data, table, set(attributes)), None
         if ids_from_names:
             data = self._add_ids_from_names(data, attributes)
-        if table is not None and "person" in table:
+        if self.conventions.independent:
+            data = _take_as_independent(data)
+        if table is not None:
             data = self._add_people(data, table, set(attributes))
-        read = [*self.tables, *([found.table] if found else [])]
-        self.conventions.require_used(
-            {name for each in read for name in each.original_names.values()}
-        )
         if found is not None and votes is not None:
             raise InputError(f"{found.table.name} holds votes, and so does another input. Use one.")
         if votes is not None:
             found = votes if isinstance(votes, Votes) else read_votes(votes, self.conventions)
-        codes = UnknownCodes(self.conventions.unknown, attributes)
-        data = replace(
-            data,
-            videos=codes.blank_in_columns(data.videos),
-            people=codes.blank_in_columns(data.people),
-        )
+        check_flags_were_used(self.conventions, [*self.tables, *([found.table] if found else [])])
+        cast = found.rows if found else None
+        for values in read_group_values(data, cast, attributes, self.conventions):
+            # A set may get its labels in two steps, and the first step's marks are gone by now.
+            self.group_values[values.attribute] = values.after(self.group_values)
+            data = values.apply_to_columns(data)
+            found = found and replace(found, rows=values.apply_to_votes(found.rows))
+        self.notices += list_unmet_codes(self.conventions, self.group_values.values())
         if found is not None:
-            found = replace(found, rows=codes.blank_in_votes(found.rows))
             data = self._add_votes(data, found, attributes)
-        self.notices += codes.notices()
         return parse_numeric_attributes(data, attributes, self.tables)
 
     def _add_ids_from_names(self, data: AuditData, attributes: Collection[str]) -> AuditData:
@@ -304,7 +249,13 @@ class DataReader:
     def _add_video_labels(self, data: AuditData, table: InputTable, audited: set[str]) -> AuditData:
         table = frames.pool_frame_labels(table, data.videos["video"])
         by_role = audited | {f"{role}_{name}" for role in ROLES for name in audited}
-        videos = join_by_video(table, data, read_labels(table, "video", by_role))
+        labels = read_labels(table, "video", by_role)
+        if "person" in table:
+            ids = read_video_rows(
+                replace(table, rows=table.rows[["video", "person"]]), self.conventions
+            )
+            labels = labels.merge(merge_rows_by_video(table, ids)[["video", "face_id", "body_id"]])
+        videos = join_by_video(table, data, labels)
         self._log_table(table)
         return replace(data, videos=videos)
 
@@ -326,44 +277,21 @@ class DataReader:
         self.notices += table.notices
         self.tables.append(table.drop_repeats())
 
-    def _join_truth(
-        self, table: InputTable, truth: VideoSet, videos: pd.DataFrame, scored: pd.DataFrame
-    ) -> tuple[pd.DataFrame, pd.DataFrame]:
-        known = self.unscored(truth).videos
-        matched = match_videos(table, videos["video"], known["video"], "the ground truth")
-        listed = videos.assign(video=matched).dropna(subset="video").set_index("video")
-        stated = known["video"].map(listed["label"])
-        if (disputed := stated.notna() & (stated != known["label"])).any():
-            raise InputError(
-                f"{table.name} and the ground truth give different labels to {disputed.sum():,} "
-                f"videos, such as {known['video'][disputed].iloc[0]}. Correct its labels, or "
-                "remove its label column."
-            )
-        check_left_out(table, known, listed)
-        described = combine_descriptions(known.set_index("video"), listed).reset_index()
-        renamed = scored["video"].map(dict(zip(videos["video"], matched, strict=True)))
-        return described, scored.assign(video=renamed).dropna(subset="video")
 
-    def _complete_scores(
-        self, scored: pd.DataFrame, videos: pd.DataFrame, scales: Mapping[str, str]
-    ) -> pd.DataFrame:
-        """Give every detector a row for every video.
+def _is_keyed_by_video(table: InputTable, data: AuditData) -> bool:
+    """Tell how a table of labels joins. One with both keys can give its ids to videos without."""
+    if "person" not in table:
+        return True
+    if "video" not in table or data.identified.any():
+        return False
+    names = cells.normalise_paths(table.column("video")).dropna()
+    is_listed = match_names(names, data.videos["video"]).notna().any()
+    return bool(is_listed) and data.everyone.isdisjoint(table.column("person"))
 
-        A video that a detector leaves out counts as no answer, so hard cases cannot vanish unseen.
-        """
-        parts = []
-        for detector, rows in scored.groupby("detector"):
-            places = cells.find_positions(videos["video"], rows["video"])
-            if absent := int((places < 0).sum()):
-                self.notices.append(
-                    f"{detector} has no row for {absent:,} of {len(videos):,} videos. "
-                    "They count as no answer."
-                )
-            part = rows[["score", "status"]].reset_index(drop=True).reindex(places)
-            part = part.reset_index(drop=True).assign(video=videos["video"].array)
-            status = part["status"].astype("str").fillna(LEFT_OUT)
-            kind = classify_scores(part["score"], scales[str(detector)])
-            parts.append(part.assign(detector=str(detector), status=status, kind=kind))
-        table = pd.concat(parts, ignore_index=True)
-        table = table[["video", "detector", "score", "status", "kind"]]
-        return table.astype(dict.fromkeys(("detector", "status", "kind"), "category"))
+
+def _take_as_independent(data: AuditData) -> AuditData:
+    """Make each video without ids a person. A fake still shares one with its original."""
+    if data.is_estimated:
+        return data
+    ids = {f"{role}_id": data.person(role) for role in ROLES}
+    return replace(data, videos=data.videos.assign(**ids))

@@ -14,7 +14,9 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from audit.inputs.data import ROLES
 from audit.inputs.policy import MEASURING_SETTINGS, Policy
+from audit.inputs.strata import SITE_COLUMNS, VIDEO_KIND_COLUMNS
 from audit.model import replaced
 from detectors.external.declarations import KINDS, NamedDeclaration
 from evenface.arguments import as_list
@@ -86,7 +88,7 @@ Groups = str | Iterable[str] | Mapping[str, str | None]
 Settings = dict[str, Any]
 
 _MEASURED_OF_ATTRIBUTE = {"kind", "reference", "labelled", "population", "order", "groups"}
-THRESHOLD_KEYS = ("threshold", "target_fpr", "thresholds")
+_THRESHOLD_KEYS = ("threshold", "target_fpr", "thresholds")
 
 
 def read_policy(source: PolicySource | None) -> Settings:
@@ -144,9 +146,16 @@ def merge_layers(*layers: Settings) -> Policy:
         for name, stated in layer.get("attributes", {}).items():
             attributes[name] = attributes.get(name, {}) | stated
         if layer.get("threshold") is not None or layer.get("target_fpr") is not None:
-            merged = {key: value for key, value in merged.items() if key not in THRESHOLD_KEYS}
+            merged = {key: value for key, value in merged.items() if key not in _THRESHOLD_KEYS}
         merged |= layer | {"attributes": attributes}
     return validate_settings(Policy, merged, "The settings")
+
+
+def list_policy_columns(policy: Policy) -> set[str]:
+    """List the columns that a policy would use, where a table has them."""
+    named = {*policy.attributes, *policy.strata, *policy.adjust_for}
+    by_role = {f"{role}_{name}" for role in ROLES for name in named}
+    return named | by_role | {*VIDEO_KIND_COLUMNS, *SITE_COLUMNS}
 
 
 def add_question_orders(policy: Policy, questions: Mapping[str, Question]) -> Policy:
@@ -157,14 +166,3 @@ def add_question_orders(policy: Policy, questions: Mapping[str, Question]) -> Po
         if stated.order is None and name in questions and questions[name].ordinal
     }
     return replaced(policy, attributes=policy.attributes | ordered)
-
-
-def add_declared_groups(policy: Policy, declared: Mapping[str, tuple[str, ...]]) -> Policy:
-    """Give each category the groups that its column declares, unless it states them."""
-    listed = {
-        name: replaced(stated, groups=declared[column])
-        for name, stated in policy.attributes.items()
-        for column in (f"body_{name}", f"face_{name}", name)
-        if stated.kind == "category" and stated.groups is None and column in declared
-    }
-    return replaced(policy, attributes=policy.attributes | listed)

@@ -11,31 +11,31 @@ from typing import Literal
 import pandas as pd
 
 from audit.explanations.permutations import MetricFunction
-from audit.model import replaced
 from audit.record.comparison import as_table
 from evenface.arguments import PathLike, as_list
-from evenface.errors import as_input_errors
-from evenface.publishing.auditing import audit_data, save_run
+from evenface.errors import InputError, as_input_errors
+from evenface.publishing.auditing import audit_data, make_table_provenance, save_run
 from evenface.publishing.rendering import list_document_names
 from evenface.readers.audit_data import DataReader
-from evenface.readers.formats.header import Conventions, normalise_column_name
+from evenface.readers.doubts import UnclearInput
+from evenface.readers.formats.conventions import EVERY_DETECTOR, Conventions, FrameRule
+from evenface.readers.formats.header import normalise_column_name
 from evenface.readers.formats.table import TableSource
-from evenface.readers.scores.answers import FrameRule, ScoreFormat
+from evenface.readers.reading import settle_reading
+from evenface.readers.sets.video_set import read_video_set
 from evenface.readers.settings import (
-    THRESHOLD_KEYS,
     Groups,
     PolicySource,
-    add_declared_groups,
     add_question_orders,
     merge_layers,
     read_flags,
     read_policy,
+    validate_settings,
 )
 from evenface.workspace.layout import MEASUREMENTS, is_workspace
 from evenface.workspace.owned import OwnedFolder
 from evenface.workspace.stored_run import require_room_for_run
 from labeling.scheme import DEFAULT_QUESTIONS
-from model_cards.known import look_up_facts
 
 log = logging.getLogger("evenface")
 
@@ -50,7 +50,7 @@ def audit(
     labels: TableSource | None = None,
     votes: TableSource | None = None,
     measurements: TableSource | None = None,
-    threshold: float | None = None,
+    threshold: float | str | Iterable[float | str] | Mapping[str, float] | None = None,
     target_fpr: float | None = None,
     measures: str | Iterable[str] = (),
     no_answer: Literal["exclude", "real", "fake"] | None = None,
@@ -59,11 +59,18 @@ def audit(
     policy: PolicySource | None = None,
     use: str | None = None,
     columns: Mapping[str, str] | None = None,
-    scale: str = "probability",
+    header: str | Iterable[str] = (),
+    ignore: str | Iterable[str] = (),
+    score_column: str | Iterable[str] = (),
+    scale: str | Iterable[str] | Mapping[str, str] = "probability",
     frames: FrameRule | None = None,
     half_is_no_answer: bool = False,
+    no_answer_if: str | Iterable[str] = (),
     fake_label: str | float | None = None,
     unknown: str | float | Iterable[str | float] = (),
+    alias: str | Iterable[str] = (),
+    independent: bool = False,
+    as_is: str | Iterable[str] = (),
     encoding: str | None = None,
     out: PathLike | None = None,
     report: bool = True,
@@ -90,8 +97,9 @@ def audit(
     measurements : path or DataFrame, optional
         What `measure` gave for the videos, or the folder that it wrote to. The scores that `score`
         gives have them already.
-    threshold : float, optional
-        Flag videos from this score, on the file's scale. By default it is the middle.
+    threshold : float or mapping, optional
+        Flag videos from this score, on the file's scale. A mapping gives one for each detector. By
+        default it is where the file's own decisions change, or else the middle of the scale.
     target_fpr : float, optional
         Set the threshold so that at most this share of real videos is flagged.
     measures : str or list of str
@@ -108,19 +116,36 @@ def audit(
         The use, among the policy's, whose limits apply.
     columns : mapping, optional
         Evenface's names for columns to yours, as in `{"video": "clip"}`.
-    scale : str
-        `probability`, `logit`, or the two ends from real to fake, as in `0:100`. With `top-class`,
-        a score is the confidence in the class that the detector answered.
+    header : str or list of str
+        The columns of a file that has no header line, as in `"video,method,label,score"`. Of
+        several, each is for the file that has that many columns.
+    ignore : str or list of str
+        Columns to leave out, whatever they are called or hold.
+    score_column : str or list of str
+        The columns of a table that has one of scores for each detector.
+    scale : str or mapping
+        `probability`, `logit`, `logit-of-real`, or the two ends from real to fake, as in `0:100`.
+        With `top-class`, a score is the confidence in the class that the detector answered. A
+        mapping gives one for each detector.
     frames : {"mean", "median", "max", "share", "none"}, optional
         How the rows of one video become one score. With a `frame` column, or paths of frames, the
         default is `mean`. With `none`, numbered pictures are separate photographs.
     half_is_no_answer : bool
         Take a score of exactly 0.5 as no answer.
+    no_answer_if : str or list of str
+        Values that mark a failure, each as `COLUMN=VALUE`, such as `score=-1` or `faces=0`.
     fake_label : str or number, optional
         The label that means fake, where it is not `fake`, 1 or true.
     unknown : str, number or list of them
         Values that stand for a label that is not known, such as `-1`, or `asian=0` for one
         attribute.
+    alias : str or list of str
+        Spellings of one group, each as `ATTRIBUTE:SPELLING=GROUP`, such as `gender:F=Female`.
+    independent : bool
+        State that every video without ids shows another person.
+    as_is : str or list of str
+        The checks of the reading to overrule, since the file is meant as it stands. An error names
+        the one that it comes from.
     encoding : str, optional
         The encoding of the tables that are not in UTF-8. By default it is Windows-1252.
     out : path, optional
@@ -142,12 +167,9 @@ def audit(
     """
     stated = read_policy(policy)
     metrics = [permute] if isinstance(permute, str) else list(permute)
-    has_threshold = (threshold, target_fpr) != (None, None) or any(map(stated.get, THRESHOLD_KEYS))
-    form = ScoreFormat(scale, frames, half_is_no_answer, has_threshold)
     flags = read_flags(
         groups,
         numeric,
-        threshold=form.threshold(threshold),
         target_fpr=target_fpr,
         measures=as_list(measures),
         no_answer=no_answer,
@@ -156,28 +178,41 @@ def audit(
         use=use,
     )
     settings = merge_layers(stated, flags)
-    codes = [unknown] if isinstance(unknown, str | int | float) else unknown
-    fake = None if fake_label is None else str(fake_label)
-    conventions = Conventions(columns, encoding=encoding, fake_label=fake, unknown=map(str, codes))
+    given = {
+        "encoding": encoding,
+        "header": header,
+        "columns": columns,
+        "ignore": ignore,
+        "fake_label": None if fake_label is None else str(fake_label),
+        "unknown": unknown,
+        "alias": alias,
+        "independent": independent,
+        "as_is": as_is,
+        "score_column": score_column,
+        "scale": scale,
+        "threshold": threshold,
+        "frames": frames,
+        "half_is_no_answer": half_is_no_answer,
+        "no_answer_if": no_answer_if,
+    }
+    given = {key: value for key, value in given.items() if value is not None}
+    conventions = validate_settings(Conventions, given, "The settings")
+    if target_fpr is not None and EVERY_DETECTOR in conventions.threshold:
+        raise InputError("The settings: give either threshold or target_fpr, not both.")
     reader = DataReader(conventions)
     data = reader.read_audit_data(
         scores,
-        form,
         settings,
-        truth=truth,
+        truth=None if truth is None else read_video_set(truth, conventions),
         labels=labels,
         votes=votes,
         measurements=_find_measurements_file(measurements),
     )
-    settings = add_question_orders(settings, DEFAULT_QUESTIONS)
-    settings = add_declared_groups(settings, reader.declared)
-    for notice in reader.notices:
-        log.info("%s", notice)
-    facts = {
-        name: replaced(look_up_facts(name), revision=reader.revisions.get(name, ""))
-        for name in data.detectors
-    }
-    provenance = reader.describe_reading(detectors=facts)
+    settled = settle_reading(reader, data, add_question_orders(settings, DEFAULT_QUESTIONS))
+    if settled.doubts:
+        raise UnclearInput.of(settled.doubts)
+    provenance = make_table_provenance(reader, settled.reading)
+    del reader  # It holds the scores as they were written, which may be millions.
     inputs = scores, truth, labels, votes, measurements, policy
     folder = None if out is None else OwnedFolder(Path(out), inputs)
     if folder:
@@ -185,7 +220,7 @@ def audit(
     trusted = stated | flags if isinstance(policy, Mapping) else flags  # A file is only data.
     named = trusted.get("permute", ())
     functions = [metric for metric in metrics if callable(metric)]
-    record = audit_data(data, settings, provenance, functions, may_import=named)
+    record = audit_data(data, settled.policy, provenance, functions, may_import=named)
     if folder:
         save_run(folder, record, data, report=report)
         if is_workspace(folder.path):

@@ -12,6 +12,7 @@ from evenface.arguments import PathLike
 from evenface.errors import InputError, as_input_errors
 from evenface.people.unscored_set import read_unscored_set
 from evenface.publishing.rendering import render_datasheet_files
+from evenface.readers.description import describe_reading
 from evenface.readers.formats.table import TableSource
 from evenface.readers.settings import Groups, PolicySource, read_flags, read_policy
 from evenface.scoring.footage import describe_footage
@@ -79,7 +80,8 @@ def datasheet(
         title = "Video set" if anonymous else Path(videos).resolve().stem
     about = space.config.about if space else ""
     footage = describe_footage(found.video_set, home)
-    provenance = found.reader.describe_reading(title=title, about=about, footage=footage)
+    reading = describe_reading(found.reader, found.data, found.policy)
+    provenance = found.reader.make_provenance(reading, title=title, about=about, footage=footage)
     record = make_record(found.data, found.policy, provenance)
     statements = read_statements(home / layout.STATEMENTS)
     offer_statements(home / layout.STATEMENTS, record)

@@ -86,14 +86,15 @@ def doctor(
     for name in [name for name, recipe in recipes.items() if get_service(recipe)]:
         del recipes[name]
         log.info("%s is a service, and is not called. To try it: evenface run --sample 2", name)
-    if videos is None and is_workspace(folder):
-        videos = folder / read_config(folder)[0].videos
+    video_set = None if videos is None else read_video_set(videos)
+    if video_set is None and is_workspace(folder) and recipes:
+        video_set = read_config(folder)[0].read_video_set(folder)
     gpus = find_gpus()
     with tempfile.TemporaryDirectory() as scratch:
-        if videos is None:
+        if video_set is None:
             paths = _draw_clips(Path(scratch), clips)
         else:
-            some = sample_videos(read_video_set(videos), clips)
+            some = sample_videos(video_set, clips)
             paths = [some.path(video).absolute() for video in some.videos["video"]]
         rows = [
             {"detector": name, **row}

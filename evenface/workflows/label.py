@@ -24,7 +24,7 @@ from evenface.people.labelling.votes import (
 from evenface.people.matching.matching import update_people
 from evenface.readers.audit_data import DataReader
 from evenface.readers.formats.header import normalise_column_name
-from evenface.readers.sets.video_set import VideoSet, read_video_set
+from evenface.readers.sets.video_set import VideoSet
 from evenface.workspace.config import Config, read_config
 from evenface.workspace.label_home import create_labelling_home, find_labelling_home
 from evenface.workspace.layout import list_runs
@@ -319,7 +319,7 @@ def label_settle(workspace: PathLike = ".", *, port: int = 0) -> Iterator[Settli
 
 def _list_unlabelled(space: Workspace) -> list[LabelSubject]:
     """List those who lack a label in the table of people. Votes do not count."""
-    reader = DataReader(space.config.conventions())
+    reader = DataReader(space.config)
     people = space.config.people and space.folder / space.config.people
     data = reader.add_labels(
         reader.unscored(space.video_set), people, None, space.policy.attributes
@@ -342,7 +342,7 @@ def _find_known_people(config: Config, folder: Path) -> set[str]:
     """List the ids that tasks can have, from earlier runs and votes if the videos are gone."""
     try:
         # Of the whole set, since a sample may have been set after the tasks were made.
-        whole = read_video_set(folder / config.videos, config.conventions())
+        whole = config.read_video_set(folder)
         return _list_task_ids(whole, folder, config)
     except InputError as error:
         log.warning("%s Until then, people are known from the workspace's runs and votes.", error)

@@ -5,20 +5,29 @@ from __future__ import annotations
 import logging
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 
 import pandas as pd
 
 from audit.inputs.strata import build_stratifications
-from audit.inputs.study import Study, check_detector_names
+from audit.inputs.study import check_detector_names
 from audit.model import replaced
 from detectors.recipe import Recipe
 from detectors.services.declaration import get_service
 from evenface.arguments import PathLike
 from evenface.errors import as_input_errors
-from evenface.people.matching.matching import match_while_scoring
-from evenface.publishing.auditing import keep_or_audit, list_permutation_requests, make_provenance
+from evenface.people.matching.matching import match_while_scoring, update_people
+from evenface.publishing.auditing import (
+    announce_reading,
+    keep_or_audit,
+    list_permutation_requests,
+    make_provenance,
+    make_table_provenance,
+)
 from evenface.readers.audit_data import DataReader
+from evenface.readers.doubts import UnclearInput
 from evenface.readers.formats.table import describe_input
+from evenface.readers.reading import settle_reading
 from evenface.scoring.footage import require_a_score
 from evenface.scoring.loop import Scoring
 from evenface.scoring.services import Services
@@ -30,7 +39,9 @@ from evenface.workspace.lost_store import require_earlier_votes
 from evenface.workspace.opened import Workspace
 from evenface.workspace.owned import OwnedFolder
 from evenface.workspace.statements_file import read_statements
+from evenface.workspace.stored_run import Run
 from evenface.workspace.tables import as_csv
+from evenface.workspace.upgrades.earlier_readings import was_audited_untested
 
 log = logging.getLogger("evenface")
 
@@ -73,6 +84,8 @@ def run(
     {'tone'}
     """
     space = Workspace.open(workspace, sample)
+    if space.config.scores:
+        return _audit_score_table(space, space.config.scores).results()
     folder = OwnedFolder(space.folder, space.inputs)
     folder.require_replaceable([SCORES])
     require_earlier_votes(space)
@@ -92,7 +105,7 @@ def run(
         written = as_csv(scored.table)
         folder.write({SCORES: written})
         require_a_score(scored.table, space.folder / SCORES)
-        reader = DataReader(space.config.conventions())
+        reader = DataReader(space.config)
         origin = describe_input("scores", SCORES, written)
         data = reader.read_own_scores(space.video_set, scored.table, origin, _list_scales(recipes))
         reader.notices += scored.notices
@@ -101,8 +114,24 @@ def run(
             stressed = score_under_stress(space, data, scoring)
             data = replace(data, stressed=stressed)
             reader.inputs.append(describe_input("stress", stressed, stressed.to_csv().encode()))
-        provenance = make_provenance(space, reader, scored)
-        return keep_or_audit(space, data, policy, provenance).results()
+        settled = settle_reading(reader, data, policy)
+        announce_reading(settled.reading)
+        provenance = make_provenance(space, reader, settled.reading, scored)
+        return keep_or_audit(space, data, settled.policy, provenance).results()
+
+
+def _audit_score_table(space: Workspace, scores: Path) -> Run:
+    require_earlier_votes(space)
+    space = update_people(space)
+    reader = DataReader(space.config)
+    data = space.read_score_table(reader, scores)
+    settled = settle_reading(reader, data, space.policy)
+    if settled.doubts:
+        raise UnclearInput.of(settled.doubts, in_workspace=True)
+    title, about = space.config.title, space.config.about
+    provenance = make_table_provenance(reader, settled.reading, title=title, about=about)
+    with hold_lock(space.folder, "working"):
+        return keep_or_audit(space, data, settled.policy, provenance)
 
 
 def _list_scales(recipes: Mapping[str, Recipe]) -> dict[str, str]:
@@ -112,7 +141,15 @@ def _list_scales(recipes: Mapping[str, Recipe]) -> dict[str, str]:
 
 def _check_before_scoring(space: Workspace) -> None:
     """Find what is wrong with the labels, the policy or the statements, before hours of work."""
-    study = Study(space.unscored(), space.policy)
-    build_stratifications(study.data, study.policy)
+    reader = DataReader(space.config)
+    data = space.unscored(reader)
+    doubts = settle_reading(
+        reader, data, space.policy, will_match=bool(space.config.matching)
+    ).doubts
+    if doubts and not was_audited_untested(space.folder, reader.inputs):
+        raise UnclearInput.of(doubts, in_workspace=True)
+    for doubt in doubts:
+        log.warning("%s Until then it is read as before.", doubt.describe(in_workspace=True))
+    build_stratifications(data, space.policy)
     list_permutation_requests(space.policy, may_import=space.config.policy.permute)
     read_statements(space.folder / STATEMENTS)

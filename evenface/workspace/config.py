@@ -6,9 +6,9 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Discriminator, Field, Tag
+from pydantic import Discriminator, Field, Tag, model_validator
 
 from audit.inputs.policy import Policy
 from audit.model import Model
@@ -29,7 +29,10 @@ from detectors.services.declaration import HttpDeclaration
 from detectors.video.conditions import Condition
 from evenface.arguments import PathLike
 from evenface.errors import InputError, refuse_newer
-from evenface.readers.formats.header import Conventions
+from evenface.readers.audit_data import DataReader
+from evenface.readers.formats.conventions import SCORE_KEYS, Conventions
+from evenface.readers.sets.spreadsheets import read_described_folder
+from evenface.readers.sets.video_set import VideoSet, read_video_set
 from evenface.readers.settings import read_toml, validate_settings
 from evenface.workspace.layout import CONFIG, is_workspace
 from labeling.scheme import Scheme
@@ -62,8 +65,6 @@ class Execution(Model):
 
 FORMAT = 1
 
-Code = Annotated[str, Field(coerce_numbers_to_str=True)]
-
 
 def _tag_declaration(stated: Any) -> str:
     kind = stated.get("kind") if isinstance(stated, dict) else getattr(stated, "kind", None)
@@ -81,18 +82,18 @@ AnyDetector = Annotated[
 ]
 
 
-class Config(Execution):
+class Config(Execution, Conventions):
     format: Literal[1] = 1
     title: str = "Bias audit"
     about: str = ""
-    videos: UserPath
+    videos: UserPath | None = None
+    manifest: UserPath | None = None
+    """A table that describes the videos of the folder `videos`."""
+    scores: UserPath | None = None
+    """A table of scores to audit, in place of detectors."""
     sample: int | None = None
     people: UserPath | None = None
     votes: UserPath | None = None
-    columns: dict[str, str] = Field(default_factory=dict)
-    encoding: str | None = None
-    fake_label: Code | None = None
-    unknown: tuple[Code, ...] = ()
     detectors: dict[str, AnyDetector] = Field(default_factory=dict)
     stress: dict[str, Condition] = Field(default_factory=dict)
     probes: bool = False
@@ -102,10 +103,42 @@ class Config(Execution):
     policy_file: UserPath | None = None
     policy: Policy = Policy()
 
-    def conventions(self) -> Conventions:
-        return Conventions(
-            self.columns, encoding=self.encoding, fake_label=self.fake_label, unknown=self.unknown
-        )
+    @model_validator(mode="before")
+    @classmethod
+    def _find_scores_in_manifest(cls, stated: Any) -> Any:
+        """Take `score_column` to be about the table named as `videos`, if there is no other."""
+        if isinstance(stated, dict) and stated.get("score_column") and "scores" not in stated:
+            return stated | {"scores": stated.get("videos"), "videos": None}
+        return stated
+
+    @model_validator(mode="after")
+    def _check_sources(self) -> Self:
+        if self.videos is None and (self.scores is None or self.manifest or self.matching):
+            raise ValueError("videos is missing. Add it")
+        if self.scores is None and (stray := [key for key in SCORE_KEYS if getattr(self, key)]):
+            raise ValueError(
+                f"{stray[0]} says how to read a table of scores, and none is named as scores. A "
+                "detector's own threshold goes under [detectors.NAME] or [policy]"
+            )
+        of_scoring = ("detectors", "stress", "probes", "sample")
+        if self.scores and (stray := [key for key in of_scoring if getattr(self, key)]):
+            raise ValueError(
+                f"{stray[0]} is for scoring videos, and this workspace audits the table named as "
+                "scores. Keep one of the two"
+            )
+        return self
+
+    def read_video_set(self, folder: Path) -> VideoSet:
+        """Read the whole set. Without `videos`, it is what the table of scores lists."""
+        if self.videos and self.manifest:
+            return read_described_folder(folder / self.videos, folder / self.manifest, self)
+        if self.videos:
+            return read_video_set(folder / self.videos, self)
+        path = folder / str(self.scores)
+        reader = DataReader(self)
+        videos = reader.scores(path).videos
+        inputs, notices = tuple(reader.inputs), tuple(reader.notices)
+        return VideoSet(path.parent, videos, inputs, notices, table=reader.tables[0])
 
 
 def read_config(workspace: Path) -> tuple[Config, Path]:

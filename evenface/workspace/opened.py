@@ -23,7 +23,6 @@ from evenface.readers.sets.video_set import (
     VideoSet,
     add_matched_ids,
     drop_estimated_ids,
-    read_video_set,
     sample_videos,
 )
 from evenface.readers.settings import add_question_orders, merge_layers, read_policy
@@ -61,7 +60,7 @@ class Workspace:
         if pulled and not policy.attributes:
             voted = [q for q in config.labeling.questions if q in set(pulled.rows["attribute"])]
             policy = merge_layers(*layers, {"attributes": {q: {} for q in voted}})
-        whole = read_video_set(folder / config.videos, config.conventions())
+        whole = config.read_video_set(folder)
         whole = drop_estimated_ids(whole) if config.matching else whole
         video_set = to_match = sample_videos(
             whole, config.sample if sample is None else sample, policy.seed
@@ -80,7 +79,8 @@ class Workspace:
     def inputs(self) -> list[Path]:
         """The files that the config names."""
         config = self.config
-        named = [config.videos, config.people, config.votes, config.policy_file]
+        named = [config.videos, config.manifest, config.scores, config.people, config.votes]
+        named.append(config.policy_file)
         named += [detector.weights for detector in config.detectors.values()]
         named.append(config.matching.weights if config.matching else None)
         return [self.folder / path for path in named if path]
@@ -89,11 +89,8 @@ class Workspace:
         self, reader: DataReader, data: AuditData, measured: pd.DataFrame | None = None
     ) -> AuditData:
         """Add the people's labels and the videos' measurements to the data."""
-        people, votes = (p and self.folder / p for p in (self.config.people, self.config.votes))
-        if votes and self.pulled:
-            raise InputError("Votes were pulled into this workspace. Take votes out of audit.toml.")
         policy = self.policy
-        data = reader.add_labels(data, people, votes or self.pulled, policy.attributes)
+        data = reader.add_labels(data, *self._find_labels(), policy.attributes)
         named = {*policy.attributes, *policy.strata, *policy.adjust_for} - {*data.people.columns}
         if measured is None and self.config.measure and find_measurement_columns(named):
             # Before scoring, the policy can name a measurement that has no values yet.
@@ -102,9 +99,22 @@ class Workspace:
             )
         return reader.finish(data, policy, measured)
 
-    def unscored(self) -> AuditData:
-        reader = DataReader(self.config.conventions())
+    def _find_labels(self) -> tuple[Path | None, Path | Votes | None]:
+        people, votes = (p and self.folder / p for p in (self.config.people, self.config.votes))
+        if votes and self.pulled:
+            raise InputError("Votes were pulled into this workspace. Take votes out of audit.toml.")
+        return people, votes or self.pulled
+
+    def unscored(self, reader: DataReader | None = None) -> AuditData:
+        reader = reader or DataReader(self.config)
         return self.labelled(reader, reader.unscored(self.video_set))
+
+    def read_score_table(self, reader: DataReader, scores: Path) -> AuditData:
+        people, votes = self._find_labels()
+        truth = self.whole_set if self.config.videos else None
+        return reader.read_audit_data(
+            self.folder / scores, self.policy, truth=truth, labels=people, votes=votes
+        )
 
     def detectors(self) -> tuple[dict[str, Recipe], Policy]:
         """Return the detectors' recipes, and the policy with their own thresholds added."""

@@ -27,6 +27,7 @@ from audit.documents.text.causes import CauseExplanation
 from audit.documents.text.disparities import Disparity
 from audit.documents.text.formatting import humanize, join_at_most, join_with_and
 from audit.documents.text.next_steps import list_next_steps
+from audit.documents.text.reading import describe_reading
 from audit.documents.text.tables import Cell, TextTable
 from audit.record.dataset import AttributeOverview
 from audit.record.follow_ups import PastRun
@@ -179,5 +180,6 @@ def _load_environment() -> Environment:
         finding_key=make_finding_key,
         unanswered=UNANSWERED,
         plural=plural,
+        describe_reading=describe_reading,
     )
     return environment

@@ -15,6 +15,7 @@ from audit.documents.text.formatting import (
     join_sentences,
     truncate,
 )
+from audit.documents.text.reading import describe_flagging, name_threshold_source
 from audit.documents.text.tables import TextTable
 from audit.inputs.data import ALL, UNKNOWN
 from audit.record.provenance import InputFile
@@ -58,12 +59,16 @@ def describe_model(context: DocumentContext, detector: DetectorRecord) -> str:
 def describe_threshold(record: Record, detector: DetectorRecord) -> str:
     if detector.score_kind == "decision":
         return "by its own decision"
+    read = record.provenance.reading and record.provenance.reading.detector(detector.name)
+    if read and read.threshold is not None:
+        return f"{describe_flagging(read)}, {name_threshold_source(read)}"
     source = {
         "default": "Evenface’s default",
         "stated": "as stated",
         "target_fpr": f"set to flag {format_percent(record.policy.target_fpr)} of real videos",
     }[detector.threshold_source]
-    scale = " on a scale of 0 to 1" if detector.score_kind == "scale" else ""
+    is_converted = detector.score_kind == "scale" or (read and read.scale != "probability")
+    scale = " on a scale of 0 to 1" if is_converted else ""
     return f"from a score of {detector.threshold:.4g}{scale}, {source}"
 
 

@@ -15,7 +15,26 @@ from audit.inputs.data import NO_VALUE, UNKNOWN, as_floats, holds_numbers
 from audit.stats.arrays import Ints
 from evenface.readers.formats.table import InputTable
 
+NO_LABEL_WORDS = frozenset(
+    {"?", "??", "???", ".", "--", "undefined", "unk", "missing", "not known", "not stated"}
+    | {"not given", "unspecified", "undetermined", "unlabelled", "unlabeled", "unsure"}
+    | {"cannot tell", "prefer not to say", "<na>", "(blank)", "#value!", "#ref!", "nil"}
+)
+"""What people and programs write in place of a label or an id."""
+
 _THOUSANDS_OR_DECIMAL = r"[+-]?[1-9]\d{0,2},\d{3}"
+_ITEM = r"\s*(?:'([^']*)'|([^\s\[\](),]+))\s*"
+_ARRAY_OF_ONE = (
+    rf"^(?:\[+{_ITEM}\]+|\({_ITEM},\)"
+    rf"|(?:tensor|array|(?:np|numpy)\.\w+|tf\.Tensor)\(\[*{_ITEM}\]*(?:,\s*\w+=.*)?\))$"
+)
+
+
+def unwrap_arrays(column: pd.Series) -> pd.Series:
+    """Take each value out of a printed array of one, such as `tensor([0.89])` or `('a.mp4',)`."""
+    if holds_numbers(column) or not column.str.endswith(("]", ")")).any():
+        return column
+    return column.str.replace(_ARRAY_OF_ONE, r"\1\2\3\4\5\6", regex=True)
 
 
 def parse_numbers(column: pd.Series) -> pd.Series[float]:
@@ -70,17 +89,20 @@ def blank_missing(column: pd.Series) -> pd.Series:
     return column.mask(empty) if empty.any() else column
 
 
-def read_numbers(table: InputTable, column: str) -> pd.Series[float]:
+def read_numbers(
+    table: InputTable, column: str, advice: str = "Leave the cell empty if there is none."
+) -> pd.Series[float]:
     """Read a column of numbers, with NaN where it has none, and refuse any other cell."""
-    stated = blank_missing(table.rows[column])
+    stated = blank_missing(unwrap_arrays(table.rows[column]))
     parsed = parse_numbers(stated)
     wrong = stated.notna() & parsed.isna()
-    table.reject(wrong, column, "is not a number. Leave the cell empty if there is none.")
+    table.reject(wrong, column, f"is not a number. {advice}")
     return parsed
 
 
 def normalise_paths(text: pd.Series[str]) -> pd.Series[str]:
     """Write paths with forward slashes, and without a leading `./`."""
+    text = unwrap_arrays(text) if text.str.endswith(("']", "',)")).any() else text
     if not (text.str.contains("\\", regex=False) | text.str.startswith("./")).any():
         return text  # Without a copy.
     return text.str.replace("\\", "/").str.removeprefix("./")
@@ -94,6 +116,16 @@ def normalise_text(value: str) -> str:
 def normalise_code(value: str) -> str:
     """Spell a value for comparison. A spreadsheet may write the code 1 as `1.0` or `1,0`."""
     return re.sub(r"^(-?\d+)[.,]0$", r"\1", normalise_text(value))
+
+
+def repair_encoding(value: str) -> str:
+    """Mend UTF-8 that was read as Windows-1252, as in a file that joins two exports."""
+    try:
+        # Five bytes have no character in Windows-1252, and are read as in Latin-1.
+        raw = b"".join(each.encode("latin-1" if each < "\xa0" else "cp1252") for each in value)
+        return raw.decode()
+    except UnicodeError:
+        return value
 
 
 def unify_spellings(column: pd.Series) -> pd.Series:

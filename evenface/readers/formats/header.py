@@ -1,15 +1,14 @@
-"""What a table's columns are called, and what the user has said of how tables are written."""
+"""What a table's columns are called, and finding the header among the first rows of a file."""
 
 from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from audit.inputs.data import MATCHING_COLUMNS
-from evenface.errors import InputError
-from evenface.readers.formats.text import normalise_encoding
 
 ALIASES = {
     "video": ("filename", "file", "path", "video_id", "video_name"),
@@ -25,16 +24,39 @@ LIKELY_NAMES = {
 }
 """What research code calls the columns. Taking one of these is a guess, and gets a notice."""
 
+ID_COLUMNS = ("person", "face_id", "body_id", "source_video")
 NAME_COLUMNS = frozenset(
-    {"video", "source_video", "person", "face_id", "body_id", *MATCHING_COLUMNS}
+    {"video", *ID_COLUMNS, *MATCHING_COLUMNS}
     | {"split", "augmentation", "detector", "status", "model_revision"}
 )
 """These hold names, so they are text even where a typed table has numbers in them."""
+OUR_COLUMNS = NAME_COLUMNS - {"augmentation"} | {"label", "score", "frame"}
+"""These mean something to the readers, whatever is audited."""
+
+USUAL_ATTRIBUTES = ("race", "ethnicity", "gender", "sex", "skin_tone", "age_band")
+
+FILE_NAME = r".+\.(?:[A-Za-z]\w{1,3}|3gp)"
+ROWS_ABOVE_HEADER = 30
+
+_NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?([eE][+-]?\d+)?%?")
+
+Rows = Sequence[Sequence[str]]
 
 
 def normalise_column_name(text: str) -> str:
     """Normalise a header, flag or setting that names a column: ` Face ID` is `face_id`."""
     return re.sub(r"[\s-]+", "_", unicodedata.normalize("NFKC", text).strip().lower())
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where a table's values start among a file's rows, and what its columns are called."""
+
+    start: int
+    names: Sequence[str] | None
+    """None if the file has no header line, and the user has given none that fits."""
+    is_stated: bool = False
+    """Whether the names are from `--header`."""
 
 
 @dataclass(frozen=True)
@@ -46,28 +68,72 @@ class Header:
     mapped: Mapping[str, str]
     value: str = "value"
     """The column for the values of a file that maps each name to one bare value."""
+    stated: Rows = ()
+    """The names for files without a header line. Each is for those with that many columns."""
 
     @property
     def key(self) -> str:
         return self.keys[0]
 
-    def rate_fit(self, cells: Iterable[str]) -> int:
-        """Rate a row as the header: 0 if it is none, and 1 if it has only a likely name.
+    def find_named(self, readings: Mapping[str, Rows]) -> dict[str, Layout]:
+        """Find the header in each sheet, or under each delimiter, that has one of the best fit.
 
-        A title such as `Files,48` has one too, so a row with one of our own names comes first.
+        It is the first row that fits, unless that is a one-word title above a wider one.
         """
-        named = self._names(*self.keys).intersection(map(normalise_column_name, cells))
-        likely = {name for key in self.keys for name in LIKELY_NAMES.get(key, ())}
-        return 2 if named - (likely - set(self.mapped.values())) else int(bool(named))
+        fits = {key: list(map(self._rate_fit, rows)) for key, rows in readings.items()}
+        best = max((fit for of_rows in fits.values() for fit in of_rows), default=0)
+        found = {}
+        for key, rows in readings.items():
+            fitting = [number for number, fit in enumerate(fits[key]) if fit == best > 0]
+            wide = [number for number in fitting if _count_filled(rows[number]) > 1]
+            if fitting:
+                row = (wide or fitting)[0]
+                found[key] = Layout(row + 1, rows[row])
+        return found
+
+    def find_by_shape(self, rows: Rows) -> Layout | None:
+        """Find a table that names none of our columns, as the rows that are of one width."""
+        if (width := find_usual_width(rows)) < 2:
+            return None
+        first = next(number for number, row in enumerate(rows) if _measure(row) == width)
+        has_values = any(map(_holds_values, rows[first:]))
+        starts_with_values = _holds_values(rows[first])
+        above = rows[first - 1] if first else ()
+        if starts_with_values and _measure(above) == width - 1 > 1 and not _holds_values(above):
+            return Layout(first, above)  # The column of row names has no heading.
+        if stated := self.find_stated(width):
+            is_heading = has_values and not starts_with_values
+            return Layout(first + is_heading, stated, is_stated=True)
+        return Layout(first, None) if starts_with_values else Layout(first + 1, rows[first])
+
+    def find_stated(self, width: int) -> Sequence[str] | None:
+        return next((names for names in self.stated if len(names) == width), None)
 
     def has_key(self, cells: Iterable[str]) -> bool:
         return not self._names(self.key).isdisjoint(map(normalise_column_name, cells))
+
+    def names_rows(self, cells: Iterable[str]) -> bool:
+        """Tell whether any of these columns says whom or what a row is about."""
+        keys = (key for key in self.keys if key in (self.key, "video"))
+        return not self._names(*keys).isdisjoint(map(normalise_column_name, cells))
 
     def count_known(self, cells: Iterable[str]) -> int:
         """Count the columns among `cells` that a table of this kind would have."""
         named = set(map(normalise_column_name, cells))
         wanted = {*self.keys, *self.mapped, "label"}
         return sum(not self._names(column).isdisjoint(named) for column in wanted)
+
+    def _rate_fit(self, cells: Sequence[str]) -> int:
+        """Rate a row as the header: 0 if it is none, and 1 if it has only a likely name.
+
+        A title such as `Files,48` has one too, so a row with one of our own names comes first.
+        """
+        named = self._names(*self.keys).intersection(map(normalise_column_name, cells))
+        # In a file without a header, a column of the kind of medium may say `video`.
+        if len(named) < 2 and self.find_stated(len(cells)) and _holds_values(cells):
+            return 0
+        likely = {name for key in self.keys for name in LIKELY_NAMES.get(key, ())}
+        return 2 if named - (likely - set(self.mapped.values())) else int(bool(named))
 
     def _names(self, *columns: str) -> set[str]:
         names = set(columns)
@@ -78,41 +144,22 @@ class Header:
         return names
 
 
-class Conventions:
-    """The flags or settings that hold for every table of a command."""
+def find_usual_width(rows: Rows) -> int:
+    """Find how many cells most of these rows have, or 0 if there is no majority."""
+    widths = Counter(_measure(row) for row in rows if _count_filled(row))
+    width, count = max(widths.items(), key=lambda pair: pair[::-1], default=(0, 0))
+    return width if 2 * count >= widths.total() else 0
 
-    def __init__(
-        self,
-        columns: Mapping[str, str] | None = None,
-        *,
-        encoding: str | None = None,
-        fake_label: str | None = None,
-        unknown: Iterable[str] = (),
-    ) -> None:
-        self.columns = {
-            normalise_column_name(k): normalise_column_name(v) for k, v in (columns or {}).items()
-        }
-        """Our names for columns to the user's."""
-        self.encoding = encoding and normalise_encoding(encoding)
-        self.fake_label = fake_label
-        self.unknown = tuple(unknown)
-        """Codes for a label that is not known, each as `VALUE` or `ATTRIBUTE=VALUE`."""
 
-    def find_renames(self, headers: Container[str], role: str) -> dict[str, str]:
-        """Map their names to ours. Only the score table has a score, whatever others are headed."""
-        return {
-            theirs: ours
-            for ours, theirs in self.columns.items()
-            if theirs in headers and (ours != "score" or role == "scores")
-        }
+def _measure(row: Sequence[str]) -> int:
+    return len(row) if _count_filled(row) > 1 else 0
 
-    def require_used(self, headers: Container[str]) -> None:
-        """Refuse a mapping that is not among the `headers` which the tables had renamed.
 
-        A misspelt name would leave another column standing in for the one that was meant.
-        """
-        for ours, theirs in self.columns.items():
-            if theirs not in headers:
-                raise InputError(
-                    f"No table has the column {theirs!r}, given for {ours}. Correct it."
-                )
+def _count_filled(row: Sequence[str]) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def _holds_values(row: Sequence[str]) -> bool:
+    """Tell whether a row has a number or a file name, as headings do not."""
+    cells = (cell.strip() for cell in row)
+    return any(_NUMBER.fullmatch(cell) or re.fullmatch(FILE_NAME, cell) for cell in cells)

@@ -11,13 +11,11 @@ from typing import Any
 import pandas as pd
 
 from evenface.errors import InputError, join_some
-from evenface.readers.formats.header import Header
+from evenface.readers.formats.header import FILE_NAME, Header
 from evenface.readers.formats.limits import MOST_COLUMNS
 
 DEEPEST = 5
 """How many keys down a table is looked for."""
-
-_FILE_NAME = re.compile(r".+\.(?:[A-Za-z]\w{1,3}|3gp)")
 
 
 def load_json(text: str) -> Any:
@@ -159,7 +157,7 @@ def _is_row(content: Any, header: Header) -> bool:
 
 
 def _is_keyed_by_file(content: Mapping[str, Any]) -> bool:
-    return bool(content) and all(_FILE_NAME.fullmatch(key) or "/" in key for key in content)
+    return bool(content) and all(re.fullmatch(FILE_NAME, key) or "/" in key for key in content)
 
 
 def _is_by_column(content: Mapping[str, Any], header: Header) -> bool:

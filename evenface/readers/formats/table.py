@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -16,26 +17,28 @@ import pandas as pd
 from audit.inputs.data import as_names, holds_numbers
 from audit.record.provenance import InputFile
 from detectors.system.files import hash_file
+from detectors.video.formats import is_video
 from evenface.errors import InputError, elide_middle, join_some
+from evenface.readers.formats.conventions import Conventions
 from evenface.readers.formats.header import (
     ALIASES,
     LIKELY_NAMES,
     NAME_COLUMNS,
-    Conventions,
     Header,
     normalise_column_name,
 )
 from evenface.readers.formats.limits import check_size
-from evenface.readers.formats.parsers import (
-    list_parts,
-    number_rows,
-    parse_table,
-    read_parquet_folder,
-)
+from evenface.readers.formats.parquet import list_parts, read_parquet_folder
+from evenface.readers.formats.parsers import Parsed, number_rows, parse_table
 from evenface.readers.formats.text import read_bytes
 
 TableSource = str | os.PathLike[str] | pd.DataFrame
 
+DISPLACED = "displaced:"
+"""The prefix of a column whose name `--column` has given to another."""
+
+_SOUND_SUFFIXES = (".wav", ".flac", ".mp3", ".m4a", ".ogg", ".opus")
+_PATH_PART = re.compile(r"(folder|name):([1-9]\d?)")
 _BARE_VALUES = {"scores": "score", "videos": "label"}
 # Text that starts with apostrophes already gets one more, so that taking one off restores it.
 _NEEDS_GUARD = r"'*(?:[=@\t\r]|[+-](?![\d.]*$))"
@@ -69,6 +72,12 @@ class InputTable:
     """What the file calls the columns that were renamed."""
     declared: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """The categories of the columns that declare them, in their order."""
+    headings: Sequence[str] = ()
+    """All the columns that the file has, by its own names."""
+    ignored: Sequence[str] = ()
+    has_stated_header: bool = False
+    label_values: dict[str, str] = field(default_factory=dict)
+    """What each value of the label column was read as, once it has been read."""
 
     def __contains__(self, column: str) -> bool:
         return column in self.rows
@@ -78,6 +87,16 @@ class InputTable:
         if name in self.rows:
             return as_names(self.rows[name])
         return pd.Series(np.nan, index=self.rows.index, dtype="str")
+
+    def heading(self, column: str) -> str:
+        """Return what the file calls a column."""
+        return self.original_names.get(column, column)
+
+    def find_column(self, heading: str) -> str | None:
+        """Find a column by the file's name for it, or else by ours."""
+        name = normalise_column_name(heading)
+        renamed = (ours for ours, theirs in self.original_names.items() if theirs == name)
+        return next((each for each in (*renamed, name) if each in self), None)
 
     def as_text(self) -> InputTable:
         """Return the table with every column as text, for a layout that holds only names."""
@@ -90,14 +109,16 @@ class InputTable:
 
     def renamed(self, theirs: str, ours: str) -> InputTable:
         rows = _spell_names(self.rows.rename(columns={theirs: ours}))
-        return replace(self, rows=rows, original_names={**self.original_names, ours: theirs})
+        return replace(
+            self, rows=rows, original_names={**self.original_names, ours: self.heading(theirs)}
+        )
 
     def require(self, *columns: str, otherwise: str = "") -> None:
         for column in columns:
             if column not in self.rows:
                 raise InputError(
                     f"{self.name} has no column {column!r}; it has "
-                    f"{join_some(self.rows.columns)}. "
+                    f"{join_some(map(self.heading, self.rows.columns))}. "
                     f"Add it, or map one to it, as in --column {column}=NAME.{otherwise}"
                 )
 
@@ -116,20 +137,29 @@ class InputTable:
         value = self.column(column).loc[rows[0]]
         shown = "an empty cell" if pd.isna(value) else repr(elide_middle(value, 80))
         others = f" (and {len(rows) - 1:,} more)" if len(rows) > 1 else ""
-        raise InputError(f"{self.name}, row {rows[0]}{others}, column {column}: {shown} {problem}")
+        raise InputError(
+            f"{self.name}, row {rows[0]}{others}, column {self.heading(column)}: {shown} {problem}"
+        )
 
 
 def read_table(
-    source: TableSource, role: str, keys: Sequence[str], conventions: Conventions | None = None
+    source: TableSource,
+    role: str,
+    keys: Sequence[str],
+    conventions: Conventions | None = None,
+    *,
+    needs_key: bool = True,
 ) -> InputTable:
     """Read a table. The header is the first row that names one of `keys`."""
     conventions = conventions or Conventions()
-    header = Header(keys, conventions.columns, _BARE_VALUES.get(role, "value"))
+    value = _BARE_VALUES.get(role, "value")
+    header = Header(keys, conventions.columns, value, conventions.header)
     notices: list[str] = []
     name = f"the {role} table" if isinstance(source, pd.DataFrame) else str(source)
+    has_stated_header = False
     with _refuse_surrogates(name):
         if isinstance(source, pd.DataFrame):
-            typed = number_rows(source)
+            typed, has_stated_header = _name_numbered_columns(number_rows(source), header)
             frame = _tidy(typed, name)
             raw = _fingerprint(frame)
         elif parts := list_parts(Path(source)):
@@ -139,21 +169,41 @@ def read_table(
             raw = " ".join(hashes).encode()
         else:
             raw = read_bytes(Path(source))
-            typed = parse_table(raw, name, header, conventions.encoding, notices)
+            typed, has_stated_header = parse_table(raw, name, header, conventions.encoding, notices)
             frame = _unescape_table(_tidy(typed, name))
     declared = _list_declared_categories(typed)
     del typed  # It may be large.
-    frame, original_names = _rename_columns(frame, name, conventions, role)
+    frame = _normalise_headings(frame, name)
+    headings = tuple(frame.columns)
+    frame, original_names = _rename_columns(frame, conventions, role)
     rows = _spell_names(frame.dropna(how="all"))
     origin = describe_input(role, source, raw)
-    table = InputTable(name, rows, origin, notices, original_names, declared)
-    if "video" in keys and not any(key in table for key in keys):
-        table = adopt_likely_column(table, "video")
-    if not any(key in table for key in keys):
+    table = InputTable(
+        name,
+        rows,
+        origin,
+        notices,
+        original_names,
+        declared,
+        headings,
+        conventions.ignore,
+        has_stated_header,
+    )
+    if "video" in keys and keys[0] not in table:
+        table = _adopt_file_names(adopt_likely_column(table, "video"))
+    if needs_key and not any(key in table for key in keys):
         table.require(keys[0])
     if table.rows.empty:
         raise InputError(f"{name} has a header but no rows.")
-    return table
+    return _add_path_parts(table, conventions) if role in _BARE_VALUES else table
+
+
+def _name_numbered_columns(frame: pd.DataFrame, header: Header) -> Parsed:
+    """Name the columns of a DataFrame that was read without a header."""
+    stated = header.find_stated(frame.shape[1])
+    if stated is None or frame.columns.dtype.kind != "i":
+        return Parsed(frame)
+    return Parsed(frame.set_axis(list(stated), axis=1), has_stated_header=True)
 
 
 @contextmanager
@@ -170,11 +220,51 @@ def _refuse_surrogates(name: str) -> Iterator[None]:
 
 def adopt_likely_column(table: InputTable, ours: str) -> InputTable:
     """Take a column by a name that research code gives it, if the table lacks ours."""
-    theirs = next((name for name in LIKELY_NAMES[ours] if name in table), None)
-    if ours in table or theirs is None:
+    return adopt_column(table, ours, [name for name in LIKELY_NAMES[ours] if name in table][:1])
+
+
+def adopt_column(table: InputTable, ours: str, candidates: Sequence[str]) -> InputTable:
+    """Take the only candidate for a column that the table lacks. Between two, nothing is chosen."""
+    if ours in table or len(candidates) != 1:
         return table
-    table.notices.append(f"The column {theirs} is read as {ours}.")
-    return table.renamed(theirs, ours)
+    table.notices.append(f"The column {candidates[0]} is read as {ours}.")
+    return table.renamed(candidates[0], ours)
+
+
+def _adopt_file_names(table: InputTable) -> InputTable:
+    """Take the column that names files of video, pictures or sound, whatever its heading."""
+    if "video" in table or table.rows.empty:
+        return table
+    others = [name for name in table.rows.columns if name not in NAME_COLUMNS]
+    tops = {name: table.column(name).head(100).fillna("") for name in others}
+    return adopt_column(table, "video", [n for n, top in tops.items() if all(map(_is_media, top))])
+
+
+def _is_media(name: str) -> bool:
+    return is_video(Path(name)) or name.lower().endswith(_SOUND_SUFFIXES)
+
+
+def split_path(paths: pd.Series[str], part: Literal["folder", "name"]) -> pd.DataFrame:
+    """Split paths into their folders, or their file names into words. Columns count from 1."""
+    paths = paths.str.replace("\\", "/").str.removeprefix("./").str.lstrip("/")
+    if part == "folder":
+        parts = paths.str.replace(r"/?[^/]*$", "", regex=True).str.split("/", expand=True)
+    else:
+        stems = paths.str.replace(r"^.*/|\.[A-Za-z]\w{1,3}$", "", regex=True)
+        parts = stems.str.split(r"[_\-. ]+", expand=True, regex=True)
+    return parts.mask(parts == "").rename(columns=lambda place: place + 1)
+
+
+def _add_path_parts(table: InputTable, conventions: Conventions) -> InputTable:
+    """Add the columns that are mapped to a part of the video's path, as in `person=folder:1`."""
+    for ours, theirs in conventions.columns.items():
+        if (asked := _PATH_PART.fullmatch(theirs)) and "video" in table:
+            parts = split_path(table.column("video"), "folder" if asked[1] == "folder" else "name")
+            if int(asked[2]) in parts and parts[int(asked[2])].notna().any():
+                rows = table.rows.assign(**{theirs: parts[int(asked[2])].astype("str")})
+                table = replace(table, rows=rows.drop(columns=ours, errors="ignore"))
+                table = table.renamed(theirs, ours)
+    return table
 
 
 def describe_input(role: str, source: TableSource, raw: bytes) -> InputFile:
@@ -200,6 +290,8 @@ def _tidy(frame: pd.DataFrame, name: str) -> pd.DataFrame:
 
 def tidy_column(column: pd.Series) -> pd.Series:
     """Keep numbers, in a type that allows the gaps of a join, and make anything else text."""
+    if column.dtype == object and set(map(type, column.dropna())) & {list, np.ndarray}:
+        column = column.map(_take_only_number).infer_objects()
     if column.dtype == object and set(map(type, column.dropna())) == {float}:
         column = column.where(column.notna(), np.nan).astype(np.float64)
     if holds_numbers(column) and column.dtype != np.float16 and column.notna().any():
@@ -213,6 +305,13 @@ def tidy_column(column: pd.Series) -> pd.Series:
         was_float = column.astype(object).map(lambda value: isinstance(value, float))
         text = text.mask(was_float, text.str.removesuffix(".0"))
     return text.mask(blank) if (blank := text == "").any() else text
+
+
+def _take_only_number(cell: object) -> object:
+    """Take the number out of an array of one, as a network gives it for a batch of one."""
+    if isinstance(cell, np.ndarray) and cell.size == 1:
+        return _take_only_number(cell.ravel()[0])
+    return _take_only_number(cell[0]) if isinstance(cell, list) and len(cell) == 1 else cell
 
 
 def _spell_names(frame: pd.DataFrame) -> pd.DataFrame:
@@ -242,20 +341,29 @@ def _list_declared_categories(frame: pd.DataFrame) -> dict[str, tuple[str, ...]]
     return declared
 
 
-def _rename_columns(
-    frame: pd.DataFrame, name: str, conventions: Conventions, role: str
-) -> tuple[pd.DataFrame, dict[str, str]]:
-    """Give the columns our names, and say what the file called those that were renamed."""
+def _normalise_headings(frame: pd.DataFrame, name: str) -> pd.DataFrame:
     frame = frame.set_axis([normalise_column_name(str(column)) for column in frame.columns], axis=1)
-    # A column without a name is a saved index, or the edge of a spreadsheet.
-    frame = frame.loc[:, [not re.fullmatch(r"(unnamed:_\d+)?", column) for column in frame.columns]]
+    # A column without a name is a saved index, the edge of a spreadsheet, or one to leave out.
+    frame = frame.loc[:, [not re.fullmatch(r"(unnamed:_\d+|_)?", each) for each in frame.columns]]
     if len(twice := frame.columns[frame.columns.duplicated()]):
         raise InputError(f"{name} has two columns called {twice[0]!r}. Rename or remove one.")
+    return frame
+
+
+def _rename_columns(
+    frame: pd.DataFrame, conventions: Conventions, role: str
+) -> tuple[pd.DataFrame, dict[str, str]]:
+    """Give the columns our names, and say what the file called those that were renamed."""
+    frame = frame.drop(columns=list(conventions.ignore), errors="ignore")
     renames = conventions.find_renames(frame.columns, role)
+    # They may still say something, as a `label` does that is the detector's answer.
     displaced = [ours for ours in renames.values() if ours in frame and ours not in renames]
-    frame = frame.drop(columns=displaced).rename(columns=renames)
+    renames |= {ours: DISPLACED + ours for ours in displaced}
+    frame = frame.rename(columns=renames)
     for ours, aliases in ALIASES.items():
         if ours not in frame and (found := [alias for alias in aliases if alias in frame]):
             frame = frame.rename(columns={found[0]: ours})
             renames[found[0]] = ours
+    if role != "scores":
+        frame = frame.drop(columns=[DISPLACED + ours for ours in displaced])
     return frame, {ours: theirs for theirs, ours in renames.items()}

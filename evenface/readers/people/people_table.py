@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 
 import pandas as pd
 
-from audit.inputs.data import ROLES, UNKNOWN, as_names
+from audit.inputs.data import UNKNOWN
 from evenface.errors import InputError
 from evenface.readers.formats import cells
-from evenface.readers.formats.header import Conventions, normalise_column_name
+from evenface.readers.formats.conventions import Conventions
 from evenface.readers.formats.table import InputTable, TableSource, read_table
 
 
@@ -78,56 +77,5 @@ def check_join(
 
 
 def _normalise_id(person: str) -> str:
-    """Normalise an id as a spreadsheet might have changed it."""
-    return person.casefold().removesuffix(".0").lstrip("0") or "0"
-
-
-class UnknownCodes:
-    """Blanks the codes that `--unknown` names, and counts those cells for the report."""
-
-    def __init__(self, stated: Iterable[str], attributes: Collection[str]) -> None:
-        self._codes: dict[str, set[str]] = {name: set() for name in attributes}
-        self._found: Counter[tuple[str, str]] = Counter()
-        for each in stated:
-            name, is_for_one, value = each.rpartition("=")
-            if is_for_one and normalise_column_name(name) not in attributes:
-                raise InputError(
-                    f"--unknown {each} names {name!r}, which is not audited. Name an attribute "
-                    "that is, or give the value alone."
-                )
-            for attribute in [normalise_column_name(name)] if is_for_one else attributes:
-                self._codes[attribute].add(cells.normalise_code(value))
-
-    def blank_in_columns(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """Empty the codes in a table that has a column for each attribute."""
-        return rows.assign(
-            **{
-                column: rows[column].mask(self._mark_codes(attribute, rows[column]))
-                for attribute, codes in self._codes.items()
-                for column in (attribute, *(f"{role}_{attribute}" for role in ROLES))
-                if codes and column in rows
-            }
-        )
-
-    def blank_in_votes(self, votes: pd.DataFrame) -> pd.DataFrame:
-        value = votes["value"]
-        for attribute, codes in self._codes.items():
-            if codes:
-                cast = value.where(votes["attribute"] == attribute)
-                value = value.mask(self._mark_codes(attribute, cast), UNKNOWN)
-        return votes.assign(value=value)
-
-    def notices(self) -> list[str]:
-        stated = {code for codes in self._codes.values() for code in codes}
-        unmet = sorted(stated - {code for _, code in self._found})
-        return [
-            f"In {attribute}, the value {code} counts as unknown. It stands in {count:,} cells."
-            for (attribute, code), count in self._found.items()
-        ] + [f"No label has the value {code}, which was to count as unknown." for code in unmet]
-
-    def _mark_codes(self, attribute: str, values: pd.Series) -> pd.Series[bool]:
-        codes = cells.map_distinct(as_names(values), cells.normalise_code)
-        among = codes.isin(self._codes[attribute])
-        for code, count in codes[among].value_counts().items():
-            self._found[attribute, str(code)] += count
-        return among
+    """Normalise an id as a spreadsheet, or a file of mixed encodings, might have changed it."""
+    return cells.repair_encoding(person).casefold().removesuffix(".0").lstrip("0") or "0"

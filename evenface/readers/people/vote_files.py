@@ -15,8 +15,9 @@ from audit.record.provenance import NoticeWithExample
 from evenface.errors import InputError, join_some
 from evenface.readers.formats import cells
 from evenface.readers.formats.cells import parse_numbers
-from evenface.readers.formats.header import Conventions, normalise_column_name
-from evenface.readers.formats.parsers import BINARY_STARTS
+from evenface.readers.formats.conventions import Conventions
+from evenface.readers.formats.header import normalise_column_name
+from evenface.readers.formats.parsers import BINARY_STARTS, decompress
 from evenface.readers.formats.table import InputTable, TableSource, describe_input, read_table
 from evenface.readers.formats.text import decode, read_bytes
 from labeling.annotations import (
@@ -70,7 +71,8 @@ class Votes:
 
 def read_votes(source: TableSource, conventions: Conventions | None = None) -> Votes:
     # Votes have columns of their own, which no mapping is meant for.
-    own = Conventions(encoding=conventions.encoding if conventions else None)
+    stated = conventions or Conventions()
+    own = Conventions(encoding=stated.encoding, header=stated.header)
     return read_full_export(source, own) or read_flat_votes(
         read_table(source, "votes", ("annotator",), own)
     )
@@ -84,9 +86,9 @@ def read_full_export(source: TableSource, conventions: Conventions) -> Votes | N
     if isinstance(source, pd.DataFrame) or Path(source).is_dir():
         return None
     raw = read_bytes(Path(source))
-    if raw.startswith(BINARY_STARTS):
+    if (content := decompress(raw, str(source))).startswith(BINARY_STARTS):
         return None
-    text, notices = decode(raw, str(source), conventions.encoding)
+    text, notices = decode(content, str(source), conventions.encoding)
     text = text.strip()
     if not text.startswith(("[", "{")) or '"annotations"' not in text:
         return None

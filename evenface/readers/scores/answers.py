@@ -2,36 +2,37 @@
 
 from __future__ import annotations
 
+import shlex
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
-from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from audit.inputs.data import ScoreKind, holds_numbers
-from audit.inputs.predictions import INVERTED_AUC
-from audit.stats.roc import auc
-from detectors.declaration import PROBABILITY_SCALES, rescale_scores
-from detectors.external.fakefinder_api import MODELS
+from audit.inputs.data import holds_numbers
 from detectors.outcome import OF_A_VIDEO, Status
-from evenface.errors import InputError, as_input_errors
+from evenface.errors import InputError, join_some
 from evenface.readers.formats import cells
-from evenface.readers.formats.cells import mark_percentages
-from evenface.readers.formats.header import LIKELY_NAMES, normalise_column_name
-from evenface.readers.formats.limits import MOST_DETECTORS
-from evenface.readers.formats.table import InputTable, adopt_likely_column
+from evenface.readers.formats.conventions import (
+    TOP_CLASS,
+    Conventions,
+    FrameRule,
+    assign_to_detectors,
+    match_detector,
+)
+from evenface.readers.formats.header import OUR_COLUMNS, normalise_column_name
+from evenface.readers.formats.table import InputTable
+from evenface.readers.scores.columns import ScoreColumn
+from evenface.readers.scores.scales import Scale
+from evenface.readers.scores.top_class import convert_top_class
+from evenface.readers.sets.true_labels import read_class
 
-FrameRule = Literal["mean", "median", "max", "share", "none"]
-"""How a video's rows become one score. `none` says that numbered pictures are no frames."""
-
-TOP_CLASS = "top-class"
-
-UNNAMED_DETECTOR = "detector"
 NO_SCORE = "no_score"
 """The status of an imported row that has no score and does not say why."""
 
-_DECISIONS = {"real": 0.0, "false": 0.0, "fake": 1.0, "true": 1.0, "undetermined": np.nan}
+_TRUE_OR_FALSE = {"false": 0.0, "true": 1.0}
+_SUCCESSES = ("success", "succeeded", "successful", "done", "complete", "completed", "finished")
+_FAILURES = (*OF_A_VIDEO, NO_SCORE, "failed", "failure", "timeout", "timed_out")
 _RULES = {
     "mean": "the mean of its frames' scores",
     "median": "the median of its frames' scores",
@@ -40,137 +41,217 @@ _RULES = {
 }
 
 
-@dataclass(frozen=True)
-class ScoreFormat:
-    """How the user says that a table's scores are to be read."""
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """One detector's answers as they were read, with what the checks hold them against."""
 
-    scale: str = "probability"
-    """Or `logit`, `top-class`, or the two ends of a scale from real to fake, as in `0:100`."""
-    frames: FrameRule | None = None
-    """How a video's rows become one score. With a `frame` column, the default is the mean."""
-    half_is_no_answer: bool = False
-    has_threshold: bool = False
-    """The user has said where the detector flags, or how to find out."""
-
-    def from_0_to_1(self, stated: pd.Series[float]) -> pd.Series[float]:
-        scores = np.asarray(stated, dtype=np.float64)
-        with as_input_errors():
-            scaled = scores if self.scale == TOP_CLASS else rescale_scores(scores, self.scale)
-        return pd.Series(scaled, stated.index, dtype=float)
-
-    @property
-    def pools(self) -> bool:
-        return self.frames not in (None, "none")
+    detector: str
+    heading: str
+    scale: Scale
+    threshold: float | None
+    """On the detector's own scale, if the user has stated it."""
+    rows: pd.DataFrame
+    """`video`, `stated` (the score as it is written), `score` (from 0 to 1) and `status`."""
+    others: pd.DataFrame
+    """The same rows' columns that nothing uses, by the file's headings."""
+    failure_rules: Sequence[tuple[str, str]] = ()
+    """The headings and values that count as no answer."""
+    class_heading: str | None = None
+    """The column of the class, where the score is the confidence in it."""
 
     @property
-    def is_reversed(self) -> bool:
-        return (self.threshold(1) or 0) < (self.threshold(0) or 0)
-
-    def threshold(self, stated: float | None) -> float | None:
-        """Convert a threshold from the file's own scale, on which its makers would state it."""
-        return None if stated is None else float(self.from_0_to_1(pd.Series([stated])).iloc[0])
+    def is_in_words(self) -> bool:
+        return bool(self.rows["stated"].isna().all())
 
 
-def read_answers(table: InputTable, video: pd.Series[str], form: ScoreFormat) -> pd.DataFrame:
-    """Read `video`, `detector`, `score` and `status`. `video` holds each row's cleaned name."""
-    table.require("score")
-    detector = _read_detectors(table, video)
-    score = _read_probabilities(table, form)
-    status = _read_statuses(table, score)
-    if form.half_is_no_answer:
-        halves = (score == 0.5) & (status == Status.OK)
-        if halves.any():
-            table.notices.append(f"{halves.sum():,} scores of exactly 0.5 count as no answer.")
-        status = status.mask(halves, NO_SCORE)
-    rows = pd.DataFrame(
-        {
-            "video": video,
-            "detector": detector,
+def read_answers(
+    table: InputTable,
+    video: pd.Series[str],
+    columns: Sequence[ScoreColumn],
+    conventions: Conventions,
+    used: Collection[str],
+) -> list[Answers]:
+    """Read each detector's answers. `video` is each row's cleaned name."""
+    detectors = [each.detector for each in columns]
+    scales = assign_to_detectors(conventions.scale, detectors, "--scale")
+    thresholds = assign_to_detectors(conventions.threshold, detectors, "--threshold")
+    taken = {*OUR_COLUMNS, *used, *(each.column for each in columns)}
+    unused = [name for name in table.rows.columns if name not in taken]
+    found = []
+    for source in columns:
+        own = table if source.rows is None else replace(table, rows=table.rows[source.rows])
+        scale = Scale(scales.get(source.detector, "probability"))
+        rules = _list_failure_rules(own, source, conventions, detectors)
+        failed = _mark_failures(own, rules)
+        if failed.any():
+            given = own.rows[source.column].mask(failed)
+            own = replace(own, rows=own.rows.assign(**{source.column: given}))
+        class_column = None
+        if scale.name == TOP_CLASS:
+            own, class_column = convert_top_class(own, source.column, conventions.fake_label)
+        stated, score = _read_scores(own, source.column, scale)
+        status = _read_statuses(own, source.column, score, failed.loc[score.index])
+        rows = {
+            "video": video.loc[score.index],
+            "stated": stated,
             "score": score.where(status == Status.OK),
             "status": status.astype("category"),
         }
-    )
-    if "frame" in table and form.frames is None:
-        table.reject(
-            rows[["video", "detector"]].assign(frame=table.column("frame")).duplicated(),
-            "frame",
-            "is listed twice for one video. If a frame has several faces, pass --frames.",
-        )
-    if form.frames != "none" and (form.frames or "frame" in table):
-        return _pool_frames(table, rows, form.frames or "mean")
-    table.reject(
-        rows.duplicated(["video", "detector"]),
-        "video",
-        "is listed twice for one detector. If the rows are frames, say how to combine them, as "
-        "in --frames mean. If they are different videos, give each its whole path. If they are "
-        "one answer, keep one.",
-    )
-    return rows
-
-
-def _read_detectors(table: InputTable, video: pd.Series[str]) -> pd.Series:
-    """Read each row's detector. Names that differ only in case are different detectors."""
-    if "detector" in table:
-        table.reject(table.column("detector").isna(), "detector", "names no detector. Fill it in.")
-    spelt = cells.map_distinct(table.column("detector"), lambda name: " ".join(name.split()))
-    names = spelt.fillna(UNNAMED_DETECTOR).astype("category")
-    table.limit_distinct(names, "detector", MOST_DETECTORS)
-    for first, second in combinations(names.unique(), 2):
-        alike = cells.normalise_text(first) == cells.normalise_text(second)
-        if alike and not video[names == first].isin(video[names == second]).any():
-            raise InputError(
-                f"{table.name} has the detectors {first!r} and {second!r}, on different videos. If "
-                "they are one, spell it one way. If they are two, name them more differently."
+        others = own.rows[[name for name in unused if name != class_column]]
+        found.append(
+            Answers(
+                source.detector,
+                table.heading(source.column),
+                scale,
+                thresholds.get(source.detector),
+                pd.DataFrame(rows),
+                others.rename(columns=table.heading),
+                [(table.heading(column), value or "empty") for column, value in rules],
+                class_column and table.heading(class_column),
             )
-    return names
+        )
+    return found
 
 
-def _read_probabilities(table: InputTable, form: ScoreFormat) -> pd.Series[float]:
-    given = cells.blank_missing(table.rows["score"])
-    if not holds_numbers(given) and given.notna().any():
-        words = given.str.lower()
-        if (words.isna() | words.isin(_DECISIONS)).all():
-            decided = words.map(_DECISIONS).astype(float)
-            # The words real and fake mean the same on any scale, and true does not.
-            return decided.mask(words.isin(("true", "false")) & form.is_reversed, 1 - decided)
-    stated = cells.read_numbers(table, "score")
-    scaled = form.from_0_to_1(stated)
+def _list_failure_rules(
+    table: InputTable, source: ScoreColumn, conventions: Conventions, detectors: Collection[str]
+) -> list[tuple[str, str]]:
+    """List the columns and values that say that this detector gave no answer."""
+    rules = []
+    for name, _, value in (rule.partition("=") for rule in conventions.no_answer_if):
+        if detector := match_detector(name, detectors):
+            rules += [(source.column, value)] if detector == source.detector else []
+        elif column := source.column if name == "score" else table.find_column(name):
+            rules.append((column, value))
+        else:
+            raise InputError(
+                f"--no-answer-if names {name!r}, and {table.name} has no such column or detector. "
+                f"Use one of: {join_some(table.headings)}."
+            )
+    is_half = conventions.half_is_no_answer or source.fails_with_half
+    if is_half:
+        scale = assign_to_detectors(conventions.scale, detectors, "--scale").get(source.detector)
+        middle = Scale(scale or "probability").restore_threshold(0.5)
+        rules.append((source.column, f"{middle:g}"))
+    return rules
+
+
+def _mark_failures(table: InputTable, rules: Sequence[tuple[str, str]]) -> pd.Series[bool]:
+    failed = pd.Series(False, table.rows.index)
+    for column, value in rules:
+        given = cells.unwrap_arrays(table.rows[column])
+        number = cells.parse_numbers(pd.Series([value], dtype="str")).iloc[0]
+        if not np.isnan(number):
+            failed |= cells.parse_numbers(given) == number
+        else:
+            text = table.column(column).fillna("")
+            failed |= cells.map_distinct(text, cells.normalise_text) == cells.normalise_text(value)
+    return failed
+
+
+def _read_scores(
+    table: InputTable, column: str, scale: Scale
+) -> tuple[pd.Series[float], pd.Series[float]]:
+    """Read the scores as they are written, and from 0 to 1. Words are written as no number."""
+    given = cells.blank_missing(table.rows[column])
+    if (decisions := _read_decisions(given, scale)) is not None:
+        return decisions.where(given.str.lower().isin(_TRUE_OR_FALSE)), decisions
+    stated = cells.read_numbers(table, column, _advise_on_failures(table, column))
     # A percentage runs from 0 to 1 already, though on a reversed scale it does so backwards.
-    score = (1 - stated if form.is_reversed else stated).where(mark_percentages(given), scaled)
+    is_percentage = cells.mark_percentages(given)
+    score = (1 - stated if scale.is_reversed else stated).where(
+        is_percentage, scale.to_unit(stated)
+    )
+    if is_percentage.any() and ":" in scale.name:
+        stated = stated.mask(is_percentage, score.map(scale.restore_threshold))
     table.reject(
         (score < 0) | (score > 1),
-        "score",
-        f"is outside the scale {'0:1' if form.scale == 'probability' else form.scale}. For logits "
-        "use --scale logit, and for 0 to 100 use --scale 0:100. If it stands for a failure, leave "
-        "the cell empty.",
+        column,
+        f"is outside the scale {'0:1' if scale.name == 'probability' else scale.name}, and the "
+        f"scores run from {stated.min():g} to {stated.max():g}. For logits use --scale logit, or "
+        "--scale logit-of-real if they are higher for real. For another scale give its ends from "
+        f"real to fake, as in --scale 0:100. {_advise_on_failures(table, column)}",
     )
-    return score
+    return stated, score
 
 
-def classify_scores(scores: pd.Series[float], scale: str) -> ScoreKind:
-    """Tell what one detector's answers are, which decides the measures that they support."""
-    if scores.notna().any() and scores.dropna().isin([0, 1]).all():
-        return "decision"
-    return "probability" if scale in PROBABILITY_SCALES else "scale"
+def _advise_on_failures(table: InputTable, column: str) -> str:
+    rule = shlex.quote(f"{table.heading(column)}=VALUE")
+    return f"If it stands for a failure, leave the cell empty, or pass --no-answer-if {rule}."
 
 
-def _read_statuses(table: InputTable, score: pd.Series[float]) -> pd.Series[str]:
+def _read_decisions(given: pd.Series, scale: Scale) -> pd.Series[float] | None:
+    """Read a column of words. Real and fake mean the same on any scale, and true does not."""
+    if holds_numbers(given) or given.isna().all():
+        return None
+    meanings = {}
+    for some in (given.head(20), given):  # Numbers are told by the first rows.
+        for word in some.dropna().unique():
+            if (said := word.lower()) in _TRUE_OR_FALSE:
+                meanings[word] = abs(scale.is_reversed - _TRUE_OR_FALSE[said])
+            elif label := read_class(word):
+                meanings[word] = float(label == "fake")
+            elif said != "undetermined":
+                return None
+    return given.map(meanings).astype(float)
+
+
+def _read_statuses(
+    table: InputTable, column: str, score: pd.Series[float], failed: pd.Series[bool]
+) -> pd.Series[str]:
     """Read each row's status, and refuse one that contradicts its score."""
-    status = cells.map_distinct(table.column("status"), normalise_column_name)
+    status = cells.map_distinct(table.column("status"), _normalise_status)
+    status = status.mask(failed & (status == Status.OK))
     status = status.mask(status.isna() & score.isna(), NO_SCORE).fillna(Status.OK.value)
+    if column != "score":  # One status for several detectors cannot say which of them answered.
+        status = status.mask((status == Status.OK) & score.isna(), NO_SCORE)
     ok = status == Status.OK
     table.reject(
-        ok & score.isna(), "score", "goes with the status ok. Give a score, or another status."
+        ok & score.isna(), column, "goes with the status ok. Give a score, or another status."
     )
-    failures = [*OF_A_VIDEO, NO_SCORE]
+    heading = shlex.quote(table.heading("status"))
     table.reject(
-        score.notna() & ~status.isin(failures),
+        score.notna() & ~status.isin(_FAILURES),
         "status",
-        f"is not known, and the row has a score. Use one of {', '.join(OF_A_VIDEO)}.",
+        f"is not known, and the row has a score. Use one of {', '.join(OF_A_VIDEO)}. If it says "
+        f"that the detector failed, pass --no-answer-if {heading}=VALUE. If the column is about "
+        f"something else, pass --ignore {heading}.",
     )
     if ignored := int((~ok & score.notna()).sum()):
         table.notices.append(f"{ignored:,} scores were ignored because their status is not ok.")
     return status
+
+
+def _normalise_status(text: str) -> str:
+    status = normalise_column_name(text)
+    return Status.OK.value if status in (*_SUCCESSES, "200") else status
+
+
+def combine_answers(
+    table: InputTable, answers: Sequence[Answers], rule: FrameRule | None
+) -> pd.DataFrame:
+    """Give `video`, `detector`, `score` and `status`, with one row for each detector and video."""
+    pools = rule != "none" and bool(rule or "frame" in table)
+    for each in answers:
+        video = each.rows["video"]
+        if not pools:
+            table.reject(
+                video.duplicated(),
+                "video",
+                "is listed twice for one detector. If the rows are frames, say how to combine "
+                "them, as in --frames mean. If they are different videos, give each its whole "
+                "path. If they are several detectors' answers, name the column that tells those "
+                "apart, as in --column detector=NAME. If they are one answer, keep one.",
+            )
+        elif rule is None:
+            table.reject(
+                video.to_frame().assign(frame=table.column("frame")).duplicated(),
+                "frame",
+                "is listed twice for one video. If a frame has several faces, pass --frames.",
+            )
+    parts = (each.rows.drop(columns="stated").assign(detector=each.detector) for each in answers)
+    rows = pd.concat(parts, ignore_index=True)
+    return _pool_frames(table, rows, rule or "mean") if pools else rows
 
 
 def _pool_frames(table: InputTable, frames: pd.DataFrame, rule: FrameRule) -> pd.DataFrame:
@@ -205,19 +286,6 @@ def refuse_copy_of_truth(table: InputTable, videos: pd.DataFrame, scored: pd.Dat
         )
 
 
-def refuse_scores_of_real(table: InputTable, videos: pd.DataFrame, scored: pd.DataFrame) -> None:
-    """Refuse scores that rank real videos higher, as a detector trained with 1 for real does."""
-    answered = scored.dropna(subset="score")
-    fake = answered["video"].map(videos.set_index("video")["label"]) == "fake"
-    if (area := auc(answered["score"].to_numpy(float), fake.to_numpy(bool))) < INVERTED_AUC:
-        raise InputError(
-            f"With these labels, {table.name} scores real videos higher than fakes (AUC "
-            f"{area:.2f}). If its score is of being real, turn the scale round, as in --scale 1:0. "
-            "If not, check --fake-label, which holds for every table, or state a --threshold to "
-            "audit it as it is."
-        )
-
-
 def refuse_no_scores(scores: pd.DataFrame) -> None:
     if scores["score"].isna().all():
         counts = scores["status"].value_counts()
@@ -226,52 +294,3 @@ def refuse_no_scores(scores: pd.DataFrame) -> None:
             f"No video has a score ({statuses}), so no detector is judged. Check the column of "
             "scores, and why the detector gave none."
         )
-
-
-DECISION_COLUMNS = ("decision", "prediction")
-
-
-def find_score_column(
-    table: InputTable, form: ScoreFormat, *, has_truth: bool
-) -> tuple[InputTable, ScoreFormat]:
-    """Find the scores in a table that has no column called `score`."""
-    if "score" in table:
-        return table, form
-    if models := [model for model in MODELS if model in table]:
-        return _melt_models(table, models), replace(form, half_is_no_answer=True)
-    candidates = ("label",) if has_truth and is_submission(table) else DECISION_COLUMNS
-    for column in candidates:
-        if column in table:
-            table.notices.append(f"The column {column} is read as the detector's answer.")
-            if likely := [name for name in LIKELY_NAMES["score"] if name in table]:
-                table.notices.append(
-                    f"To audit {likely[0]} instead, pass --column score={likely[0]}."
-                )
-            return table.renamed(column, "score"), form
-    return adopt_likely_column(table, "score"), form
-
-
-def is_submission(table: InputTable) -> bool:
-    """Recognise Kaggle's layout: just `video` and `label`, where the label is the prediction."""
-    return set(table.rows.columns) == {"video", "label"}
-
-
-def _melt_models(table: InputTable, models: list[str]) -> InputTable:
-    """Turn FakeFinder's columns into rows.
-
-    FakeFinder may give each detector rows of its own, with the other detectors' cells empty.
-    """
-    described = table.rows.drop(columns=models)
-    scores = table.rows[models]
-    if scores.dtypes.nunique() > 1:  # They are about to share one column.
-        scores = pd.DataFrame({model: table.column(model) for model in models})
-    answers = []
-    for model in models:
-        rows = described.assign(detector=model, score=scores[model])
-        answered = rows["video"].isin(rows["video"][rows["score"].notna()])
-        answers.append(rows[rows["score"].notna() | (~answered & ~rows["video"].duplicated())])
-    table.notices.append(
-        f"The columns {', '.join(models)} are read as FakeFinder's scores, and no others. "
-        "For another, pass --column score=NAME."
-    )
-    return replace(table, rows=pd.concat(answers, ignore_index=True))

@@ -7,10 +7,11 @@ from dataclasses import replace
 import pandas as pd
 
 from audit.record.provenance import NoticeWithExample
-from evenface.errors import InputError
+from evenface.readers.doubts import Doubt, UnclearInput, choose
 from evenface.readers.formats import cells
+from evenface.readers.formats.conventions import Conventions, FrameRule
+from evenface.readers.formats.header import ID_COLUMNS
 from evenface.readers.formats.table import InputTable
-from evenface.readers.scores.answers import ScoreFormat
 from evenface.readers.sets.folders import (
     are_called_frames,
     are_pictures,
@@ -18,50 +19,57 @@ from evenface.readers.sets.folders import (
     get_folders,
 )
 
-_IDS = ("person", "face_id", "body_id", "source_video")
+FEWEST_SERIES = 3
+"""Fewer series of numbered pictures are more likely photographs under one prefix."""
 
 
 def name_rows_by_video(
-    table: InputTable, form: ScoreFormat, *, truth_has_them: bool
-) -> tuple[InputTable, ScoreFormat]:
-    """Name each row of a score table by its video, if the rows are frames."""
+    table: InputTable, conventions: Conventions, *, truth_has_them: bool
+) -> tuple[InputTable, FrameRule | None]:
+    """Name each row of a score table by its video if the rows are frames, and say how to pool."""
+    rule = conventions.frames
     names = cells.normalise_paths(table.column("video").fillna(""))
-    if form.frames == "none" or (videos := find_videos_of_frames(names)) is None:
-        return table, form
-    if form.frames is None and (table.column("label").groupby(videos).nunique() > 1).any():
-        return table, form
-    if form.frames is None and "frame" not in table and not are_called_frames(names):
-        if not truth_has_them:
+    if rule == "none" or (videos := find_videos_of_frames(names)) is None:
+        return table, rule
+    if rule is None and (table.column("label").groupby(videos).nunique() > 1).any():
+        return table, rule
+    if rule is None and "frame" not in table and not are_called_frames(names):
+        if not truth_has_them and not conventions.independent:
             _question_numbered_pictures(table, names, videos)
-        return table, form
-    if truth_has_them and form.frames is None:
+        return table, rule
+    if truth_has_them and rule is None:
         table.notices.append("Each frame counts as a video, since the ground truth lists frames.")
-        return table, form
+        return table, rule
     statement = "Each row is read as a frame of the video that its path names"
     table.notices.append(NoticeWithExample.of(statement, f"{names.iloc[0]} of {videos.iloc[0]}"))
     # GenD keeps a video's frames in `VIDEO/frames`.
     pooled = replace(table, rows=table.rows.assign(video=videos.str.removesuffix("/frames")))
-    return pooled, replace(form, frames=form.frames or "mean")
+    return pooled, rule or "mean"
 
 
 def _question_numbered_pictures(
     table: InputTable, names: pd.Series[str], videos: pd.Series[str]
 ) -> None:
-    """Warn of, or refuse, numbered pictures that may be frames or one person's photographs."""
+    """Refuse numbered pictures that may be frames, unless ids say whose they are."""
     in_folders = (videos == get_folders(names)).all()
     seen = f"{names.nunique():,} numbered pictures in {videos.nunique():,} "
     seen += "folders" if in_folders else "series"
-    if not in_folders or any(table.column(column).notna().any() for column in _IDS):
+    has_ids = any(table.column(column).notna().any() for column in ID_COLUMNS)
+    if has_ids or (not in_folders and videos.nunique() < FEWEST_SERIES):
         table.notices.append(
             f"The rows are {seen}, and each counts as a video. If they are the frames of "
             f"{videos.nunique():,} videos, pass --frames mean."
         )
         return
-    raise InputError(
+    doubt = Doubt(
         f"{table.name} lists {seen}, such as {names.iloc[0]}. Frames that count as videos make "
-        "small gaps look certain. If a folder holds the frames of one video, pass --frames mean. "
-        "If they are separate photographs, pass --frames none."
+        "small gaps look certain.",
+        [
+            choose(f"If each {'folder' if in_folders else 'series'} is one video", frames="mean"),
+            choose("If they are separate photographs", frames="none"),
+        ],
     )
+    raise UnclearInput.of([doubt])
 
 
 def pool_frame_labels(table: InputTable, videos: pd.Series[str]) -> InputTable:

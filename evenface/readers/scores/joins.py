@@ -2,14 +2,28 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from typing import NamedTuple
+
 import pandas as pd
 
 from audit.inputs.data import VIDEO_COLUMNS, AuditData, as_names
 from audit.record.provenance import NoticeWithExample
 from evenface.errors import InputError
+from evenface.readers.formats import cells
 from evenface.readers.formats.table import InputTable
+from evenface.readers.scores.scales import Scale
 from evenface.readers.sets.video_rows import list_ambiguous_names, match_names
 from labeling.subjects import ESTIMATED_ID, Aliases, build_aliases
+
+LEFT_OUT = "left_out"
+"""The status of a video for which a detector has no row."""
+
+
+class JoinedTruth(NamedTuple):
+    videos: pd.DataFrame
+    names: pd.Series[str]
+    """The ground truth's name for each of the score table's videos, if it has that video."""
 
 
 def find_aliases(data: AuditData, labelled: pd.Series[str]) -> Aliases:
@@ -26,7 +40,7 @@ def find_aliases(data: AuditData, labelled: pd.Series[str]) -> Aliases:
     return {name: person for name, person in aliases.items() if name not in data.everyone}
 
 
-def check_left_out(table: InputTable, known: pd.DataFrame, listed: pd.DataFrame) -> None:
+def _check_left_out(table: InputTable, known: pd.DataFrame, listed: pd.DataFrame) -> None:
     """Refuse a table that drops videos which only it describes.
 
     A video that is left out must keep its split and its group, or its loss would not show.
@@ -72,12 +86,14 @@ def join_by_video(table: InputTable, data: AuditData, labels: pd.DataFrame) -> p
     """Return the videos with the columns of a table of labels that is keyed by video."""
     matched = match_videos(table, labels["video"], data.videos["video"], "the set")
     labels = labels.assign(video=matched).dropna(subset="video").set_index("video")
-    names = [name for name in labels.columns if name not in VIDEO_COLUMNS]
+    # The table may give the ids that the videos lack, and nothing else that describes them.
+    lacking = () if data.identified.any() else ("face_id", "body_id")
+    names = [name for name in labels.columns if name not in VIDEO_COLUMNS or name in lacking]
     joined = labels[names].reindex(data.videos["video"]).set_axis(data.videos.index)
     return data.videos.assign(**joined)
 
 
-def combine_descriptions(truth: pd.DataFrame, listed: pd.DataFrame) -> pd.DataFrame:
+def _combine_descriptions(truth: pd.DataFrame, listed: pd.DataFrame) -> pd.DataFrame:
     """Fill what the ground truth leaves empty from the score table. Both are indexed by video."""
     combined = truth.copy()
     for name, column in listed.reindex(truth.index).items():
@@ -88,3 +104,44 @@ def combine_descriptions(truth: pd.DataFrame, listed: pd.DataFrame) -> pd.DataFr
         else:
             combined[name] = as_names(truth[name]).fillna(as_names(column))
     return combined
+
+
+def join_truth(table: InputTable, known: pd.DataFrame, videos: pd.DataFrame) -> JoinedTruth:
+    """Describe the `known` videos by the ground truth, and then by the score table."""
+    matched = match_videos(table, videos["video"], known["video"], "the ground truth")
+    listed = videos.assign(video=matched).dropna(subset="video").set_index("video")
+    stated = known["video"].map(listed["label"])
+    if (disputed := stated.notna() & (stated != known["label"])).any():
+        raise InputError(
+            f"{table.name} and the ground truth give different labels to {disputed.sum():,} "
+            f"videos, such as {known['video'][disputed].iloc[0]}. Correct its labels. If its label "
+            f"is the detector's answer, pass --column prediction={table.heading('label')}."
+        )
+    _check_left_out(table, known, listed)
+    described = _combine_descriptions(known.set_index("video"), listed).reset_index()
+    return JoinedTruth(described, matched.set_axis(videos["video"]))
+
+
+def complete_scores(
+    scored: pd.DataFrame, videos: pd.DataFrame, scales: Mapping[str, Scale], notices: list[str]
+) -> pd.DataFrame:
+    """Give every detector a row for every video.
+
+    A video that a detector leaves out counts as no answer, so hard cases cannot vanish unseen.
+    """
+    parts = []
+    for detector, rows in scored.groupby("detector"):
+        places = cells.find_positions(videos["video"], rows["video"])
+        if absent := int((places < 0).sum()):
+            notices.append(
+                f"{detector} has no row for {absent:,} of {len(videos):,} videos. "
+                "They count as no answer."
+            )
+        part = rows[["score", "status"]].reset_index(drop=True).reindex(places)
+        part = part.reset_index(drop=True).assign(video=videos["video"].array)
+        status = part["status"].astype("str").fillna(LEFT_OUT)
+        kind = scales[str(detector)].classify(part["score"])
+        parts.append(part.assign(detector=str(detector), status=status, kind=kind))
+    table = pd.concat(parts, ignore_index=True)
+    table = table[["video", "detector", "score", "status", "kind"]]
+    return table.astype(dict.fromkeys(("detector", "status", "kind"), "category"))

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
 import pandas as pd
 
 from audit.record.provenance import NoticeWithExample
-from detectors.video.formats import is_video
+from detectors.external.model_files import interpret_label
+from detectors.video.formats import is_still, is_video
 from evenface.errors import InputError, join_some
 from evenface.readers.formats import cells
 
@@ -20,6 +22,8 @@ _SPLITS = ("train", "val", "validation", "test")
 # Loaders that number classes in the order of their folders' names lead people to write 0_real.
 _NUMBER = re.compile(r"^\d+[_\-. ]*|[_\-. ]+\d+$")
 
+_MASKS = re.compile(r"(?:(?:gt|face|fake|manipulation)[_-])?(?:masks?|landmarks)")
+
 _PICTURE = r"\.(?:png|jpe?g|bmp|webp|tiff?)$"
 _IN_FOLDER = rf"/(?:frame|img|image|f)?[_-]?\d+(?:[_-](?:face[_-]?)?\d+)?{_PICTURE}"
 _AFTER_NAME = rf"(?:[_-]?frame[_-]?|[_-]f?)\d+{_PICTURE}"
@@ -27,7 +31,34 @@ _CALLED_FRAMES = rf"frame[_-]?\d+[^/]*$|(?:^|[/_])frames(?:/.*)?{_IN_FOLDER}"
 
 
 def find_folder_labels(paths: pd.Series[str]) -> pd.Series[str]:
-    return _find_nearest_folder(paths, _LABELS)
+    """Read the labels that folders give. One called just `real` or `fake` comes before others."""
+    plain = _find_nearest_folder(paths, _LABELS)
+    in_folders = paths.str.contains("/", regex=False, na=False)
+    if not (in_folders & plain.isna()).any():
+        return plain
+    folders = get_folders(paths[in_folders])
+    classes = _find_class_folders({name for each in folders.unique() for name in each.split("/")})
+
+    def nearest(folder: str) -> str | None:
+        return next(filter(None, map(classes.get, reversed(folder.split("/")))), None)
+
+    found = plain.fillna(cells.map_distinct(folders, nearest))
+    # Alone, a folder called `original` or `ai` may be called so for any reason.
+    return found if found.nunique() == len(_LABELS) else plain
+
+
+def _find_class_folders(names: Collection[str]) -> dict[str, str]:
+    """Find names such as `real_videos` and `spoof`, and pairs such as `hd-real` and `hd-fake`."""
+    found = {name: label for name in names if (label := interpret_label(name))}
+    by_other_words: defaultdict[tuple[str, ...], dict[str, str]] = defaultdict(dict)
+    for name in names:
+        words = re.findall("[A-Z]?[a-z]+|[A-Z]+|[0-9]+", name)
+        for place, word in enumerate(words):
+            if label := interpret_label(word):
+                by_other_words[*words[:place], "", *words[place + 1 :]][name] = label
+    for alike in by_other_words.values():
+        found |= alike if len(set(alike.values())) == len(_LABELS) else {}
+    return found
 
 
 def find_folder_splits(paths: pd.Series[str]) -> pd.Series[str]:
@@ -108,6 +139,10 @@ def list_videos(root: Path) -> tuple[list[str], list[str]]:
         else:
             videos += own
     notices: list[str] = []
+    if masks := _find_masks([*videos, *of_frames], of_frames):
+        videos, of_frames = ([p for p in each if p not in masks] for each in (videos, of_frames))
+        statement = f"{len(masks):,} masks or other copies beside folders of frames were left out"
+        notices.append(NoticeWithExample.of(statement, min(masks)))
     if skipped:
         statement = (
             f"{len(skipped):,} files are not named like videos or pictures, and were left out"
@@ -124,6 +159,28 @@ def list_videos(root: Path) -> tuple[list[str], list[str]]:
         found = f" {notices[0]}" if notices else ""
         raise InputError(f"{root} holds no videos or images.{found} Name the folder that has them.")
     return sorted(videos + of_frames), notices
+
+
+def _find_masks(paths: list[str], of_frames: list[str]) -> set[str]:
+    """Find the pictures in folders that mirror one of frames, as `masks/001` does `frames/001`."""
+    mirrored: defaultdict[tuple[str, ...], set[str]] = defaultdict(set)
+    for folder in of_frames:
+        for name, others in _list_without_each(folder):
+            mirrored[others].add(name)
+    masks = set()
+    for path in paths if of_frames else ():
+        folder = path.rpartition("/")[0] if is_still(Path(path)) else path
+        for name, others in _list_without_each(folder):
+            beside = mirrored.get(others, set()) - {name}
+            is_copy = "frames" in beside and is_still(Path(path))
+            if is_copy or (beside and _MASKS.fullmatch(name)):
+                masks.add(path)
+    return masks
+
+
+def _list_without_each(folder: str) -> Iterator[tuple[str, tuple[str, ...]]]:
+    names = folder.lower().split("/")
+    return ((name, (*names[:place], "", *names[place + 1 :])) for place, name in enumerate(names))
 
 
 def _walk_folders(root: Path) -> Iterator[tuple[str, list[str]]]:

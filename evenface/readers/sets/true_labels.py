@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 import pandas as pd
 
-from audit.inputs.data import holds_numbers
+from audit.inputs.data import as_names
 from audit.record.provenance import NoticeWithExample
 from detectors.external.model_files import interpret_label
 from evenface.errors import InputError, join_some
+from evenface.readers.doubts import Doubt, UnclearInput, choose
 from evenface.readers.formats import cells
-from evenface.readers.formats.table import InputTable
+from evenface.readers.formats.table import DISPLACED, InputTable
 from evenface.readers.sets.folders import find_folder_labels
 from evenface.readers.sets.known import file_names
 
@@ -21,53 +23,82 @@ CONTRADICTED = 0.9
 
 _CODES = {"0": "real", "false": "real", "1": "fake", "true": "fake"}
 _HEADS_OF_REAL = ("real", "is_real", "is_genuine", "is_authentic", "is_live", "bonafide")
-_HEADS_OF_ANSWERS = ("pred", "decision", "verdict", "answer", "result", "score", "output")
+_HEAD_OF_ANSWER = re.compile("pred|decision|verdict|answer|result|score|output|flag|detected")
+_HEAD_OF_TRUTH = re.compile(r"truth|actual|gold|expected|(?:^|_)(?:gt|true|target)(?:$|_label)")
+
+
+def is_headed_as_answer(heading: str) -> bool:
+    return bool(_HEAD_OF_ANSWER.search(heading))
+
+
+def is_headed_as_truth(heading: str) -> bool:
+    return bool(_HEAD_OF_TRUTH.search(heading)) and not is_headed_as_answer(heading)
+
+
+def read_class(value: str) -> str | None:
+    """Read a word for real or fake, such as `bonafide` or `Spoof`. None for a code."""
+    return "fake" if value.lower() == "attack" else interpret_label(value)
+
+
+def read_class_or_code(value: str) -> str | None:
+    return read_class(value) or _CODES.get(cells.normalise_code(value))
+
+
+def holds_classes(column: pd.Series, *, or_codes: bool = False) -> bool:
+    """Tell whether every value of a column says real or fake."""
+    read = read_class_or_code if or_codes else read_class
+    # Nearly every other column is told by its first rows.
+    tests = (as_names(some.drop_duplicates().dropna()) for some in (column.head(20), column))
+    return all(all(map(read, values)) for values in tests) and bool(column.notna().any())
 
 
 def read_true_labels(table: InputTable, fake_label: str | None = None) -> pd.Series[str]:
     """Read the label column as `real` and `fake`."""
-    text = cells.map_distinct(table.column("label"), cells.normalise_code)
+    given = cells.unwrap_arrays(table.column("label"))
+    text = cells.map_distinct(given, cells.normalise_code)
     is_worded = text.isin(WORDS)
-    is_in_codes = text[~is_worded].isin(_CODES).all()
-    if fake_label is not None and is_in_codes and cells.normalise_code(fake_label) not in _CODES:
-        fake_label = None  # A word such as `spoof` is meant for another table than one in 0 and 1.
+    if fake_label is not None:
+        # The flag holds for every table, and a word is not meant for one in codes, nor the reverse.
+        is_code = cells.normalise_code(fake_label) in _CODES
+        if holds_classes(text) if is_code else text[~is_worded].isin(_CODES).all():
+            fake_label = None
     if fake_label is None:
-        parsed = text.where(is_worded, text.map(_CODES)).astype("str")
+        parsed = cells.map_distinct(given, read_class_or_code)
         table.reject(
             parsed.isna(),
             "label",
             "is not a label. Use real or fake, or 0 and 1 (1 = fake), or name the value that "
             "means fake with --fake-label.",
         )
-        if not is_worded.all():
+        if text.isin(_CODES).any():
             _refuse_contradiction(table, parsed, text)
     else:
         parsed = text.where(is_worded, _apply_fake_label(table, text, fake_label))
         table.reject(parsed.isna(), "label", "is not a label. Fill it in, or drop the row.")
     _note_misfiled(table, parsed)
+    firsts = ~text.duplicated()
+    table.label_values.update(zip(text[firsts], parsed[firsts], strict=True))
     return parsed
 
 
 def _apply_fake_label(table: InputTable, text: pd.Series[str], fake_label: str) -> pd.Series[str]:
     codes = text.mask(text.isin(WORDS))
     fake = cells.normalise_code(fake_label)
-    if fake == "real":
+    if read_class(fake) == "real":
         raise InputError(
-            "--fake-label cannot be real. If the words are swapped, correct the label column."
+            f"--fake-label cannot be {fake}. If the words are swapped, correct the label column."
         )
     others = sorted(set(codes.dropna().unique()) - {fake})
     for_real = others + ["real"] * bool((text == "real").any())
     # A set of real videos alone has no fake label, and a misspelt flag meets none either.
     is_unmet = not (text == fake).any() and not any(
-        o in _CODES or interpret_label(o) == "real" for o in others
+        o in _CODES or read_class(o) == "real" for o in others
     )
     if len(for_real) > 1 or (others and is_unmet):
         raise InputError(
             f"With --fake-label {fake_label}, one other label may stand for real, and "
             f"{table.name} has {join_some(for_real)}. Correct the flag, or the label column."
         )
-    if codes.notna().any():
-        table.notices.append(f"The label {fake_label} is read as fake, and any other as real.")
     return codes.map({fake: "fake", **dict.fromkeys(others, "real")}).astype("str")
 
 
@@ -82,21 +113,22 @@ def _refuse_contradiction(table: InputTable, parsed: pd.Series[str], text: pd.Se
         if against.any() and against.sum() >= CONTRADICTED * said.count():
             evidence.append(f"{witness} so on {against.sum():,} of {len(said):,} rows")
     if evidence:
-        raise InputError(
+        doubt = Doubt(
             f"In {table.name} the label {one} seems to mean real, and Evenface reads it as fake: "
-            f"{', and '.join(evidence)}. If it means real, pass --fake-label {zero}, and if the "
-            f"scores are then of being real, --scale 1:0 too. If not, pass --fake-label {one}."
+            f"{', and '.join(evidence)}.",
+            [choose("If it means real", fake_label=zero), choose("If not", fake_label=one)],
         )
+        raise UnclearInput.of([doubt])
 
 
 def _list_evidence(table: InputTable) -> Iterator[tuple[str, pd.Series[str]]]:
     """List the other evidence of real and fake in a table, with what it says of each row."""
     for name, text in table.rows.items():
         column = str(name)
-        if column == "label" or any(word in column for word in _HEADS_OF_ANSWERS):
+        if column.startswith(DISPLACED):
             continue
-        if not holds_numbers(text) and text.head(100).dropna().str.lower().isin(WORDS).all():
-            said = text.str.lower().where(lambda words: words.isin(WORDS))
+        if column != "label" and not is_headed_as_answer(column) and holds_classes(text):
+            said = cells.map_distinct(text, read_class)
             # One word throughout is about something else, such as the sound.
             if said.nunique() > 1:
                 yield f"the column {column} says", said

@@ -2,18 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import partial
 
 import pandas as pd
 
 from audit.inputs.data import ALL, UNKNOWN, VIDEO_COLUMNS
+from evenface.errors import join_some
 from evenface.readers.formats import cells
+from evenface.readers.formats.cells import NO_LABEL_WORDS
+from evenface.readers.formats.conventions import Conventions
+from evenface.readers.formats.header import LIKELY_NAMES, OUR_COLUMNS
 from evenface.readers.formats.limits import MOST_SPLITS
-from evenface.readers.formats.table import InputTable, adopt_likely_column
+from evenface.readers.formats.table import DISPLACED, InputTable, adopt_column
 from evenface.readers.sets import true_labels
+from evenface.readers.sets.folders import find_folder_labels
 
+FOLDERS = "the folders in its paths"
+"""What stands for a heading where the labels come from the paths."""
 UNASSIGNED = "unassigned"
 REVISION = "model_revision"
 ANSWER_COLUMNS = ("detector", "score", "status", "faces", "detail", "frame", REVISION)
@@ -25,12 +32,11 @@ _PLACE_COLUMNS = ("path", "folder", "directory", "dir")
 _SPLIT_NAMES = {"training": "train", "testing": "test"}
 
 
-def find_video_column(table: InputTable, *, may_recur: bool = False) -> InputTable:
-    """Find the videos' names. File names that recur are told apart by a column of their folders.
+def add_folders_to_names(table: InputTable, *, may_recur: bool = False) -> InputTable:
+    """Tell file names that recur apart by a column of their folders.
 
     That is not done where a name `may_recur`, as it does for each frame.
     """
-    table = adopt_likely_column(table, "video")
     place = next((name for name in _PLACE_COLUMNS if name in table), None)
     if may_recur or place is None or "video" not in table or table.column(place).isna().any():
         return table
@@ -45,27 +51,35 @@ def find_video_column(table: InputTable, *, may_recur: bool = False) -> InputTab
     return replace(table, rows=table.rows.drop(columns=place).assign(video=paths))
 
 
-def find_label_column(table: InputTable) -> InputTable:
-    """Find the true labels under another name, if they read as labels."""
-    found = adopt_likely_column(replace(table, notices=[]), "label")
-    # Beside a score, `is_fake` is as often the detector's answer.
-    may_be_answer = "score" in table and found.original_names.get("label") == "is_fake"
-    if "label" in table or may_be_answer or found.column("label").nunique() > 2:
+def find_label_column(table: InputTable, taken: Collection[str] = ()) -> InputTable:
+    """Find the true labels under another heading or in the paths. `taken` columns hold scores."""
+    if "label" in table or "video" not in table:
         return table
-    table.notices.extend(found.notices)
-    return replace(found, notices=table.notices)
+    others = [name for name in table.rows.columns if name not in (*OUR_COLUMNS, *taken)]
+    # Beside a score, `is_fake` is as often the detector's answer.
+    likely = set(LIKELY_NAMES["label"]) - ({"is_fake"} if "score" in table or taken else set())
+    headed = [name for name in others if name in likely or true_labels.is_headed_as_truth(name)]
+    if headed := [name for name in headed if table.rows[name].nunique() <= 2]:
+        return adopt_column(table, "label", headed)
+    filed = find_folder_labels(cells.normalise_paths(table.column("video")))
+    if filed.notna().all():
+        labelled = replace(table, rows=table.rows.assign(**{FOLDERS: filed}))
+        return labelled.renamed(FOLDERS, "label")
+    others = [name for name in others if not true_labels.is_headed_as_answer(name)]
+    worded = [name for name in others if true_labels.holds_classes(table.rows[name])]
+    return adopt_column(table, "label", worded)
 
 
-def read_video_rows(table: InputTable, fake_label: str | None = None) -> pd.DataFrame:
+def read_video_rows(table: InputTable, conventions: Conventions) -> pd.DataFrame:
     """Read `VIDEO_COLUMNS` and then the table's other columns. `label` may be all empty."""
     table.require("video")
     table.reject(table.column("video").isna(), "video", "names no video. Fill it or drop the row.")
     label = (
-        true_labels.read_true_labels(table, fake_label)
+        true_labels.read_true_labels(table, conventions.fake_label)
         if "label" in table
         else table.column("label")
     )
-    face, body = _read_ids(table, label)
+    face, body = _read_people(table, label, conventions)
     rows = pd.DataFrame(
         {
             "video": cells.normalise_paths(table.column("video")),
@@ -73,16 +87,14 @@ def read_video_rows(table: InputTable, fake_label: str | None = None) -> pd.Data
             "split": _read_splits(table),
             "face_id": face,
             "body_id": body,
-            "source_video": cells.normalise_paths(
-                cells.blank_missing(table.column("source_video"))
-            ),
+            "source_video": cells.normalise_paths(_read_ids(table, "source_video", conventions)),
         }
     )
     known = (*VIDEO_COLUMNS, *ANSWER_COLUMNS, "person")
     others = {
         name: cells.unify_spellings(column)
         for name, column in table.rows.items()
-        if name not in known
+        if name not in known and not str(name).startswith(DISPLACED)
     }
     return pd.concat([rows, pd.DataFrame(others, index=rows.index)], axis=1)
 
@@ -171,22 +183,38 @@ def _read_splits(table: InputTable) -> pd.Series[str]:
     return split.fillna(UNASSIGNED)
 
 
-def _read_ids(table: InputTable, label: pd.Series[str]) -> tuple[pd.Series[str], pd.Series[str]]:
-    """Read the ids of face and body. In a real video, either one gives the other."""
-
-    def ids(column: str) -> pd.Series[str]:
-        text = cells.blank_missing(table.column(column))
-        table.reject(
-            text.str.fullmatch(_ROUNDED_ID),
-            column,
-            "is an id that was rounded to a decimal number, so several people may now share it. "
-            "Export the ids as text.",
+def _read_ids(table: InputTable, column: str, conventions: Conventions) -> pd.Series[str]:
+    """Read a column of ids, without the marks that say that there is none."""
+    text = cells.blank_missing(table.column(column))
+    if text.isna().all():
+        return text
+    table.reject(
+        text.str.fullmatch(_ROUNDED_ID),
+        column,
+        "is an id that was rounded to a decimal number, so several people may now share it. "
+        "Export the ids as text.",
+    )
+    stated = conventions.list_unknown_codes(column)
+    stated += conventions.list_unknown_codes("person") if column != "source_video" else []
+    is_mark = text.str.lower().isin([UNKNOWN, *NO_LABEL_WORDS, *map(str.lower, stated)])
+    is_negative = text.str.fullmatch(r"-\d+(\.0)?", na=False)
+    if text[is_negative].nunique() == 1:  # Among hashes, which are ids, many are negative.
+        is_mark |= is_negative
+    if is_mark.any():
+        table.notices.append(
+            f"In {table.heading(column)}, {join_some(text[is_mark].unique())} counts as no id. "
+            f"It stands in {is_mark.sum():,} rows."
         )
-        return text.mask(text.str.lower() == UNKNOWN)
+    return text.mask(is_mark)
 
-    person = ids("person")
-    face = ids("face_id").fillna(person)
-    body = ids("body_id").fillna(person)
+
+def _read_people(
+    table: InputTable, label: pd.Series[str], conventions: Conventions
+) -> tuple[pd.Series[str], pd.Series[str]]:
+    """Read the ids of face and body. In a real video, either one gives the other."""
+    person = _read_ids(table, "person", conventions)
+    face = _read_ids(table, "face_id", conventions).fillna(person)
+    body = _read_ids(table, "body_id", conventions).fillna(person)
     if face.isna().all() or body.isna().all():
         return face.fillna(body), body.fillna(face)
     real = label == "real"

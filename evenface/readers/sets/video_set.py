@@ -15,7 +15,8 @@ from audit.record.provenance import InputFile
 from audit.text import plural
 from detectors.video.formats import is_video
 from evenface.errors import InputError
-from evenface.readers.formats.header import Conventions
+from evenface.readers.doubts import UnclearInput
+from evenface.readers.formats.conventions import Conventions
 from evenface.readers.formats.table import (
     InputTable,
     TableSource,
@@ -23,6 +24,7 @@ from evenface.readers.formats.table import (
     read_table,
     tidy_column,
 )
+from evenface.readers.formats.unused_settings import check_flags_were_used, question_column_names
 from evenface.readers.sets.folders import find_folder_labels, find_folder_splits, list_videos
 from evenface.readers.sets.known import (
     casual_conversations,
@@ -34,8 +36,8 @@ from evenface.readers.sets.known import (
 from evenface.readers.sets.known.dataset import Dataset
 from evenface.readers.sets.video_rows import (
     UNASSIGNED,
+    add_folders_to_names,
     find_label_column,
-    find_video_column,
     merge_rows_by_video,
     read_video_rows,
 )
@@ -89,7 +91,8 @@ class VideoSet:
             raise InputError(
                 f"An audit must know which videos are fake, and {len(unlabelled):,} have no label, "
                 f"such as {unlabelled.iloc[0]}. Put them under real/ and fake/, or list them in a "
-                "manifest with a label column."
+                "manifest with a label column. If that has another heading, map it, as in "
+                "--column label=NAME or under columns in audit.toml."
             )
 
 
@@ -109,17 +112,26 @@ def read_video_set(source: TableSource, conventions: Conventions | None = None) 
     if (path.is_dir() or path.name in LISTINGS) and (dataset := recognise_dataset(root)):
         return _read_dataset(dataset, root)
     if path.is_dir():
-        return _build_from_paths(path, *list_videos(path))
+        return read_folder(path)
     if is_video(path):
         return _build_from_paths(path.parent, [path.name])
     return _read_manifest(path, path.parent, conventions)
 
 
+def read_folder(folder: Path) -> VideoSet:
+    """Read a folder by its paths alone."""
+    if not folder.is_dir():
+        raise InputError(f"{folder} is no folder. Name the folder that holds the videos.")
+    return _build_from_paths(folder, *list_videos(folder))
+
+
 def read_set_alone(source: TableSource, columns: Mapping[str, str] | None) -> VideoSet:
     """Read a set for a command that has no other table, so it must have every mapped column."""
-    conventions = Conventions(columns)
+    conventions = Conventions(columns=dict(columns or {}))
     found = read_video_set(source, conventions)
-    conventions.require_used(found.table.original_names.values() if found.table else ())
+    check_flags_were_used(conventions, [found.table] if found.table else [])
+    if doubts := list(question_column_names(conventions)):
+        raise UnclearInput.of(doubts)
     return found
 
 
@@ -129,8 +141,12 @@ def _read_manifest(source: TableSource, root: Path, conventions: Conventions | N
         return replace(
             _read_dataset(dataset, root), inputs=(table.origin,), table=table.drop_repeats()
         )
-    table = find_label_column(find_video_column(table))
-    rows = read_video_rows(table, conventions.fake_label if conventions else None)
+    return build_from_table(table, root, conventions)
+
+
+def build_from_table(table: InputTable, root: Path, conventions: Conventions | None) -> VideoSet:
+    table = find_label_column(add_folders_to_names(table))
+    rows = read_video_rows(table, conventions or Conventions())
     table.reject(
         rows["video"].duplicated(),
         "video",

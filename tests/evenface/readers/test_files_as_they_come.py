@@ -9,16 +9,14 @@ import pandas as pd
 import pytest
 
 import evenface
-from audit.description.cautions import (
-    find_unknown_codes_in_groups,
-    find_unknown_codes_in_numbers,
-    list_cautions,
-)
+from audit.description.cautions import list_cautions
 from audit.inputs.policy import Attribute, Policy
 from audit.inputs.study import Study
 from evenface.readers.audit_data import DataReader
-from evenface.readers.formats.header import Conventions
-from evenface.readers.scores.answers import ScoreFormat
+from evenface.readers.doubts import UnclearInput
+from evenface.readers.formats.conventions import Conventions
+from evenface.readers.people.marks import find_marks
+from evenface.readers.reading import settle_reading
 from evenface.readers.sets.known import file_names
 from evenface.readers.sets.video_set import read_video_set
 from tests.support.tables import clustered, counted, one
@@ -35,10 +33,12 @@ IS_FAKE = CLEAN["label"] == "fake"
 
 
 def read(scores, truth=None, *, labels=None, attributes=None, form=None, **conventions):
-    reader = DataReader(Conventions(**conventions))
+    reader = DataReader(Conventions(**conventions, **(form or {})))
     known = None if truth is None else read_video_set(truth, reader.conventions)
-    data = reader.scores(scores, known, ScoreFormat(**(form or {})))
-    data = reader.add_labels(data, labels, None, attributes or {}, ids_from_names=True)
+    policy = Policy(attributes=attributes or {})
+    data = reader.read_audit_data(scores, policy, truth=known, labels=labels, votes=None)
+    if doubts := settle_reading(reader, data, policy).doubts:
+        raise UnclearInput.of(doubts)
     return data, " ".join(reader.notices)
 
 
@@ -141,7 +141,7 @@ def test_an_encoding_that_was_taken_is_named_and_can_be_stated(saved):
         assert set(data.videos["race"]) == {"Белый"}
         assert ("Windows-1251" in notices) == (encoding == "cp1251")
     with pytest.raises(evenface.InputError, match="'klingon' is not an encoding"):
-        read(CLEAN, encoding="klingon")
+        evenface.audit(CLEAN, encoding="klingon")
 
 
 ONE_IS_REAL = CLEAN.assign(label=(~IS_FAKE).astype(int))
@@ -206,7 +206,7 @@ def test_high_scores_that_evenface_made_itself_need_no_flag():
 
 def test_high_scores_are_audited_at_a_stated_threshold_and_flagging_everyone_is_warned_of():
     table = CLEAN.assign(score=0.5 + CLEAN["score"] / 2)
-    data, _ = read(table, form={"has_threshold": True})
+    data, _ = read(table, threshold=0.75)
     assert "flags every video" in " ".join(list_cautions(Study(data, Policy(threshold=0.5))))
     assert "flags" not in " ".join(list_cautions(Study(data, Policy(threshold=0.75))))
 
@@ -327,7 +327,9 @@ def test_a_code_is_one_group_with_or_without_a_decimal():
     [
         ([1, -1, 0], [0, -1]),
         ([20, 25, 31, -1], [-1]),
-        ([20, 25, 31, 999, 0], [999]),
+        ([20, 25, 31, 999, 0], [999, 0]),
+        ([20, 25, 31, 98, 99], [98, 99]),
+        ([1, 2, 3, -8, -9], [-8, -9]),
         ([20, 22, 25, 0], [0]),
         ([1, 2, 3, 9], [9]),
         ([0, 1], []),
@@ -338,11 +340,11 @@ def test_a_code_is_one_group_with_or_without_a_decimal():
     ],
 )
 def test_codes_for_unknown_are_told_from_values(values, codes):
-    assert find_unknown_codes_in_numbers(np.array(values, dtype=float)) == codes
-    assert set(find_unknown_codes_in_groups(list(map(str, values)))) == set(map(str, codes))
+    found = find_marks("code", list(map(str, values)))
+    assert {*found.certain, *found.doubtful} == set(map(str, codes))
 
 
-def test_a_code_is_warned_of_until_it_is_declared_unknown():
+def test_a_code_is_asked_about_until_it_is_declared_unknown():
     table = CLEAN.assign(asian=[1, -1, 0] * 4, male=[0, 1] * 6, age=[20, 25, 30, 999] * 3)
     attributes = {"asian": Attribute(), "male": Attribute(), "age": Attribute(kind="number")}
 
@@ -350,11 +352,9 @@ def test_a_code_is_warned_of_until_it_is_declared_unknown():
         data, _ = read(table, attributes=attributes, unknown=unknown)
         return Study(data, Policy(attributes=attributes))
 
-    warned = " ".join(list_cautions(study()))
-    assert "--unknown 0" in warned
-    assert "--unknown 999" in warned
+    with pytest.raises(evenface.InputError, match="--unknown asian=0"):
+        study()
     declared = study("asian=0", "999.0")
-    assert "--unknown" not in " ".join(list_cautions(declared))
     assert [set(each.groups) for each in declared.groupings] == [{"1", "-1", "unknown"}, {"0", "1"}]
     assert np.nanmax(declared.numeric_attributes[0].values["face"]) == 30
 

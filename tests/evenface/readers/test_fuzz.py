@@ -11,7 +11,6 @@ import evenface
 from audit.record.dataset import AttributeOverview, GroupCount, Overview
 from evenface.readers.audit_data import DataReader
 from evenface.readers.people.vote_files import read_votes
-from evenface.readers.scores.answers import ScoreFormat
 from evenface.workspace.config import read_config
 from model_cards.claims.card_parts import read_card_claims
 from model_cards.claims.phrases import ClaimReader
@@ -67,7 +66,7 @@ def workbook():
 def test_score_tables(tmp_path, content, changes):
     (tmp_path / "scores").write_bytes(damaged(content, changes))
     with refusable(changes):
-        data = DataReader().scores(tmp_path / "scores", None, ScoreFormat())
+        data = DataReader().scores(tmp_path / "scores")
         assert set(data.videos["label"]) <= {"real", "fake"}
         assert data.scores["score"].dropna().between(0, 1).all()
         assert changes or len(data.videos) == len(TABLE)
@@ -127,7 +126,7 @@ def test_cards(words):
     [
         ("formats.text.MOST_BYTES", "is larger than"),
         ("formats.limits.MOST_ROWS", "has 8 rows"),
-        ("scores.answers.MOST_DETECTORS", "2 values of detector"),
+        ("scores.columns.MOST_DETECTORS", "2 values of detector"),
         ("sets.video_rows.MOST_SPLITS", "2 values of split"),
     ],
 )

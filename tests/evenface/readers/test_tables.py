@@ -7,8 +7,7 @@ import pytest
 
 import evenface
 from evenface.readers.audit_data import DataReader
-from evenface.readers.formats.header import Conventions
-from evenface.readers.scores.answers import ScoreFormat
+from evenface.readers.formats.conventions import Conventions
 from evenface.readers.sets.video_set import read_set_alone, read_video_set
 
 CLEAN = """\
@@ -24,10 +23,8 @@ FRAME = pd.read_csv(
 
 
 def read(source, truth=None, columns=None, encoding=None, **form):
-    reader = DataReader(Conventions(columns, encoding=encoding))
-    return reader.scores(
-        source, truth and read_video_set(truth), ScoreFormat(**form)
-    ), reader.notices
+    reader = DataReader(Conventions(columns=columns or {}, encoding=encoding, **form))
+    return reader.scores(source, truth and read_video_set(truth)), reader.notices
 
 
 @pytest.fixture
@@ -85,7 +82,7 @@ def test_every_way_of_saving_gives_the_same_data(write, content):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("fake,1", "deepfake,1", "row 5, column label: 'deepfake' is not a label"),
+        ("fake,1", "swapped,1", "row 5, column label: 'swapped' is not a label"),
         ("0.875", "high", "row 3, column score: 'high' is not a number"),
         ("0.875", "2.5", "--scale logit"),
         ("a/2.mp4", "a/1.mp4", "row 3, column video: 'a/1.mp4' is listed twice"),
@@ -225,10 +222,10 @@ def test_a_folder_gives_labels_and_splits_and_skips_hidden_files(tmp_path):
 def test_detectors_that_differ_in_case_are_never_merged():
     rows = {"video": list("abab"), "label": "real", "score": [0.1, 0.2, 0.8, 0.9], "frame": 1}
     table = pd.DataFrame(rows).assign(detector=["Net", "Net", "net", "net"])
-    scores = DataReader().scores(table, None, ScoreFormat()).scores
+    scores = DataReader().scores(table).scores
     assert scores.groupby("detector")["score"].max().to_dict() == {"Net": 0.2, "net": 0.9}
     with pytest.raises(evenface.InputError, match="'Net' and 'net', on different videos"):
-        DataReader().scores(table.iloc[[0, 3]], None, ScoreFormat())
+        DataReader().scores(table.iloc[[0, 3]])
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])

@@ -8,7 +8,6 @@ import evenface
 from audit.inputs.policy import Policy
 from detectors.measurements.catalogue import MEASUREMENTS
 from evenface.readers.audit_data import DataReader
-from evenface.readers.scores.answers import ScoreFormat
 from evenface.readers.sets.video_set import read_video_set
 from evenface.workspace.tables import as_csv
 
@@ -98,13 +97,13 @@ def test_infinity_is_no_number(tmp_path, scores, people, message):
 
 def test_single_precision_scores_meet_the_threshold_that_they_print_as():
     table = SCORES.assign(score=np.float32([0.7, 0.1] * 48))
-    assert set(DataReader().scores(table, None, ScoreFormat()).scores["score"]) == {0.7, 0.1}
+    assert set(DataReader().scores(table).scores["score"]) == {0.7, 0.1}
 
 
 def test_a_truth_in_text_is_filled_from_a_table_in_numbers():
     truth = SCORES[["video", "label"]].assign(site=["7", None] * 48)
     table = SCORES.assign(site=7.0, self_=2**62 + 1).rename(columns={"self_": "self"})
-    videos = DataReader().scores(table, read_video_set(truth), ScoreFormat()).videos
+    videos = DataReader().scores(table, read_video_set(truth)).videos
     assert (set(videos["site"]), set(videos["self"])) == ({"7"}, {2**62 + 1})
 
 
@@ -116,7 +115,7 @@ def test_a_manifests_numeric_groups_are_written_under_their_names():
 def test_the_hash_of_a_dataframe_follows_its_content():
     def hash_of(table):
         reader = DataReader()
-        reader.scores(table, None, ScoreFormat())
+        reader.scores(table)
         return reader.inputs[0].sha256
 
     others = SCORES.assign(score=SCORES["score"] / 2), SCORES.rename(columns={"bitrate": "b"})

@@ -1,0 +1,1 @@
+"""Testing a reading against the values, whatever the columns are called."""

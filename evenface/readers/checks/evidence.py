@@ -1,0 +1,68 @@
+"""One detector's answers beside all that can speak for or against the way they were read."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from audit.inputs.data import as_names
+from audit.stats.arrays import Bools, Floats, Ints
+from evenface.readers.doubts import Choice, choose
+from evenface.readers.formats.conventions import Check, Conventions
+from evenface.readers.scores.answers import Answers
+
+MOST_LEVELS = 4
+"""A column with more values than this holds no decision and no truth."""
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """Every array covers the rows that have a score and are of a video in the audit."""
+
+    answers: Answers
+    table_name: str
+    conventions: Conventions
+    is_one_of_several: bool
+    threshold: float | None
+    """From 0 to 1, if the user has stated it."""
+    has_target_fpr: bool
+    stated: Floats
+    score: Floats
+    fake: Bools
+    video: Ints
+    person: Ints
+    groups: Mapping[str, Bools]
+    """The members of each audited group, by a phrase such as `gender F`."""
+    others: pd.DataFrame
+
+    @property
+    def subject(self) -> str:
+        """The scores, as a message names them."""
+        whose = f"{self.answers.detector}'s" if self.is_one_of_several else "the"
+        return f"{whose} scores in {self.table_name}"
+
+    def scoped(self, value: str) -> str:
+        """Write a setting so that it holds for this detector alone."""
+        return f"{self.answers.detector}={value}" if self.is_one_of_several else value
+
+    def is_as_is(self, check: Check) -> bool:
+        return self.conventions.is_as_is(check, self.answers.detector)
+
+    def choose_as_is(self, check: Check, condition: str) -> Choice:
+        return choose(condition, as_is=self.scoped(check))
+
+    @cached_property
+    def few_valued(self) -> dict[str, pd.Series[str]]:
+        """The unused columns that could hold a decision or the truth, as text."""
+        found = {}
+        for heading, column in self.others.items():
+            if column.head(1000).nunique() <= MOST_LEVELS and 2 <= column.nunique() <= MOST_LEVELS:
+                found[str(heading)] = as_names(column)
+        return found
+
+    def follows_label(self, column: pd.Series[str]) -> bool:
+        """Tell whether each of a column's values is only real or only fake."""
+        return bool((pd.Series(self.fake).groupby(column).nunique() == 1).all())

@@ -1,0 +1,170 @@
+"""One exact score that stands out from continuous ones, as a failure written as a score does."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from scipy import ndimage, stats
+
+from audit.inputs.data import as_names
+from audit.stats.arrays import Bools, Floats, Ints
+from evenface.readers.checks.evidence import Evidence
+from evenface.readers.doubts import Doubt, choose
+from evenface.readers.formats import cells
+
+FEW_VALUES = 15
+"""Scores with no more values than this are grades or votes, and each of them is a pile."""
+LEAST_SHARE = 0.01
+FEWEST = 3
+NEIGHBOURS = 10
+"""The distinct scores on each side that a pile is held against."""
+TALLER = 3
+"""A pile is this many times as tall as the scores beside it, and as the lumps elsewhere."""
+CHANCE = 1e-5
+CHANCE_WITH_A_HINT = 3e-3
+"""The level where the value, or a gap beside it, already suggests a failure."""
+
+
+def question_piles(evidence: Evidence) -> Doubt | None:
+    if evidence.is_as_is("pile") or evidence.answers.is_in_words:
+        return None
+    values, counts = np.unique(evidence.stated, return_counts=True)
+    if len(values) <= FEW_VALUES or counts.max() < FEWEST:
+        return None
+    for value in values[np.argsort(-counts, kind="stable")[:3]]:
+        if doubt := _question_other_columns(evidence, float(value)):
+            return doubt
+    # The frames of a still scene score alike, and make no pile.
+    once = (
+        ~pd.DataFrame({"video": evidence.video, "score": evidence.stated}).duplicated().to_numpy()
+    )
+    for name, members in {"": once, **evidence.groups}.items():
+        for value in _find_piles(evidence, members & once):
+            return _describe_pile(evidence, value, name, members)
+    return None
+
+
+def _describe_pile(evidence: Evidence, value: float, group: str, members: Bools) -> Doubt:
+    members = members if group else np.ones_like(members)
+    count = int((evidence.stated[members] == value).sum())
+    failed = "If the detector writes that when it fails"
+    if evidence.is_one_of_several or evidence.answers.scale.convert_threshold(value) != 0.5:
+        whose = evidence.answers.detector if evidence.is_one_of_several else "score"
+        choice = choose(failed, no_answer_if=f"{whose}={_spell(value)}")
+    else:
+        choice = choose(failed, half_is_no_answer="")
+    return Doubt(
+        f"Of {evidence.subject}{f' for {group}' if group else ''}, {count:,} of {members.sum():,} "
+        f"are exactly {_spell(value)}, which stands out from the rest. A failure that counts as a "
+        "score makes errors that the detector never made.",
+        [choice, evidence.choose_as_is("pile", "If they are real scores")],
+    )
+
+
+def _spell(value: float) -> str:
+    return repr(value + 0.0).removesuffix(".0")
+
+
+def _find_piles(evidence: Evidence, members: Bools) -> Iterator[float]:
+    values, counts = np.unique(evidence.stated[members], return_counts=True)
+    if len(values) <= FEW_VALUES:
+        return
+    tall = np.flatnonzero(counts >= max(FEWEST, LEAST_SHARE * members.sum()))
+    if not len(tall):
+        return
+    beside = np.array([1, 1, 1, 0, 1, 1, 1], dtype=bool)
+    heights = counts / ndimage.maximum_filter(counts, footprint=beside, mode="constant")
+    # Scores that are clipped pile up just inside a failure's 0, so two places count as an end.
+    inner = slice(2, -2)
+    lumps = np.sort(np.maximum(heights[inner], 1))[-3]
+    for place in tall[np.argsort(-counts[tall], kind="stable")]:
+        value = float(values[place])
+        if place in range(len(values))[inner]:
+            is_round = np.allclose(values, values.round(3), rtol=0, atol=1e-9)
+            is_middle = evidence.answers.scale.convert_threshold(value) == 0.5
+            level = CHANCE_WITH_A_HINT if is_middle and not is_round else CHANCE / len(tall)
+            if heights[place] >= TALLER * lumps and _compute_chance(counts, place) < level:
+                yield value
+        elif _compute_chance(counts, place) < CHANCE and _is_no_saturation(
+            evidence, members, values, counts, int(place)
+        ):
+            yield value
+
+
+def _compute_chance(counts: Ints, place: int) -> float:
+    """Compute how often the repeats among neighbouring scores would gather on one like this."""
+    repeats = counts[max(place - NEIGHBOURS, 0) : place + NEIGHBOURS + 1] - 1
+    return float(stats.binom.sf(counts[place] - 2, repeats.sum(), 1 / len(repeats)))
+
+
+def _is_no_saturation(
+    evidence: Evidence, members: Bools, values: Floats, counts: Ints, place: int
+) -> bool:
+    """Tell a failure at an end of the scale from saturation, which is right most often."""
+    if place > 1:
+        values, counts, place = values[::-1], counts[::-1], len(values) - 1 - place
+    in_pile = evidence.stated == values[place]
+    chance = _compute_chance_of_errors(evidence, in_pile & members, members)
+    gap, span = np.abs(np.diff(values[[place, place + 1, place + 1 + NEIGHBOURS]]))
+    is_alone = gap > span and _compute_chance(counts, len(counts) - 1) >= CHANCE_WITH_A_HINT
+    if not is_alone:
+        return chance < CHANCE
+    by_group = (_compare_shares(in_pile, each, ~each) for each in evidence.groups.values())
+    return chance < CHANCE_WITH_A_HINT or min(by_group, default=1) < CHANCE
+
+
+def _compute_chance_of_errors(evidence: Evidence, in_pile: Bools, among: Bools) -> float:
+    """Compute the chance that a pile is so much more often wrong than its half of the scale."""
+    is_high = evidence.score >= 0.5
+    beside = among & ~in_pile & (is_high == is_high[in_pile][0])
+    return _compare_shares(is_high != evidence.fake, in_pile, beside)
+
+
+def _compare_shares(marked: Bools, these: Bools, those: Bools) -> float:
+    """Give Fisher's one-sided p-value that these are more often marked, or 1 unless twice as."""
+    if not these.any() or not those.any() or marked[these].mean() < 2 * marked[those].mean():
+        return 1.0
+    both = these | those
+    return float(
+        stats.hypergeom.sf(marked[these].sum() - 1, both.sum(), marked[both].sum(), these.sum())
+    )
+
+
+def _question_other_columns(evidence: Evidence, value: float) -> Doubt | None:
+    """Find a value of another column, such as 0 faces, whose rows all have this one score."""
+    in_pile = evidence.stated == value
+    for heading, column in evidence.others.items():
+        names = as_names(column).fillna("")
+        only_here = names[in_pile][~names[in_pile].isin(names[~in_pile].unique())]
+        if only_here.empty:
+            continue
+        mark = str(only_here.mode().iloc[0])
+        marked = (names == mark).to_numpy()
+        is_chance = in_pile.mean() ** (marked.sum() - 1) > CHANCE or marked.sum() < FEWEST
+        if is_chance or _tracks_score(column[~in_pile], evidence.stated[~in_pile]):
+            continue
+        # One easy attack may saturate the score, and is then right every time.
+        is_whole = marked.sum() == in_pile.sum()
+        is_wrong = (
+            _compute_chance_of_errors(evidence, marked, marked | ~in_pile) < CHANCE_WITH_A_HINT
+        )
+        if is_whole or is_wrong:
+            rule = f"{heading}={mark}"
+            return Doubt(
+                f"All of {evidence.subject} whose {heading} is {mark or 'empty'} are exactly "
+                f"{_spell(value)}, in {marked.sum():,} rows. A failure that counts as a score "
+                "makes errors that the detector never made.",
+                [
+                    choose("If the detector failed on those rows", no_answer_if=rule),
+                    evidence.choose_as_is("pile", "If they are real scores"),
+                ],
+            )
+    return None
+
+
+def _tracks_score(column: pd.Series, stated: Floats) -> bool:
+    """Tell a column that restates the score, such as a percentage or a count of flagged frames."""
+    numbers = cells.parse_numbers(column).reset_index(drop=True)
+    return numbers.nunique() > 1 and abs(numbers.corr(pd.Series(stated), "spearman")) > 0.5

@@ -1,0 +1,113 @@
+"""Settling a reading, by testing it against the values."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from audit.inputs.data import AuditData
+from audit.inputs.policy import Policy
+from audit.inputs.study import Study
+from audit.model import replaced
+from audit.record.reading import Reading
+from audit.stats.arrays import Ints
+from evenface.errors import InputError
+from evenface.readers.audit_data import DataReader
+from evenface.readers.checks.ids import question_ids
+from evenface.readers.checks.score_checks import ScoreFindings, check_scores
+from evenface.readers.checks.weights import question_weights
+from evenface.readers.description import describe_reading
+from evenface.readers.doubts import Doubt
+from evenface.readers.formats.conventions import EVERY_DETECTOR, Conventions
+from evenface.readers.formats.header import OUR_COLUMNS
+from evenface.readers.formats.unused_settings import question_column_names
+from evenface.readers.scores.answers import Answers
+from evenface.readers.scores.scales import Scale
+from evenface.readers.settings import list_policy_columns
+
+
+@dataclass(frozen=True)
+class Settled:
+    reading: Reading
+    policy: Policy
+    """With the thresholds and the groups that the tables and their flags give."""
+    doubts: Sequence[Doubt]
+    """Nothing may be audited while there are any."""
+
+
+def settle_reading(
+    reader: DataReader, data: AuditData, policy: Policy, *, will_match: bool = False
+) -> Settled:
+    """Test all that a reader has read, and describe it. `will_match` if faces are to give ids."""
+    conventions, scores = reader.conventions, reader.score_table
+    policy = _add_declared_groups(policy, reader)
+    if scores:
+        policy = _add_stated_thresholds(policy, scores.answers, conventions)
+    study = Study(data, policy)
+    used = list_policy_columns(policy) | {each.column for each in data.measurements}
+    unused = [name for name in data.videos.columns if name not in (*OUR_COLUMNS, *used)]
+    doubts = [*question_column_names(conventions, used), *question_weights(data, unused)]
+    found = ScoreFindings()
+    if scores and not scores.is_own:
+        labels = next((each.label_values for each in reader.tables if each.label_values), {})
+        found = check_scores(study, scores.table, scores.answers, conventions, labels)
+    doubts += found.doubts
+    if not (will_match or reader.dataset or (scores and scores.is_own)):
+        doubts += question_ids(data, _encode_attributes(study), unused, conventions)
+    doubts += [doubt for values in reader.group_values.values() for doubt in values.doubts]
+    reading = describe_reading(reader, data, policy, found.thresholds)
+    if shown := [each for each in reading.detectors if each.name in found.thresholds]:
+        converted = {
+            each.name: Scale(each.scale).convert_threshold(found.thresholds[each.name][0])
+            for each in shown
+        }
+        policy = replaced(policy, thresholds=policy.thresholds | converted)
+    return Settled(reading, policy, doubts)
+
+
+def _encode_attributes(study: Study) -> list[Ints]:
+    codes = [
+        np.where(each.codes["face"] < len(each.known), each.codes["face"], -1)
+        for each in study.groupings
+    ]
+    of_people = (s for s in study.numeric_attributes if not study.data.measurement(s.name))
+    return codes + [pd.factorize(each.values["face"])[0].astype(np.int64) for each in of_people]
+
+
+def _add_declared_groups(policy: Policy, reader: DataReader) -> Policy:
+    """Give each category the groups that its column declares, unless it states them."""
+    declared = {name: each for table in reader.tables for name, each in table.declared.items()}
+    listed = {}
+    for name, stated in policy.attributes.items():
+        values = reader.group_values[name]
+        for column in (f"body_{name}", f"face_{name}", name):
+            if stated.kind == "category" and stated.groups is None and column in declared:
+                groups = [
+                    g for g in declared[column] if g not in values.no_label | values.spellings
+                ]
+                listed[name] = replaced(stated, groups=groups)
+    return replaced(policy, attributes=policy.attributes | listed) if listed else policy
+
+
+def _add_stated_thresholds(
+    policy: Policy, answers: Sequence[Answers], conventions: Conventions
+) -> Policy:
+    """Put the thresholds that are stated on detectors' own scales into the policy, from 0 to 1."""
+    converted = {}
+    for each in answers:
+        if each.threshold is None:
+            continue
+        converted[each.detector] = each.scale.convert_threshold(each.threshold)
+        if not 0 <= converted[each.detector] <= 1:
+            raise InputError(
+                f"The threshold {each.threshold:g} is outside the scale of {each.detector}, which "
+                f"is {each.scale.name}. State it on that scale, or correct --scale."
+            )
+    if EVERY_DETECTOR not in conventions.threshold:
+        return replaced(policy, thresholds=policy.thresholds | converted) if converted else policy
+    if len(set(converted.values())) == 1:
+        return replaced(policy, threshold=converted.popitem()[1], thresholds={}, target_fpr=None)
+    return replaced(policy, threshold=None, thresholds=converted, target_fpr=None)

@@ -1,0 +1,91 @@
+"""Reading a table of scores, from its file to the videos and each detector's answers on them."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from audit.inputs.data import AuditData
+from evenface.readers.formats.conventions import Conventions
+from evenface.readers.formats.header import normalise_column_name
+from evenface.readers.formats.table import InputTable, TableSource, read_table
+from evenface.readers.scores import frames
+from evenface.readers.scores.answers import (
+    Answers,
+    combine_answers,
+    read_answers,
+    refuse_copy_of_truth,
+)
+from evenface.readers.scores.columns import find_score_columns, is_submission
+from evenface.readers.scores.joins import complete_scores, join_truth
+from evenface.readers.scores.top_class import free_label_column
+from evenface.readers.sets.folders import are_pictures
+from evenface.readers.sets.video_rows import (
+    REVISION,
+    add_folders_to_names,
+    find_label_column,
+    merge_rows_by_video,
+    read_video_rows,
+)
+
+_OWN_LAYOUTS = ({"detector", "status", "faces"}, {"detector", "status", "kind"})
+"""The columns that mark Evenface's own `scores.csv`, and a run's stored rows."""
+
+
+@dataclass(frozen=True, eq=False)
+class ScoreTable:
+    table: InputTable
+    """Without most of its rows, since it may be large."""
+    answers: Sequence[Answers]
+    revisions: Mapping[str, str]
+    """The revision of each detector's model, where the table states one."""
+
+    @property
+    def is_own(self) -> bool:
+        """Whether Evenface wrote it, so that its scores are of being fake however they look."""
+        return any(columns <= set(self.table.headings) for columns in _OWN_LAYOUTS)
+
+
+def read_score_table(
+    source: TableSource, known: pd.DataFrame | None, conventions: Conventions, used: Collection[str]
+) -> tuple[AuditData, ScoreTable]:
+    """Read the scores. `known` are the ground truth's videos, and `used` the policy's columns."""
+    keys = "video", "score", *map(normalise_column_name, conventions.score_column)
+    table = read_table(source, "scores", keys, conventions)
+    table.require("video")
+    submission, has_truth = is_submission(table), known is not None
+    table = add_folders_to_names(table, may_recur=conventions.pools_frames or "frame" in table)
+    table, columns = find_score_columns(table, conventions, has_truth=has_truth)
+    table = free_label_column(table, conventions, has_truth=has_truth)
+    of_scores = [each.column for each in columns]
+    if known is None:
+        table = find_label_column(table, of_scores)
+        table.require("label", otherwise=" Or give the labels with --truth.")
+    listed = known is not None and are_pictures(known["video"])
+    table, rule = frames.name_rows_by_video(table, conventions, truth_has_them=listed)
+    rows = read_video_rows(replace(table, rows=table.rows.drop(columns=of_scores)), conventions)
+    answers = read_answers(table, rows["video"], columns, conventions, used)
+    scored = combine_answers(table, answers, rule)
+    videos = merge_rows_by_video(table, rows)
+    if known is not None:
+        videos, names = join_truth(table, known, videos)
+        scored = _rename_videos(scored, names).dropna(subset="video")
+        answers = [replace(each, rows=_rename_videos(each.rows, names)) for each in answers]
+        if submission:
+            refuse_copy_of_truth(table, videos, scored)
+    scales = {each.detector: each.scale for each in answers}
+    data = AuditData(videos, complete_scores(scored, videos, scales, table.notices))
+    return data, ScoreTable(table.drop_repeats(), answers, _read_revisions(table))
+
+
+def _rename_videos(rows: pd.DataFrame, names: pd.Series[str]) -> pd.DataFrame:
+    return rows.assign(video=rows["video"].map(names))
+
+
+def _read_revisions(table: InputTable) -> dict[str, str]:
+    if REVISION not in table or "detector" not in table:
+        return {}
+    stated = table.rows[["detector", REVISION]].dropna().drop_duplicates()
+    return dict(stated.groupby("detector")[REVISION].agg(", ".join))
