@@ -106,6 +106,18 @@ def require_comparisons(gate: Gate, run_name: str) -> None:
         )
 
 
+def require_people(gate: Gate, record: Record, run_name: str) -> None:
+    """Refuse verdicts that take each video for another person, where the names say otherwise."""
+    likely = record.provenance.reading and record.provenance.reading.likely_person
+    if likely and any(row.verdict in ("fail", "pass") for row in gate.comparisons):
+        raise AuditError(
+            f"The verdicts of {run_name} take each video for another person, though a word of the "
+            "file names recurs within groups. A fair detector often shows gaps then. If the word "
+            f"names the person, audit again with --column person={likely}, and if every video "
+            "shows another person, with --independent."
+        )
+
+
 def apply_baseline(gate: Gate, since: RunComparison, run_name: str, *, accept_known: bool) -> Gate:
     """Close the gate on whatever has worsened since the earlier run of this name."""
     if since.uncompared:

@@ -50,6 +50,8 @@ class Reading(Model):
     attributes: tuple[AttributeReading, ...] = ()
     independent: bool = False
     """Whether the user states that every video without ids shows another person."""
+    likely_person: Public | None = None
+    """The word of the file names that seems to name the person, in a set without ids."""
     as_is: tuple[Public, ...] = ()
     """The checks of the reading that the user has overruled."""
 

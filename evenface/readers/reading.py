@@ -16,7 +16,7 @@ from audit.record.reading import Reading
 from audit.stats.arrays import Ints
 from evenface.errors import InputError
 from evenface.readers.audit_data import DataReader
-from evenface.readers.checks.ids import question_ids
+from evenface.readers.checks.ids import find_people_in_names, question_ids
 from evenface.readers.checks.score_checks import ScoreFindings, check_scores
 from evenface.readers.checks.weights import question_weights
 from evenface.readers.description import describe_reading
@@ -55,10 +55,16 @@ def settle_reading(
         labels = next((each.label_values for each in reader.tables if each.label_values), {})
         found = check_scores(study, scores.table, scores.answers, conventions, labels)
     doubts += found.doubts
+    likely_person = None
     if not (will_match or reader.dataset or (scores and scores.is_own)):
-        doubts += question_ids(data, _encode_attributes(study), unused, conventions)
+        attributes = _encode_attributes(study)
+        doubts += question_ids(data, attributes, unused, conventions)
+        likely_person = (
+            None if conventions.is_as_is("ids") else find_people_in_names(data, attributes)
+        )
     doubts += [doubt for values in reader.group_values.values() for doubt in values.doubts]
     reading = describe_reading(reader, data, policy, found.thresholds)
+    reading = replaced(reading, likely_person=likely_person)
     if shown := [each for each in reading.detectors if each.name in found.thresholds]:
         converted = {
             each.name: Scale(each.scale).convert_threshold(found.thresholds[each.name][0])

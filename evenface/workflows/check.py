@@ -6,7 +6,7 @@ import logging
 from dataclasses import replace
 
 from audit.description.cautions import list_cautions
-from audit.gate import Gate, apply_baseline, require_comparisons, require_scores
+from audit.gate import Gate, apply_baseline, require_comparisons, require_people, require_scores
 from audit.inference.performance import assess_performance
 from audit.inputs.policy import Policy
 from audit.verdicts.comparisons import compare_primary
@@ -86,6 +86,7 @@ def check(
         gate = apply_baseline(gate, since, str(against), accept_known=accept_known)
         warnings = warnings + since.notes
     require_comparisons(gate, str(opened.folder))
+    require_people(gate, record, str(opened.folder))
     for warning in warnings:
         log.warning("%s", warning)
     return gate

@@ -22,6 +22,11 @@ def describe_reading(reading: Reading) -> list[str]:
     lines += describe_attributes(reading)
     if reading.independent:
         lines.append("The auditor states that each video without ids shows another person.")
+    if reading.likely_person:
+        lines.append(
+            "No column was read as the person, though a word of the file names recurs within "
+            f"groups. If it names the person, pass --column person={reading.likely_person}."
+        )
     if reading.as_is:
         lines.append(f"The auditor overruled these checks: {', '.join(reading.as_is)}.")
     return lines

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -13,11 +14,12 @@ from audit.stats.arrays import Ints
 from evenface.readers.doubts import Choice, Doubt, choose
 from evenface.readers.formats.conventions import Conventions
 from evenface.readers.formats.table import split_path
-from evenface.readers.sets.folders import are_pictures
 
 CHANCE = 1e-6
 """An unrelated column keeps to one group in each of its values less often than this."""
 FEWEST_TO_HOLD_A_LABEL = 10
+MOST_PATHS = 200_000
+"""Splitting paths is slow, so of more videos an even sample is looked at."""
 
 _OF_GROUPS = re.compile(
     r"(?:^|_)(?:age|race|ethnic\w*|gender|sex|skin\w*|tone|fitzpatrick|monk|country|nationality"
@@ -36,20 +38,36 @@ def question_ids(
     if data.identified.any() or conventions.independent or not attributes:
         return
     candidates = {name: data.videos[name] for name in unused if not _OF_GROUPS.search(name)}
-    if data.videos["video"].str.contains("/", regex=False).any():
-        folders = split_path(data.videos["video"], "folder")
-        candidates |= {f"folder:{place}": column for place, column in folders.items()}
     groups = _cross(attributes)
     nesting = {name: each for name, each in candidates.items() if _nests(each, groups)}
-    if nesting:
+    if nesting := nesting or _find_nesting_parts(data, groups, "folder"):
         yield _describe_nesting(data, nesting)
+
+
+def find_people_in_names(data: AuditData, attributes: Sequence[Ints]) -> str | None:
+    """Find the word of the file names that seems to name the person, as `--column` takes it.
+
+    Such a word is as often a batch or an original clip, so it stops a gate and not the audit.
+    """
+    if data.identified.any() or not attributes:
+        return None
+    nesting = _find_nesting_parts(data, _cross(attributes), "name")
+    return min(nesting, key=lambda name: nesting[name].nunique(), default=None)
+
+
+def _find_nesting_parts(
+    data: AuditData, groups: Ints, part: Literal["folder", "name"]
+) -> dict[str, pd.Series]:
+    some = slice(None, None, len(groups) // MOST_PATHS + 1)
+    parts = split_path(data.videos["video"][some], part).items()
+    return {f"{part}:{place}": each for place, each in parts if _nests(each, groups[some])}
 
 
 def _question_shared_ids(data: AuditData) -> Iterator[Doubt]:
     """Find an id that all videos of one label have, as a stand-in for "nobody" does."""
     videos = data.videos
     is_one_person = videos["face_id"].equals(videos["body_id"])
-    names = {f"{role}_id": "person" if is_one_person else f"{role}_id" for role in ROLES}
+    names = {"face_id": "person"} if is_one_person else {f"{r}_id": f"{r}_id" for r in ROLES}
     for column, name in (names | {"source_video": "source_video"}).items():
         for label, rows in (("real", ~data.fake), ("fake", data.fake)):
             ids, others = videos[column][rows], videos[column][~rows]
@@ -90,14 +108,13 @@ def _nests(column: pd.Series, groups: Ints) -> bool:
 
 
 def _describe_nesting(data: AuditData, nesting: Mapping[str, pd.Series]) -> Doubt:
-    # A column comes before a folder, and of several the coarsest is the safest.
-    name = min(nesting, key=lambda each: (each.startswith("folder:"), nesting[each].nunique()))
+    name = min(nesting, key=lambda each: nesting[each].nunique())  # The coarsest is the safest.
     column = nesting[name]
     is_folder = name.startswith("folder:")
     where = f"{name.replace(':', ' ')} of the paths" if is_folder else f"the column {name}"
     choices = [choose("If it names the person", columns=f"person={name}")]
     has_one_label = (data.videos["label"].groupby(column).nunique() == 1).all()
-    if has_one_label and (not is_folder or are_pictures(data.videos["video"])):
+    if has_one_label and not is_folder:
         settings = [("columns", f"video={name}"), ("frames", "mean")]
         choices.append(Choice("If it names the video, and the rows are its frames", settings))
     choices.append(choose("If every row is another person", independent=""))

@@ -22,6 +22,7 @@ NEIGHBOURS = 10
 """The distinct scores on each side that a pile is held against."""
 TALLER = 3
 """A pile is this many times as tall as the scores beside it, and as the lumps elsewhere."""
+LEANS = 0.05
 CHANCE = 1e-5
 CHANCE_WITH_A_HINT = 3e-3
 """The level where the value, or a gap beside it, already suggests a failure."""
@@ -79,18 +80,33 @@ def _find_piles(evidence: Evidence, members: Bools) -> Iterator[float]:
     # Scores that are clipped pile up just inside a failure's 0, so two places count as an end.
     inner = slice(2, -2)
     lumps = np.sort(np.maximum(heights[inner], 1))[-3]
+    if _are_shares(values):
+        lumps *= TALLER  # A half is 1 frame of 2, and 2 of 4, so it is commoner than all beside it.
     for place in tall[np.argsort(-counts[tall], kind="stable")]:
         value = float(values[place])
         if place in range(len(values))[inner]:
-            is_round = np.allclose(values, values.round(3), rtol=0, atol=1e-9)
             is_middle = evidence.answers.scale.convert_threshold(value) == 0.5
-            level = CHANCE_WITH_A_HINT if is_middle and not is_round else CHANCE / len(tall)
+            level = (
+                CHANCE_WITH_A_HINT if is_middle and not _are_round(values) else CHANCE / len(tall)
+            )
             if heights[place] >= TALLER * lumps and _compute_chance(counts, place) < level:
                 yield value
         elif _compute_chance(counts, place) < CHANCE and _is_no_saturation(
             evidence, members, values, counts, int(place)
         ):
             yield value
+
+
+def _are_round(values: Floats) -> bool:
+    return np.allclose(values, values.round(3), rtol=0, atol=1e-9)
+
+
+def _are_shares(values: Floats) -> bool:
+    """Tell whether scores are shares of a few frames or votes, to four decimals."""
+    some = values[:: len(values) // 100 + 1, None]
+    frames = np.arange(1, 101)
+    is_share = (np.abs(some - (some * frames).round() / frames) < 5.1e-5).any(axis=1)
+    return bool(is_share.all()) and not _are_round(values)
 
 
 def _compute_chance(counts: Ints, place: int) -> float:
@@ -109,17 +125,33 @@ def _is_no_saturation(
     chance = _compute_chance_of_errors(evidence, in_pile & members, members)
     gap, span = np.abs(np.diff(values[[place, place + 1, place + 1 + NEIGHBOURS]]))
     is_alone = gap > span and _compute_chance(counts, len(counts) - 1) >= CHANCE_WITH_A_HINT
-    if not is_alone:
+    if not is_alone or _are_shares(values):
         return chance < CHANCE
-    by_group = (_compare_shares(in_pile, each, ~each) for each in evidence.groups.values())
-    return chance < CHANCE_WITH_A_HINT or min(by_group, default=1) < CHANCE
+    groups = evidence.groups.values()
+    return chance < CHANCE_WITH_A_HINT or any(_falls_on(each, in_pile, evidence) for each in groups)
+
+
+def _falls_on(group: Bools, in_pile: Bools, evidence: Evidence) -> bool:
+    """Tell whether a group has more of a pile, without its other scores leaning that way too."""
+    if _compare_shares(in_pile, group, ~group) >= CHANCE:
+        return False
+    distance = np.abs(evidence.score - evidence.score[in_pile][0])
+    near = ~in_pile & (distance < 0.5)
+    own, others = distance[near & group], distance[near & ~group]
+    if not len(own) or not len(others):
+        return True
+    return bool(stats.mannwhitneyu(own, others, alternative="less").pvalue > LEANS)
 
 
 def _compute_chance_of_errors(evidence: Evidence, in_pile: Bools, among: Bools) -> float:
     """Compute the chance that a pile is so much more often wrong than its half of the scale."""
     is_high = evidence.score >= 0.5
     beside = among & ~in_pile & (is_high == is_high[in_pile][0])
-    return _compare_shares(is_high != evidence.fake, in_pile, beside)
+    wrong = is_high != evidence.fake
+    # A failure strikes both labels, so it is wrong about as often as the other label occurs.
+    if wrong[in_pile].mean() < (evidence.fake[among] != is_high[in_pile][0]).mean() / 2:
+        return 1.0
+    return _compare_shares(wrong, in_pile, beside)
 
 
 def _compare_shares(marked: Bools, these: Bools, those: Bools) -> float:
@@ -135,6 +167,11 @@ def _compare_shares(marked: Bools, these: Bools, those: Bools) -> float:
 def _question_other_columns(evidence: Evidence, value: float) -> Doubt | None:
     """Find a value of another column, such as 0 faces, whose rows all have this one score."""
     in_pile = evidence.stated == value
+    if evidence.others.empty or in_pile.sum() < FEWEST:
+        return None
+    is_high = evidence.score >= 0.5
+    # Without other scores in its half of the scale, a column of decisions goes with it too.
+    beside = len(np.unique(evidence.stated[~in_pile & (is_high == is_high[in_pile][0])]))
     for heading, column in evidence.others.items():
         names = as_names(column).fillna("")
         only_here = names[in_pile][~names[in_pile].isin(names[~in_pile].unique())]
@@ -146,7 +183,7 @@ def _question_other_columns(evidence: Evidence, value: float) -> Doubt | None:
         if is_chance or _tracks_score(column[~in_pile], evidence.stated[~in_pile]):
             continue
         # One easy attack may saturate the score, and is then right every time.
-        is_whole = marked.sum() == in_pile.sum()
+        is_whole = marked.sum() == in_pile.sum() and beside >= NEIGHBOURS
         is_wrong = (
             _compute_chance_of_errors(evidence, marked, marked | ~in_pile) < CHANCE_WITH_A_HINT
         )

@@ -43,7 +43,9 @@ def parse_delimited(text: str, name: str, wanted: Header) -> tuple[pd.DataFrame,
     names = layout.names
     # Under a bare comma, one more cell in every row is as likely the decimals of a number.
     if delimiter != "," or quotes_text:
-        names = _add_heading_of_row_names(names, below, wanted)
+        # Between spaces, a row with an empty cell looks shorter.
+        whole = [row for row in below if delimiter != SPACE or len(row) == find_usual_width(below)]
+        names = _add_heading_of_row_names(names, whole, wanted)
     if quotes_text:
         body = _empty_bare_na(body, delimiter)
     check_size(name, body.count("\n"), len(names))
@@ -66,15 +68,12 @@ def _is_padded(line: str, width: int) -> bool:
 
 def _choose_layout(split_by: Mapping[str, Rows], wanted: Header) -> tuple[str, Layout]:
     """Choose the delimiter. Spaces come last, since they stand inside titles and values too."""
-    by_spaces = split_by[SPACE]
     named = wanted.find_named({delimiter: split_by[delimiter] for delimiter in DELIMITERS})
     widest = max(named.items(), key=lambda pair: len(pair[1].names or ()), default=None)
     if widest and len(widest[1].names or ()) > 1:
         return widest
-    for layout in wanted.find_named({SPACE: by_spaces}).values():
-        width = len(layout.names or ())
-        if width > 1 and find_usual_width(by_spaces[layout.start :]) in (width, width + 1):
-            return SPACE, layout
+    if layout := _find_spaced_header(split_by[SPACE], wanted):
+        return SPACE, layout
     if widest:
         return widest
     shapes = [(each, wanted.find_by_shape(rows)) for each, rows in split_by.items()]
@@ -83,6 +82,18 @@ def _choose_layout(split_by: Mapping[str, Rows], wanted: Header) -> tuple[str, L
         key=lambda pair: (pair[1].is_stated, pair[0] != SPACE, find_usual_width(split_by[pair[0]])),
         default=_take_first_line(split_by),
     )
+
+
+def _find_spaced_header(rows: Rows, wanted: Header) -> Layout | None:
+    """Find a header that is as wide as the rows below it, which a title is only by chance."""
+    found = [
+        Layout(number + 1, row)
+        for number, row in enumerate(rows)
+        if len(row) > 1
+        and wanted.find_named({SPACE: [row]})
+        and find_usual_width(rows[number + 1 :]) in (len(row), len(row) + 1)
+    ]
+    return max(found, key=lambda layout: wanted.count_known(layout.names or ()), default=None)
 
 
 def _take_first_line(split_by: Mapping[str, Rows]) -> tuple[str, Layout]:

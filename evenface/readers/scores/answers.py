@@ -177,7 +177,7 @@ def _read_scores(
 
 def _advise_on_failures(table: InputTable, column: str) -> str:
     rule = shlex.quote(f"{table.heading(column)}=VALUE")
-    return f"If it stands for a failure, leave the cell empty, or pass --no-answer-if {rule}."
+    return f"Leave the cell empty if it stands for a failure, or pass --no-answer-if {rule}."
 
 
 def _read_decisions(given: pd.Series, scale: Scale) -> pd.Series[float] | None:

@@ -123,7 +123,7 @@ def test_one_person_with_many_errors_is_no_slice(tmp_path):
     table = measured(lambda t: t.sign * np.where(t.face_id == "p0", -3, 2.5))
     again = pd.concat([table[table["face_id"] == "p0"]] * 20).reset_index(drop=True)
     table = pd.concat([table, again.assign(video="again" + again.index.astype(str))])
-    assert record_of(tmp_path, table).detectors[0].explanations.slices == []
+    assert record_of(tmp_path, table, as_is="pile").detectors[0].explanations.slices == []
 
 
 def test_many_flagged_clips_make_a_caution(tmp_path):
@@ -163,7 +163,7 @@ def test_scores_that_only_spread_more_widely_are_no_shift(tmp_path):
 def test_errors_with_a_cause_of_their_own_are_not_put_down_to_the_scores_cause(tmp_path):
     table = measured(lambda t: 11 * t.sign - 2 * t.brightness, apart=["brightness"])
     table.loc[(table["face_race"] == "B") & (table.index % 10 == 0), "score"] = 0.999
-    why = why_accused(record_of(tmp_path, table))
+    why = why_accused(record_of(tmp_path, table, as_is="pile"))
     assert (why.leading.measurement, why.leading.errors_left) == ("brightness", 1)
     assert "of the gap in scores goes with that" in why.text
     assert why.text.endswith("would remain without it, and that cause is unknown.")
@@ -184,5 +184,5 @@ def test_a_trend_gives_its_bounds_since_ties_make_no_quarters(tmp_path):
     table = clustered(people=(20, 20)).drop(columns="face_race")
     table["faces_in_frame"] = 1 + (table.index % 15 == 0)
     table.loc[table["faces_in_frame"] == 2, "score"] = 0.99
-    harm = answers_of(record_of(tmp_path, table, groups=()))[3]
+    harm = answers_of(record_of(tmp_path, table, groups=(), as_is="pile"))[3]
     assert "real videos with more faces (over 1), 100 were wrongly flagged" in harm

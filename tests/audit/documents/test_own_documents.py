@@ -119,7 +119,7 @@ def test_a_plot_draws_the_records_figures_and_a_wrong_name_lists_the_right_ones(
 def test_histograms_share_one_scale(tmp_path):
     table = clustered(people=(20, 20))
     table.loc[table["face_race"] == "B", "score"] = 0.3
-    evenface.audit(table, groups="race=A", out=tmp_path, report=False)
+    evenface.audit(table, groups="race=A", as_is="pile", out=tmp_path, report=False)
     spread, piled = evenface.load_run(tmp_path).plot("scores").axes[0].patches
     areas = [(each.get_data().values - each.get_data().baseline).sum() for each in (spread, piled)]
     assert areas[0] == pytest.approx(areas[1])

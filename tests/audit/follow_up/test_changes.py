@@ -81,7 +81,7 @@ def test_on_independent_videos_the_paired_test_is_near_mcnemars(audited):
 def test_a_change_in_one_persons_many_videos_is_no_clear_change(audited):
     table = clustered(each=100)
     after = table.assign(score=table["score"].mask(table["face_id"] == "p25", 0.99))
-    assert not evenface.compare(audited("a", table), audited("b", after)).worsened
+    assert not evenface.compare(audited("a", table), audited("b", after, as_is="pile")).worsened
 
 
 def test_two_batches_are_not_paired_and_show_who_came(audited):
@@ -138,7 +138,10 @@ def test_errors_that_only_grow_are_found_when_paired(audited):
     cleared = table[(table["label"] == "real") & (table["score"] < 0.5)].sample(24, random_state=0)
     after = table.assign(score=table["score"].mask(table.index.isin(cleared.index), 0.9))
     assert (
-        change(evenface.compare(audited("a", table), audited("b", after)), "fpr").verdict == "worse"
+        change(
+            evenface.compare(audited("a", table), audited("b", after, as_is="pile")), "fpr"
+        ).verdict
+        == "worse"
     )
 
 

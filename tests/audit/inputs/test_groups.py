@@ -70,12 +70,12 @@ def test_the_distance_to_a_stated_population_notices_an_absent_group(tmp_path):
     [
         (lambda score: 1 - score, "ranks real videos above fakes"),
         (lambda score: score * 0 + 0.3, "the same score"),
-        (lambda score: score.mask(score.index % 20 == 0, 0.5), "exactly 0.5"),
     ],
 )
 def test_suspicious_scores_get_a_warning(tmp_path, change, warning):
     table = clustered()
-    (found,) = record_of(tmp_path, table.assign(score=change(table["score"]))).warnings
+    table = table.assign(score=change(table["score"]))
+    (found,) = record_of(tmp_path, table, as_is="direction").warnings
     assert warning in found
 
 
@@ -91,10 +91,16 @@ def test_a_few_votes_or_labels_do_not_erase_the_score_tables_own():
         )
 
 
-def test_a_group_called_na_is_kept_with_a_warning(tmp_path):
-    record = record_of(tmp_path, clustered().replace({"face_race": {"B": "NA"}}))
-    assert record.comparisons[0].group == "NA"
-    assert "a group called 'NA'" in record.warnings[0]
+def test_a_few_scores_of_exactly_one_half_stop_the_audit():
+    table = clustered()
+    with pytest.raises(evenface.InputError, match=r"exactly 0\.5.*--half-is-no-answer"):
+        evenface.audit(table.assign(score=table["score"].mask(table.index % 20 == 0, 0.5)))
+
+
+def test_a_group_called_na_is_kept_if_it_is_meant(tmp_path):
+    table = clustered().replace({"face_race": {"B": "NA"}})
+    assert record_of(tmp_path, table, as_is="race=marks").comparisons[0].group == "NA"
+    assert record_of(tmp_path, table, groups="race=NA").comparisons[0].reference == "NA"
 
 
 def test_a_numeric_attribute_is_read_as_a_score_is():

@@ -81,7 +81,9 @@ def test_results_have_the_fixed_columns_and_the_same_bytes_each_time(audited):
 
 
 def test_a_group_that_looks_like_a_formula_stays_text_in_the_csv(audited):
-    run = audited(counted(A=(1, 9, 0, 0), **{"=1+1": (1, 9, 0, 0), "-1": (1, 8, 0, 0)}))
+    run = audited(
+        counted(A=(1, 9, 0, 0), **{"=1+1": (1, 9, 0, 0), "-1": (1, 8, 0, 0)}), "--as-is", "marks"
+    )
     assert set(pd.read_csv(run / "results.csv")["group"]) == {"'=1+1", "-1"}
 
 
