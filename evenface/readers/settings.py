@@ -58,7 +58,7 @@ def validate_settings(model: type[ModelT], values: Mapping[str, Any], origin: st
 
 def _describe(model: type[BaseModel], problem: ErrorDetails) -> str:
     # Inside a union, the place includes the name of a class, which users never wrote.
-    key = ".".join(str(part) for part in problem["loc"] if part not in _CLASS_NAMES)
+    key = ".".join(str(part) for part in problem["loc"] if part not in ("", *_CLASS_NAMES))
     if problem["type"] == "extra_forbidden":
         wrong = str(problem["loc"][-1])
         close = difflib.get_close_matches(wrong.lower(), set(_list_keys(model)), n=1)

@@ -11,6 +11,7 @@ import pandas as pd
 from audit.inputs.data import as_names
 from audit.stats.arrays import Bools, Floats, Ints
 from evenface.readers.doubts import Choice, choose
+from evenface.readers.formats import cells
 from evenface.readers.formats.conventions import Check, Conventions
 from evenface.readers.scores.answers import Answers
 
@@ -57,10 +58,11 @@ class Evidence:
     @cached_property
     def few_valued(self) -> dict[str, pd.Series[str]]:
         """The unused columns that could hold a decision or the truth, as text."""
-        found = {}
+        found: dict[str, pd.Series[str]] = {}
         for heading, column in self.others.items():
-            if column.head(1000).nunique() <= MOST_LEVELS and 2 <= column.nunique() <= MOST_LEVELS:
-                found[str(heading)] = as_names(column)
+            if column.head(1000).nunique() <= 5 * MOST_LEVELS:  # Each may have a few spellings.
+                text = as_names(cells.unify_spellings(column))
+                found |= {str(heading): text} if 2 <= text.nunique() <= MOST_LEVELS else {}
         return found
 
     def follows_label(self, column: pd.Series[str]) -> bool:

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from audit.inputs.data import MATCHING_COLUMNS
+from audit.inputs.data import MATCHING_COLUMNS, NO_VALUE
 
 ALIASES = {
     "video": ("filename", "file", "path", "video_id", "video_name"),
@@ -95,16 +95,18 @@ class Header:
         """Find a table that names none of our columns, as the rows that are of one width."""
         if (width := find_usual_width(rows)) < 2:
             return None
+        ends_empty = not any(row[-1].strip() for row in rows if len(row) == width)
+        if stated := self.find_stated(width) or (ends_empty and self.find_stated(width - 1)):
+            # Only a lone cell is a title here, since a row that is skipped may be a video.
+            first = next(number for number, row in enumerate(rows) if _measure(row))
+            return Layout(first + _are_headings(rows[first], rows[first + 1 :]), stated, True)
         first = next(number for number, row in enumerate(rows) if _measure(row) == width)
-        has_values = any(map(_holds_values, rows[first:]))
-        starts_with_values = _holds_values(rows[first])
+        if not _holds_values(rows[first]):
+            return Layout(first + 1, rows[first])
         above = rows[first - 1] if first else ()
-        if starts_with_values and _measure(above) == width - 1 > 1 and not _holds_values(above):
-            return Layout(first, above)  # The column of row names has no heading.
-        if stated := self.find_stated(width):
-            is_heading = has_values and not starts_with_values
-            return Layout(first + is_heading, stated, is_stated=True)
-        return Layout(first, None) if starts_with_values else Layout(first + 1, rows[first])
+        # A column of row names has no heading.
+        is_header = _measure(above) == width - 1 > 1 and not _holds_values(above)
+        return Layout(first, above if is_header else None)
 
     def find_stated(self, width: int) -> Sequence[str] | None:
         return next((names for names in self.stated if len(names) == width), None)
@@ -163,3 +165,11 @@ def _holds_values(row: Sequence[str]) -> bool:
     """Tell whether a row has a number or a file name, as headings do not."""
     cells = (cell.strip() for cell in row)
     return any(_NUMBER.fullmatch(cell) or re.fullmatch(FILE_NAME, cell) for cell in cells)
+
+
+def _are_headings(row: Sequence[str], below: Rows) -> bool:
+    """Tell a header in other words from a first row that has no score."""
+    is_short = len(row) < find_usual_width(below)
+    has_gap = is_short or any(cell.strip().lower() in ("", *NO_VALUE) for cell in row)
+    recurs = any(a == b for other in below for a, b in zip(row, other, strict=False))
+    return any(map(_holds_values, below)) and not (_holds_values(row) or has_gap or recurs)

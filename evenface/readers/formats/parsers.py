@@ -79,6 +79,8 @@ def parse_table(
     notices += about_encoding
     if not text or text.isspace():
         raise InputError(f"{name} is empty.")
+    if text.startswith(("//", "```")) and _JSON_START.match(text[:9999].partition("\n")[2]):
+        raise InputError(f"{name} has a comment or a fence around its JSON. Take that out.")
     if not _JSON_START.match(text):
         return _name_columns(*parse_delimited(text, name, header), name)
     return Parsed(_parse_json(text, name, header, notices))
@@ -91,7 +93,8 @@ def _name_columns(frame: pd.DataFrame, layout: Layout, name: str) -> Parsed:
             f"{name} has no header line. Its first row is: {first}. Name its {frame.shape[1]} "
             "columns in their order, as in --header video,label,score, with _ for one to leave out."
         )
-    return Parsed(frame.set_axis(list(layout.names), axis=1), layout.is_stated)
+    names = [*layout.names, *[""] * (frame.shape[1] - len(layout.names))]
+    return Parsed(frame.set_axis(names, axis=1), layout.is_stated)
 
 
 def _parse_json(text: str, name: str, header: Header, notices: list[str]) -> pd.DataFrame:

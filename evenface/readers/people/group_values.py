@@ -74,12 +74,13 @@ def read_group_values(
 ) -> Iterator[GroupValues]:
     """Find each attribute's marks for no label, and its groups that are spelt in two ways."""
     _check_names(conventions, attributes)
+    people = (
+        data.people[data.people["person"].isin(data.everyone)] if len(data.people) else data.people
+    )
     for name, stated in attributes.items():
         values = GroupValues(name)
         columns = [
-            rows[each]
-            for rows in (data.videos, data.people)
-            for each in _find_columns(rows, values)
+            rows[each] for rows in (data.videos, people) for each in _find_columns(rows, values)
         ]
         columns += [] if votes is None else [votes["value"][votes["attribute"] == name]]
         if columns and name not in MEASUREMENTS:

@@ -15,6 +15,8 @@ from evenface.readers.formats import cells
 
 APART = 3
 """A code lies this many times further from the other values than they do from one another."""
+FAR = 5
+"""A code for certain lies this many interquartile ranges from every other value."""
 
 _WITHHELD = re.compile(
     r"(i )?(would |d )?(prefer(s|red)?|rather|choose|chose) not\b.*|(declined?|refused?)( to .*)?"
@@ -92,19 +94,29 @@ def find_codes(numbers: Floats) -> tuple[list[float], list[float]]:
     # Some sets write yes, no and undefined as 1, -1 and 0, and others as 1, 0 and -1.
     if values.tolist() == [-1, 0, 1]:
         return [], [0, -1]
+    certain = _find_far_codes(values)
+    values = values[~np.isin(values, certain)]
     is_code = np.isin(values, _CERTAIN_CODES + _LIKELY_CODES)
     is_code |= np.isin(values, (97, 98)) & (99 in values)
-    certain: list[float] = []
     doubtful: list[float] = []
     for outer in _list_outer_codes(values, is_code):
-        rest = values[~np.isin(values, _CERTAIN_CODES) & ~np.isin(values, outer)]
+        rest = values[~np.isin(values, outer)]
         if len(rest) < 2:
             continue
-        is_lone_negative = outer.max() < 0 <= rest.min() and (len(outer) == 1 or outer.max() < -1)
-        if is_lone_negative or np.abs(rest[:, None] - outer).min() > APART * np.diff(rest).max():
-            for code in map(float, outer):
-                (certain if is_lone_negative or code in _CERTAIN_CODES else doubtful).append(code)
-    return list(dict.fromkeys(certain)), [c for c in dict.fromkeys(doubtful) if c not in certain]
+        if outer.max() < 0 <= rest.min() and (len(outer) == 1 or outer.max() < -1):
+            certain += outer.tolist()
+        elif np.abs(rest[:, None] - outer).min() > APART * np.diff(rest).max():
+            doubtful += outer.tolist()
+    return certain, [code for code in dict.fromkeys(doubtful) if code not in certain]
+
+
+def _find_far_codes(values: Floats) -> list[float]:
+    """Find codes such as 999, by a spread that one mistyped value does not widen."""
+    is_code = np.isin(values, _CERTAIN_CODES)
+    if len(rest := values[~is_code]) < 2:
+        return []
+    spread = np.ptp(np.quantile(rest, [0.25, 0.75]))
+    return [float(code) for code in values[is_code] if np.abs(rest - code).min() > FAR * spread]
 
 
 def _list_outer_codes(values: Floats, is_code: Bools) -> Iterator[Floats]:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -27,7 +27,10 @@ MOST_TRIED = 30
 MOST_BYTES_TRIED = 100 << 20
 """A folder may lie beside any number of other files, and only so many tables are looked into."""
 
-_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".json", ".jsonl", ".parquet", ".gz")
+log = logging.getLogger("evenface")
+
+_OF_SPREADSHEETS = (".csv", ".tsv", ".xlsx", ".xls")
+_SUFFIXES = (*_OF_SPREADSHEETS, ".txt", ".json", ".jsonl", ".parquet", ".gz")
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,8 +48,12 @@ def list_spreadsheets(folders: Sequence[Path], passed_over: Collection[str]) -> 
     small = [p for p in named if p.is_file() and p.stat().st_size <= MOST_BYTES_TRIED]
     found = []
     for path in [path for path in small if path.name not in passed_over][:MOST_TRIED]:
-        with suppress(InputError):
+        try:
             table = read_table(path, "videos", ("video", "person"), needs_key=False)
+        except InputError as error:
+            if path.suffix.lower() in _OF_SPREADSHEETS:
+                log.info("A table was passed over. %s", error)
+        else:
             found += [] if "score" in table else [Spreadsheet(path, table)]
     return found
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterator
 
 import pandas as pd
@@ -37,7 +38,8 @@ def is_headed_as_truth(heading: str) -> bool:
 
 def read_class(value: str) -> str | None:
     """Read a word for real or fake, such as `bonafide` or `Spoof`. None for a code."""
-    return "fake" if value.lower() == "attack" else interpret_label(value)
+    said = unicodedata.normalize("NFKC", value)
+    return "fake" if said.lower() == "attack" else interpret_label(said)
 
 
 def read_class_or_code(value: str) -> str | None:

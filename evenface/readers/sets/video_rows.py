@@ -58,9 +58,14 @@ def find_label_column(table: InputTable, taken: Collection[str] = ()) -> InputTa
     others = [name for name in table.rows.columns if name not in (*OUR_COLUMNS, *taken)]
     # Beside a score, `is_fake` is as often the detector's answer.
     likely = set(LIKELY_NAMES["label"]) - ({"is_fake"} if "score" in table or taken else set())
-    headed = [name for name in others if name in likely or true_labels.is_headed_as_truth(name)]
-    if headed := [name for name in headed if table.rows[name].nunique() <= 2]:
-        return adopt_column(table, "label", headed)
+    others = [name for name in others if name in likely or table.rows[name].notna().all()]
+    headed = [name for name in others if name in likely and table.rows[name].nunique() <= 2] or [
+        name
+        for name in filter(true_labels.is_headed_as_truth, others)
+        if true_labels.holds_classes(table.rows[name], or_codes=True)
+    ]
+    if headed:
+        return adopt_column(table, "label", headed[:1] if headed[0] in likely else headed)
     filed = find_folder_labels(cells.normalise_paths(table.column("video")))
     if filed.notna().all():
         labelled = replace(table, rows=table.rows.assign(**{FOLDERS: filed}))

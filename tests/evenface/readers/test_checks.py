@@ -174,7 +174,7 @@ def test_a_clean_file_is_never_stopped_or_read_another_way():
 @pytest.mark.parametrize(
     ("table", "stated", "threshold"),
     [
-        (CLEAN.assign(x=say(SCORE >= 0.2)), {}, 0.2),
+        (CLEAN.assign(x=say(SCORE >= 0.2, ("real", say(IS_WOMAN, ("fake", "FAKE"))))), {}, 0.2),
         (CLEAN.assign(is_flagged=SCORE >= 0.8), {}, 0.8),
         (CLEAN.assign(score=100 - 100 * SCORE, verdict=say(SCORE >= 0.3)), {"scale": "100:0"}, 0.3),
         (CLEAN.assign(score=0.6 + SCORE / 3, x=say(SCORE >= 0.6)), {}, 0.8),
@@ -318,7 +318,8 @@ def test_a_value_that_may_be_a_mark_is_asked_about(values, kind):
 
 @pytest.mark.parametrize("code", [999, -1, 888, -99])
 def test_an_impossible_number_is_no_age(code):
-    assert read_groups([21, 34, 47, 60, code], "age", "number") == ({21, 34, 47, 60}, [])
+    for ages in ({21, 34, 47, 60}, {21, 25, 34, 40, 47, 60, 1985}):
+        assert read_groups([*ages, code], "age", "number") == (ages, [])
 
 
 @pytest.mark.parametrize(

@@ -52,6 +52,10 @@ LAYOUTS = {
         CLEAN.assign(medium="video").to_csv(header=False, index=False),
         {"header": [*CLEAN.columns, "medium"]},
     ),
+    "no header, and a comma at each end": (
+        CLEAN.assign(x="").to_csv(header=False, index=False),
+        {"header": HEADER},
+    ),
     "no header in a workbook": (as_workbook(CLEAN, header=False), {"header": HEADER}),
     "a header in other words": (TEXT.replace(HEADER, "a,b,c,d,e"), {"header": HEADER}),
     "odd headings in a workbook": (
@@ -101,6 +105,7 @@ def test_a_layout_gives_the_clean_table(tmp_path, content, stated):
         (CLEAN.to_string(index=False) + "\nz.mp4   real   p01  F", {}, "row 50: it has fewer"),
         ("video,label,score\n1,real,0,25\n2,fake,0,75\n", {}, "more cells"),
         (with_scores("[0.5, {}]"), {}, "is not a number"),
+        ("// exported today\n" + CLEAN.to_json(), {}, "a comment or a fence"),
         (TEXT, {"columns": {"banana": "gender"}}, "no use for that name"),
         (TEXT, {"columns": {"persn": "person"}}, "Did you mean person"),
         (TEXT, {"ignore": "sex"}, "No table has the column 'sex'"),
@@ -127,6 +132,14 @@ def test_a_file_that_unpacks_to_too_much_is_refused(tmp_path, monkeypatch):
 def test_an_empty_cell_between_single_spaces_is_no_answer(tmp_path):
     CLEAN.assign(score=CLEAN["score"].mask(CLEAN.index == 3)).to_csv(tmp_path / "a", sep=" ")
     assert settle(tmp_path / "a")[1].reading.detectors[0].unanswered == 1
+
+
+@pytest.mark.parametrize("first", ["a,real", "a,real,NA", "a,real,"])
+def test_a_first_row_without_a_score_is_no_header(tmp_path, first):
+    (tmp_path / "a").write_text(f"{first}\nb,fake,0.9\nc,fake,0.8\nd,fake,0.7")
+    results = evenface.audit(tmp_path / "a", header="video,label,score", out=tmp_path, report=False)
+    (detector,) = evenface.load_run(tmp_path).record.provenance.reading.detectors
+    assert (len(results), detector.unanswered) == (0, 1)
 
 
 def test_a_bare_na_among_quoted_text_is_missing_and_a_quoted_one_is_text(tmp_path):
