@@ -21,6 +21,8 @@ from model_cards.claims.claim import Claim, Unread
 from model_cards.claims.language_model import LanguageModel
 from model_cards.claims.phrases import ClaimReader
 
+AS_WANTED = ("claims read rightly by rules", "traps not read", "traps unconfirmed")
+
 _COMPLEMENTS = {"fnr": "tpr", "tnr": "fpr", "error_rate": "accuracy"}
 _MIRRORED = {"at_least": "at_most", "at_most": "at_least", "equals": "equals"}
 
@@ -42,7 +44,7 @@ def reader_of_people() -> ClaimReader:
 
 def _meaning(stated: Mapping[str, Any]) -> str:
     """Spell a claim so that two which say the same are alike."""
-    kept = {key: value for key, value in stated.items() if key != "rounding"}
+    kept = {key: value for key, value in stated.items() if key not in ("rounding", "or_measure")}
     if kept.get("measure") in _COMPLEMENTS:
         kept["measure"] = _COMPLEMENTS[kept["measure"]]
         kept |= {_MIRRORED[key]: 1 - kept.pop(key) for key in _MIRRORED.keys() & kept.keys()}
@@ -66,7 +68,7 @@ def _meanings(claims: Iterable[Mapping[str, Any]]) -> set[str]:
 def outcomes(
     path: Path, reader: ClaimReader, model: LanguageModel | None = None
 ) -> dict[str, list[str]]:
-    """Sort a file's sentences by how they were read. A trap is rightly left unread."""
+    """Sort a file's sentences by how they were read. A trap must get no plain reading."""
     written = tomllib.loads(path.read_text(encoding="utf-8"))
     expected = {each["text"]: each["claims"] for each in written["sentences"]}
     found = defaultdict(list)
@@ -81,7 +83,9 @@ def outcomes(
             continue
         is_right = _meanings(c.stated for c in claims) == _meanings(expected.get(text, ()))
         outcome = f"{kind} read {'rightly' if is_right else 'wrongly'} by {claims[0].read_by}"
-        found[outcome].append(f"{text} {[claim.stated for claim in claims]}")
+        if doubt := claims[0].unconfirmed:
+            outcome = f"{outcome}, unconfirmed" if text in expected else "traps unconfirmed"
+        found[outcome].append(f"{text} {[claim.stated for claim in claims]} {doubt or ''}")
     return found
 
 
@@ -92,11 +96,12 @@ def main() -> None:
     parser.add_argument("--llm-model")
     arguments = parser.parse_args()
     model = LanguageModel(arguments.llm, arguments.llm_model) if arguments.llm else None
+    reader = reader_of_people()
     for path in arguments.files:
         print(path.name)
-        for outcome, texts in sorted(outcomes(path, reader_of_people(), model).items()):
+        for outcome, texts in sorted(outcomes(path, reader, model).items()):
             print(f"  {outcome}: {len(texts)}")
-            if "wrongly" in outcome or outcome == "claims not read":
+            if outcome not in AS_WANTED:
                 print(*(f"    {text}" for text in texts), sep="\n")
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from datetime import datetime
 from enum import StrEnum
 from typing import Literal
@@ -14,6 +15,7 @@ from audit.model import Model
 from audit.record.comparison import Comparison, Verdict
 from audit.record.explanations import GroupRate
 from audit.record.fields import FileName, Interval, Public
+from audit.text import plural
 
 ChangeVerdict = Literal["worse", "better", "no clear change", "untestable"]
 
@@ -172,12 +174,19 @@ class CheckedClaim(Model):
     understood: bool | None = None
     """Whether its meaning was read. None in records that do not tell."""
     read_by: ReadBy = "rules"
+    if_confirmed: Support | None = None
+    """The verdict that its likely reading would get, where that reading is unconfirmed."""
+
+    @property
+    def is_unconfirmed(self) -> bool:
+        # Earlier records tell only who read it.
+        return self.if_confirmed is not None or self.read_by == "model"
 
     @property
     def standing(self) -> str:
-        """The verdict, with why it is not checkable and whether a language model read it."""
-        if self.read_by == "model":
-            return f"{self.verdict} (read by a language model, and not confirmed)"
+        """The verdict, with why it is not checkable."""
+        if self.is_unconfirmed:
+            return f"{self.verdict} (unconfirmed)"
         if self.verdict != "not checkable" or self.understood is None:
             return self.verdict
         return f"{self.verdict} ({'not settled' if self.understood else 'not understood'})"
@@ -195,7 +204,12 @@ class ClaimCheck(Model):
 
     @property
     def passed(self) -> bool:
-        return not self.count("contradicted")
+        return not (self.count("contradicted") or self.disputed or self.checked_nothing)
+
+    @property
+    def disputed(self) -> int:
+        """How many unconfirmed readings the audit disagrees with."""
+        return sum(claim.if_confirmed == "contradicted" for claim in self.claims)
 
     @property
     def checked_nothing(self) -> bool:
@@ -207,17 +221,17 @@ class ClaimCheck(Model):
             return "Nothing was checked. The card makes no claim that Evenface can see."
         supported = self.count("supported")
         total = len(self.claims)
-        left = [claim.understood for claim in self.claims if claim.verdict == "not checkable"]
+        left = [claim for claim in self.claims if claim.verdict == "not checkable"]
         said = (
             f"Supported: {supported} of {total} claims ({supported / total:.0%}). "
             f"Contradicted: {self.count('contradicted')}. Not checkable: {len(left)}"
         )
-        if left and None not in left:
-            said += (
-                f", of which {left.count(False)} not understood and {left.count(True)} not settled"
-            )
-        if by_model := sum(claim.read_by == "model" for claim in self.claims):
-            said += f". A language model offers a reading of {by_model}"
+        if left and all(claim.understood is not None for claim in left):
+            reasons = Counter(claim.standing.partition("(")[2].rstrip(")") for claim in left)
+            said += f" ({', '.join(f'{count} {why}' for why, count in sorted(reasons.items()))})"
+        if self.disputed:
+            readings = plural(self.disputed, "unconfirmed reading")
+            said += f". The audit disagrees with {readings}, which may not be what the card means"
         if self.checked_nothing:
             return f"Nothing was checked, so this says nothing for or against the card. {said}."
         return f"{said}."

@@ -12,7 +12,7 @@ import evenface
 from detectors.system.progress import stderr
 from evenface import cli
 from evenface.cli import options as shared
-from evenface.cli.exits import ClosedGate
+from evenface.cli.exits import BAD_INPUT, ClosedGate
 from evenface.cli.terminal import make_printable, say
 
 app = typer.Typer()
@@ -96,7 +96,7 @@ def claims(
     detector: Detector = None,
     report: Report = True,
     strict: Annotated[
-        bool, Option("--strict", help="Also exit 1 if no claim could be checked.")
+        bool, Option("--strict", help="Exit 1, and not 2, if no claim could be checked.")
     ] = False,
     draft: Annotated[
         Path | None, Option(metavar="FILE", help="Write the claims as TOML, for you to confirm.")
@@ -106,13 +106,18 @@ def claims(
     ] = None,
     llm_model: Annotated[str | None, Option(metavar="NAME", help="The model there.")] = None,
 ) -> None:
-    """Check a vendor's model card against a run: exit 1 if a claim is contradicted."""
+    """Check a vendor's model card against a run: exit 1 if a claim is contradicted.
+
+    Exit 2 if the audit disagrees only with unconfirmed readings, or nothing could be checked.
+    """
     checked = evenface.claims(
         card, run, detector=detector, report=report, draft=draft, llm=llm, llm_model=llm_model
     )
-    cli.follow_up_summaries.show_claims(checked, draft)
-    if not checked.passed or (strict and checked.checked_nothing):
+    cli.follow_up_summaries.show_claims(checked, card, draft)
+    if checked.count("contradicted") or (strict and checked.checked_nothing):
         raise ClosedGate
+    if not checked.passed:
+        raise typer.Exit(BAD_INPUT)
 
 
 @app.command()

@@ -109,7 +109,7 @@ def show_mitigation(found: Mitigation) -> None:
     say("\n" + wrapped(follow_ups.recommend(found)))
 
 
-def show_claims(checked: ClaimCheck, draft: Path | None) -> None:
+def show_claims(checked: ClaimCheck, card: Path, draft: Path | None) -> None:
     brief = checked.count("supported") > MOST_SUPPORTED
     for text, verdict, reason in follow_ups.tabulate_claims(checked).rows:
         if verdict != "supported" or not brief:
@@ -117,8 +117,15 @@ def show_claims(checked: ClaimCheck, draft: Path | None) -> None:
             say(f"{word.upper()}{bracket}{note}: {text}")
             say(wrapped(reason, "    "))
     say(checked.summary)
+    is_open = checked.checked_nothing or any(claim.is_unconfirmed for claim in checked.claims)
     if draft:
         say(f"Confirm or correct the claims in {draft}, then check that file in place of the card.")
+    elif checked.claims and all(claim.understood for claim in checked.claims) and is_open:
+        say("This audit cannot settle them. To see how they were read, add --draft claims.toml.")
+    elif is_open and card.suffix.lower() == ".toml":
+        say(f"To confirm a reading, delete its line `unconfirmed` in the draft {card}.")
+    elif is_open:
+        say("Add --draft claims.toml, confirm or write out the claims there, and check that file.")
 
 
 def _show_changes(changes: Sequence[Change]) -> None:

@@ -16,7 +16,12 @@ from evenface.readers.formats.text import read_text
 from evenface.readers.settings import read_toml, validate_settings
 from evenface.workflows.load_run import choose_detector, load_run
 from evenface.workspace.templates import render_toml
-from model_cards.claims.card_parts import check_quotes, find_model_names, read_card_claims
+from model_cards.claims.card_parts import (
+    calls_itself_by_name,
+    check_quotes,
+    find_model_names,
+    read_card_claims,
+)
 from model_cards.claims.claim import RELATIONS, Claim, ClaimFile, Unread
 from model_cards.claims.judging import ClaimJudge
 from model_cards.claims.language_model import LanguageModel
@@ -48,7 +53,8 @@ def claims(
         Add the result to the run's record and documents, unless the run is signed off.
     draft : path, optional
         Write the claims as they were read to this new `.toml` file, to confirm and then check in
-        place of the card. The run is then left as it is.
+        place of the card. A reading stays unconfirmed until its line `unconfirmed` is deleted.
+        The run is then left as it is.
     llm : str, optional
         The address of an OpenAI-compatible API, which is sent the sentences that the rules do not
         understand. A key is taken from the variable `EVENFACE_LLM_KEY`.
@@ -58,7 +64,9 @@ def claims(
     Returns
     -------
     ClaimCheck
-        Each claim, as supported, contradicted or not checkable.
+        Each claim, as supported, contradicted or not checkable. A reading that other words could
+        narrow is not checkable, and `if_confirmed` has the verdict that it would get. The check
+        has `passed` if something was checked, and the audit disagrees with no claim or reading.
 
     Examples
     --------
@@ -77,7 +85,12 @@ def claims(
     named = [name for name in find_model_names(text) if name in (d.name for d in record.detectors)]
     audited = choose_detector(opened, detector or next(iter(named), None))
     quotes, settled = check_quotes(text, record, audited)
-    reader = ClaimReader(record.overview, [*find_model_names(text), audited.name])
+    reader = ClaimReader(
+        record.overview,
+        names=[*find_model_names(text), audited.name],
+        dataset=record.provenance.dataset,
+        knows_its_name=calls_itself_by_name(text),
+    )
     made: Sequence[Claim | Unread] = (
         _read_claim_file(path) if written_out else list(read_card_claims(text, reader, settled))
     )

@@ -22,7 +22,9 @@ from detectors.external.model_files import interpret_label
 from model_cards.card import CLAIMS_HEADING, render_card
 from model_cards.claims import vocabulary as words
 from model_cards.claims.claim import Claim, Unread
-from model_cards.claims.phrases import ClaimReader, find_measure_words, fold, looks_like_a_claim
+from model_cards.claims.doubts import doubt_words, sets_the_scene
+from model_cards.claims.paraphrases import fold
+from model_cards.claims.phrases import ClaimReader, looks_like_a_claim
 
 _REPORT_HEADER = re.compile(r"precision +recall +f1-score +support", re.IGNORECASE)
 _REPORT_ROW = re.compile(r" *(?P<name>\S.*?)(?P<figures>(?: +[01]\.\d+){1,3}) +\d+ *")
@@ -65,6 +67,10 @@ _HEADER = re.compile(r"\A\s*---\n(.*?)\n---[ \t]*(?:\n|\Z)", re.DOTALL)
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!vs\.)\s+(?=[A-Z“\"(\d])|\n")
 _FIGURE = re.compile(r"[<>≤≥~≈=]*\s*\d*[.,]?\d+\s*%?")
 _OWN_ARGUMENTS = ("attribute", "group", "role", "low", "high", "people", "videos")
+_COUNTS = (
+    r"n|count|size|samples?|support|people|subjects?|videos?|clips?|images?|real|fake|date|version"
+)
+"""Headers of table columns that hold no claim."""
 _LABEL_COLUMNS = {"group": "group", "by": "by", "attribute": "", "split": ""}
 """Headers of columns that say whose a row is, with the word that marks their cells."""
 
@@ -73,6 +79,15 @@ def find_model_names(card: str) -> list[str]:
     """Find what the card calls its model."""
     title = re.findall(r"(?im)^# +(?:model card(?: for|:)? +)?(.+?)(?: +model card)? *$", card)[:1]
     return [*title, *re.findall(r"(?m)^model-index:\s*- name: *['\"]?(.+?)['\"]? *$", card)]
+
+
+def calls_itself_by_name(card: str) -> bool:
+    """Whether the card's title is its model's name, and no mere heading such as “Results”."""
+    return any(
+        len(re.findall(rf"\b{re.escape(name.split()[0])}\b", card)) > 1
+        for name in find_model_names(card)
+        if name.strip()
+    )
 
 
 def read_card_claims(card: str, reader: ClaimReader, settled: Container[int] = ()) -> Found:
@@ -123,11 +138,15 @@ def _read_metric(metric: dict[str, Any], result: dict[str, Any], reader: ClaimRe
     value = metric["value"]
     phrase = " ".join([metric["type"], name.replace(",", " "), *groups, *role, *split, value])
     shown = f"model-index: {name} = {value}"
-    known = (name for name, pattern in words.DATASETS.items() if re.search(pattern, fold(about)))
-    stated = {"dataset": next(known, about or None)}
+    named = reader.mark(fold(about))
+    doubt_words(named, is_label=True)
+    known = dict(named.values("W")).get("dataset")
+    stated = {"dataset": known or about or None}
+    if reader.dataset is None and (known or named.doubts):
+        stated["unconfirmed"] = f"It is of {about}, which the audit may not be."
     if dataset.get("split") in reader.overview.splits:
         stated["split"] = dataset["split"]
-    unread = Unread(text=shown, reason="It does not name one measure that Evenface computes.")
+    unread = Unread(text=shown, reason="It does not name a measure that Evenface computes.")
     for claim in reader.claims_in(phrase, shown) or [unread]:
         yield replaced(claim, **stated) if isinstance(claim, Claim) else claim
 
@@ -173,14 +192,34 @@ class _BodyReader:
             self._in_report = bool(starts or figures)
             text = rest if self._in_report else text
         sentences = [] if self._is_settled(node) else re.split(_SENTENCE_END, text)
-        for sentence in sentences:
-            if node.type != "heading" or re.search(r"\d ?%", sentence):
-                found = self._read_claims(sentence, sentence.strip(), *context)
-                if not found:
-                    context += self._reader.find_groups(sentence)
-                yield from found
+        stated = [each for each in sentences if node.type != "heading" or re.search(r"\d ?%", each)]
+        yield from self._read_sentences(stated, context)
         if node.type == "paragraph" and not in_list and text.endswith(":"):
             self._set_context(8, re.split(_SENTENCE_END, text)[-1])
+
+    def _read_sentences(self, sentences: list[str], context: list[str]) -> Found:
+        """Read a paragraph, in which one sentence can narrow the others."""
+        # “These figures are for studio footage” can come before them or after.
+        asides = [each for each in sentences if not looks_like_a_claim(fold(each))]
+        scenes = [each for each in asides if sets_the_scene(fold(each), is_doubted=False)]
+        of_groups = [each for each in scenes if self._reader.find_groups(each)]
+        context = [*context, *(each for each in scenes if each not in of_groups)]
+        carried = None
+        for sentence in sentences:
+            found = self._read_claims(sentence, sentence.strip(), *context)
+            if not found and self._reader.find_groups(sentence):
+                context.append(sentence)
+            if re.search(r"(?i)\b(?:we|our|overall)\b", sentence):
+                carried = None
+            near = carried or next((each for each in of_groups if each not in context), None)
+            doubted = any(isinstance(each, Claim) and each.unconfirmed for each in found)
+            for each in found:
+                if near and isinstance(each, Claim) and not each.unconfirmed:
+                    yield replaced(each, unconfirmed=f"Near it, “{near.strip()}” may narrow it.")
+                else:
+                    yield each
+            if doubted and sets_the_scene(fold(sentence), is_doubted=True):
+                carried = sentence
 
     def _set_context(self, level: int, text: str) -> None:
         self._above = {k: v for k, v in self._above.items() if k < level} | {level: text}
@@ -201,18 +240,20 @@ class _BodyReader:
                 whole = " ".join(cell for _, cell in cells)
                 yield from self._read_claims(whole, whole)
             for header, cell in figures:
-                counting = re.fullmatch(rf"(?:# ?|number of )?(?:{words.COUNTS})", fold(header))
+                counting = re.fullmatch(rf"(?:# ?|number of )?(?:{_COUNTS})", fold(header))
                 if not counting or re.search(r"%|^0?\.\d", cell):
                     yield from self._read_cell(labels, header, cell)
 
     def _read_cell(self, labels: list[tuple[str, str]], header: str, cell: str) -> Found:
         about = " ".join(self._normalise_label(*pair) for pair in [*labels, ("", header)])
-        figure = re.sub(words.INTERVAL, "", fold(cell)).replace(",", ".").strip()
+        figure = re.sub(r"^(\W*\d+),(?=\d)", r"\1.", fold(cell))
         if "%" in about and "%" not in figure:
-            figure += "%"
+            figure = re.sub(r"\d*\.?\d+", r"\g<0>%", figure, count=1)
         if not looks_like_a_claim(fold(f"{about} {figure}")):
             # A bare figure is a claim only under a heading that names a measure.
-            about = " ".join([about, *find_measure_words(fold(self._join_context()))])
+            above = fold(self._join_context())
+            named = (re.search(rf"\b(?:{each})\b", above) for each in words.MEASURES.values())
+            about = " ".join([about, *(found[0] for found in named if found)])
         shown = f"{', '.join([*(text for _, text in labels), header])}: {cell}"
         yield from self._read_claims(f"{about.replace('%', '')} {figure}", shown)
 

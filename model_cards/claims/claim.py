@@ -25,6 +25,8 @@ class Claim(Model):
     text: str = ""
     measure: Annotated[str, AfterValidator(_validate_figure)] | None = None
     """With `no_gap`, None means all primary measures. `four_fifths` has none."""
+    or_measure: Annotated[str, AfterValidator(_validate_figure)] | None = None
+    """What the words may mean instead. The claim is contradicted only if it is false of both."""
     attribute: str | None = None
     """Without a group, every one of its groups is meant. `*` is every attribute."""
     group: Annotated[str, Field(coerce_numbers_to_str=True)] | None = None
@@ -39,6 +41,8 @@ class Claim(Model):
     gap_at_most: Proportion | None = None
     no_gap: Literal[True] | None = None
     four_fifths: Literal[True] | None = None
+    unconfirmed: str | None = None
+    """Why this reading may not be what the text means. Until that is removed, it has no verdict."""
     read_by: ReadBy = "rules"
 
     @model_validator(mode="after")
@@ -56,11 +60,11 @@ class Claim(Model):
     @property
     def stated(self) -> dict[str, Any]:
         """The claim's keys and values, as they are written in TOML."""
-        return self.model_dump(exclude={"text", "read_by"}, exclude_defaults=True)
+        return self.model_dump(exclude={"text", "unconfirmed", "read_by"}, exclude_defaults=True)
 
 
 class Unread(Model):
-    """Text that looks like a claim, but whose meaning would have to be guessed."""
+    """Text that looks like a claim, but has no likely reading."""
 
     text: str
     reason: str

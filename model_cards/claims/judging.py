@@ -27,6 +27,11 @@ FOUR_FIFTHS = 0.8
 
 _BY_PREVALENCE = ("precision", "npv", "f1", "f1_real")
 _SEVERITY: tuple[Support, ...] = ("contradicted", "not checkable", "supported")
+_IF_CONFIRMED: dict[Support, str] = {
+    "contradicted": "The audit disagrees with that reading.",
+    "not checkable": "The audit cannot settle that reading.",
+    "supported": "The audit agrees with that reading.",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,16 +46,16 @@ class ClaimJudge:
         Alpha is shared out, or a card of many true figures would be contradicted by chance.
         """
         estimates = [[] if isinstance(c, Unread) else list(self._estimate_parts(c)) for c in claims]
-        counted = sum(
-            len(found)
-            for claim, found in zip(claims, estimates, strict=True)
-            if isinstance(claim, Claim) and claim.read_by == "rules"
-        )
-        alpha = self.study.policy.alpha / max(counted, 1)
+        read = [(c, len(n)) for c, n in zip(claims, estimates, strict=True) if isinstance(c, Claim)]
+        # An unconfirmed reading is judged as it will be once all are confirmed, and until then it
+        # takes no power from the others.
+        alpha = self.study.policy.alpha
+        of_all = alpha / max(sum(count for _, count in read), 1)
+        of_plain = alpha / max(sum(count for claim, count in read if not claim.unconfirmed), 1)
         return [
             self._report_unread(claim)
             if isinstance(claim, Unread)
-            else self._check(claim, found, alpha)
+            else self._check(claim, found, of_all if claim.unconfirmed else of_plain)
             for claim, found in zip(claims, estimates, strict=True)
         ]
 
@@ -72,19 +77,29 @@ class ClaimJudge:
         self, claim: Claim, estimates: list[tuple[str, MetricEstimate]], alpha: float
     ) -> CheckedClaim:
         checked = self._decide(claim, estimates, alpha)
+        if claim.or_measure and checked.verdict == "contradicted":
+            other = replaced(claim, measure=claim.or_measure)
+            instead = self._decide(other, list(self._estimate_parts(other)), alpha)
+            if instead.verdict != "contradicted" and instead.value is not None:
+                reason = f"It could mean either of two measures. {checked.reason} {instead.reason}"
+                checked = replaced(checked, verdict="not checkable", reason=reason)
         if checked.value is None and claim.measure:
             reason = " ".join([checked.reason, *self._describe_overall([claim.measure])])
             checked = replaced(checked, reason=reason)
-        if claim.read_by == "rules":
+        if not claim.unconfirmed:
             return checked
-        # Models misread too often for a vendor to be accused, or cleared, on their word.
-        outcome = "not settled" if checked.verdict == "not checkable" else checked.verdict
+        # Nobody is accused, or cleared, on a guess at what they meant.
         reason = (
-            f"A language model read this as: {_spell_out(claim)}. If that is right, it is "
-            f"{outcome}. {checked.reason} To make it count, confirm it in a --draft."
+            f"Likely reading: {_spell_out(claim)}. {claim.unconfirmed} "
+            f"{_IF_CONFIRMED[checked.verdict]} {checked.reason}"
         )
         return replaced(
-            checked, verdict="not checkable", reason=reason, understood=False, read_by="model"
+            checked,
+            verdict="not checkable",
+            if_confirmed=checked.verdict,
+            reason=reason,
+            understood=False,
+            read_by=claim.read_by,
         )
 
     def _decide(
@@ -275,11 +290,19 @@ def _matches(wanted: str | None, name: str | None) -> bool:
 
 
 def _spell_out(claim: Claim) -> str:
-    """Spell out a claim that gives one figure."""
+    subject = f"the {METRICS[claim.measure].title}" if claim.measure else "the detector's errors"
+    attribute = "any attribute" if claim.attribute in (None, "*") else claim.attribute
+    between = f"between {claim.group} and the reference" if claim.group else f"by {attribute}"
+    if claim.four_fifths:
+        return f"the four-fifths rule is not broken {between}"
+    if claim.no_gap:
+        return f"there is no gap in {subject} {between}"
+    if claim.gap_at_most is not None:
+        return f"no gap in {subject} {between} is over {100 * claim.gap_at_most:g} points"
     bounds = {"": claim.equals, "at most ": claim.at_most, "at least ": claim.at_least}
     (figure,) = [f"{bound}{100 * share:g}%" for bound, share in bounds.items() if share is not None]
     whose = f" of {claim.group or 'each group'}" if claim.attribute else ""
-    return f"the {METRICS[str(claim.measure)].title}{whose} is {figure}"
+    return f"{subject}{whose} is {figure}"
 
 
 def _choose_format(measure: str | None) -> Callable[[float], str]:

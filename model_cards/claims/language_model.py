@@ -7,16 +7,16 @@ from __future__ import annotations
 
 import json
 import os
-import re
 from dataclasses import dataclass
 from typing import Any
 
 from audit.errors import AuditError
 from detectors.system.exchange import NoReply, exchange
-from model_cards.claims import vocabulary as words
 from model_cards.claims.claim import Claim, Unread
-from model_cards.claims.paraphrases import paraphrase
-from model_cards.claims.phrases import ClaimReader, find_figures, fold, mentions
+from model_cards.claims.doubts import doubt_markers
+from model_cards.claims.marked import Marked
+from model_cards.claims.paraphrases import fold, paraphrase
+from model_cards.claims.phrases import ClaimReader, Figure
 
 KEY_VARIABLE = "EVENFACE_LLM_KEY"
 TIMEOUT_SECONDS = 300
@@ -54,21 +54,21 @@ class LanguageModel:
 
     def read(self, unread: Unread, reader: ClaimReader) -> Claim | Unread:
         """Ask the model about a sentence, if it has one figure and no word that may narrow it."""
-        text = paraphrase(fold(unread.text))
-        figures, scopes = find_figures(text), reader.find_scopes(text)
-        narrowing = f"{words.CONDITIONS}|{words.COMPARISONS}|{words.CLASS_AS_OUTCOME}"
-        doubts = [rf"\b(?:{narrowing})\b", *words.LOOKALIKES]
-        narrowed = any(re.search(pattern, text) for pattern in doubts)
-        if not unread.is_prose or narrowed or len(figures) != 1 or len(scopes) > 1:
+        text = reader.mark(paraphrase(fold(unread.text)))
+        figures = [figure for figure in text.values("F") if isinstance(figure, Figure)]
+        scopes = reader.find_scopes(text)
+        doubt_markers(text)
+        if not unread.is_prose or text.doubts or len(figures) != 1 or len(scopes) > 1:
             return unread
         answer = self._ask(unread.text)
         measure = _MEASURES.get(str(answer.get("share_of")))
         relation = _RELATIONS.get(str(answer.get("relation")))
         if measure is None or relation is None or not _agrees(text, measure, relation, unread):
             return unread
-        ((value, rounding),) = figures
+        ((value, rounding, _),) = figures
         stated = {relation: value} | ({"rounding": rounding} if relation == "equals" else {})
         about = {"text": unread.text, "measure": measure, "read_by": "model"}
+        about["unconfirmed"] = "A language model read it."
         return Claim.model_validate(about | stated | next(iter(scopes), {}))
 
     def _ask(self, sentence: str) -> dict[str, Any]:
@@ -121,11 +121,10 @@ class LanguageModel:
             raise AuditError(f"The language model gave no answer ({cause}). {advice}") from None
 
 
-def _agrees(text: str, measure: str, relation: str, unread: Unread) -> bool:
+def _agrees(text: Marked, measure: str, relation: str, unread: Unread) -> bool:
     """Whether the model's reading agrees with the bounds and measures that the rules find."""
-
-    bounds = {name for name, pattern in words.BOUNDS.items() if mentions(text, pattern)}
-    kinds = {kind for kind, pattern in words.KINDS.items() if mentions(text, pattern)}
+    bounds = {*text.values("B")} & {*_RELATIONS.values()}
+    kinds = text.values("K")
     own_kind = {"fpr": "real", "tnr": "real", "tpr": "fake", "fnr": "fake"}.get(measure)
     return (
         relation in (bounds or {"equals"})

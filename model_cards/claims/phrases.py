@@ -1,228 +1,167 @@
-"""Reading claims out of a sentence, by accounting for every word in it."""
+"""Reading claims out of a phrase: its measure, its figure, their relation, and whose it is."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 from audit.inputs.data import UNKNOWN
 from audit.inputs.groups import intersection_name
 from audit.record.dataset import Overview
+from model_cards.claims import doubts
 from model_cards.claims import vocabulary as words
 from model_cards.claims.claim import Claim, Unread
-from model_cards.claims.paraphrases import paraphrase, split_statements
+from model_cards.claims.marked import Marked, Span
+from model_cards.claims.paraphrases import fold, paraphrase
+
+Stated = dict[str, Any]
 
 
 class Unclear(Exception):
-    """The phrase's meaning would have to be guessed. The message says why."""
+    """The clause has no likely reading. The message says why."""
 
 
-class Remainder:
-    """What is left of a phrase, as its parts are recognised."""
-
-    def __init__(self, text: str) -> None:
-        self.left = text
-
-    def take(self, pattern: str) -> bool:
-        self.left, count = re.subn(rf"(?<![a-z0-9])(?:{pattern})(?![a-z])", " ", self.left)
-        return count > 0
-
-
-def _require_all_read(text: Remainder) -> None:
-    left = [word for word in re.findall(r"[^\W_][\w+-]*", text.left) if word not in words.FILLER]
-    if left:
-        raise Unclear(f"Evenface cannot tell what “{' '.join(left[:6])}” does to its meaning.")
-
-
-def _take_relation(text: Remainder) -> dict[str, Any]:
-    numbers = list(re.finditer(words.NUMBER, text.left))
-    if not numbers and text.take(words.NO_GAP):
-        return {"no_gap": True}
-    if len(numbers) != 1:
-        raise Unclear("It does not give one figure for each measure.")
-    value, rounding = _parse_share(numbers[0])
-    text.left = text.left.replace(numbers[0][0], " ", 1).replace("+", " + ")
-    bounds = ["at_least"] if text.take(words.NEGATED_BOUND) else []
-    bounds += [name for name, pattern in words.BOUNDS.items() if text.take(pattern)]
-    bounds += ["or_better"] if text.take(words.OR_BETTER) else []
-    if len(bounds) > 1:
-        raise Unclear("It gives a range.")
-    if text.take("within") or (bounds == ["at_most"] and text.take(words.GAP)):
-        text.take(words.GAP)
-        return {"gap_at_most": value}
-    return {bounds[0]: value} if bounds else {"equals": value, "rounding": rounding}
-
-
-def _parse_share(match: re.Match[str]) -> tuple[float, float]:
-    """Read a number as a fraction, with half a unit in its last digit."""
-    if match["one"]:
-        value = int(match["one"]) / max(int(match["many"].replace(",", "")), 1)
-        # “99 out of 100” is rounded to the last of the hundred, and “1 in 200” is not.
-        unit = 0.0 if match["one"] == "1" else value / max(int(match["one"]), 1)
-    else:
-        value = float(match["digits"])
-        unit = 10.0 ** -len(match["digits"].partition(".")[2])
-        if match["percent"] or value > 1:
-            value = value / 100
-            unit = unit / 100
-    if value > 1:
-        raise Unclear("Its figure is not a share.")
-    return value, min(unit, 0.01) / 2
-
-
-def find_figures(text: str) -> list[tuple[float, float]]:
-    """List the shares in a text, each with its rounding. A bare whole number is none."""
-    found = []
-    for match in re.finditer(words.NUMBER, text):
-        if match["one"] or match["percent"] or match["digits"].startswith(("0.", ".")):
-            with suppress(Unclear):
-                found.append(_parse_share(match))
-    return found
-
-
-def _resolve_direction(relation: dict[str, Any], measure: str | None) -> dict[str, Any]:
-    if "or_better" not in relation:
-        return relation
-    return {"at_most" if measure in words.ERRORS else "at_least": relation["or_better"]}
-
-
-_SPLITS = {
-    "train": "training(?= (?:set|split|videos|data))|train",
-    "test": "test(?:ing)?",
-    "validation": "validation",
-}
-
-
-class _Narrowed(Unclear):
-    """A heading above the phrase may narrow its meaning."""
+class Figure(NamedTuple):
+    value: float
+    rounding: float
+    unit: str
 
 
 @dataclass(frozen=True)
 class ClaimReader:
     overview: Overview
-    names: Iterable[str] = ()
+    names: Sequence[str] = ()
     """The detector's names, which a sentence may use for its subject."""
+    dataset: str | None = None
+    """The known data set that was audited."""
+    knows_its_name: bool = False
+    """The card calls its detector by one of `names`, so any other name may be a rival's."""
 
     def claims_in(
         self, phrase: str, shown: str | None = None, context: str = ""
     ) -> list[Claim | Unread]:
-        """Read the claims in a phrase.
+        """Read the claims in a phrase. The list is empty if it does not look like a claim.
 
-        The list is empty if the phrase does not look like a claim. `shown` is how it is to be
-        quoted, and `context` the headings above it.
+        `shown` is how it is to be quoted, and `context` the headings above it.
         """
-        text = paraphrase(re.sub(words.INTERVAL, " ", fold(phrase)))
-        shown = shown or phrase
-        measures = _guess_measures(text)
-        if not looks_like_a_claim(text) and not (measures and text.endswith(".")):
+        text, above = self.mark(paraphrase(fold(phrase))), self.mark(fold(context))
+        if not looks_like_a_claim(text.text) and not ("M" in text.left and phrase.endswith(".")):
             return []
-        implied = ""
-        try:
-            text = self._strip_names(text)
-            implied = self._read_headings(Remainder(self._strip_names(fold(context))), text)
-            first, *others = split_statements(text)
-            # “So nobody is turned away” follows from a figure, and adds none.
-            parts = [first, *filter(find_figures, others)]
-            readings = [stated for part in parts for stated in self._read(f"{implied} {part}")]
-            return [Claim(text=shown, **stated) for stated in readings]
-        except Unclear as error:
-            is_prose = shown == phrase.strip() and not implied and not isinstance(error, _Narrowed)
-            measures = measures or _guess_measures(implied)
-            return [Unread(text=shown, reason=str(error), measures=measures, is_prose=is_prose)]
+        shown = shown or phrase
+        in_cell, named = shown != phrase.strip(), tuple(text.values("M") or above.values("M"))
+        doubts.set_aside_talk(text)
+        readings, unclear = self._read_clauses(text, above)
+        is_label = in_cell or (not re.search("[ME]", text.left) and bool(named))
+        doubts.doubt_words(text, "" if self.knows_its_name else phrase, is_label=is_label)
+        doubts.doubt_headings(above)
+        where = dict([*above.values("W"), *text.values("W")])
+        if len(dict(text.values("W"))) < len(text.values("W")):
+            text.doubts.append("It speaks of several sets of videos at once.")
+        if "dataset" in where and self.dataset is None:
+            text.doubts.append(f"It is of {where['dataset']}, which the audit may not be.")
+        doubted = [*text.doubts, *(f"Near it, {doubt}" for doubt in above.doubts)]
+        about = {"text": shown, "unconfirmed": next(iter(doubted), None)} | where
+        alone = not (in_cell or above.doubts or re.search("[GW]", above.left))
+        unread = [Unread(text=shown, reason=why, measures=named, is_prose=alone) for why in unclear]
+        return [*(Claim(**about, **stated) for stated in readings), *unread[:1]]
 
-    def _strip_names(self, text: str) -> str:
-        for name in self.names:
-            text = re.sub(rf"(?<!\w){re.escape(fold(name))}(?:'s)?(?!\w)", " ", text)
+    def mark(self, folded: str) -> Marked:
+        """Find the parts that claims are made of."""
+        text = Marked(folded)
+        for name in map(fold, self.names):
+            if name and not looks_like_a_claim(f"{name} 1"):
+                text.take(rf"(?<!our )(?<!the )(?<!\ba ){re.escape(name)}(?:'s)?(?!\w)", "S")
+        for where, pattern in words.WHERE.items():
+            text.take(pattern, "W", where)
+        groups = dict.fromkeys(
+            (attribute.name, count.group)
+            for attribute in self.overview.attributes
+            for count in attribute.counts
+            if attribute.kind == "category" and count.group != UNKNOWN
+        )
+        for pair in sorted(groups, key=lambda pair: -len(pair[1])):
+            # A letter or a number is a group only where the text says so.
+            name = fold(pair[1])
+            text.take(rf"(?:group|{_spell_name(pair[0])}) +{re.escape(name)}(?![\d.%])", "G", pair)
+            if sum(fold(other) == name for _, other in groups) == 1:
+                text.take(_spell_name(name), "G", pair)
+        for attribute in self.overview.attributes:
+            text.take(_spell_name(attribute.name), "T", attribute.name)
+        for mark, patterns in words.PARTS.items():
+            for name, pattern in patterns.items():
+                text.take(pattern, mark, name)
+        _mark_figures(text)
         return text
 
-    def _read_headings(self, context: Remainder, text: str) -> str:
-        """Give the words that a phrase takes from its headings: whose figure it is, and on what."""
-        implied = []
-        if not _take_measures(Remainder(text)):
-            implied += find_measure_words(context.left)
-        groups = self._take_groups(context)
-        if not self._take_scopes(Remainder(text)):
-            if len(groups) > len(dict(groups)):
-                raise _Narrowed("Its heading names several groups.")
-            implied += [f"group {fold(group)}" for _, group in groups]
-        for pattern in (*words.DATASETS.values(), *_SPLITS.values()):
-            if found := re.search(rf"\b(?:{pattern})(?: set| split| videos)?(?!\w)", context.left):
-                context.take(rf"(?:{pattern})")
-                implied.append(found[0])
-        self._take_scopes(context)
-        context.take(rf"(?:on|in|for|with)(?: +(?:{'|'.join(words.FILLER)}))* *(?:$|(?=[:;]))")
-        for found in re.finditer(rf"\b(?:{words.QUALIFIERS})\b", context.left):
-            if not set(found[0].split()) <= words.FILLER:
-                raise _Narrowed(f"It stands under “{found[0]}”, which may narrow it.")
-        return " ".join(implied)
-
     def find_groups(self, phrase: str) -> list[str]:
-        return [group for _, group in self._take_groups(Remainder(fold(phrase)))]
+        return [group for _, group in self.mark(fold(phrase)).values("G")]
 
-    def find_scopes(self, text: str) -> list[dict[str, str]]:
-        """List the attributes and groups that a text is about, or two empty ones if unclear."""
-        try:
-            return self._take_scopes(Remainder(text))
-        except Unclear:
-            return [{}, {}]
+    def find_scopes(self, text: Marked, span: Span | None = None) -> list[dict[str, str]]:
+        """List the groups or attributes that a text is about. An empty one is everyone."""
+        order = [attribute.name for attribute in self.overview.attributes]
+        groups = sorted(text.values("G", span), key=lambda pair: order.index(pair[0]))
+        if len(dict(groups)) > 1:
+            if len(groups) > 2 or text.find("G+,? (?:and|or) G+"):
+                text.doubts.append("It may mean these groups or their overlap.")
+            else:
+                groups = [tuple(intersection_name(*names) for names in zip(*groups, strict=True))]
+        attributes = text.values("T", span)
+        whose = [{"attribute": attribute, "group": group} for attribute, group in groups] or [
+            {"attribute": name} for name in attributes if name != "*" or len(attributes) == 1
+        ]
+        return [*whose, {}] if text.values("O", span) else whose
 
-    def _read(self, sentence: str) -> Iterator[dict[str, Any]]:
-        whole = Remainder(sentence)
-        shared = dict[str, Any]()
-        for key, found in (
-            ("dataset", [name for name, pattern in words.DATASETS.items() if whole.take(pattern)]),
-            ("split", [name for name, pattern in _SPLITS.items() if whole.take(pattern)]),
-            ("role", [role for role in ("face", "body") if whole.take(f"by {role}")]),
-        ):
-            if len(found) > 1:
-                raise Unclear(f"It speaks of more than one {key} at once.")
-            shared[key] = next(iter(found), None)
-        if whole.take(words.FOUR_FIFTHS):
-            scopes = self._choose_gap_scopes(self._take_scopes(whole))
-            _require_all_read(whole)
-            yield from (shared | scope | {"four_fifths": True} for scope in scopes)
-            return
-        for pattern, reason in words.LOOKALIKES.items():
-            if re.search(pattern, sentence):
-                raise Unclear(reason)
-        parts = [self._read_clause(clause) for clause in _split_clauses(whole.left)]
-        if len({bool(scopes) for scopes, *_ in parts}) > 1:
-            raise Unclear("It is not clear which of its figures are of which group.")
-        measures: list[str | None] = []
-        for scopes, named, kind, relation in parts:
-            measures = named or measures or ([None] if "no_gap" in relation else [])
-            if not measures or (len(measures) > 1 and "no_gap" not in relation):
-                raise Unclear("It does not name one measure that Evenface computes.")
-            for measure in (_resolve_measure(kind, each, sentence) for each in measures):
-                stated = _resolve_direction(relation, measure) | {"measure": measure}
-                yield from (shared | scope | stated for scope in scopes or [{}])
+    def _read_clauses(self, text: Marked, above: Marked) -> tuple[list[Stated], list[str]]:
+        """Give the readings, and the reason of each clause that has none."""
+        readings: list[Stated] = []
+        unclear = [] if "F" in text.left else ["It gives no figure."]
+        named, kinds = above.values("M"), list[str]()
+        for span, nearest in _split_by_figure(text):
+            clause = text.left[slice(*span)]
+            acts = not text.values("M", nearest) and text.values("E", nearest)
+            own = acts or text.values("M", span) or text.values("E", span)
+            # “And 95% for men” takes its measure from the clause before it.
+            follows = not own and (not readings or re.search("[GKOT]", clause))
+            named = own or (named if follows else [])
+            kinds = text.values("K", span) or (kinds if follows else [])
+            # In “it detects fakes with 98% accuracy”, the fakes are the task, and maybe no subset.
+            is_task = bool(
+                (kinds, named) == (["fake"], ["accuracy"])
+                and re.search(r"(?:E|ing) K|K.* with ", clause)
+                and not re.search("(?:on|for) K", clause)
+            )
+            if follows and named and not readings and re.fullmatch(r"[^G]*\.", text.left):
+                text.doubts.append("It does not name its measure.")
+            try:
+                relation = _read_relation(text, span)
+                scopes = self._choose_scopes(text, span, above, relation)
+                for measure in _choose_measures(text, named, [] if is_task else kinds, relation):
+                    better = "at_most" if measure in words.ERRORS else "at_least"
+                    stated = {better if k == "or_better" else k: v for k, v in relation.items()}
+                    stated |= {"or_measure": "tpr"} if is_task else {}
+                    readings += [scope | stated | {"measure": measure} for scope in scopes or [{}]]
+            except Unclear as error:
+                unclear.append(str(error))
+        return readings, unclear
 
-    def _read_clause(
-        self, clause: str
-    ) -> tuple[list[dict[str, str]], list[str | None], str | None, dict[str, Any]]:
-        text = Remainder(clause)
-        if text.take(words.CLASS_AS_OUTCOME):
-            raise Unclear("It is not clear what its figure is a share of.")
-        measures: list[str | None] = [*_take_measures(text)]
-        kinds = _take_video_kinds(text)
-        scopes = self._take_scopes(text)
-        relation = _take_relation(text)
-        names_nobody = not scopes and not re.search(words.BIAS, clause)
-        if len(kinds) > 1 or ("no_gap" in relation and names_nobody):
+    def _choose_scopes(
+        self, text: Marked, span: Span, above: Marked, relation: Stated
+    ) -> list[dict[str, str]]:
+        scopes = self.find_scopes(text, span)
+        if not relation.keys() & {"no_gap", "gap_at_most", "four_fifths"}:
+            if "equals" in relation and re.search("across [^G]*T", text.left[slice(*span)]):
+                return []  # The figure may be pooled. If it is each group's, it is everyone's too.
+            implied = [scope for scope in self.find_scopes(above) if "group" in scope]
+            has_groups = "G" in text.left and "no_gap" not in text.values("F")
+            if not scopes and (has_groups or len(implied) > 1):
+                text.doubts.append("It is not clear which group its figure is of.")
+            return scopes or implied
+        if not scopes and "no_gap" in relation and not re.search(words.BIAS, text.text):
             raise Unclear("It does not say what is compared with what.")
-        if relation.keys() & {"no_gap", "gap_at_most"}:
-            scopes = self._choose_gap_scopes(scopes)
-        _require_all_read(text)
-        return scopes, measures, next(iter(kinds), None), relation
-
-    def _choose_gap_scopes(self, scopes: list[dict[str, str]]) -> list[dict[str, str]]:
-        """Choose the groups whose gap from the reference group is claimed.
-
-        A gap is from the reference, so it must be among the groups that are named.
-        """
+        # A gap is from the reference group, so that must be among the groups that are named.
         references = {a.name: a.reference for a in self.overview.attributes}
         others = [s for s in scopes if s.get("group") != references.get(s.get("attribute", ""), "")]
         if len(others) == len(scopes) > 1 and all("group" in scope for scope in scopes):
@@ -230,121 +169,106 @@ class ClaimReader:
         attribute = scopes[0].get("attribute", "*") if scopes else "*"
         return [scope for scope in others if scope] or [{"attribute": attribute}]
 
-    def _take_scopes(self, text: Remainder) -> list[dict[str, str]]:
-        groups = self._take_groups(text)
-        attributes = [a.name for a in self.overview.attributes if text.take(_spell_name(a.name))]
-        every = text.take(words.EVERY_GROUP)
-        overall = text.take(words.OVERALL)
-        if len({attribute for attribute, _ in groups}) > 1:
-            if len(groups) > 2 or re.search(r"\band\b", text.left):
-                raise Unclear("It is not clear whether it means these groups or their overlap.")
-            attribute, group = (intersection_name(*names) for names in zip(*groups, strict=True))
-            return [{"attribute": attribute, "group": group}]
-        named = [{"attribute": attribute, "group": group} for attribute, group in groups]
-        if every and not attributes:
-            attributes = ["*"]
-        whose = named or [{"attribute": name} for name in attributes]
-        return [*whose, {}] if overall else whose
 
-    def _take_groups(self, text: Remainder) -> list[tuple[str, str]]:
-        """Find the groups that are named, in the order of the audit's attributes.
-
-        Longer names are tried first.
-        """
-        known = [
-            (attribute.name, group)
-            for attribute in self.overview.attributes
-            if attribute.kind == "category"
-            for group in dict.fromkeys(count.group for count in attribute.counts)
-            if group != UNKNOWN
-        ]
-        found = set()
-        for attribute, group in sorted(known, key=lambda pair: -len(pair[1])):
-            # A letter or a number is a group only where the text says so.
-            name = re.escape(fold(group))
-            marked = rf"(?:group|{_spell_name(attribute)}) +{name}(?![\d.%])"
-            shared = sum(fold(other) == fold(group) for _, other in known) > 1
-            if text.take(marked) or (not shared and text.take(_spell_name(group))):
-                found.add((attribute, group))
-        return [pair for pair in known if pair in found]
+def _mark_figures(text: Marked) -> None:
+    intervals = list(re.finditer(words.INTERVAL, text.left))
+    text.take(words.INTERVAL, "X")
+    for found in re.finditer(words.FIGURE, text.left):
+        if found["one"]:
+            # “99 in 100” is rounded to the last of the hundred, and “1 in 200” is not.
+            count, many = int(found["one"]), max(int(found["many"]), 1)
+            figure = Figure(count / many, 0 if count == 1 else 0.5 / many, "in")
+        else:
+            value, places = float(found["digits"]), len(found["digits"].partition(".")[2])
+            unit = found["unit"] or ("decimal" if places else "count")
+            # A larger number with no unit is a percentage only as the last word on a measure.
+            around = f"{text.left[: found.start()]}#{text.left[found.end() :]}"
+            is_last = re.search(r"[MG][^F(]*(?<!n = )(?<!n=)#[ X]*(?:[,;]|\.?$|and )", around)
+            if not (found["unit"] or (places and value < 1) or is_last):
+                continue
+            scale = 100 if found["unit"] or value > 1 else 1
+            rounding = min(10.0**-places / scale, 0.01) / 2
+            # The vendor's own interval says how exactly the figure is meant.
+            for near in intervals:
+                if re.fullmatch(r".[M ,(]*", text.left[found.end() - 1 : near.start()]):
+                    ends = [abs(float(end) - value) for end in near.group("low", "high") if end]
+                    rounding = max(rounding, max(ends or [float(near["margin"])]) / scale)
+            figure = Figure(round(value / scale, 12), rounding, unit)
+        if figure.value <= 1:
+            text.cover(found.span(), "F", figure)
+    text.take(words.NO_BIAS + ("" if "F" in text.left else f"|{words.NO_GAP}"), "F", "no_gap")
+    text.take(words.GAP, "D", "gap")
+    for name, pattern in words.BOUNDS:
+        text.take(pattern, "B", name)
 
 
-def fold(text: str) -> str:
-    text = text.casefold().replace("\u2019", "'")
-    return " ".join(re.sub(r"[_“”\"*]|-(?=skinned)", " ", text).split())
+def _split_by_figure(text: Marked) -> Iterator[tuple[Span, Span]]:
+    """Give each figure's clause, and the piece of it that has the figure.
+
+    Words without a figure stay with the next one, or else with the last.
+    """
+    joins = r"(?:,? and|[,;]| (?:while|but|vs|versus|with|at))(?!\w)"
+    pieces = text.split(rf"(?<!G){joins}|(?<=G){joins}(?! (?:and )?G+(?![G: ]*F))|(?<!A)A")
+    pieces = [piece for piece in pieces if text.values("F", piece)]
+    cuts = [0, *(end for _, end in pieces[:-1]), len(text.left)]
+    return zip(pairwise(cuts), pieces, strict=False)
 
 
-def find_measure_words(text: str) -> list[str]:
-    """List the measures that a text names, in the text's own words."""
-    found = (re.search(rf"\b(?:{pattern})\b", text) for pattern in words.MEASURES.values())
-    return [match[0] for match in found if match]
+def _read_relation(text: Marked, span: Span) -> Stated:
+    *others, figure = text.values("F", span)
+    bounds = [name for name in text.values("B", span) if name != "about"]
+    if others or len(set(bounds) - {"or_better"}) > 1:
+        text.doubts.append("It gives several figures for one measure.")
+    if isinstance(figure, str):
+        return {figure: True}
+    (value, rounding, unit), bound = figure, next(iter(bounds), "equals")
+    if rounding > 0.05:
+        text.doubts.append("Its figure is too vague to be held to.")
+    if "about" in text.values("B", span):
+        rounding = max(2 * rounding, min(value, 1 - value) / 4)
+    if bound == "within" or text.values("D", span):
+        if bound not in ("within", "at_most") or not re.search("[GT]", text.left):
+            text.doubts.append("It may not set a limit to a gap between groups.")
+        return {"gap_at_most": value}
+    if re.search("count|point|pp", unit) or re.search("by [B ]*F", text.left[slice(*span)]):
+        text.doubts.append("Its figure may be a count or a change, and no level.")
+    return {bound: value} | ({"rounding": round(rounding, 12)} if bound == "equals" else {})
 
 
-def mentions(text: str, *patterns: str) -> bool:
-    """Whether any of the patterns matches whole words of the text."""
-    return re.search(rf"(?<![a-z])(?:{'|'.join(patterns)})(?![a-z])", text) is not None
+def _choose_measures(
+    text: Marked, named: list[str], kinds: list[str], relation: Stated
+) -> Sequence[str | None]:
+    kind, share = kinds[0] if len(kinds) == 1 else None, next(iter(relation.values()))
+    if "four_fifths" in relation or ("no_gap" in relation and not named):
+        if kind:
+            text.doubts.append(f"It may be of {kind} videos alone.")
+        return [None]
+    within = words.WITHIN_CLASS[kind]
+    if kind == "real" and "recall" in text.text:
+        within = within | {"tpr": "tnr"}
+    measures = list(dict.fromkeys(within[name] for name in named if name in within))
+    # A card boasts, so a high share is of videos judged rightly, and a low one of errors.
+    if not measures and not 0.2 < share < 0.8 and (named == ["caught"] or (kind and not named)):
+        measures = [words.WITHIN_CLASS[kind or "fake"]["right" if share > 0.5 else "wrong"]]
+        text.doubts.append("It does not name its measure.")
+    if not measures:
+        raise Unclear("It does not name a measure that Evenface computes.")
+    is_poor = share > 0.5 if measures[0] in words.ERRORS else share < 0.5
+    if is_poor and not relation.keys() & {"no_gap", "gap_at_most"}:
+        text.doubts.append("Its figure is worse than chance, so it may be of something else.")
+    if named[1:] and not text.find("[ME]+(?: rates?)?,? (?:and|or) (?:the )?[ME]+"):
+        text.doubts.append("It names several measures for one figure.")
+    return measures
 
 
-def looks_like_a_claim(text: str) -> bool:
-    measured = mentions(text, *words.MEASURES.values(), words.OTHER_MEASURES, words.ACTIONS)
-    judged = mentions(text, r"\d", words.NO_GAP, words.GAP, words.JUDGEMENTS)
-    signs = r"\d ?(?:%|per ?cent)", r"\d in \d+", r"no (?:\w+ ){0,2}differences?", "fourfifths"
-    return (measured and judged) or mentions(text, words.CLAIM_WORDS, *signs)
-
-
-def _take_measures(text: Remainder) -> list[str]:
-    """Take the measures out of a text or, if it has none, events such as “flagged”."""
-    measures = [name for name, pattern in words.MEASURES.items() if text.take(pattern)]
-    text.take(words.NO_CLASS)
-    if measures:
-        return measures
-    text.take(r"(?:correctly|rightly)(?= (?:flag|detect|pass|clear|catch|caught|accept|reject))")
-    return [name for name, pattern in words.EVENTS.items() if text.take(pattern)]
-
-
-def _take_video_kinds(text: Remainder) -> list[str]:
-    return [kind for kind, pattern in words.KINDS.items() if text.take(pattern)]
-
-
-def _guess_measures(sentence: str) -> tuple[str, ...]:
-    """List the measures that a sentence names, as far as that can be told without reading it."""
-    text = Remainder(sentence)
-    named, kinds = _take_measures(text), _take_video_kinds(text)
-    within = words.WITHIN_CLASS[kinds[0] if len(kinds) == 1 else None]
-    found = (name if name in words.MEASURES else within.get(name) for name in named)
-    return tuple(dict.fromkeys(filter(None, found)))
-
-
-def _resolve_measure(kind: str | None, measure: str | None, sentence: str) -> str | None:
-    if measure is None and kind is None:
-        return None
-    if kind is None and measure not in words.WITHIN_CLASS[None]:
-        raise Unclear("It does not say whether it speaks of real videos or of fakes.")
-    if (kind, measure) == ("real", "tpr") and "recall" in sentence:
-        return "tnr"
-    if measure not in words.WITHIN_CLASS[kind]:
-        raise Unclear(f"Evenface does not compute that measure on {kind} videos alone.")
-    return words.WITHIN_CLASS[kind][measure]
+def looks_like_a_claim(folded: str) -> bool:
+    find = Marked(folded).find
+    measured = find("|".join([*words.MEASURES.values(), words.OTHER_MEASURES]))
+    judged = find("|".join([words.NO_BIAS, words.NO_GAP, words.GAP, words.JUDGEMENTS]))
+    return bool((measured and judged) or find(words.CLAIM_WORDS))
 
 
 def _spell_name(name: str) -> str:
     alike = next((set(group) for group in words.SYNONYMS if fold(name) in group), {fold(name)})
-    safe = [
-        re.escape(s) for s in sorted(alike, key=len, reverse=True) if re.search("[^\\W\\d]{2}", s)
-    ]
+    safe = [re.escape(s) for s in sorted(alike, key=len)[::-1] if re.search(r"[^\W\d]{2}", s)]
     return f"(?:{'|'.join(safe)})s?" if safe else "(?!)"
-
-
-def _split_clauses(sentence: str) -> list[str]:
-    """Split a sentence into clauses: one for each number.
-
-    Words without a number stay with the next, or at the end the last.
-    """
-    clauses: list[str] = []
-    pending = ""
-    for piece in re.split(r"(?=,\s|;|\band\b)|\b(?:while|but|vs|versus)\b", sentence):
-        pending += f" {piece}"
-        if re.search(r"(?<![\w.])\d*\.\d|\d ?(?:%|per)|\d in \d", pending):
-            clauses = [*clauses, pending]
-            pending = ""
-    return [*clauses[:-1], "".join(clauses[-1:]) + pending]

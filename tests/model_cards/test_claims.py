@@ -36,7 +36,8 @@ def verdicts(run, tmp_path):
     def check(card, name="card.md"):
         (tmp_path / name).write_text(card)
         found = evenface.claims(tmp_path / name, run, report=False)
-        return "".join(claim.verdict[0] for claim in found.claims)
+        # An unconfirmed reading is the capital of the verdict that it would get.
+        return "".join((c.if_confirmed or "").upper()[:1] or c.verdict[0] for c in found.claims)
 
     return check
 
@@ -63,11 +64,11 @@ def verdicts(run, tmp_path):
         ("Accuracy is 96.5% for women and 96.5% for men.", "sc"),
         ("Accuracy is above 90%, and the FPR is below 1%.", "sc"),
         ("## Men\n\n- Accuracy above 90%", "c"),
-        ("For men, accuracy is above 90% and the FPR below 6%.", "n"),
-        ("Accuracy is not above 90%.", "n"),
-        ("Accuracy is above 99% on high-quality videos.", "n"),
-        ("Accuracy is up to 99%.", "n"),
-        ("Accuracy is above 90% for Asian people.", "n"),
+        ("For men, accuracy is above 90% and the FPR below 6%.", "CS"),
+        ("Accuracy is not above 90%.", "S"),
+        ("Accuracy is above 99% on high-quality videos.", "C"),
+        ("Accuracy is up to 99%.", "C"),
+        ("Accuracy is above 90% for Asian people.", "S"),
         ("The F1 score is 0.97.", "c"),
         ("The F1 score is 0.92, and balanced accuracy is 92%.", "ss"),
         ("The EER is 3%.", "n"),
@@ -87,17 +88,47 @@ def verdicts(run, tmp_path):
         ("## Women\n### Results\nAccuracy: 96.5%. Overall accuracy: 92%.", "ss"),
         ("We tested on men. Accuracy was 87.5%.", "s"),
         ("# Black Box\n\n## Bias, Risks, and Limitations\n\nAccuracy is 92%.", "s"),
-        ("## Results under heavy compression\n\nAccuracy is 70%.", "n"),
-        ("## Asian subjects\n\nAccuracy is 70%.", "n"),
+        ("## Results under heavy compression\n\nAccuracy is 70%.", "C"),
+        ("## Asian subjects\n\nAccuracy is 70%.", "C"),
         ("## Training set\n\nAccuracy is 99%.", "n"),
         ("## Results on the test set\n\nAccuracy is 99%.", "c"),
         ("| Accuracy | Samples |\n|-|-|\n| 99% | 800 |", "c"),
         ("| Metric | Real | Fake |\n|-|-|-|\n| Accuracy | 95% | 99% |", "sc"),
         ("**Men**\n\n| Metric | Value |\n|-|-|\n| Accuracy | 87.5% |\n| FNR | 2% (women) |", "ss"),
         ("It was trained in 2024 for 30 epochs.", ""),
+        ("Our superb engine achieves a remarkable 99% accuracy (4,950 of 5,000 videos).", "c"),
+        ("Simply put, FrameProof has an eye-wateringly low false positive rate of 0.2%.", "c"),
+        ("Accuracy is 99%, with 99.9% uptime.", "Cn"),
+        ("Accuracy is 92%, with no difference between men and women.", "sc"),
+        ("It unmasks 99% of deepfakes.", "C"),
+        ("Accuracy is between 85% and 95%.", "Cn"),
+        ("Accuracy is 85-95%.", "C"),
+        ("Accuracy is about 90%. Accuracy is about 99%.", "sc"),
+        ("Accuracy is 90% (95% CI 87-93%). Accuracy is 90% ± 3%. Accuracy is 90% ± 1%.", "ssc"),
+        ("Accuracy is 70% ± 25%.", "S"),
+        ("It catches 9 out of 10 fakes.", "s"),
+        ("Accuracy is 92% across all demographic groups.", "s"),
+        ("It detects deepfakes with 89% accuracy.", "n"),
+        ("It detects deepfakes with 92% accuracy. It detects deepfakes with 99% accuracy.", "sc"),
+        ("It is 95% accurate at recognising real videos.", "s"),
+        ("Accuracy is 92% on a test set with 50% fakes.", "SC"),
+        ("Accuracy is 99%.[^1]", "C"),
+        ("On DFDC, accuracy is 70%.", "C"),
+        ("We tested it on night footage. Accuracy was 70%.", "C"),
+        ("Accuracy is 99%. This figure is for studio footage.", "C"),
+        ("Our team is led by women. Accuracy is 92%.", "C"),
+        ("Older detectors fared badly. Accuracy was 70%.", "C"),
+        ("Accuracy is 99%. It was measured on women.", "C"),
+        ("In the dark, accuracy is 70%. The FPR is 20%. Overall accuracy is 99%.", "CCc"),
+        ("Our previous model was 70% accurate. Its FPR was 20%.", "CC"),
+        ("## Roadmap\n\n- Accuracy above 99%", "C"),
+        ("## Accuracy\n\nWe keep 80% of the data.", "C"),
+        ("# Acme\n\nAcme is 99% accurate. Contoso's detector is 80% accurate.", "cC"),
+        ("# Acme\n\n| Model | Accuracy |\n|-|-|\n| Acme | 99% |\n| Contoso | 80% |", "cC"),
+        ("| Subset | Accuracy (%) |\n|-|-|\n| Best | 99 |\n| All | 90,0 ± 3 |", "Cs"),
     ],
 )
-def test_a_sentence_is_judged_or_listed_and_never_guessed_at(verdicts, sentence, expected):
+def test_a_sentence_is_judged_only_if_its_reading_is_plain(verdicts, sentence, expected):
     assert verdicts(sentence) == expected
 
 
@@ -121,6 +152,7 @@ model-index:
 ---
 """
     assert verdicts(header) == "scnsc"
+    assert verdicts(header.replace("In-house", "WildDeepfake")) == "SCnSC"
 
 
 def test_claims_written_out(verdicts):
@@ -170,7 +202,8 @@ def test_a_classification_report_is_judged_figure_by_figure(run, tmp_path, verdi
     found = evenface.claims(tmp_path / "card.md", run, report=False).claims
     assert [claim.value for claim in found[:6]] == pytest.approx(expected)
     # Without a fence, and with classes that do not say which is which.
-    assert verdicts(report.replace("fake", "1").replace("real", "0").strip()) == "n" * 6 + "sss"
+    unnamed = verdicts(report.replace("fake", "1").replace("real", "0").strip())
+    assert re.fullmatch("[SCN]{6}sss", unnamed)
 
 
 def test_a_gap_across_groups_is_the_widest_and_four_fifths_is_of_the_share_flagged(tmp_path):
@@ -190,12 +223,13 @@ def test_what_was_not_checked_says_why_and_shows_the_measured_figure(run, tmp_pa
     card.write_text("Accuracy exceeds 92%. Our false positive rate is second to none.")
     status, out, _ = cli("claims", card, run, "--no-report")
     said = " ".join(out.split())
-    assert status == 0
+    assert status == 2
     for expected in (
         "(not settled): Accuracy exceeds 92%.",
         "(not understood): Our false positive rate",
         "the overall false positive rate is 5.0% (4.7% to 5.3%)",
         "Nothing was checked",
+        "--draft claims.toml",
     ):
         assert expected in said
     assert cli("claims", card, run, "--no-report", "--strict")[0] == 1
@@ -210,6 +244,64 @@ def test_a_draft_gives_the_same_verdicts_and_replaces_no_file(run, tmp_path, ver
     assert verdicts(draft.read_text(), "confirmed.toml") == "scc"
     with pytest.raises(evenface.InputError, match="must be a new file"):
         evenface.claims(tmp_path / "card.md", run, draft=draft)
+
+
+NARROWED = "Accuracy is 99% on studio footage."
+
+
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [
+        ("Accuracy is 92%.", 0),
+        ("Accuracy is 92%. The FPR is 5% on studio footage.", 0),
+        (f"Accuracy is 92%. {NARROWED}", 2),
+        ("Accuracy is 92% on studio footage.", 2),
+        ("It is a detector.", 2),
+        (f"The FPR is below 1%. {NARROWED}", 1),
+    ],
+)
+def test_the_exit_status_and_the_result_agree(run, tmp_path, cli, text, status):
+    (card := tmp_path / "card.md").write_text(text)
+    found, out, _ = cli("claims", card, run, "--no-report")
+    assert (found, evenface.claims(card, run, report=False).passed) == (status, status == 0)
+    assert status != 2 or "--draft claims.toml" in out
+
+
+def test_no_document_calls_a_narrowed_sentence_contradicted(run, tmp_path, cli):
+    (card := tmp_path / "card.md").write_text(NARROWED)
+    out = cli("claims", card, run)[1]
+    for shown in (
+        out,
+        *((run / f).read_text() for f in ("report.html", "model-cards/detector.md")),
+    ):
+        said = " ".join(shown.split())
+        row = said[max(said.index(NARROWED) - 30, 0) :].partition("The accuracy is 92.0%")[0]
+        assert "Contradicted: 0." in said
+        assert "(unconfirmed)" in row
+        assert "Likely reading: the accuracy is 99%. “studio” may narrow it." in row
+        assert "contradicted" not in row.lower()
+    (stored,) = evenface.load_run(run).record.follow_ups.claims["detector"].claims
+    assert (stored.verdict, stored.if_confirmed) == ("not checkable", "contradicted")
+
+
+def test_a_reading_in_a_draft_counts_only_once_its_mark_is_deleted(run, tmp_path, cli):
+    (card := tmp_path / "card.md").write_text(f"{NARROWED} It detects fakes with 89% accuracy.")
+    draft, again = tmp_path / "draft.toml", tmp_path / "again.toml"
+    assert cli("claims", card, run, "--draft", draft)[0] == 2
+    assert cli("claims", draft, run, "--draft", again)[0] == 2
+    assert again.read_text() == draft.read_text()
+    status, out, _ = cli("claims", draft, run, "--no-report")
+    assert (status, "delete its line" in out) == (2, True)
+    draft.write_text(re.sub("(?m)^unconfirmed = .*", "", draft.read_text()))
+    assert cli("claims", draft, run, "--no-report")[0] == 1
+
+
+def test_a_models_reading_in_an_earlier_record_is_still_unconfirmed():
+    stored = {"text": "x", "verdict": "not checkable", "reason": "y", "understood": False}
+    check = evenface.ClaimCheck.model_validate(
+        {"detector": "d", "claims": [stored, stored | {"read_by": "model"}]}
+    )
+    assert check.summary.endswith("Not checkable: 2 (1 not understood, 1 unconfirmed).")
 
 
 def test_a_header_nested_without_end_is_bad_input(verdicts):
@@ -235,8 +327,8 @@ class Chat(BaseHTTPRequestHandler):
 
 def test_a_language_model_only_chooses_and_its_readings_are_marked(run, tmp_path):
     sentences = [
-        "Honest women trouble it at a rate under 2%.",
-        "It unmasks over 95% of deepfakes.",  # The rules see enough to know better.
+        "Blameless women trouble it at a rate under 2%.",
+        "It unmasks over 75% of deepfakes.",  # The rules see enough to know better.
         "Accuracy is 92%.",
         "Rival tools trouble 30% of honest people.",
     ]
@@ -245,18 +337,17 @@ def test_a_language_model_only_chooses_and_its_readings_are_marked(run, tmp_path
         server.sentences = []
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         url = f"http://127.0.0.1:{server.server_port}"
-        found = evenface.claims(card, run, report=False, llm=f"{url}/v1").claims
+        found = evenface.claims(card, run, draft=tmp_path / "d.toml", llm=f"{url}/v1").claims
         with pytest.raises(evenface.InputError, match="answered 404"):
             evenface.claims(card, run, report=False, llm=url)
         server.shutdown()
     assert server.sentences[:-1] == sentences[:2]
     assert [claim.standing for claim in found] == [
-        "not checkable (read by a language model, and not confirmed)",
+        "not checkable (unconfirmed)",
         "not checkable (not understood)",
         "supported",
         "not checkable (not understood)",
     ]
-    assert (
-        "the false positive rate of Female is at most 2%. If that is right, it is contr"
-        in found[0].reason
-    )
+    assert "the false positive rate of Female is at most 2%. A language model" in found[0].reason
+    unedited = evenface.claims(tmp_path / "d.toml", run, report=False).claims
+    assert [found[0].if_confirmed, unedited[0].if_confirmed] == ["contradicted"] * 2

@@ -1,5 +1,6 @@
-"""The rules read most of a set of varied sentences, and misread none."""
+"""The rules read most of a set of varied sentences plainly, and no trap."""
 
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from benchmarks.claims import outcomes, reader_of_people
 
 FILES = sorted(Path(__file__).parent.glob("sentences*.toml"))
+PLAIN = "claims read rightly by rules"
 
 
 @pytest.fixture(scope="module")
@@ -17,14 +19,21 @@ def found():
 
 @pytest.mark.parametrize(
     ("name", "least"),
-    [("sentences.toml", 39), ("sentences_harder.toml", 34), ("sentences_plain_traps.toml", 32)],
+    [
+        ("sentences.toml", 40),
+        ("sentences_harder.toml", 49),
+        ("sentences_plain_traps.toml", 40),
+        ("sentences_praised.toml", 63),
+        ("sentences_cards.toml", 48),
+    ],
 )
 def test_as_many_are_read_as_the_manual_says(found, name, least):
-    assert len(found[name]["claims read rightly by rules"]) >= least
+    assert len(found[name][PLAIN]) >= least
 
 
-@pytest.mark.parametrize("name", [path.name for path in FILES])
-def test_none_is_misread(found, name):
-    expected = {"claims read rightly by rules", "claims not read", "traps not read"}
-    assert {kind: texts for kind, texts in found[name].items() if kind not in expected} == {}
-    assert found[name]["traps not read"]
+@pytest.mark.parametrize("path", FILES, ids=lambda path: path.name)
+def test_three_in_four_are_read_plainly_and_no_misreading_gets_a_verdict(found, path):
+    read = found[path.name]
+    assert len(read[PLAIN]) >= 0.75 * len(tomllib.loads(path.read_text())["sentences"])
+    assert read["claims read wrongly by rules"] + read["traps read wrongly by rules"] == []
+    assert read["traps unconfirmed"]

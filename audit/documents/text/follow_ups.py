@@ -155,7 +155,9 @@ def tabulate_claims(found: ClaimCheck) -> TextTable:
     order = ("contradicted", "not checkable", "supported").index
     rows = [
         [it.text, _highlight_if(it.verdict == "contradicted", it.standing), it.reason]
-        for it in sorted(found.claims, key=lambda claim: order(claim.verdict))
+        for it in sorted(
+            found.claims, key=lambda it: (order(it.verdict), it.if_confirmed != "contradicted")
+        )
     ]
     return TextTable(["Claim", "Verdict", "Why"], rows)
 

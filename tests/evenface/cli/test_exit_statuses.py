@@ -18,7 +18,9 @@ LFS_POINTER = "version https://git-lfs.github.com/spec/v1\noid sha256:{:064}\nsi
 def test_a_gate_and_a_check_of_claims_are_true_only_if_they_pass(tmp_path, shift, is_open):
     table = clustered(people=(10, 10), each=4, shift=shift, person_sd=0.1)
     evenface.audit(table, groups="race=A", measures="fpr_ratio", out=tmp_path, report=False)
-    (tmp_path / "card.md").write_text("False positive rates do not differ by race.")
+    (tmp_path / "card.md").write_text(
+        "False positive rates do not differ by race. Accuracy is above 50%."
+    )
     assert bool(evenface.check(tmp_path)) is is_open
     assert bool(evenface.claims(tmp_path / "card.md", tmp_path, report=False)) is is_open
 
