@@ -116,7 +116,7 @@ def show_claims(checked: ClaimCheck, card: Path, draft: Path | None) -> None:
             word, bracket, note = verdict.partition(" (")
             say(f"{word.upper()}{bracket}{note}: {text}")
             say(wrapped(reason, "    "))
-    say(checked.summary)
+    say(wrapped(checked.summary))
     is_open = checked.checked_nothing or any(claim.is_unconfirmed for claim in checked.claims)
     if draft:
         say(f"Confirm or correct the claims in {draft}, then check that file in place of the card.")

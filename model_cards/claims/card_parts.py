@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import html
 import re
+from collections import Counter
 from collections.abc import Container, Iterator
 from difflib import SequenceMatcher
 from typing import Any
@@ -71,7 +72,7 @@ _COUNTS = (
     r"n|count|size|samples?|support|people|subjects?|videos?|clips?|images?|real|fake|date|version"
 )
 """Headers of table columns that hold no claim."""
-_LABEL_COLUMNS = {"group": "group", "by": "by", "attribute": "", "split": ""}
+_LABEL_COLUMNS = {"group": "group", "by": "by", "attribute": "", "split": "", "threshold": ""}
 """Headers of columns that say whose a row is, with the word that marks their cells."""
 
 
@@ -214,10 +215,7 @@ class _BodyReader:
             near = carried or next((each for each in of_groups if each not in context), None)
             doubted = any(isinstance(each, Claim) and each.unconfirmed for each in found)
             for each in found:
-                if near and isinstance(each, Claim) and not each.unconfirmed:
-                    yield replaced(each, unconfirmed=f"Near it, “{near.strip()}” may narrow it.")
-                else:
-                    yield each
+                yield _doubted(each, f"Near it, “{near.strip()}” may narrow it.") if near else each
             if doubted and sets_the_scene(fold(sentence), is_doubted=True):
                 carried = sentence
 
@@ -227,6 +225,7 @@ class _BodyReader:
     def _read_table(self, table: SyntaxTreeNode) -> Found:
         head, *rows = (node for node in table.walk() if node.type == "tr")
         headers = [_extract_text(cell) for cell in head.children]
+        found: list[Claim | Unread] = []
         for row in (row for row in rows if not self._is_settled(row)):
             cells = list(zip(headers, map(_extract_text, row.children), strict=True))
             figures = [
@@ -238,11 +237,17 @@ class _BodyReader:
             labels = [pair for pair in cells if pair not in figures and pair[1]]
             if not figures:
                 whole = " ".join(cell for _, cell in cells)
-                yield from self._read_claims(whole, whole)
+                found += self._read_claims(whole, whole)
             for header, cell in figures:
                 counting = re.fullmatch(rf"(?:# ?|number of )?(?:{_COUNTS})", fold(header))
                 if not counting or re.search(r"%|^0?\.\d", cell):
-                    yield from self._read_cell(labels, header, cell)
+                    found += self._read_cell(labels, header, cell)
+        # Rows of epochs or of settings give one thing several figures, and no label says why.
+        labelled = Counter(text.rpartition(":")[0] for text in {each.text for each in found})
+        for each in found:
+            label = each.text.rpartition(":")[0]
+            is_rivalled = label and labelled[label] > 1
+            yield _doubted(each, "Another row gives it another figure.") if is_rivalled else each
 
     def _read_cell(self, labels: list[tuple[str, str]], header: str, cell: str) -> Found:
         about = " ".join(self._normalise_label(*pair) for pair in [*labels, ("", header)])
@@ -275,6 +280,12 @@ class _BodyReader:
 
     def _is_settled(self, node: SyntaxTreeNode) -> bool:
         return node.map is not None and all(line in self._settled for line in range(*node.map))
+
+
+def _doubted(found: Claim | Unread, why: str) -> Claim | Unread:
+    if isinstance(found, Unread):
+        return found
+    return replaced(found, unconfirmed=found.unconfirmed or why)
 
 
 def _extract_text(node: SyntaxTreeNode) -> str:

@@ -15,7 +15,7 @@ from model_cards.claims.marked import Marked, Span
 
 def _any_of(patterns: str) -> str:
     """Join patterns that are set apart by spaces. Within one, `_` stands for a space."""
-    return f"(?:{'|'.join(each.replace('_', ' ') for each in patterns.split())})"
+    return "(?:" + "|".join(patterns.split()).replace("_", r"\x20") + ")"
 
 
 _CONDITION = _any_of(r"""if unless when(?:ever)? where(?:ver)? once until provid(?:ed|ing_that)
@@ -28,16 +28,18 @@ _PLAN = _any_of(r"""aim\w* hop(?:e|ing)\w* target\w* goals? plan(?:s|ned|ning)? 
     next(?![_-]gen) upcoming eventual\w* expect(?:s|ed) we_expect project(?:ed|ions?) estimated
     anticipat\w+ intend\w* striv\w+ towards? aspir\w+ ambition objective wants? wish\w* seeks?
     tr(?:y|ies|ying) on_track imagine suppos\w+ theor\w+ hypothetical\w* potential\w* possibl\w+
-    (?:designed|built|meant|set|going|likely|poised|committed|yet)_to example myth untrue promis\w+
-    start\w* beg[aiu]n\w* approach(?:es|ed) nears dream\w*""")
+    (?:designed|built|meant|set|going|likely|poised|committed|yet)_to example forecast\w* predicts?
+    pursu\w+ nominal\w* sets?_an?(?=_B) myth untrue promis\w+ start\w* beg[aiu]n\w*
+    approach(?:es|ed) nears dream\w*""")
 _ELSEWHERE = _any_of(r"""previous\w* earl(?:y|ier) old(?:er)? former\w* original\w* initial\w* prior
-    first legacy prototype predecessor beta retired used_to ago last_\w+ (?:19|20)\d\d(?!_\w+s\b)
-    version_\d v\d\S* audio voice speech text lite mobile optional distilled quanti[sz]ed
-    (?:small|larg|bigg|light|fast|slow|cheap|wors)\w*(?=_(?:model|detector|variant))""")
+    first(?!-) legacy prototype predecessor beta retired used_to ago last_\w+
+    (?:19|20)\d\d(?!_\w+s\b) version_\d (?<![a-z]_)v\d\S* historical\w* locally
+    image_(?:model|detector) audio voice speech text lite mobile optional distilled quanti[sz]ed
+    (?:small|larg|bigg|light|slow|cheap)\w*(?=_(?:model|detector|variant))""")
 _OTHERS = _any_of(r"""compet\w+ rivals? (?<!each_)(?<!any_)others? (?<!one_)another their(?!_T) they
     humans? manual\w* baselines? typical traditional conventional existing commercial open-source
     most(?=_\w+s\b) vendors? industry(?!-|_lead) chance random\w* related xception\w* sa(?:ys?|id)
-    (?:meso|res|efficient)net\S* claim(?:s|ed) advertis\w+ alleg\w+ \A(?:people|your)""")
+    (?:meso|res|efficient)net\S* claim(?:s|ed) advertis\w+ alleg\w+ reportedly \A(?:people|your)""")
 _DENIAL = _any_of(r"""no not never nor neither none nobody cannot \w+n't hardly rarely seldom \?
     fail\w* lack\w* unable short doubt\w* den(?:y|ies) whether will \w+'ll would could should may
     might must shall can(?=_[a-z]+_[BF]) need\w* requir\w+ demand\w* recommend\w* false""")
@@ -62,7 +64,7 @@ _LOOKALIKES = _any_of(rf"""(?:is|are|was|were|be)_(?:\w+ly_)?(?:an?_)?K+ F+_of_(
     (?:K+|{_VIDEOS})_(?:that|which|who|(?:we|it|our_\w+|S+)_[EM]+) E+_(?:an?_|the_)?(?:faces?|T+)
     (?:G+|{_PEOPLE})_(?:over|under)_\d+ (?:data|set)_(?:is|has)_F+ F+_(?:is|means)_F+
     F.*_at_(?:an?_)?[BF_]*M+ at_(?:an?_)?[BF_]*M.*F.*M+ (?:an?|average)_(?:detector|model|system)
-    face_detection on_\d+_of against_attacks""")
+    F+_of_(?:our_)?{_PEOPLE}_\w+_M+ face_detection on_\d+_of against_attacks""")
 """A claim's words, in an order that makes the figure one of something else."""
 
 _PREPOSITION = _any_of("""on in for with at under against among across from of by over using during
@@ -74,37 +76,45 @@ _DETECTOR = _any_of("""detector model system engine classifier algorithm tool pl
     version""")
 _PRAISE = _any_of(r"""[a-z]+(?:[ai]ble|ive|ous|[ae]nt|less|ful|ary|ior)
     un(?:match|rival+|parallel|precedent|surpass)ed state-of-the-art
-    [a-z-]+-(?:\w+ing|class|grade|best|solid|perfect|edge|notch|tier|low|high|bottom|thin|powered|gen\w*)
+    [a-z-]+-(?:\w+ing|class|grade|best|solid|perfect|edge|notch|tier|low|high|bottom)
+    [a-z-]+-(?:thin|powered|tested|fast|gen\w*)
     (?:outstand|stunn|stagger|amaz|astonish|astound|lead|groundbreak|strik)ing exceptional superb
-    phenomenal minimal stellar fantastic advanced verified proven great best high low top solid
-    strong robust tiny small slim elite perfect fast smart new pinpoint record flagship""")
-_GENERAL = _any_of(rf"""{_PREPOSITION} {_TESTED} {_TESTS} {_DETECTOR} {_PEOPLE} {_VIDEOS} an? the
-    \d[\d,.]*[km]? (?:thousand|million|hundred)s? this that these its our your their all any each
-    every both and or while versus vs to as than between is are was were be been being has have had
-    does there which we it you s n just only mere also still now today ever always so because since
-    however moreover furthermore indeed plus alike rates? scores? metrics? values? mean averag\w+
-    total performance detection outcomes times? cases ones faces? attacks attempts groups? class
-    demographic skin skinned perceived different(?=_[GT]|_demo) other one_another deep_?fakes? fake
-    classification data(?:set)?s? sets? split held-out hold-?out internal in-house own independent
-    third-party rigorous extensive large(?:-scale)? diverse balanced full entire final latest
-    current recent whole headline following (?:proud|pleased|able|manages|continues|proven)_to board
-    regardless whatever see table key bottom_line news good
-    (?:achiev|reach|attain|deliver|maintain|remain|stay|stand|sit|hit|hold|keep|show|boast)\w*
-    (?:offer|scor|report|record|observ|confirm|occur|perform|work|enjoy|provid|experienc)\w* gets?
-    got gives? go(?:es)? kept held stood found comes? came expect rest_assured highlights?""")
-_IDIOMS = _any_of(r"""in_(?:real[_-]time|(?:\w+_){0,3}(?:milli)?seconds?|short|fact|summary)
-    (?:right_)?out_of_the_box before_they_\w[a-z_]+ at_(?:scale|the_door) with_a_single_api_call
+    phenomenal minimal stellar fantastic advanced patented trusted sophisticated forensic verified
+    proven great best high low top solid strong robust tiny small slim elite perfect fast smart new
+    pinpoint record flagship""")
+_ACHIEVES = _any_of("""achiev reach attain deliver maintain remain stay stand sit hit hold keep show
+    boast offer scor report record post perform work provid""")
+_COUNT = _any_of(rf"""\d[\d,]*(?:_?/_?|_of_|_in_)\d[\d,]* (?:n_?=_?|table_)\d[\d,]* \d+,\d{{3}}
+    \d[\d,.]*[km+]?(?=_(?:[\w-]+_){{0,2}}(?:{_VIDEOS}|{_PEOPLE}|faces|[KGE]|\(F))""")
+"""A number of videos or people. Any other number may be an age, a setting or a version."""
+_GENERAL = _any_of(rf"""{_COUNT} {_PREPOSITION} {_TESTED} {_TESTS} {_DETECTOR} {_PEOPLE} {_VIDEOS}
+    an? the (?:thousand|million|hundred)s? this that these its our your their all any each every
+    both and or while versus vs to as than between is are was were be been being has have had does
+    there which we it you s n just only mere also still now today ever always so because since very
+    quite share proportion percentage saw measure announce neural deep learning however moreover
+    furthermore indeed plus alike rates? scores? metrics? values? mean averag\w+ total performance
+    detection outcomes times? cases ones faces? attacks attempts groups? class demographic skin
+    skinned perceived different(?=_[GT]|_demo) other one_another deep_?fakes? fake classification
+    data(?:set)?s? sets? split held-out hold-?out internal in-house own independent third-party
+    rigorous extensive large(?:-scale)? diverse balanced full entire final latest current recent
+    whole headline following (?:proud|pleased|delighted|able|manages|continues|proven)_to board
+    regardless whatever see table key bottom_line news good {_ACHIEVES}(?:e?[sd]?|t?ing|n)
+    (?:observ|confirm|occur|enjoy|experienc)\w* gets? got gives? go(?:es)? kept held stood found
+    comes? came expect rest_assured highlights?""")
+_IDIOMS = _any_of(r"""in_(?:real[_-]time|short|fact|summary|a_nutshell)
+    in_(?:\w+_){0,3}(?:milli)?seconds? (?:right_)?out_of_the_box before_they_\w[a-z_]+
+    at_(?:scale|the_door) with_a_single_api_call
     (?:that_)?(?:it|we)_(?:see|encounter|analy[sz]e|process|scan|screen|check)e?s? no_matter
     more_than(?=_\d) from_day_one (?:can_)?(?:count|rely)_on pride_ourselves_on""")
 """Phrases that open like a condition, and are none."""
 
 _CLAUSES = (
-    r"[,;:(\u2013\u2014]| - |(?<=\))| (?:and|so|while|but|because|which|thanks)\b"
-    r"|(?<!K)(?<!videos)(?<!clips) that\b"
+    r"[,;:(\u2013\u2014]| - |(?<=\))| (?:and|so(?= (?:you|we|that))|while|but|because|which)\b"
+    r"| thanks|(?<!K)(?<!videos)(?<!clips) that\b"
     r"|(?<=[MF]) (?:you|to [a-z]|(?:make|mean|give|let|put|keep)s\b)"
 )
-_CREDENTIALS = _any_of(r"""unlike whether \w+_by built designed engineered trained(?!_only)
-    developed drawing building leveraging""")
+_CREDENTIALS = _any_of(r"""unlike whether (?:trusted|powered|backed|used|chosen|driven)_by built
+    designed engineered trained(?!_only) developed drawing building leveraging""")
 _CONSEQUENCE = r"(?:so|(?:which |that )?(?:mean|mak|giv|let|put|keep)\w*|you|to)\b"
 
 
@@ -119,11 +129,12 @@ def set_aside_talk(phrase: Marked) -> None:
         sells = follows and re.match(_CONSEQUENCE, body)
         if "F" in clause or not (goes_on or sells or _stands_apart(before, clause, body, after)):
             continue
+        # The looser a clause hangs on the claim, the less can narrow it from there.
         if sells or goes_on or re.match(_CREDENTIALS, body):
             markers, signs = [_CONDITION, _PLAN], f"G|{_TESTED} {_PREPOSITION}"
         elif follows:
-            markers = [_CONDITION, _PLAN, _ELSEWHERE, _OTHERS, *[_DENIAL] * ("with no" not in body)]
-            signs = f"[GW]|{_VIDEOS}|{_TESTED}|holds|applies"
+            markers = [_CONDITION, _PLAN, _ELSEWHERE, *([] if "with no" in body else [_DENIAL])]
+            signs = rf"[GW]|{_VIDEOS}|faces|{_TESTED}|holds|applies|sa(?:y|id)|claim"
         else:
             markers = [_CONDITION, _PLAN, _ELSEWHERE, _OTHERS, _DENIAL]
             signs = rf"[GW]|{_VIDEOS}|\bon\b|^(?:\w+ed|\w+ing|left|fed|shown|held|set) "
@@ -166,8 +177,8 @@ def doubt_words(phrase: Marked, cased: str = "", *, is_label: bool) -> None:
         phrase.doubt(span, "may make its figure one of something else")
     if not is_label:
         common = rf"(?i:{_GENERAL})|.[a-z-]*(?:ing|ion|ed|ness|[^aiuos]s)"
-        names = [n for n in re.findall(r"\b[A-Z][\w-]*", cased) if not re.fullmatch(common, n)]
-        _cover_harmless(phrase, f"(?:{'|'.join(names).casefold() or '(?!)'})")
+        names = {n for n in re.findall(r"\b[A-Z][\w-]*", cased) if not re.fullmatch(common, n)}
+        _cover_harmless(phrase, f"(?:{'|'.join(sorted(names)).casefold() or '(?!)'})")
     _doubt_unknown(phrase, [(0, len(phrase.left))])
 
 
@@ -190,12 +201,13 @@ def sets_the_scene(sentence: str, *, is_doubted: bool) -> bool:
 def _cover_harmless(phrase: Marked, name: str) -> None:
     word = rf"(?!{_PREPOSITION}\b)[a-z][\w-]*"
     opening = r"(?:^|(?<=[,;:A\u2013\u2014])|and|that|while|because|since)\W*"
-    named = rf"{name}(?: (?:{name}|{_DETECTOR}|\d[\d.]*))*"
-    acts = r"(?:X+ )?(?:E|is |has |\w+(?:s|ed) (?:an? |[A-Z]|\w+ [BFM]))"
-    phrase.take(r"(?!elderly)[a-z-]{3,}ly(?! [KG])", "X")
+    named = rf"{name}(?: (?:{name}|{_DETECTOR}|v?\d[\d.]*)){{0,3}}"
+    sort = rf"(?:(?!{_PREPOSITION}\b)(?:{_PRAISE}|{name}|{_GENERAL}|X+),? ){{0,4}}?"
+    acts = rf"(?:X+ )?(?:E|is |has |{_ACHIEVES})"
+    phrase.take(r"(?!elderly)[a-z-]{3,}ly(?! [KG])", "X")  # Adverbs.
     for subject in (
-        rf"(?:our|(?:{named}|S+)'s) (?:{word},? ){{0,3}}{_DETECTOR}s?(?:'s)?",
-        rf"(?:the|this|S+) (?:(?:{_PRAISE}|{name}|{_GENERAL}|X+),? ){{0,3}}?{_DETECTOR}(?:'s)?",
+        rf"(?:our|(?:{named}|S+)'s) {sort}{_DETECTOR}s?(?:'s)?",
+        rf"(?:the|this|S+) {sort}{_DETECTOR}(?:'s)?",
         rf"{opening}(?P<it>{named}(?:'s|(?= {acts})))",
         rf"(?:^at|^with|S+,|M+(?: rate)? of|E+(?: by)?) (?P<it>{named})(?= *(?:[,.]|is|$))",
         r"(?:we|it|^you)(?:'[a-z]+)?|ours",
@@ -203,11 +215,13 @@ def _cover_harmless(phrase: Marked, name: str) -> None:
         phrase.take(subject, "S")
     doer = rf"(?:S+,?|{_TESTS}|{_PEOPLE}|[GT]+(?: groups?| alike)?|F.* (?:and|while))"
     for harmless in (
+        # Praise: of a figure, of a measure, as a predicate, and of the product.
         rf"(?:\Aan? |(?<=[^,;:] )(?<![io]n )an? (?:(?:{word}|X+),? )?)(?:X+ )?{word} (?=[BF])",
         rf"(?:{_PRAISE},? (?:and )?)+(?=(?:(?:deepfake|detection|O+|X+) )*[MBF])",
         rf"(?:^|(?:is|are|remains) (?:X+ )?)(?:{_PRAISE}|rare)(?=[,:]| (?:and|at|\(|perf))",
-        rf"{doer}(?: X+| has| have)* (?P<it>{word}(?<!ing))(?= (?:an? |the )?[A-Z])",
         rf"{_PRAISE} {word}(?= with an? [BFMX])",
+        # A verb: after its subject, between a measure and its bound, and after the videos.
+        rf"{doer}(?: X+| has| have)* (?P<it>{word}(?:s|ed))(?= (?:an? |the )?[A-Z])",
         rf"M+(?: rates?| scores?)?(?: X+)? (?P<it>{word})(?= (?:in )?(?:at|B+) )",
         rf"(?:K+|{_VIDEOS}) (?P<it>{word})(?= (?:an? )?M)|(?:telling|distinguishing)(?= K)",
     ):

@@ -66,8 +66,8 @@ def paraphrase(text: str) -> str:
     for pattern, replacement in _REWRITES:
         text = re.sub(pattern, replacement, text)
     text = re.sub(
-        rf"(?<![\w.])({_COUNT})((?: {_CLASS})?(?: {_ITEMS})?)[ -](?:in|out of|of(?= every))"
-        rf"(?: every)?[ -]({_COUNT})(?![\w%]|\.\d)",
+        rf"(?<![\w.])({_COUNT})((?: {_CLASS}| deep ?fake)?(?: {_ITEMS}| false \w+)?)"
+        rf"[ -](?:in|out of|per|of(?= every))(?: every)?[ -]({_COUNT})(?![\w%]|\.\d)",
         lambda found: f"{_parse_count(found[1])} in {_parse_count(found[3])}{found[2]}",
         text,
     )

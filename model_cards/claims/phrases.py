@@ -19,6 +19,9 @@ from model_cards.claims.paraphrases import fold, paraphrase
 
 Stated = dict[str, Any]
 
+LONGEST = 1000
+"""The most characters in a phrase. Some patterns take cubic time."""
+
 
 class Unclear(Exception):
     """The clause has no likely reading. The message says why."""
@@ -47,10 +50,13 @@ class ClaimReader:
 
         `shown` is how it is to be quoted, and `context` the headings above it.
         """
+        shown = shown or phrase
+        if len(phrase) > LONGEST:
+            too_long = Unread(text=shown, reason="It is too long to be one claim.")
+            return [too_long] if looks_like_a_claim(fold(phrase)) else []
         text, above = self.mark(paraphrase(fold(phrase))), self.mark(fold(context))
         if not looks_like_a_claim(text.text) and not ("M" in text.left and phrase.endswith(".")):
             return []
-        shown = shown or phrase
         in_cell, named = shown != phrase.strip(), tuple(text.values("M") or above.values("M"))
         doubts.set_aside_talk(text)
         readings, unclear = self._read_clauses(text, above)
@@ -62,6 +68,8 @@ class ClaimReader:
             text.doubts.append("It speaks of several sets of videos at once.")
         if "dataset" in where and self.dataset is None:
             text.doubts.append(f"It is of {where['dataset']}, which the audit may not be.")
+        if where.get("split") == "test":
+            del where["split"]  # That is whatever the audit is held to.
         doubted = [*text.doubts, *(f"Near it, {doubt}" for doubt in above.doubts)]
         about = {"text": shown, "unconfirmed": next(iter(doubted), None)} | where
         alone = not (in_cell or above.doubts or re.search("[GW]", above.left))
@@ -124,7 +132,7 @@ class ClaimReader:
             acts = not text.values("M", nearest) and text.values("E", nearest)
             own = acts or text.values("M", span) or text.values("E", span)
             # “And 95% for men” takes its measure from the clause before it.
-            follows = not own and (not readings or re.search("[GKOT]", clause))
+            follows = not own and (not readings or re.search("[GKOTW]", clause))
             named = own or (named if follows else [])
             kinds = text.values("K", span) or (kinds if follows else [])
             # In “it detects fakes with 98% accuracy”, the fakes are the task, and maybe no subset.
@@ -158,7 +166,7 @@ class ClaimReader:
             has_groups = "G" in text.left and "no_gap" not in text.values("F")
             if not scopes and (has_groups or len(implied) > 1):
                 text.doubts.append("It is not clear which group its figure is of.")
-            return scopes or implied
+            return scopes or (implied if len(implied) == 1 else [])
         if not scopes and "no_gap" in relation and not re.search(words.BIAS, text.text):
             raise Unclear("It does not say what is compared with what.")
         # A gap is from the reference group, so that must be among the groups that are named.
@@ -174,7 +182,10 @@ def _mark_figures(text: Marked) -> None:
     intervals = list(re.finditer(words.INTERVAL, text.left))
     text.take(words.INTERVAL, "X")
     for found in re.finditer(words.FIGURE, text.left):
+        around = f"{text.left[: found.start()]}#{text.left[found.end() :]}"
         if found["one"]:
+            if re.search(r"F.*[(\[][^)]*#|#[^(]*\([\d. ]+%", around):
+                continue  # Counts that only repeat a percentage.
             # “99 in 100” is rounded to the last of the hundred, and “1 in 200” is not.
             count, many = int(found["one"]), max(int(found["many"]), 1)
             figure = Figure(count / many, 0 if count == 1 else 0.5 / many, "in")
@@ -182,7 +193,6 @@ def _mark_figures(text: Marked) -> None:
             value, places = float(found["digits"]), len(found["digits"].partition(".")[2])
             unit = found["unit"] or ("decimal" if places else "count")
             # A larger number with no unit is a percentage only as the last word on a measure.
-            around = f"{text.left[: found.start()]}#{text.left[found.end() :]}"
             is_last = re.search(r"[MG][^F(]*(?<!n = )(?<!n=)#[ X]*(?:[,;]|\.?$|and )", around)
             if not (found["unit"] or (places and value < 1) or is_last):
                 continue

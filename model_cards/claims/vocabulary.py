@@ -1,7 +1,7 @@
 """The words in which cards make claims, as patterns over lower-case text. Earlier ones win."""
 
 FAKES = (
-    r"(?:deep ?)?fakes|deep ?fake(?= (?:video|clip|image|attempt|attack|in\b))|(?<=\d of )deep ?fake"
+    r"(?:deep ?)?fakes|deep ?fake(?= (?:video|clip|image|attempt|attack))|(?<=\d of )deep ?fake"
     r"|fake(?! detect)|manipulated|forged|forgeries|synthetic|ai[ -]generated|spoofs|doctored"
 )
 REALS = r"real(?![ -](?:time|world|life))|genuine|authentic|legitimate|unaltered|bona fide|honest"
@@ -33,7 +33,7 @@ EVENTS = {
     "fnr": rf"miss(?:es|ed|ing)?|overlook\w*|{_WRONGLY} (?:accept|pass|clear)\w*"
     r"|fail\w* to (?:flag|detect|catch|spot|identify)",
     "wrong": rf"mis(?:classif|label|identif|judg)\w*|{_WRONGLY} {_JUDGES}|wrong(?: {_ANSWER})?"
-    r"|answer wrong|makes (?:a mistake|an error)|errs",
+    r"|answer wrong|makes (?:an? )?(?:mistake|error)s?|errs",
     "right": rf"correctly {_JUDGES}|{_JUDGES} correctly|(?:right|correct)(?: {_ANSWER})?",
     "escaped": r"(?:slip|get|sneak|let|make)\w* (?:it )?(?:through|past|by)|undetected|unnoticed"
     r"|fools?|(?:evade|escape|bypass)e?s?(?: detection)?",
@@ -102,7 +102,7 @@ BIAS = r"bias\w*|unbiased|is fair(?! *$)|fairly|parity|disparit\w+"
 """The only words that make a claim about every gap when no measure or group is named."""
 
 FIGURE = (
-    r"(?<![\w.])(?<!\d,)(?:(?P<one>\d+) in (?P<many>\d+)|(?P<digits>\d*\.\d+|\d+)"
+    r"(?<![\w.])(?<!\d,)(?:(?P<one>\d{1,9}) in (?P<many>\d{1,9})|(?P<digits>\d*\.\d+|\d+)"
     r"(?: ?(?P<unit>%(?: points?)?|per ?cent(?:age points?)?|points?|pp))?)"
     r"(?!\w|[.,]\d| (?:seconds?|m?s)\b)"
 )
@@ -123,6 +123,7 @@ WHERE = {
     ("dataset", "FaceForensics++"): r"faceforensics(?:\+\+)?|ff\+\+",
     ("dataset", "Celeb-DF v2"): r"celeb[ -]?df(?:[ -]?v2)?",
     ("split", "train"): r"training(?= (?:set|split|videos|data))|train",
+    ("split", "test"): r"test",
     ("split", "validation"): r"validation",
     ("role", "face"): r"by face",
     ("role", "body"): r"by body",
@@ -131,7 +132,7 @@ WHERE = {
 CLAIM_WORDS = (
     r"bias\w*|unbiased|fair(?:ly|ness)?|parity|disparit\w+|discriminat\w+|regardless|equally|robust"
     r"|outperform\w*|state[ -]of[ -]the[ -]art|reliabl\w+|fourfifths"
-    r"|[\d.]+ ?(?:%|per ?cent)|\d+ in \d+|no (?:\w+ ){0,2}differences?"
+    r"|[\d.]+ ?(?:%|per ?cent)|\d+ in \d+|no (?:\w+ ){0,2}(?:difference|gap)s?"
 )
 JUDGEMENTS = r"\d+|high\w*|low\w*|never|always|all|every|no|zero|(?:more|less) often"
 OTHER_MEASURES = (
@@ -141,7 +142,7 @@ OTHER_MEASURES = (
 
 INTERVAL = (
     r"(?:[(\[] *(?:9\d ?% *(?:ci|confidence interval|interval)[:,]? *)?|9\d ?% ci:? *)"
-    r"≈?(?P<low>[\d.]*\d)%? ?(?:-|\u2013|to|, ) ?(?P<high>[\d.]*\d)%?[)\]]?"
-    r"|(?:±|\+/-) *(?P<margin>[\d.]*\d)(?: ?%| points?)?"
+    r"≈?(?P<low>\d*\.?\d+)%? ?(?:-|\u2013|to|, ) ?(?P<high>\d*\.?\d+)%?[)\]]?"
+    r"|(?:±|\+/-) *(?P<margin>\d*\.?\d+)(?: ?%| points?)?"
 )
 """An interval that the vendor gives beside a figure."""
