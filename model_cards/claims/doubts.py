@@ -21,7 +21,7 @@ def _any_of(patterns: str) -> str:
 _CONDITION = _any_of(r"""if unless when(?:ever)? where(?:ver)? once until provid(?:ed|ing_that)
     assum\w+ [as][so]_long given except(?:ing)? exclud\w+ ignor\w+ (?:al)?though but(?!.*[FM])
     depend(?:s|ing) subject_to only(?=_(?:[oia][nft]|for|with|those|\w+s)\b|\W*$) up_to at_best peak
-    as_(?:high|low|much|many|few|little)_as ideal(?:ly)? optim(?:al|um)\w* sometimes occasional\w*
+    as_(?:high|low|much|many|few|little)_as ideally optim(?:al|um)\w* sometimes occasional\w*
     \w*threshold\w* \w*compress\w* \w*tun(?:ed|ing) [†‡] (?:cross|per)-\w+ \w+-level
     (?:worst|best).case""")
 _PLAN = _any_of(r"""aim\w* hop(?:e|ing)\w* target\w* goals? plan(?:s|ned|ning)? roadmap future soon
@@ -76,36 +76,38 @@ _DETECTOR = _any_of("""detector model system engine classifier algorithm tool pl
     version""")
 _PRAISE = _any_of(r"""[a-z]+(?:[ai]ble|ive|ous|[ae]nt|less|ful|ary|ior)
     un(?:match|rival+|parallel|precedent|surpass)ed state-of-the-art
-    [a-z-]+-(?:\w+ing|class|grade|best|solid|perfect|edge|notch|tier|low|high|bottom)
-    [a-z-]+-(?:thin|powered|tested|fast|gen\w*)
+    [a-z-]+-(?:(?:lead|beat|winn|break|popp|dropp|sett)ing|zero)
+    [a-z-]+-(?:class|grade|best|solid|perfect|edge|notch|tier|low|high|bottom)
+    [a-z-]+-(?:thin|powered|ready|tested|fast|gen\w*)
     (?:outstand|stunn|stagger|amaz|astonish|astound|lead|groundbreak|strik)ing exceptional superb
     phenomenal minimal stellar fantastic advanced patented trusted sophisticated forensic verified
     proven great best high low top solid strong robust tiny small slim elite perfect fast smart new
     pinpoint record flagship""")
 _ACHIEVES = _any_of("""achiev reach attain deliver maintain remain stay stand sit hit hold keep show
-    boast offer scor report record post perform work provid""")
-_COUNT = _any_of(rf"""\d[\d,]*(?:_?/_?|_of_|_in_)\d[\d,]* (?:n_?=_?|table_)\d[\d,]* \d+,\d{{3}}
-    \d[\d,.]*[km+]?(?=_(?:[\w-]+_){{0,2}}(?:{_VIDEOS}|{_PEOPLE}|faces|[KGE]|\(F))""")
+    boast offer scor report record post perform work provid exhibit demonstrat""")
+_COUNT = _any_of(rf"""\d[\d,]*(?:_?/_?|_of_|_in_)\d[\d,]* (?:n_?=_?|table_)\d[\d,]* \d[\d,]*_errors
+    \d+,\d{{3}} \d[\d,.]*[km+]?(?=_(?:[\w-]+_){{0,2}}(?:{_VIDEOS}|{_PEOPLE}|faces|[KGE]|\(F))""")
 """A number of videos or people. Any other number may be an age, a setting or a version."""
 _GENERAL = _any_of(rf"""{_COUNT} {_PREPOSITION} {_TESTED} {_TESTS} {_DETECTOR} {_PEOPLE} {_VIDEOS}
     an? the (?:thousand|million|hundred)s? this that these its our your their all any each every
     both and or while versus vs to as than between is are was were be been being has have had does
     there which we it you s n just only mere also still now today ever always so because since very
-    quite share proportion percentage saw measure announce neural deep learning however moreover
-    furthermore indeed plus alike rates? scores? metrics? values? mean averag\w+ total performance
-    detection outcomes times? cases ones faces? attacks attempts groups? class demographic skin
-    skinned perceived different(?=_[GT]|_demo) other one_another deep_?fakes? fake classification
-    data(?:set)?s? sets? split held-out hold-?out internal in-house own independent third-party
-    rigorous extensive large(?:-scale)? diverse balanced full entire final latest current recent
-    whole headline following (?:proud|pleased|delighted|able|manages|continues|proven)_to board
+    quite share proportion percentage saw measure announce neural deep learning well respect
+    benefits? classes files examples instances classifie[sd] however moreover furthermore indeed
+    plus alike rates? scores? metrics? values? mean averag\w+ total performance detection outcomes
+    times? cases ones faces? attacks attempts groups? class demographic skin skinned perceived
+    different(?=_[GT]|_demo) other one_another deep_?fakes? fake classification data(?:set)?s? sets?
+    split held-out hold-?out internal in-house own independent third-party rigorous extensive
+    large(?:-scale)? diverse balanced full entire final latest current recent whole headline
+    following (?:able|manages|continues|proven)_to \w+_to(?=_(?:report|announce|share)) board
     regardless whatever see table key bottom_line news good {_ACHIEVES}(?:e?[sd]?|t?ing|n)
-    (?:observ|confirm|occur|enjoy|experienc)\w* gets? got gives? go(?:es)? kept held stood found
-    comes? came expect rest_assured highlights?""")
+    (?:yield|observ|confirm|occur|enjoy|experienc)\w* gets? got gives? go(?:es)? kept held stood
+    found comes? came expect rest_assured highlights?""")
 _IDIOMS = _any_of(r"""in_(?:real[_-]time|short|fact|summary|a_nutshell)
     in_(?:\w+_){0,3}(?:milli)?seconds? (?:right_)?out_of_the_box before_they_\w[a-z_]+
     at_(?:scale|the_door) with_a_single_api_call
     (?:that_)?(?:it|we)_(?:see|encounter|analy[sz]e|process|scan|screen|check)e?s? no_matter
-    more_than(?=_\d) from_day_one (?:can_)?(?:count|rely)_on pride_ourselves_on""")
+    more_than(?=_\d) from_day_one make_no_mistake (?:can_)?(?:count|rely)_on pride_ourselves_on""")
 """Phrases that open like a condition, and are none."""
 
 _CLAUSES = (
@@ -113,8 +115,8 @@ _CLAUSES = (
     r"| thanks|(?<!K)(?<!videos)(?<!clips) that\b"
     r"|(?<=[MF]) (?:you|to [a-z]|(?:make|mean|give|let|put|keep)s\b)"
 )
-_CREDENTIALS = _any_of(r"""unlike whether (?:trusted|powered|backed|used|chosen|driven)_by built
-    designed engineered trained(?!_only) developed drawing building leveraging""")
+_CREDENTIALS = _any_of(r"""unlike whether (?:trusted|powered|ready|backed|used|chosen|driven)_by
+    built designed engineered trained(?!_only) developed drawing building leveraging""")
 _CONSEQUENCE = r"(?:so|(?:which |that )?(?:mean|mak|giv|let|put|keep)\w*|you|to)\b"
 
 
@@ -178,6 +180,7 @@ def doubt_words(phrase: Marked, cased: str = "", *, is_label: bool) -> None:
     if not is_label:
         common = rf"(?i:{_GENERAL})|.[a-z-]*(?:ing|ion|ed|ness|[^aiuos]s)"
         names = {n for n in re.findall(r"\b[A-Z][\w-]*", cased) if not re.fullmatch(common, n)}
+        names |= set(re.findall(r"(?<=[a-z] )[A-Z][\w-]*", cased))  # No first word of a sentence.
         _cover_harmless(phrase, f"(?:{'|'.join(sorted(names)).casefold() or '(?!)'})")
     _doubt_unknown(phrase, [(0, len(phrase.left))])
 
@@ -223,7 +226,7 @@ def _cover_harmless(phrase: Marked, name: str) -> None:
         # A verb: after its subject, between a measure and its bound, and after the videos.
         rf"{doer}(?: X+| has| have)* (?P<it>{word}(?:s|ed))(?= (?:an? |the )?[A-Z])",
         rf"M+(?: rates?| scores?)?(?: X+)? (?P<it>{word})(?= (?:in )?(?:at|B+) )",
-        rf"(?:K+|{_VIDEOS}) (?P<it>{word})(?= (?:an? )?M)|(?:telling|distinguishing)(?= K)",
+        rf"(?:K+|{_VIDEOS}) (?P<it>{word})(?= (?:an? )?[MF])|(?:telling|distinguishing)(?= K)",
     ):
         phrase.take(harmless, "X")
 

@@ -25,6 +25,8 @@ def found():
         ("sentences_plain_traps.toml", 40),
         ("sentences_praised.toml", 63),
         ("sentences_cards.toml", 48),
+        ("sentences_brands.toml", 39),
+        ("sentences_counts.toml", 28),
     ],
 )
 def test_as_many_are_read_as_the_manual_says(found, name, least):
