@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import logging
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -20,10 +22,11 @@ from evenface.readers.sets.spreadsheets import (
     Spreadsheet,
     find_manifest,
     find_people,
+    find_person_column,
     list_spreadsheets,
     read_described_folder,
 )
-from evenface.readers.sets.video_set import describe_videos, read_video_set
+from evenface.readers.sets.video_set import VideoSet, describe_videos, read_video_set
 from evenface.scoring.footage import announce_set
 from evenface.workspace.config import Config, make_relative
 from evenface.workspace.layout import CONFIG, MEASUREMENTS, PEOPLE
@@ -63,37 +66,18 @@ def init(
     folder = Path(out)
     if (folder / CONFIG).exists():
         raise InputError(f"{folder / CONFIG} exists already. Edit it, or choose another --out.")
-    path = Path(videos)
-    video_set = read_video_set(path)
-    is_bare_folder = path.is_dir() and not video_set.inputs
-    places = [video_set.root, *([path.resolve().parent] if is_bare_folder else []), folder]
-    sheets = list_spreadsheets([each for each in places if each.is_dir()], {MEASUREMENTS})
-    if manifest is not None:
-        named = read_table(manifest, "videos", ("video",), needs_key=False)
-        described = find_manifest([Spreadsheet(Path(manifest), named)], video_set.videos["video"])
-        if described is None or not path.is_dir():
-            raise InputError(
-                f"No column of {manifest} names most videos of the folder {videos}. Check both."
-            )
-    else:
-        described = find_manifest(sheets, video_set.videos["video"]) if is_bare_folder else None
-    mapped = {}
-    if described:
-        sheet, column = described
-        mapped = {} if column == "video" else {"video": column}
-        video_set = read_described_folder(path, sheet, Conventions(columns=mapped))
-        log.info("The videos are described by %s.", sheet.name)
-    people = next((p for p in (folder / PEOPLE, video_set.root / PEOPLE) if p.is_file()), None)
-    people = people or find_people(sheets, set(video_set.videos["face_id"].dropna()))
-    if described and people and people.samefile(described[0]):
-        people = None
-    columns = [*video_set.videos.columns, *(read_people(people).rows.columns if people else ())]
+    found = _find_tables(Path(videos), Path(manifest) if manifest else None, folder)
+    video_set, people = found.video_set, found.people
+    columns = [
+        *video_set.videos.columns,
+        *(read_people(people, Conventions(columns=found.columns)).rows.columns if people else ()),
+    ]
     names = {name.removeprefix("face_").removeprefix("body_") for name in columns}
     usual = {name: Attribute() for name in USUAL_ATTRIBUTES if name in names}
     config = Config(
-        videos=make_relative(path, folder),
-        manifest=make_relative(described[0], folder) if described else None,
-        columns=mapped,
+        videos=make_relative(Path(videos), folder),
+        manifest=found.manifest and make_relative(found.manifest, folder),
+        columns=found.columns,
         people=people and make_relative(people, folder),
         detectors={"mesonet": NamedDeclaration()},
         matching=Matcher() if match else None,
@@ -103,3 +87,43 @@ def init(
     text = render_toml(CONFIG, config=config, found=describe_videos(video_set.videos))
     OwnedFolder(folder).write({CONFIG: text})
     return video_set.videos
+
+
+class _Found(NamedTuple):
+    video_set: VideoSet
+    manifest: Path | None
+    columns: dict[str, str]
+    people: Path | None
+
+
+def _find_tables(videos: Path, manifest: Path | None, workspace: Path) -> _Found:
+    """Read a set with the tables that lie in it, beside it or in the workspace."""
+    video_set = read_video_set(videos)
+    is_bare_folder = videos.is_dir() and not video_set.inputs
+    places = [video_set.root, *([videos.resolve().parent] if is_bare_folder else []), workspace]
+    sheets = list_spreadsheets([each for each in places if each.is_dir()], {MEASUREMENTS})
+    described = None
+    if manifest:
+        named = Spreadsheet(manifest, read_table(manifest, "videos", ("video",), needs_key=False))
+        described = find_manifest([named], video_set.videos["video"])
+        if described is None or not videos.is_dir():
+            raise InputError(
+                f"No column of {manifest} names most videos of the folder {videos}. Check both."
+            )
+    elif is_bare_folder:
+        described = find_manifest(sheets, video_set.videos["video"])
+    columns = {}
+    if described:
+        manifest, names = described
+        columns = {} if names == "video" else {"video": names}
+        video_set = read_described_folder(videos, manifest, Conventions(columns=columns))
+        log.info("The videos are described by %s.", manifest.name)
+    if video_set.table and (person := find_person_column(video_set.videos)):
+        columns["person"] = person
+        ids = video_set.videos[person]
+        video_set = replace(video_set, videos=video_set.videos.assign(face_id=ids, body_id=ids))
+        log.info("The column %s is read as the person.", person)
+    usual = (path for path in (workspace / PEOPLE, video_set.root / PEOPLE) if path.is_file())
+    people = next((path for path in usual if not (manifest and path.samefile(manifest))), None)
+    people = people or find_people(sheets, set(video_set.videos["face_id"].dropna()), columns)
+    return _Found(video_set, manifest, columns, people)

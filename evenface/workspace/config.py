@@ -30,6 +30,7 @@ from detectors.video.conditions import Condition
 from evenface.arguments import PathLike
 from evenface.errors import InputError, refuse_newer
 from evenface.readers.audit_data import DataReader
+from evenface.readers.doubts import UnclearInput
 from evenface.readers.formats.conventions import SCORE_KEYS, Conventions
 from evenface.readers.sets.spreadsheets import read_described_folder
 from evenface.readers.sets.video_set import VideoSet, read_video_set
@@ -64,6 +65,25 @@ class Execution(Model):
 
 
 FORMAT = 1
+
+_KEYS_FOR_FLAGS = (
+    f"In a workspace, such a flag is a key at the top of {CONFIG}, as in "
+    'fake_label = "0", no_answer_if = ["score=-1"] or columns = { video = "clip" }.'
+)
+
+
+@contextmanager
+def advise_on_keys() -> Iterator[None]:
+    """Make an error about reading a table name keys of `audit.toml`, where it names flags."""
+    try:
+        yield
+    except UnclearInput as error:
+        raise UnclearInput.of(error.doubts, in_workspace=True) from error
+    except InputError as error:
+        flags = ["--column", *(f"--{key.replace('_', '-')}" for key in Conventions.model_fields)]
+        if not any(flag in str(error) for flag in flags) or _KEYS_FOR_FLAGS in str(error):
+            raise
+        raise InputError(f"{error} {_KEYS_FOR_FLAGS}") from error
 
 
 def _tag_declaration(stated: Any) -> str:
@@ -128,6 +148,7 @@ class Config(Execution, Conventions):
             )
         return self
 
+    @advise_on_keys()
     def read_video_set(self, folder: Path) -> VideoSet:
         """Read the whole set. Without `videos`, it is what the table of scores lists."""
         if self.videos and self.manifest:

@@ -26,7 +26,7 @@ from evenface.readers.sets.video_set import (
     sample_videos,
 )
 from evenface.readers.settings import add_question_orders, merge_layers, read_policy
-from evenface.workspace.config import Config, read_config
+from evenface.workspace.config import Config, advise_on_keys, read_config
 from evenface.workspace.layout import STORE
 from evenface.workspace.store import open_store
 from labeling.authors import combine_answers
@@ -85,6 +85,7 @@ class Workspace:
         named.append(config.matching.weights if config.matching else None)
         return [self.folder / path for path in named if path]
 
+    @advise_on_keys()
     def labelled(
         self, reader: DataReader, data: AuditData, measured: pd.DataFrame | None = None
     ) -> AuditData:
@@ -109,6 +110,7 @@ class Workspace:
         reader = reader or DataReader(self.config)
         return self.labelled(reader, reader.unscored(self.video_set))
 
+    @advise_on_keys()
     def read_score_table(self, reader: DataReader, scores: Path) -> AuditData:
         people, votes = self._find_labels()
         truth = self.whole_set if self.config.videos else None

@@ -97,7 +97,7 @@ _GENERAL = _any_of(rf"""{_COUNT} {_PREPOSITION} {_TESTED} {_TESTS} {_DETECTOR} {
     plus alike rates? scores? metrics? values? mean averag\w+ total performance detection outcomes
     times? cases ones faces? attacks attempts groups? class demographic skin skinned perceived
     different(?=_[GT]|_demo) other one_another deep_?fakes? fake classification data(?:set)?s? sets?
-    split held-out hold-?out internal in-house own independent third-party rigorous extensive
+    split held-out hold-?out own(?=_{_DETECTOR}) independent third-party rigorous extensive
     large(?:-scale)? diverse balanced full entire final latest current recent whole headline
     following (?:able|manages|continues|proven)_to \w+_to(?=_(?:report|announce|share)) board
     regardless whatever see table key bottom_line news good {_ACHIEVES}(?:e?[sd]?|t?ing|n)

@@ -40,6 +40,12 @@ _REWRITES = (
         r"^(?:both )?([\w -]+) and ([\w -]+) (?:are|were) (\S+) and (\S+?),? respectively",
         r"\1 \3; \2 \4",
     ),
+    # What no group is above, every group is not above.
+    (
+        r"\bno ((?:\w+ )?(?:sub)?group\b.*?) (?:is |goes |falls )?"
+        r"((?:higher|more|lower|less) than|above|over|below|under|exceeds?)(?= \d)",
+        r"every \1 never \2",
+    ),
     (r"\bwithout (?:sacrificing|losing|giving up)\b", "while"),
     (r"\bcompared (?:with|to)\b|\bagainst(?= \d)|\bwhereas\b", "versus"),
     (rf"\b(?:{_JUDGED})\b([\w .%]*?) as (?:an? )?(?:{FAKES}|deep ?fake)\b", r"flagged\1"),

@@ -151,7 +151,7 @@ model-index:
 - name: acme
   results:
   - task: {type: video-classification}
-    dataset: {type: acme, name: In-house, split: test}
+    dataset: {type: acme, name: Test set, split: test}
     metrics:
     - {type: accuracy, value: 0.92}
     - {type: recall, value: 98.0, name: Recall (Male)}
@@ -161,7 +161,13 @@ model-index:
 ---
 """
     assert verdicts(header) == "scnsc"
-    assert verdicts(header.replace("In-house", "WildDeepfake")) == "SCnSC"
+    for other in ("WildDeepfake", "In-house"):
+        assert verdicts(header.replace("Test set", other)) == "SCnSC"
+
+
+def test_what_no_group_exceeds_is_a_bound_on_every_group(verdicts):
+    assert verdicts("No group has a false positive rate higher than 1%.") == "c"
+    assert verdicts("No group has a false positive rate above 40%.") == "s"
 
 
 def test_claims_written_out(verdicts):

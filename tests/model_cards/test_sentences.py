@@ -23,9 +23,9 @@ def found():
         ("sentences.toml", 40),
         ("sentences_harder.toml", 49),
         ("sentences_plain_traps.toml", 40),
-        ("sentences_praised.toml", 63),
-        ("sentences_cards.toml", 48),
-        ("sentences_brands.toml", 39),
+        ("sentences_praised.toml", 62),
+        ("sentences_cards.toml", 47),
+        ("sentences_brands.toml", 38),
         ("sentences_counts.toml", 28),
     ],
 )

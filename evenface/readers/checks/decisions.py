@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Container, Sequence
 
 import numpy as np
@@ -10,8 +11,15 @@ from scipy.stats import fisher_exact
 
 from audit.inputs.policy import DEFAULT_THRESHOLD
 from audit.stats.roc import auc
+from evenface.errors import join_some
 from evenface.readers.checks.evidence import Evidence
-from evenface.readers.checks.steps import StepColumn, looks_like_decisions, round_threshold
+from evenface.readers.checks.steps import (
+    EXCEPTIONS,
+    StepColumn,
+    find_steps,
+    looks_like_decisions,
+    round_threshold,
+)
 from evenface.readers.doubts import Choice, Doubt, choose
 from evenface.readers.formats import cells
 from evenface.readers.formats.conventions import TOP_CLASS
@@ -29,6 +37,11 @@ CLEARLY_RANKS = 0.75
 RELATED = 1e-4
 """A column that goes with the label by chance less often than this could be the truth."""
 
+_HEAD_OF_THRESHOLD = re.compile(r"((decision|detection|score|model)_)?(thresh(old)?|cut_?off)")
+_HEAD_OF_DECISION = re.compile(
+    r"(y_|model_|final_)?(decision|verdict|status|pred(iction|icted)?(_label|_class)?)"
+)
+
 
 def find_threshold(
     evidence: Evidence, columns: Sequence[StepColumn]
@@ -39,8 +52,10 @@ def find_threshold(
     """
     if evidence.threshold is not None or evidence.has_target_fpr:
         return None
-    columns = [each for each in columns if each.is_decision] or columns
-    steps = [(column, step) for column in columns for step in column.steps]
+    decisions = [each for each in columns if each.is_decision]
+    if not decisions and (stated := _find_stated_threshold(evidence)):
+        return stated
+    steps = [(column, step) for column in decisions or columns for step in column.steps]
     if not steps or any(step.agrees_with(DEFAULT_THRESHOLD) for _, step in steps):
         return None
     scale = evidence.answers.scale
@@ -61,6 +76,48 @@ def find_threshold(
         f"{shown}. No threshold was stated.",
         choices,
     )
+
+
+def _find_stated_threshold(evidence: Evidence) -> tuple[float, str] | Doubt | None:
+    """Find a column that states the threshold in every row."""
+    scale = evidence.answers.scale
+    for heading in filter(_HEAD_OF_THRESHOLD.fullmatch, evidence.others.columns):
+        values = cells.parse_numbers(evidence.others[heading]).dropna().unique().tolist()
+        if len(values) == 1 and 0 <= scale.convert_threshold(values[0]) <= 1:
+            return values[0], heading
+        if values:
+            return Doubt(
+                f"The column {heading} beside {evidence.subject} has "
+                f"{join_some((f'{value:g}' for value in values), 4)}, which is not one threshold "
+                "on their scale. State the one to audit with --threshold.",
+                [choose("For the middle of the scale", ignore=heading)],
+            )
+    return None
+
+
+def question_decisions(evidence: Evidence, decided: Container[str]) -> Doubt | None:
+    """Doubt scores that no threshold turns into the detector's own decisions."""
+    # A frame's row may carry the decision on its whole video.
+    has_frames = len(np.unique(evidence.video)) < len(evidence.video)
+    if has_frames or evidence.is_as_is("confidence") or evidence.is_as_is("direction"):
+        return None
+    for heading, column in evidence.few_valued.items():
+        if heading in decided or not _HEAD_OF_DECISION.fullmatch(heading):
+            continue
+        said = cells.map_distinct(column, true_labels.read_class_or_code)
+        for step in find_steps(said, evidence.score):
+            if step.exceptions >= max(FEWEST_REAL, EXCEPTIONS * len(said)):
+                return Doubt(
+                    f"No threshold on {evidence.subject} gives the decisions in the column "
+                    f"{heading}: the best one differs in {step.exceptions:,} of {len(said):,} "
+                    "rows. That is how a file looks that joins scores on two scales, or whose "
+                    "detector decides by more than its score.",
+                    [
+                        choose("To audit the decisions", columns=f"score={heading}"),
+                        choose("If the score decides", ignore=heading),
+                    ],
+                )
+    return None
 
 
 def question_confidence(evidence: Evidence, columns: Sequence[StepColumn]) -> Doubt | None:

@@ -9,9 +9,15 @@ import numpy as np
 
 from audit.inputs.data import UNKNOWN
 from audit.inputs.study import Study
-from evenface.readers.checks.decisions import find_threshold, question_confidence, question_label
+from evenface.readers.checks.decisions import (
+    find_threshold,
+    question_confidence,
+    question_decisions,
+    question_label,
+)
 from evenface.readers.checks.direction import question_direction
 from evenface.readers.checks.evidence import Evidence
+from evenface.readers.checks.failures import question_failures
 from evenface.readers.checks.piles import question_piles
 from evenface.readers.checks.steps import list_step_columns
 from evenface.readers.doubts import Doubt
@@ -43,6 +49,7 @@ def check_scores(
     for evidence, columns in steps.items():
         outcome = (
             question_piles(evidence)
+            or question_failures(evidence)
             or question_confidence(evidence, columns)
             or question_direction(evidence, columns, labels)
             or (
@@ -52,6 +59,7 @@ def check_scores(
                 if table.label_values
                 else None
             )
+            or question_decisions(evidence, decided)
             or find_threshold(evidence, columns)
         )
         if isinstance(outcome, Doubt):

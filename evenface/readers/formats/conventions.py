@@ -124,7 +124,8 @@ class Conventions(Model):
         return {
             theirs: ours
             for ours, theirs in self.columns.items()
-            if theirs in headers and (ours not in ("score", "prediction") or role == "scores")
+            if theirs in headers
+            and (ours not in ("score", "prediction", "decision") or role == "scores")
         }
 
     def is_as_is(self, check: Check, subject: str = "") -> bool:

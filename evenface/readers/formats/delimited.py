@@ -24,9 +24,12 @@ from evenface.readers.formats.limits import check_size
 DELIMITERS = ",;\t|"
 SPACE = " "
 
+_RULE = re.compile(r"^[|+: ]*-{3}[-|+: ]*$", re.MULTILINE)
+
 
 def parse_delimited(text: str, name: str, wanted: Header) -> tuple[pd.DataFrame, Layout]:
     """Parse a table into columns that are not yet named, indexed by the lines' numbers."""
+    text = _blank_ruling(text)
     top = text[: 1 << 20].split("\n")[:ROWS_ABOVE_HEADER]
     try:
         split_by = {each: [_split(line, each) for line in top] for each in DELIMITERS + SPACE}
@@ -53,6 +56,13 @@ def parse_delimited(text: str, name: str, wanted: Header) -> tuple[pd.DataFrame,
     is_padded = delimiter == SPACE and any(_is_padded(line, len(names)) for line in lines)
     frame = _read_cells(body, name, delimiter, len(names), layout.start + 1, is_padded=is_padded)
     return frame, replace(layout, names=names)
+
+
+def _blank_ruling(text: str) -> str:
+    """Blank the rule under a header and the count of rows, as a database's shell prints them."""
+    if not (rule := _RULE.search(text[:9999])):
+        return text
+    return re.sub(r"\n\(\d+ rows?\)\s*$", "", text[: rule.start()] + text[rule.end() :])
 
 
 def _split(line: str, delimiter: str) -> list[str]:

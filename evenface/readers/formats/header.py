@@ -18,7 +18,16 @@ ALIASES = {
 """Other names that a column is known by, used only where its own is absent."""
 
 LIKELY_NAMES = {
-    "video": ("files", "file_name", "image_path", "img_path", "name"),
+    "video": (
+        "files",
+        "file_name",
+        "image_path",
+        "img_path",
+        "video_path",
+        "clip_name",
+        "clip_id",
+        "name",
+    ),
     "label": ("correct_label", "labels", "is_fake"),
     "score": ("prob_class_1", "pred"),
 }

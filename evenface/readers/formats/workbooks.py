@@ -5,17 +5,19 @@ from __future__ import annotations
 import io
 import re
 import zipfile
+from bisect import bisect
 from typing import Any
 
 import openpyxl
 import pandas as pd
-from openpyxl.utils import get_column_letter
+from openpyxl.utils import column_index_from_string, get_column_letter
 
 from evenface.errors import InputError, refuse_on
 from evenface.readers.formats.header import ROWS_ABOVE_HEADER, Header, Layout
 from evenface.readers.formats.limits import MOST_BYTES, MOST_COLUMNS
 
 _UNCOMPUTED = re.compile(rb"</f>(<v ?/>|<v></v>)?</c>")
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d+):[A-Z]+(\d+)"')
 
 
 def parse_workbook(
@@ -33,7 +35,7 @@ def parse_workbook(
                 "empty. Open it in a spreadsheet program and save it."
             )
         book = openpyxl.load_workbook(io.BytesIO(raw), read_only=True, data_only=True)
-        sheets = {sheet.title: _read_sheet(sheet, name) for sheet in book.worksheets}
+        sheets = {sheet.title: _read_sheet(sheet, name, parts) for sheet in book.worksheets}
     tops = {
         title: sheet.head(ROWS_ABOVE_HEADER).astype(str).to_numpy().tolist()
         for title, sheet in sheets.items()
@@ -51,10 +53,10 @@ def parse_workbook(
     return below.set_axis(below.index + 1), layout
 
 
-def _read_sheet(sheet: Any, name: str) -> pd.DataFrame:
+def _read_sheet(sheet: Any, name: str, parts: zipfile.ZipFile) -> pd.DataFrame:
     """Read a sheet's cells. `read_excel` would fill out every row to reach a stray cell."""
     sheet.reset_dimensions()
-    rows = {}
+    rows: dict[int, dict[int, Any]] = {}
     for number, row in enumerate(sheet.iter_rows(values_only=True)):
         if cells := {place: cell for place, cell in enumerate(row) if cell is not None}:
             rows[number] = cells
@@ -64,5 +66,18 @@ def _read_sheet(sheet: Any, name: str) -> pd.DataFrame:
                 f"sheet {sheet.title}, past the limit of {MOST_COLUMNS:,} columns. Delete it, or "
                 "save the table alone as CSV."
             )
+    # A sheet that is read as a stream does not know its merged cells.
+    _fill_merged_cells(rows, parts.read(sheet._worksheet_path))
     frame = pd.DataFrame(list(rows.values()), index=list(rows), dtype=object)
     return frame.sort_index(axis=1).fillna("")
+
+
+def _fill_merged_cells(rows: dict[int, dict[int, Any]], xml: bytes) -> None:
+    """Give every row of a merged cell its value, which the file keeps in the first alone."""
+    numbers = list(rows)
+    for merged in _MERGED.finditer(xml):
+        place = column_index_from_string(merged[1].decode()) - 1
+        first, last = int(merged[2]) - 1, int(merged[3]) - 1
+        if place in rows.get(first, ()):
+            for number in numbers[bisect(numbers, first) : bisect(numbers, last)]:
+                rows[number].setdefault(place, rows[first][place])

@@ -123,7 +123,9 @@ def _check_names(conventions: Conventions, attributes: Mapping[str, Attribute]) 
 
 def _list_named_groups(stated: Attribute) -> list[str]:
     """List the groups that the policy names, which are groups whatever they look like."""
-    return list(filter(None, [stated.reference, *(stated.groups or ())]))
+    return list(
+        filter(None, [stated.reference, *(stated.groups or ()), *(stated.population or ())])
+    )
 
 
 def _settle_marks(

@@ -30,6 +30,9 @@ from evenface.readers.sets.true_labels import read_class
 NO_SCORE = "no_score"
 """The status of an imported row that has no score and does not say why."""
 
+ANY_VALUE = "*"
+
+_RULE_WORDS = {"": "empty", ANY_VALUE: "not empty"}
 _TRUE_OR_FALSE = {"false": 0.0, "true": 1.0}
 _SUCCESSES = ("success", "succeeded", "successful", "done", "complete", "completed", "finished")
 _FAILURES = (*OF_A_VIDEO, NO_SCORE, "failed", "failure", "timeout", "timed_out")
@@ -106,7 +109,7 @@ def read_answers(
                 thresholds.get(source.detector),
                 pd.DataFrame(rows),
                 others.rename(columns=table.heading),
-                [(table.heading(column), value or "empty") for column, value in rules],
+                [(table.heading(column), _RULE_WORDS.get(value, value)) for column, value in rules],
                 class_column and table.heading(class_column),
             )
         )
@@ -141,7 +144,9 @@ def _mark_failures(table: InputTable, rules: Sequence[tuple[str, str]]) -> pd.Se
     for column, value in rules:
         given = cells.unwrap_arrays(table.rows[column])
         number = cells.parse_numbers(pd.Series([value], dtype="str")).iloc[0]
-        if not np.isnan(number):
+        if value == ANY_VALUE:
+            failed |= cells.blank_missing(given).notna()
+        elif not np.isnan(number):
             failed |= cells.parse_numbers(given) == number
         else:
             text = table.column(column).fillna("")
@@ -210,12 +215,15 @@ def _read_statuses(
         ok & score.isna(), column, "goes with the status ok. Give a score, or another status."
     )
     heading = shlex.quote(table.heading("status"))
+    is_unclear = score.notna() & ~status.isin(_FAILURES)
     table.reject(
-        score.notna() & ~status.isin(_FAILURES),
+        is_unclear,
         "status",
         f"is not known, and the row has a score. Use one of {', '.join(OF_A_VIDEO)}. If it says "
-        f"that the detector failed, pass --no-answer-if {heading}=VALUE. If the column is about "
-        f"something else, pass --ignore {heading}.",
+        f"that the detector failed, pass --no-answer-if {heading}=VALUE for each of: "
+        f"{join_some(table.column('status')[is_unclear].unique())}. If the column is the "
+        f"detector's decision, pass --column decision={heading}, and if it is about something "
+        f"else, --ignore {heading}.",
     )
     if ignored := int((~ok & score.notna()).sum()):
         table.notices.append(f"{ignored:,} scores were ignored because their status is not ok.")
@@ -225,6 +233,21 @@ def _read_statuses(
 def _normalise_status(text: str) -> str:
     status = normalise_column_name(text)
     return Status.OK.value if status in (*_SUCCESSES, "200") else status
+
+
+def drop_failed_attempts(table: InputTable, answers: Answers) -> Answers:
+    """Drop a row without a score whose video has a later row, as where a call was tried again."""
+    rows = answers.rows
+    if not rows["score"].hasnans:
+        return answers
+    is_retried = rows["score"].isna() & rows["video"].duplicated(keep="last")
+    if not is_retried.any():
+        return answers
+    table.notices.append(
+        f"{is_retried.sum():,} rows without a score were left out, since a later row has the same "
+        "video and detector."
+    )
+    return replace(answers, rows=rows[~is_retried], others=answers.others[~is_retried])
 
 
 def combine_answers(

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from audit.inputs.data import AuditData
+from evenface.readers.doubts import Doubt, UnclearInput, choose
 from evenface.readers.formats.conventions import Conventions
 from evenface.readers.formats.header import normalise_column_name
 from evenface.readers.formats.table import InputTable, TableSource, read_table
@@ -15,6 +16,7 @@ from evenface.readers.scores import frames
 from evenface.readers.scores.answers import (
     Answers,
     combine_answers,
+    drop_failed_attempts,
     read_answers,
     refuse_copy_of_truth,
 )
@@ -22,6 +24,7 @@ from evenface.readers.scores.columns import find_score_columns, is_submission
 from evenface.readers.scores.joins import complete_scores, join_truth
 from evenface.readers.scores.top_class import free_label_column
 from evenface.readers.sets.folders import are_pictures
+from evenface.readers.sets.true_labels import read_class
 from evenface.readers.sets.video_rows import (
     REVISION,
     add_folders_to_names,
@@ -29,6 +32,8 @@ from evenface.readers.sets.video_rows import (
     merge_rows_by_video,
     read_video_rows,
 )
+
+FEWEST_BLOCKS = 4
 
 _OWN_LAYOUTS = ({"detector", "status", "faces"}, {"detector", "status", "kind"})
 """The columns that mark Evenface's own `scores.csv`, and a run's stored rows."""
@@ -57,6 +62,7 @@ def read_score_table(
     table.require("video")
     submission, has_truth = is_submission(table), known is not None
     table = add_folders_to_names(table, may_recur=conventions.pools_frames or "frame" in table)
+    table = _free_status_column(table)
     table, columns = find_score_columns(table, conventions, has_truth=has_truth)
     table = free_label_column(table, conventions, has_truth=has_truth)
     of_scores = [each.column for each in columns]
@@ -66,7 +72,11 @@ def read_score_table(
     listed = known is not None and are_pictures(known["video"])
     table, rule = frames.name_rows_by_video(table, conventions, truth_has_them=listed)
     rows = read_video_rows(replace(table, rows=table.rows.drop(columns=of_scores)), conventions)
+    if not conventions.is_as_is("ids"):
+        _refuse_ids_in_first_rows(table, rows)
     answers = read_answers(table, rows["video"], columns, conventions, used)
+    if rule is None and "frame" not in table:
+        answers = [drop_failed_attempts(table, each) for each in answers]
     scored = combine_answers(table, answers, rule)
     videos = merge_rows_by_video(table, rows)
     if known is not None:
@@ -78,6 +88,34 @@ def read_score_table(
     scales = {each.detector: each.scale for each in answers}
     data = AuditData(videos, complete_scores(scored, videos, scales, table.notices))
     return data, ScoreTable(table.drop_repeats(), answers, _read_revisions(table))
+
+
+def _free_status_column(table: InputTable) -> InputTable:
+    """Take a `status` that says real and fake for the detector's decision, as vendors write it."""
+    said = set(map(read_class, table.column("status").dropna().unique()[:20]))
+    if said >= {"real", "fake"} and "decision" not in table:
+        return table.renamed("status", "decision")
+    return table
+
+
+def _refuse_ids_in_first_rows(table: InputTable, rows: pd.DataFrame) -> None:
+    """Refuse ids that head a block of rows without, as merged cells do once they are text."""
+    named = rows["face_id"].notna()
+    if named.all() or not named.iloc[0] or named.sum() < FEWEST_BLOCKS:
+        return
+    heads_blocks = (named & ~named.shift(-1, fill_value=False)).sum() == named.sum()
+    if (
+        heads_blocks
+        and rows["face_id"][named].is_unique
+        and not named.equals(rows["label"] == "real")
+    ):
+        doubt = Doubt(
+            f"In {table.name}, each of the {named.sum():,} people is named in one row, and the "
+            "rows below it name nobody. If those are that person's too, as under a merged cell, "
+            "fill the ids and the labels down.",
+            [choose("If their people are not known", as_is="ids")],
+        )
+        raise UnclearInput.of([doubt])
 
 
 def _rename_videos(rows: pd.DataFrame, names: pd.Series[str]) -> pd.DataFrame:

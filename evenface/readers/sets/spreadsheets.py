@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Collection, Iterator, Sequence
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -29,6 +30,9 @@ MOST_BYTES_TRIED = 100 << 20
 
 log = logging.getLogger("evenface")
 
+_HEAD_OF_PEOPLE = re.compile(
+    r"(participant|speaker|actor|performer|identity)(_?(id|no\.?|number))?"
+)
 _OF_SPREADSHEETS = (".csv", ".tsv", ".xlsx", ".xls")
 _SUFFIXES = (*_OF_SPREADSHEETS, ".txt", ".json", ".jsonl", ".parquet", ".gz")
 
@@ -83,15 +87,25 @@ def _find_columns_of_names(table: InputTable, videos: pd.Series[str]) -> Iterato
             yield column
 
 
-def find_people(sheets: Sequence[Spreadsheet], ids: Collection[str]) -> Path | None:
+def find_person_column(videos: pd.DataFrame) -> str | None:
+    """Find the one column whose heading says that it names the people of a set without ids."""
+    headed = [name for name in videos.columns if _HEAD_OF_PEOPLE.fullmatch(name)]
+    return headed[0] if len(headed) == 1 and videos["face_id"].isna().all() else None
+
+
+def find_people(
+    sheets: Sequence[Spreadsheet], ids: Collection[str], columns: Mapping[str, str]
+) -> Path | None:
     """Find the one table that has a row for most of these people."""
-    found = [
-        sheet.path
-        for sheet in sheets
-        if "video" not in sheet.table
-        and sheet.table.column("person").is_unique
-        and 2 * sheet.table.column("person").isin(ids).sum() > len(ids) > 0
-    ]
+    found = []
+    for sheet in sheets:
+        listed = sheet.table.column("person").fillna(sheet.table.column(columns.get("person", "")))
+        if (
+            "video" not in sheet.table
+            and listed.is_unique
+            and 2 * listed.isin(ids).sum() > len(ids)
+        ):
+            found.append(sheet.path)
     return found[0] if len(found) == 1 else None
 
 

@@ -9,6 +9,7 @@ from functools import partial
 import pandas as pd
 
 from audit.inputs.data import ALL, UNKNOWN, VIDEO_COLUMNS
+from audit.record.provenance import NoticeWithExample
 from evenface.errors import join_some
 from evenface.readers.formats import cells
 from evenface.readers.formats.cells import NO_LABEL_WORDS
@@ -213,6 +214,17 @@ def _read_ids(table: InputTable, column: str, conventions: Conventions) -> pd.Se
     return text.mask(is_mark)
 
 
+def _find_twin_ids(*columns: pd.Series[str]) -> dict[str, str]:
+    """Map the ids that another batch has written differently to their plainest spelling."""
+    ids = pd.concat([each.dropna().drop_duplicates() for each in columns]).drop_duplicates()
+    bare = ids.str.replace(r"^(\d+)\.0$", r"\1", regex=True)
+    # One or two letters may be ids in both cases.
+    keys = bare.mask(bare.str.len() > 2, bare.str.lower()).to_numpy()
+    twins = pd.Series(ids.to_numpy(), keys)[pd.Index(keys).duplicated(keep=False)]
+    plainest = twins.groupby(level=0).transform("min")
+    return {old: new for old, new in zip(twins, plainest, strict=True) if old != new}
+
+
 def _read_people(
     table: InputTable, label: pd.Series[str], conventions: Conventions
 ) -> tuple[pd.Series[str], pd.Series[str]]:
@@ -220,6 +232,12 @@ def _read_people(
     person = _read_ids(table, "person", conventions)
     face = _read_ids(table, "face_id", conventions).fillna(person)
     body = _read_ids(table, "body_id", conventions).fillna(person)
+    if not conventions.is_as_is("ids") and (twins := _find_twin_ids(face, body)):
+        statement = (
+            f"{len(twins):,} ids are also written in another case or with .0, and count as one"
+        )
+        table.notices.append(NoticeWithExample.of(statement, next(iter(twins))))
+        face, body = (ids.map(twins).fillna(ids).astype("str") for ids in (face, body))
     if face.isna().all() or body.isna().all():
         return face.fillna(body), body.fillna(face)
     real = label == "real"

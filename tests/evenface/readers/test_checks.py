@@ -122,6 +122,17 @@ IN_DOUBT = {
         {},
         UNANSWERED,
     ),
+    "a stale score beside an error": (
+        CLEAN.assign(log=("IOError: cannot read " + CLEAN["video"]).where(FAILED)),
+        {},
+        UNANSWERED,
+    ),
+    "a varying score where no face was found": (CLEAN.assign(face_found=~FAILED), {}, UNANSWERED),
+    "two scales in one column": (
+        CLEAN.assign(score=SCORE.mask(CLEAN.index > 240, 1 - SCORE), decision=ANSWER),
+        {},
+        CLEAN,
+    ),
     "the person under any heading": (CLEAN.rename(columns={"person": "q7"}), {}, CLEAN),
     "the person in a folder": (
         NAMELESS.assign(video="/data/set/" + CLEAN["person"] + "/" + CLEAN["video"]),
@@ -176,6 +187,8 @@ def test_a_clean_file_is_never_stopped_or_read_another_way():
     [
         (CLEAN.assign(x=say(SCORE >= 0.2, ("real", say(IS_WOMAN, ("fake", "FAKE"))))), {}, 0.2),
         (CLEAN.assign(is_flagged=SCORE >= 0.8), {}, 0.8),
+        (CLEAN.assign(Threshold=0.7), {}, 0.7),
+        (CLEAN.assign(status=say(SCORE >= 0.7, ("AUTHENTIC", "MANIPULATED"))), {}, 0.7),
         (CLEAN.assign(score=100 - 100 * SCORE, verdict=say(SCORE >= 0.3)), {"scale": "100:0"}, 0.3),
         (CLEAN.assign(score=0.6 + SCORE / 3, x=say(SCORE >= 0.6)), {}, 0.8),
         (
@@ -184,7 +197,15 @@ def test_a_clean_file_is_never_stopped_or_read_another_way():
             0.2,
         ),
     ],
-    ids=["words", "a heading", "another scale", "high scores", "a label that gave way"],
+    ids=[
+        "words",
+        "a heading",
+        "stated",
+        "a status",
+        "another scale",
+        "high scores",
+        "a label that gave way",
+    ],
 )
 def test_a_column_of_decisions_gives_the_threshold(table, stated, threshold):
     data, settled = settle(table, **stated)

@@ -22,7 +22,7 @@ OPTIONS = {"groups": "gender=M", "measures": ["fpr_ratio", "fnr_ratio"]}
 
 
 def as_workbook(table, **options):
-    table.to_excel(saved := io.BytesIO(), index=False, **options)
+    table.to_excel(saved := io.BytesIO(), **{"index": False} | options)
     return saved.getvalue()
 
 
@@ -80,6 +80,13 @@ LAYOUTS = {
     "names from a loader": (CLEAN.assign(video="('" + CLEAN["video"] + "',)").to_csv(), {}),
     "lists in JSON": (CLEAN.assign(score=CLEAN[["score"]].to_numpy().tolist()).to_json(), {}),
     "lists in Parquet": (CLEAN.assign(score=list(CLEAN[["score"]].to_numpy())).to_parquet(), {}),
+    "a database's shell": (
+        TEXT.replace(",", " | ").replace("\n", "\n------+------\n", 1) + f"({len(CLEAN)} rows)\n\n",
+        {},
+    ),
+    "two files end to end": (CLEAN[:9].to_csv(index=False) + CLEAN[9:].to_csv(index=False), {}),
+    "calls that were tried again": (pd.concat([CLEAN[:3].assign(score=None), CLEAN]).to_csv(), {}),
+    "merged cells": (as_workbook(CLEAN.set_index(["gender", "person", "video"]), index=True), {}),
     "a status of success": (CLEAN.assign(status="SUCCESS").to_csv(), {}),
     "a status of something else": (CLEAN.assign(status="Reviewed").to_csv(), {"ignore": "status"}),
 }
@@ -106,6 +113,8 @@ def test_a_layout_gives_the_clean_table(tmp_path, content, stated):
         ("video,label,score\n1,real,0,25\n2,fake,0,75\n", {}, "more cells"),
         (with_scores("[0.5, {}]"), {}, "is not a number"),
         ("// exported today\n" + CLEAN.to_json(), {}, "a comment or a fence"),
+        (CLEAN.assign(person=CLEAN["person"].drop_duplicates()).to_csv(), {}, "fill the ids"),
+        (CLEAN.assign(threshold=70).to_csv(), {}, "not one threshold on their scale"),
         (TEXT, {"columns": {"banana": "gender"}}, "no use for that name"),
         (TEXT, {"columns": {"persn": "person"}}, "Did you mean person"),
         (TEXT, {"ignore": "sex"}, "No table has the column 'sex'"),
@@ -140,6 +149,14 @@ def test_a_first_row_without_a_score_is_no_header(tmp_path, first):
     results = evenface.audit(tmp_path / "a", header="video,label,score", out=tmp_path, report=False)
     (detector,) = evenface.load_run(tmp_path).record.provenance.reading.detectors
     assert (len(results), detector.unanswered) == (0, 1)
+
+
+@pytest.mark.parametrize("other", [str.upper, "{}.0".format], ids=["case", "decimal"])
+def test_an_id_that_another_batch_spells_differently_is_one_person(other):
+    ids = CLEAN["person"] if other is str.upper else CLEAN["person"].str.replace("p", "1")
+    table = CLEAN.assign(person=ids.mask(IS_FAKE, ids.map(other)))
+    assert settle(table)[0].clusters.n_people == 12
+    assert settle(table, as_is="ids")[0].clusters.n_people == 24
 
 
 def test_a_bare_na_among_quoted_text_is_missing_and_a_quoted_one_is_text(tmp_path):

@@ -60,6 +60,7 @@ def test_the_same_files_in_another_reading_make_another_run(tmp_path):
         ("", "videos is missing"),
         ('videos = "v"\nthreshold = 0.3', "goes under"),
         ('scores = "a"\n[detectors.mesonet]', "Keep one of the two"),
+        ('scores = "audit.toml"', "such a flag is a key at the top of audit.toml"),
     ],
 )
 def test_keys_that_would_have_no_effect_are_refused(tmp_path, config, message):
@@ -88,7 +89,11 @@ def test_a_doubt_stops_a_run_before_scoring_unless_an_earlier_release_audited_it
 def test_init_finds_the_spreadsheet_in_or_beside_the_folder(tmp_path, place, suffix):
     clips = touch(tmp_path / "clips", [*"day 1/" + CLEAN["video"], "stray.mp4"])
     names = CLEAN["video"].str.removesuffix(".mp4") + suffix
-    sheet = {"Clip": names, "Real or fake?": CLEAN["label"].str.title(), "Subject": CLEAN["person"]}
+    sheet = {
+        "Clip": names,
+        "Real or fake?": CLEAN["label"].str.title(),
+        "Actor ID": CLEAN["person"],
+    }
     pd.DataFrame(sheet).to_excel(tmp_path / place, index=False, startrow=1)
     CLEAN[["person", "gender"]].drop_duplicates().to_csv(tmp_path / "cast.csv", index=False)
     CLEAN.to_csv(tmp_path / "vendor.csv")
