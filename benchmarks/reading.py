@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from audit.inputs.policy import Attribute, Policy
+from audit.inputs.policy import DEFAULT_THRESHOLD, Attribute, Policy
 from audit.stats.arrays import Bools, Floats
 from evenface.readers.audit_data import DataReader
 from evenface.readers.reading import settle_reading
@@ -54,6 +54,8 @@ def make_clean(seed: int) -> pd.DataFrame:
         "percent": (100 * score).round(),
         "p_real": 1 - score,
         "race_code": group,
+        "threshold": np.full(rows, 0.5),
+        "method": np.where(fake, rng.choice(["faceswap", "wav2lip"], rows), "original"),
         "batch": np.arange(rows) // 7 % 3,
     }
     table = table.assign(**{k: v for k, v in harmless.items() if rng.random() < 0.4})
@@ -83,7 +85,8 @@ def list_objections(seed: int) -> list[str]:
     reader, policy = DataReader(), Policy(attributes={"race": Attribute()})
     data = reader.read_audit_data(make_clean(seed), policy, truth=None, labels=None, votes=None)
     settled = settle_reading(reader, data, policy)
-    others = [settled.policy.thresholds, settled.reading.likely_person]
+    moved = set(settled.policy.thresholds.values()) - {DEFAULT_THRESHOLD}
+    others = [moved, settled.reading.likely_person]
     return [doubt.evidence for doubt in settled.doubts] + [str(each) for each in others if each]
 
 

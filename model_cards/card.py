@@ -11,6 +11,7 @@ import yaml
 
 from audit.documents.context import DocumentContext
 from audit.documents.markdown import Markdown, format_table, render_markdown
+from audit.documents.summary.scope import describe_threshold
 from audit.documents.text import follow_ups
 from audit.documents.text.comparison_sentences import (
     format_estimate,
@@ -70,6 +71,7 @@ def render_card(context: DocumentContext, detector: DetectorRecord) -> str:
         facts=facts,
         found=found,
         about_fitness=describe_shortcomings(detector.fitness),
+        flagged=describe_threshold(context.record, detector),
         questions=QUESTIONS,
         answers=known | {key: text for key, text in stated.items() if text.strip()},
         overall=_build_rate_table(rate for rate in rates if rate.attribute is None),

@@ -86,7 +86,8 @@ class DataReader:
         measurements: TableSource | None = None,
     ) -> AuditData:
         """Read a table of scores, and join all the other tables to it."""
-        data = self.scores(scores, truth, list_policy_columns(policy))
+        # The method of a fake is a stratum, and may also be the only column that has the truth.
+        data = self.scores(scores, truth, list_policy_columns(policy) - {"method"})
         refuse_no_scores(data.scores)
         if measurements is not None:
             data = self._add_measurements(data, measurements)

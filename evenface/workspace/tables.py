@@ -7,7 +7,7 @@ import pandas as pd
 from audit.inputs.data import as_names
 from audit.text import reveal_controls
 from evenface.readers.formats.cells import map_distinct
-from evenface.readers.formats.table import escape_formulas
+from evenface.readers.formats.tidying import escape_formulas
 from evenface.readers.scores.measurements import find_measurement_columns
 
 _KEYS = ("video", "source_video", "face_id", "body_id", "person", "detector")

@@ -1,4 +1,4 @@
-"""Whether a detector's scores point the way that they were read."""
+"""Whether a detector's scores are on the scale that they were read on, and point that way."""
 
 from __future__ import annotations
 
@@ -23,10 +23,31 @@ CHANCE_BY_VIDEO = 2e-4
 CHANCE_BY_PERSON = 5e-3
 """A detector that guesses must seem reversed at both levels, so a clean file is rarely stopped."""
 FEWEST_PEOPLE = 4
+FEWEST_SCORES = 10
+WIDE = 1.5
+"""On a scale that is wider than this, scores seldom keep between 0 and 1."""
 MOSTLY_WRONG = 0.75
 """In a set with one label, errors on over this share of it suggest the other direction."""
 
 _HEAD_OF_REAL = re.compile("real|live|genuine|authentic|bona")
+
+
+def question_scale(evidence: Evidence) -> Doubt | None:
+    """Doubt a scale for scores that all lie from 0 to 1, as where it was meant for another."""
+    scale, stated = evidence.answers.scale, evidence.stated
+    ends = scale.restore_threshold(0), scale.restore_threshold(1)
+    if max(ends) - min(ends) <= WIDE or evidence.is_as_is("scale"):
+        return None
+    if not ((stated >= 0) & (stated <= 1)).all() or len(np.unique(stated)) < FEWEST_SCORES:
+        return None
+    probability = evidence.scoped("1:0" if scale.is_reversed else "probability")
+    return Doubt(
+        f"All of {evidence.subject} lie from 0 to 1, and they were read on the scale {scale.name}.",
+        [
+            choose("If they are probabilities", scale=probability),
+            evidence.choose_as_is("scale", "If that is their scale"),
+        ],
+    )
 
 
 def question_direction(

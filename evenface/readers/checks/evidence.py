@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import pandas as pd
+from scipy.stats import fisher_exact
 
 from audit.inputs.data import as_names
 from audit.stats.arrays import Bools, Floats, Ints
@@ -17,6 +18,8 @@ from evenface.readers.scores.answers import Answers
 
 MOST_LEVELS = 4
 """A column with more values than this holds no decision and no truth."""
+RELATED = 1e-4
+"""An unrelated column goes with the label less often than this."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,3 +71,8 @@ class Evidence:
     def follows_label(self, column: pd.Series[str]) -> bool:
         """Tell whether each of a column's values is only real or only fake."""
         return bool((pd.Series(self.fake).groupby(column).nunique() == 1).all())
+
+    def goes_with_label(self, column: pd.Series[str]) -> bool:
+        """Tell whether a column of two values goes with the label beyond chance."""
+        counts = pd.crosstab(column, self.fake)
+        return counts.shape == (2, 2) and bool(fisher_exact(counts.to_numpy()).pvalue < RELATED)

@@ -11,7 +11,7 @@ from evenface.errors import elide_middle
 from evenface.readers.checks.evidence import Evidence
 from evenface.readers.doubts import Choice, Doubt
 from evenface.readers.formats import cells
-from evenface.readers.scores.answers import ANY_VALUE
+from evenface.readers.formats.conventions import ANY_VALUE
 
 MOST_NAMED = 5
 

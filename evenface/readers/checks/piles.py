@@ -23,6 +23,7 @@ NEIGHBOURS = 10
 TALLER = 3
 """A pile is this many times as tall as the scores beside it, and as the lumps elsewhere."""
 LEANS = 0.05
+"""The level at which a group's other scores count as nearer to an end of the scale."""
 CHANCE = 1e-5
 CHANCE_WITH_A_HINT = 3e-3
 """The level where the value, or a gap beside it, already suggests a failure."""

@@ -9,15 +9,12 @@ import numpy as np
 
 from audit.inputs.data import UNKNOWN
 from audit.inputs.study import Study
-from evenface.readers.checks.decisions import (
-    find_threshold,
-    question_confidence,
-    question_decisions,
-    question_label,
-)
-from evenface.readers.checks.direction import question_direction
+from evenface.readers.checks.confidence import question_confidence
+from evenface.readers.checks.decisions import find_threshold, question_decisions
+from evenface.readers.checks.direction import question_direction, question_scale
 from evenface.readers.checks.evidence import Evidence
 from evenface.readers.checks.failures import question_failures
+from evenface.readers.checks.labels import question_label
 from evenface.readers.checks.piles import question_piles
 from evenface.readers.checks.steps import list_step_columns
 from evenface.readers.doubts import Doubt
@@ -46,19 +43,16 @@ def check_scores(
     gathered = [_gather(study, table, each, conventions, len(answers) > 1) for each in answers]
     steps = {each: list_step_columns(each) for each in gathered if len(each.score)}
     decided = {column.heading for columns in steps.values() for column in columns}
+    exact = {column.heading for columns in steps.values() for column in columns if column.is_exact}
+    heading = table.heading("label") if table.label_values else None
     for evidence, columns in steps.items():
         outcome = (
             question_piles(evidence)
             or question_failures(evidence)
+            or question_scale(evidence)
             or question_confidence(evidence, columns)
             or question_direction(evidence, columns, labels)
-            or (
-                question_label(
-                    evidence, table.heading("label"), study.data.videos["video"], decided
-                )
-                if table.label_values
-                else None
-            )
+            or question_label(evidence, heading, study.data.videos["video"], exact)
             or question_decisions(evidence, decided)
             or find_threshold(evidence, columns)
         )

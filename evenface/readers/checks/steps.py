@@ -60,6 +60,10 @@ class StepColumn:
     """Whether its heading or its values say that it holds decisions."""
 
     @property
+    def is_exact(self) -> bool:
+        return not any(step.exceptions for step in self.steps)
+
+    @property
     def points_to_real(self) -> bool:
         """Whether it says fake for the low scores."""
         ends = self.steps[0].below, self.steps[-1].above
@@ -89,9 +93,9 @@ def _find_step_columns(evidence: Evidence) -> Iterator[StepColumn]:
         steps = find_steps(column, evidence.score)
         if not steps or max(step.exceptions for step in steps) > allowed:
             continue
-        is_exact = not any(step.exceptions for step in steps)
-        if _compute_chance(column) < CHANCE or (is_decision and is_exact):
-            yield StepColumn(heading, steps, is_decision)
+        found = StepColumn(heading, steps, is_decision)
+        if _compute_chance(column) < CHANCE or (is_decision and found.is_exact):
+            yield found
 
 
 def find_steps(column: pd.Series[str], score: Floats) -> list[Step]:

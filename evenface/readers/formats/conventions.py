@@ -17,11 +17,12 @@ T = TypeVar("T")
 
 FrameRule = Literal["mean", "median", "max", "share", "none"]
 """How a video's rows become one score. `none` says that numbered pictures are no frames."""
-Check = Literal["confidence", "direction", "ids", "marks", "pile", "spellings"]
+Check = Literal["confidence", "direction", "ids", "marks", "pile", "scale", "spellings"]
 """The checks that `as_is` can answer. The others are answered by stating the reading."""
 
 TOP_CLASS = "top-class"
 EVERY_DETECTOR = ""
+ANY_VALUE = "*"
 
 
 def _listed(stated: Any) -> Any:

@@ -14,7 +14,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from audit.inputs.data import as_names, holds_numbers
+from audit.inputs.data import as_names
 from audit.record.provenance import InputFile
 from detectors.system.files import hash_file
 from detectors.video.formats import is_video
@@ -27,10 +27,10 @@ from evenface.readers.formats.header import (
     Header,
     normalise_column_name,
 )
-from evenface.readers.formats.limits import check_size
 from evenface.readers.formats.parquet import list_parts, read_parquet_folder
 from evenface.readers.formats.parsers import Parsed, number_rows, parse_table
 from evenface.readers.formats.text import read_bytes
+from evenface.readers.formats.tidying import list_declared_categories, tidy_table, unescape_table
 
 TableSource = str | os.PathLike[str] | pd.DataFrame
 
@@ -40,22 +40,6 @@ DISPLACED = "displaced:"
 _SOUND_SUFFIXES = (".wav", ".flac", ".mp3", ".m4a", ".ogg", ".opus")
 _PATH_PART = re.compile(r"(folder|name):([1-9]\d?)")
 _BARE_VALUES = {"scores": "score", "videos": "label"}
-# Text that starts with apostrophes already gets one more, so that taking one off restores it.
-_NEEDS_GUARD = r"'*(?:[=@\t\r]|[+-](?![\d.]*$))"
-
-
-def escape_formulas(text: pd.Series[str]) -> pd.Series[str]:
-    """Put an apostrophe before text that a spreadsheet would run as a formula."""
-    if not text.str.startswith(tuple("'=@+-\t\r")).any():
-        return text
-    return text.str.replace(f"^(?={_NEEDS_GUARD})", "'", regex=True)
-
-
-def unescape_formulas(text: pd.Series[str]) -> pd.Series[str]:
-    """Take off the apostrophe that `escape_formulas` put on."""
-    if not text.str.startswith("'").any():
-        return text
-    return text.str.replace(f"^'(?={_NEEDS_GUARD})", "", regex=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,18 +144,18 @@ def read_table(
     with _refuse_surrogates(name):
         if isinstance(source, pd.DataFrame):
             typed, has_stated_header = _name_numbered_columns(number_rows(source), header)
-            frame = _tidy(typed, name)
+            frame = tidy_table(typed, name)
             raw = _fingerprint(frame)
         elif parts := list_parts(Path(source)):
             typed = number_rows(read_parquet_folder(Path(source), parts))
-            frame = _tidy(typed, name)
+            frame = tidy_table(typed, name)
             hashes = (f"{part.relative_to(source).as_posix()} {hash_file(part)}" for part in parts)
             raw = " ".join(hashes).encode()
         else:
             raw = read_bytes(Path(source))
             typed, has_stated_header = parse_table(raw, name, header, conventions.encoding, notices)
-            frame = _unescape_table(_tidy(typed, name))
-    declared = _list_declared_categories(typed)
+            frame = unescape_table(tidy_table(typed, name))
+    declared = list_declared_categories(typed)
     del typed  # It may be large.
     frame = _normalise_headings(frame, name)
     headings = tuple(frame.columns)
@@ -227,7 +211,8 @@ def adopt_column(table: InputTable, ours: str, candidates: Sequence[str]) -> Inp
     """Take the only candidate for a column that the table lacks. Between two, nothing is chosen."""
     if ours in table or len(candidates) != 1:
         return table
-    table.notices.append(f"The column {candidates[0]} is read as {ours}.")
+    if table.origin.role != "scores":  # A table of scores always has its whole reading shown.
+        table.notices.append(f"The column {candidates[0]} is read as {ours}.")
     return table.renamed(candidates[0], ours)
 
 
@@ -282,63 +267,8 @@ def _fingerprint(frame: pd.DataFrame) -> bytes:
     return header + rows.to_numpy("<u8").tobytes()
 
 
-def _tidy(frame: pd.DataFrame, name: str) -> pd.DataFrame:
-    check_size(name, *frame.shape)
-    columns = {place: tidy_column(column) for place, (_, column) in enumerate(frame.items())}
-    return pd.DataFrame(columns, index=frame.index).set_axis(frame.columns, axis=1)
-
-
-def tidy_column(column: pd.Series) -> pd.Series:
-    """Keep numbers, in a type that allows the gaps of a join, and make anything else text."""
-    if column.dtype == object and set(map(type, column.dropna())) & {list, np.ndarray}:
-        column = column.map(_take_only_number).infer_objects()
-    if column.dtype == object and set(map(type, column.dropna())) == {float}:
-        column = column.where(column.notna(), np.nan).astype(np.float64)
-    if holds_numbers(column) and column.dtype != np.float16 and column.notna().any():
-        if column.dtype.kind != "f":
-            return column.astype("UInt64" if column.dtype.kind == "u" else "Int64")
-        is_single = column.dtype in (np.float32, pd.Float32Dtype())
-        return column.astype(np.float32 if is_single else np.float64)
-    text = column.astype("str").str.strip()
-    if not isinstance(column.dtype, pd.StringDtype) and text.str.endswith(".0").any():
-        # A whole number is one name, whether it was stored as an integer or as a float.
-        was_float = column.astype(object).map(lambda value: isinstance(value, float))
-        text = text.mask(was_float, text.str.removesuffix(".0"))
-    return text.mask(blank) if (blank := text == "").any() else text
-
-
-def _take_only_number(cell: object) -> object:
-    """Take the number out of an array of one, as a network gives it for a batch of one."""
-    if isinstance(cell, np.ndarray) and cell.size == 1:
-        return _take_only_number(cell.ravel()[0])
-    return _take_only_number(cell[0]) if isinstance(cell, list) and len(cell) == 1 else cell
-
-
 def _spell_names(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.assign(**{n: as_names(frame[n]) for n in frame.columns if n in NAME_COLUMNS})
-
-
-def _unescape_table(frame: pd.DataFrame) -> pd.DataFrame:
-    """Take off the apostrophes that guard against formulas, as Evenface's own files have them."""
-    columns = {
-        place: column if holds_numbers(column) else unescape_formulas(column)
-        for place, (_, column) in enumerate(frame.items())
-    }
-    header = unescape_formulas(pd.Series([str(name) for name in frame.columns], dtype="str"))
-    return pd.DataFrame(columns, frame.index, copy=False).set_axis(header.tolist(), axis=1)
-
-
-def _list_declared_categories(frame: pd.DataFrame) -> dict[str, tuple[str, ...]]:
-    """List the categories that somebody chose, unlike those that pandas found by itself."""
-    declared = {}
-    for name, column in frame.items():
-        if isinstance(column.dtype, pd.CategoricalDtype):
-            categories = column.cat.categories
-            is_found = categories.is_monotonic_increasing and column.nunique() == len(categories)
-            if column.cat.ordered or not is_found:
-                names = as_names(tidy_column(categories.to_series())).dropna()
-                declared[normalise_column_name(str(name))] = tuple(names)
-    return declared
 
 
 def _normalise_headings(frame: pd.DataFrame, name: str) -> pd.DataFrame:

@@ -14,6 +14,7 @@ from detectors.outcome import OF_A_VIDEO, Status
 from evenface.errors import InputError, join_some
 from evenface.readers.formats import cells
 from evenface.readers.formats.conventions import (
+    ANY_VALUE,
     TOP_CLASS,
     Conventions,
     FrameRule,
@@ -29,8 +30,6 @@ from evenface.readers.sets.true_labels import read_class
 
 NO_SCORE = "no_score"
 """The status of an imported row that has no score and does not say why."""
-
-ANY_VALUE = "*"
 
 _RULE_WORDS = {"": "empty", ANY_VALUE: "not empty"}
 _TRUE_OR_FALSE = {"false": 0.0, "true": 1.0}

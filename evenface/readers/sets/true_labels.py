@@ -14,6 +14,7 @@ from detectors.external.model_files import interpret_label
 from evenface.errors import InputError, join_some
 from evenface.readers.doubts import Doubt, UnclearInput, choose
 from evenface.readers.formats import cells
+from evenface.readers.formats.conventions import ANY_VALUE
 from evenface.readers.formats.table import DISPLACED, InputTable
 from evenface.readers.sets.folders import find_folder_labels
 from evenface.readers.sets.known import file_names
@@ -70,7 +71,7 @@ def read_true_labels(table: InputTable, fake_label: str | None = None) -> pd.Ser
             parsed.isna(),
             "label",
             "is not a label. Use real or fake, or 0 and 1 (1 = fake), or name the value that "
-            "means fake with --fake-label.",
+            f"means fake with --fake-label. With --fake-label '{ANY_VALUE}', all but real ones do.",
         )
         if text.isin(_CODES).any():
             _refuse_contradiction(table, parsed, text)
@@ -85,6 +86,14 @@ def read_true_labels(table: InputTable, fake_label: str | None = None) -> pd.Ser
 
 def _apply_fake_label(table: InputTable, text: pd.Series[str], fake_label: str) -> pd.Series[str]:
     codes = text.mask(text.isin(WORDS))
+    if fake_label == ANY_VALUE:
+        said = cells.map_distinct(text, lambda value: read_class(value) or "fake")
+        if not (said == "real").any():
+            raise InputError(
+                f"With --fake-label '{ANY_VALUE}', every label but a word for real means fake, and "
+                f"{table.name} has no such word. Name the label that means fake."
+            )
+        return said
     fake = cells.normalise_code(fake_label)
     if read_class(fake) == "real":
         raise InputError(

@@ -17,13 +17,8 @@ from detectors.video.formats import is_video
 from evenface.errors import InputError
 from evenface.readers.doubts import UnclearInput
 from evenface.readers.formats.conventions import Conventions
-from evenface.readers.formats.table import (
-    InputTable,
-    TableSource,
-    describe_input,
-    read_table,
-    tidy_column,
-)
+from evenface.readers.formats.table import InputTable, TableSource, describe_input, read_table
+from evenface.readers.formats.tidying import tidy_column
 from evenface.readers.formats.unused_settings import check_flags_were_used, question_column_names
 from evenface.readers.sets.folders import find_folder_labels, find_folder_splits, list_videos
 from evenface.readers.sets.known import (

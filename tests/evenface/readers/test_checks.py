@@ -48,6 +48,7 @@ def follow(choice, stated):
 
 ANSWER = say(SCORE >= 0.5)
 CONFIDENCE = np.maximum(SCORE, 1 - SCORE)
+NEARLY_RIGHT = CLEAN.assign(score=(SCORE + (IS_FAKE | (CLEAN.index == 0))) / 2)
 IN_DOUBT = {
     "the label is the answer": (CLEAN.assign(label=ANSWER, x=CLEAN["label"]), {}, CLEAN),
     "the label is the answer, in codes": (
@@ -65,6 +66,18 @@ IN_DOUBT = {
         {},
         CLEAN,
     ),
+    "the label is the answer, and the methods are the truth": (
+        CLEAN.assign(label=ANSWER, method=say(IS_FAKE, ("original", say(IS_WOMAN, "ab")))),
+        {},
+        CLEAN,
+    ),
+    "the label is the answer of a detector that errs once": (
+        NEARLY_RIGHT.assign(label=say(NEARLY_RIGHT["score"] >= 0.5), x=CLEAN["label"]),
+        {},
+        NEARLY_RIGHT,
+    ),
+    "probabilities under another detector's scale": (CLEAN, {"scale": ["logit"]}, CLEAN),
+    "probabilities on a scale up to 100": (CLEAN, {"scale": ["0:100"]}, CLEAN),
     "the label is another model's answer": (
         CLEAN.assign(label=say(np.roll(IS_FAKE, 1)), ground_truth=CLEAN["label"]),
         {},

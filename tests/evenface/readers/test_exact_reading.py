@@ -128,7 +128,7 @@ def test_json_that_python_cannot_hold_is_bad_input(tmp_path, text, message):
 def test_json_with_too_many_keys_is_refused_before_it_is_built(tmp_path, monkeypatch, layout):
     rows = {f"{n}.mp4": {f"key{n}": 1} for n in range(2100)}
     (tmp_path / "a.json").write_text(json.dumps(layout(rows)))
-    monkeypatch.setattr("evenface.readers.formats.table._tidy", None)
+    monkeypatch.setattr("evenface.readers.formats.table.tidy_table", None)
     with pytest.raises(evenface.InputError, match=r"2,100 rows and 2,10. columns"):
         rows_of(tmp_path / "a.json")
 
