@@ -38,6 +38,8 @@ class DetectorReading(Model):
 
 class AttributeReading(Model):
     name: Public
+    groups: tuple[Public, ...] = ()
+    """Empty for a number, and where there are so many that some are pooled."""
     no_label: dict[Public, int] = Field(default_factory=dict)
     """The values that count as no label, with the number of cells that have each."""
     spellings: dict[Public, Public] = Field(default_factory=dict)

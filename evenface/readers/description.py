@@ -116,12 +116,14 @@ def _describe_table(
         for heading, use in _list_uses(table, uses)
         if use or heading in of_scores
     }
+    # In JSON, an object is used if a value inside it is.
+    in_use = {*columns, *(heading.rpartition(".")[0] for heading in columns)}
     return TableReading.model_validate(
         {
             "role": table.origin.role,
             "name": table.origin.name,
             "columns": columns,
-            "unused": [heading for heading in table.headings if heading not in columns],
+            "unused": [heading for heading in table.headings if heading not in in_use],
             "labels": table.label_values,
         }
     )

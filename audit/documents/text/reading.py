@@ -19,7 +19,10 @@ _SCALES = {
 
 def describe_reading(reading: Reading) -> list[str]:
     lines = [*map(_describe_table, reading.tables), *_describe_detectors(reading)]
-    lines += describe_attributes(reading)
+    for attribute in reading.attributes:
+        named = join_with_and([f"“{group}”" for group in attribute.groups])
+        groups = f"The groups of {attribute.name} are {named}." if len(attribute.groups) > 1 else ""
+        lines += filter(None, [join_sentences(groups, _describe_attribute(attribute))])
     if reading.independent:
         lines.append("The auditor states that each video without ids shows another person.")
     if reading.likely_person:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Container, Sequence
 
 import numpy as np
@@ -13,12 +12,12 @@ from evenface.readers.checks.evidence import Evidence
 from evenface.readers.checks.steps import EXCEPTIONS, StepColumn, find_steps, round_threshold
 from evenface.readers.doubts import Doubt, choose
 from evenface.readers.formats import cells
+from evenface.readers.formats.header import HEAD_OF_THRESHOLD
 from evenface.readers.sets import true_labels
 
 FEWEST_EXCEPTIONS = 5
 
-_HEAD_OF_THRESHOLD = re.compile(r"((decision|detection|score|model)_)?(thresh(old)?|cut_?off)")
-_HEAD_OF_DECISION = re.compile(
+_HEAD_OF_DECISION = (
     r"(y_|model_|final_)?(decision|verdict|status|pred(iction|icted)?(_label|_class)?)"
 )
 
@@ -61,7 +60,9 @@ def find_threshold(
 def _find_stated_threshold(evidence: Evidence) -> tuple[float, str] | Doubt | None:
     """Find a column that states the threshold in every row."""
     scale = evidence.answers.scale
-    for heading in filter(_HEAD_OF_THRESHOLD.fullmatch, evidence.others.columns):
+    for heading in evidence.others.columns:
+        if not evidence.is_headed(heading, HEAD_OF_THRESHOLD):
+            continue
         values = cells.parse_numbers(evidence.others[heading]).dropna().unique().tolist()
         if len(values) == 1 and 0 <= scale.convert_threshold(values[0]) <= 1:
             return values[0], heading
@@ -82,7 +83,7 @@ def question_decisions(evidence: Evidence, decided: Container[str]) -> Doubt | N
     if has_frames or evidence.is_as_is("confidence") or evidence.is_as_is("direction"):
         return None
     for heading, column in evidence.few_valued.items():
-        if heading in decided or not _HEAD_OF_DECISION.fullmatch(heading):
+        if heading in decided or not evidence.is_headed(heading, _HEAD_OF_DECISION):
             continue
         said = cells.map_distinct(column, true_labels.read_class_or_code)
         for step in find_steps(said, evidence.score):

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,6 +16,7 @@ from evenface.readers.doubts import Choice, choose
 from evenface.readers.formats import cells
 from evenface.readers.formats.conventions import Check, Conventions
 from evenface.readers.scores.answers import Answers
+from evenface.readers.scores.columns import split_heading
 
 MOST_LEVELS = 4
 """A column with more values than this holds no decision and no truth."""
@@ -51,6 +53,18 @@ class Evidence:
     def scoped(self, value: str) -> str:
         """Write a setting so that it holds for this detector alone."""
         return f"{self.answers.detector}={value}" if self.is_one_of_several else value
+
+    def choose_failure(self, condition: str, heading: str, values: Iterable[str]) -> Choice:
+        """Offer to take these values of another column for this detector's failures."""
+        whose = f"{self.answers.detector}:" if self.is_one_of_several else ""
+        return Choice(condition, [("no_answer_if", f"{whose}{heading}={each}") for each in values])
+
+    def is_headed(self, heading: str, pattern: str) -> bool:
+        """Match a heading, without the keys above it or the words that name this detector."""
+        own = split_heading(self.answers.heading) if self.is_one_of_several else ()
+        last = heading.rpartition(".")[2]
+        bare = "_".join(word for word in last.split("_") if word not in own)
+        return bool(re.fullmatch(pattern, last) or re.fullmatch(pattern, bare))
 
     def is_as_is(self, check: Check) -> bool:
         return self.conventions.is_as_is(check, self.answers.detector)

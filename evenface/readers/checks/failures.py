@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import re
-
 import pandas as pd
 
 from audit.inputs.data import as_names, holds_numbers
 from evenface.errors import elide_middle
 from evenface.readers.checks.evidence import Evidence
-from evenface.readers.doubts import Choice, Doubt
+from evenface.readers.doubts import Doubt
 from evenface.readers.formats import cells
 from evenface.readers.formats.conventions import ANY_VALUE
 
@@ -19,20 +17,24 @@ _SAYS_FAILURE = (
     r"\werror:|exception\b|^error\b|\bfailed (?:to|with)\b|\btime[ d_]*out\b"
     r"|\bno[ _]faces?(?:\b|_)|face[ _]not[ _](?:found|detected)|^fail(?:ed|ure)$"
 )
-_COUNTS_FACES = re.compile(r"((n|num|number_of|has)_)?faces?(_(count|found|detected))?|success")
+_MARKS_BY_HEADING = {
+    r"((n|num|number_of|has)_)?faces?(_(count|found|detected))?|success": r"0(\.0)?|false|no|\[\]",
+    r"(http|status|response|error)(_(status|code))+": r"[45]\d\d",
+}
+"""What says that there was no face or no reply, in a column with such a heading."""
 
 
 def question_failures(evidence: Evidence) -> Doubt | None:
     if evidence.is_as_is("pile"):
         return None
     for heading, column in evidence.others.items():
-        if holds_numbers(column) and not _COUNTS_FACES.fullmatch(str(heading)):
+        headed = (m for h, m in _MARKS_BY_HEADING.items() if evidence.is_headed(str(heading), h))
+        pattern = next(headed, None)
+        if pattern is None and holds_numbers(column):
             continue
         text = cells.blank_missing(as_names(column.drop_duplicates())).dropna()
-        if _COUNTS_FACES.fullmatch(str(heading)):
-            marks = text[text.str.lower().isin(("0", "0.0", "false", "no"))]
-        else:
-            marks = text[text.str.contains(_SAYS_FAILURE, case=False)]
+        said = text.str.lower()
+        marks = text[said.str.fullmatch(pattern) if pattern else said.str.contains(_SAYS_FAILURE)]
         if marks.empty:
             continue
         failed = as_names(column).isin(marks)
@@ -55,7 +57,7 @@ def _describe_failures(
         f"{heading}, such as {elide_middle(marks.iloc[0], 60)!r}. A failure that counts as a "
         "score makes errors that the detector never made.",
         [
-            Choice("If they are no answers", [("no_answer_if", f"{heading}={v}") for v in values]),
+            evidence.choose_failure("If they are no answers", heading, values),
             evidence.choose_as_is("pile", "If they are real scores"),
         ],
     )

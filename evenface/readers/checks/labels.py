@@ -66,7 +66,11 @@ def _offer_as_truth(evidence: Evidence, heading: str, column: pd.Series) -> Choi
     says_real = cells.map_distinct(text, true_labels.read_class) == "real"
     if says_real.any() and evidence.goes_with_label(as_names(says_real)):
         return choose(condition, columns=use, fake_label=ANY_VALUE)
-    return choose(condition, columns=use) if evidence.goes_with_label(text) else None
+    if not evidence.goes_with_label(text):
+        return None
+    mostly_fake = str(pd.Series(evidence.fake).groupby(text).mean().idxmax())
+    is_plain = true_labels.read_class_or_code(mostly_fake) == "fake"
+    return choose(condition, columns=use, **({} if is_plain else {"fake_label": mostly_fake}))
 
 
 def _separates_labels(evidence: Evidence) -> bool:

@@ -18,6 +18,7 @@ FEW_VALUES = 15
 """Scores with no more values than this are grades or votes, and each of them is a pile."""
 LEAST_SHARE = 0.01
 FEWEST = 3
+MOST_MARKS = 5
 NEIGHBOURS = 10
 """The distinct scores on each side that a pile is held against."""
 TALLER = 3
@@ -176,11 +177,10 @@ def _question_other_columns(evidence: Evidence, value: float) -> Doubt | None:
     for heading, column in evidence.others.items():
         names = as_names(column).fillna("")
         only_here = names[in_pile][~names[in_pile].isin(names[~in_pile].unique())]
-        if only_here.empty:
-            continue
-        mark = str(only_here.mode().iloc[0])
-        marked = (names == mark).to_numpy()
-        is_chance = in_pile.mean() ** (marked.sum() - 1) > CHANCE or marked.sum() < FEWEST
+        counts = only_here.value_counts()
+        marks = list(counts.index[counts >= FEWEST][:MOST_MARKS])
+        marked = names.isin(marks).to_numpy()
+        is_chance = in_pile.mean() ** (marked.sum() - len(marks)) > CHANCE
         if is_chance or _tracks_score(column[~in_pile], evidence.stated[~in_pile]):
             continue
         # One easy attack may saturate the score, and is then right every time.
@@ -189,13 +189,15 @@ def _question_other_columns(evidence: Evidence, value: float) -> Doubt | None:
             _compute_chance_of_errors(evidence, marked, marked | ~in_pile) < CHANCE_WITH_A_HINT
         )
         if is_whole or is_wrong:
-            rule = f"{heading}={mark}"
+            named = " or ".join(mark or "empty" for mark in marks)
             return Doubt(
-                f"All of {evidence.subject} whose {heading} is {mark or 'empty'} are exactly "
+                f"All of {evidence.subject} whose {heading} is {named} are exactly "
                 f"{_spell(value)}, in {marked.sum():,} rows. A failure that counts as a score "
                 "makes errors that the detector never made.",
                 [
-                    choose("If the detector failed on those rows", no_answer_if=rule),
+                    evidence.choose_failure(
+                        "If the detector failed on those rows", str(heading), marks
+                    ),
                     evidence.choose_as_is("pile", "If they are real scores"),
                 ],
             )

@@ -44,6 +44,7 @@ OUR_COLUMNS = NAME_COLUMNS - {"augmentation"} | {"label", "score", "frame"}
 
 USUAL_ATTRIBUTES = ("race", "ethnicity", "gender", "sex", "skin_tone", "age_band")
 
+HEAD_OF_THRESHOLD = r"((decision|detection|score|model)_)?(thresh(old)?|cut_?off|operating_point)"
 FILE_NAME = r".+\.(?:[A-Za-z]\w{1,3}|3gp)"
 ROWS_ABOVE_HEADER = 30
 

@@ -6,12 +6,18 @@ import json
 import re
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
+from itertools import chain
 from typing import Any
 
 import pandas as pd
 
 from evenface.errors import InputError, join_some
-from evenface.readers.formats.header import FILE_NAME, Header
+from evenface.readers.formats.header import (
+    FILE_NAME,
+    HEAD_OF_THRESHOLD,
+    Header,
+    normalise_column_name,
+)
 from evenface.readers.formats.limits import MOST_COLUMNS
 
 DEEPEST = 5
@@ -83,7 +89,20 @@ def find_table(content: Any, name: str, header: Header, notices: list[str]) -> p
             f"The table under {'.'.join(best)} was read, and not the lists under "
             f"{join_some(others)}. A video that is only there counts if the truth lists it."
         )
-    return _flatten(found[best])
+    table = _flatten(found[best])
+    stated = dict(_find_thresholds(content, best)) if "score" in header.keys else {}
+    return table.assign(**{key: value for key, value in stated.items() if key not in table})
+
+
+def _find_thresholds(content: Any, place: tuple[str, ...]) -> Iterator[tuple[str, float]]:
+    """Find a threshold that stands once for all rows, beside the table or among its settings."""
+    for step in place:
+        settings = [each for key, each in content.items() if key != step and isinstance(each, dict)]
+        for key, value in chain(content.items(), *(each.items() for each in settings)):
+            is_named = re.fullmatch(HEAD_OF_THRESHOLD, normalise_column_name(key))
+            if is_named and isinstance(value, int | float):
+                yield key, value
+        content = content[step]
 
 
 def _find_sibling_lists(content: Any, place: tuple[str, ...]) -> Iterator[tuple[str, ...]]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 import pandas as pd
 
 from audit.inputs.data import ROLES, UNKNOWN, AuditData, as_names, holds_numbers
+from audit.inputs.groups import MAX_CATEGORIES
 from audit.inputs.policy import Attribute
 from audit.record.reading import AttributeReading
 from detectors.measurements.catalogue import MEASUREMENTS
@@ -28,11 +29,15 @@ class GroupValues:
     no_label: dict[str, int] = field(default_factory=dict)
     """The values that stand for no label, with the number of cells that have each."""
     spellings: dict[str, str] = field(default_factory=dict)
+    groups: tuple[str, ...] = ()
     doubts: list[Doubt] = field(default_factory=list)
 
     def describe(self) -> AttributeReading:
         return AttributeReading(
-            name=self.attribute, no_label=self.no_label, spellings=self.spellings
+            name=self.attribute,
+            groups=self.groups,
+            no_label=self.no_label,
+            spellings=self.spellings,
         )
 
     def after(self, earlier: Mapping[str, GroupValues]) -> GroupValues:
@@ -172,6 +177,7 @@ def _settle_spellings(
     for value in sorted(written.values(), key=lambda each: cells.normalise_code(each) not in meant):
         usual.setdefault(key_of(value), value if is_as_is else cells.repair_encoding(value))
     read = {value: usual[key_of(spelt)] for value, spelt in written.items()}
+    values.groups = tuple(sorted(usual.values())) if len(usual) <= MAX_CATEGORIES else ()
     values.spellings = {value: group for value, group in read.items() if value != group}
     if not is_as_is and (twins := list(find_likely_twins(list(usual.values())))):
         merged = {second: first for first, second in reversed(twins)}

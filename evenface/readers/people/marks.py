@@ -25,7 +25,8 @@ _WITHHELD = re.compile(
     r"|(not |un|non )(applicable|available|answered|asked|disclosed|provided|recorded|reported"
     r"|specified|stated|known|given|collected|set|sure|clear|certain|assigned|identified)"
     r"|no (answer|response|data|label|value|reply|information)|withheld|blank|empty|tbd|n a|n k"
-    r"|keine angabe|unbekannt|inconnue?|non renseignée?|desconocid[oa]"
+    r"|keine angabe|k a|unbekannt|inconnue?|non renseignée?|(je )?(préfère ne|ne souhaite) pas\b.*"
+    r"|desconocid[oa]|(prefiero no|prefiro não|preferisco non)\b.*|ns nc|não informado"
 )
 _REGIONS = frozenset({"EU", "EMEA", "APAC", "LATAM", "MENA", "ROW"})
 _OF_EVERYONE = re.compile("gender|sex|race|ethnic|skin|tone|age|country|nationality|fitz|monk")

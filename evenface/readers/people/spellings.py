@@ -13,8 +13,10 @@ MOST_COMPARED = 200
 """Values are compared in pairs, and those past so many are pooled in an audit anyway."""
 
 _SYNONYMS = (
-    {"f", "w", "fem", "female", "females", "woman", "women"},
-    {"m", "male", "males", "man", "men"},
+    {"f", "w", "fem", "female", "females", "woman", "women"}
+    | {"mujer", "femenino", "feminino", "mulher", "femme", "feminin", "frau", "weiblich", "donna"},
+    {"m", "male", "males", "man", "men"}
+    | {"hombre", "masculino", "homem", "homme", "masculin", "mann", "mannlich", "uomo"},
     {"nb", "nonbinary", "enby"},
     {"white", "caucasian"},
     {"black", "africanamerican", "blackorafricanamerican"},

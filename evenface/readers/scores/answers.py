@@ -23,7 +23,7 @@ from evenface.readers.formats.conventions import (
 )
 from evenface.readers.formats.header import OUR_COLUMNS, normalise_column_name
 from evenface.readers.formats.table import InputTable
-from evenface.readers.scores.columns import ScoreColumn
+from evenface.readers.scores.columns import ScoreColumn, find_owners
 from evenface.readers.scores.scales import Scale
 from evenface.readers.scores.top_class import convert_top_class
 from evenface.readers.sets.true_labels import read_class
@@ -79,11 +79,15 @@ def read_answers(
     thresholds = assign_to_detectors(conventions.threshold, detectors, "--threshold")
     taken = {*OUR_COLUMNS, *used, *(each.column for each in columns)}
     unused = [name for name in table.rows.columns if name not in taken]
+    owners = find_owners(table, columns)
     found = []
     for source in columns:
+        of_others = {name for name, owner in owners.items() if owner != source.detector}
         own = table if source.rows is None else replace(table, rows=table.rows[source.rows])
         scale = Scale(scales.get(source.detector, "probability"))
-        rules = _list_failure_rules(own, source, conventions, detectors)
+        rules = _list_failure_rules(own, source, conventions, detectors, of_others)
+        if conventions.half_is_no_answer or source.fails_with_half:
+            rules.append((source.column, f"{scale.restore_threshold(0.5):g}"))
         failed = _mark_failures(own, rules)
         if failed.any():
             given = own.rows[source.column].mask(failed)
@@ -99,7 +103,7 @@ def read_answers(
             "score": score.where(status == Status.OK),
             "status": status.astype("category"),
         }
-        others = own.rows[[name for name in unused if name != class_column]]
+        others = own.rows[[name for name in unused if name not in (class_column, *of_others)]]
         found.append(
             Answers(
                 source.detector,
@@ -116,25 +120,29 @@ def read_answers(
 
 
 def _list_failure_rules(
-    table: InputTable, source: ScoreColumn, conventions: Conventions, detectors: Collection[str]
+    table: InputTable,
+    source: ScoreColumn,
+    conventions: Conventions,
+    detectors: Collection[str],
+    of_others: Collection[str],
 ) -> list[tuple[str, str]]:
     """List the columns and values that say that this detector gave no answer."""
     rules = []
     for name, _, value in (rule.partition("=") for rule in conventions.no_answer_if):
-        if detector := match_detector(name, detectors):
-            rules += [(source.column, value)] if detector == source.detector else []
-        elif column := source.column if name == "score" else table.find_column(name):
-            rules.append((column, value))
-        else:
+        whose, _, heading = name.rpartition(":")
+        detector = match_detector(name, detectors)
+        if detector:
+            heading = "score"
+        elif (detector := match_detector(whose, detectors)) is None:
+            heading = name
+        column = source.column if heading == "score" else table.find_column(heading)
+        if column is None:
             raise InputError(
                 f"--no-answer-if names {name!r}, and {table.name} has no such column or detector. "
                 f"Use one of: {join_some(table.headings)}."
             )
-    is_half = conventions.half_is_no_answer or source.fails_with_half
-    if is_half:
-        scale = assign_to_detectors(conventions.scale, detectors, "--scale").get(source.detector)
-        middle = Scale(scale or "probability").restore_threshold(0.5)
-        rules.append((source.column, f"{middle:g}"))
+        if detector == source.detector or (detector is None and column not in of_others):
+            rules.append((column, value))
     return rules
 
 
@@ -235,15 +243,17 @@ def _normalise_status(text: str) -> str:
 
 
 def drop_failed_attempts(table: InputTable, answers: Answers) -> Answers:
-    """Drop a row without a score whose video has a later row, as where a call was tried again."""
+    """Drop a row without a score whose video has another row, as where a call was tried again."""
     rows = answers.rows
     if not rows["score"].hasnans:
         return answers
-    is_retried = rows["score"].isna() & rows["video"].duplicated(keep="last")
+    failed = rows["score"].isna()
+    is_answered = cells.find_positions(rows["video"], rows["video"][~failed]) >= 0
+    is_retried = failed & (is_answered | rows["video"].duplicated(keep="last"))
     if not is_retried.any():
         return answers
     table.notices.append(
-        f"{is_retried.sum():,} rows without a score were left out, since a later row has the same "
+        f"{is_retried.sum():,} rows without a score were left out, since another row has the same "
         "video and detector."
     )
     return replace(answers, rows=rows[~is_retried], others=answers.others[~is_retried])
@@ -271,8 +281,9 @@ def combine_answers(
                 "frame",
                 "is listed twice for one video. If a frame has several faces, pass --frames.",
             )
-    parts = (each.rows.drop(columns="stated").assign(detector=each.detector) for each in answers)
-    rows = pd.concat(parts, ignore_index=True)
+    rows = pd.concat((each.rows.drop(columns="stated") for each in answers), ignore_index=True)
+    owners = np.repeat(np.arange(len(answers)), [len(each.rows) for each in answers])
+    rows["detector"] = pd.Categorical.from_codes(owners, pd.Index(e.detector for e in answers))
     return _pool_frames(table, rows, rule or "mean") if pools else rows
 
 

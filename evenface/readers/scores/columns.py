@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import re
 import shlex
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -47,6 +50,22 @@ def find_score_columns(
     if len(names.cat.categories) == 1:
         return table, [ScoreColumn(names.iloc[0], "score")]
     return table, [ScoreColumn(name, "score", names == name) for name in names.cat.categories]
+
+
+def find_owners(table: InputTable, columns: Sequence[ScoreColumn]) -> dict[str, str]:
+    """Map columns such as `acme_error` to the detector whose column alone has such a word."""
+    words = {each.detector: split_heading(table.heading(each.column)) for each in columns}
+    counts = Counter(word for own in words.values() for word in own)
+    owners = {}
+    for name in table.rows.columns:
+        telling = {word for word in split_heading(table.heading(name)) if counts[word] == 1}
+        if len(named := [d for d, own in words.items() if telling & own]) == 1 < len(columns):
+            owners[name] = named[0]
+    return owners
+
+
+def split_heading(heading: str) -> set[str]:
+    return set(re.split(r"[_.]+", heading))
 
 
 def is_submission(table: InputTable) -> bool:

@@ -85,9 +85,12 @@ def read_score_table(
         answers = [replace(each, rows=_rename_videos(each.rows, names)) for each in answers]
         if submission:
             refuse_copy_of_truth(table, videos, scored)
+    revisions = _read_revisions(table)
+    table = table.drop_repeats()
+    del rows  # These may be large, and the next step is where memory peaks.
     scales = {each.detector: each.scale for each in answers}
     data = AuditData(videos, complete_scores(scored, videos, scales, table.notices))
-    return data, ScoreTable(table.drop_repeats(), answers, _read_revisions(table))
+    return data, ScoreTable(table, answers, revisions)
 
 
 def _free_status_column(table: InputTable) -> InputTable:

@@ -115,7 +115,9 @@ def merge_rows_by_video(table: InputTable, rows: pd.DataFrame) -> pd.DataFrame:
             if column in VIDEO_COLUMNS:
                 table.reject(differs, column, "is not what an earlier row says of the same video.")
             elif differs.any():
-                table.notices.append(f"The column {column} varies within a video and was left out.")
+                table.notices.append(
+                    f"The column {column} varies within a video, so it describes no video."
+                )
                 first = first.drop(columns=column)
         rows = pd.concat([rows["video"], first], axis=1)[~repeated]
     rows = rows.sort_values("video", ignore_index=True)

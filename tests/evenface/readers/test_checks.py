@@ -1,5 +1,6 @@
 """The reading is tested against the values, and every flag that a doubt offers really works."""
 
+import json
 import re
 import shlex
 
@@ -141,6 +142,19 @@ IN_DOUBT = {
         UNANSWERED,
     ),
     "a varying score where no face was found": (CLEAN.assign(face_found=~FAILED), {}, UNANSWERED),
+    "codes of HTTP beside saturated scores": (
+        CLEAN.assign(
+            score=SCORE.mask(FAILED | (SCORE < 0.05), 0),
+            http_status=np.where(FAILED, np.where(IS_FAKE, 429, 504), 200),
+        ),
+        {},
+        UNANSWERED,
+    ),
+    "the label is the answer, and the truth is in other words": (
+        CLEAN.assign(label=ANSWER, clase=say(IS_FAKE, ("verdadero", "falso"))),
+        {},
+        CLEAN,
+    ),
     "two scales in one column": (
         CLEAN.assign(score=SCORE.mask(CLEAN.index > 240, 1 - SCORE), decision=ANSWER),
         {},
@@ -256,6 +270,27 @@ def test_each_detector_is_checked_and_overruled_by_itself():
     assert doubt.choices[0].settings == [("scale", "b=1:0")]
 
 
+def test_a_column_that_names_one_detector_says_nothing_of_another():
+    wide = CLEAN.drop(columns="score").assign(
+        acme_score=SCORE, net_score=SCORE, acme_err=np.where(FAILED, "timeout", ""), net_cutoff=0.7
+    )
+    stated = {"score_column": ["acme_score", "net_score"]}
+    (doubt,) = settle(wide, **stated)[1].doubts
+    for answered in follow(doubt.choices[0], stated), stated | {"no_answer_if": "acme_err=*"}:
+        settled = settle(wide, **answered)[1]
+        found = [(each.unanswered, each.threshold) for each in settled.reading.detectors]
+        assert (found, settled.doubts) == ([(FAILED.sum(), 0.5), (0, 0.7)], [])
+
+
+def test_json_may_state_its_threshold_once_and_list_no_faces(tmp_path):
+    rows = CLEAN.assign(out=[{"faces": [] if failed else [{"x": 1}]} for failed in FAILED])
+    content = {"settings": {"Threshold": 0.7}, "results": rows.to_dict("records")}
+    (tmp_path / "a").write_text(json.dumps(content))
+    (doubt,) = settle(tmp_path / "a")[1].doubts
+    (detector,) = settle(tmp_path / "a", **follow(doubt.choices[0], {}))[1].reading.detectors
+    assert (detector.unanswered, detector.threshold) == (FAILED.sum(), 0.7)
+
+
 def test_what_evenface_wrote_is_never_doubted(tmp_path):
     odd = NAMELESS.assign(score=(1 - SCORE).mask(FAILED, 0.5), who=CLEAN["person"])
     assert not settle(odd.assign(detector="net", status="ok", faces=8))[1].doubts
@@ -312,6 +347,7 @@ def read_groups(values, attribute="race", kind="category", **stated):
     [
         *("Prefer not to say", "I'd rather not say", "Declined to answer", "not reported", "N/A"),
         *("NA", "None", "nan", "?", "Don't know", "Undisclosed", "-1", "999", "(blank)"),
+        *("k. A.", "Prefiero no decirlo"),
     ],
 )
 def test_a_mark_for_no_label_is_no_group_unless_it_is_meant(mark):
@@ -372,7 +408,13 @@ def test_spellings_of_one_group_are_one(twins):
 
 @pytest.mark.parametrize(
     "twins",
-    [("Métis", "Metis"), ("Métis", "M?tis"), ("Asian", "Asain"), ("Woman", "Female")],
+    [
+        ("Métis", "Metis"),
+        ("Métis", "M?tis"),
+        ("Asian", "Asain"),
+        ("Woman", "Female"),
+        ("Male", "Hombre"),
+    ],
 )
 def test_likely_spellings_of_one_group_are_asked_about(twins):
     values = [twins[0], *twins, "White"]

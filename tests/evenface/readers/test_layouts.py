@@ -86,6 +86,7 @@ LAYOUTS = {
     ),
     "two files end to end": (CLEAN[:9].to_csv(index=False) + CLEAN[9:].to_csv(index=False), {}),
     "calls that were tried again": (pd.concat([CLEAN[:3].assign(score=None), CLEAN]).to_csv(), {}),
+    "a log with the newest first": (pd.concat([CLEAN, CLEAN[:3].assign(score=None)]).to_csv(), {}),
     "merged cells": (as_workbook(CLEAN.set_index(["gender", "person", "video"]), index=True), {}),
     "a status of success": (CLEAN.assign(status="SUCCESS").to_csv(), {}),
     "a status of something else": (CLEAN.assign(status="Reviewed").to_csv(), {"ignore": "status"}),
