@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations
 from typing import Literal
 
 import numpy as np
@@ -17,6 +18,10 @@ from evenface.readers.formats.table import split_path
 
 CHANCE = 1e-6
 """An unrelated column keeps to one group in each of its values less often than this."""
+STRAYS = 0.02
+"""The share of recurring videos that may have another label, as by an annotator's slip."""
+MOST_CROSSED = 8
+"""Two attributes with more values than this tell people apart by themselves."""
 FEWEST_TO_HOLD_A_LABEL = 10
 MOST_PATHS = 200_000
 """Splitting paths is slow, so of more videos an even sample is looked at."""
@@ -38,9 +43,8 @@ def question_ids(
     if data.identified.any() or conventions.independent or not attributes:
         return
     candidates = {name: data.videos[name] for name in unused if not _OF_GROUPS.search(name)}
-    groups = _cross(attributes)
-    nesting = {name: each for name, each in candidates.items() if _nests(each, groups)}
-    if nesting := nesting or _find_nesting_parts(data, groups, "folder"):
+    nesting = {name: each for name, each in candidates.items() if _nests(each, attributes)}
+    if nesting := nesting or _find_nesting_parts(data, attributes, "folder"):
         yield _describe_nesting(data, nesting)
 
 
@@ -51,16 +55,17 @@ def find_people_in_names(data: AuditData, attributes: Sequence[Ints]) -> str | N
     """
     if data.identified.any() or not attributes:
         return None
-    nesting = _find_nesting_parts(data, _cross(attributes), "name")
+    nesting = _find_nesting_parts(data, attributes, "name")
     return min(nesting, key=lambda name: nesting[name].nunique(), default=None)
 
 
 def _find_nesting_parts(
-    data: AuditData, groups: Ints, part: Literal["folder", "name"]
+    data: AuditData, attributes: Sequence[Ints], part: Literal["folder", "name"]
 ) -> dict[str, pd.Series]:
-    some = slice(None, None, len(groups) // MOST_PATHS + 1)
+    some = slice(None, None, len(data.videos) // MOST_PATHS + 1)
     parts = split_path(data.videos["video"][some], part).items()
-    return {f"{part}:{place}": each for place, each in parts if _nests(each, groups[some])}
+    sampled = [codes[some] for codes in attributes]
+    return {f"{part}:{place}": each for place, each in parts if _nests(each, sampled)}
 
 
 def _question_shared_ids(data: AuditData) -> Iterator[Doubt]:
@@ -84,27 +89,36 @@ def _question_shared_ids(data: AuditData) -> Iterator[Doubt]:
                 )
 
 
-def _cross(attributes: Sequence[Ints]) -> Ints:
-    """Number each combination of labels, with -1 for a video that lacks any."""
-    codes = pd.DataFrame(np.column_stack(attributes))
-    crossed = codes.groupby(list(codes.columns)).ngroup()
-    return np.asarray(crossed.mask((codes < 0).any(axis=1), -1), dtype=np.int64)
+def _nests(column: pd.Series, attributes: Sequence[Ints]) -> bool:
+    """Tell whether a column's values recur, and keep to one group of some attribute."""
+    values = pd.factorize(column)[0]
+    # A column may only restate two attributes, as `Black female` does.
+    restates = (_is_determined(values, pair) for pair in combinations(attributes, 2))
+    return any(_keeps_to_groups(values, groups) for groups in attributes) and not any(restates)
 
 
-def _nests(column: pd.Series, groups: Ints) -> bool:
-    """Tell whether a column's values recur, and each keeps to one group, beyond chance."""
-    values, _ = pd.factorize(column)
+def _is_determined(values: Ints, pair: Sequence[Ints]) -> bool:
+    are_categories = all(codes.max() < MOST_CROSSED for codes in pair)
+    return are_categories and pd.Series(values).groupby(list(pair)).nunique().max() == 1
+
+
+def _keeps_to_groups(values: Ints, groups: Ints) -> bool:
     known = (values >= 0) & (groups >= 0)
     if known.sum() < len(values) / 2:
         return False
     pairs = pd.DataFrame({"value": values[known], "group": groups[known]}).value_counts()
-    distinct, kinds = (pairs.index.get_level_values(level).nunique() for level in (0, 1))
-    if len(pairs) > distinct or distinct < 2 * kinds:
+    usual = pairs[~pairs.index.get_level_values("value").duplicated()]
+    strays = known.sum() - usual.sum()
+    if strays > STRAYS * (known.sum() - len(usual)) or len(usual) < 2 * len(
+        np.unique(groups[known])
+    ):
         return False
     shares = np.bincount(groups[known]) / known.sum()
+    if 1 - shares.max() < 5 * STRAYS and strays:  # Nearly any column keeps to so large a group.
+        return False
     # Each value's first video may be of any group, and the later ones have to follow it.
-    log_chance = (pairs.to_numpy() - 1) @ np.log(shares[pairs.index.get_level_values(1)])
-    return bool(log_chance < np.log(CHANCE))
+    log_chance = (usual.to_numpy() - 1) @ np.log(shares[usual.index.get_level_values("group")])
+    return bool(log_chance + strays * np.log(known.sum()) < np.log(CHANCE))
 
 
 def _describe_nesting(data: AuditData, nesting: Mapping[str, pd.Series]) -> Doubt:

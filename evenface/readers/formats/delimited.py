@@ -35,12 +35,14 @@ def parse_delimited(text: str, name: str, wanted: Header) -> tuple[pd.DataFrame,
         split_by = {each: [_split(line, each) for line in top] for each in DELIMITERS + SPACE}
     except csv.Error as error:
         raise InputError(f"{name} cannot be read as a table ({error}). Save it as CSV.") from error
-    delimiter, layout = _choose_layout(split_by, wanted)
+    if (chosen := _choose_layout(split_by, wanted)) is None:
+        # The first line stands for a header, so that an error can say what the file has.
+        first = max((split_by[each][0] for each in DELIMITERS), key=len)
+        return pd.DataFrame(columns=range(len(first))), Layout(1, first)
+    delimiter, layout = chosen
     below = [row for row in split_by[delimiter][layout.start :] if row]
     if layout.names is None:
         return pd.DataFrame(below[:1]), layout
-    if not below:
-        return pd.DataFrame(columns=range(len(layout.names))), layout
     body = text[sum(len(line) + 1 for line in top[: layout.start]) :]
     quotes_text = not layout.is_stated and top[layout.start - 1].startswith('"')
     names = layout.names
@@ -76,7 +78,7 @@ def _is_padded(line: str, width: int) -> bool:
     return len(next(csv.reader([line], delimiter=SPACE))) != width
 
 
-def _choose_layout(split_by: Mapping[str, Rows], wanted: Header) -> tuple[str, Layout]:
+def _choose_layout(split_by: Mapping[str, Rows], wanted: Header) -> tuple[str, Layout] | None:
     """Choose the delimiter. Spaces come last, since they stand inside titles and values too."""
     named = wanted.find_named({delimiter: split_by[delimiter] for delimiter in DELIMITERS})
     widest = max(named.items(), key=lambda pair: len(pair[1].names or ()), default=None)
@@ -90,7 +92,7 @@ def _choose_layout(split_by: Mapping[str, Rows], wanted: Header) -> tuple[str, L
     return max(
         ((delimiter, layout) for delimiter, layout in shapes if layout),
         key=lambda pair: (pair[1].is_stated, pair[0] != SPACE, find_usual_width(split_by[pair[0]])),
-        default=_take_first_line(split_by),
+        default=None,
     )
 
 
@@ -104,12 +106,6 @@ def _find_spaced_header(rows: Rows, wanted: Header) -> Layout | None:
         and find_usual_width(rows[number + 1 :]) in (len(row), len(row) + 1)
     ]
     return max(found, key=lambda layout: wanted.count_known(layout.names or ()), default=None)
-
-
-def _take_first_line(split_by: Mapping[str, Rows]) -> tuple[str, Layout]:
-    """Take the first line of a file without any shape, so that an error can say what it has."""
-    delimiter = max(DELIMITERS, key=lambda each: len(split_by[each][0]))
-    return delimiter, Layout(len(split_by[delimiter]), split_by[delimiter][0])
 
 
 def _add_heading_of_row_names(names: Sequence[str], below: Rows, wanted: Header) -> Sequence[str]:

@@ -94,9 +94,10 @@ def _name_columns(frame: pd.DataFrame, layout: Layout, name: str) -> Parsed:
             "columns in their order, as in --header video,label,score, with _ for one to leave out."
         )
     names = [*layout.names, *[""] * (frame.shape[1] - len(layout.names))]
-    if len(names) > 1:  # Files that were joined end to end repeat their header.
-        again = frame[frame.iloc[:, 1] == names[1]]
-        frame = frame.drop(again.index[(again.iloc[:, 1:] == names[1:]).all(axis=1)])
+    if len(names) > 1:
+        # Files that were joined end to end repeat their header, with any byte-order mark.
+        again = frame[frame.iloc[:, 1] == names[1]].replace("^\ufeff", "", regex=True)
+        frame = frame.drop(again.index[(again == names).all(axis=1)])
     return Parsed(frame.set_axis(names, axis=1), layout.is_stated)
 
 

@@ -45,7 +45,7 @@ class Spreadsheet:
 
 def list_spreadsheets(folders: Sequence[Path], passed_over: Collection[str]) -> list[Spreadsheet]:
     """Read the tables that lie in these folders, apart from those with scores."""
-    files = dict.fromkeys(path for each in folders for path in sorted(each.resolve().iterdir()))
+    files = dict.fromkeys(path for each in folders for path in sorted(each.resolve().glob("*")))
     named = [
         p for p in files if p.suffix.lower() in _SUFFIXES and not p.name.startswith((".", "~"))
     ]

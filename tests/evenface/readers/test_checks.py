@@ -309,6 +309,19 @@ def test_a_mark_in_place_of_an_original_joins_no_videos(mark):
     assert (data.clusters.n_people, settled.doubts) == ((~IS_FAKE).sum(), [])
 
 
+def test_the_person_is_found_despite_a_slip_and_an_attribute_of_each_video():
+    slipped = CLEAN["gender"].mask(CLEAN.index == 0, "M")
+    table = NAMELESS.assign(gender=slipped, light=CLEAN.index % 3, who=CLEAN["person"])
+    with pytest.raises(evenface.InputError, match="--column person=who"):
+        evenface.audit(table, groups=["gender", "light"])
+
+
+def test_a_column_that_restates_two_attributes_is_no_person():
+    table = NAMELESS.assign(race=np.take(list("ABC"), CLEAN["person"].str[1:].astype(int) % 3))
+    table["cell"] = table["race"] + table["gender"]
+    assert len(evenface.audit(table, groups=["gender", "race"], measures="fpr_ratio"))
+
+
 def test_a_gate_does_not_act_on_verdicts_whose_people_are_in_the_file_names(tmp_path):
     table = NAMELESS.assign(video=CLEAN["person"] + "_" + CLEAN["video"])
     options = {"groups": "gender", "measures": "fpr_ratio", "out": tmp_path, "report": False}

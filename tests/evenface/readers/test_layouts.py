@@ -84,7 +84,11 @@ LAYOUTS = {
         TEXT.replace(",", " | ").replace("\n", "\n------+------\n", 1) + f"({len(CLEAN)} rows)\n\n",
         {},
     ),
-    "two files end to end": (CLEAN[:9].to_csv(index=False) + CLEAN[9:].to_csv(index=False), {}),
+    "two files end to end": (
+        CLEAN[:9].to_csv(index=False) + "\ufeff" + CLEAN[9:].to_csv(index=False),
+        {},
+    ),
+    "many blank lines under the header": (TEXT.replace("\n", "\n" * 40, 1), {}),
     "calls that were tried again": (pd.concat([CLEAN[:3].assign(score=None), CLEAN]).to_csv(), {}),
     "a log with the newest first": (pd.concat([CLEAN, CLEAN[:3].assign(score=None)]).to_csv(), {}),
     "merged cells": (as_workbook(CLEAN.set_index(["gender", "person", "video"]), index=True), {}),
@@ -158,6 +162,11 @@ def test_an_id_that_another_batch_spells_differently_is_one_person(other):
     table = CLEAN.assign(person=ids.mask(IS_FAKE, ids.map(other)))
     assert settle(table)[0].clusters.n_people == 12
     assert settle(table, as_is="ids")[0].clusters.n_people == 24
+
+
+def test_a_value_that_is_its_own_heading_is_no_repeated_header(tmp_path):
+    (tmp_path / "people.csv").write_text("person,female\np00,female\np01,not")
+    assert len(settle(CLEAN, "female", labels=tmp_path / "people.csv")[0].people) == 2
 
 
 def test_a_bare_na_among_quoted_text_is_missing_and_a_quoted_one_is_text(tmp_path):
