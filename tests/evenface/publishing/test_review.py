@@ -123,7 +123,7 @@ def test_5000_errors_are_laid_out_a_page_at_a_time(tmp_path):
     )
     face_clip(tmp_path / "videos/v0.mp4")
     table[["video", "label"]].to_csv(tmp_path / "videos/manifest.csv", index=False)
-    evenface.audit(table, groups="race=A", out=tmp_path / "run", report=False)
+    evenface.audit(table, groups="race=A", as_is="direction", out=tmp_path / "run", report=False)
     index = evenface.review(tmp_path / "run", videos=tmp_path / "videos")
     with chromium() as browser:
         page = browser.new_page()
