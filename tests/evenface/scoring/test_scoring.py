@@ -119,17 +119,17 @@ def test_an_error_is_tried_again(videos, score, monkeypatch):
     assert set(score(videos)["status"]) == {"ok"}
 
 
-def stored(folder):
+def stored(folder, table="scores"):
     try:
         with closing(sqlite3.connect(f"file:{folder}/evenface.sqlite?mode=rw", uri=True)) as store:
-            return store.execute("SELECT count(*) FROM scores").fetchone()[0]
+            return store.execute(f"SELECT count(*) FROM {table}").fetchone()[0]
     except sqlite3.OperationalError:
         return 0
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 @pytest.mark.slow
-def test_scoring_resumes_after_being_stopped(score, tmp_path, decoded, stop):
+def test_scoring_resumes_after_being_stopped(score, tmp_path, decoded, stop, caplog):
     clip = face_clip(tmp_path / "many" / "0.mp4").read_bytes()
     for number in range(1, 40):
         (tmp_path / "many" / f"{number}.mp4").write_bytes(clip + bytes(number))
@@ -146,9 +146,14 @@ def test_scoring_resumes_after_being_stopped(score, tmp_path, decoded, stop):
         assert b"Traceback" not in process.communicate()[1]
     kept = stored(tmp_path / "out")
     assert 3 <= kept < 40
+    # The stop may fall between a video's score and its measurements, which then need a decode.
+    measured = stored(tmp_path / "out", "measurements")
+    assert kept - measured in (0, 1)
     assert not (tmp_path / "out" / "scores.csv").exists()
-    assert list(score(tmp_path / "many")["status"]) == ["ok"] * 40
-    assert len(decoded) == 40 - kept
+    with caplog.at_level("INFO", "evenface"):
+        assert list(score(tmp_path / "many")["status"]) == ["ok"] * 40
+    assert f"{kept} already scored" in caplog.text
+    assert len(decoded) == 40 - measured
 
 
 def test_several_detectors_share_one_decode(videos, tmp_path, decoded):
