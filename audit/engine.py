@@ -29,7 +29,7 @@ from audit.record.provenance import Provenance
 from audit.record.schema import DetectorRecord, Record
 from audit.verdicts.comparisons import compare_all
 
-STATISTICS_VERSION = 4
+STATISTICS_VERSION = 5
 """Raise it when a change can give another figure or verdict for the same data and policy."""
 
 _PACKAGES = ("evenface", "numpy", "scipy", "pandas", "torch", "av", "facenet-pytorch")

@@ -27,7 +27,8 @@ class Gate:
     accepted: Sequence[Comparison] = ()
     """Findings that are known, and block in neither role."""
     fitness: Mapping[str, OverallPerformance] = field(default_factory=dict)
-    """By detector."""
+    thresholds: Mapping[str, str] = field(default_factory=dict)
+    """Both by detector. The thresholds are in words, for a pass to name them."""
 
     def __bool__(self) -> bool:
         return self.passed
@@ -66,14 +67,14 @@ class Gate:
     def _blocks(self, row: Comparison) -> bool:
         if row.verdict == "fail":
             return not self._is_known(row)
-        if not self.strict or row.verdict == "pass" or row.is_moot:
+        if not self.strict or row.verdict == "pass" or row.is_moot or row.subgroup:
             return False
         # A test of scores passes with its error rates, whose own rows say so.
         return not row.tests_scores and not self._is_known(row)
 
     def _is_known(self, row: Comparison) -> bool:
         known = ((each.detector, each.finding) for each in self.accepted)
-        return (row.detector, row.finding) in known
+        return (row.detector, row.finding) in known or any(map(row.is_part_of, self.accepted))
 
     def _is_unfit(self, fitness: OverallPerformance) -> bool:
         if fitness.incomplete or fitness.missed_requirements:
@@ -106,16 +107,29 @@ def require_comparisons(gate: Gate, run_name: str) -> None:
         )
 
 
-def require_people(gate: Gate, record: Record, run_name: str) -> None:
-    """Refuse verdicts that take each video for another person, where the names say otherwise."""
+def require_people(gate: Gate, record: Record, run_name: str, *, batches_lack_ids: bool) -> None:
+    """Refuse to open or close a gate on a gap that only person ids can tell from chance.
+
+    `batches_lack_ids` says that an earlier run has other videos, and that either run's name nobody.
+    """
+    possible = [row for row in gate.comparisons if row.if_independent == "fail"]
+    if any(row.verdict == "fail" for row in gate.blocking):
+        return
+    if possible:
+        seen = f"possible bias by {possible[0].attribute}"
+    elif gate.worsened and batches_lack_ids:
+        seen = "a possible change since the earlier run"
+    else:
+        return
     likely = record.provenance.reading and record.provenance.reading.likely_person
-    if likely and any(row.verdict in ("fail", "pass") for row in gate.comparisons):
-        raise AuditError(
-            f"The verdicts of {run_name} take each video for another person, though a word of the "
-            "file names recurs within groups. A fair detector often shows gaps then. If the word "
-            f"names the person, audit again with --column person={likely}, and if every video "
-            "shows another person, with --independent."
-        )
+    how = "Add a column `person`, or estimate the people with `evenface match`"
+    if likely:
+        how = f"If a word of the file names is the person, pass --column person={likely}"
+    raise AuditError(
+        f"{run_name} shows {seen}, but the videos do not say who is in them, and chance often "
+        f"looks like that then. {how}, and audit again. If every video shows another person, audit "
+        "with --independent."
+    )
 
 
 def apply_baseline(gate: Gate, since: RunComparison, run_name: str, *, accept_known: bool) -> Gate:

@@ -19,7 +19,7 @@ from audit.documents.text.comparison_sentences import (
     name_comparison,
 )
 from audit.documents.text.formatting import format_rate_interval
-from audit.documents.text.headlines import describe_shortcomings, mark_findings_from_scores
+from audit.documents.text.headlines import describe_shortcomings, state_conclusion
 from audit.documents.text.next_steps import list_next_steps
 from audit.documents.text.terms import RATE_TITLES
 from audit.inputs.measures import MEASURES
@@ -70,6 +70,7 @@ def render_card(context: DocumentContext, detector: DetectorRecord) -> str:
         detector=detector,
         facts=facts,
         found=found,
+        conclusion=state_conclusion(found),
         about_fitness=describe_shortcomings(detector.fitness),
         flagged=describe_threshold(context.record, detector),
         questions=QUESTIONS,
@@ -124,8 +125,8 @@ def _build_rate_table(rates: Iterable[GroupRate]) -> Markdown | None:
 
 
 def _build_gap_table(detector: DetectorRecord) -> Markdown:
-    marked = mark_findings_from_scores(detector.primary)
-    rows = [row for row in marked if not row.is_moot and not row.tests_scores]
+    rows = [row for row in detector.decisive if not row.is_moot]
+    rows = [row for row in rows if not row.tests_scores or row.verdict == "fail"]
     if len(rows) > MOST_ROWS:
         rows.sort(key=lambda row: row.verdict != "fail")
     headers = ["Comparison", "By", "Gap", "Interval", "Verdict"]

@@ -18,13 +18,13 @@ from audit.causes.associations import (
 )
 from audit.inference.categorical import GroupedPredictions
 from audit.inference.estimators import GroupEstimate, make_interval
-from audit.inference.stratified import LEAST_OVERLAP
 from audit.inputs.measures import BY_RATE, SCORE_SHIFT_OF, Measure
 from audit.inputs.study import PairedPredictions
 from audit.model import defined
 from audit.record.causes import Association, Cause, Pattern
 from audit.record.comparison import Comparison
 from audit.record.fields import Interval
+from audit.rule import LEAST_OVERLAP
 from audit.stats.arrays import Floats
 
 LEAST_AUC_GAP = 0.02
@@ -32,15 +32,10 @@ LEAST_AUC_GAP = 0.02
 
 
 def diagnose(
-    view: GroupedPredictions, rows: Sequence[Comparison], edits: Sequence[PairedPredictions]
+    view: GroupedPredictions, findings: Sequence[Comparison], edits: Sequence[PairedPredictions]
 ) -> Iterator[Cause]:
     """Explain each harm that is a finding in this view."""
-    failed = [
-        row.as_shown
-        for row in rows
-        if row.primary and row.verdict == "fail"
-        if (row.attribute, row.role) == (view.grouping.name, view.role)
-    ]
+    failed = [row for row in findings if (row.attribute, row.role) == (view.attribute, view.role)]
     for row in {(row.group, row.worse_off, row.harm): row for row in failed}.values():
         names = (row.group, row.reference) if row.group and row.reference else None
         sample = select_gap_sample(view, names, row.worse_off, row.harm)

@@ -226,7 +226,7 @@ def _restates_a_finding(
 
     A finding on a numeric attribute stands for every bound on it.
     """
-    groupings = {grouping.name: grouping for grouping in study.groupings}
+    groupings = {grouping.name: grouping for grouping in study.groupings + study.intersections}
     bounded = {term.column for term in found.terms if term.group is None}
     covered = np.zeros(len(predictions), dtype=bool)
     for row in failed:

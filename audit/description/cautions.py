@@ -12,6 +12,7 @@ from audit.inputs.measures import Kind
 from audit.inputs.predictions import INVERTED_AUC
 from audit.inputs.study import Study
 from audit.record.provenance import Provenance
+from audit.rule import MOST_UNNAMED
 from audit.stats.roc import auc
 
 MANY_FLAGGED = 0.05
@@ -81,18 +82,19 @@ def _warn_of_matching(study: Study) -> Iterator[str]:
 
 def _warn_of_ids(data: AuditData) -> Iterator[str]:
     total = len(data.videos)
+    rule = f"Where over {MOST_UNNAMED:.0%} of a group's videos name nobody, it gets no verdict."
     if unclustered := int(data.unclustered.sum()):
         yield (
-            f"{unclustered:,} of {total:,} videos name no person and were taken as independent, so "
-            "verdicts that rest on them are provisional: if people recur in them, false alarms are "
-            "likely. Add face_id and body_id, or person, or estimate them with `evenface match`. "
-            "If each video does show another person, pass --independent."
+            f"{unclustered:,} of {total:,} videos name no person, and each is counted as one. If "
+            f"people recur in them, the intervals are too narrow. {rule} Add face_id and body_id, "
+            "or person, or estimate them with `evenface match`. If each video does show another "
+            "person, pass --independent."
         )
     if by_source := int((~data.identified & ~data.unclustered).sum()):
         yield (
             f"{by_source:,} of {total:,} videos name no person, so their original clip stands in "
-            "for one, and face and body could not be told apart. Verdicts that rest on them are "
-            "provisional: if one person is in several originals, false alarms are likely."
+            "for one, and face and body could not be told apart. If one person is in several "
+            f"originals, the intervals are too narrow. {rule}"
         )
 
 

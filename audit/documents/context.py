@@ -8,7 +8,7 @@ from functools import cached_property
 
 from audit.documents.statements import FindingResponse, Statements, make_finding_key
 from audit.documents.text.disparities import Disparity, number_findings
-from audit.documents.text.headlines import Findings
+from audit.documents.text.findings import Findings
 from audit.record.comparison import Comparison
 from audit.record.schema import Record
 

@@ -21,7 +21,7 @@ from audit.explanations.rates import (
 from audit.explanations.split_shift import compare_splits
 from audit.inference.categorical import GroupedPredictions, group_primary_predictions
 from audit.inputs.study import Study, pair_predictions
-from audit.record.comparison import Comparison
+from audit.record.comparison import Comparison, drop_parts_of_findings
 from audit.record.explanations import Drivers, Explanations
 
 
@@ -38,6 +38,14 @@ def explain(
     ]
     ranges = group_primary_predictions(study, detector, study.ranges)
     rated = chain(views, ranges, _list_views_of_other_splits(study, detector))
+    findings = [
+        row for row in drop_parts_of_findings(rows) if row.primary and row.verdict == "fail"
+    ]
+    crossed = [
+        v
+        for v in views
+        if v.grouping.is_intersection and v.attribute in {row.attribute for row in findings}
+    ]
     edits = list(pair_predictions(study, detector))
     has_scores = study.data.score_kind(detector) != "decision"
     return Explanations(
@@ -52,12 +60,17 @@ def explain(
         strata=[
             row
             for view in single
-            for strata in study.strata_for(view.grouping.name)
+            for strata in view.stratifications
             for row in stratify_gaps(view, strata)
         ],
         label_doubt=measure_label_uncertainty(study, detector, rows),
-        drivers=[found for view in single + ranges for found in _find_notable_drivers(view, rows)],
-        causes=[found for view in single + ranges for found in diagnose(view, rows, edits)],
+        drivers=[
+            *(found for view in single + ranges for found in _find_notable_drivers(view, rows)),
+            *(found for view in crossed for found in _find_notable_drivers(view, findings)),
+        ],
+        causes=[
+            found for view in single + ranges + crossed for found in diagnose(view, findings, edits)
+        ],
         trends=find_trends(study, detector),
         slices=find_slices(study, detector, rows),
         peer_measures=[compute_peer_measures(view) for view in views],
@@ -80,10 +93,8 @@ def _list_views_of_other_splits(study: Study, detector: str) -> Iterator[Grouped
 
 def _find_notable_drivers(view: GroupedPredictions, rows: list[Comparison]) -> Iterator[Drivers]:
     """Find who drives each finding, and each primary gap that the battery colours."""
-    # A finding from the scores is told by its error rate, and so are the people behind it.
-    failed = {row.topic for row in rows if row.primary and row.verdict == "fail"}
     for row in rows:
         here = row.primary and (row.attribute, row.role) == (view.grouping.name, view.role)
-        notable = row.topic in failed or row.flag in ("red", "yellow")
+        notable = row.verdict == "fail" or row.flag in ("red", "yellow")
         if here and notable and (found := find_drivers(view, row)):
             yield found

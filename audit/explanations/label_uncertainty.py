@@ -14,9 +14,10 @@ from audit.inputs.data import OTHER_MATCHINGS, MeasurementInfo, holds_numbers, i
 from audit.inputs.strata import SITE_COLUMNS
 from audit.inputs.study import Study
 from audit.model import replaced
-from audit.record.comparison import Comparison
+from audit.record.comparison import Comparison, Reason
 from audit.record.explanations import LabelUncertainty
 from audit.verdicts.comparisons import compare_primary
+from audit.verdicts.family import Scope
 
 MOST_DRAWS = 100
 FEWEST_DRAWS = 15
@@ -30,14 +31,23 @@ def measure_label_uncertainty(
     """Give each person the label of one of their votes, drawn at random, and judge again."""
     # What people said of themselves is not in doubt.
     doubted = {name for name in study.policy.attributes if len(study.data.deciding_votes(name))}
-    primary = [row for row in rows if row.primary and row.verdict and row.attribute in doubted]
+    primary = [
+        row
+        for row in rows
+        if row.is_decisive and row.verdict and row.attack is None
+        if not doubted.isdisjoint([row.attribute, *(whole[0] for whole in row.within)])
+    ]
     if not primary:
         return []
+    # Each draw is an audit, so it looks no further than these verdicts need.
+    scope: Scope = "findings" if any(row.subgroup for row in primary) else "groups"
+    if any(row.reason in (Reason.SUBGROUP, Reason.OTHER_SPLIT) for row in primary):
+        scope = "deciding"
     draws = min(max(VIDEOS_JUDGED // len(study.data.videos), FEWEST_DRAWS), MOST_DRAWS)
     seen = Counter(
         _summarise_verdict(row)
         for redrawn in _redraw_labels(study, doubted, draws)
-        for row in compare_primary(redrawn, detector, advise=False)
+        for row in compare_primary(redrawn, detector, advise=False, scope=scope)
     )
     return [
         LabelUncertainty(

@@ -24,9 +24,6 @@ from audit.record.explanations import (
 from audit.stats.arrays import Floats
 from audit.stats.confusion import RATES, Confusion
 
-ATTACK = "method"
-"""The column that says how a fake was made."""
-
 
 def estimate_overall_rates(
     study: Study, detector: str, split: str, predictions: Predictions
@@ -43,7 +40,7 @@ def estimate_misses_by_attack(study: Study, detector: str) -> Iterator[AttackRat
     """Estimate the miss rate for each way of making fakes, in the primary split."""
     predictions = study.primary_predictions(detector)
     for strata in study.strata:
-        if strata.columns != (ATTACK,):
+        if strata.name != study.attack_column:
             continue
         codes = strata.codes["face"][predictions.rows]
         estimator = make_estimator(FNR, predictions, codes)

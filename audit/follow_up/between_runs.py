@@ -16,7 +16,7 @@ from audit.inputs.measures import NO_ANSWER
 from audit.inputs.predictions import Predictions
 from audit.inputs.study import Study
 from audit.model import replaced
-from audit.record.comparison import Comparison
+from audit.record.comparison import Comparison, drop_parts_of_findings
 from audit.record.follow_ups import Change, CompositionChange, FindingChange, RunComparison
 
 SAME_SCORE = 0.005
@@ -158,12 +158,12 @@ class _JointRuns:
 def _compare_findings(before: list[Comparison], after: list[Comparison]) -> Iterator[FindingChange]:
     old = _index_findings(before)
     new = _index_findings(after)
-    for key, row in new.items():
+    for key, row in _index_findings(drop_parts_of_findings(after)).items():
         status = "new"
         if key in old:
-            status = "grown" if _has_grown(old[key].as_shown, row.as_shown) else "remains"
+            status = "grown" if _has_grown(old[key], row) else "remains"
         yield FindingChange(status=status, row=row)
-    for (question, worse_off), row in old.items():
+    for (question, worse_off), row in _index_findings(drop_parts_of_findings(before)).items():
         if (question, worse_off) in new:
             continue
         now = [each for each in after if each.topic == question]
@@ -181,11 +181,12 @@ def _index_findings(rows: list[Comparison]) -> dict[tuple[object, str | None], C
     return failing
 
 
-def _has_grown(old: Comparison, new: Comparison) -> bool:
+def _has_grown(before: Comparison, after: Comparison) -> bool:
     """Whether a finding is clearly larger than it was, so that its two intervals do not meet.
 
     The test of a change cannot tell, since a ratio can multiply while the difference shrinks.
     """
+    old, new = (row.error_rate or row.as_judged for row in (before, after))
     if old.low is None or old.high is None or new.low is None or new.high is None:
         return False
     return new.low > old.high if (old.estimate or 0) > (old.band_high or 0) else new.high < old.low

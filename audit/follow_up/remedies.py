@@ -191,7 +191,9 @@ def add_recommendation(tried: Mitigation, findings: Sequence[Comparison]) -> Mit
 
     Without such a finding nothing is recommended, since a remedy would only chase noise.
     """
-    rows = [r for r in findings if r.attribute == tried.attribute and r.harm in ERROR_RATE_BEHIND]
+    rows = [
+        r for r in findings if r.attribute_of_people == tried.attribute and r.errors_in_question
+    ]
     audited, *remedies = tried.remedies
     aim = next(filter(None, (_find_target(row, remedies[0]) for row in rows)), None)
     if aim is None:
@@ -210,7 +212,8 @@ def add_recommendation(tried: Mitigation, findings: Sequence[Comparison]) -> Mit
 
 def _find_target(row: Comparison, remedy: Remedy) -> RemedyTarget | None:
     """Name a finding's two sides, if both have errors of its kind among the people held out."""
-    rate = str(ERROR_RATE_BEHIND[row.harm].rate)
+    assert row.errors_in_question is not None
+    rate = str(row.errors_in_question.rate)
     before = {
         change.group: change.before
         for change in remedy.changes

@@ -10,12 +10,14 @@ from functools import cached_property
 from audit.inference.estimators import Estimator, GroupEstimate, Pair, make_estimator
 from audit.inference.gap import FOUR_FIFTHS, Gap, Side, is_inside
 from audit.inputs.data import UNKNOWN, Role
-from audit.inputs.groups import EVERYONE_ELSE, Grouping
+from audit.inputs.groups import EVERYONE_ELSE, Grouping, intersection_name
 from audit.inputs.measures import AIR, AIR_STANDARDIZED, Harm, Kind, Measure, classify_flagging
 from audit.inputs.policy import Policy, Tolerance
 from audit.inputs.predictions import Predictions
+from audit.inputs.strata import Stratification
 from audit.inputs.study import Study
 from audit.model import defined
+from audit.record.comparison import Whole
 from audit.record.notes import Note, NoteCode
 from audit.stats.arrays import Bools, Ints
 from audit.stats.contrasts import Contrast, Ratio, SelectedContrast, TwoGroupContrast, divide
@@ -56,6 +58,22 @@ class GroupedPredictions:
     predictions: Predictions
     grouping: Grouping
     role: Role
+    attack: str | None = None
+    """Set if the predictions are only those on the fakes of this kind."""
+
+    @property
+    def attribute(self) -> str:
+        return intersection_name(*self._columns)
+
+    @property
+    def _columns(self) -> tuple[str, ...]:
+        of_attack = () if self.attack is None else (self.study.attack_column,)
+        return self.grouping.attributes + of_attack
+
+    @property
+    def stratifications(self) -> list[Stratification]:
+        """The columns within which these groups can be compared."""
+        return [each for each in self.study.strata if each.name not in self._columns]
 
     @cached_property
     def codes(self) -> Ints:
@@ -82,7 +100,9 @@ class GroupedPredictions:
         )
 
     def is_primary(self, measure: Measure) -> bool:
-        return not self.grouping.is_intersection and self.study.is_primary(self.split, measure)
+        if len(self._columns) > 1 and measure not in self.study.subgroup_measures:
+            return False
+        return self.study.is_primary(self.split, measure)
 
     def videos_of(self, gap: Gap) -> tuple[Bools, Bools]:
         """Mark the videos of a gap's group and of its reference that count in its measure."""
@@ -132,7 +152,8 @@ class GroupedPredictions:
         estimate = defined(value)
         is_judged = pairing.group != UNKNOWN and tolerance.checked
         obstacle = self._lack_of_data(pairing)
-        negligible = is_judged and not obstacle and self._is_negligible(contrast, pairing.choices)
+        widest = None if obstacle else self._bound_difference(contrast, pairing.choices)
+        negligible = is_judged and widest is not None and widest < (tolerance.negligible_gap or 0)
         obstacle = obstacle or _lack_of_variance(measure, contrast)
         tested: Contrast | None = None if obstacle else contrast
         if tested and pairing.choices > 1:
@@ -157,7 +178,9 @@ class GroupedPredictions:
             detector=self.detector,
             split=self.split,
             role=self.role,
-            attribute=self.grouping.name,
+            attribute=self.attribute,
+            attack=self.attack,
+            within=self._list_wholes(pairing),
             measure=measure,
             group=_side(pairing.group, group, estimator),
             reference=_side(pairing.reference, reference, estimator),
@@ -174,6 +197,20 @@ class GroupedPredictions:
             primary=is_judged and self.is_primary(measure),
             provisional=provisional,
             negligible=negligible,
+            widest_difference=widest,
+        )
+
+    def _list_wholes(self, pairing: Pairing) -> tuple[Whole, ...]:
+        """List the comparisons of single attributes that a subgroup's is a part of."""
+        if len(self._columns) == 1:
+            return ()
+        attributes = self.grouping.attributes
+        own, other = (
+            self.grouping.parts.get(name, (name,) * len(attributes))
+            for name in (pairing.group, pairing.reference)
+        )
+        return tuple(
+            each for each in zip(attributes, own, other, strict=True) if each[1] != each[2]
         )
 
     def _lack_of_data(self, pairing: Pairing) -> Note | None:
@@ -189,12 +226,10 @@ class GroupedPredictions:
                 return note_too_few_people(name, side.support, policy)
         return None
 
-    def _is_negligible(self, contrast: TwoGroupContrast | None, choices: float) -> bool:
-        size = self.tolerance.negligible_gap
-        if size is None or not isinstance(contrast, Ratio):
-            return False
-        limits = contrast.difference().limits(self.study.policy.alpha / choices)
-        return max(map(abs, limits)) < size
+    def _bound_difference(self, contrast: TwoGroupContrast | None, choices: float) -> float | None:
+        if not isinstance(contrast, Ratio):
+            return None
+        return max(map(abs, contrast.difference().limits(self.study.policy.alpha / choices)))
 
     def _band(self, measure: Measure, reference_value: float) -> tuple[float, float]:
         if measure.is_ratio:

@@ -9,9 +9,9 @@ from typing import Literal
 from audit.inputs.data import Role
 from audit.inputs.measures import SCORE_TESTS, Harm, Kind, Measure
 from audit.inputs.strata import Stratification
-from audit.record.comparison import Flag
+from audit.record.comparison import Flag, Whole
 from audit.record.notes import Note, NoteCode
-from audit.stats.contrasts import Contrast
+from audit.stats.contrasts import Contrast, SelectedContrast
 
 Bounds = tuple[float, float]
 
@@ -52,6 +52,10 @@ class Gap:
     reference: Side | None = None
     end: Literal["lowest", "highest"] | None = None
     """Which range of a numeric attribute the group is."""
+    attack: str | None = None
+    """Set if the gap is on the fakes of one kind only."""
+    within: tuple[Whole, ...] = ()
+    """For a subgroup, the comparisons of single attributes that it is a part of."""
 
     estimate: float | None
     contrast: Contrast | None
@@ -71,6 +75,8 @@ class Gap:
     """Whether videos stand in for people, for want of ids."""
     negligible: bool = False
     """Whether the absolute gap is shown to be smaller than the policy cares about."""
+    widest_difference: float | None = None
+    """For a ratio, the largest difference of its two rates that their interval allows."""
     adjusted: StratifiedEstimate | None = None
     """What is judged in place of `contrast`, where the policy has `adjust_for`."""
 
@@ -84,6 +90,10 @@ class Gap:
     @property
     def is_trend(self) -> bool:
         return self.reference is None
+
+    @property
+    def is_subgroup(self) -> bool:
+        return bool(self.within)
 
     @property
     def tests_scores(self) -> bool:
@@ -105,6 +115,14 @@ class Gap:
         """The contrast that is held to the band."""
         return self.adjusted.contrast if self.adjusted else self.contrast
 
+    @property
+    def before_selection(self) -> tuple[Contrast | None, float]:
+        """The judged contrast as if it had not been picked, and how many it was picked from."""
+        contrast = self.judged_contrast
+        if isinstance(contrast, SelectedContrast):
+            return contrast.contrast, contrast.choices
+        return contrast, 1.0
+
     @cached_property
     def p_value(self) -> float | None:
         if self.contrast is None or self.adjusted is None:
@@ -117,7 +135,8 @@ class Gap:
     def evidence(self) -> tuple[object, ...]:
         """A key that is equal for a gap by face and one by body that come from the same videos."""
         sides = [(side.videos, side.value) for side in (self.group, self.reference) if side]
-        return self.split, self.attribute, self.group.name, self.measure.name, self.estimate, *sides
+        subject = self.split, self.attribute, self.group.name, self.attack
+        return *subject, self.measure.name, self.estimate, *sides
 
     def has_note(self, code: NoteCode) -> bool:
         return any(note.code is code for note in self.notes)

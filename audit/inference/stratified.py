@@ -11,14 +11,12 @@ import numpy as np
 from audit.inference.categorical import GroupedPredictions
 from audit.inference.estimators import Estimator, GroupEstimate, Pair, make_estimator
 from audit.inference.gap import Gap, StratifiedEstimate
-from audit.inputs.measures import SCORE_SHIFT_OF, Measure
+from audit.inputs.measures import FPR, SCORE_SHIFT_OF, TPR, Kind, Measure
 from audit.inputs.strata import Stratification, cross_strata
 from audit.record.notes import Note, NoteCode
+from audit.rule import LEAST_OVERLAP
 from audit.stats.contrasts import Contrast, Difference, Ratio
 from audit.stats.estimates import WeightedSum
-
-LEAST_OVERLAP = 0.1
-"""The share of their mix of videos that two groups must have in common."""
 
 
 def mantel_haenszel(pairs: Sequence[Pair]) -> tuple[WeightedSum, WeightedSum]:
@@ -49,7 +47,7 @@ class StratifiedEstimator:
 
     def __init__(self, view: GroupedPredictions) -> None:
         self.view = view
-        self.stratifications = view.study.strata_for(view.grouping.name)
+        self.stratifications = view.stratifications
         self._estimators: dict[tuple[str, str], Estimator] = {}
         self._estimates: dict[tuple[str, str, str], list[GroupEstimate]] = {}
 
@@ -80,7 +78,7 @@ class StratifiedEstimator:
     def estimate(self, gap: Gap, strata: Stratification) -> StratifiedEstimate | None:
         """Estimate a gap within strata. None if the groups have too little in common."""
         measure = gap.measure
-        parts = [SCORE_SHIFT_OF[each] for each in measure.needs] if gap.tests_scores else [measure]
+        parts = self._split_by_label(measure)
         adjusted = []
         crude = 0.0
         for part in parts:
@@ -92,13 +90,27 @@ class StratifiedEstimator:
                 return None
             adjusted.append(mantel_haenszel(shared))
             crude += _pooled_value(group) - _pooled_value(reference)
+        weights = list(parts.values())
+        sides = [WeightedSum.of(side, weights) for side in zip(*adjusted, strict=True)]
         if not gap.tests_scores:
-            contrast = (Ratio if measure.is_ratio else Difference).between(*adjusted[0])
+            contrast = (Ratio if measure.is_ratio else Difference).between(*sides)
             return None if math.isnan(contrast.value) else StratifiedEstimate(strata, contrast)
-        sides = (WeightedSum.of(side, [1] * len(side)) for side in zip(*adjusted, strict=True))
         # The model weighs videos otherwise, so only what adjusting takes away is carried over.
         shifted = _Shifted(Difference.between(*sides), (gap.estimate or 0.0) - crude)
         return StratifiedEstimate(strata, shifted)
+
+    def _split_by_label(self, measure: Measure) -> dict[Measure, float]:
+        """Give a measure as a weighted sum of parts that each have one label.
+
+        No stratum of a column such as `method` has both real videos and fakes.
+        """
+        if measure.kind is Kind.SCORE_SHIFT:
+            return {SCORE_SHIFT_OF[label]: 1.0 for label in measure.needs}
+        if measure.kind is Kind.STANDARDIZED_RATE:
+            predictions = self.view.predictions
+            share_fake = float(predictions.fake[measure.counts(predictions)].mean())
+            return {TPR: share_fake, FPR: 1 - share_fake}
+        return {measure: 1.0}
 
     def _overlap(
         self, shared: list[Pair], group: list[GroupEstimate], reference: list[GroupEstimate]

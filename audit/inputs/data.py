@@ -14,6 +14,7 @@ import pandas as pd
 import pyarrow
 
 from audit.model import Model
+from audit.rule import MOST_UNNAMED
 from audit.stats.arrays import Bools, Ints
 from audit.stats.clusters import Clusters
 from audit.stats.clusters import Role as Role
@@ -63,8 +64,6 @@ MATCHING_COLUMNS = (
     EARLIER_IDS,
     *(f"{matching}_{role}_id" for matching in OTHER_MATCHINGS for role in ROLES),
 )
-MOST_UNMATCHED = 0.2
-"""Up to this share, unmatched videos are covered by the check under looser matching."""
 STRESS_COLUMNS = ("condition", "video", "detector", "score", "status")
 HAS_SHAM, SHAM_SCORE = "has_sham", "sham_score"
 BEFORE, AFTER = "before_", "after_"
@@ -152,9 +151,9 @@ class AuditData:
         return sources is not None and bool(sources.isin(["estimated", "confirmed"]).any())
 
     def lacks_ids(self, rows: Ints) -> bool:
-        """Whether so many of these videos name no person that a verdict on them is provisional."""
+        """Whether so many of these videos name no person that they can have no verdict."""
         unnamed = int((~self.identified[rows]).sum())
-        return unnamed > (MOST_UNMATCHED * len(rows) if self.is_estimated else 0)
+        return unnamed > MOST_UNNAMED * len(rows)
 
     def matched(self, matching: Matching) -> AuditData | None:
         """Return the same data clustered by a stricter or looser matching, if it has those ids."""

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import product
 from typing import Literal
 
 import numpy as np
@@ -87,6 +88,8 @@ class Grouping:
     """How many small categories became `POOLED`."""
     has_ranges: bool = False
     """Whether the groups are the bands of a number."""
+    parts: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """For each group of an intersection, its group in each of the attributes."""
 
     @property
     def name(self) -> str:
@@ -176,7 +179,9 @@ def build_intersection(data: AuditData, first: Grouping, second: Grouping) -> Gr
         return None
     both = intersection_name(first.reference, second.reference)
     reference = both if both in ranked else ranked[0]
-    return _encode(first.attributes + second.attributes, labels, ranked, reference)
+    parts = {intersection_name(*pair): pair for pair in product(first.known, second.known)}
+    crossed = _encode(first.attributes + second.attributes, labels, ranked, reference)
+    return replace(crossed, parts=parts)
 
 
 def build_numeric_attribute(data: AuditData, attribute: str) -> NumericAttribute:

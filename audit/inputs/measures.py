@@ -78,6 +78,8 @@ class Measure:
     """Its words within a sentence. Every ratio needs them."""
     meaning: str = ""
     """What a finding means for those who are worse off, where its name does not say."""
+    score_gap: str = ""
+    """What a gap in it is called, if it is one in scores. The harm's name would claim errors."""
     battery_heading: str | None = None
     """The heading of its column in the conventional battery, if it has one."""
     is_adverse_impact: bool = False
@@ -238,6 +240,7 @@ _ENTRIES = (
             "Their fakes are caught by a narrower margin, so a higher threshold would miss them "
             "first."
         ),
+        score_gap="weaker scores on caught fakes",
         battery_heading="Mean score",
     ),
     Measure(
@@ -286,6 +289,7 @@ _ENTRIES = (
         title="shift in the scores of real videos",
         kind=Kind.SCORE_SHIFT,
         definition=Definition(lambda p: p.answered & ~p.fake, lambda p: p.wrongness),
+        score_gap="worse scores on real videos",
         needs=("real",),
         harm=Harm.ACCUSED,
     ),
@@ -294,6 +298,7 @@ _ENTRIES = (
         title="shift in the scores of fakes",
         kind=Kind.SCORE_SHIFT,
         definition=Definition(lambda p: p.answered & p.fake, lambda p: p.wrongness),
+        score_gap="worse scores on fakes",
         needs=("fake",),
         harm=Harm.UNPROTECTED,
     ),
@@ -302,6 +307,7 @@ _ENTRIES = (
         title="loss of separation between real and fake",
         kind=Kind.SCORE_SHIFT,
         definition=Definition(lambda p: p.answered, lambda p: p.wrongness),
+        score_gap="worse separation of scores",
         needs=_BOTH,
         harm=Harm.MISJUDGED,
     ),
@@ -335,6 +341,7 @@ AIR = MEASURES["air"]
 AIR_STANDARDIZED = MEASURES["air_standardized"]
 FPR = MEASURES["fpr_ratio"]
 FNR = MEASURES["fnr_ratio"]
+TPR = MEASURES["tpr_ratio"]
 ACCURACY = MEASURES["accuracy_ratio"]
 NO_ANSWER = MEASURES["no_answer_ratio"]
 GINI = MEASURES["gini"]

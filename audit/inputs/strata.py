@@ -13,13 +13,14 @@ from audit.errors import AuditError
 from audit.inputs.data import NO_VALUE, ROLES, UNKNOWN, AuditData, Role, as_floats, as_names
 from audit.inputs.groups import Conversion, find_label_columns, label_videos, name_ranges
 from audit.inputs.policy import Policy
+from audit.rule import MOST_UNBANDED
 from audit.stats.arrays import Ints
 
-VIDEO_KIND_COLUMNS = ("method", "augmentation", "compression", "lighting")
+ATTACK_COLUMNS = ("method", "attack", "generator")
+"""The usual names of the column that says how a fake was made."""
+VIDEO_KIND_COLUMNS = (*ATTACK_COLUMNS, "augmentation", "compression", "lighting")
 SITE_COLUMNS = ("site", "studio", "session")
 MAX_STRATA = 50
-MOST_UNBANDED = 10
-"""A number with more values than this is cut into fifths."""
 
 _SKIN = re.compile("skin|fitzpatrick|monk|lightness|complexion")
 _DESCENT = re.compile("race|ethnic")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
@@ -37,7 +37,7 @@ from audit.inputs.groups import (
 from audit.inputs.measures import FNR, FPR, MEASURES, Measure
 from audit.inputs.policy import DEFAULT_THRESHOLD, Policy
 from audit.inputs.predictions import Predictions
-from audit.inputs.strata import Stratification, build_stratifications
+from audit.inputs.strata import ATTACK_COLUMNS, Stratification, build_stratifications
 from audit.stats.arrays import Bools, Floats
 
 LEAST_DESCRIBED = 0.5
@@ -95,10 +95,16 @@ ThresholdSource = Literal["default", "stated", "target_fpr"]
 
 
 class Study:
-    """An audit's data under its policy: the attributes, the measures and the predictions."""
+    """An audit's data under its policy: the attributes, the measures and the predictions.
 
-    def __init__(self, data: AuditData, policy: Policy) -> None:
+    `fitted` has the thresholds that `target_fpr` has already set, by detector.
+    """
+
+    def __init__(
+        self, data: AuditData, policy: Policy, fitted: Mapping[str, float] | None = None
+    ) -> None:
         _check_names(data, policy)
+        self._fitted = dict(fitted or {})
         self.data = data
         self.policy = policy
         self.measured = MeasurementValues(data)
@@ -139,9 +145,50 @@ class Study:
     def strata(self) -> list[Stratification]:
         return build_stratifications(self.data, self.policy)
 
-    def strata_for(self, attribute: str) -> list[Stratification]:
-        """List the columns within which this attribute's groups can be compared."""
-        return [strata for strata in self.strata if attribute not in strata.columns]
+    @cached_property
+    def _attack_strata(self) -> Stratification | None:
+        """The column that says how a fake was made. Of several, the first in which fakes differ."""
+        found = [each for name in ATTACK_COLUMNS for each in self.strata if each.name == name]
+        varied = (each for each in found if len(self._list_attacks(each)) > 1)
+        return next(varied, found[0] if found else None)
+
+    def _list_attacks(self, strata: Stratification) -> list[str]:
+        rows = self.data.primary_rows
+        codes = strata.codes["face"][rows[self.data.fake[rows]]]
+        return [strata.names[code] for code in np.flatnonzero(np.bincount(codes))]
+
+    @property
+    def attack_column(self) -> str:
+        """The name of the column that says how a fake was made. Empty if there is none."""
+        return self._attack_strata.name if self._attack_strata else ""
+
+    @cached_property
+    def attacks(self) -> list[str]:
+        """The kinds of fake in the primary split, if there are several to compare groups on."""
+        strata = self._attack_strata
+        if strata is None or strata.name in self.policy.attributes:
+            return []
+        names = self._list_attacks(strata)
+        return names if len(names) > 1 else []
+
+    def mark_attack(self, attack: str) -> Bools:
+        """Mark the whole set's fakes of one kind."""
+        strata = self._attack_strata
+        assert strata is not None
+        marked: Bools = self.data.fake & (strata.codes["face"] == strata.names.index(attack))
+        return marked
+
+    @property
+    def subgroup_measures(self) -> list[Measure]:
+        """The measures in which an intersection, or a group on one attack, can make a finding."""
+        return [each for each in self.error_rates if each.name in self.policy.primary]
+
+    @property
+    def has_subgroups(self) -> bool:
+        checked = [each for each in self.groupings if self.policy.tolerance(each.name).checked]
+        if len(checked) > 1 and self.subgroup_measures:
+            return True
+        return bool(checked and self.attacks) and FNR in self.subgroup_measures
 
     @cached_property
     def roles(self) -> tuple[Role, ...]:
@@ -209,14 +256,21 @@ class Study:
             return stated, "stated"
         if self.policy.target_fpr is None:
             return DEFAULT_THRESHOLD, "default"
-        scores = self._scores(detector)
-        reals = scores[~self.data.fake & ~np.isnan(scores)]
+        if detector not in self._fitted:
+            self._fitted[detector] = self._fit_threshold(detector, self.policy.target_fpr)
+        return self._fitted[detector], "target_fpr"
+
+    def _fit_threshold(self, detector: str, fpr: float) -> float:
+        """Fit it on the split that findings come from. A detector may have memorised another."""
+        rows = self.data.primary_rows
+        scores = self._scores(detector)[rows]
+        reals = scores[~self.data.fake[rows] & ~np.isnan(scores)]
         if len(reals) == 0:
             raise AuditError(
-                f"target_fpr needs real videos with a score, and {detector} has none. "
-                "State a threshold instead."
+                f"target_fpr needs real videos with a score, and {detector} has none among "
+                f"{self.data.primary_split} videos. State a threshold instead."
             )
-        return threshold_for_fpr(reals, self.policy.target_fpr), "target_fpr"
+        return threshold_for_fpr(reals, fpr)
 
     def _scores(self, detector: str) -> Floats:
         return self.data.detector_column(detector, "score").to_numpy(dtype=np.float64)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from itertools import product
@@ -13,15 +14,17 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from audit.inference.shares import classify_test, share_alpha
 from audit.inputs.data import ROLES, AuditData, Role
 from audit.inputs.groups import Grouping
 from audit.inputs.measures import FNR, Kind, Measure
+from audit.inputs.policy import Policy
 from audit.inputs.study import Study
 from audit.model import Model
 from audit.stats.arrays import Ints
 from audit.stats.clusters import Clusters
 from audit.stats.intraclass import IntraclassCorrelation
-from audit.stats.power import detectable_ratio, expected_rate
+from audit.stats.power import Hurdle, detectable_ratio, expected_rate
 
 
 class Assumptions(Model):
@@ -55,7 +58,7 @@ class _DetectableGap:
     people: int
     reference_people: int
     detectable_ratio: float
-    """NaN with too few people to test, and infinite if no gap at all would show."""
+    """NaN with too few people to test, and infinite if errors on every video could be missed."""
 
 
 def count_workload(data: AuditData, study: Study | None, detectors: int) -> Workload:
@@ -99,6 +102,7 @@ def _list_rows_by_group(study: Study) -> Iterator[tuple[Grouping, Role, Measure,
 
 
 def _find_detectable_gaps(study: Study, assumptions: Assumptions) -> Iterator[_DetectableGap]:
+    share = _expect_share_of_alpha(study)
     for grouping, role, measure, rows in _list_rows_by_group(study):
         if not study.policy.tolerance(grouping.name).checked:
             continue
@@ -110,11 +114,9 @@ def _find_detectable_gaps(study: Study, assumptions: Assumptions) -> Iterator[_D
             ratio = math.nan
             if study.policy.has_enough(own.people, reference.people):
                 ratio = detectable_ratio(
-                    own,
-                    reference,
-                    rate=assumptions.error_rate,
-                    icc=icc,
-                    hurdles=_list_hurdles(study, grouping.name),
+                    expected_rate(own, assumptions.error_rate, icc),
+                    expected_rate(reference, assumptions.error_rate, icc),
+                    hurdles=list_hurdles(study.policy, grouping.name, share),
                     power=assumptions.power,
                 )
             yield _DetectableGap(
@@ -130,14 +132,12 @@ def _find_detectable_gaps(study: Study, assumptions: Assumptions) -> Iterator[_D
             )
 
 
-def _list_hurdles(study: Study, attribute: str) -> list[tuple[float, float]]:
-    """List what a fail takes: significance in its family, and being past the band."""
-    policy = study.policy
+def list_hurdles(policy: Policy, attribute: str, share_of_alpha: float) -> list[Hurdle]:
+    """List what a fail takes if no other row helps: its share of alpha, and being past the band."""
     limit = policy.tolerance(attribute).band[1]
-    on_interval = policy.fail_on == "interval"
     return [
-        (1.0, policy.alpha / _count_family(study)),
-        (limit, policy.alpha if on_interval else 1.0),
+        (1.0, policy.alpha * share_of_alpha / policy.retests),
+        (limit, policy.alpha if policy.fail_on == "interval" else 1.0),
     ]
 
 
@@ -152,15 +152,30 @@ def _split_icc_by_role(group_clusters: list[Clusters], correlation: float) -> In
     return IntraclassCorrelation(face=each, body=each, df=df)
 
 
-def _count_family(study: Study) -> int:
-    """Count about how many primary comparisons a finding must stand among."""
-    size = 0
-    groups = sum(len(grouping.compared) for grouping in study.groupings)
+def _expect_share_of_alpha(study: Study) -> float:
+    """Work out an error rate's share of alpha, for a detector that gives scores."""
+    policy = study.policy
+    rows = study.data.primary_rows
+    tests: Counter[str] = Counter()
+    for grouping in [*study.groupings, *study.ranges]:
+        if not policy.tolerance(grouping.name).checked:
+            continue
+        # Where no swap crosses groups, the rows by face and by body are one test.
+        crosses = not np.array_equal(grouping.codes["face"][rows], grouping.codes["body"][rows])
+        sizes = (
+            study.data.clusters[rows[grouping.members(g, "face", rows)]] for g in grouping.compared
+        )
+        testable = sum(policy.has_enough(clusters.people) for clusters in sizes)
+        for measure in study.measures:
+            applies = measure.followed if grouping.has_ranges else measure.kind is not Kind.GINI
+            if applies and measure.name in policy.primary_measures:
+                roles = len(study.roles_for(measure)) if crosses else 1
+                tests[classify_test(measure)] += testable * roles
     for measure in study.measures:
-        if measure.name in study.policy.primary:
-            rows = len(study.numeric_attributes) if measure.kind is Kind.GINI else groups
-            size += rows * len(study.roles_for(measure))
-    return max(size, 1)
+        if measure.kind is Kind.GINI and measure.name in policy.primary_measures:
+            trends = len(study.numeric_attributes) * len(study.roles_for(measure))
+            tests[classify_test(measure)] += trends
+    return share_alpha(study, +tests, has_scores=True).get("errors", 1.0)
 
 
 ALLOWED_WIDENING = 0.1

@@ -8,7 +8,6 @@ from itertools import permutations
 
 import numpy as np
 
-from audit.inputs.measures import ERROR_RATE_BEHIND
 from audit.inputs.policy import Policy
 from audit.inputs.predictions import Predictions
 from audit.inputs.study import Study
@@ -223,12 +222,11 @@ class _Ranker:
         )
 
     def _measure_found_gaps(self, point: OperatingPoint) -> Iterator[FoundGap]:
-        rates = {harm: str(measure.rate) for harm, measure in ERROR_RATE_BEHIND.items()}
         groups = {(each.grouping.name, each.role, each.name): each for each in self._groups}
         found = dict.fromkeys(
-            (row.attribute, row.role, rates[shown.harm], str(row.group), str(row.reference))
+            (row.attribute, row.role, str(errors.rate), str(row.group), str(row.reference))
             for row in self._findings
-            if (shown := row.as_shown).harm in rates
+            if (errors := row.errors_in_question)
         )
         for attribute, role, rate, *names in found:
             sides = [groups.get((attribute, role, name)) for name in names]

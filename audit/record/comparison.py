@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from typing import Annotated, Literal
 
 import pandas as pd
 
 from audit.inputs.data import Role
-from audit.inputs.measures import NO_ANSWER, SCORE_TESTS, Harm
+from audit.inputs.groups import AND, intersection_name
+from audit.inputs.measures import ERROR_RATE_BEHIND, MEASURES, NO_ANSWER, SCORE_TESTS, Harm, Measure
 from audit.model import Model, replaced
-from audit.record.fields import Public, RecordOnly, Shown
+from audit.record.fields import ColumnValue, Public, RecordOnly, Shown
 from audit.record.notes import SEPARATOR, Note
 
 Flag = Literal["red", "yellow", "green"]
@@ -30,6 +31,26 @@ class Reason(StrEnum):
     PLACES = "the places of filming"
     BANDS = "the bands"
     UNDEFINED = "nothing to compare"
+    NO_IDS = "no person ids"
+    OTHER_SPLIT = "a gap on another split"
+    SUBGROUP = "a gap in a subgroup"
+    MISSING_ANSWERS = "missing answers"
+    RARE_ERRORS = "rare errors"
+
+
+Whole = tuple[Public, Public, Public]
+"""The attribute, the group and the reference of a comparison that a subgroup's is a part of."""
+
+
+class StricterGap(Model):
+    """A clear gap in the false positive rate, at a threshold that is stricter than the audit's."""
+
+    fpr: float
+    """The share of all real videos that this threshold flags."""
+    reference: Public
+    estimate: float
+    low: float
+    high: float
 
 
 class ErrorRate(Model):
@@ -94,6 +115,17 @@ class Comparison(Model):
     holds_if_stricter: bool | None = None
     holds_if_looser: bool | None = None
     """With estimated people, whether a primary verdict is the same under that matching."""
+    subgroup: bool = False
+    """Whether it is of an intersection or of one attack. Such a row need not pass."""
+    attack: ColumnValue | None = None
+    if_independent: Verdict | None = None
+    detectable_ratio: float | None = None
+    """On an open error rate, the smallest true ratio that would be found four times in five."""
+    widest_difference: Annotated[float | None, RecordOnly()] = None
+    """On a ratio that is open for its rare errors, the most by which the two rates may differ."""
+    within: Annotated[tuple[Whole, ...], RecordOnly()] = ()
+    """Set on a subgroup's gap that fails, or would with ids."""
+    at_stricter_threshold: Annotated[StricterGap | None, RecordOnly()] = None
     end: Annotated[Literal["lowest", "highest"] | None, RecordOnly()] = None
     """Which band of a number the group is. Its name changes from set to set."""
     judged_among_like: Annotated[bool, RecordOnly()] = False
@@ -123,6 +155,16 @@ class Comparison(Model):
             "adjusted_for": SEPARATOR.join(self.adjusted_for) or None,
         }
 
+    def name_sides_by_attack(self) -> dict[str, str]:
+        """Name the sides of a row on one attack as an intersection's are, for `results.csv`.
+
+        A program that picks rows by `group` then never takes one attack's for the whole group's.
+        """
+        if self.attack is None:
+            return {}
+        sides = {name: getattr(self, name) for name in ("group", "reference", "worse_off")}
+        return {key: intersection_name(side, self.attack) for key, side in sides.items() if side}
+
     @property
     def depends_on_matching(self) -> bool:
         is_decided = self.verdict in ("fail", "pass")
@@ -139,20 +181,54 @@ class Comparison(Model):
         return self.measure in SCORE_TESTS
 
     @property
-    def as_shown(self) -> Comparison:
-        """The row as it was judged, with a shift in scores told by the errors that confirm it."""
-        if self.error_rate is None and self.judged_among_like:
-            low, high = self.adjusted_low, self.adjusted_high
-            return replaced(self, estimate=self.adjusted_estimate, low=low, high=high)
-        if self.error_rate is None:
-            return self
-        unadjusted = dict.fromkeys(("adjusted_estimate", "adjusted_low", "adjusted_high"))
-        return replaced(self, **dict(self.error_rate), **unadjusted, error_rate=None)
+    def is_of_scores(self) -> bool:
+        """Whether it compares the groups' scores, and not what the detector decided."""
+        return bool(MEASURES[self.measure].score_gap)
 
     @property
-    def topic(self) -> tuple[str, str | None, str]:
-        """What a finding is about, whether the scores or the errors established it."""
-        return self.attribute, self.end or self.group, (self.error_rate or self).measure
+    def attribute_of_people(self) -> str:
+        """The attribute, without the column of attacks that `attribute` has on a row of one."""
+        return self.attribute if self.attack is None else self.attribute.rpartition(AND)[0]
+
+    @property
+    def is_decisive(self) -> bool:
+        """Whether the detector's outcome rests on it. A subgroup's counts only against it."""
+        return self.primary and (not self.subgroup or "fail" in (self.verdict, self.if_independent))
+
+    @property
+    def as_judged(self) -> Comparison:
+        """The row with the estimate that got the verdict. Under `adjust_for` it is stratified."""
+        if not self.judged_among_like or self.tests_scores:
+            return self
+        low, high = self.adjusted_low, self.adjusted_high
+        return replaced(self, estimate=self.adjusted_estimate, low=low, high=high)
+
+    @property
+    def errors_in_question(self) -> Measure | None:
+        """The error rate that a remedy should lower. For scores, it is the one that leans most."""
+        if self.error_rate:
+            return MEASURES[self.error_rate.measure]
+        return ERROR_RATE_BEHIND.get(self.harm)
+
+    def is_part_of(self, whole: Comparison) -> bool:
+        """Whether a subgroup's finding only shows again what a whole group's does."""
+        same_side = (self.worse_off == self.group) == (whole.worse_off == whole.group)
+        return (
+            (whole.attribute, whole.group, whole.reference) in self.within
+            and (whole.detector, whole.measure) == (self.detector, self.measure)
+            and same_side
+            and (bool(self.explained_by) or not whole.explained_by)
+        )
+
+    @property
+    def topic(self) -> tuple[str | None, ...]:
+        """What keys a finding. One in scores has the key of the error rate that confirms it."""
+        return (
+            self.attribute,
+            self.end or self.group,
+            self.attack,
+            (self.error_rate or self).measure,
+        )
 
     @property
     def finding(self) -> tuple[object, str | None]:
@@ -167,15 +243,21 @@ class Comparison(Model):
         return self.measure == NO_ANSWER.name and self.value == 0 and self.reference_value == 0
 
     @property
-    def question(self) -> tuple[str, str | None, str]:
+    def question(self) -> tuple[str | None, ...]:
         """What is asked, whichever the split and the role."""
-        return self.attribute, self.group, self.measure
+        return self.attribute, self.group, self.attack, self.measure
 
     @property
     def evidence(self) -> tuple[object, ...]:
         """A key that is equal for a face row and a body row from the same videos."""
         sizes = self.videos, self.reference_videos
         return self.split, *self.question, *sizes, self.value, self.reference_value, self.estimate
+
+
+def drop_parts_of_findings(rows: Sequence[Comparison]) -> list[Comparison]:
+    """Leave out each subgroup's finding that only shows a whole group's again."""
+    wholes = [row for row in rows if row.is_decisive and row.verdict == "fail" and not row.subgroup]
+    return [row for row in rows if not (row.within and any(map(row.is_part_of, wholes)))]
 
 
 _ALL_FIELDS = set(Comparison.model_fields)
@@ -198,7 +280,7 @@ _DTYPES: dict[object, str] = {
 
 def as_table(comparisons: Iterable[Comparison]) -> pd.DataFrame:
     """Lay rows out as `results.csv`. The columns and their types are the same whatever the rows."""
-    rows = [vars(row) | row.join_lists() for row in comparisons]
+    rows = [vars(row) | row.join_lists() | row.name_sides_by_attack() for row in comparisons]
     table = pd.DataFrame(rows, columns=list(COLUMNS))
     return table.astype(
         {name: _DTYPES.get(field.annotation, "str") for name, field in COLUMNS.items()}

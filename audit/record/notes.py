@@ -38,6 +38,11 @@ class NoteCode(StrEnum):
     HIDDEN_BY_STRATA = auto()
     EQUAL_WEIGHTS = auto()
     BANDS_DIFFER = auto()
+    GAP_ON_SPLIT = auto()
+    GAP_IN_SUBGROUP = auto()
+    HIDDEN_BY_SILENCE = auto()
+    STRICTER_THRESHOLD = auto()
+    POSSIBLE_BIAS = auto()
     POOR_AGREEMENT = auto()
     OTHER_MATCHING = auto()
     STORED_TEXT = auto()
@@ -81,6 +86,13 @@ WORDING = {
     NoteCode.HIDDEN_BY_STRATA: "among videos alike in {strata} it seems past the limit",
     NoteCode.EQUAL_WEIGHTS: "with each person counted once it is {estimate:.2f}, and no pass",
     NoteCode.BANDS_DIFFER: "there is no steady trend, but the bands differ",
+    NoteCode.GAP_ON_SPLIT: "no pass, since the group shows a gap on {split} videos",
+    NoteCode.GAP_IN_SUBGROUP: "no pass, since part of the group shows a gap, by {by}",
+    NoteCode.HIDDEN_BY_SILENCE: "no pass, since the videos without an answer could hide a gap",
+    NoteCode.STRICTER_THRESHOLD: (
+        "at a stricter threshold, with a false positive rate of {fpr:g}, it is clearly {ratio:.2f}"
+    ),
+    NoteCode.POSSIBLE_BIAS: "possible bias: it would fail if each video showed another person",
     NoteCode.POOR_AGREEMENT: "the votes agree poorly, and wrong labels can hide a gap",
     NoteCode.OTHER_MATCHING: "provisional: not so under {matching} matching",
     NoteCode.STORED_TEXT: "{text}",

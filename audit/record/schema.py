@@ -58,6 +58,11 @@ class DetectorRecord(Model):
     def primary(self) -> list[Comparison]:
         return [row for row in self.comparisons if row.primary]
 
+    @property
+    def decisive(self) -> list[Comparison]:
+        """The primary rows that the outcome rests on. Of the subgroups', those that fail."""
+        return [row for row in self.comparisons if row.is_decisive]
+
     def rate(
         self,
         name: str,
@@ -112,6 +117,10 @@ class Record(Model):
     @property
     def primary(self) -> list[Comparison]:
         return [row for row in self.comparisons if row.primary]
+
+    @property
+    def decisive(self) -> list[Comparison]:
+        return [row for detector in self.detectors for row in detector.decisive]
 
     @property
     def detector_names(self) -> list[str]:

@@ -14,15 +14,10 @@ from typing import Self
 import numpy as np
 from scipy import special
 
+from audit.rule import MAX_CORRELATION, PRIOR_PEOPLE
 from audit.stats.arrays import Floats
 from audit.stats.clusters import Clusters, Influence
 from audit.stats.intraclass import IntraclassCorrelation, count_informative_videos
-
-PRIOR_PEOPLE = 5.0
-"""The pooled design effect weighs as much as this many of a group's own people."""
-
-MAX_CORRELATION = 0.95
-"""A two-way covariance is not bound by the variances, and near 1 it would cancel them."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +36,10 @@ class Estimate(ABC):
     def detached(self) -> Self:
         """Copy the estimate without its influence values, which are as large as the whole set."""
         return replace(self, influence=None)
+
+    def with_missing(self, share: float, outcome: float) -> Self:
+        """Give the estimate if a missing share of all the videos had had this outcome."""
+        return replace(self, value=(1 - share) * self.value + share * outcome)
 
     def correlation(self, other: Estimate, *, subtracting: bool) -> float:
         """Correlate two estimates through the people that they share.
@@ -131,6 +130,10 @@ class WeightedSum(Estimate):
             weights=tuple(weights),
             correlations=correlations,
         )
+
+    def with_missing(self, share: float, outcome: float) -> Self:
+        parts = tuple(part.with_missing(share, outcome) for part in self.parts)
+        return replace(super().with_missing(share, outcome), parts=parts)
 
     def limits(self, alpha: float) -> tuple[float, float]:
         down = []

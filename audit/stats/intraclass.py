@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from audit.rule import MOST_ABSORBED
 from audit.stats.arrays import Floats, Ints
 from audit.stats.clusters import Clusters, SharedPairs
 
@@ -50,7 +51,8 @@ class IntraclassCorrelation:
             icc = cls(face + (1 - face) * prior_weight, body + (1 - body) * prior_weight)
             before = absorbed
             absorbed = min(
-                sum(icc._effect(pairs, size) for pairs, size, _ in parts) / len(values), 0.9
+                sum(icc._effect(pairs, size) for pairs, size, _ in parts) / len(values),
+                MOST_ABSORBED,
             )
             if absorbed - before < 1e-4:
                 break

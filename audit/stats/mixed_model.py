@@ -13,20 +13,18 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse, special
 
+from audit.rule import (
+    LEAST_NOISE_SHARE,
+    LEAST_PERSON_SHARE,
+    LEAST_WITHIN_DF,
+    MOST_CROSSED_PEOPLE,
+    TYPICAL_PERSON_VARIANCE,
+    UNEQUAL_SPREAD_ALPHA,
+)
 from audit.stats.arrays import Bools, Floats, Ints
 from audit.stats.contrasts import TContrast
 
 REAL, OWNER, PARTNER = range(3)
-
-MOST_CROSSED_PEOPLE = 1000
-"""With more, partners' effects are left out of the weights, where they no longer gain anything.
-They stay in the variance."""
-UNEQUAL_SPREAD_ALPHA = 0.01
-LEAST_WITHIN_DF = 5
-TYPICAL_PERSON_VARIANCE = 0.25
-"""A guess for people's normal scores, which only weights them while the true one is estimated."""
-LEAST_PERSON_SHARE = 0.02
-LEAST_NOISE_SHARE = 0.2
 
 
 def normal_scores(values: Floats) -> Floats:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import math
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
 from scipy import optimize, special
 
 from audit.stats.clusters import Clusters
@@ -21,34 +23,48 @@ def expected_rate(clusters: Clusters, value: float, icc: IntraclassCorrelation) 
     return Rate(value=value, variance=value * (1 - value) / size, size=size, df=df)
 
 
+Hurdle = tuple[float, float]
+"""A ratio, and the alpha at which the lower limit must exceed it. At 1, the estimate must."""
+
+LUCK = (np.arange(9) + 0.5) / 9
+"""The quantiles of the reference's count of errors that stand for its whole distribution."""
+
+
 def detectable_ratio(
-    group: Clusters,
-    reference: Clusters,
-    *,
-    rate: float,
-    icc: IntraclassCorrelation,
-    hurdles: Sequence[tuple[float, float]],
-    power: float,
+    group: Rate, reference: Rate, *, hurdles: Sequence[Hurdle], power: float
 ) -> float:
-    """Find the smallest true ratio that clears every hurdle with the given chance.
+    """Find the smallest true ratio whose counts of errors clear every hurdle with this chance.
 
-    A hurdle is a ratio, and the alpha at which the lower limit must exceed it (1 for the estimate).
-    `rate` is the reference's. Infinite if the group could err on every video and not be found out.
+    Each side's errors are binomial at its effective size, and the reference keeps its rate.
+    Infinite if the group could err on every video and not be found out.
     """
+    size, others = (max(round(side.size), 1) for side in (group, reference))
 
-    def ratio_at(group_rate: float) -> Ratio:
-        return Ratio(expected_rate(group, group_rate, icc), expected_rate(reference, rate, icc))
+    def count_needed(their_errors: int) -> int:
+        theirs = replace(reference, value=their_errors / others)
 
-    def first_rate_above(limit: float, level: float) -> float:
-        def clearance(group_rate: float) -> float:
-            ratio = ratio_at(group_rate)
-            return (ratio.value if level == 1 else ratio.limits(level)[0]) - limit
+        def is_found(errors: int) -> bool:
+            ratio = Ratio(replace(group, value=errors / size), theirs)
+            return all(
+                (ratio.value if alpha == 1 else ratio.limits(alpha)[0]) > limit
+                for limit, alpha in hurdles
+            )
 
-        return optimize.brentq(clearance, rate, 1.0) if clearance(1.0) > 0 else math.inf
+        return bisect_left(range(size + 1), True, lo=1, key=is_found)
 
-    # First the ratio that must be seen, then the true ratio from which it is seen often enough.
-    critical = max(first_rate_above(*hurdle) for hurdle in hurdles) / rate
-    return first_rate_above(critical, 2 * (1 - power)) / rate
+    def has_at_most(errors: int) -> float:
+        return float(special.bdtr(errors, others, reference.value))
+
+    counts = [bisect_left(range(others), luck, key=has_at_most) for luck in LUCK]
+    by_count = {count: count_needed(count) for count in set(counts)}
+    needed = np.array([by_count[count] for count in counts])
+
+    def surplus(rate: float) -> float:
+        return float(special.bdtrc(needed - 1, size, rate).mean()) - power
+
+    if surplus(1.0) <= 0:
+        return math.inf
+    return float(optimize.brentq(surplus, 0.0, 1.0)) / reference.value
 
 
 POWER = 0.8

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from audit.rule import PRIOR_PEOPLE
 from audit.stats.arrays import Bools, Floats, Ints
 from audit.stats.clusters import Clusters, Influence
-from audit.stats.estimates import PRIOR_PEOPLE, Mean, Rate, WeightedSum, estimate_mean
+from audit.stats.estimates import Mean, Rate, WeightedSum, estimate_mean
 from audit.stats.intraclass import IntraclassCorrelation
 
 

@@ -12,7 +12,8 @@ from audit.record.comparison import Comparison, ErrorRate
 from audit.verdicts.caveats import Caveats
 from audit.verdicts.confounding import name_confounders, pick_stratified_estimate
 from audit.verdicts.decision import judge
-from audit.verdicts.family import Family
+from audit.verdicts.family import Family, Scope
+from audit.verdicts.harms import name_supported_harm
 from audit.verdicts.judgement import JudgedFamily, Judgement
 from audit.verdicts.open_gaps import Advice, Adviser
 
@@ -29,9 +30,15 @@ def compare_all(study: Study, detector: str, *, advise: bool = True) -> Comparis
     return _compare(Family(study, detector), advise=advise)
 
 
-def compare_primary(study: Study, detector: str, *, advise: bool = True) -> list[Comparison]:
-    """Judge only the rows that make findings. They come out as they do from `compare_all`."""
-    return _compare(Family(study, detector, primary_only=True), advise=advise).rows
+def compare_primary(
+    study: Study, detector: str, *, advise: bool = True, scope: Scope = "deciding"
+) -> list[Comparison]:
+    """Judge only the rows that make findings. They come out as they do from `compare_all`.
+
+    A narrower `scope` is faster, and lets a pass stand that a gap outside it would stop.
+    """
+    rows = _compare(Family(study, detector, scope), advise=advise).rows
+    return [row for row in rows if row.primary]
 
 
 def _compare(family: Family, *, advise: bool) -> Comparisons:
@@ -41,11 +48,10 @@ def _compare(family: Family, *, advise: bool) -> Comparisons:
     for judgement in judged.judgements:
         advice = adviser.advise(judgement) if advise else Advice(judgement.reason)
         rows.append(row := _build_row(judgement, judged, caveats, advice))
-        # Without ids, the first step is to get them, and not more people.
-        if advice.sample_size and row.primary and not row.is_moot and not row.provisional:
+        if advice.sample_size and row.is_decisive and not row.is_moot and not row.provisional:
             questions.append((row, advice.sample_size))
-    established = {row.topic for row in rows if row.primary and row.verdict == "fail"}
-    return Comparisons(rows, [each for each in questions if each[0].topic not in established])
+    answered = {row.question for row in rows if row.primary and row.verdict == "fail"}
+    return Comparisons(rows, [each for each in questions if each[0].question not in answered])
 
 
 def _build_row(
@@ -56,7 +62,8 @@ def _build_row(
     low, high = gap.contrast.limits(alpha) if gap.contrast else (None, None)
     stratified = pick_stratified_estimate(judgement)
     adjusted_limits = stratified.contrast.limits(alpha) if stratified else None
-    confirmed_by = judgement.confirmed_by if judgement.verdict == "fail" else None
+    fails = "fail" in (judgement.verdict, judgement.if_independent)
+    confirmed_by = judgement.confirmed_by if fails else None
     return Comparison(
         detector=gap.detector,
         split=gap.split,
@@ -65,6 +72,9 @@ def _build_row(
         group=group.name if reference else None,
         reference=reference.name if reference else None,
         end=gap.end,
+        subgroup=gap.is_subgroup,
+        attack=gap.attack,
+        within=gap.within if fails else (),
         measure=gap.measure.name,
         value=group.value,
         videos=group.videos,
@@ -89,7 +99,7 @@ def _build_row(
         verdict=judgement.verdict,
         beyond_band=judgement.beyond_band,
         worse_off=gap.worse_off,
-        harm=judgement.harm,
+        harm=name_supported_harm(judgement, judged),
         error_rate=_error_rate(confirmed_by, alpha) if confirmed_by else None,
         adjusted_estimate=defined(stratified.contrast.value) if stratified else None,
         adjusted_low=defined(adjusted_limits[0]) if adjusted_limits else None,
@@ -102,7 +112,11 @@ def _build_row(
         holds_if_stricter=caveats.holds_under("stricter", judgement),
         holds_if_looser=caveats.holds_under("looser", judgement),
         notes=(*gap.notes, *judgement.notes, *caveats.notes_on(judgement)),
+        if_independent=judgement.if_independent,
+        at_stricter_threshold=caveats.at_stricter_threshold.get(gap),
         reason=advice.reason,
+        detectable_ratio=advice.detectable_ratio,
+        widest_difference=advice.widest_difference,
         more_people=advice.more_people,
         more_reference_people=advice.more_reference_people,
     )

@@ -11,17 +11,17 @@ from audit.inference.gap import Gap, StratifiedEstimate
 from audit.inference.stratified import StratifiedEstimator, effect_size
 from audit.inputs.strata import MAX_STRATA, Stratification, cross_strata, stratify_by
 from audit.record.notes import Note, NoteCode
+from audit.rule import MOST_REMAINING
 from audit.verdicts.family import Family
 from audit.verdicts.judgement import JudgedFamily, Judgement, StratifiedAnalysis
-
-MOST_REMAINING = 0.5
-"""A column explains a gap if less than this share of it is left within its strata."""
 
 
 def stratify(judgement: Judgement, family: Family) -> Judgement:
     """Add the stratified analysis of a primary gap between groups. It changes no verdict."""
     gap = judgement.gap
     if not gap.primary or gap.is_trend or gap.adjusted or gap.contrast is None:
+        return judgement
+    if gap.is_subgroup and judgement.verdict != "fail":
         return judgement
     estimator = family.stratified_estimator(gap)
     estimates = {strata: estimator.estimate(gap, strata) for strata in estimator.stratifications}
@@ -69,7 +69,7 @@ def _confounding_measurement(
     gap, view = judgement.gap, estimator.view
     if not view.study.data.measurements:
         return None
-    sides = select_gap_sample(view, gap.names, gap.worse_off, judgement.harm)
+    sides = select_gap_sample(view, gap.names, gap.worse_off, gap.harm)
     found = find_confounding_measurement(sides) if sides else None
     if found is None or any(found.column == strata.name for strata in estimator.stratifications):
         return None

@@ -1,76 +1,114 @@
-"""The family of one detector's comparisons, whose p-values are corrected together."""
+"""The family of one detector's comparisons, and the tiers in which they are corrected."""
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from enum import Enum, auto
 from functools import cached_property
+from typing import Literal
 
+from audit import rule
 from audit.inference.categorical import GroupedPredictions
 from audit.inference.gap import Gap
 from audit.inference.numeric import NumericPredictions
 from audit.inference.score_shifts import estimate_score_shifts
+from audit.inference.shares import classify_test, share_alpha
 from audit.inference.stratified import StratifiedEstimator
+from audit.inference.subgroups import view_attacks, view_subgroup
 from audit.inputs.data import Role
 from audit.inputs.groups import Grouping
-from audit.inputs.measures import ERROR_RATE_OF, FNR, FPR, SEPARATION, Kind, Measure
+from audit.inputs.measures import ERROR_RATE_OF, FNR, Kind, Measure
 from audit.inputs.study import Study
-
-SHARES_WITH_SCORES = {"separation": 0.35, "scores": 0.25, "others": 0.4}
-SHARES_WITH_DECISIONS = {"errors": 0.75, "others": 0.25}
-"""How the primary gaps share alpha. The gaps of one kind share its part equally."""
 
 ByEvidence = dict[tuple[object, ...], float]
 """A figure for each distinct `Gap.evidence`."""
 
+Scope = Literal["groups", "findings", "deciding", "all"]
+"""Which gaps to estimate. Each has those before it, and adds one `Tier`."""
+
+
+class Tier(Enum):
+    """The gaps of a tier are corrected together, so that adding one changes no other tier."""
+
+    GROUPS = auto()
+    """The primary gaps of single attributes. A detector is cleared if they all pass."""
+    SUBGROUPS = auto()
+    """The error rates of intersections and of single attacks, which can make a finding."""
+    ELSEWHERE = auto()
+    """Any other gap in a primary measure, as on another split. It can stop a pass."""
+    EXPLORATORY = auto()
+
+    @property
+    def makes_findings(self) -> bool:
+        return self in (Tier.GROUPS, Tier.SUBGROUPS)
+
 
 class Family:
-    """Estimates a detector's gaps: on every split, or only those that can make findings."""
+    """Estimates a detector's gaps."""
 
-    def __init__(self, study: Study, detector: str, *, primary_only: bool = False) -> None:
+    def __init__(self, study: Study, detector: str, scope: Scope = "all") -> None:
         self.study = study
         self.detector = detector
-        self._has_scores = study.data.score_kind(detector) != "decision"
-        self._stratified: dict[tuple[str, Role], StratifiedEstimator] = {}
-        self.gaps = list(self._primary_gaps() if primary_only else self._all_gaps())
+        self._stratified: dict[tuple[str, Role, str | None], StratifiedEstimator] = {}
+        self.gaps = list(self._estimate_gaps(scope))
 
     def stratified_estimator(self, gap: Gap) -> StratifiedEstimator:
         """Give the estimator of a primary gap between groups."""
-        return self._stratified[gap.attribute, gap.role]
+        key = gap.attribute, gap.role, gap.attack
+        if key not in self._stratified:  # Subgroups are many, so theirs are made when needed.
+            view = view_subgroup(self.study, self.detector, *key)
+            self._stratified[key] = StratifiedEstimator(view)
+        return self._stratified[key]
 
     def view_of(self, gap: Gap) -> GroupedPredictions:
         """Give the videos behind a primary gap between groups."""
         return self.stratified_estimator(gap).view
 
+    def tier_of(self, gap: Gap) -> Tier:
+        if gap.primary:
+            return Tier.SUBGROUPS if gap.is_subgroup else Tier.GROUPS
+        is_checked = gap.measure.name in self.study.policy.primary_measures
+        return Tier.ELSEWHERE if is_checked else Tier.EXPLORATORY
+
     @cached_property
     def shares_of_alpha(self) -> ByEvidence:
-        """Each primary test's share of alpha. Gaps from the same videos count once."""
-        tested = [gap for gap in self.gaps if gap.primary and gap.band and gap.contrast]
-        kinds = {gap.evidence: self._kind_of(gap) for gap in tested}
-        sizes = Counter(kinds.values())
-        parts = SHARES_WITH_SCORES if self._has_scores else SHARES_WITH_DECISIONS
-        whole = sum(parts[kind] for kind in sizes)
-        return {evidence: parts[kind] / whole / sizes[kind] for evidence, kind in kinds.items()}
+        """Each test's share of alpha. Gaps from the same videos count once."""
+        tiers: defaultdict[Tier, dict[tuple[object, ...], str]] = defaultdict(dict)
+        for gap in self.gaps:
+            if gap.band and gap.contrast:
+                tiers[self.tier_of(gap)][gap.evidence] = classify_test(gap.measure)
+        kinds = tiers.pop(Tier.GROUPS, {})
+        has_scores = self.study.data.score_kind(self.detector) != "decision"
+        of_kind = share_alpha(self.study, Counter(kinds.values()), has_scores=has_scores)
+        shares = {evidence: of_kind[kind] for evidence, kind in kinds.items()}
+        for tier, tests in tiers.items():
+            whole = rule.SHARE_OF_SUBGROUPS if tier is Tier.SUBGROUPS else 1.0
+            shares |= dict.fromkeys(tests, whole / len(tests))
+        return shares
 
-    def _kind_of(self, gap: Gap) -> str:
-        if gap.tests_scores:
-            return "separation" if gap.measure is SEPARATION else "scores"
-        return "errors" if not self._has_scores and gap.measure in (FPR, FNR) else "others"
-
-    def _all_gaps(self) -> Iterator[Gap]:
+    def _estimate_gaps(self, scope: Scope) -> Iterator[Gap]:
         study = self.study
-        groupings = study.groupings + study.intersections
-        for split in study.data.splits:
-            yield from self._gaps_in(split, groupings, study.measures_for(self.detector))
-
-    def _primary_gaps(self) -> Iterator[Gap]:
-        study = self.study
-        split = study.data.primary_split
-        measures = [m for m in study.measures_for(self.detector) if study.is_primary(split, m)]
-        return (gap for gap in self._gaps_in(split, study.groupings, measures) if gap.primary)
+        measures = study.measures_for(self.detector)
+        if scope != "all":
+            measures = [each for each in measures if each.name in study.policy.primary_measures]
+        groupings = study.groupings + ([] if scope == "groups" else study.intersections)
+        is_wide = scope in ("deciding", "all")
+        for split in study.data.splits if is_wide else [study.data.primary_split]:
+            gaps = self._gaps_in(split, groupings, measures, primary_only=not is_wide)
+            yield from (gap for gap in gaps if gap.primary or is_wide)
+        if scope != "groups" and FNR in study.subgroup_measures:
+            for view in view_attacks(study, self.detector):
+                gaps = map(StratifiedEstimator(view).adjust, view.gaps(FNR))
+                yield from (gap for gap in gaps if gap.primary and gap.group.videos)
 
     def _gaps_in(
-        self, split: str, groupings: Sequence[Grouping], measures: Sequence[Measure]
+        self,
+        split: str,
+        groupings: Sequence[Grouping],
+        measures: Sequence[Measure],
+        *,
+        primary_only: bool,
     ) -> Iterator[Gap]:
         study = self.study
         predictions = study.predictions(self.detector)[study.data.splits[split]]
@@ -78,7 +116,8 @@ class Family:
         for role in study.roles:
             for grouping in [*groupings, *ranges]:
                 view = GroupedPredictions(study, self.detector, split, predictions, grouping, role)
-                yield from self._gaps_between_groups(view, measures)
+                wanted = [each for each in measures if view.is_primary(each) or not primary_only]
+                yield from self._gaps_between_groups(view, wanted)
             for attribute in study.numeric_attributes:
                 numbers = NumericPredictions(
                     study, self.detector, split, predictions, attribute, role
@@ -92,11 +131,15 @@ class Family:
         plain = [each for each in measures if each.kind not in (Kind.GINI, Kind.SCORE_SHIFT)]
         if grouping.has_ranges:
             plain = [each for each in plain if each.followed]
+        stratified = StratifiedEstimator(view)
         if view.split != self.study.data.primary_split or grouping.is_intersection:
+            # These can make a finding or stop a pass, so `adjust_for` holds for them too.
             for measure in plain:
-                yield from view.gaps(measure)
+                is_checked = measure.name in self.study.policy.primary_measures
+                plain_gaps = view.gaps(measure)
+                yield from map(stratified.adjust, plain_gaps) if is_checked else plain_gaps
             return
-        stratified = self._stratified[grouping.name, view.role] = StratifiedEstimator(view)
+        self._stratified[grouping.name, view.role, None] = stratified
         found = {measure: list(map(stratified.adjust, view.gaps(measure))) for measure in plain}
         for gaps in found.values():
             yield from gaps

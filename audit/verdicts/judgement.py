@@ -8,10 +8,11 @@ from functools import cached_property
 
 from audit.inference.gap import Gap, StratifiedEstimate
 from audit.inputs.data import Role
-from audit.inputs.measures import Harm, Measure
+from audit.inputs.measures import Measure
 from audit.record.comparison import Reason, Verdict
 from audit.record.notes import Note
-from audit.verdicts.family import Family
+from audit.verdicts.band import seems_outside
+from audit.verdicts.family import Family, Tier
 
 
 @dataclass(frozen=True)
@@ -52,10 +53,8 @@ class Judgement:
     """Set where a verdict was withdrawn, or the columns to adjust for allowed none."""
     notes: tuple[Note, ...] = ()
     """Those beyond the gap's own."""
-
-    @property
-    def harm(self) -> Harm | None:
-        return self.confirmed_by.measure.harm if self.confirmed_by else self.gap.harm
+    if_independent: Verdict | None = None
+    """Without ids, the verdict that it would have if each video showed another person."""
 
     @property
     def confounders(self) -> tuple[StratifiedEstimate, ...]:
@@ -88,10 +87,35 @@ class JudgedFamily:
         same = (each for each in self.primary if each.gap.attribute == trend.attribute)
         return [each for each in same if not each.gap.is_trend]
 
-    def sibling(self, gap: Gap, measure: Measure, role: Role | None = None) -> Judgement | None:
-        """Find the same group's gap in another measure, by default in the same role."""
-        key = gap.split, role or gap.role, gap.attribute, gap.group.name, measure.name
-        return self._by_subject.get(key)
+    def list_wholes(self, gap: Gap, measure: Measure, role: Role) -> list[Judgement]:
+        """List the same group's gap in a measure, or those of the groups that a subgroup is in."""
+        keys = ((gap.split, role, *group, measure.name) for group in _list_groups(gap))
+        return [self._by_subject[key] for key in keys if key in self._by_subject]
+
+    @cached_property
+    def gaps_elsewhere(self) -> dict[tuple[str, str, str], Gap]:
+        """By attribute, group and measure, a gap that speaks against that group's pass.
+
+        It is in a subgroup or on another split.
+        A gap by race shows in every intersection with gender, and says nothing against gender.
+        """
+        clear = [each.gap for each in self.judgements if self._speaks_against_a_pass(each)]
+        of_wholes = {key for gap in clear if not gap.is_subgroup for key in _list_keys(gap)}
+        return {
+            key[1:]: gap
+            for gap in clear
+            if self.family.tier_of(gap) in (Tier.SUBGROUPS, Tier.ELSEWHERE)
+            if len(gap.within) < 2 or of_wholes.isdisjoint(_list_keys(gap))
+            for key in _list_keys(gap)
+        }
+
+    def _speaks_against_a_pass(self, judgement: Judgement) -> bool:
+        """Less stops a pass than makes a finding, most of all in a subgroup, which may be thin."""
+        gap = judgement.gap
+        if gap.negligible:
+            return False
+        is_suspect = gap.primary and gap.is_subgroup and seems_outside(gap, self.alpha)
+        return judgement.verdict == "fail" or judgement.beyond_band or is_suspect
 
     @cached_property
     def _by_subject(self) -> Mapping[tuple[str, ...], Judgement]:
@@ -99,4 +123,16 @@ class JudgedFamily:
             (gap.split, gap.role, gap.attribute, gap.group.name, gap.measure.name): each
             for each in self.judgements
             for gap in [each.gap]
+            if not gap.is_subgroup
         }
+
+
+def _list_keys(gap: Gap) -> list[tuple[str, str, str, str]]:
+    return [(gap.split, *group, gap.measure.name) for group in _list_groups(gap)]
+
+
+def _list_groups(gap: Gap) -> list[tuple[str, str]]:
+    """List a gap's attribute and group, or for a subgroup all in which its two sides differ."""
+    if not gap.is_subgroup:
+        return [(gap.attribute, gap.group.name)]
+    return [(attribute, group) for attribute, *groups in gap.within for group in groups]

@@ -3,26 +3,31 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from audit.inference.gap import Gap, is_inside
+from audit.inference.gap import Gap
 from audit.inference.performance import is_incomplete
 from audit.inputs.data import UNKNOWN
+from audit.inputs.measures import FNR, FPR
 from audit.inputs.policy import Policy
+from audit.planning.power import list_hurdles
 from audit.planning.recruitment import count_recruits
 from audit.record.comparison import Reason
 from audit.record.notes import NoteCode
-from audit.stats.contrasts import Contrast, Gini, Ratio, SelectedContrast, TwoGroupContrast
+from audit.stats.contrasts import Gini, Ratio, TwoGroupContrast
 from audit.stats.estimates import Estimate, Rate
-from audit.stats.power import InconclusiveGap
+from audit.stats.power import POWER, InconclusiveGap, detectable_ratio
+from audit.verdicts.band import fails_on_interval, is_past_limit
 from audit.verdicts.family import Family
 from audit.verdicts.judgement import Judgement
 
 MANY_UNLABELLED = 0.25
 """From this share of people without a label, labelling them comes before finding others."""
+SMALL_DIFFERENCE = 0.01
+"""Error rates that are shown to differ by less are open because errors are rare."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,8 @@ class Advice:
     """Set if more people would settle the gap."""
     more_people: float | None = None
     more_reference_people: float | None = None
+    detectable_ratio: float | None = None
+    widest_difference: float | None = None
 
 
 class Adviser:
@@ -47,15 +54,34 @@ class Adviser:
             return Advice(judgement.reason)
         reason = judgement.reason or self._find_reason(judgement)
         # More people would not answer the other sensitivity checks.
-        if judgement.verdict == "untestable" or judgement.reason not in (None, Reason.FEW_PEOPLE):
+        if judgement.reason not in (None, Reason.FEW_PEOPLE):
             return Advice(reason)
-        share = self._family.shares_of_alpha.get(gap.evidence, self._exploratory_share)
-        problem = _as_open_gap(gap, self._study.policy, share / self._study.policy.retests)
+        advice = Advice(reason)
+        if reason in (Reason.FEW_PEOPLE, Reason.UNDEFINED) and (most := self._bound_rare(gap)):
+            advice = Advice(Reason.RARE_ERRORS, widest_difference=most)
+        if judgement.verdict == "untestable":
+            return advice
+        policy = self._study.policy
+        share = self._family.shares_of_alpha[gap.evidence]
+        problem = _as_open_gap(gap, policy, share / policy.retests)
         if problem is None:
-            return Advice(reason)
+            return advice
         size = problem.size_to_settle()
         for_reference = count_recruits(size, gap.reference.people) if gap.reference else None
-        return Advice(reason, problem, count_recruits(size, gap.group.people), for_reference)
+        return replace(
+            advice,
+            sample_size=problem,
+            more_people=count_recruits(size, gap.group.people),
+            more_reference_people=for_reference,
+            detectable_ratio=_find_detectable_ratio(gap, policy, share),
+        )
+
+    def _bound_rare(self, gap: Gap) -> float | None:
+        """Give the most by which two rates of rare errors may differ. None if that is not small."""
+        is_rare = gap.measure.followed and gap.primary and not gap.is_subgroup
+        if not is_rare or gap.adjusted or gap.widest_difference is None:
+            return None
+        return gap.widest_difference if gap.widest_difference < SMALL_DIFFERENCE else None
 
     def _find_reason(self, judgement: Judgement) -> Reason:
         """Say why a gap is open, by the cause that is easiest to mend."""
@@ -77,15 +103,7 @@ class Adviser:
             return False
         if gap.own_band is None:
             return judgement.p_adjusted is not None and judgement.p_adjusted < 1
-        if policy.fail_on == "interval":
-            return judgement.beyond_band
-        return not is_inside(gap.estimate, gap.own_band)
-
-    @cached_property
-    def _exploratory_share(self) -> float:
-        """The share of alpha that each test outside the primary family has."""
-        tests = {gap.evidence for gap in self._family.gaps if gap.band and gap.contrast}
-        return 1 / max(len(tests) - len(self._family.shares_of_alpha), 1)
+        return is_past_limit(gap, policy)
 
     @cached_property
     def _is_incomplete(self) -> bool:
@@ -108,20 +126,35 @@ class Adviser:
         return {name: clusters[each].people_in("face") / everyone for name, each in lacking.items()}
 
 
+def _find_detectable_ratio(gap: Gap, policy: Policy, share_of_alpha: float) -> float | None:
+    """Find the smallest true ratio of an error rate that these people would have shown."""
+    if gap.measure not in (FPR, FNR) or not gap.primary or gap.is_subgroup:
+        return None
+    contrast, choices = gap.before_selection
+    assert isinstance(contrast, Ratio)
+    group, reference = map(_as_rate, (contrast.group, contrast.reference))
+    hurdles = list_hurdles(policy, gap.attribute, share_of_alpha / choices)
+    return detectable_ratio(group, reference, hurdles=hurdles, power=POWER)
+
+
+def _as_rate(side: Estimate) -> Rate:
+    """Take a side as one rate. Half an event keeps one without any, or with nothing else, in."""
+    size = _effective_size(side)
+    value = (side.value * size + 0.5) / (size + 1)
+    df = side.df if isinstance(side, Rate) else math.inf
+    return Rate(value=value, variance=side.variance, size=size, df=df)
+
+
 def _as_open_gap(gap: Gap, policy: Policy, share_of_alpha: float) -> InconclusiveGap | None:
     """Put an inconclusive gap on the scale on which sample sizes are worked out."""
-    alpha = policy.alpha
+    contrast, choices = gap.before_selection
+    alpha = policy.alpha / choices
     alpha_to_fail = alpha * share_of_alpha
-    contrast: Contrast | None = gap.judged_contrast
-    if isinstance(contrast, SelectedContrast):
-        alpha /= contrast.choices
-        alpha_to_fail /= contrast.choices
-        contrast = contrast.contrast
     if gap.band is None or gap.tests_scores:
         return None
     people = gap.group.people, (gap.reference or gap.group).people
     low, high = gap.band
-    levels = alpha, alpha_to_fail, policy.fail_on == "interval"
+    levels = alpha, alpha_to_fail, fails_on_interval(gap, policy)
     if isinstance(contrast, Gini):
         variances = 4 * contrast.auc.variance, 0.0
         return InconclusiveGap(contrast.value, (-high, high), variances, people, *levels)
@@ -138,12 +171,8 @@ def _as_open_gap(gap: Gap, policy: Policy, share_of_alpha: float) -> Inconclusiv
 
 def _log_ratio(ratio: Ratio) -> tuple[float, tuple[float, float]]:
     """Give the log ratio, and each side's variance at the rate that both have together."""
-    sides = ratio.group, ratio.reference
-    sizes = [_effective_size(side) for side in sides]
-    # Half an event keeps a side without any, or with nothing else, on the scale.
-    rates = [
-        (side.value * size + 0.5) / (size + 1) for side, size in zip(sides, sizes, strict=True)
-    ]
+    sides = [_as_rate(side) for side in (ratio.group, ratio.reference)]
+    sizes, rates = [side.size for side in sides], [side.value for side in sides]
     common = float(np.average(rates, weights=sizes))
     group, reference = ((1 - common) / (common * size) for size in sizes)
     return math.log(rates[0] / rates[1]), (group, reference)

@@ -9,7 +9,8 @@ from functools import partial
 import numpy as np
 from numpy.random import Generator
 
-from audit.documents.text.headlines import Findings, is_established_among
+from audit.documents.text.findings import Findings
+from audit.documents.text.headlines import is_established_among
 from audit.inputs.data import AuditData
 from audit.inputs.policy import Attribute, Policy
 from audit.inputs.study import Study
@@ -47,6 +48,8 @@ class World:
     together: int = 1
     """How many independent audits make up one trial."""
     needs_real_scores: bool = False
+    is_large: bool = False
+    """Whether it gets a quarter of the audits."""
 
     def happens(self, rng: Generator) -> bool:
         rows: list[Comparison] = []
@@ -117,35 +120,37 @@ def _decisions(rng: Generator, shift: float = 0.0) -> AuditData:
     return confounded.as_decisions(simulate(Design(), rng, shift=shift))
 
 
-_WEAK = (
-    "few people",
-    "few videos each",
-    "very uneven videos",
-    "rare errors",
-    "strong person effect",
-)
+_WEAK = {
+    "few people": (0.902, 0.7),
+    "few videos each": (0.845, 0.75),
+    "very uneven videos": (0.905, 0.862),
+    "rare errors": (0.745, 0.78),
+    "strong person effect": (0.868, 0.732),
+}
+"""The least power in each design, and in the same with independent effects."""
 _FEW = DESIGNS["few people"]
 _HARD = Design(effects="hard on both")
 
 TABLES: dict[str, list[World]] = {
     "The planted bias is found": [
-        _biased("DFDC preview", Design(), 0.85),
+        _biased("DFDC preview", Design(), 0.92),
         _biased("DFDC preview, 0.75 logits", Design(), 0.85, shift=0.75),
-        *(_biased(name, DESIGNS[name], 0.8) for name in _WEAK),
+        *(_biased(name, DESIGNS[name], least) for name, (least, _) in _WEAK.items()),
         *(
             _biased(
-                f"{name}, independent effects", replace(DESIGNS[name], effects="independent"), 0.75
+                f"{name}, independent effects", replace(DESIGNS[name], effects="independent"), least
             )
-            for name in _WEAK
+            for name, (_, least) in _WEAK.items()
         ),
-        _biased("rare errors, strangers", DESIGNS["rare errors, strangers"]),
-        _biased("few people, hard on both labels", replace(_FEW, effects="hard on both")),
-        _biased("few people, all scores raised", replace(_FEW, bias_raises_all=True)),
-        World("decisions only", partial(_decisions, shift=PLANTED_SHIFT), finds_the_bias),
+        _biased("rare errors, strangers", DESIGNS["rare errors, strangers"], 0.07),
+        _biased("few people, hard on both labels", replace(_FEW, effects="hard on both"), 0.39),
+        _biased("few people, all scores raised", replace(_FEW, bias_raises_all=True), 0.068),
+        World("decisions only", partial(_decisions, shift=PLANTED_SHIFT), finds_the_bias, 0.82),
         World(
             "real scores, 1 logit",
             partial(confounded.real_scores, shift=1),
             finds_the_bias,
+            0.915,
             needs_real_scores=True,
         ),
     ],
@@ -170,7 +175,7 @@ TABLES: dict[str, list[World]] = {
             policy=BY_GROUP,
             needs_real_scores=True,
         ),
-        World("less extreme scores", confounded.less_extreme_scores, fails, at_most=0.1),
+        World("less extreme scores", confounded.less_extreme_scores, fails, at_most=0.07),
         World(
             "any of six, by the headline",
             partial(simulate, Design()),
@@ -203,6 +208,7 @@ TABLES: dict[str, list[World]] = {
             "the planted bias at 0.75 logits",
             partial(mismatched.split_and_merged, shift=0.75),
             firmly_finds_the_bias,
+            at_least=0.84,
         ),
     ],
     "A real bias is explained away": [

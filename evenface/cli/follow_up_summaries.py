@@ -9,18 +9,18 @@ import pandas as pd
 
 from audit.documents.text import follow_ups
 from audit.documents.text.comparison_sentences import name_comparison
-from audit.documents.text.formatting import format_percent
+from audit.documents.text.findings import Findings, merge_findings, merge_repeats
+from audit.documents.text.formatting import format_percent, join_sentences, join_with_and
 from audit.documents.text.headlines import (
-    Findings,
     describe_shortcomings,
-    mark_findings_from_scores,
-    merge_repeats,
+    warn_of_stricter,
+    warn_of_subgroups,
 )
 from audit.gate import Gate
 from audit.model import defined
 from audit.record.follow_ups import Change, ClaimCheck, Mitigation, RunComparison
 from audit.text import plural
-from evenface.cli.summaries import show_item, show_table, wrapped
+from evenface.cli.summaries import show_item, show_table, show_what_would_settle, wrapped
 from evenface.cli.terminal import say, say_table
 from evenface.workflows.history import RATES
 from evenface.workspace.layout import HISTORY
@@ -32,12 +32,13 @@ def show_gate(gate: Gate) -> None:
     for name, fitness in gate.fitness.items():
         for text in describe_shortcomings(fitness, strict=gate.strict):
             say(wrapped(f"{'UNFIT' if name in gate.unfit else 'NOTE'} {name}: {text}"))
-    shown = zip(gate.blocking, mark_findings_from_scores(gate.blocking), strict=True)
-    blocking = [row for row, as_shown in shown if row.verdict == as_shown.verdict]
-    for verdict in ("fail", "inconclusive", "untestable"):
-        for item in merge_repeats(blocking, verdict):
-            say(f"{verdict.upper()} {item.row.detector} {item.row.attribute} {item.row.measure}")
-            show_item(item, gate.policy.confidence)
+    items = merge_findings(gate.blocking, ())
+    for verdict in ("inconclusive", "untestable"):
+        items += merge_repeats(gate.blocking, verdict)
+    for item in items:
+        row = item.row
+        say(f"{str(row.verdict).upper()} {row.detector} {row.attribute} {row.measure}")
+        show_item(item, gate.policy.confidence)
     for attribute in gate.uncompared:
         say(f"UNTESTABLE {attribute}: it has no primary comparison.")
     if gate.worsened:
@@ -50,7 +51,7 @@ def _show_outcome(gate: Gate) -> None:
     found = Findings.of(gate.comparisons, gate.policy)
     unsettled = len(found.inconclusive) + len(found.untestable) + len(gate.uncompared)
     provisional = ""
-    if found.provisional:
+    if found.provisional and (found.failed or not found.lacks_ids):
         why = (
             "some videos name no person"
             if found.lacks_ids
@@ -73,7 +74,24 @@ def _show_outcome(gate: Gate) -> None:
             f"{unsettled} are not settled; --strict rejects those too.{provisional}"
         )
     else:
-        say(f"The gate is open: every primary comparison passes.{provisional}")
+        rows = "comparison of whole groups" if found.open_subgroups else "primary comparison"
+        passes = f"every {rows} passes, at {_name_thresholds(gate)}"
+        say(
+            wrapped(
+                join_sentences(f"The gate is open: {passes}.", warn_of_subgroups(found))
+                + provisional
+            )
+        )
+    if stricter := warn_of_stricter(gate.comparisons):
+        say(wrapped(stricter))
+    if unsettled and not found.failed:
+        show_what_would_settle(found)
+
+
+def _name_thresholds(gate: Gate) -> str:
+    if len(set(gate.thresholds.values())) == 1:
+        return next(iter(gate.thresholds.values()))
+    return join_with_and([f"{threshold} for {name}" for name, threshold in gate.thresholds.items()])
 
 
 def show_comparison(found: RunComparison) -> None:

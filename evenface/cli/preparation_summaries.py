@@ -39,14 +39,16 @@ def show_plan(plan: Plan) -> None:
     say(f"Labelling: {work.people_to_label:,} of {units} have yet to be labelled.")
     if not work.identified and not work.estimated:
         say("Some videos name no person. If people recur in them, this plan is too hopeful.")
-        say("`evenface match` estimates who does.")
+        say("A verdict needs ids, which `evenface match` estimates, or --independent.")
     if plan.gaps.empty:
         say("To see which gaps would show, name a category with --group and --labels.")
         return
     terms = (
         f"The smallest gap that an audit of {work.split} videos would find with a chance of "
         f"{assumed.power:.0%}, if the reference's error rate is {100 * assumed.error_rate:g}% "
-        f"and errors on one person's videos correlate at {assumed.icc:g}:"
+        f"and errors on one person's videos correlate at {assumed.icc:g}. It counts on that one "
+        "error rate alone, which is the least favourable case. A bias that worsens both is found "
+        "sooner."
     )
     say("\n" + wrapped(terms))
     gaps = plan.gaps
@@ -122,7 +124,7 @@ def _format_duration(seconds: float) -> str:
 def _format_detectable_gap(ratio: float, rate: float) -> str:
     if math.isnan(ratio):
         return "too few people"
-    return "no gap at all" if math.isinf(ratio) else f"{ratio:.1f} times ({ratio * rate:.0%})"
+    return "not even at 100%" if math.isinf(ratio) else f"{ratio:.1f} times ({ratio * rate:.0%})"
 
 
 MOST_ROWS = 10

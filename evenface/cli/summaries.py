@@ -15,18 +15,22 @@ from audit.documents.text.causes import CauseExplanation
 from audit.documents.text.comparison_sentences import (
     describe_gap,
     describe_overlap,
+    describe_parts,
     describe_stratified_gap,
     name_comparison,
     name_worse_off,
 )
 from audit.documents.text.disparities import Disparity
-from audit.documents.text.formatting import UNDEFINED, count_people, format_number
-from audit.documents.text.headlines import (
-    Findings,
-    MergedComparison,
-    compose_headline,
-    describe_shortcomings,
+from audit.documents.text.findings import Findings, MergedComparison
+from audit.documents.text.formatting import (
+    UNDEFINED,
+    capitalize_first,
+    count_people,
+    format_number,
+    join_sentences,
 )
+from audit.documents.text.headlines import compose_headline, describe_shortcomings, state_conclusion
+from audit.documents.text.next_steps import HOW_TO_GET_PEOPLE
 from audit.model import defined
 from audit.record.schema import DetectorRecord, Record
 from audit.text import plural
@@ -75,7 +79,7 @@ def show_run(run: Run) -> None:
 
 
 def _show_detector(record: Record, detector: DetectorRecord, found: Findings) -> None:
-    say(f"{detector.name}: {found.conclusion}")
+    say(f"{detector.name}: {state_conclusion(found)}")
     for text in describe_shortcomings(detector.fitness):
         say(wrapped(text, "  ! "))
     _show_findings(record, detector, found)
@@ -91,9 +95,21 @@ def _show_detector(record: Record, detector: DetectorRecord, found: Findings) ->
     )
     if found.inconclusive or found.untestable:
         say(wrapped(open_comparisons.explain_open(found), "  "))
+        show_what_would_settle(found, "  ")
     if found.exploratory:
         gaps = plural(len(found.exploratory), "gap")
-        say(f"  Exploratory: {gaps} clear only in other splits, measures or intersections.")
+        say(f"  Exploratory: {gaps} clear only in other splits or measures.")
+
+
+def show_what_would_settle(found: Findings, indent: str = "") -> None:
+    lines = (
+        HOW_TO_GET_PEOPLE if found.lacks_ids else "",
+        open_comparisons.describe_power(found),
+        open_comparisons.advise_on_missing_answers(found),
+        open_comparisons.advise_on_rare_errors(found),
+    )
+    for line in filter(None, lines):
+        say(wrapped(line, indent))
 
 
 def _show_findings(record: Record, detector: DetectorRecord, found: Findings) -> None:
@@ -106,6 +122,9 @@ def _show_findings(record: Record, detector: DetectorRecord, found: Findings) ->
             said.add(harm)
     if len(found.failed) > MOST_FINDINGS:
         say(f"  ... and {len(found.failed) - MOST_FINDINGS} more.")
+    for item in found.possible[:MOST_FINDINGS]:
+        gap = Disparity(record, detector, item)
+        say(wrapped(f"Possible: {gap.title}. {gap.counts_sentence}", "  - "))
     for each in detector.explanations.slices or ():
         if not each.restates_a_finding:
             described = causes.describe_slice(record, each)
@@ -186,14 +205,12 @@ def show_table(table: pd.DataFrame) -> None:
 def show_item(item: MergedComparison, confidence: float) -> None:
     row = item.row
     what = name_worse_off(row) if row.verdict == "fail" else name_comparison(row)
-    why = (
-        f"{row.note.capitalize()[:1]}{row.note[1:]}."
-        if row.verdict == "untestable"
-        else describe_gap(row, confidence)
-    )
+    sentences = [] if row.verdict == "untestable" else [describe_gap(row, confidence)]
     if row.verdict == "fail":
-        why = " ".join(filter(None, [why, describe_stratified_gap(row), describe_overlap(row)]))
-    say(wrapped(f"{what}, by {item.by}. {why}", "  - "))
+        sentences += describe_stratified_gap(row), describe_overlap(row), describe_parts(item.parts)
+    elif row.note:
+        sentences.append(f"{capitalize_first(row.note)}.")
+    say(wrapped(join_sentences(f"{what}, by {item.by}.", *sentences), "  - "))
 
 
 def wrapped(text: str, bullet: str = "") -> str:

@@ -12,6 +12,7 @@ from audit.errors import AuditError
 from audit.inputs.data import ROLES, VIDEO_COLUMNS, AuditData
 from audit.inputs.groups import label_videos
 from audit.inputs.policy import Attribute, Policy
+from audit.inputs.strata import ATTACK_COLUMNS
 from audit.record.provenance import InputFile, Provenance, strip_examples
 from audit.record.reading import Reading
 from evenface.errors import InputError
@@ -87,7 +88,7 @@ class DataReader:
     ) -> AuditData:
         """Read a table of scores, and join all the other tables to it."""
         # The method of a fake is a stratum, and may also be the only column that has the truth.
-        data = self.scores(scores, truth, list_policy_columns(policy) - {"method"})
+        data = self.scores(scores, truth, list_policy_columns(policy) - set(ATTACK_COLUMNS))
         refuse_no_scores(data.scores)
         if measurements is not None:
             data = self._add_measurements(data, measurements)

@@ -16,7 +16,8 @@ from audit.errors import AuditError
 from audit.inputs.data import ROLES, AuditData, as_names, holds_numbers
 from audit.inputs.groups import find_label_columns, label_videos
 from audit.inputs.policy import Attribute, Policy
-from audit.inputs.strata import MOST_UNBANDED, list_strata_columns, read_strata_column
+from audit.inputs.strata import list_strata_columns, read_strata_column
+from audit.rule import MOST_UNBANDED
 from evenface.errors import InputError
 from evenface.readers.formats import cells
 from evenface.readers.formats.cells import mark_ambiguous_commas, mark_unknown, parse_numbers

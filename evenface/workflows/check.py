@@ -6,9 +6,12 @@ import logging
 from dataclasses import replace
 
 from audit.description.cautions import list_cautions
+from audit.documents.text.reading import name_threshold
 from audit.gate import Gate, apply_baseline, require_comparisons, require_people, require_scores
 from audit.inference.performance import assess_performance
 from audit.inputs.policy import Policy
+from audit.inputs.study import Study
+from audit.record.schema import Record
 from audit.verdicts.comparisons import compare_primary
 from evenface.arguments import PathLike
 from evenface.errors import InputError, as_input_errors
@@ -68,6 +71,7 @@ def check(
     opened = load_run(run)
     record = opened.record
     require_scores(record)
+    thresholds = {each.name: name_threshold(record, each) for each in record.detectors}
     if policy is None and use is None:
         gate = Gate(record.primary, record.policy, strict, fitness=read_performance(opened))
         warnings = record.warnings
@@ -77,6 +81,8 @@ def check(
         fitness = {name: assess_performance(study, name) for name in study.data.detectors}
         gate = Gate(rows, study.policy, strict, fitness=fitness)
         warnings = list_cautions(study)
+        thresholds |= _name_moved_thresholds(record, study)
+    batches_lack_ids = False
     if against is not None:
         earlier = load_run(against)
         later = opened.study(gate.policy)
@@ -85,11 +91,19 @@ def check(
         since = compare_with_run(earlier, later, gate.comparisons)
         gate = apply_baseline(gate, since, str(against), accept_known=accept_known)
         warnings = warnings + since.notes
+        both = earlier.data(), later.data
+        batches_lack_ids = not since.paired and any(d.lacks_ids(d.primary_rows) for d in both)
     require_comparisons(gate, str(opened.folder))
-    require_people(gate, record, str(opened.folder))
+    require_people(gate, record, str(opened.folder), batches_lack_ids=batches_lack_ids)
     for warning in warnings:
         log.warning("%s", warning)
-    return gate
+    return replace(gate, thresholds=thresholds)
+
+
+def _name_moved_thresholds(record: Record, study: Study) -> dict[str, str]:
+    now = {name: study.threshold(name)[0] for name in record.detector_names}
+    moved = (each.name for each in record.detectors if now[each.name] != each.threshold)
+    return {name: f"a threshold of {now[name]:.4g} on a scale of 0 to 1" for name in moved}
 
 
 def _policy_to_apply(audited: Policy, policy: PolicySource | None, use: str | None) -> Policy:

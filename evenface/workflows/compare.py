@@ -42,7 +42,7 @@ def compare(before: PathLike, after: PathLike, *, report: bool = True) -> RunCom
     """
     earlier = load_run(before)
     later = load_run(after)
-    study = later.study()
+    study = later.study(later.record.policy)
     found = compare_with_run(earlier, study, rejudge_primary_rows(later, study))
     if report:
         add_to_documents(later, FollowUps(comparison=found))
@@ -52,8 +52,8 @@ def compare(before: PathLike, after: PathLike, *, report: bool = True) -> RunCom
 def compare_with_run(earlier: Run, later: Study, later_rows: Sequence[Comparison]) -> RunComparison:
     """Compare with an earlier run, judged again by today's method.
 
-    An upgrade then makes no finding look new.
+    An upgrade then makes no finding look new, and moves no threshold that `target_fpr` has set.
     """
-    before = earlier.study()
+    before = earlier.study(earlier.record.policy)
     rows = rejudge_primary_rows(earlier, before)
     return compare_runs(before, later, rows, later_rows, against=earlier.record.audit_id)

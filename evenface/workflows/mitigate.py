@@ -97,8 +97,8 @@ def _choose_grouping(
     study: Study, findings: Sequence[Comparison], attribute: str | None
 ) -> Grouping:
     """Choose the attribute to remedy: by default, that of the largest finding."""
-    groupings = {grouping.name: grouping for grouping in study.groupings}
-    failing = [row.attribute for row in findings]
+    groupings = {grouping.name: grouping for grouping in study.groupings + study.intersections}
+    failing = [row.attribute_of_people for row in findings]
     candidates = [normalise_column_name(attribute)] if attribute else [*failing, *groupings]
     for name in candidates:
         if name in groupings:

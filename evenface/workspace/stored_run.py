@@ -47,9 +47,10 @@ class Run:
 
     def __repr__(self) -> str:
         from audit.documents.context import DocumentContext  # Opening a run needs no document.
+        from audit.documents.text.headlines import state_conclusion
 
         found = DocumentContext(self.record).findings
-        lines = [f"  {name}: {each.conclusion}" for name, each in found.items()]
+        lines = [f"  {name}: {state_conclusion(each)}" for name, each in found.items()]
         if len(lines) > 4:
             lines[4:] = [f"  and {len(lines) - 4} more detectors"]
         return "\n".join([f"<Run {self.folder}, audit {self.record.audit_id}", *lines]) + ">"
@@ -83,8 +84,14 @@ class Run:
             return cls(folder, Record.model_validate(in_current_format(stored)))
 
     def study(self, policy: Policy | None = None) -> Study:
-        """Return the run's rows under its own policy, or under another."""
-        return Study(self.data(policy), policy or self.record.policy)
+        """Return the run's rows under its own policy, or under another.
+
+        Without a policy, the thresholds are the record's, whichever method fitted them.
+        """
+        if policy is not None:
+            return Study(self.data(policy), policy)
+        fitted = {each.name: each.threshold for each in self.record.detectors}
+        return Study(self.data(), self.record.policy, fitted)
 
     def sha256(self) -> str:
         """Hash `record.json`, whose start a sign-off quotes."""

@@ -134,8 +134,9 @@ class ClaimJudge:
             is_finding_or_first_test = row.verdict == "fail" or not row.tests_scores
             if (
                 is_finding_or_first_test
-                and row.as_shown.measure in measures
-                and row.attribute in names
+                and row.measure in measures
+                and names.issuperset([whole[0] for whole in row.within] or [row.attribute])
+                and (row.is_decisive or not row.subgroup)
                 and row.verdict
                 and row.split == self._choose_split(claim)
                 and claim.role in (None, row.role)
@@ -265,7 +266,7 @@ def _judge_sameness(claim: Claim, row: Comparison, alpha: float) -> Support:
     """
     if row.verdict == "fail":
         return "contradicted"
-    if row.low is None or row.high is None or claim.measure is None:
+    if row.low is None or row.high is None or claim.measure is None or row.lacks_ids:
         return "supported" if row.verdict == "pass" else "not checkable"
     base = row.reference_value or 0.0
     limits = [(x - 1) * base if MEASURES[row.measure].is_ratio else x for x in (row.low, row.high)]

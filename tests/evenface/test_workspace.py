@@ -109,7 +109,7 @@ def test_plan_reads_a_workspace_and_scores_nothing(workspace, cli):
     assert status == 0
     assert "12 videos by 1 detector" in out
     assert "0 of 6 people" in out
-    assert "no gap at all" in out
+    assert "not even at 100%" in out
     assert not (workspace / "evenface.sqlite").exists()
 
 

@@ -13,13 +13,14 @@ from audit.documents.text.tables import TextTable
 
 
 def counted(**groups):
-    """Independent videos with exact counts: group=(false positives, reals, misses, fakes)."""
+    """One video a person, with exact counts: group=(false positives, reals, misses, fakes)."""
     rows = []
     for group, (false_positives, reals, misses, fakes) in groups.items():
         rows += [(group, "real", 0.9 if i < false_positives else 0.1) for i in range(reals)]
         rows += [(group, "fake", 0.1 if i < misses else 0.9) for i in range(fakes)]
     table = pd.DataFrame(rows, columns=["race", "label", "score"])
-    return table.assign(video=[f"v{i}" for i in range(len(table))])
+    names = [f"v{i}" for i in range(len(table))]
+    return table.assign(video=names, person=names)
 
 
 def clustered(seed=0, people=(20, 12), each=10, shift=0.0, person_sd=1.0, swaps=False):
@@ -42,6 +43,16 @@ def clustered(seed=0, people=(20, 12), each=10, shift=0.0, person_sd=1.0, swaps=
             "face_age": age[face],
         }
     )
+
+
+def table_of(data):
+    """A simulated set as the one table that a user would bring."""
+    people = data.people.set_index("person")
+    table = data.videos.dropna(axis=1, how="all").assign(score=data.scores["score"])
+    for role in ("face", "body"):
+        for name in people:
+            table[f"{role}_{name}"] = table[f"{role}_id"].map(people[name])
+    return table
 
 
 def one(results, measure, group="B", **others):

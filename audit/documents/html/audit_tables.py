@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from audit.documents.text import open_comparisons
-from audit.documents.text.disparities import Disparity, list_likely_gaps
+from audit.documents.text.disparities import Disparity, list_likely_gaps, list_possible_gaps
 from audit.documents.text.formatting import (
     capitalize_first,
     format_number,
@@ -29,6 +29,11 @@ def tabulate_likely(record: Record) -> TextTable:
         for gap in list_likely_gaps(record)
     ]
     return TextTable(["Likely", "What was seen", "It is no finding, because"], rows)
+
+
+def tabulate_possible(record: Record) -> TextTable:
+    rows = [[_make_title_cell(gap), gap.counts_sentence] for gap in list_possible_gaps(record)]
+    return TextTable(["Possible", "What was seen"], rows)
 
 
 def tabulate_findings(findings: Sequence[Disparity]) -> TextTable:

@@ -9,8 +9,9 @@ from functools import cached_property, partial
 
 from audit.documents.context import DocumentContext
 from audit.documents.text import terms
-from audit.documents.text.comparison_sentences import format_estimate, format_interval
+from audit.documents.text.comparison_sentences import format_estimate, format_interval, name_attack
 from audit.documents.text.disparities import Disparity
+from audit.documents.text.findings import is_likely
 from audit.documents.text.formatting import (
     UNDEFINED,
     capitalize_first,
@@ -21,7 +22,6 @@ from audit.documents.text.formatting import (
     format_value,
     humanize,
 )
-from audit.documents.text.headlines import is_likely
 from audit.documents.text.open_comparisons import SHORT_REASONS
 from audit.documents.text.tables import (
     BATTERY_HEADINGS,
@@ -69,17 +69,20 @@ class AuditCells:
         return humanize(attribute) + (f": {group}" if group else "") + self.name_role(role)
 
     def find_finding(self, row: Comparison) -> Disparity | None:
-        """Find the finding that a row is part of, even if the scores established it."""
+        """Find the finding that a row is part of. Only a row that fails is part of one."""
+        if not row.primary or row.verdict != "fail":
+            return None
         found = self._findings.get((row.detector, row.topic, row.worse_off))
-        return found if found and row.primary and row.role in found.roles else None
+        return found or next((g for g in self.context.numbered if row.is_part_of(g.row)), None)
 
     def make_verdict_cell(self, row: Comparison) -> Cell:
         """Give a row's verdict in the reader's words, and the reason where it could surprise."""
         if found := self.find_finding(row):
-            how = "by the scores" if row.verdict != "fail" else ""
-            return Cell(f"finding {found.number}", how, tone="fail", link=found.anchor)
+            return Cell(f"finding {found.number}", tone="fail", link=found.anchor)
         if row.verdict == "fail":
             return Cell("a lead", "not fixed in advance")
+        if row.if_independent == "fail":
+            return Cell("possible bias", SHORT_REASONS[row.reason], tone="inconclusive")
         why = SHORT_REASONS.get(row.reason, "") if row.verdict == "inconclusive" else ""
         text = "likely" if is_likely(row) and row.primary else terms.VERDICTS[row.verdict]
         return Cell(text, why, tone=row.verdict or "")
@@ -144,17 +147,18 @@ class Evidence:
         for rows in sorted(same.values(), key=lambda r: (order.index(r[0].measure), r[0].group)):
             row = rows[0]
             name = f"{row.group}{self.cells.name_role(row.role) if len(rows) == 1 else ''}"
-            line = ForestLine(name, row.as_shown, self.cells.make_verdict_cell(row))
+            line = ForestLine(name, row.as_judged, self.cells.make_verdict_cell(row))
             lines.setdefault(capitalize_first(terms.name_measure(row.measure)), []).append(line)
         return lines
 
     def tabulate_other_gaps(self, attribute: str) -> TextTable:
-        """Lay out the tested primary comparisons that are no ratios."""
+        """Lay out the tested primary comparisons that are no ratios, and findings in scores."""
         return self.tabulate_comparisons(
             row
             for row in self.detector.primary
             if row.attribute == attribute and row.low is not None
-            if not MEASURES[row.measure].is_ratio and not row.tests_scores
+            if not MEASURES[row.measure].is_ratio
+            if not row.tests_scores or row.verdict == "fail"
         )
 
     def describe_untested(self, attribute: str) -> str:
@@ -170,10 +174,11 @@ class Evidence:
     ) -> TextTable:
         def line(row: Comparison) -> list[str]:
             sides = [format_value(row.measure, v) for v in (row.value, row.reference_value)]
-            gap = row.as_shown if row.judged_among_like else row
+            gap = row.as_judged
             tests = [format_p_value(p) for p in (row.p_adjusted, row.p_per_video)]
             return [
-                self.cells.name_subject(row.attribute, row.group, row.role),
+                self.cells.name_subject(row.attribute_of_people, row.group, row.role)
+                + name_attack(row),
                 terms.name_measure(row.measure) + (" (Gini)" if row.group is None else ""),
                 " against ".join(sides) if row.group else "",
                 Cell(format_estimate(gap), "" if gap.low is None else format_interval(gap)),

@@ -89,7 +89,7 @@ def _show_exploratory(evidence: Evidence) -> Details:
         for item in context.findings[evidence.detector.name].exploratory
     ]
     return Details(
-        "Exploratory: gaps that are clear only in other splits, measures or intersections",
+        "Exploratory: gaps that are clear only in other splits or measures",
         "These were not fixed in advance, so they are leads and not findings.",
         [TextTable(["Lead", "What was seen"], rows)],
     )
@@ -227,8 +227,10 @@ def _show_permutations(evidence: Evidence) -> Details:
 
 
 def _show_primary(evidence: Evidence) -> Details:
-    sheet = evidence.tabulate_comparisons(evidence.detector.primary, with_tests=True)
-    return Details("All comparisons that were fixed in advance, with their tests", "", [sheet])
+    sheet = evidence.tabulate_comparisons(evidence.detector.decisive, with_tests=True)
+    has_more = len(evidence.detector.primary) > len(sheet.rows)
+    more = "Those of subgroups that make no finding are in results.csv." if has_more else ""
+    return Details("The comparisons that were fixed in advance, with their tests", more, [sheet])
 
 
 _RESULTS = {

@@ -20,6 +20,7 @@ from audit.documents.text import (
     detector_choice,
     follow_ups,
     formatting,
+    headlines,
     open_comparisons,
     terms,
 )
@@ -166,6 +167,7 @@ def _load_environment() -> Environment:
     environment.globals.update(
         formatting=formatting,
         comparison_sentences=comparison_sentences,
+        headlines=headlines,
         terms=terms,
         open_comparisons=open_comparisons,
         detector_choice=detector_choice,

@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import math
 import tempfile
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -20,7 +20,8 @@ from openpyxl.worksheet.worksheet import Worksheet
 from audit.documents.context import DocumentContext
 from audit.documents.summary.scope import describe_model, describe_threshold
 from audit.documents.text import open_comparisons
-from audit.documents.text.disparities import Disparity, list_likely_gaps
+from audit.documents.text.disparities import Disparity, list_likely_gaps, list_possible_gaps
+from audit.documents.text.headlines import state_conclusion
 from audit.documents.text.tables import BATTERY_HEADINGS, Battery
 from audit.errors import AuditError
 from audit.inputs.measures import MEASURES
@@ -147,13 +148,17 @@ def render_workbook(context: DocumentContext) -> bytes:
     goals = open_comparisons.tabulate_goals(record)
     sheets = {
         "About": [_tabulate_about(context)],
-        "Findings": [_tabulate_findings(context.numbered, list_likely_gaps(record))],
+        "Findings": [
+            _tabulate_findings(
+                context.numbered, [*list_possible_gaps(record), *list_likely_gaps(record)]
+            )
+        ],
         "IQT tables": list(_tabulate_batteries(record)),
         "Misses by attack": [_tabulate_attacks(record)],
         "Rates": [_tabulate_frame(rates[~rates["attribute"].isin(record.overview.intersections)])],
         "Ranking": [_tabulate_frame(record.ranking.results())] if record.ranking else [],
         "Stress": [_tabulate_frame(record.stress())] if record.provenance.conditions else [],
-        "Comparisons": [_tabulate_frame(as_table(record.primary))],
+        "Comparisons": [_tabulate_frame(as_table(record.decisive))],
         "Recruitment": [ExcelTable(goals.headers, goals.rows)],
         "People": [_tabulate_people(record)],
         "Specialist indices": list(_tabulate_indices(record)),
@@ -173,7 +178,8 @@ def _tabulate_about(context: DocumentContext) -> ExcelTable:
         *(
             (
                 each.name,
-                f"{context.findings[each.name].conclusion} {describe_model(context, each)}. It "
+                f"{state_conclusion(context.findings[each.name])} "
+                f"{describe_model(context, each)}. It "
                 f"flags {describe_threshold(record, each)}.",
             )
             for each in record.detectors
@@ -181,8 +187,8 @@ def _tabulate_about(context: DocumentContext) -> ExcelTable:
         ("Figures", "Rates are fractions. An empty cell is undefined, and is never 0."),
         (
             "Left out",
-            "Comparisons that were not fixed in advance are in results.csv, and the rates of "
-            "intersections in rates.csv.",
+            "Comparisons that were not fixed in advance, and those of subgroups that make no "
+            "finding, are in results.csv. The rates of intersections are in rates.csv.",
         ),
     ]
     return ExcelTable(["What", "Content"], [row for row in rows if row[1]])
@@ -191,7 +197,7 @@ def _tabulate_about(context: DocumentContext) -> ExcelTable:
 def _tabulate_findings(found: Iterable[Disparity], likely: Iterable[Disparity]) -> ExcelTable:
     rows = [
         [
-            f"Finding {gap.number}" if gap.number else "Likely, and not established",
+            f"Finding {gap.number}" if gap.number else _name_standing(gap.row),
             gap.detector.name,
             gap.title,
             gap.row.role,
@@ -205,19 +211,22 @@ def _tabulate_findings(found: Iterable[Disparity], likely: Iterable[Disparity]) 
     return ExcelTable([*headers, "Group against reference", "Low", "High"], rows)
 
 
+def _name_standing(row: Comparison) -> str:
+    return "Possible, for want of person ids" if row.lacks_ids else "Likely, and not established"
+
+
 def _tabulate_batteries(record: Record) -> Iterator[ExcelTable]:
     categories = [each.name for each in record.overview.attributes if each.kind == "category"]
     splits = sorted(record.overview.splits, key=lambda name: name != record.overview.primary_split)
     for split in splits:
         for detector in record.detectors:
             battery = Battery.of(detector.comparisons, split, categories)
-            found = {row.topic for row in detector.primary if row.verdict == "fail"}
             headers = ["Attribute", "Group", "Against", "By", "People"]
             for name in battery.measures:
                 headers += [BATTERY_HEADINGS[name], "t-test p"][: 1 + MEASURES[name].is_mean]
             yield ExcelTable(
                 [*headers, "Findings"],
-                [_make_battery_line(line, battery.measures, found) for line in battery.lines],
+                [_make_battery_line(line, battery.measures) for line in battery.lines],
                 title=f"{detector.name}, on {split} videos",
                 note=(
                     "Each cell is the group’s rate over the reference’s. The colours follow the "
@@ -227,9 +236,7 @@ def _tabulate_batteries(record: Record) -> Iterator[ExcelTable]:
             )
 
 
-def _make_battery_line(
-    line: dict[str, Comparison], measures: list[str], found: Container[object]
-) -> list[object]:
+def _make_battery_line(line: dict[str, Comparison], measures: list[str]) -> list[object]:
     first = next(iter(line.values()))
     people = max(row.people for row in line.values())
     cells: list[object] = [first.attribute, first.group, first.reference, first.role, people]
@@ -242,7 +249,9 @@ def _make_battery_line(
         else:
             cells += [None, None]
     failed = [
-        BATTERY_HEADINGS[name] for name, row in line.items() if row.primary and row.topic in found
+        BATTERY_HEADINGS[name]
+        for name, row in line.items()
+        if row.primary and row.verdict == "fail"
     ]
     return [*cells, ", ".join(failed)]
 

@@ -19,7 +19,7 @@ from audit.documents.summary.performance import answer_performance
 from audit.documents.summary.scope import answer_scope
 from audit.documents.text import detector_choice
 from audit.documents.text.formatting import join_sentences, truncate
-from audit.documents.text.headlines import compose_headline
+from audit.documents.text.headlines import compose_headline, state_conclusion
 from audit.documents.text.next_steps import list_next_steps
 from audit.documents.text.tables import Cell, TextTable, measure_width
 from audit.text import plural
@@ -57,7 +57,7 @@ def _compose_within(context: DocumentContext, budget: SpaceBudget) -> Summary:
     findings = context.findings
     if len(findings) == 1:
         (found,) = findings.values()
-        outcome, headline = found.outcome, found.conclusion
+        outcome, headline = found.outcome, state_conclusion(found)
     else:
         outcome, headline = compose_headline(findings, record.policy)
     return Summary(

@@ -8,10 +8,21 @@ from audit.documents.context import DocumentContext
 from audit.documents.summary.blocks import Answer, Block, Link, Paragraph, SpaceBudget
 from audit.documents.text import causes, follow_ups, open_comparisons
 from audit.documents.text.causes import CauseExplanation
-from audit.documents.text.comparison_sentences import describe_overlap, describe_stratified_gap
-from audit.documents.text.disparities import Disparity, group_by_harm, list_likely_gaps
+from audit.documents.text.comparison_sentences import (
+    describe_finding,
+    describe_overlap,
+    describe_stratified_gap,
+    name_harm,
+)
+from audit.documents.text.disparities import (
+    Disparity,
+    group_by_harm,
+    list_likely_gaps,
+    list_possible_gaps,
+)
+from audit.documents.text.findings import Findings
 from audit.documents.text.formatting import join_at_most, join_sentences, truncate
-from audit.documents.text.headlines import Findings
+from audit.documents.text.headlines import summarise_gaps
 from audit.record.schema import Record
 from audit.text import plural
 
@@ -31,6 +42,8 @@ def answer_harm(context: DocumentContext, budget: SpaceBudget) -> Answer:
         text = f"The report has {plural(untold, 'more finding')}."
         blocks.append(Paragraph(text, links=(Link("findings", "All findings"),)))
     blocks += _describe_other_detectors(context.findings)
+    blocks += _describe_possible_gaps(record, budget)
+    blocks += list(_describe_gaps_on_other_splits(context))[: max(budget.sentences, 1)]
     blocks += _describe_likely_gaps(record, budget)
     blocks += list(_describe_slices_and_trends(context))[: max(budget.sentences, 1)]
     blocks += _describe_open_comparisons(context.findings)
@@ -40,7 +53,7 @@ def answer_harm(context: DocumentContext, budget: SpaceBudget) -> Answer:
 
 def _describe_finding(gap: Disparity, repeats: Sequence[Disparity], *, pictured: bool) -> Paragraph:
     row = gap.row
-    details = [gap.size_sentence, gap.evidence_sentence] if pictured else []
+    details = [gap.size_sentence, gap.evidence_sentence] if pictured or row.tests_scores else []
     text = join_sentences(
         gap.counts_sentence,
         gap.measure.meaning,
@@ -50,6 +63,7 @@ def _describe_finding(gap: Disparity, repeats: Sequence[Disparity], *, pictured:
         gap.standing if gap.record.overview.estimated else "",
         describe_stratified_gap(gap.item.row) if row.explained_by else "",
         describe_overlap(row),
+        gap.parts_sentence,
         gap.volume_sentence,
     )
     return Paragraph(
@@ -65,7 +79,7 @@ def _describe_other_detectors(findings: Mapping[str, Findings]) -> Iterator[Para
     alike: dict[str, list[str]] = {}
     for name, found in findings.items():
         if not found.failed:
-            alike.setdefault(found.gap_headline, []).append(name)
+            alike.setdefault(summarise_gaps(found), []).append(name)
     for text, names in alike.items():
         if len(findings) > 1:
             yield Paragraph(text, f"{join_at_most(names, 4)}:")
@@ -74,6 +88,35 @@ def _describe_other_detectors(findings: Mapping[str, Findings]) -> Iterator[Para
         others = len(found.exploratory) if found.obstacle else 0
         clear = f"Among the other measures, the report shows {plural(others, 'clear gap')}."
         yield Paragraph(clear if others else "", text)
+
+
+def _describe_possible_gaps(record: Record, budget: SpaceBudget) -> Iterator[Paragraph]:
+    gaps = list_possible_gaps(record)
+    told = gaps[: budget.sentences + 1]
+    for gap in told:
+        yield Paragraph(join_sentences(f"{gap.full_title}.", gap.counts_sentence), "Possible bias.")
+    if gaps:
+        more = f"The report has {len(gaps) - len(told):,} more." if gaps != told else ""
+        why = (
+            "Where people recur in videos that name nobody, a fair detector often shows such gaps."
+        )
+        yield Paragraph(join_sentences(more, why), links=(Link("possible", "Possible bias"),))
+
+
+def _describe_gaps_on_other_splits(context: DocumentContext) -> Iterator[Paragraph]:
+    """Give a detector's widest gap on another split, so that a small test split hides nothing."""
+    record = context.record
+    primary = record.overview.primary_split
+    for name, found in context.findings.items():
+        leads = (item.row for item in found.exploratory if item.row.split != primary)
+        if not found.failed and (row := next(leads, None)):
+            whose = f" ({name})" if len(record.detectors) > 1 else ""
+            text = join_sentences(
+                f"{name_harm(row)}{whose}.",
+                describe_finding(row, record.policy.confidence, record.overview.unit),
+                f"It is no finding, since those come from {primary} videos alone.",
+            )
+            yield Paragraph(text, f"A gap on {row.split} videos.")
 
 
 def _describe_likely_gaps(record: Record, budget: SpaceBudget) -> Iterator[Paragraph]:
@@ -117,6 +160,7 @@ def _describe_open_comparisons(findings: Mapping[str, Findings]) -> Iterator[Par
             open_comparisons.explain_open(*every),
             "That clears no detector." if len(every) > 1 else "That does not clear the detector.",
             f"In {passed} more, a gap is ruled out." if passed else "",
+            open_comparisons.describe_power(*every),
         )
         yield Paragraph(text, links=(Link("not-settled", "What is not settled"),))
 

@@ -17,6 +17,7 @@ from audit.documents.text.formatting import (
 )
 from audit.documents.text.terms import name_members
 from audit.inputs.data import MeasurementInfo
+from audit.inputs.measures import SEPARATION
 from audit.record.causes import Association, Cause, Pattern, Slice, SliceTerm, Trend
 from audit.record.schema import DetectorRecord, Record
 from audit.text import plural
@@ -89,6 +90,8 @@ class CauseExplanation:
         return found
 
     def _describe_pattern(self, cause: Cause) -> str:
+        if cause.pattern == "cannot tell" and self.gap.row.measure == SEPARATION.name:
+            return ""  # The finding itself has shown worse separation.
         way = "higher" if cause.label == "real" else "lower"
         aucs = f"AUC {format_number(cause.worse_auc)} against {format_number(cause.better_auc)}"
         return _PATTERNS[cause.pattern].format(way=way, aucs=aucs)

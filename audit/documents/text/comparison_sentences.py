@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 from audit.documents.text import terms
 from audit.documents.text.formatting import (
@@ -10,6 +11,7 @@ from audit.documents.text.formatting import (
     capitalize_first,
     count_units,
     format_number,
+    format_percent,
     format_value,
     humanize,
     join_columns,
@@ -19,7 +21,7 @@ from audit.inputs.measures import MEASURES, Harm, Kind
 from audit.record.comparison import Comparison
 from audit.stats.contrasts import divide
 
-BY_SCORES = "It is the scores behind these errors that establish the gap."
+ERRORS_LEAN = "This is a gap in scores, and the errors lean the same way."
 
 _HARM_PHRASES = {
     Harm.ACCUSED: "wrongly accused more often",
@@ -28,6 +30,18 @@ _HARM_PHRASES = {
     Harm.MISJUDGED: "judged less accurately",
 }
 """The words for each harm in a sentence that compares two groups."""
+_SCORE_SHIFTS = {
+    "real_score_shift": (
+        "Real videos of the “{worse}” group score nearer to fake than those of the “{other}” group"
+    ),
+    "fake_score_shift": (
+        "Fakes of the “{worse}” group score nearer to real than those of the “{other}” group"
+    ),
+    "separation_shift": (
+        "Real videos and fakes of the “{worse}” group score closer together than those of the "
+        "“{other}” group"
+    ),
+}
 
 
 def format_gap(measure: str, value: float | None) -> str:
@@ -50,33 +64,42 @@ def format_interval(row: Comparison) -> str:
     return f"{format_gap(row.measure, row.low)} to {format_gap(row.measure, row.high)}"
 
 
+def name_attack(row: Comparison) -> str:
+    """Give the words to append to a comparison that is on the fakes of one kind only."""
+    return "" if row.attack is None else f", on the attack “{row.attack}”"
+
+
+def _name_attribute(row: Comparison) -> str:
+    return humanize(row.attribute_of_people)
+
+
 def name_worse_off(row: Comparison) -> str:
     """Say who is worse off, and in which way."""
     if row.worse_off is None or row.harm is None:
         return name_comparison(row)
-    harm = _HARM_PHRASES[row.harm]
+    harm = MEASURES[row.measure].score_gap or _HARM_PHRASES[row.harm]
     if row.group is None:
         return f"{capitalize_first(humanize(row.worse_off))}: {harm}"
     other = row.reference if row.worse_off == row.group else row.group
-    return f"{humanize(row.attribute).capitalize()} “{row.worse_off}”: {harm} than “{other}”"
+    who = f"{_name_attribute(row).capitalize()} “{row.worse_off}”"
+    return f"{who}: {harm} than “{other}”{name_attack(row)}"
 
 
 def name_comparison(row: Comparison, *, plain: bool = False) -> str:
     """Say what is compared, without taking sides. `plain` uses the report's words."""
-    measure = row.as_shown.measure
-    title = terms.name_measure(measure) if plain else MEASURES[measure].title
-    attribute = humanize(row.attribute).capitalize()
+    title = terms.name_measure(row.measure) if plain else MEASURES[row.measure].title
+    attribute = _name_attribute(row).capitalize()
     if row.group is None:
         return f"{attribute} and {title}"
-    return f"{attribute} “{row.group}” against “{row.reference}”, {title}"
+    return f"{attribute} “{row.group}” against “{row.reference}”, {title}{name_attack(row)}"
 
 
 def describe_gap(row: Comparison, confidence: float) -> str:
     """Say how large a gap is and how certain, in technical terms."""
-    if row.error_rate:
-        return f"{describe_gap(row.as_shown, confidence)} {BY_SCORES}"
+    if row.tests_scores:
+        return f"{describe_score_shift(row, confidence)} {ERRORS_LEAN}"
     if row.judged_among_like:
-        return _describe_judged_within_strata(row.as_shown, confidence)
+        return _describe_judged_within_strata(row.as_judged, confidence)
     measure = MEASURES[row.measure]
     sure = f"{100 * confidence:g}% interval {format_interval(row)}"
     ours_from, theirs_from = (
@@ -91,6 +114,63 @@ def describe_gap(row: Comparison, confidence: float) -> str:
     )
     size = f"{'ratio' if measure.is_ratio else 'difference'} {format_estimate(row)}"
     return f"The {measure.title} is {sides}: {size}, {sure}."
+
+
+def describe_score_shift(row: Comparison, confidence: float) -> str:
+    """Tell a test of scores by its own figure, which is a difference of mean normal scores."""
+    assert row.estimate is not None
+    assert row.low is not None
+    assert row.high is not None
+    worse, other = (row.group, row.reference)[:: 1 if row.estimate > 0 else -1]
+    low, high = sorted(math.copysign(1, row.estimate) * end for end in (row.low, row.high))
+    seen = _SCORE_SHIFTS[row.measure].format(worse=worse, other=other)
+    return (
+        f"{seen}, by {format_number(abs(row.estimate))} standard deviations "
+        f"({100 * confidence:g}% interval {format_number(low)} to {format_number(high)})."
+    )
+
+
+def describe_parts(parts: Sequence[Comparison]) -> str:
+    """Say in which subgroups a finding is established too. The clearest comes first."""
+    if not parts:
+        return ""
+    row = parts[0].as_judged
+    figures = row.estimate, row.low, row.high
+    worse, other, ratio = _put_worse_first(row.group, row.reference, *figures)
+    start = "It is established too for"
+    if len(parts) > 1:
+        start = f"It is established in {len(parts):,} subgroups too, most clearly for"
+    return f"{start} “{worse}” against “{other}”{name_attack(row)}: {ratio}."
+
+
+def describe_stricter_gap(row: Comparison) -> str:
+    gap = row.at_stricter_threshold
+    assert gap is not None
+    worse, other, ratio = _put_worse_first(
+        row.group, gap.reference, gap.estimate, gap.low, gap.high
+    )
+    return (
+        f"At a stricter threshold, set to flag {format_percent(gap.fpr)} of real videos, a gap is "
+        f"clear for {_name_attribute(row)} “{worse}” against “{other}”: wrongly flagged {ratio}."
+    )
+
+
+def _put_worse_first(
+    group: str | None, reference: str | None, *figures: float | None
+) -> tuple[str | None, str | None, str]:
+    """Give the side with more errors, the other side, and the ratio with its interval in words."""
+    ratio, low, high = (figure or 0.0 for figure in figures)
+    if ratio < 1:
+        group, reference = reference, group
+        ratio, low, high = (divide(1, figure) for figure in (ratio, high, low))
+    return group, reference, describe_ratio(ratio, low, high)
+
+
+def describe_ratio(ratio: float, low: float, high: float) -> str:
+    if math.isinf(ratio):
+        return f"at least {format_number(low)} times as often"
+    upper = "or more" if math.isinf(high) else f"to {format_number(high)}"
+    return f"{format_number(ratio)} times as often (interval {format_number(low)} {upper})"
 
 
 def _describe_judged_within_strata(row: Comparison, confidence: float) -> str:
@@ -110,20 +190,21 @@ def name_harm(row: Comparison) -> str:
     """Write a finding's heading: the harm, and to whom."""
     if row.worse_off is None or row.harm is None:
         return name_comparison(row)
-    who = f"{humanize(row.attribute)} “{row.worse_off}”"
+    who = f"{_name_attribute(row)} “{row.worse_off}”"
     if row.group is None:
         who = humanize(row.worse_off)
     if row.worse_off == EVERYONE_ELSE:
-        who = f"all but {humanize(row.attribute)} “{row.group}”"
-    return f"{row.harm.capitalize()}: {who}"
+        who = f"all but {_name_attribute(row)} “{row.group}”"
+    harm = MEASURES[row.measure].score_gap or row.harm
+    return f"{harm.capitalize()}: {who}{name_attack(row)}"
 
 
 def describe_finding(row: Comparison, confidence: float, unit: str) -> str:
     """Describe a finding without jargon: who, which error, how large and how certain."""
-    if row.error_rate:
-        return f"{describe_finding(row.as_shown, confidence, unit)} {BY_SCORES}"
+    if row.tests_scores:
+        return describe_score_shift(row, confidence)
     if row.judged_among_like:
-        return _describe_judged_within_strata(row.as_shown, confidence)
+        return _describe_judged_within_strata(row.as_judged, confidence)
     if row.group is None or row.low is None or row.high is None or row.estimate is None:
         return f"{name_comparison(row)} go together: {describe_gap(row, confidence)}"
     sure = f"{100 * confidence:g}% interval"

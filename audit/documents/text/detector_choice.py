@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 
 from audit.documents.text import terms
+from audit.documents.text.findings import Findings
 from audit.documents.text.formatting import (
     UNDEFINED,
     FrequencyScale,
@@ -14,7 +15,6 @@ from audit.documents.text.formatting import (
     format_points,
     join_at_most,
 )
-from audit.documents.text.headlines import Findings
 from audit.documents.text.tables import Cell, TextTable, make_interval_cell
 from audit.documents.text.terms import name_members
 from audit.record.fields import Interval

@@ -10,21 +10,24 @@ from itertools import zip_longest
 
 from audit.documents.text import terms
 from audit.documents.text.comparison_sentences import (
+    ERRORS_LEAN,
     describe_finding,
+    describe_parts,
+    describe_ratio,
     format_estimate,
     format_gap,
     format_interval,
     name_harm,
 )
+from audit.documents.text.findings import Findings, MergedComparison
 from audit.documents.text.formatting import (
     FrequencyScale,
     count_units,
     format_number,
     format_rough_count,
 )
-from audit.documents.text.headlines import Findings, MergedComparison
 from audit.documents.text.terms import name_members
-from audit.inputs.data import UNKNOWN, Role, distinct_roles
+from audit.inputs.data import UNKNOWN, distinct_roles
 from audit.inputs.groups import EVERYONE_ELSE
 from audit.inputs.measures import ERROR_RATE_BEHIND, FNR, FPR, MEASURES, Measure
 from audit.record.comparison import Comparison
@@ -49,7 +52,7 @@ class GroupFigures:
 
 @dataclass(frozen=True, eq=False)
 class Disparity:
-    """A finding, or a gap that is only likely, with all that the record says of it."""
+    """A finding, or a gap that is only likely or possible, with all that the record says of it."""
 
     record: Record
     detector: DetectorRecord
@@ -63,7 +66,7 @@ class Disparity:
 
     @cached_property
     def row(self) -> Comparison:
-        return self.item.row.as_shown
+        return self.item.row.as_judged
 
     @property
     def title(self) -> str:
@@ -95,7 +98,7 @@ class Disparity:
     @property
     def has_picture(self) -> bool:
         """Whether it is drawn. Plain rates would misstate a gap that was judged within strata."""
-        return len(self.sides) > 1 and not self.row.judged_among_like
+        return len(self.sides) > 1 and not self.row.judged_among_like and not self.row.tests_scores
 
     @property
     def frequencies(self) -> FrequencyScale:
@@ -103,7 +106,7 @@ class Disparity:
 
     @property
     def drivers(self) -> Drivers | None:
-        wanted = self.row.role, *self.row.question
+        wanted = self.row.role, self.row.attribute, self.row.group, self.row.measure
         every = self.detector.explanations.drivers
         return next((d for d in every if (d.role, d.attribute, d.group, d.measure) == wanted), None)
 
@@ -122,7 +125,8 @@ class Disparity:
                 f"{worse.members}, and {format_number(other.value, 3)} for {other.members}."
             )
         scale = self.frequencies
-        start = f"{phrase.condition.capitalize()}, of" if phrase.condition else "Of"
+        condition = phrase.condition if self.row.attack is None else "on that attack"
+        start = f"{condition.capitalize()}, of" if condition else "Of"
         return (
             f"{start} {scale.whole} {phrase.videos} {worse.members}, {scale.count(worse.value)} "
             f"{phrase.event}; of {other.members}, {scale.count(other.value)}."
@@ -153,16 +157,16 @@ class Disparity:
 
     @property
     def evidence_sentence(self) -> str:
-        """Whether a finding is past the limit, and whether only the scores establish it."""
-        row = self.row
-        if row.beyond_band:
+        """Whether a finding shows a breach of the limit, or only a gap."""
+        if self.row.tests_scores:
+            return f"{ERRORS_LEAN} It shows no breach of the limit on errors."
+        if self.row.beyond_band:
             return "The gap is past the limit."
-        if self.item.row.error_rate and not Interval(low=row.low, high=row.high).excludes(1):
-            return (
-                "These counts alone could be chance, but the scores behind them establish the gap. "
-                "It may be within the limit."
-            )
-        return "The gap is established, and may be within the limit."
+        return "The gap is established, and a breach of the limit is not shown."
+
+    @property
+    def parts_sentence(self) -> str:
+        return describe_parts(self.item.parts)
 
     @property
     def standing(self) -> str:
@@ -192,7 +196,7 @@ class Disparity:
         """A gap in errors, scaled to the monthly volume that the policy states."""
         volume = self.record.policy.volume
         stated = {FPR: volume.real, FNR: volume.fake}.get(self.measure)
-        if not stated or not self.has_picture or self.measure.phrase is None:
+        if not stated or not self.has_picture or self.row.subgroup or self.measure.phrase is None:
             return ""
         worse, other = self.sides[0], self.sides[-1]
         share, source = self._find_population_share(worse)
@@ -207,14 +211,8 @@ class Disparity:
         )
 
     @cached_property
-    def roles(self) -> set[Role]:
-        """The roles in which the gap is established, and any role with the very same videos."""
-        found = {row.evidence for row in self._by_role if row.role in self.item.roles}
-        return {row.role for row in self._by_role if row.evidence in found} | set(self.item.roles)
-
-    @cached_property
     def _by_role(self) -> list[Comparison]:
-        """The gap's row in each role. For a test of scores, these are its error rate's rows."""
+        """The gap's row in each role."""
         return [row for row in self.detector.primary if row.question == self.row.question]
 
     def _find_population_share(self, side: GroupFigures) -> tuple[float, str]:
@@ -278,7 +276,7 @@ class Disparity:
         row = self.row
         rate = self.detector.rate(str(self.measure.rate), row.split, row.attribute, group, row.role)
         figure = rate.figure if rate else Interval(value=value)
-        members = name_members(self.record, row.attribute, group)
+        members = name_members(self.record, row.attribute_of_people, group)
         if group == EVERYONE_ELSE:
             members = f"people outside the “{row.group}” group"
         return GroupFigures(group, members, value, figure, videos, people, events)
@@ -309,30 +307,35 @@ def list_likely_gaps(record: Record) -> list[Disparity]:
     return [gap for gap in firsts if not gap.number]
 
 
+def list_possible_gaps(record: Record) -> list[Disparity]:
+    """List the gaps that would be findings if each video showed another person, one a harm."""
+    gaps = [
+        Disparity(record, detector, item)
+        for detector in record.detectors
+        for item in sorted(Findings.in_record(record, detector).possible, key=_rank_errors_first)
+    ]
+    return [gap for gap, _ in group_by_harm(gaps)]
+
+
 def group_by_harm(gaps: list[Disparity]) -> Iterator[tuple[Disparity, list[Disparity]]]:
     """Pair the first gap of each harm to a group with the later gaps that repeat it."""
     alike: dict[object, list[Disparity]] = {}
     for gap in gaps:
         row = gap.row
         worse_off = gap.sides[0].group if gap.sides else row.worse_off
-        alike.setdefault((row.detector, row.attribute, worse_off, row.harm), []).append(gap)
+        harm = row.harm, row.is_of_scores
+        alike.setdefault((row.detector, row.attribute, worse_off, harm), []).append(gap)
     return ((first, others) for first, *others in alike.values())
 
 
 def _rank_errors_first(item: MergedComparison) -> tuple[int, float]:
     """Put gaps in errors first, by how many videos in 100 they concern, and then trends."""
-    row = item.row.as_shown
+    row = item.row
     if MEASURES[row.measure].followed:
         return 0, -abs((row.value or 0) - (row.reference_value or 0))
     return 1 if row.group is None else 2, 0
 
 
 def _describe_ratio(ratio: float, low: float, high: float, least: float, most: float) -> str:
-    limit = f"the limit is {round(most if ratio > 1 else least, 2):g}"
-    if math.isinf(ratio):
-        return f"That is at least {format_number(low)} times as often, and {limit}."
-    upper = "or more" if math.isinf(high) else f"to {format_number(high)}"
-    return (
-        f"That is {format_number(ratio)} times as often (interval {format_number(low)} {upper}), "
-        f"and {limit}."
-    )
+    limit = round(most if ratio > 1 else least, 2)
+    return f"That is {describe_ratio(ratio, low, high)}, and the limit is {limit:g}."

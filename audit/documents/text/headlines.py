@@ -1,12 +1,13 @@
-"""A detector's comparisons sorted by verdict, and the headlines that sum them up."""
+"""The headlines that sum up one detector's findings, or those of several."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from audit.documents.text import terms
+from audit.documents.text.comparison_sentences import describe_stricter_gap
+from audit.documents.text.findings import Findings
 from audit.documents.text.formatting import (
     format_rate,
     format_rate_interval,
@@ -15,209 +16,116 @@ from audit.documents.text.formatting import (
     join_sentences,
     join_with_and,
 )
-from audit.inputs.data import ALL, Role, distinct_roles
-from audit.inputs.measures import MEASURES, NO_ANSWER
 from audit.inputs.policy import Policy
-from audit.model import replaced
 from audit.record.comparison import Comparison, Verdict
-from audit.record.fields import Interval
 from audit.record.performance import OverallPerformance
-from audit.record.schema import DetectorRecord, Record
 from audit.text import plural
 
-
-@dataclass(frozen=True)
-class MergedComparison:
-    """The comparisons that ask one question and have one verdict, over all roles and tests."""
-
-    row: Comparison
-    """The comparison that documents show."""
-    strongest: Comparison
-    roles: tuple[Role, ...]
-    also_on: tuple[str, ...] = ()
-    """The other splits on which a finding fails too."""
-
-    @property
-    def by(self) -> str:
-        return " and ".join(self.roles)
+_NO_BREACH = "a breach of the limit is not shown"
 
 
-@dataclass(frozen=True)
-class Findings:
-    """A detector's comparisons by verdict. Each list has the largest gap first."""
-
-    failed: list[MergedComparison] = field(default_factory=list)
-    inconclusive: list[MergedComparison] = field(default_factory=list)
-    untestable: list[MergedComparison] = field(default_factory=list)
-    passed: list[MergedComparison] = field(default_factory=list)
-    exploratory: list[MergedComparison] = field(default_factory=list)
-    """Gaps in a primary measure that are clear only in another split or in an intersection.
-
-    Where no comparison is primary, gaps in any measure count.
-    """
-    obstacle: str = ""
-    """Why there could be no finding, whatever the detector is like."""
-    performance: OverallPerformance | None = None
-    poorly_labelled: tuple[str, ...] = ()
-    """The attributes on which the votes agree poorly."""
-    adjusted_for: tuple[str, ...] = ()
-
-    @classmethod
-    def in_record(cls, record: Record, detector: DetectorRecord) -> Findings:
-        voted = ((each.name, each.agreement) for each in record.overview.attributes)
-        return replace(
-            cls.of(detector.comparisons, record.policy),
-            performance=detector.fitness,
-            poorly_labelled=tuple(name for name, votes in voted if votes and votes.is_poor),
-        )
-
-    @classmethod
-    def of(cls, rows: Sequence[Comparison], policy: Policy) -> Findings:
-        if not rows and not policy.attributes:
-            return cls(obstacle="No groups were compared")
-        no_answers = (row for row in rows if row.measure == NO_ANSWER.name)
-        rates = {rate for row in no_answers for rate in (row.value, row.reference_value)}
-        if rates - {None} == {1}:
-            return cls(obstacle="The detector gave no score")
-        primary = [
-            row for row in rows if row.primary and not (row.is_moot and row.verdict != "pass")
-        ]
-        found = {row.topic for row in primary if row.verdict == "fail"}
-        elsewhere = [
-            row
-            for row in rows
-            if not row.primary and row.topic not in found
-            if row.measure in policy.primary_measures or not primary
-        ]
-        if rows and not any(row.primary for row in rows):
-            obstacle = "The policy checks nothing"
-            if any(row.verdict for row in rows):
-                obstacle = "No measure that makes findings was asked for"
-            return cls(exploratory=merge_repeats(elsewhere, "fail"), obstacle=obstacle)
-        # A question that is answered by face is not also open because the body's row is.
-        others = [row for row in primary if not row.tests_scores and row.topic not in found]
-        fails = [row for row in rows if row.verdict == "fail"]
-        return cls(
-            failed=[_add_other_splits(item, fails) for item in merge_repeats(primary, "fail")],
-            inconclusive=merge_repeats(others, "inconclusive"),
-            untestable=merge_repeats(others, "untestable"),
-            passed=merge_repeats(others, "pass"),
-            exploratory=merge_repeats(elsewhere, "fail"),
-            adjusted_for=policy.adjust_for if any(r.judged_among_like for r in primary) else (),
-        )
-
-    @property
-    def provisional(self) -> bool:
-        """Whether clips stand in for people, or the outcome turns on how faces are matched."""
-        if self.failed:
-            return all(item.row.provisional for item in self.failed)
-        turns = self.outcome == "pass" and any(item.row.provisional for item in self.passed)
-        return self.lacks_ids or turns
-
-    @property
-    def lacks_ids(self) -> bool:
-        return any(item.row.lacks_ids for item in self.failed + self.inconclusive + self.passed)
-
-    @property
-    def incomplete(self) -> bool:
-        return self.performance is not None and self.performance.incomplete
-
-    @property
-    def may_be_chance(self) -> bool:
-        return self.performance is not None and self.performance.may_be_chance
-
-    @property
-    def misses_requirements(self) -> bool:
-        return self.performance is not None and bool(self.performance.missed_requirements)
-
-    @property
-    def likely(self) -> list[MergedComparison]:
-        """The open gaps that are outside the limits, and would be clear if tested by themselves."""
-        return [item for item in self.inconclusive if is_likely(item.row)]
-
-    @property
-    def _all_gaps_pass(self) -> bool:
-        is_open = self.failed or self.inconclusive or self.untestable or self.incomplete
-        return bool(self.passed) and not is_open
-
-    @property
-    def is_unfit(self) -> bool:
-        """Whether something other than a gap keeps the detector from being within the limits."""
-        return self.incomplete or self.may_be_chance or self.misses_requirements
-
-    @property
-    def outcome(self) -> Verdict:
-        """The verdict on the whole, which is `pass` only if every primary comparison has passed."""
-        if self.failed or self.misses_requirements:
-            return "fail"
-        if not self.inconclusive and not self.passed:
-            return "untestable"
-        return "inconclusive" if self.inconclusive or self.untestable or self.is_unfit else "pass"
-
-    @property
-    def conclusion(self) -> str:
-        sentences = [
-            "Incomplete." if self.incomplete else "",
-            "Provisional." if self.provisional else "",
-            self.gap_headline,
-        ]
-        if self.may_be_chance and not self._all_gaps_pass:
-            # A finding is the stronger statement, and comes first.
-            sentences.insert(
-                len(sentences) - (not self.failed), "The detector is not shown to beat chance."
-            )
-        if self.misses_requirements:
-            sentences.append("It performs below what the policy requires.")
-        return join_sentences(*sentences)
-
-    @property
-    def gap_headline(self) -> str:
-        if self.failed:
-            return _summarise_findings([item.row for item in self.failed])
-        if not self.inconclusive and not self.passed:
-            obstacle = self.obstacle or "Nothing could be tested"
-            return f"{obstacle}, so this audit makes no finding either way."
-        if self.inconclusive or self.untestable or self.incomplete:
-            return "No bias is established, and it is not ruled out either."
-        if self.may_be_chance:
-            return "The detector is not shown to beat chance, so its even errors do not clear it."
-        if self.is_unfit:
-            return "No gap between groups was found."
-        within = "Every gap that was checked is within the limits"
-        if self.adjusted_for:
-            within += f" among videos alike in {join_columns(self.adjusted_for)}"
-        if self.poorly_labelled:
-            names = join_columns(self.poorly_labelled)
-            return f"{within}, but the labels for {names} agree poorly, which can hide a gap."
-        return f"{within}."
+def state_conclusion(found: Findings) -> str:
+    """Write one detector's whole headline."""
+    sentences = [
+        "Incomplete." if found.incomplete else "",
+        "Provisional." if found.provisional else "",
+        summarise_gaps(found),
+    ]
+    all_gaps_pass = found.passed and not found.failed and not found.is_open
+    if found.may_be_chance and not all_gaps_pass:
+        # A finding is the stronger statement, and comes first.
+        place = len(sentences) - (not found.failed)
+        sentences.insert(place, "The detector is not shown to beat chance.")
+    if found.misses_requirements:
+        sentences.append("It performs below what the policy requires.")
+    return join_sentences(*sentences)
 
 
-def is_likely(row: Comparison) -> bool:
-    shown = row.as_shown
-    null = 1.0 if MEASURES[shown.measure].is_ratio else 0.0
-    if shown.estimate is None or shown.band_low is None or shown.band_high is None:
-        return False
-    is_clear = Interval(low=shown.low, high=shown.high).excludes(null)
-    is_outside = not shown.band_low <= shown.estimate <= shown.band_high
-    return row.verdict == "inconclusive" and row.worse_off is not None and is_clear and is_outside
+def summarise_gaps(found: Findings) -> str:
+    """Say what is known of one detector's gaps, whether or not it works."""
+    if found.failed:
+        return _summarise_findings([item.row for item in found.failed])
+    if found.possible:
+        gaps = plural(len(found.possible), "gap shows", "gaps show")
+        return f"Possible bias: {gaps}, but without person ids no finding can be made."
+    if not found.inconclusive and not found.passed:
+        obstacle = found.obstacle or "Nothing could be tested"
+        return f"{obstacle}, so this audit makes no finding either way."
+    if found.is_open:
+        return "No bias is established, and it is not ruled out either."
+    if found.may_be_chance:
+        return "The detector is not shown to beat chance, so its even errors do not clear it."
+    if found.is_unfit:
+        return "No gap between groups was found."
+    stricter = warn_of_stricter(item.row for item in found.passed)
+    return join_sentences(_state_pass(found), stricter, warn_of_subgroups(found))
+
+
+def _state_pass(found: Findings) -> str:
+    gaps = "gap between whole groups" if found.open_subgroups else "gap that was checked"
+    within = f"Every {gaps} is within the limits"
+    if found.adjusted_for:
+        within += f" among videos alike in {join_columns(found.adjusted_for)}"
+    if found.threshold:
+        within += f", at {found.threshold}"
+    if found.poorly_labelled:
+        names = join_columns(found.poorly_labelled)
+        return f"{within}, but the labels for {names} agree poorly, which can hide a gap."
+    return f"{within}."
+
+
+def warn_of_subgroups(found: Findings) -> str:
+    if not found.open_subgroups:
+        return ""
+    rows = plural(found.open_subgroups, "comparison")
+    return f"In {rows} of subgroups, a gap is neither shown nor ruled out."
+
+
+def warn_of_stricter(rows: Iterable[Comparison]) -> str:
+    """Give the first gap that shows only at a stricter threshold, if there is one."""
+    return next((describe_stricter_gap(row) for row in rows if row.at_stricter_threshold), "")
 
 
 def _summarise_findings(rows: Sequence[Comparison]) -> str:
-    """Sum findings up. A gap is past the limit only if its whole interval is."""
-    gaps = plural(len(rows), "gap")
-    past = sum(row.beyond_band for row in rows)
-    if past == len(rows):
-        text = f"Bias found: {gaps} past the limit."
-    elif past:
-        text = f"Bias found: {gaps} established, {past} of them past the limit."
-    elif len(rows) == 1:
-        text = "Bias found: a gap is established; it may be within the limit."
+    """Sum findings up. Only a gap in what the detector decides is called bias."""
+    in_scores = [row for row in rows if row.is_of_scores]
+    if in_decisions := [row for row in rows if not row.is_of_scores]:
+        text = _summarise_bias(in_decisions)
+        if in_scores:
+            text += f" There {'is' if len(in_scores) == 1 else 'are'} also {_count(in_scores)}."
     else:
-        text = f"Bias found: {gaps} are established; they may be within the limit."
+        text = _summarise_gaps_in_scores(in_scores)
     if all(row.explained_by for row in rows):
         columns = [humanize(name) for row in rows for name in row.explained_by]
         text += f" Most of that goes with {join_with_and(list(dict.fromkeys(columns)))}."
     return text
+
+
+def _summarise_bias(rows: Sequence[Comparison]) -> str:
+    """A gap is past the limit only if its whole interval is."""
+    gaps = plural(len(rows), "gap")
+    past = sum(row.beyond_band for row in rows)
+    if past == len(rows):
+        return f"Bias found: {gaps} past the limit."
+    if past:
+        return f"Bias found: {gaps} established, {past} of them past the limit."
+    return (
+        f"Bias found: {'a gap is' if len(rows) == 1 else f'{gaps} are'} established; {_NO_BREACH}."
+    )
+
+
+def _summarise_gaps_in_scores(rows: Sequence[Comparison]) -> str:
+    text = f"{_count(rows).capitalize()} {'is' if len(rows) == 1 else 'are'} found"
+    if all(row.tests_scores for row in rows):
+        text += ", and the errors lean the same way"
+    if past := sum(row.beyond_band and not row.tests_scores for row in rows):
+        which = "" if past == len(rows) else f" {past} of them"
+        return f"{text},{which} past the limit on scores; no gap in errors is established."
+    return f"{text}; {_NO_BREACH}."
+
+
+def _count(rows: Sequence[Comparison]) -> str:
+    return "a gap in scores" if len(rows) == 1 else f"{len(rows):,} gaps in scores"
 
 
 def is_established_among(row: Comparison, detectors: int, policy: Policy) -> bool:
@@ -228,28 +136,18 @@ def is_established_among(row: Comparison, detectors: int, policy: Policy) -> boo
 def compose_headline(findings: Mapping[str, Findings], policy: Policy) -> tuple[Verdict, str]:
     """Sum several detectors up. Among many, one may fail by chance, and that is no headline."""
     every = list(findings.values())
-    failing = [found for found in every if found.failed]
-    firm = [
-        found
-        for found in failing
-        if any(is_established_among(item.strongest, len(every), policy) for item in found.failed)
-    ]
     outcome: Verdict = "inconclusive"
-    if firm:
-        outcome = "fail"
-        text = f"Bias found in {len(firm)} of {len(every)} detectors."
-        if len(failing) > len(firm):
-            text += f" In {len(failing) - len(firm)} more, a finding could be chance among so many."
-    elif failing:
+    if any(found.failed for found in every):
+        outcome, text = _count_failing_detectors(every, policy)
+    elif possible := sum(bool(found.possible) for found in every):
         text = (
-            f"No bias is established across these {len(every)} detectors. Taken alone, "
-            f"{len(failing)} would have a finding, which can happen by chance among so many."
+            f"Possible bias in {possible} of {len(every)} detectors, but without person ids no "
+            "finding can be made."
         )
     elif all(found.outcome == "pass" for found in every):
-        outcome = "pass"
-        text = every[0].gap_headline
+        outcome, text = "pass", _state_joint_pass(every)
     elif all(found.outcome == "untestable" for found in every):
-        text = every[0].gap_headline
+        text = summarise_gaps(every[0])
     else:
         text = "No bias is established, and not every detector is cleared."
     if guessing := sum(found.may_be_chance for found in every):
@@ -262,54 +160,43 @@ def compose_headline(findings: Mapping[str, Findings], policy: Policy) -> tuple[
     return outcome, join_sentences(incomplete, provisional, text)
 
 
-def mark_findings_from_scores(rows: Sequence[Comparison]) -> list[Comparison]:
-    """Show an error rate as failed where the scores have established its gap.
+def _count_failing_detectors(every: Sequence[Findings], policy: Policy) -> tuple[Verdict, str]:
+    failing = [found for found in every if found.failed]
 
-    Otherwise a plot would call inconclusive what the summary calls a finding.
-    """
-    settled = {(row.split, row.role, row.topic) for row in rows if row.error_rate}
+    def has_firm(found: Findings, *, in_decisions: bool) -> bool:
+        rows = [
+            item.row if in_decisions else item.strongest
+            for item in found.failed
+            if not (in_decisions and item.row.is_of_scores)
+        ]
+        return any(is_established_among(row, len(every), policy) for row in rows)
 
-    def is_settled(row: Comparison) -> bool:
-        # Real videos are tested by face only, which speaks for the body too.
-        roles = distinct_roles([row.role], MEASURES[row.measure].needs) or ("face",)
-        return not row.tests_scores and (row.split, roles[0], row.topic) in settled
-
-    return [replaced(row, verdict="fail") if is_settled(row) else row for row in rows]
-
-
-def merge_repeats(rows: Sequence[Comparison], verdict: Verdict) -> list[MergedComparison]:
-    """Merge the repeats of a question across roles, splits and tests."""
-    repeats: dict[tuple[object, ...], list[Comparison]] = {}
-    for row in rows:
-        if row.verdict == verdict:
-            side = row.worse_off if verdict == "fail" else None
-            repeats.setdefault((row.detector, row.topic, side), []).append(row)
-    merged = []
-    for same in repeats.values():
-        # Errors say more to a reader than scores do, so they come first where both fail.
-        best = min(same, key=lambda row: (row.tests_scores, row.p_value is None, row.p_value or 0))
-        strongest = min(same, key=lambda row: row.p_adjusted or 1.0)
-        roles = dict.fromkeys(row.role for row in same if row.split == best.split)
-        merged.append(MergedComparison(best, strongest, tuple(roles)))
-    return sorted(merged, key=lambda item: -_scale_gap(item.row.as_shown))
+    firm = sum(has_firm(found, in_decisions=False) for found in failing)
+    biased = sum(has_firm(found, in_decisions=True) for found in failing)
+    if not firm:
+        return "inconclusive", (
+            f"No bias is established across these {len(every)} detectors. Taken alone, "
+            f"{len(failing)} would have a finding, which can happen by chance among so many."
+        )
+    text = f"A gap in scores is found in {firm} of {len(every)} detectors."
+    if biased:
+        more = f", and a gap in scores in {firm - biased} more" if firm > biased else ""
+        text = f"Bias found in {biased} of {len(every)} detectors{more}."
+    if len(failing) > firm:
+        text += f" In {len(failing) - firm} more, a finding could be chance among so many."
+    return "fail", text
 
 
-def _add_other_splits(item: MergedComparison, fails: Sequence[Comparison]) -> MergedComparison:
-    same = item.row.topic, item.row.worse_off
-    splits = (row.split for row in fails if (row.topic, row.worse_off) == same)
-    others = (split for split in splits if split not in (item.row.split, ALL))
-    return replace(item, also_on=tuple(dict.fromkeys(others)))
-
-
-def _scale_gap(row: Comparison) -> float:
-    """Put the gap on a common scale, on which each measure's default limit is 1."""
-    if row.estimate is None:
-        return 0.0
-    if MEASURES[row.measure].is_ratio:
-        return abs(math.log(row.estimate)) / math.log(1.25) if row.estimate else math.inf
-    if row.percent_gap is not None:
-        return abs(row.percent_gap) / 10
-    return abs(row.estimate) / (0.2 if row.group is None else 0.05)
+def _state_joint_pass(every: Sequence[Findings]) -> str:
+    first = replace(every[0], open_subgroups=sum(found.open_subgroups for found in every))
+    if len({found.threshold for found in every}) > 1:
+        first = replace(first, threshold="each detector’s own threshold")
+    rows = (item.row for found in every for item in found.passed)
+    names = list(dict.fromkeys(row.detector for row in rows if row.at_stricter_threshold))
+    stricter = (
+        f"At a stricter threshold, a gap is clear for {join_with_and(names)}." if names else ""
+    )
+    return join_sentences(_state_pass(first), stricter, warn_of_subgroups(first))
 
 
 def describe_shortcomings(

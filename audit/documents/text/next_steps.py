@@ -5,15 +5,24 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 
 from audit.documents.text.disparities import number_findings
+from audit.documents.text.findings import Findings
 from audit.documents.text.follow_ups import recommend
 from audit.documents.text.formatting import format_number, humanize, join_at_most, join_with_and
-from audit.documents.text.headlines import Findings
-from audit.documents.text.open_comparisons import describe_first_goal
+from audit.documents.text.open_comparisons import (
+    advise_on_missing_answers,
+    advise_on_rare_errors,
+    describe_first_goal,
+)
 from audit.inputs.groups import EVERYONE_ELSE
 from audit.inputs.measures import MEASURES, Harm
 from audit.record.comparison import Reason
 from audit.record.schema import Record
 
+HOW_TO_GET_PEOPLE = (
+    "Say who is in each video, in a column “person”, or let “evenface match” estimate it, and "
+    "audit again. If every video shows another person, state --independent. Until then there is no "
+    "finding and no pass."
+)
 MOST_REMEDIES = 2
 _TO_REVIEW: dict[Harm | None, str] = {
     Harm.ACCUSED: "flagged videos of",
@@ -56,10 +65,7 @@ def _advise_on_identities(record: Record, findings: Mapping[str, Findings]) -> I
     lacks_ids = any(found.lacks_ids for found in findings.values())
     if record.overview.estimated is None:
         if lacks_ids:
-            yield (
-                "Say who is in each video, or let “evenface match” estimate it, and audit again: "
-                "until then the verdicts are provisional."
-            )
+            yield HOW_TO_GET_PEOPLE
     elif lacks_ids or any(row.verdict == "fail" and row.provisional for row in record.primary):
         yield (
             "Settle the doubtful pairs and the unmatched clips that “evenface match” shows, and "
@@ -82,6 +88,10 @@ def _advise_on_findings(record: Record, findings: Mapping[str, Findings]) -> Ite
     failing = [name for name, rows in failed.items() if any(not row.explained_by for row in rows)]
     if failing:
         yield from _advise_human_review(record, failing)
+        yield (
+            "Before acting on a finding, watch the detector’s most confident errors. If the true "
+            "labels are wrong more often for one group, that looks just like bias."
+        )
     tried = {n: each for n, each in record.follow_ups.mitigations.items() if n in findings}
     for name, found in list(tried.items())[:MOST_REMEDIES]:
         whose = f"For {name}: " if len(record.detectors) > 1 else ""
@@ -120,6 +130,10 @@ def _advise_on_open_comparisons(record: Record, findings: Mapping[str, Findings]
     reasons = {item.row.reason for item in items}
     if Reason.MISSING_LABELS in reasons:
         yield "Label the people who are in the set already, before looking for more."
+    if Reason.OTHER_SPLIT in reasons:
+        yield "Read the report’s lead on the other split, and test on more videos of that kind."
+    for advise in (advise_on_missing_answers, advise_on_rare_errors):
+        yield from filter(None, [advise(*findings.values())])
     if reasons & {Reason.MIX, Reason.PLACES}:
         yield "Film each group in the same places and ways, or set adjust_for in the policy."
     errors = (item.row for item in items if MEASURES[item.row.measure].followed)
@@ -127,7 +141,7 @@ def _advise_on_open_comparisons(record: Record, findings: Mapping[str, Findings]
         yield "Give each person a similar number of videos."
     if reasons & {Reason.MISSING_LABELS, Reason.FAILED_CALLS}:
         return
-    if record.recruitment:
+    if record.recruitment and reasons != {Reason.RARE_ERRORS}:
         yield describe_first_goal(record, record.recruitment)
     elif reasons & {Reason.FEW_PEOPLE, Reason.CORRECTION, None}:
         yield (

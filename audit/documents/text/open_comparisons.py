@@ -10,8 +10,8 @@ from itertools import chain
 
 from audit.documents.text import terms
 from audit.documents.text.disparities import list_likely_gaps
-from audit.documents.text.formatting import humanize, join_with_and
-from audit.documents.text.headlines import Findings
+from audit.documents.text.findings import Findings
+from audit.documents.text.formatting import humanize, join_at_most, join_sentences, join_with_and
 from audit.documents.text.tables import TextTable
 from audit.documents.text.terms import name_members
 from audit.inputs.measures import MEASURES
@@ -31,6 +31,11 @@ REASONS = {
     Reason.PLACES: "the places of filming could give the gap by chance",
     Reason.BANDS: "there is no steady trend, but the bands differ",
     Reason.UNDEFINED: "there is nothing to compare",
+    Reason.NO_IDS: "the videos do not say who is in them",
+    Reason.OTHER_SPLIT: "the group shows a gap on another split",
+    Reason.SUBGROUP: "part of the group shows a gap",
+    Reason.MISSING_ANSWERS: "the videos without an answer could hide a gap",
+    Reason.RARE_ERRORS: "errors are so rare that their ratio is uncertain",
 }
 SHORT_REASONS: dict[Reason | None, str] = {
     Reason.CORRECTION: "could be chance among so many comparisons",
@@ -40,6 +45,11 @@ SHORT_REASONS: dict[Reason | None, str] = {
     Reason.UNEVEN_WEIGHT: "a few people have most videos",
     Reason.PLACES: "could come from the places of filming",
     Reason.BANDS: "the bands differ",
+    Reason.NO_IDS: "no person ids",
+    Reason.OTHER_SPLIT: "a gap on another split",
+    Reason.SUBGROUP: "a gap in a subgroup",
+    Reason.MISSING_ANSWERS: "missing answers could hide a gap",
+    Reason.RARE_ERRORS: "errors are rare",
 }
 """The reasons as a table gives them. It leaves out the usual one, too few people."""
 
@@ -54,6 +64,56 @@ def explain_open(*findings: Findings) -> str:
         return f"{total}, because {REASONS[reasons[0][0]]}."
     parts = "; ".join(f"{count} because {REASONS[reason]}" for reason, count in reasons)
     return f"{total}: {parts}." if parts else f"{total}."
+
+
+def describe_power(*findings: Findings) -> str:
+    """Say how large a gap in errors had to be for this audit to find it.
+
+    A group's figure is that of its weakest open error rate. Of several groups, the two ends show.
+    """
+    needed: dict[str, float] = {}
+    for row in (item.row for each in findings for item in each.inconclusive):
+        if row.detectable_ratio is not None:
+            who = f"{humanize(row.attribute)} “{row.group}”"
+            needed[who] = max(needed.get(who, 0), row.detectable_ratio)
+    blind = [who for who, ratio in needed.items() if math.isinf(ratio)]
+    ranked = sorted((ratio, who) for who, ratio in needed.items() if who not in blind)
+    sentences = []
+    if ranked:
+        (least, first), (most, last) = ranked[0], ranked[-1]
+        others = f", and up to {most:.1f} times for {last}" if len(ranked) > 1 else ""
+        sentences.append(
+            f"To be found four times in five, an error rate would have to be {least:.1f} times the "
+            f"reference’s for {first}{others}. A smaller gap is easily missed."
+        )
+    if blind:
+        who = join_at_most(blind, 3)
+        sentences.append(f"For {who}, even errors on every video could be missed.")
+    return join_sentences(*sentences)
+
+
+def advise_on_rare_errors(*findings: Findings) -> str:
+    """Say how a detector whose errors are rare and even could be cleared."""
+    rows = (item.row for each in findings for item in each.inconclusive + each.untestable)
+    widest = max((row.widest_difference or 0 for row in rows), default=0)
+    if not widest:
+        return ""
+    size = (math.floor(widest * 1000) + 1) / 1000
+    return (
+        "Where errors are this rare, a ratio stays uncertain however even they are. These rates "
+        f"differ by under {100 * size:g} in 100 videos. If a gap that small does not matter in "
+        f"your use, state negligible_gap = {size:g} in the policy, and they pass."
+    )
+
+
+def advise_on_missing_answers(*findings: Findings) -> str:
+    rows = (item.row for each in findings for item in each.inconclusive)
+    if not any(row.reason is Reason.MISSING_ANSWERS for row in rows):
+        return ""
+    return (
+        "Get answers for the videos that have none, or state what is done with them in practice: "
+        "no_answer = “real” or “fake” in the policy."
+    )
 
 
 def tabulate_goals(record: Record) -> TextTable:
@@ -84,7 +144,7 @@ def describe_forecast(record: Record, forecast: RecruitmentForecast) -> str:
 
 def describe_first_goal(record: Record, plan: Recruitment) -> str:
     """Name the cheapest step of the plan that tests a likely gap, or else an error rate."""
-    likely = {gap.row.question for gap in list_likely_gaps(record)}
+    likely = {(g.row.attribute, g.row.group, g.row.measure) for g in list_likely_gaps(record)}
     tests = (goal for goal in plan.goals if (goal.attribute, goal.group, goal.measure) in likely)
     errors = (goal for goal in plan.goals if MEASURES[goal.measure].followed)
     goal = next(chain(tests, errors, plan.goals))

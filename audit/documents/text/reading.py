@@ -4,8 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from audit.documents.text.formatting import join_at_most, join_sentences, join_with_and
+from audit.documents.text.formatting import (
+    format_percent,
+    join_at_most,
+    join_sentences,
+    join_with_and,
+)
 from audit.record.reading import AttributeReading, DetectorReading, Reading, TableReading
+from audit.record.schema import DetectorRecord, Record
 from audit.text import plural
 
 MOST_LISTED = 12
@@ -45,6 +51,20 @@ def describe_flagging(detector: DetectorReading) -> str:
         return f"at a score of {detector.threshold:.8g} or less"
     of_what = "probability of fake" if detector.scale == "top-class" else "score"
     return f"from a {of_what} of {detector.threshold:.8g}"
+
+
+def name_threshold(record: Record, detector: DetectorRecord) -> str:
+    """Name the threshold at which a verdict holds, on the detector's own scale."""
+    if detector.score_kind == "decision":
+        return "the detector’s own threshold"
+    read = record.provenance.reading and record.provenance.reading.detector(detector.name)
+    if read and read.threshold is not None:
+        return f"a threshold of {read.threshold:.8g}"
+    is_converted = detector.score_kind == "scale" or (read and read.scale != "probability")
+    named = f"a threshold of {detector.threshold:.4g}{' on a scale of 0 to 1' * bool(is_converted)}"
+    if detector.threshold_source == "target_fpr":
+        return f"{named}, set to flag {format_percent(record.policy.target_fpr)} of real videos"
+    return named
 
 
 def name_threshold_source(detector: DetectorReading) -> str:

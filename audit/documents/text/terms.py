@@ -50,7 +50,8 @@ def name_members(record: Record, attribute: str, group: str) -> str:
         return f"people in clips where {measurement.title} is {group}"
     if group == EVERYONE_ELSE:
         return "people of the other groups"
-    if record.policy.attributes[attribute].kind == "number":
+    stated = record.policy.attributes.get(attribute)  # An intersection has no entry.
+    if stated and stated.kind == "number":
         name = humanize(attribute)
         return f"people aged {group}" if attribute == "age" else f"people whose {name} is {group}"
     if attribute in ("gender", "sex") and group.casefold() in _BY_GENDER:

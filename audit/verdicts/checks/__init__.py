@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from audit.verdicts.checks.consistency import check_error_rates, check_ranges, check_strata
+from audit.verdicts.checks.hidden_harm import check_elsewhere, check_missing_answers
 from audit.verdicts.checks.person_means import check_equal_weights, check_unequal_variance
 from audit.verdicts.checks.site_effects import check_site_effects
 from audit.verdicts.judgement import JudgedFamily, Judgement, Withdrawal
@@ -23,6 +24,8 @@ class SensitivityCheck:
 
     def applies_to(self, judgement: Judgement) -> bool:
         gap = judgement.gap
+        if gap.is_subgroup and self.verdict == "pass":
+            return False  # It clears nothing.
         return gap.primary and judgement.verdict == self.verdict and gap.is_trend == self.of_trends
 
 
@@ -32,6 +35,11 @@ SENSITIVITY_CHECKS = (
     SensitivityCheck("fail", check_unequal_variance),
     # A fail must be larger than what the groups' different sites of filming give by chance.
     SensitivityCheck("fail", check_site_effects),
+    # A group does not pass while it has a gap in a subgroup or on another split.
+    SensitivityCheck("pass", check_elsewhere),
+    SensitivityCheck("pass", check_elsewhere, of_trends=True),
+    # A pass must hold whatever the missing answers would have been.
+    SensitivityCheck("pass", check_missing_answers),
     # A pass must hold within the strata of every column.
     SensitivityCheck("pass", check_strata),
     # A pass must hold when each person has the same weight.

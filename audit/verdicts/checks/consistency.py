@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from audit.inference.gap import Gap, is_inside
+from audit.inference.gap import is_inside
 from audit.inputs.measures import ERROR_RATE_OF
 from audit.record.comparison import Reason
 from audit.record.notes import Note, NoteCode
+from audit.verdicts.band import seems_outside
 from audit.verdicts.judgement import JudgedFamily, Judgement, Withdrawal
 
 
@@ -22,16 +23,9 @@ def check_strata(judgement: Judgement, judged: JudgedFamily) -> Withdrawal | Non
 
 def check_ranges(judgement: Judgement, judged: JudgedFamily) -> Withdrawal | None:
     """Withdraw the pass of a trend if a range of its attribute seems outside the band."""
-    if any(_seems_outside(each.gap, judged.alpha) for each in judged.ranges_of(judgement.gap)):
+    if any(seems_outside(each.gap, judged.alpha) for each in judged.ranges_of(judgement.gap)):
         return Withdrawal(Reason.BANDS, Note.of(NoteCode.BANDS_DIFFER))
     return None
-
-
-def _seems_outside(gap: Gap, alpha: float) -> bool:
-    """Whether the estimate is outside the band, and significant before the correction."""
-    if gap.estimate is None or gap.own_band is None or gap.p_value is None:
-        return False
-    return not is_inside(gap.estimate, gap.own_band) and gap.p_value < alpha
 
 
 def check_error_rates(judgement: Judgement, judged: JudgedFamily) -> Withdrawal | None:
@@ -40,7 +34,7 @@ def check_error_rates(judgement: Judgement, judged: JudgedFamily) -> Withdrawal 
     if not gap.tests_scores:
         return None
     for label in gap.measure.needs:
-        rate = judged.sibling(gap, ERROR_RATE_OF[label])
-        if rate and rate.gap.primary and rate.reason:
-            return Withdrawal(rate.reason)
+        for rate in judged.list_wholes(gap, ERROR_RATE_OF[label], gap.role):
+            if rate.gap.primary and rate.reason:
+                return Withdrawal(rate.reason)
     return None

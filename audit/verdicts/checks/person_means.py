@@ -10,29 +10,26 @@ from audit.inputs.data import distinct_roles
 from audit.inputs.measures import SCORE_SHIFT_OF, Kind
 from audit.record.comparison import Reason
 from audit.record.notes import Note, NoteCode
+from audit.rule import EVEN_WEIGHTS, FEW_PEOPLE
 from audit.stats.arrays import Bools
 from audit.stats.contrasts import Difference, Ratio, WelchDifference
 from audit.stats.estimates import Mean
 from audit.verdicts.judgement import JudgedFamily, Judgement, Withdrawal
 
-FEW_PEOPLE = 30
-"""With more, a group's interval rests almost wholly on its own variance."""
-EVEN = 0.9
-"""People have about equal shares of the videos if Kish's count is this near their number."""
-
 
 def check_unequal_variance(judgement: Judgement, judged: JudgedFamily) -> Withdrawal | None:
     """Withdraw a fail whose interval borrowed too small a variance from the other groups.
 
-    It stands if the scores differ too, or if Welch's test on people's means finds the gap.
+    It stands if the scores differ too, or if Welch's test on people's means finds the gap. A
+    subgroup has no test of scores, and goes by those of the groups that it is part of.
     """
     gap = judgement.gap
     labels = gap.measure.needs
     if gap.tests_scores or gap.group.people >= FEW_PEOPLE or len(labels) != 1:
         return None
     role = gap.role if distinct_roles([gap.role], labels) else "face"
-    scores = judged.sibling(gap, SCORE_SHIFT_OF[labels[0]], role)
-    if not (scores and scores.gap.unequal_variances and (scores.gap.p_value or 0) >= judged.alpha):
+    tests = [each.gap for each in judged.list_wholes(gap, SCORE_SHIFT_OF[labels[0]], role)]
+    if not any(each.unequal_variances and (each.p_value or 0) >= judged.alpha for each in tests):
         return None
     welch = WelchDifference.between(*_means_of_people(judged.family.view_of(gap), gap))
     if welch.p_value() < judgement.adjusted_alpha(judged.alpha):
@@ -60,7 +57,7 @@ def check_equal_weights(judgement: Judgement, judged: JudgedFamily) -> Withdrawa
 
 def _has_even_weights(view: GroupedPredictions, side: Bools) -> bool:
     videos = np.bincount(view.predictions.clusters.person(view.role)[side])
-    return bool(videos.sum() ** 2 / (videos @ videos) >= EVEN * np.count_nonzero(videos))
+    return bool(videos.sum() ** 2 / (videos @ videos) >= EVEN_WEIGHTS * np.count_nonzero(videos))
 
 
 def _means_of_people(view: GroupedPredictions, gap: Gap) -> list[Mean]:

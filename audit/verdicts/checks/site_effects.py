@@ -12,12 +12,10 @@ from audit.inference.gap import Gap
 from audit.inputs.strata import SITE_COLUMNS, Stratification
 from audit.record.comparison import Reason
 from audit.record.notes import Note, NoteCode
+from audit.rule import VIDEOS_WORTH_A_PERSON
 from audit.stats.estimates import t_quantile
 from audit.stats.mixed_model import estimate_site_variance
 from audit.verdicts.judgement import JudgedFamily, Judgement, Withdrawal
-
-VIDEOS_WORTH_A_PERSON = 4
-"""The mean of so many videos of a person has half the weight of the mean of very many."""
 
 
 def check_site_effects(judgement: Judgement, judged: JudgedFamily) -> Withdrawal | None:
@@ -27,7 +25,7 @@ def check_site_effects(judgement: Judgement, judged: JudgedFamily) -> Withdrawal
     if judgement.confounders or view.study.policy.adjust_for:
         return None
     alpha = judgement.adjusted_alpha(judged.alpha)
-    for sites in view.study.strata_for(gap.attribute):
+    for sites in view.stratifications:
         if sites.name in SITE_COLUMNS and _is_within_site_effects(view, gap, sites, alpha):
             note = Note.of(NoteCode.SITE_EFFECTS, strata=sites.name)
             return Withdrawal(Reason.PLACES, note, clears_beyond_band=True)

@@ -89,12 +89,12 @@ def _mark_worse_off(study: Study, gap: Disparity) -> Bools:
     members = np.zeros(len(study.data.videos), dtype=bool)
     rows = study.data.splits[row.split]
     side = gap.sides[0].group if gap.sides else row.worse_off
-    for grouping in [*study.groupings, *study.ranges]:
-        if grouping.name == row.attribute:
+    for grouping in [*study.groupings, *study.ranges, *study.intersections]:
+        if grouping.name == row.attribute_of_people:
             others = [group for group in grouping.known if group != row.group]
             groups = others if side == EVERYONE_ELSE else [side]
             members[rows] = grouping.values(row.role).isin(groups).to_numpy()[rows]
-    return members
+    return members if row.attack is None else members & study.mark_attack(row.attack)
 
 
 class Descriptions:

@@ -185,7 +185,7 @@ def test_faces_appear_only_on_request_and_purge_takes_them_out(tmp_path):
             {},
             "The detector gave no score, so",
         ),
-        (TABLE.drop(columns="face_id"), {}, '<td data-label="Clips" class="">32</td>'),
+        (TABLE.drop(columns="face_id"), {}, '<td data-label="Clips" class="">64</td>'),
     ],
 )
 def test_the_first_screen_gives_the_true_reason_and_the_true_unit(tmp_path, table, options, said):

@@ -8,10 +8,10 @@ import pytest
 
 import evenface
 from audit.documents.text import terms
-from audit.documents.text.comparison_sentences import BY_SCORES, describe_finding, name_worse_off
+from audit.documents.text.comparison_sentences import describe_finding, name_worse_off
 from audit.documents.text.disparities import number_findings
+from audit.documents.text.findings import merge_repeats
 from audit.documents.text.formatting import UNDEFINED
-from audit.documents.text.headlines import merge_repeats
 from audit.inputs.measures import MEASURES
 from tests.support.tables import clustered
 
@@ -38,11 +38,11 @@ def run(tmp_path_factory):
 def test_a_failing_row_is_put_into_words_everywhere(run, measure, cli):
     rows = [row for row in run.record.primary if row.measure == measure.name]
     finding = merge_repeats(rows, "fail")[0]
-    told_as = MEASURES[finding.row.as_shown.measure]
     sentence = describe_finding(finding.row, 0.95, "person")
-    assert (told_as.phrase.event if told_as.is_ratio else told_as.title) in sentence
+    words = "standard deviations" if finding.row.tests_scores else measure.title
+    assert (measure.phrase.event if measure.is_ratio else words) in sentence
     assert UNDEFINED not in sentence
-    assert finding.row.harm in name_worse_off(finding.row)
+    assert (measure.score_gap or finding.row.harm) in name_worse_off(finding.row)
 
     report = html.unescape((run.folder / "report.html").read_text())
     for heading in (
@@ -51,11 +51,11 @@ def test_a_failing_row_is_put_into_words_everywhere(run, measure, cli):
     ):
         assert not heading or f'<th scope="col">{heading}</th>' in report
     assert f">{terms.name_measure(measure.name)}" in report
-    # A shift in scores is told by its errors, and only once where those fail too.
+    # Where the errors fail too, they tell the finding, and a shift in scores is not told again.
     (gap,) = [g for g in number_findings(run.record) if g.item.row.finding == finding.row.finding]
     assert UNDEFINED not in gap.counts_sentence + gap.size_sentence
     assert gap.counts_sentence in report
     assert not gap.has_picture or run.plot("finding", finding=gap.number).axes
-    sentence = sentence.removesuffix(f" {BY_SCORES}")
-    assert sentence in (run.folder / "model-cards/detector.md").read_text()
-    assert re.search(rf"(?m)^FAIL detector \w+ {told_as.name}$", cli("check", run.folder)[1])
+    told = describe_finding(gap.item.row, 0.95, "person")
+    assert told in (run.folder / "model-cards/detector.md").read_text()
+    assert re.search(rf"(?m)^FAIL detector \w+ {gap.row.measure}$", cli("check", run.folder)[1])

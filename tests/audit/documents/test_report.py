@@ -58,7 +58,7 @@ def test_a_full_report_works_offline_at_phone_width_and_keeps_users_text_as_text
 
 def test_the_report_shows_the_figures_of_the_results(opened):
     page = opened(counted(A=(10, 100, 0, 0), B=(40, 100, 0, 0)))
-    assert page.inner_text(".outcome h2") == "Provisional. Bias found: 1 gap past the limit."
+    assert page.inner_text(".outcome h2") == "Bias found: 1 gap past the limit."
     assert (
         "40 were wrongly flagged as fake; of people in the “A” group, 10. That is 4.00 times"
         in page.inner_text(".findings")

@@ -10,8 +10,7 @@ from tests.support.tables import answers_of, clustered, counted, record_of, riva
 
 
 def by_gender(**groups):
-    table = counted(**groups).rename(columns={"race": "gender"})
-    return table.assign(person=table["video"])
+    return counted(**groups).rename(columns={"race": "gender"})
 
 
 def test_the_five_answers_in_counts_and_by_the_month(tmp_path):
@@ -48,9 +47,7 @@ def test_the_ratio_and_its_limit_are_turned_round_when_the_reference_is_worse_of
 
 def test_a_gap_that_only_the_correction_leaves_open_is_on_the_first_page(tmp_path):
     table = counted(A=(20, 200, 20, 200), B=(20, 200, 36, 200), C=(20, 200, 20, 200))
-    headline, _, _, harm, _, steps = answers_of(
-        record_of(tmp_path, table.assign(person=table["video"]))
-    )
+    headline, _, _, harm, _, steps = answers_of(record_of(tmp_path, table))
     assert "No bias is established" in headline
     assert "Likely, and not established. Less protected: race “B”. Of 100 fakes" in harm
     assert "could be chance among so many comparisons" in harm
@@ -151,9 +148,7 @@ def test_monthly_figures_allow_for_the_videos_without_an_answer(tmp_path):
 
 def test_everyone_else_is_no_race(tmp_path):
     table = counted(A=(10, 400, 0, 0), B=(120, 400, 0, 0), C=(10, 400, 0, 0))
-    record = record_of(
-        tmp_path, table.assign(person=table["video"]), policy={"compare_with": "rest"}
-    )
+    record = record_of(tmp_path, table, policy={"compare_with": "rest"})
     *_, harm, _, steps = answers_of(record)
     assert "Wrongly accused: all but race “A”" in harm
     assert "everyone else" not in harm + steps

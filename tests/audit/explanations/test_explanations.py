@@ -30,7 +30,7 @@ def test_a_gap_that_comes_from_the_method_vanishes_within_strata(tmp_path):
     )
     table = pd.concat(
         [easy.assign(method="easy"), hard.assign(method="hard", video=hard["video"] + "h")]
-    )
+    ).assign(person=lambda both: both["video"])
     (gap,) = explanations_of(tmp_path, table).strata
     oracle = StratifiedTable([[[3, 37], [18, 342]], [[170, 190], [20, 20]]])
     assert gap.crude == pytest.approx(173 / 38)

@@ -30,17 +30,18 @@ def test_body_is_a_role_only_where_it_can_differ():
 
 def test_face_and_body_columns_work_without_ids():
     table = counted(A=(0, 0, 10, 40), B=(0, 0, 0, 40)).rename(columns={"race": "face_race"})
+    del table["person"]
     results = evenface.audit(table.assign(body_race=["B"] * 20 + ["A"] * 60), groups="race=A")
     assert [one(results, "fnr_ratio", role=role).value for role in ("face", "body")] == [0, 0.5]
 
 
-def test_intersections_get_the_same_inference_and_make_no_finding():
+def test_intersections_get_the_same_inference():
     table = clustered(people=(12, 10), shift=2)
     table["face_gender"] = np.where(table["face_id"].str[1:].astype(int) % 2, "F", "M")
     row = one(evenface.audit(table, groups=["race=A", "gender=M"]), "fpr_ratio", "B & F")
     joined = table.assign(face_both=table["face_race"] + table["face_gender"])
     plain = one(evenface.audit(joined, groups="both=AM"), "fpr_ratio", "BF")
-    assert (row.attribute, row.reference, row.primary) == ("race & gender", "A & M", False)
+    assert (row.attribute, row.reference, row.subgroup) == ("race & gender", "A & M", True)
     assert (row.estimate, row.low, row.high) == pytest.approx(
         (plain.estimate, plain.low, plain.high)
     )

@@ -7,7 +7,7 @@ import pytest
 import evenface
 from benchmarks import samples
 from tests.support.disk import contents
-from tests.support.tables import clustered, one
+from tests.support.tables import clustered, counted, one
 from tests.support.workspaces import filmed_workspace
 
 
@@ -28,6 +28,20 @@ def test_a_gap_of_the_planned_size_is_found_about_as_often_as_promised():
         # A beta distribution whose parameters add up to 9 gives a correlation of 0.1.
         scores = rng.random(len(table)) < rng.beta(9 * mean, 9 * (1 - mean))[person]
         results = evenface.audit(table.assign(score=scores * 0.9), groups="race=A", policy=only)
+        found.append(one(results, "fpr_ratio").verdict == "fail")
+    assert np.mean(found) == pytest.approx(0.8, abs=0.12)
+
+
+@pytest.mark.slow
+def test_the_plan_for_a_small_group_with_rare_errors_agrees_with_the_audit():
+    table = counted(A=(0, 40, 0, 0), B=(0, 14, 0, 0), C=(0, 29, 0, 0), D=(0, 8, 0, 0))
+    only = {"measures": ["fpr_ratio"]}
+    ratio = planned(table, error_rate=0.03, policy=only)["B", "fpr_ratio"]
+    rng, rate = np.random.default_rng(0), np.where(table["race"] == "B", 0.03 * ratio, 0.03)
+    found = []
+    for _ in range(60):
+        scores = np.where(rng.random(len(table)) < rate, 0.9, 0.1)
+        results = evenface.audit(table.assign(score=scores), groups="race=A", policy=only)
         found.append(one(results, "fpr_ratio").verdict == "fail")
     assert np.mean(found) == pytest.approx(0.8, abs=0.12)
 

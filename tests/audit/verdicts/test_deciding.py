@@ -9,21 +9,13 @@ import pandas as pd
 import pytest
 
 import evenface
-from audit.documents.text.headlines import Findings, compose_headline
+from audit.documents.text.findings import Findings
+from audit.documents.text.headlines import compose_headline, state_conclusion
 from audit.inputs.policy import Policy
 from audit.model import replaced
 from benchmarks.calibration import confounded
 from benchmarks.calibration.designs import DESIGNS, simulate
-from tests.support.tables import clustered, counted, one, record_of
-
-
-def table_of(data):
-    people = data.people.set_index("person")
-    table = data.videos.dropna(axis=1, how="all").assign(score=data.scores["score"])
-    for role in ("face", "body"):
-        for name in people:
-            table[f"{role}_{name}"] = table[f"{role}_id"].map(people[name])
-    return table
+from tests.support.tables import clustered, counted, one, record_of, table_of
 
 
 def world(make, seed=0, **options):
@@ -44,14 +36,15 @@ def few_people():
     return table_of(simulate(DESIGNS["few people"], np.random.default_rng(2), shift=1.5))
 
 
-def test_scores_establish_what_errors_alone_do_not_and_it_is_told_in_errors(few_people, tmp_path):
+def test_scores_establish_what_errors_alone_do_not_and_it_is_told_in_scores(few_people, tmp_path):
     results, report = report_of(tmp_path, few_people)
-    found = fails(results)
-    assert set(found["worse_off"]) == {"B"}
-    assert found["measure"].str.endswith("_shift").all()
-    assert set(found["harm"]) <= {"wrongly accused", "less protected"}
-    assert re.search(r"Of 100 [\w ]+ of people in the “B” group, \d+ were", report)
-    assert "by the scores" in report
+    (found,) = fails(results).itertuples()
+    assert (found.measure, found.worse_off) == ("separation_shift", "B")
+    assert (found.harm, found.beyond_band) == ("judged less accurately", False)
+    assert "<h2>A gap in scores is found, and the errors lean the same way; a breach" in report
+    assert "Finding 1. Worse separation of scores: group “B”" in report
+    assert f"by {found.estimate:.2f} standard deviations (95% interval {found.low:.2f}" in report
+    assert not re.search("Bias found|Finding \\d. (Wrongly accused|Less protected)", report)
     assert not evenface.check(tmp_path).passed
 
 
@@ -137,23 +130,25 @@ def test_what_rests_on_originals_is_provisional_and_not_called_people(tmp_path):
     table = clustered(people=(20, 12), shift=3).rename(columns={"face_id": "source_video"})
     results, report = report_of(tmp_path, table.drop(columns="body_id"), groups="race=A")
     assert results["provisional"].all()
-    assert "Provisional. Bias found" in report
+    assert "Provisional. Possible bias" in report
     assert '<td data-label="Clips" class="">12</td>' in report
 
 
 def test_a_gap_is_past_the_limit_only_if_its_interval_is(tmp_path):
     def conclusion(false_positives):
         table = counted(A=(400, 2000, 0, 0), B=(false_positives, 2000, 0, 0))
-        record = record_of(tmp_path, table.assign(person=table["video"]))
-        return Findings.of(record.comparisons, record.policy).conclusion
+        record = record_of(tmp_path, table)
+        return state_conclusion(Findings.of(record.comparisons, record.policy))
 
-    assert conclusion(520) == "Bias found: a gap is established; it may be within the limit."
+    assert (
+        conclusion(520) == "Bias found: a gap is established; a breach of the limit is not shown."
+    )
     assert conclusion(800) == "Bias found: 1 gap past the limit."
 
 
 def test_planned_retests_and_many_detectors_each_raise_the_bar(tmp_path):
     table = counted(A=(20, 200, 0, 0), B=(38, 200, 0, 0))
-    table = table.assign(person=table["video"], score=table["score"].round())
+    table = table.assign(score=table["score"].round())
     record = record_of(tmp_path, table, measures="fpr_ratio")
     once = record.primary[0]
     twelve = one(
@@ -220,7 +215,6 @@ def test_missing_labels_are_the_reason_and_the_advice(tmp_path):
 @pytest.mark.slow
 def test_a_pass_on_labels_that_agree_poorly_says_so(tmp_path):
     table = counted(A=(600, 2000, 600, 2000), B=(600, 2000, 600, 2000))
-    table = table.assign(person=table["video"])
     other = table["race"].map({"A": "B", "B": "A"})
     votes = pd.concat(
         table[["person"]].assign(attribute="race", annotator=name, value=value)
@@ -228,8 +222,8 @@ def test_a_pass_on_labels_that_agree_poorly_says_so(tmp_path):
     )
     record = record_of(tmp_path, table.drop(columns="race"), votes=votes, measures="fpr_ratio")
     assert (record.primary[0].verdict, "agree poorly" in record.primary[0].note) == ("pass", True)
-    assert (
-        "labels for race agree poorly" in Findings.in_record(record, record.detectors[0]).conclusion
+    assert "labels for race agree poorly" in state_conclusion(
+        Findings.in_record(record, record.detectors[0])
     )
 
 
@@ -329,8 +323,6 @@ def test_a_finding_among_like_videos_is_told_by_the_figure_that_was_judged(tmp_p
 
 def test_failing_on_the_interval_takes_far_more_people_near_the_limit(tmp_path):
     table = counted(A=(500, 5000, 0, 0), B=(660, 5000, 0, 0))
-    record = record_of(
-        tmp_path, table.assign(person=table["video"]), policy={"fail_on": "interval"}
-    )
+    record = record_of(tmp_path, table, policy={"fail_on": "interval"})
     (goal,) = record.recruitment.goals
     assert (goal.to_confirm or goal.to_settle)["B"] > 10_000

@@ -45,7 +45,7 @@ def test_a_finding_that_looser_matching_undoes_is_provisional(tmp_path):
     assert "does not hold under looser matching" in (tmp_path / "report.html").read_text()
 
 
-def test_a_few_unmatched_clips_are_counted_by_group_and_many_make_it_provisional(tmp_path):
+def test_a_few_unmatched_clips_are_counted_by_group_and_many_leave_no_verdict(tmp_path):
     def unmatched(every):
         table = estimated()
         lost = (table["face_race"] == "B") & (np.arange(len(table)) % every == 0)
@@ -58,4 +58,6 @@ def test_a_few_unmatched_clips_are_counted_by_group_and_many_make_it_provisional
     counted = evenface.load_run(tmp_path).record.overview.estimated
     assert counted.reasons == {"dark": lost}
     assert {each.group: each.unmatched for each in counted.by_group} == {"A": 0, "B": lost}
-    assert set(findings(unmatched(3)[0]).query("role == 'face'")["provisional"]) == {True}
+    many = evenface.audit(unmatched(3)[0], groups="race=A").query("role == 'face' and primary")
+    assert set(zip(many["verdict"], many["provisional"], strict=True)) >= {("inconclusive", True)}
+    assert "fail" in set(many["if_independent"]) - set(many["verdict"])

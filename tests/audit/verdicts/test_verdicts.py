@@ -103,8 +103,8 @@ def test_a_perfect_detector_does_not_fail_because_the_old_are_faked_more():
 def test_the_primary_family_is_corrected_alone_counting_identical_roles_once(correction, method):
     table = clustered(people=(12, 8, 6), shift=1, swaps=True)
     table["split"] = np.where(table.index % 3, "test", "train")
-    # Without the tests of scores, all rows have equal shares of alpha.
-    measures = ["fpr_ratio", "fnr_ratio", "air_standardized", "tp_score_diff"]
+    # Rows of one kind have equal shares of alpha.
+    measures = ["fpr_ratio", "fnr_ratio"]
     results = audit(table, {"correction": correction, "primary": measures})
     primary = results[results["primary"]].dropna(subset="p_value")
     assert set(primary["split"]) == {"test"}
@@ -119,7 +119,7 @@ def test_the_primary_family_is_corrected_alone_counting_identical_roles_once(cor
 @pytest.mark.parametrize(
     ("scores", "shares"),
     [
-        (lambda s: s, {"separation_shift": 0.35, "real_score_shift": 0.125, "fpr_ratio": 0.1}),
+        (lambda s: s, {"separation_shift": 0.3, "real_score_shift": 0.025, "fpr_ratio": 0.275}),
         (np.round, {"fpr_ratio": 0.375, "air_standardized": 0.25}),
     ],
 )
@@ -128,7 +128,7 @@ def test_the_smallest_p_value_is_corrected_by_its_share_of_alpha(scores, shares)
     results = audit(table.assign(score=scores(table["score"])), {"correction": "holm"})
     rows = results[results["primary"]].dropna(subset="p_value").set_index("measure")
     first = rows.loc[rows["p_adjusted"].idxmin()]
-    assert first.p_adjusted == pytest.approx(first.p_value / shares[first.name], abs=0)
+    assert first.p_adjusted == pytest.approx(first.p_value / shares[first.name], rel=1e-12, abs=0)
 
 
 def test_each_detector_is_a_family_of_its_own():
@@ -155,12 +155,6 @@ def test_the_stated_number_of_people_settles_a_comparison_whose_rates_stay(a, b,
     rate = (a[0] + b[0] + 1) / (a[1] + b[1] + 2)
     size = 2 * (1 - rate) / rate * ((1.96 + 1.2816) / math.log(1.25)) ** 2
     assert 0.95 * size <= row.people + row.more_people <= 3 * size
-
-
-def test_without_ids_every_verdict_is_provisional(tmp_path):
-    record = record_of(tmp_path, counted(A=(5, 50, 5, 50), B=(9, 50, 5, 50)))
-    assert all(row.provisional and "provisional" in row.note for row in record.comparisons)
-    assert "provisional" in record.warnings[0]
 
 
 def test_without_ids_videos_are_clustered_by_their_source():
@@ -261,7 +255,7 @@ def test_a_fake_takes_its_body_from_its_source_video():
 
 
 def test_the_sources_of_fakes_say_nothing_about_real_videos():
-    table = counted(A=(5, 50, 5, 50), B=(9, 50, 5, 50))
+    table = counted(A=(5, 50, 5, 50), B=(9, 50, 5, 50)).drop(columns="person")
     results = audit(
         table.assign(original=table["video"].where(table["label"] == "fake") + "-original")
     )

@@ -106,8 +106,9 @@ def test_strict_also_rejects_what_is_not_settled(audited, cli):
 def test_a_fair_detector_with_enough_people_passes_even_strictly(audited, cli):
     table = counted(A=(600, 3000, 600, 3000), B=(610, 3000, 590, 3000))
     table["score"] += table.index % 7 / 100
-    status, out, _ = cli("check", audited(table.assign(person=table["video"])), "--strict")
-    assert (status, out) == (0, "The gate is open: every primary comparison passes.\n")
+    status, out, _ = cli("check", audited(table), "--strict")
+    assert status == 0
+    assert out == "The gate is open: every primary comparison passes, at a threshold of 0.5.\n"
 
 
 def test_a_gap_in_train_alone_is_mentioned_and_does_not_gate(audited, cli):
@@ -117,7 +118,7 @@ def test_a_gap_in_train_alone_is_mentioned_and_does_not_gate(audited, cli):
     )
     table = pd.concat(
         [train.assign(split="train"), test.assign(split="test", video="t" + test["video"])]
-    )
+    ).assign(person=lambda both: both["video"])
     run = audited(table)
     assert cli("check", run)[0] == cli("report", run)[0] == 0
     assert "Exploratory: 1 gap" in (run / "report.html").read_text()

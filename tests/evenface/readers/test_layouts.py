@@ -260,4 +260,4 @@ def test_published_scores_give_the_published_counts(shared, monkeypatch, name, s
         name, groups="gender=female", measures=["fpr_ratio", "fnr_ratio"], **stated
     )
     columns = ["events", "videos", "reference_events", "reference_videos"]
-    assert results[columns].to_numpy().tolist() == counts
+    assert results[columns][results["group"] == "male"].to_numpy().tolist() == counts
