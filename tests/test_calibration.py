@@ -1,18 +1,28 @@
 """A seeded part of `make calibration`. The bounds leave room for so few trials."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
+from scipy.stats import binomtest
 
 from benchmarks.calibration.causes import QUESTIONS
+from benchmarks.calibration.challenge_tables import CHALLENGES
 from benchmarks.calibration.choices import CHOICES
+from benchmarks.calibration.confounded import REAL_SCORES
+from benchmarks.calibration.unseen_tables import UNSEEN
 from benchmarks.calibration.worlds import TABLES
 
 pytestmark = pytest.mark.slow
 
+VERDICTS = TABLES | CHALLENGES | UNSEEN
+METHODS = (Path(__file__).parents[1] / "docs/methods.md").read_text()
+
 
 def shares(table, names, trials):
     """For each world, the share of its trials in which the table's event happens."""
-    worlds = {world.name: world for world in (TABLES | QUESTIONS | CHOICES)[table]}
+    worlds = {world.name: world for world in (VERDICTS | QUESTIONS | CHOICES)[table]}
     return np.array([worlds[name].count(range(trials)) / trials for name in names])
 
 
@@ -21,6 +31,28 @@ def assert_seldom(table, names):
     found = shares(table, names, 50)
     assert found.mean() <= 0.05
     assert found.max() <= 0.08, dict(zip(names, found, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("table", "world"),
+    [
+        pytest.param(table, world, id=f"{table}: {world.name}")
+        for table, worlds in VERDICTS.items()
+        for world in worlds
+    ],
+)
+def test_each_world_agrees_with_its_figure_in_the_manual(table, world):
+    if world.needs_real_scores and not REAL_SCORES.exists():
+        pytest.skip("the folder of real data, ../shared, is absent")
+    rows = METHODS.split(f"| {table} | Share |")[1].split("\n\n")[0]
+    (published,) = re.findall(rf"(?m)^\| {re.escape(world.name)} \| ([\d.]+)% ", rows)
+    trials = 3 if world.is_large else max(10 // world.together, 1)
+    assert binomtest(world.count(range(trials)), trials, float(published) / 100).pvalue > 0.005
+
+
+def test_being_less_sure_of_five_minorities_seldom_fails():
+    found = shares("A detector with equal error rates fails", ["less_sure_of_minorities"], 60)
+    assert found <= 0.07
 
 
 def test_a_fair_detector_seldom_fails():
@@ -36,7 +68,7 @@ def test_a_bias_is_found_in_small_and_hard_sets(name):
 
 
 def test_equal_errors_with_less_extreme_scores_seldom_fail():
-    assert shares("A fair detector fails", ["less extreme scores"], 100) <= 0.1
+    assert shares("A fair detector fails", ["less extreme scores"], 100) <= 0.07
 
 
 def test_equal_detectors_seldom_get_a_preference():

@@ -12,8 +12,10 @@ import numpy as np
 
 from benchmarks.calibration import confounded, intervals, textbook
 from benchmarks.calibration.causes import QUESTIONS, Question
+from benchmarks.calibration.challenge_tables import CHALLENGES
 from benchmarks.calibration.choices import CHOICES, Choice
 from benchmarks.calibration.designs import DESIGNS
+from benchmarks.calibration.unseen_tables import UNSEEN
 from benchmarks.calibration.worlds import TABLES, World
 
 MOST_FALSE_ALARMS = 0.07
@@ -25,6 +27,8 @@ TEXTBOOK_DESIGNS = ("DFDC preview", "few people", "very uneven videos", "rare er
 def main() -> None:
     parts: dict[str, Callable[[Executor, int, str], Iterable[str]]] = {
         "verdicts": partial(_shares, TABLES),
+        "challenges": partial(_shares, CHALLENGES),
+        "unseen": partial(_shares, UNSEEN),
         "choices": partial(_shares, CHOICES),
         "causes": partial(_shares, QUESTIONS),
         "intervals": _intervals,
@@ -58,7 +62,8 @@ def _shares(
             if world.needs_real_scores and not confounded.REAL_SCORES.exists():
                 _row(world.name, "not run without the real scores", "0", _target(world))
                 continue
-            trials = range(max(audits // world.together, 1))
+            cost = 4 if isinstance(world, World) and world.is_large else world.together
+            trials = range(max(audits // cost, 1))
             jobs = [trials[start : start + TRIALS_A_JOB] for start in trials[::TRIALS_A_JOB]]
             share = sum(pool.map(world.count, jobs)) / len(trials)
             _row(world.name, f"{share:.1%}", str(len(trials)), _target(world))
@@ -100,7 +105,7 @@ def _textbook(pool: Executor, audits: int, only: str) -> list[str]:
 
 def _target(world: World | Choice | Question) -> str:
     if world.at_least:
-        return f"at least {world.at_least:.0%}"
+        return f"at least {100 * world.at_least:g}%"
     return f"at most {world.at_most:.0%}" if world.at_most < 1 else "none"
 
 

@@ -14,7 +14,7 @@ from audit.inputs.data import VIDEO_COLUMNS, AuditData
 from audit.stats.arrays import Bools, Floats, Ints
 
 DETECTOR = "simulated"
-GROUPS = np.array(["A", "B", "C", "D"])
+GROUPS = np.array(list("ABCDEFGHIJ"))
 REFERENCE = "A"
 HARMED = "B"
 PLANTED_SHIFT = 1.5
@@ -40,9 +40,10 @@ class Design:
     swaps_within_group: float = 0.8
     fake_weights: tuple[float, ...] = (1, 1, 1, 1)
     """How much more often each group's people are faked."""
-    effects: Literal["same", "independent", "hard on both"] = "same"
+    effects: Literal["same", "correlated", "independent", "hard on both"] = "same"
     """How a person's effects on real videos and on fakes go together. With `same`, someone who
-    scores high does so on both, and so is wrongly accused and well protected."""
+    scores high does so on both, and so is wrongly accused and well protected. With
+    `correlated`, the three effects correlate at 0.5."""
     minority_sd: float | None = None
     """The others' person effect, where the reference's is `person_sd`. Noise makes up for it."""
     hard_people_have_more_clips: bool = False
@@ -85,7 +86,7 @@ class Videos:
     def harmed(self) -> Bools:
         return np.asarray(GROUPS[self.group[self.face]] == HARMED)
 
-    def worse_by(self, logits: Floats) -> Videos:
+    def worse_by(self, logits: NDArray[np.floating[Any]]) -> Videos:
         return replace(self, logit=self.logit + np.where(self.fake, -logits, logits))
 
 
@@ -116,7 +117,10 @@ def draw_videos(design: Design, rng: np.random.Generator, *, shift: float = 0.0)
         return np.asarray(np.where(fake, mixed, real[face]), dtype=np.float64)
 
     on_reals, as_face, as_body = standard * person_sd
-    if design.effects != "independent":
+    if design.effects == "correlated":
+        common = rng.normal(size=len(group))
+        on_reals, as_face, as_body = (standard + common) * person_sd / np.sqrt(2)
+    elif design.effects != "independent":
         as_face = as_body = on_reals if design.effects == "same" else -on_reals
     if design.hard_people_have_more_clips:
         as_face = as_body = -0.7 * on_reals

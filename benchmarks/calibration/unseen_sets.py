@@ -1,7 +1,7 @@
 """Five simulated worlds in which an audit's verdict could go wrong.
 
-A model wrote these worlds without seeing the rule or the other worlds, and nothing is tuned on
-them. Each target was set before any audit of its world.
+A model wrote these worlds without seeing the rule or the other worlds. Each target was set
+before any audit of its world. Change neither a world nor a target.
 
 A true rate is that of the population from which each call draws new people. How many videos a
 person has is independent of how hard that person is, so the rate is the same whether videos or
