@@ -40,7 +40,7 @@ def estimate_misses_by_attack(study: Study, detector: str) -> Iterator[AttackRat
     """Estimate the miss rate for each way of making fakes, in the primary split."""
     predictions = study.primary_predictions(detector)
     for strata in study.strata:
-        if strata.name != study.attack_column:
+        if study.attacks is None or strata.name != study.attacks.column:
             continue
         codes = strata.codes["face"][predictions.rows]
         estimator = make_estimator(FNR, predictions, codes)

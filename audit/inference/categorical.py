@@ -67,8 +67,9 @@ class GroupedPredictions:
 
     @property
     def _columns(self) -> tuple[str, ...]:
-        of_attack = () if self.attack is None else (self.study.attack_column,)
-        return self.grouping.attributes + of_attack
+        if self.attack is None or self.study.attacks is None:
+            return self.grouping.attributes
+        return *self.grouping.attributes, self.study.attacks.column
 
     @property
     def stratifications(self) -> list[Stratification]:

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from audit.errors import AuditError
+from audit.inputs.attacks import Attacks, find_attacks
 from audit.inputs.data import (
     AFTER,
     BEFORE,
@@ -37,7 +38,7 @@ from audit.inputs.groups import (
 from audit.inputs.measures import FNR, FPR, MEASURES, Measure
 from audit.inputs.policy import DEFAULT_THRESHOLD, Policy
 from audit.inputs.predictions import Predictions
-from audit.inputs.strata import ATTACK_COLUMNS, Stratification, build_stratifications
+from audit.inputs.strata import Stratification, build_stratifications
 from audit.stats.arrays import Bools, Floats
 
 LEAST_DESCRIBED = 0.5
@@ -146,37 +147,16 @@ class Study:
         return build_stratifications(self.data, self.policy)
 
     @cached_property
-    def _attack_strata(self) -> Stratification | None:
-        """The column that says how a fake was made. Of several, the first in which fakes differ."""
-        found = [each for name in ATTACK_COLUMNS for each in self.strata if each.name == name]
-        varied = (each for each in found if len(self._list_attacks(each)) > 1)
-        return next(varied, found[0] if found else None)
-
-    def _list_attacks(self, strata: Stratification) -> list[str]:
-        rows = self.data.primary_rows
-        codes = strata.codes["face"][rows[self.data.fake[rows]]]
-        return [strata.names[code] for code in np.flatnonzero(np.bincount(codes))]
+    def attacks(self) -> Attacks | None:
+        return find_attacks(self.data, self.strata)
 
     @property
-    def attack_column(self) -> str:
-        """The name of the column that says how a fake was made. Empty if there is none."""
-        return self._attack_strata.name if self._attack_strata else ""
-
-    @cached_property
-    def attacks(self) -> list[str]:
-        """The kinds of fake in the primary split, if there are several to compare groups on."""
-        strata = self._attack_strata
-        if strata is None or strata.name in self.policy.attributes:
+    def compared_attacks(self) -> list[str]:
+        """The kinds of fake on each of which groups are compared. There are none, or several."""
+        if self.attacks is None or self.attacks.column in self.policy.attributes:
             return []
-        names = self._list_attacks(strata)
-        return names if len(names) > 1 else []
-
-    def mark_attack(self, attack: str) -> Bools:
-        """Mark the whole set's fakes of one kind."""
-        strata = self._attack_strata
-        assert strata is not None
-        marked: Bools = self.data.fake & (strata.codes["face"] == strata.names.index(attack))
-        return marked
+        is_wanted = len(self.attacks.present) > 1 and FNR in self.subgroup_measures
+        return list(self.attacks.present) if is_wanted else []
 
     @property
     def subgroup_measures(self) -> list[Measure]:
@@ -188,7 +168,7 @@ class Study:
         checked = [each for each in self.groupings if self.policy.tolerance(each.name).checked]
         if len(checked) > 1 and self.subgroup_measures:
             return True
-        return bool(checked and self.attacks) and FNR in self.subgroup_measures
+        return bool(checked and self.compared_attacks)
 
     @cached_property
     def roles(self) -> tuple[Role, ...]:

@@ -15,7 +15,7 @@ from audit.inference.numeric import NumericPredictions
 from audit.inference.score_shifts import estimate_score_shifts
 from audit.inference.shares import classify_test, share_alpha
 from audit.inference.stratified import StratifiedEstimator
-from audit.inference.subgroups import view_attacks, view_subgroup
+from audit.inference.subgroups import view_attack, view_subgroup
 from audit.inputs.data import Role
 from audit.inputs.groups import Grouping
 from audit.inputs.measures import ERROR_RATE_OF, FNR, Kind, Measure
@@ -97,8 +97,8 @@ class Family:
         for split in study.data.splits if is_wide else [study.data.primary_split]:
             gaps = self._gaps_in(split, groupings, measures, primary_only=not is_wide)
             yield from (gap for gap in gaps if gap.primary or is_wide)
-        if scope != "groups" and FNR in study.subgroup_measures:
-            for view in view_attacks(study, self.detector):
+        for attack in [] if scope == "groups" else study.compared_attacks:
+            for view in view_attack(study, self.detector, attack):
                 gaps = map(StratifiedEstimator(view).adjust, view.gaps(FNR))
                 yield from (gap for gap in gaps if gap.primary and gap.group.videos)
 

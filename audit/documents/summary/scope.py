@@ -15,7 +15,7 @@ from audit.documents.text.formatting import (
     join_sentences,
     truncate,
 )
-from audit.documents.text.reading import describe_flagging, name_threshold_source
+from audit.documents.text.reading import describe_flagging, format_threshold, name_threshold_source
 from audit.documents.text.tables import TextTable
 from audit.inputs.data import ALL, UNKNOWN
 from audit.record.provenance import InputFile
@@ -67,9 +67,7 @@ def describe_threshold(record: Record, detector: DetectorRecord) -> str:
         "stated": "as stated",
         "target_fpr": f"set to flag {format_percent(record.policy.target_fpr)} of real videos",
     }[detector.threshold_source]
-    is_converted = detector.score_kind == "scale" or (read and read.scale != "probability")
-    scale = " on a scale of 0 to 1" if is_converted else ""
-    return f"from a score of {detector.threshold:.4g}{scale}, {source}"
+    return f"from a score of {format_threshold(record, detector)}, {source}"
 
 
 def _name_files(files: Sequence[InputFile]) -> str:

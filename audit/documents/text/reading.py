@@ -54,17 +54,21 @@ def describe_flagging(detector: DetectorReading) -> str:
 
 
 def name_threshold(record: Record, detector: DetectorRecord) -> str:
-    """Name the threshold at which a verdict holds, on the detector's own scale."""
+    """Name the threshold at which a verdict holds, on the detector's own scale where known."""
     if detector.score_kind == "decision":
         return "the detector’s own threshold"
-    read = record.provenance.reading and record.provenance.reading.detector(detector.name)
-    if read and read.threshold is not None:
-        return f"a threshold of {read.threshold:.8g}"
-    is_converted = detector.score_kind == "scale" or (read and read.scale != "probability")
-    named = f"a threshold of {detector.threshold:.4g}{' on a scale of 0 to 1' * bool(is_converted)}"
+    named = f"a threshold of {format_threshold(record, detector)}"
     if detector.threshold_source == "target_fpr":
         return f"{named}, set to flag {format_percent(record.policy.target_fpr)} of real videos"
     return named
+
+
+def format_threshold(record: Record, detector: DetectorRecord) -> str:
+    read = record.provenance.reading and record.provenance.reading.detector(detector.name)
+    if read and read.threshold is not None:
+        return f"{read.threshold:.8g}"
+    is_converted = detector.score_kind == "scale" or (read and read.scale != "probability")
+    return f"{detector.threshold:.4g}{' on a scale of 0 to 1' if is_converted else ''}"
 
 
 def name_threshold_source(detector: DetectorReading) -> str:

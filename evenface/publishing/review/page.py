@@ -94,7 +94,9 @@ def _mark_worse_off(study: Study, gap: Disparity) -> Bools:
             others = [group for group in grouping.known if group != row.group]
             groups = others if side == EVERYONE_ELSE else [side]
             members[rows] = grouping.values(row.role).isin(groups).to_numpy()[rows]
-    return members if row.attack is None else members & study.mark_attack(row.attack)
+    if row.attack is not None and study.attacks:
+        members &= study.attacks.mark(row.attack)
+    return members
 
 
 class Descriptions:
