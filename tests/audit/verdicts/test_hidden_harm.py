@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import evenface
+from evenface.publishing.review.page import list_cases
 from tests.support.tables import answers_of, counted, one, record_of
 
 EVEN = (800, 4000, 800, 4000)
@@ -91,6 +92,8 @@ def test_one_group_on_one_attack_makes_a_finding(tmp_path, column):
     assert "Less protected: race “B”, on the attack “secret-gan”" in report
     assert not evenface.check(tmp_path).passed
     assert evenface.check(tmp_path, against=tmp_path, accept_known=True).passed
+    run = evenface.load_run(tmp_path)
+    assert sum(bool(case.findings) for case in list_cases(run.record, run.study())) == 75
 
 
 @pytest.mark.parametrize("of_reals", [None, "none"])
