@@ -13,6 +13,7 @@ if "PYTEST_XDIST_WORKER" in os.environ:
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 LONGEST_FILES = (
+    "test_calibration.py",
     "test_demo.py",
     "test_label_studio.py",
     "test_parity.py",

@@ -50,11 +50,6 @@ def test_each_world_agrees_with_its_figure_in_the_manual(table, world):
     assert binomtest(world.count(range(trials)), trials, float(published) / 100).pvalue > 0.005
 
 
-def test_being_less_sure_of_five_minorities_seldom_fails():
-    found = shares("A detector with equal error rates fails", ["less_sure_of_minorities"], 60)
-    assert found <= 0.07
-
-
 def test_a_fair_detector_seldom_fails():
     names = "few people", "few videos each", "minority variance", "hard people have more clips"
     assert_seldom("A fair detector fails", names)
@@ -67,8 +62,16 @@ def test_a_bias_is_found_in_small_and_hard_sets(name):
     assert shares("The planted bias is found", [name], 30) >= 0.8
 
 
-def test_equal_errors_with_less_extreme_scores_seldom_fail():
-    assert shares("A fair detector fails", ["less extreme scores"], 100) <= 0.07
+@pytest.mark.parametrize(
+    ("table", "name"),
+    [
+        ("A fair detector fails", "less extreme scores"),
+        ("A detector with equal error rates fails", "less_sure_of_minorities"),
+    ],
+)
+def test_equal_errors_with_less_extreme_scores_seldom_fail(table, name):
+    """These two lie near their target, so they get all the trials that it is set for."""
+    assert shares(table, [name], 400) <= 0.07
 
 
 def test_equal_detectors_seldom_get_a_preference():

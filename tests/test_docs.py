@@ -55,7 +55,7 @@ def test_the_examples_of_auditing_and_gating_a_score_file(cli, capsys):
     assert [cli(*shlex.split(line, comments=True)[1:])[0] for line in commands] == [0, 1, 1, 1]
     names = {}
     exec(blocks("scores.md", "python")[0] + blocks("methods.md", "python")[1], names)
-    assert set(names["findings"]["worse_off"]) == {"Black"}
+    assert set(names["findings"]["worse_off"]) == {"Black", "Black & F", "Black & M"}
     assert "brier" in capsys.readouterr().out
     exec(blocks("report.md", "python")[0], names)
     assert Path("rates.png").exists()

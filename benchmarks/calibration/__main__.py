@@ -68,7 +68,7 @@ def _shares(
             share = sum(pool.map(world.count, jobs)) / len(trials)
             _row(world.name, f"{share:.1%}", str(len(trials)), _target(world))
             if not world.at_least <= share <= world.at_most:
-                yield f"Missed: {title.lower()} in {share:.1%} of trials of {world.name}."
+                yield f"Missed, at {share:.1%}: {title}: {world.name}."
 
 
 def _intervals(pool: Executor, audits: int, only: str) -> Iterator[str]:

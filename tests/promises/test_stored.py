@@ -139,6 +139,11 @@ def test_a_run_of_record_format_2_stands_after_an_upgrade(tmp_path, cli, monkeyp
     """Its notes are text and its ID was made from them, and neither is a change of figures."""
     folder = stored_workspace(tmp_path / "workspace")
     shutil.rmtree(folder / "runs")
+    # With several measures, today's shares of alpha do change a figure: the corrected p-value.
+    config = (folder / "audit.toml").read_text()
+    (folder / "audit.toml").write_text(
+        config.replace("[policy]", '[policy]\nmeasures = ["fpr_ratio"]')
+    )
     (code := tmp_path / "code").mkdir()
     variables = os.environ | {"PYTHONPATH": str(unpack_release(SECOND_RELEASE, code))}
     subprocess.run([sys.executable, "-m", "evenface", "run"], cwd=folder, env=variables, check=True)
