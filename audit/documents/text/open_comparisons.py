@@ -83,8 +83,9 @@ def describe_power(*findings: Findings) -> str:
         (least, first), (most, last) = ranked[0], ranked[-1]
         others = f", and up to {most:.1f} times for {last}" if len(ranked) > 1 else ""
         sentences.append(
-            f"To be found four times in five, an error rate would have to be {least:.1f} times the "
-            f"reference’s for {first}{others}. A smaller gap is easily missed."
+            f"Where it is not settled, an error rate would have to be {least:.1f} times the "
+            f"reference’s for {first}{others}, to be found four times in five. A smaller gap is "
+            "easily missed."
         )
     if blind:
         who = join_at_most(blind, 3)
