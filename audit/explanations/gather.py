@@ -41,11 +41,8 @@ def explain(
     findings = [
         row for row in drop_parts_of_findings(rows) if row.primary and row.verdict == "fail"
     ]
-    crossed = [
-        v
-        for v in views
-        if v.grouping.is_intersection and v.attribute in {row.attribute for row in findings}
-    ]
+    failing = {row.attribute for row in findings}
+    crossed = [v for v in views if v.grouping.is_intersection and v.attribute in failing]
     edits = list(pair_predictions(study, detector))
     has_scores = study.data.score_kind(detector) != "decision"
     return Explanations(

@@ -38,19 +38,18 @@ def estimate_overall_rates(
 
 def estimate_misses_by_attack(study: Study, detector: str) -> Iterator[AttackRate]:
     """Estimate the miss rate for each way of making fakes, in the primary split."""
+    if study.attacks is None:
+        return
     predictions = study.primary_predictions(detector)
-    for strata in study.strata:
-        if study.attacks is None or strata.name != study.attacks.column:
-            continue
-        codes = strata.codes["face"][predictions.rows]
-        estimator = make_estimator(FNR, predictions, codes)
-        for code, name in enumerate(strata.names):
-            found = estimator.estimate_group(codes == code, "face")
-            if len(found.rows):
-                missed = found.interval(study.policy)
-                yield AttackRate(
-                    attack=name, missed=missed, videos=len(found.rows), people=found.people
-                )
+    codes = study.attacks.codes[predictions.rows]
+    estimator = make_estimator(FNR, predictions, codes)
+    for name, code in study.attacks.present.items():
+        found = estimator.estimate_group(codes == code, "face")
+        if len(found.rows):
+            missed = found.interval(study.policy)
+            yield AttackRate(
+                attack=name, missed=missed, videos=len(found.rows), people=found.people
+            )
 
 
 def estimate_group_rates(view: GroupedPredictions) -> Iterator[GroupRate]:

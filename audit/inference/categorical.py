@@ -100,6 +100,10 @@ class GroupedPredictions:
             estimator.estimate_group(self.reference_members(group, reference), self.role),
         )
 
+    def contrast(self, measure: Measure, group: str, reference: str) -> TwoGroupContrast | None:
+        estimator = self.estimator(measure)
+        return estimator.contrast(*self.estimate_pair(estimator, group, reference))
+
     def is_primary(self, measure: Measure) -> bool:
         if len(self._columns) > 1 and measure not in self.study.subgroup_measures:
             return False

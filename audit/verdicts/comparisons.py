@@ -62,8 +62,7 @@ def _build_row(
     low, high = gap.contrast.limits(alpha) if gap.contrast else (None, None)
     stratified = pick_stratified_estimate(judgement)
     adjusted_limits = stratified.contrast.limits(alpha) if stratified else None
-    fails = "fail" in (judgement.verdict, judgement.if_independent)
-    confirmed_by = judgement.confirmed_by if fails else None
+    confirmed_by = judgement.confirmed_by if judgement.would_fail else None
     return Comparison(
         detector=gap.detector,
         split=gap.split,
@@ -74,7 +73,7 @@ def _build_row(
         end=gap.end,
         subgroup=gap.is_subgroup,
         attack=gap.attack,
-        within=gap.within if fails else (),
+        within=gap.within if judgement.would_fail else (),
         measure=gap.measure.name,
         value=group.value,
         videos=group.videos,

@@ -12,7 +12,7 @@ def name_supported_harm(judgement: Judgement, judged: JudgedFamily) -> Harm | No
     The share flagged mixes both labels. Its gap can be clear while neither label's is.
     """
     gap = judgement.gap
-    is_finding = gap.primary and "fail" in (judgement.verdict, judgement.if_independent)
+    is_finding = gap.primary and judgement.would_fail
     if not is_finding or gap.measure.harm is not None or gap.harm is None:
         return gap.harm
     if gap.is_trend:
@@ -20,8 +20,6 @@ def name_supported_harm(judgement: Judgement, judged: JudgedFamily) -> Harm | No
         # A set with one label has no such trend, and its share flagged is an error rate.
         p_values = [each.gap.p_value for each in judged.list_wholes(gap, trend, gap.role)]
     else:
-        view = judged.family.view_of(gap)
-        estimator = view.estimator(ERROR_RATE_BEHIND[gap.harm])
-        contrast = estimator.contrast(*view.estimate_pair(estimator, *gap.names))
+        contrast = judged.family.view_of(gap).contrast(ERROR_RATE_BEHIND[gap.harm], *gap.names)
         p_values = [contrast.p_value() if contrast else None]
     return gap.harm if all(p is not None and p < judged.alpha for p in p_values) else None

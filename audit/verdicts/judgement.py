@@ -57,6 +57,11 @@ class Judgement:
     """Without ids, the verdict that it would have if each video showed another person."""
 
     @property
+    def would_fail(self) -> bool:
+        """Whether it fails, or would if its videos said who is in them."""
+        return "fail" in (self.verdict, self.if_independent)
+
+    @property
     def confounders(self) -> tuple[StratifiedEstimate, ...]:
         """The stratified estimates that explain a fail which stands."""
         return self.stratified.confounders if self.verdict == "fail" else ()

@@ -91,8 +91,9 @@ def check(
         since = compare_with_run(earlier, later, gate.comparisons)
         gate = apply_baseline(gate, since, str(against), accept_known=accept_known)
         warnings = warnings + since.notes
-        both = earlier.data(), later.data
-        batches_lack_ids = not since.paired and any(d.lacks_ids(d.primary_rows) for d in both)
+        if since.worsened and not since.paired:
+            both = earlier.data(), later.data
+            batches_lack_ids = any(data.lacks_ids(data.primary_rows) for data in both)
     require_comparisons(gate, str(opened.folder))
     require_people(gate, record, str(opened.folder), batches_lack_ids=batches_lack_ids)
     for warning in warnings:

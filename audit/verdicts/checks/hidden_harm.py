@@ -40,8 +40,7 @@ def check_missing_answers(judgement: Judgement, judged: JudgedFamily) -> Withdra
     contrast, choices = gap.before_selection
     alpha = judged.alpha / choices
     if contrast is None:  # Neither side has an event, and the gap is negligible.
-        estimator = view.estimator(gap.measure)
-        contrast = estimator.contrast(*view.estimate_pair(estimator, *gap.names))
+        contrast = view.contrast(gap.measure, *gap.names)
     assert isinstance(contrast, Ratio)
     for outcome in (1.0, 0.0):
         bound = replace(
