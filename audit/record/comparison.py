@@ -191,9 +191,14 @@ class Comparison(Model):
         return self.attribute if self.attack is None else self.attribute.rpartition(AND)[0]
 
     @property
+    def would_fail(self) -> bool:
+        """Whether it fails, or would if its videos said who is in them."""
+        return "fail" in (self.verdict, self.if_independent)
+
+    @property
     def is_decisive(self) -> bool:
         """Whether the detector's outcome rests on it. A subgroup's counts only against it."""
-        return self.primary and (not self.subgroup or "fail" in (self.verdict, self.if_independent))
+        return self.primary and (not self.subgroup or self.would_fail)
 
     @property
     def as_judged(self) -> Comparison:
@@ -216,6 +221,7 @@ class Comparison(Model):
         return (
             (whole.attribute, whole.group, whole.reference) in self.within
             and (whole.detector, whole.measure) == (self.detector, self.measure)
+            and whole.verdict == self.verdict
             and same_side
             and (bool(self.explained_by) or not whole.explained_by)
         )
@@ -256,7 +262,7 @@ class Comparison(Model):
 
 def drop_parts_of_findings(rows: Sequence[Comparison]) -> list[Comparison]:
     """Leave out each subgroup's finding that only shows a whole group's again."""
-    wholes = [row for row in rows if row.is_decisive and row.verdict == "fail" and not row.subgroup]
+    wholes = [row for row in rows if row.primary and row.would_fail and not row.subgroup]
     return [row for row in rows if not (row.within and any(map(row.is_part_of, wholes)))]
 
 

@@ -98,7 +98,7 @@ def _show_detector(record: Record, detector: DetectorRecord, found: Findings) ->
         show_what_would_settle(found, "  ")
     if found.exploratory:
         gaps = plural(len(found.exploratory), "gap")
-        say(f"  Exploratory: {gaps} clear only in other splits or measures.")
+        say(f"  Exploratory: {gaps} clear only in other splits, measures or intersections.")
 
 
 def show_what_would_settle(found: Findings, indent: str = "") -> None:

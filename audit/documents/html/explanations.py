@@ -89,7 +89,7 @@ def _show_exploratory(evidence: Evidence) -> Details:
         for item in context.findings[evidence.detector.name].exploratory
     ]
     return Details(
-        "Exploratory: gaps that are clear only in other splits or measures",
+        "Exploratory: gaps that are clear only in other splits, measures or intersections",
         "These were not fixed in advance, so they are leads and not findings.",
         [TextTable(["Lead", "What was seen"], rows)],
     )

@@ -29,6 +29,13 @@ def test_a_gap_is_possible_bias_and_the_gate_asks_for_the_people(tmp_path, cli, 
         evenface.check(tmp_path, policy={"level": "heavy"})
 
 
+def test_a_possible_gap_is_counted_once_however_many_subgroups_show_it(tmp_path):
+    table = BIASED.assign(gender=np.resize(["f", "m"], len(BIASED)))
+    record = record_of(tmp_path, table, groups=["race=A", "gender=m"], measures="fpr_ratio")
+    assert sum(row.if_independent == "fail" and row.subgroup for row in record.primary) == 2
+    assert answers_of(record)[0].startswith("Provisional. Possible bias: 1 gap shows")
+
+
 def test_even_errors_are_no_pass(tmp_path, cli):
     record = record_of(tmp_path, EVEN, measures=["fpr_ratio", "fnr_ratio"])
     assert {(row.verdict, row.if_independent) for row in record.primary} == {
