@@ -17,17 +17,17 @@ from audit.explanations.permutations import PermutationRequest
 from audit.explanations.rates import count_statuses
 from audit.follow_up.change_tests import analyse_experiments, estimate_stress
 from audit.inference.performance import assess_performance
-from audit.inputs.data import AuditData
+from audit.inputs.data import ALL, AuditData
+from audit.inputs.measures import NO_ANSWER
 from audit.inputs.policy import Policy
 from audit.inputs.study import Study
 from audit.model import Model
 from audit.planning.recruitment import plan_recruitment
 from audit.ranking.ranking import rank_detectors
-from audit.record.comparison import Comparison
 from audit.record.identity import audit_id
 from audit.record.provenance import Provenance
 from audit.record.schema import DetectorRecord, Record
-from audit.verdicts.comparisons import compare_all
+from audit.verdicts.comparisons import Comparisons, compare_all
 
 STATISTICS_VERSION = 5
 """Raise it when a change can give another figure or verdict for the same data and policy."""
@@ -47,7 +47,7 @@ def make_record(
     pyarrow.default_memory_pool().release_unused()
     judged = {name: compare_all(study, name) for name in data.detectors}
     detectors = [
-        _detector_record(study, name, found.rows, permutations) for name, found in judged.items()
+        _detector_record(study, name, found, permutations) for name, found in judged.items()
     ]
     questions = [question for found in judged.values() for question in found.open_questions]
     primary = [row for each in detectors for row in each.primary]
@@ -82,7 +82,7 @@ def read_package_versions() -> dict[str, str]:
 
 
 def _detector_record(
-    study: Study, detector: str, rows: list[Comparison], permutations: Sequence[PermutationRequest]
+    study: Study, detector: str, found: Comparisons, permutations: Sequence[PermutationRequest]
 ) -> DetectorRecord:
     threshold, source = study.threshold(detector)
     return DetectorRecord(
@@ -90,10 +90,11 @@ def _detector_record(
         score_kind=study.data.score_kind(detector),
         threshold=threshold,
         threshold_source=source,
-        statuses=count_statuses(study.data.detector_column(detector, "status")),
-        comparisons=rows,
-        explanations=explain(study, detector, rows, permutations),
+        statuses=count_statuses(study, detector, study.predictions(detector, ALL, NO_ANSWER)),
+        comparisons=found.rows,
+        explanations=explain(study, detector, found.rows, permutations),
         stress=estimate_stress(study, detector),
         experiments=analyse_experiments(study, detector),
         fitness=assess_performance(study, detector),
+        timeline=found.timeline,
     )

@@ -27,6 +27,8 @@ MAX_CORRELATION = 0.95
 """A two-way covariance is not bound by the variances, and near 1 it would cancel them."""
 MOST_ABSORBED = 0.9
 """The largest share of the variance that the groups' own means are taken to have absorbed."""
+UNSEEN_VIDEOS = 2
+"""With sampled labels, an AUC and a choice of detector leave room for so many undrawn errors."""
 
 # The model of scores.
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from audit.documents.text.formatting import (
+    count_labels,
     count_people,
     count_units,
     format_number,
@@ -24,14 +25,16 @@ UNEVEN = 0.10
 
 
 def share_fake(count: Count) -> float | None:
-    return count.fake / count.videos if count.videos else None
+    fake, real = count.estimate("fake"), count.estimate("real")
+    return fake / (fake + real) if fake + real else None
 
 
 def describe_size(record: Record) -> str:
     whole = record.overview.splits[ALL]
     unnamed = record.overview.unidentified_videos
     who = format_of_people(record.overview) + (f". {unnamed:,} name no person" if unnamed else "")
-    return f"{plural(whole.videos, 'video')} ({whole.real:,} real, {whole.fake:,} fake){who}."
+    weighted = " Labels were sampled, so shares of fakes are weighted." if whole.stands_for else ""
+    return f"{plural(whole.videos, 'video')} ({count_labels(whole)}){who}.{weighted}"
 
 
 def describe_balance(record: Record, attribute: AttributeOverview) -> str:

@@ -102,7 +102,7 @@ def _select_rates(record: Record, detector: DetectorRecord) -> list[GroupRate]:
         rate
         for rate in detector.explanations.rates
         if rate.attribute is None or rate.split == overview.primary_split
-        if rate.attribute not in numbers
+        if rate.attribute not in numbers and rate.rate in RATE_TITLES
     ]
 
 

@@ -22,7 +22,7 @@ from audit.record.causes import EditTest
 from audit.record.fields import Interval
 from audit.stats.adjustment import Adjustment, adjust_for
 from audit.stats.arrays import Bools, Floats
-from audit.stats.contrasts import PairedDifference, estimate_paired_difference
+from audit.stats.contrasts import PairedDifference, Term, estimate_paired_difference
 from audit.stats.p_values import adjust_p_values
 
 LEAST_MEASURED = 0.5
@@ -72,9 +72,8 @@ class GapSample:
         if not self.view.study.policy.has_enough(clusters[worse].people, clusters[better].people):
             return None
         value = float(self.values[worse].mean() - self.values[better].mean())
-        return estimate_paired_difference(
-            value, [(self.values, worse), (-self.values, better)], clusters
-        )
+        terms = [Term(self.values, worse, clusters), Term(-self.values, better, clusters)]
+        return estimate_paired_difference(value, terms)
 
     def measured(self, measurement: MeasurementInfo) -> Floats:
         values = self.view.study.measured.impute_from_real_videos(measurement, self.view.role)
@@ -197,7 +196,7 @@ def run_edit_test(
     rates = np.divide(products, squares, out=np.zeros_like(products), where=tried)
     shares = rates * fit.imbalance.value / fit.crude.value
     mean = float(shares[tried].mean())
-    found = estimate_paired_difference(mean, [(shares, tried)], view.predictions.clusters)
+    found = estimate_paired_difference(mean, [Term(shares, tried, view.predictions.clusters)])
     share = make_interval(found, view.study.policy, found.people)
     return EditTest(conditions=tuple(conditions), share=share, result=_classify_result(share))
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from audit.inputs.cells import CellData
 from audit.inputs.data import AuditData
 from audit.inputs.groups import MAX_CATEGORIES, POOLED
 from audit.inputs.measures import Kind
@@ -21,6 +22,7 @@ MANY_FLAGGED = 0.05
 
 def list_cautions(study: Study) -> list[str]:
     found = [*_warn_of_people(study), *_warn_of_measures(study), *_warn_of_clips(study)]
+    found += _warn_of_log(study.data)
     for detector in study.data.detectors:
         found += _warn_of_scores(study, detector)
     return found
@@ -81,20 +83,43 @@ def _warn_of_matching(study: Study) -> Iterator[str]:
 
 
 def _warn_of_ids(data: AuditData) -> Iterator[str]:
-    total = len(data.videos)
+    total = data.count_videos(np.ones(len(data.videos), dtype=bool))
     rule = f"Where over {MOST_UNNAMED:.0%} of a group's videos name nobody, it gets no verdict."
-    if unclustered := int(data.unclustered.sum()):
+    if unclustered := data.count_videos(data.unclustered):
         yield (
             f"{unclustered:,} of {total:,} videos name no person, and each is counted as one. If "
             f"people recur in them, the intervals are too narrow. {rule} Add face_id and body_id, "
             "or person, or estimate them with `evenface match`. If each video does show another "
             "person, pass --independent."
         )
-    if by_source := int((~data.identified & ~data.unclustered).sum()):
+    if by_source := data.count_videos(~data.identified & ~data.unclustered):
         yield (
             f"{by_source:,} of {total:,} videos name no person, so their original clip stands in "
             "for one, and face and body could not be told apart. If one person is in several "
             f"originals, the intervals are too narrow. {rule}"
+        )
+
+
+def _warn_of_log(data: AuditData) -> Iterator[str]:
+    """Say what the sampling of labels, and the size of a log, leave out of its audit."""
+    if data.weights.is_sampled:
+        yield (
+            "Labels were sampled, and one labelled video stands for up to "
+            f"{data.weights.heaviest:,.0f}. These cannot use weights, and are left out: tests of "
+            "scores, tests that take videos as independent, permutation tests, the check that "
+            "counts each person once, the people behind a gap, causes and slices."
+        )
+    if isinstance(data, CellData):
+        kept = data.reduction
+        sample = (
+            f" Causes and slices are from a sample of {kept.sampled_people:,} people, with "
+            f"{kept.sampled_videos:,} videos."
+        )
+        yield (
+            "This log was reduced to counts. Rates are exact, and intervals leave out one of "
+            f"{kept.buckets['decisions']:,} random buckets of people at a time. Ranks and AUCs are "
+            f"from {kept.bins:,} bins of scores. Permutation tests and the people behind a gap "
+            f"need rows, and are left out.{'' if data.weights.is_sampled else sample}"
         )
 
 
@@ -111,7 +136,7 @@ def _warn_of_clips(study: Study) -> Iterator[str]:
 
 
 def _warn_of_measures(study: Study) -> Iterator[str]:
-    labels = study.data.videos["label"].unique()
+    labels = list(study.data.labels)
     if len(labels) == 1:
         yield f"The set has only {labels[0]} videos, so measures that need both kinds are left out."
     if study.policy.measures is None:
@@ -137,7 +162,7 @@ def _warn_of_scores(study: Study, detector: str) -> Iterator[str]:
         return
     if len(scores) > 1 and np.ptp(scores) == 0:
         yield f"{detector} gave every video the same score, {scores[0]:g}."
-    elif (area := auc(scores, fake)) < INVERTED_AUC:
+    elif (area := auc(scores, fake, predictions.weights[predictions.answered])) < INVERTED_AUC:
         yield (
             f"{detector} ranks real videos above fakes (AUC {area:.2f}). Check that its score is "
             "the probability of fake, and that label 1 means fake."

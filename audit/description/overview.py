@@ -8,7 +8,9 @@ from typing import Literal
 import numpy as np
 
 from audit.inputs.agreement import measure_attribute_agreement
+from audit.inputs.cells import CellData
 from audit.inputs.data import (
+    ALL,
     ID_SOURCE,
     OTHER_MATCHINGS,
     ROLES,
@@ -57,20 +59,25 @@ def measure_distance(counts: Mapping[str, float], expected: Mapping[str, float])
 def build_overview(study: Study) -> Overview:
     data = study.data
     nobody = np.array([], dtype=np.int64)
-    train, test = (_list_people(data, data.splits.get(s, nobody), ROLES) for s in ("train", "test"))
+    train, test = (data.splits.get(split, nobody) for split in ("train", "test"))
+    in_train, in_test, in_either = (
+        data.count_people(dict.fromkeys(ROLES, rows))
+        for rows in (train, test, np.concatenate([train, test]))
+    )
     return Overview(
         unit=_choose_unit(data),
-        unidentified_videos=int((~data.identified).sum()),
+        unidentified_videos=data.count_videos(~data.identified),
         roles=study.roles,
         primary_split=data.primary_split,
         splits={name: _count(data, rows, ROLES) for name, rows in data.splits.items()},
-        people_in_train_and_test=len(np.intersect1d(train, test)),
+        people_in_train_and_test=in_train + in_test - in_either,
         attributes=[_describe_category(study, grouping) for grouping in study.groupings]
         + [_describe_number(study, scale) for scale in study.numeric_attributes],
         kinds={strata.name: _count_strata(data, strata) for strata in study.strata},
         estimated=_describe_matching(study) if data.is_estimated else None,
         measurements=data.measurements,
         measured=tuple(_describe_measurement(study, each) for each in data.measurements),
+        reduction=data.reduction if isinstance(data, CellData) else None,
     )
 
 
@@ -127,22 +134,29 @@ def _mark_members(grouping: Grouping, code: int) -> Bools:
     return members
 
 
-def _list_people(data: AuditData, rows: Ints, roles: tuple[Role, ...]) -> Ints:
-    appearances = np.concatenate([data.clusters.person(role)[rows] for role in roles])
-    return np.flatnonzero(np.bincount(appearances))
-
-
 def _count(data: AuditData, rows: Ints, roles: tuple[Role, ...]) -> Count:
-    fake = int(data.fake[rows].sum())
+    weights, fake = data.weights[rows], data.fake[rows]
+    real = data.labelled[rows] & ~fake
     # Unmatched clips are no further people, as far as anyone knows.
     named = rows[data.identified[rows]] if data.is_estimated else rows
-    return Count(people=len(_list_people(data, named, roles)), real=len(rows) - fake, fake=fake)
+    totals = {"real": weights.sum(real), "fake": weights.sum(fake)}
+    return Count(
+        people=data.count_people(dict.fromkeys(roles, named)),
+        real=weights.count(real),
+        fake=weights.count(fake),
+        unlabelled=weights.count(~real & ~fake),
+        stands_for=totals if weights.is_sampled else None,
+    )
 
 
 def _count_strata(data: AuditData, strata: Stratification) -> dict[str, Count]:
+    rows = data.splits[ALL]
+    members = {n: rows[strata.codes["face"][rows] == code] for code, n in enumerate(strata.names)}
+    has_bodies = set(strata.codes["body"][rows].tolist())
     return {
-        name: _count(data, np.flatnonzero(strata.codes["face"] == code), ROLES)
-        for code, name in enumerate(strata.names)
+        name: _count(data, own, ROLES)
+        for code, (name, own) in enumerate(members.items())
+        if len(own) or code in has_bodies
     }
 
 
@@ -164,9 +178,9 @@ def _count_groups(
 
 def _describe_category(study: Study, grouping: Grouping) -> AttributeOverview:
     stated = study.policy.attributes[grouping.name]
-    clusters = study.data.clusters
+    rows = study.data.splits[ALL]
     people = {
-        group: len(np.union1d(*(clusters.person(r)[grouping.codes[r] == code] for r in ROLES)))
+        group: study.data.count_people({r: rows[grouping.codes[r][rows] == code] for r in ROLES})
         for code, group in enumerate(grouping.known)
     }
     spelling = {group.casefold(): group for group in people}

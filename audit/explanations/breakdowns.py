@@ -34,6 +34,7 @@ from audit.stats.contrasts import Difference, Ratio, divide
 
 def stratify_gaps(view: GroupedPredictions, by: Stratification) -> Iterator[StratifiedGap]:
     """Compare each group's error rates with the reference's within each stratum."""
+    view = view.for_measure(FNR)
     codes = by.codes[view.role][view.predictions.rows]
     strata = [codes == code for code in range(len(by.names))]
     for measure in view.study.error_rates:
@@ -53,7 +54,10 @@ def _build_stratified_gap(
 ) -> StratifiedGap:
     policy = view.study.policy
     crude = [
-        divide(sum(estimator.events(s) or 0 for s in sides), sum(len(s.rows) for s in sides))
+        divide(
+            sum(side.weights.sum(estimator.values[side.rows]) for side in sides),
+            sum(side.weights.total for side in sides),
+        )
         for sides in ([pair[0] for pair in pairs.values()], [pair[1] for pair in pairs.values()])
     ]
     return StratifiedGap(
@@ -70,8 +74,8 @@ def _build_stratified_gap(
                 name=name,
                 value=defined(a.value),
                 reference_value=defined(b.value),
-                videos=len(a.rows),
-                reference_videos=len(b.rows),
+                videos=a.videos,
+                reference_videos=b.videos,
                 ratio=make_interval(estimator.contrast(a, b), policy, a.support, b.support),
             )
             for name, (a, b) in pairs.items()
@@ -119,9 +123,9 @@ def compare_face_and_body(
             group=group,
             reference=reference,
             reference_rate=defined(neither.value),
-            face_swaps=len(face.rows),
+            face_swaps=face.videos,
             face_effect=face_effect,
-            body_swaps=len(body.rows),
+            body_swaps=body.videos,
             body_effect=body_effect,
             follows=_decide_role(face_effect, body_effect, between=effect(face, body)),
         )
@@ -146,6 +150,7 @@ def find_drivers(view: GroupedPredictions, row: Comparison) -> Drivers | None:
     measure = MEASURES[row.measure]
     if measure.kind in (Kind.AUC, Kind.SCORE_SHIFT) or not (row.group and row.worse_off):
         return None
+    view = view.for_measure(measure)
     estimator = view.estimator(measure)
     group, reference = view.estimate_pair(estimator, row.group, str(row.reference))
     worse, better = (group, reference) if row.worse_off == row.group else (reference, group)

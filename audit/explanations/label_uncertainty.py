@@ -13,7 +13,6 @@ from audit.errors import AuditError
 from audit.inputs.data import OTHER_MATCHINGS, MeasurementInfo, holds_numbers, id_column
 from audit.inputs.strata import SITE_COLUMNS
 from audit.inputs.study import Study
-from audit.model import replaced
 from audit.record.comparison import Comparison, Reason
 from audit.record.explanations import LabelUncertainty
 from audit.verdicts.comparisons import compare_primary
@@ -78,11 +77,7 @@ def _redraw_labels(study: Study, attributes: set[str], draws: int) -> Iterator[S
     rng = np.random.default_rng(study.policy.seed)
     votes = pd.concat(data.deciding_votes(name) for name in attributes)
     votes = votes.sort_values(list(votes.columns), ignore_index=True)
-    # The reference must not change with the draw.
-    pinned = dict(study.policy.attributes)
-    for grouping in study.groupings:
-        pinned[grouping.name] = replaced(pinned[grouping.name], reference=grouping.reference)
-    policy = replaced(study.policy, attributes=pinned)
+    policy = study.pin_references()
     people = data.people.set_index("person")
     for _ in range(draws):
         drawn = votes.iloc[rng.permutation(len(votes))].drop_duplicates(["person", "attribute"])

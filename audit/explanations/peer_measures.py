@@ -27,7 +27,9 @@ def compute_peer_measures(view: GroupedPredictions) -> PeerMeasures:
     counts = {}
     for group in view.grouping.known:
         rows = view.members(group) & predictions.decided
-        counts[group] = Confusion.of(predictions.fake[rows], predictions.flagged[rows])
+        counts[group] = Confusion.of(
+            predictions.fake[rows], predictions.flagged[rows], predictions.weights[rows]
+        )
     gaps = benchmark_gaps(list(counts.values()))
     return PeerMeasures(
         attribute=view.grouping.name,

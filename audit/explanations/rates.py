@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
 
 from audit.inference.categorical import GroupedPredictions
 from audit.inference.estimators import GroupEstimate, estimate_overall, make_estimator
-from audit.inputs.measures import FNR, Measure
+from audit.inputs.measures import AIR, FNR, NO_ANSWER, Measure
+from audit.inputs.policy import Policy
 from audit.inputs.predictions import Predictions
 from audit.inputs.study import Study
 from audit.model import defined
@@ -23,53 +23,57 @@ from audit.record.explanations import (
 )
 from audit.stats.arrays import Floats
 from audit.stats.confusion import RATES, Confusion
+from audit.stats.histogram import Histogram as ScoreHistogram
 
 
-def estimate_overall_rates(
-    study: Study, detector: str, split: str, predictions: Predictions
-) -> list[GroupRate]:
+def estimate_overall_rates(study: Study, detector: str, split: str) -> Iterator[GroupRate]:
     """Estimate the rates for everyone in a split, the error rates even if not asked for."""
     errors = {str(each.rate): each for each in study.supported_measures if each.followed}
-    return [
-        _build_rate(study, estimate_overall(measure, predictions), split=split, rate=name)
-        for name, measure in (errors | _list_shown_rates(study, detector)).items()
-    ]
+    for name, measure in (errors | _list_shown_rates(study, detector)).items():
+        found = estimate_overall(measure, study.predictions(detector, split, measure))
+        yield build_rate(study.policy, found, split=split, rate=name)
 
 
 def estimate_misses_by_attack(study: Study, detector: str) -> Iterator[AttackRate]:
     """Estimate the miss rate for each way of making fakes, in the primary split."""
     if study.attacks is None:
         return
-    predictions = study.primary_predictions(detector)
+    predictions = study.primary_predictions(detector, FNR)
     codes = study.attacks.codes[predictions.rows]
     estimator = make_estimator(FNR, predictions, codes)
     for name, code in study.attacks.present.items():
         found = estimator.estimate_group(codes == code, "face")
         if len(found.rows):
             missed = found.interval(study.policy)
-            yield AttackRate(
-                attack=name, missed=missed, videos=len(found.rows), people=found.people
-            )
+            yield AttackRate(attack=name, missed=missed, videos=found.videos, people=found.people)
 
 
 def estimate_group_rates(view: GroupedPredictions) -> Iterator[GroupRate]:
     """Estimate each shown rate for each group."""
     names = {"split": view.split, "attribute": view.grouping.name, "role": view.role}
     for name, measure in _list_shown_rates(view.study, view.detector).items():
-        estimator = view.estimator(measure)
+        counted = view.for_measure(measure)
+        estimator = counted.estimator(measure)
         for group in view.grouping.groups:
-            found = estimator.estimate_group(view.members(group), view.role)
-            yield _build_rate(view.study, found, rate=name, group=group, **names)
+            found = estimator.estimate_group(counted.members(group), view.role)
+            yield build_rate(view.study.policy, found, rate=name, group=group, **names)
 
 
 def _list_shown_rates(study: Study, detector: str) -> dict[str, Measure]:
     measures = study.measures_for(detector)
-    return {each.rate: each for each in measures if each.rate and each.rate_heading}
+    shown = {each.rate: each for each in measures if each.rate and each.rate_heading}
+    # In a log, this is the one rate of a detector's decisions that every row counts in.
+    return shown if study.data.labelled.all() else shown | {str(AIR.rate): AIR}
 
 
-def _build_rate(study: Study, found: GroupEstimate, **names: str) -> GroupRate:
-    figure = found.interval(study.policy)
-    return GroupRate(figure=figure, videos=len(found.rows), people=found.people, **names)
+def build_rate(policy: Policy, found: GroupEstimate, **names: str) -> GroupRate:
+    return GroupRate(
+        figure=found.interval(policy),
+        videos=found.videos,
+        people=found.people,
+        stands_for=found.weights.stands_for,
+        **names,
+    )
 
 
 MOST_DOTS = 80
@@ -78,41 +82,48 @@ MOST_DOTS = 80
 
 def describe_distributions(view: GroupedPredictions) -> Iterator[ScoreDistribution]:
     predictions = view.predictions
-    statuses = view.study.data.detector_column(view.detector, "status")
+    whole = view.for_measure(NO_ANSWER)
     for group in view.grouping.groups:
         members = view.members(group)
         real, fake = (
-            predictions.score[members & predictions.answered & k]
-            for k in (~predictions.fake, predictions.fake)
+            predictions.histogram(members & k) for k in (~predictions.fake, predictions.fake)
         )
+        unanswered = whole.predictions[whole.members(group) & ~whole.predictions.answered]
+        has_dots = not (predictions.weights.is_sampled or view.study.data.is_reduced)
         yield ScoreDistribution(
             attribute=view.grouping.name,
             role=view.role,
             group=group,
-            real=_build_histogram(real),
-            fake=_build_histogram(fake),
-            roc=_trace_roc(np.sort(real), np.sort(fake)) if len(real) and len(fake) else [],
-            unanswered=count_statuses(
-                statuses.iloc[predictions.rows[members & ~predictions.answered]]
-            ),
+            real=_build_histogram(real, has_dots=has_dots),
+            fake=_build_histogram(fake, has_dots=has_dots),
+            roc=_trace_roc(real, fake) if real.total and fake.total else [],
+            unanswered=count_statuses(view.study, view.detector, unanswered, weighted=True),
+            videos=round(whole.predictions.weights.sum(whole.members(group))),
         )
 
 
-def count_statuses(statuses: pd.Series) -> dict[str, int]:
-    counts = statuses.value_counts().sort_index()
-    return {str(status): int(count) for status, count in counts.items() if count}
+def count_statuses(
+    study: Study, detector: str, predictions: Predictions, *, weighted: bool = False
+) -> dict[str, int]:
+    statuses = study.data.detector_column(detector, "status").iloc[predictions.rows]
+    codes, names = statuses.factorize(sort=True)
+    counts = (predictions.weights if weighted else predictions.weights.unweighted()).sum_by(codes)
+    return {str(status): round(count) for status, count in zip(names, counts, strict=True)}
 
 
-def _build_histogram(scores: Floats) -> Histogram:
-    few = np.sort(scores).round(4).tolist() if len(scores) <= MOST_DOTS else None
-    return Histogram(counts=np.histogram(scores, BINS, (0, 1))[0].tolist(), scores=few)
+def _build_histogram(scores: ScoreHistogram, *, has_dots: bool) -> Histogram:
+    counts = np.histogram(scores.values, BINS, (0, 1), weights=scores.weights)[0]
+    dots = None
+    if has_dots and scores.total <= MOST_DOTS:
+        dots = scores.values.repeat(scores.weights.astype(int)).round(4).tolist()
+    return Histogram(counts=counts.round().astype(int).tolist(), scores=dots)
 
 
-def _trace_roc(real: Floats, fake: Floats) -> list[tuple[float, float]]:
+def _trace_roc(*sides: ScoreHistogram) -> list[tuple[float, float]]:
     """Trace the ROC curve at thresholds that follow the scores, which often crowd near 0 and 1."""
-    marks = [side[np.linspace(0, len(side) - 1, BINS).astype(int)] for side in (real, fake)]
+    marks = [side.at_rank(np.linspace(0, side.total - 1, BINS)) for side in sides]
     thresholds = np.unique(np.concatenate([*marks, [np.inf]]))
-    fpr, tpr = ((1 - side.searchsorted(thresholds) / len(side)).round(4) for side in (real, fake))
+    fpr, tpr = ((1 - side.below(thresholds) / side.total).round(4) for side in sides)
     return list(zip(fpr.tolist(), tpr.tolist(), strict=True))
 
 
@@ -136,10 +147,12 @@ def _count_confusions(predictions: Predictions, thresholds: Floats) -> list[Conf
     scores = np.where(
         predictions.answered, predictions.score, np.where(predictions.flagged, np.inf, -np.inf)
     )
-    fakes = np.sort(scores[predictions.fake])
-    reals = np.sort(scores[~predictions.fake])
-    below = np.searchsorted(fakes, thresholds).tolist(), np.searchsorted(reals, thresholds).tolist()
+    fakes, reals = (
+        ScoreHistogram.of(scores[side], predictions.weights[side])
+        for side in (predictions.fake, ~predictions.fake)
+    )
+    below = fakes.below(thresholds).tolist(), reals.below(thresholds).tolist()
     return [
-        Confusion(tp=len(fakes) - fn, fp=len(reals) - tn, tn=tn, fn=fn)
+        Confusion(tp=fakes.total - fn, fp=reals.total - tn, tn=tn, fn=fn)
         for fn, tn in zip(*below, strict=True)
     ]

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from audit.inference.estimators import GroupEstimate, make_estimator, make_interval
-from audit.inputs.data import Role
+from audit.inputs.data import ALL, Role
 from audit.inputs.groups import Grouping
 from audit.inputs.measures import ACCURACY, Measure
 from audit.inputs.predictions import Predictions
@@ -25,7 +25,7 @@ _NOT_DEGRADED = ("", "none", "[]")
 def compare_splits(study: Study, detector: str) -> SplitShift | None:
     if not set(_SPLITS) <= study.data.splits.keys():
         return None
-    shift = _SplitEstimator(study, study.predictions(detector))
+    shift = _SplitEstimator(study, study.predictions(detector, ALL, ACCURACY))
     one_group = np.zeros(len(shift.predictions), dtype=np.int64)
     (everyone,) = shift.estimate_on_splits(ACCURACY, one_group, 1, "face")
     overall = shift.estimate_drop(everyone)
@@ -50,7 +50,10 @@ def _diagnose_drop(study: Study, detector: str, drop: Interval, at_same_mix: Int
     if "augmentation" not in study.data.videos:
         return "cause unknown"
     degraded = ~study.data.videos["augmentation"].fillna("").str.lower().isin(_NOT_DEGRADED)
-    train, test = (degraded.iloc[study.data.splits[split]].mean() for split in _SPLITS)
+    train, test = (
+        study.data.weights[rows].unweighted().mean(degraded.to_numpy()[rows])
+        for rows in map(study.data.splits.__getitem__, _SPLITS)
+    )
     if test > train:
         return "harder test clips"
     return "overfitting" if detector in study.policy.trained_on_train else "cause unknown"
@@ -60,7 +63,8 @@ class _SplitEstimator:
     def __init__(self, study: Study, predictions: Predictions) -> None:
         self.study = study
         self.predictions = predictions
-        self.in_split = [np.isin(predictions.rows, study.data.splits[s]) for s in _SPLITS]
+        split = study.data.videos["split"].iloc[predictions.rows]
+        self.in_split = [(split == name).to_numpy(dtype=bool) for name in _SPLITS]
 
     def estimate_on_splits(
         self, measure: Measure, codes: Ints, groups: int, role: Role
@@ -89,7 +93,11 @@ class _SplitEstimator:
         on_reals, on_fakes = self.estimate_on_splits(
             ACCURACY, self.predictions.fake.astype(np.int64), 2, "face"
         )
-        share = float(self.predictions.fake[self.in_split[1]].mean())
+        share = (
+            self.predictions.share(self.predictions.fake, self.in_split[1])
+            if self.in_split[1].any()
+            else 0.0
+        )
         return self.combine([*on_reals, *on_fakes], (1 - share, share - 1, share, -share))
 
     def _estimate_by_group(

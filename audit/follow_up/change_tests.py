@@ -18,7 +18,7 @@ from audit.model import replaced
 from audit.record.causes import Experiment, Shift
 from audit.record.follow_ups import Change
 from audit.stats.arrays import Bools, Floats, Ints
-from audit.stats.contrasts import Difference, estimate_paired_difference
+from audit.stats.contrasts import Difference, Term, estimate_paired_difference
 from audit.stats.estimates import Estimate, WeightedSum, estimate_rate
 from audit.stats.intraclass import IntraclassCorrelation
 from audit.stats.p_values import adjust_p_values
@@ -51,18 +51,19 @@ def estimate_changes(
     after: Predictions,
     groupings: Sequence[tuple[Grouping, Role]],
     policy: Policy,
+    whole: tuple[Predictions, Predictions] | None = None,
 ) -> list[Change]:
     """Test how each followed rate, and each gap in it, has changed.
 
     Both sets of predictions must number their videos and people alike. If they are of the same
-    videos, the comparison is paired. All rows are corrected together.
+    videos, the comparison is paired. All rows are corrected together. `whole` has both sets again,
+    with the videos that have no label.
     """
-    candidates = [
-        candidate
-        for measure in BY_RATE.values()
-        if measure.followed and (_has_events(measure, before) or _has_events(measure, after))
-        for candidate in _list_candidates(detector, measure, before, after, groupings, policy)
-    ]
+    candidates: list[_Candidate] = []
+    for measure in BY_RATE.values():
+        old, new = whole if whole and not measure.needs_truth else (before, after)
+        if measure.followed and (_has_events(measure, old) or _has_events(measure, new)):
+            candidates += _list_candidates(detector, measure, old, new, groupings, policy)
     changes = [change for change, _ in candidates]
     tested = {place: contrast for place, (_, contrast) in enumerate(candidates) if contrast}
     p_values = [contrast.p_value() for contrast in tested.values()]
@@ -148,11 +149,12 @@ def _estimate_paired_changes(
         if not members.any():
             yield None
             continue
+        unseen = (before.find_heaviest(np.flatnonzero(counted)[members]),) * 2
         worse, mended = (
-            estimate_rate(events[members], clusters[members], icc) for events in switches
+            estimate_rate(events[members], clusters[members], icc, unseen) for events in switches
         )
-        rates = float(old[members].mean()), float(new[members].mean())
-        yield _RateChange(*rates, (worse, mended), clusters[members].people)
+        then, now = (clusters.weights[members].mean(each[members]) for each in (old, new))
+        yield _RateChange(then, now, (worse, mended), clusters[members].people)
 
 
 def _add_rate_change(subject: Change, move: _RateChange | None, policy: Policy) -> _Candidate:
@@ -240,10 +242,10 @@ def _estimate_shift(
     """Give the mean over one set of videos, or the first set's less the second's."""
     if not all(side.any() for side in sides):
         return
-    terms = [(sign * moved, side) for sign, side in zip((1, -1), sides, strict=False)]
-    value = sum(float(values[rows].mean()) for values, rows in terms)
     clusters = paired.before.clusters
-    found = estimate_paired_difference(value, terms, clusters)
+    terms = [Term(sign * moved, side, clusters) for sign, side in zip((1, -1), sides, strict=False)]
+    value = sum(paired.before.share(term.values, term.among) for term in terms)
+    found = estimate_paired_difference(value, terms)
     figure = make_interval(found, study.policy, found.people)
     people = clusters[sides[0]].people_in("face")
     yield Shift(figure=figure, videos=int(sides[0].sum()), people=people, **names)

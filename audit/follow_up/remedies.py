@@ -15,7 +15,7 @@ from audit.inputs.data import Role
 from audit.inputs.groups import Grouping
 from audit.inputs.measures import ACCURACY, ERROR_RATE_BEHIND, FNR, FPR, Measure
 from audit.inputs.predictions import Predictions
-from audit.inputs.study import Study, threshold_for_fpr
+from audit.inputs.study import Study
 from audit.model import defined, replaced
 from audit.record.comparison import Comparison
 from audit.record.follow_ups import AS_AUDITED, Effect, Mitigation, Remedy, RemedyTarget
@@ -92,7 +92,7 @@ class RemedyEvaluation:
     def _measure_gap(self, measure: Measure, predictions: Predictions) -> float | None:
         outcomes = measure.outcome(predictions)
         groups = self._find_large_groups(predictions, measure.counts(predictions))
-        return defined(spread(float(outcomes[rows].mean()) for rows in groups.values()))
+        return defined(spread(predictions.share(outcomes, rows) for rows in groups.values()))
 
     def _hold_out(self, predictions: Predictions) -> Bools:
         """Mark every second person as held out, after shuffling people and sorting by group."""
@@ -118,17 +118,14 @@ class RemedyEvaluation:
         Closing the gap alone would be no aim, since flagging nothing does that.
         """
         fitted = self.fitted
-        scores = np.unique(
-            np.quantile(fitted.score[fitted.answered], np.linspace(0, 1, 201), method="nearest")
-        )
+        everyone = fitted.histogram(fitted.everything)
+        scores = np.unique(everyone.at_rank(np.linspace(0, everyone.total - 1, 201).round()))
         candidates = np.append((scores[1:] + scores[:-1]) / 2, fitted.threshold)
         errors = []
         for rows in self._find_large_groups(fitted, fitted.answered).values():
-            fakes, reals = (
-                np.sort(fitted.score[rows & kind]) for kind in (fitted.fake, ~fitted.fake)
-            )
-            missed = [fakes.searchsorted(candidates) / len(fakes)] if len(fakes) else []
-            accused = [1 - reals.searchsorted(candidates) / len(reals)] if len(reals) else []
+            fakes, reals = (fitted.histogram(rows & kind) for kind in (fitted.fake, ~fitted.fake))
+            missed = [fakes.below(candidates) / fakes.total] if fakes.total else []
+            accused = [1 - reals.below(candidates) / reals.total] if reals.total else []
             errors.append(np.mean(missed + accused, axis=0))
         best = np.lexsort((np.abs(candidates - fitted.threshold), np.max(errors, axis=0)))[0]
         return Remedy(name="one new threshold", thresholds={"all": float(candidates[best])})
@@ -137,16 +134,16 @@ class RemedyEvaluation:
         """Find the thresholds that give each group the rate that all have together now."""
         fitted = self.fitted
         thresholds = {}
-        target = float(fitted.flagged[counted].mean())
+        target = fitted.share(fitted.flagged, counted)
         for group, rows in self._find_large_groups(fitted, counted).items():
-            scores = fitted.score[rows]
+            scores = fitted.histogram(rows)
+            wanted = round(target * scores.total)
             # If the audit's threshold gives that rate already, it stays.
-            if fitted.flagged[rows].sum() != round(target * len(scores)):
-                flagging_all = target * len(scores) >= len(scores) - 0.5
-                share = round(target * len(scores)) / len(scores)
-                thresholds[group] = (
-                    float(scores.min()) if flagging_all else threshold_for_fpr(scores, share)
-                )
+            if round(fitted.weights.sum(fitted.flagged & rows)) != wanted:
+                flagging_all = target * scores.total >= scores.total - 0.5
+                lowest = float(scores.values[0])
+                share = wanted / scores.total
+                thresholds[group] = lowest if flagging_all else scores.threshold_for(share)
         return Remedy(
             name=f"thresholds by group, for equal {rate}", needs_group=True, thresholds=thresholds
         )
@@ -155,9 +152,9 @@ class RemedyEvaluation:
         """Map each group's quantiles onto those of all: LiFT's equality of opportunity."""
         levels = np.linspace(0, 1, QUANTILE_KNOTS)
         mappings = {}
-        common = np.quantile(self.fitted.score[counted], levels)
+        common = self.fitted.histogram(counted).quantiles(levels)
         for group, rows in self._find_large_groups(self.fitted, counted).items():
-            own = np.quantile(self.fitted.score[rows], levels)
+            own = self.fitted.histogram(rows).quantiles(levels)
             points = pd.Series(common).groupby(own).mean()
             line = {0.0: 0.0, 1.0: 1.0} | points.to_dict()
             mappings[group] = sorted(line.items())

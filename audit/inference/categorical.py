@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from audit.inference.estimators import Estimator, GroupEstimate, Pair, make_estimator
@@ -47,6 +47,10 @@ class Pairing:
     choices: float = 1.0
     """How many comparisons this one was picked from, after looking at the estimates."""
 
+    @property
+    def names(self) -> tuple[str, str]:
+        return self.group, self.reference
+
 
 @dataclass(frozen=True, eq=False)
 class GroupedPredictions:
@@ -60,6 +64,16 @@ class GroupedPredictions:
     role: Role
     attack: str | None = None
     """Set if the predictions are only those on the fakes of this kind."""
+
+    def for_measure(self, measure: Measure) -> GroupedPredictions:
+        """View the rows that a measure is taken on. They differ only in a platform's log."""
+        data = self.study.data
+        if not data.is_reduced and data.labelled.all():
+            return self
+        predictions = self.study.predictions(self.detector, self.split, measure)
+        if self.attack is not None and self.study.attacks:
+            predictions = predictions[self.study.attacks.mark(self.attack)[predictions.rows]]
+        return self if predictions is self.predictions else replace(self, predictions=predictions)
 
     @property
     def attribute(self) -> str:
@@ -101,8 +115,9 @@ class GroupedPredictions:
         )
 
     def contrast(self, measure: Measure, group: str, reference: str) -> TwoGroupContrast | None:
-        estimator = self.estimator(measure)
-        return estimator.contrast(*self.estimate_pair(estimator, group, reference))
+        view = self.for_measure(measure)
+        estimator = view.estimator(measure)
+        return estimator.contrast(*view.estimate_pair(estimator, group, reference))
 
     def is_primary(self, measure: Measure) -> bool:
         if len(self._columns) > 1 and measure not in self.study.subgroup_measures:
@@ -246,14 +261,16 @@ class GroupedPredictions:
 
     def _flagging_gaps(self, pairing: Pairing) -> tuple[float, float]:
         """Split a gap in the share flagged into its parts from real videos and from fakes."""
-        predictions = self.predictions
+        view = self._labelled
+        predictions = view.predictions
+        sides = view.members(pairing.group), view.reference_members(*pairing.names)
 
         def gap_among(label: Bools) -> float:
-            parts = [side.rows[label[side.rows]] for side in pairing.sides]
-            if not all(map(len, parts)):
+            parts = [side & label & predictions.decided for side in sides]
+            if not all(part.any() for part in parts):
                 return 0.0
-            group, reference = (float(predictions.flagged[rows].mean()) for rows in parts)
-            return float(label[predictions.decided].mean()) * (group - reference)
+            group, reference = (predictions.share(predictions.flagged, rows) for rows in parts)
+            return predictions.share(label, predictions.decided) * (group - reference)
 
         return gap_among(~predictions.fake), gap_among(predictions.fake)
 
@@ -278,18 +295,22 @@ class GroupedPredictions:
         """Give the standardized ratio, if it meets the four-fifths rule and the plain one fails."""
         if ratio is None or is_inside(ratio, FOUR_FIFTHS):
             return None
-        group, reference = self.estimate_pair(self._standardized, pairing.group, pairing.reference)
+        group, reference = self._labelled.estimate_pair(self._standardized, *pairing.names)
         standardized = divide(group.value, reference.value)
         return round(standardized, 2) if is_inside(standardized, FOUR_FIFTHS) else None
 
     @cached_property
     def _standardized(self) -> Estimator:
-        return self.estimator(AIR_STANDARDIZED)
+        return self._labelled.estimator(AIR_STANDARDIZED)
+
+    @property
+    def _labelled(self) -> GroupedPredictions:
+        return self if self.predictions.has_truth else self.for_measure(AIR_STANDARDIZED)
 
 
 def _side(name: str, estimate: GroupEstimate, estimator: Estimator) -> Side:
     value, events = defined(estimate.value), estimator.events(estimate)
-    return Side(name, value, len(estimate.rows), estimate.people, events)
+    return Side(name, value, estimate.videos, estimate.people, events, estimate.weights.stands_for)
 
 
 def _lack_of_variance(measure: Measure, contrast: TwoGroupContrast | None) -> Note | None:

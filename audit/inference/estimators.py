@@ -12,7 +12,7 @@ import numpy as np
 from audit.inputs.data import Role
 from audit.inputs.measures import Kind, Measure
 from audit.inputs.policy import Policy
-from audit.inputs.predictions import Predictions
+from audit.inputs.predictions import OUTCOMES, Predictions
 from audit.model import defined
 from audit.record.fields import Interval
 from audit.stats import p_values
@@ -29,6 +29,7 @@ from audit.stats.estimates import (
 )
 from audit.stats.intraclass import IntraclassCorrelation
 from audit.stats.roc import PlacementCorrelations, delong_variance, estimate_group_auc
+from audit.stats.weights import Weights
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +38,7 @@ class GroupEstimate:
 
     rows: Ints
     """The videos in the denominator, as positions in the predictions."""
+    weights: Weights
     people: int
     """Distinct people among them, in the role that is compared."""
     support: int
@@ -47,6 +49,10 @@ class GroupEstimate:
     @property
     def value(self) -> float:
         return self.estimate.value if self.estimate else math.nan
+
+    @property
+    def videos(self) -> int:
+        return self.weights.videos
 
     def interval(self, policy: Policy) -> Interval:
         return make_interval(self.estimate, policy, self.support)
@@ -66,6 +72,7 @@ class Estimator(ABC):
     needs_both_labels = False
 
     def __init__(self, measure: Measure, predictions: Predictions, groups: Ints) -> None:
+        assert predictions.has_truth or not measure.needs_truth
         self.measure = measure
         self.predictions = predictions
         self.groups = groups
@@ -78,11 +85,13 @@ class Estimator(ABC):
         people = clusters.people_in(role)
         parts = self._by_label(rows) if self.needs_both_labels else (rows,)
         if not all(map(len, parts)):
-            return GroupEstimate(rows, people, support=0, estimate=None)
+            return GroupEstimate(rows, clusters.weights, people, support=0, estimate=None)
         support = clusters.people
         if self.needs_both_labels:
             support = min(self.predictions.clusters[part].people for part in parts)
-        return GroupEstimate(rows, people, support, self._estimate(rows, clusters))
+        return GroupEstimate(
+            rows, clusters.weights, people, support, self._estimate(rows, clusters)
+        )
 
     def contrast(self, group: GroupEstimate, reference: GroupEstimate) -> TwoGroupContrast | None:
         if group.estimate is None or reference.estimate is None:
@@ -90,7 +99,7 @@ class Estimator(ABC):
         return self.contrast_type.between(group.estimate, reference.estimate)
 
     def events(self, side: GroupEstimate) -> int | None:
-        """Count a rate's numerator."""
+        """Count a rate's numerator. None if the rate is no plain share of its videos."""
         return None
 
     def parts(
@@ -99,8 +108,12 @@ class Estimator(ABC):
         """List the means whose weighted gaps make up the whole: a weight, and each side's rows."""
         return [(1.0, group.rows, reference.rows)]
 
+    def per_video_p(self, group: GroupEstimate, reference: GroupEstimate) -> float:
+        """Run the conventional test, which knows of no people and of no weights."""
+        return math.nan if group.weights.is_sampled else self._test_videos(group, reference)
+
     @abstractmethod
-    def per_video_p(self, group: GroupEstimate, reference: GroupEstimate) -> float: ...
+    def _test_videos(self, group: GroupEstimate, reference: GroupEstimate) -> float: ...
 
     @abstractmethod
     def _estimate(self, rows: Ints, clusters: Clusters) -> Estimate: ...
@@ -121,18 +134,35 @@ class Estimator(ABC):
         fake = self.predictions.fake[rows]
         return rows[fake], rows[~fake]
 
+    def _find_unseen(self, rows: Ints) -> tuple[float, float] | None:
+        """Find the most that an event, and another video, could weigh among videos like these."""
+        heaviest = self.predictions.heaviest
+        if heaviest is None:
+            return None
+        # Each label with each outcome, to see which outcomes the measure takes for events.
+        threshold = self.predictions.threshold
+        cases = replace(
+            self.predictions[np.repeat(rows[:1], 2 * len(OUTCOMES))],
+            fake=np.repeat([False, True], len(OUTCOMES)),
+            score=np.tile([threshold - 1, threshold, np.nan], 2),
+        )
+        counted = self.measure.counts(cases) & np.isin(cases.fake, self.predictions.fake[rows])
+        is_event = self.measure.outcome(cases).astype(bool)
+        most = np.tile(heaviest[rows].max(axis=0), 2)
+        event, other = (most[counted & side].max(initial=0) for side in (is_event, ~is_event))
+        return float(event or most.max()), float(other or most.max())
+
 
 class RateEstimator(Estimator):
-    def events(self, side: GroupEstimate) -> int:
-        return int(self.values[side.rows].sum())
+    def events(self, side: GroupEstimate) -> int | None:
+        return None if side.weights.is_sampled else side.weights.count(self.values[side.rows] > 0)
 
-    def per_video_p(self, group: GroupEstimate, reference: GroupEstimate) -> float:
-        return p_values.fisher_p(
-            self.events(group), len(group.rows), self.events(reference), len(reference.rows)
-        )
+    def _test_videos(self, group: GroupEstimate, reference: GroupEstimate) -> float:
+        counts = (n for side in (group, reference) for n in (self.events(side) or 0, side.videos))
+        return p_values.fisher_p(*counts)
 
     def _estimate(self, rows: Ints, clusters: Clusters) -> Estimate:
-        return estimate_rate(self.values[rows], clusters, self._icc)
+        return estimate_rate(self.values[rows], clusters, self._icc, self._find_unseen(rows))
 
 
 class StandardizedRateEstimator(Estimator):
@@ -142,7 +172,7 @@ class StandardizedRateEstimator(Estimator):
 
     @cached_property
     def _mix(self) -> tuple[float, float]:
-        share_fake = float(self.predictions.fake[self.counted].mean())
+        share_fake = self.predictions.share(self.predictions.fake, self.counted)
         return share_fake, 1 - share_fake
 
     @cached_property
@@ -156,16 +186,20 @@ class StandardizedRateEstimator(Estimator):
         by_label = self._by_label(group.rows), self._by_label(reference.rows)
         return list(zip(self._mix, *by_label, strict=True))
 
-    def per_video_p(self, group: GroupEstimate, reference: GroupEstimate) -> float:
+    def _test_videos(self, group: GroupEstimate, reference: GroupEstimate) -> float:
+        weights = self.predictions.weights
         variance = 0.0
         for weight, a, b in self.parts(group, reference):
-            pooled = float(self.values[np.concatenate([a, b])].var())
-            variance += weight**2 * pooled * (1 / len(a) + 1 / len(b))
+            both = np.concatenate([a, b])
+            pooled = weights[both].variance(self.values[both])
+            variance += weight**2 * pooled * (1 / weights[a].videos + 1 / weights[b].videos)
         return p_values.z_test_p(group.value - reference.value, variance)
 
     def _estimate(self, rows: Ints, clusters: Clusters) -> Estimate:
         rates = [
-            estimate_rate(self.values[part], self.predictions.clusters[part], icc)
+            estimate_rate(
+                self.values[part], self.predictions.clusters[part], icc, self._find_unseen(part)
+            )
             for part, icc in zip(self._by_label(rows), self._icc_by_label, strict=True)
         ]
         return WeightedSum.of(rates, self._mix)
@@ -175,8 +209,8 @@ class MeanEstimator(Estimator):
     contrast_type: type[TwoGroupContrast] = WelchDifference
     mean_type = Mean
 
-    def per_video_p(self, group: GroupEstimate, reference: GroupEstimate) -> float:
-        return p_values.welch_p(self.values[group.rows], self.values[reference.rows])
+    def _test_videos(self, group: GroupEstimate, reference: GroupEstimate) -> float:
+        return p_values.welch_p(*((self.values[s.rows], s.weights) for s in (group, reference)))
 
     def _estimate(self, rows: Ints, clusters: Clusters) -> Estimate:
         return estimate_mean(self.values[rows], clusters, self._icc, self.mean_type)
@@ -198,9 +232,9 @@ class AucEstimator(Estimator):
             part.score, part.fake, part.clusters, self.groups[self.counted]
         )
 
-    def per_video_p(self, group: GroupEstimate, reference: GroupEstimate) -> float:
+    def _test_videos(self, group: GroupEstimate, reference: GroupEstimate) -> float:
         variance = sum(
-            delong_variance(self.values[side.rows], self.predictions.fake[side.rows])
+            delong_variance(self.values[side.rows], self.predictions.fake[side.rows], side.weights)
             for side in (group, reference)
         )
         return p_values.z_test_p(group.value - reference.value, variance)
@@ -208,7 +242,8 @@ class AucEstimator(Estimator):
     def _estimate(self, rows: Ints, clusters: Clusters) -> Estimate:
         scores = self.values[rows]
         fake = self.predictions.fake[rows]
-        return estimate_group_auc(scores, fake, clusters, self._placement_icc)
+        unseen = self.predictions.find_heaviest(rows)
+        return estimate_group_auc(scores, fake, clusters, self._placement_icc, unseen)
 
 
 _ESTIMATORS: dict[Kind, type[Estimator]] = {

@@ -26,6 +26,8 @@ class Side:
     people: int
     events: int | None = None
     """The numerator of a rate."""
+    stands_for: float | None = None
+    """With sampled labels, the videos that its own stand for."""
 
 
 @dataclass(frozen=True)

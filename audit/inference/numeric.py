@@ -39,7 +39,8 @@ class NumericPredictions:
         part = self.predictions[counted]
         numbers = numbers[counted]
         outcome = measure.outcome(part).astype(bool)
-        area = auc(numbers, outcome)
+        weights = part.weights
+        area = auc(numbers, outcome, weights)
         obstacle = self._obstacle(part, numbers, outcome)
         contrast = None if obstacle else self._gini(part, numbers, outcome)
         name = self.attribute.name
@@ -56,16 +57,20 @@ class NumericPredictions:
         leans = tolerance.checked and not math.isnan(area) and area != 0.5
         worse_off, harm = self._harm(measure, part, numbers, area) if leans else (None, None)
         people = part.clusters.people_in(self.role)
+        events, p_per_video = None, math.nan
+        if not weights.is_sampled:
+            events = weights.count(outcome)
+            p_per_video = z_test_p(area - 0.5, delong_variance(numbers, outcome, weights))
         return Gap(
             detector=self.detector,
             split=self.split,
             role=self.role,
             attribute=name,
             measure=measure,
-            group=Side("", None, len(part), people, events=int(outcome.sum())),
+            group=Side("", None, weights.videos, people, events, weights.stands_for),
             estimate=defined(abs(2 * area - 1)),
             contrast=contrast,
-            p_per_video=defined(z_test_p(area - 0.5, delong_variance(numbers, outcome))),
+            p_per_video=defined(p_per_video),
             worse_off=worse_off,
             harm=harm,
             notes=tuple(filter(None, notes)),
@@ -89,8 +94,8 @@ class NumericPredictions:
         harm = measure.harm
         lean = area - 0.5
         if harm is None:
-            among_reals = _covariation(numbers[~part.fake], part.flagged[~part.fake])
-            among_fakes = _covariation(numbers[part.fake], part.flagged[part.fake])
+            among_reals = _covariation(numbers[~part.fake], part[~part.fake])
+            among_fakes = _covariation(numbers[part.fake], part[part.fake])
             harm, lean = classify_flagging(among_reals, among_fakes)
         return f"{'higher' if lean > 0 else 'lower'} {self.attribute.name}", harm
 
@@ -117,5 +122,7 @@ class NumericPredictions:
         return self._gini(part, numbers, part.fake).p_value() < self.study.policy.alpha
 
 
-def _covariation(numbers: Floats, flagged: Bools) -> float:
-    return float((numbers - numbers.mean()) @ flagged) if len(numbers) else 0.0
+def _covariation(numbers: Floats, part: Predictions) -> float:
+    if not len(part):
+        return 0.0
+    return part.weights.sum((numbers - part.weights.mean(numbers)) * part.flagged)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from audit.inference.estimators import estimate_overall
-from audit.inputs.measures import BY_RATE
+from audit.inputs.data import ALL
+from audit.inputs.measures import BY_RATE, NO_ANSWER
 from audit.inputs.study import Study
 from audit.record.fields import Interval
 from audit.record.performance import MinimumRequirement, OverallPerformance
@@ -14,18 +15,20 @@ def assess_performance(study: Study, detector: str) -> OverallPerformance:
     policy = study.policy
     predictions = study.primary_predictions(detector)
     has_both_labels = predictions.fake.any() and not predictions.fake.all()
-    has_a_score = study.data.detector_column(detector, "score").notna().any()
+    everything = study.predictions(detector, ALL, NO_ANSWER)
 
     def estimate(rate: str) -> Interval:
-        return estimate_overall(BY_RATE[rate], predictions).interval(policy)
+        measure = BY_RATE[rate]
+        found = estimate_overall(measure, study.primary_predictions(detector, measure))
+        return found.interval(policy)
 
     limits = [(rate, limit, False) for rate, limit in policy.at_least.items()]
     limits += [(rate, limit, True) for rate, limit in policy.at_most.items()]
     return OverallPerformance(
-        videos=len(study.data.videos),
-        errors=int(study.data.failed(detector).sum()),
+        videos=everything.weights.videos,
+        errors=everything.count(study.data.failed(detector)[everything.rows]),
         incomplete=is_incomplete(study, detector),
-        auc=estimate("auc") if has_both_labels and has_a_score else None,
+        auc=estimate("auc") if has_both_labels and everything.answered.any() else None,
         floors=[
             MinimumRequirement(rate=rate, limit=limit, is_upper=upper, figure=estimate(rate))
             for rate, limit, upper in limits
@@ -36,5 +39,6 @@ def assess_performance(study: Study, detector: str) -> OverallPerformance:
 def is_incomplete(study: Study, detector: str) -> bool:
     """Whether too many calls failed, in the whole set or in the split that findings come from."""
     failed = study.data.failed(detector)
-    shares = failed.mean(), failed[study.data.primary_rows].mean()
-    return bool(max(shares) > study.policy.max_error_share)
+    parts = (study.predictions(detector, s, NO_ANSWER) for s in (ALL, study.data.primary_split))
+    shares = (part.weights.mean(failed[part.rows]) for part in parts)
+    return max(shares) > study.policy.max_error_share

@@ -61,17 +61,20 @@ def _fit(view: GroupedPredictions) -> PersonModel:
     group = np.zeros(clusters.n_people, dtype=np.int64)
     group[partner] = view.grouping.codes[other_role][rows]
     group[owner] = codes
-    # Without ids, the fakes of one original can differ in group. Each group of them is an owner.
+    # A bucket has people of all groups, and without ids so may the fakes of one original. Each
+    # group of them is an owner.
     strays = group[owner] != codes
+    n_groups = len(view.grouping.groups)
     if strays.any():
-        n_groups = len(view.grouping.groups)
         keys, numbers = np.unique(owner[strays] * n_groups + codes[strays], return_inverse=True)
+        is_own = owner == partner
         owner = owner.copy()
         owner[strays] = len(group) + numbers
+        partner = np.where(is_own, owner, partner) if clusters.buckets else partner
         group = np.concatenate([group, keys % n_groups])
     values = view.predictions.wrongness[answered]
     fake = view.predictions.fake[answered]
-    return PersonModel(values, fake, owner, partner, group, len(view.grouping.groups))
+    return PersonModel(values, fake, owner, partner, group, n_groups, clusters.weights)
 
 
 def _gap(
@@ -101,7 +104,8 @@ def _gap(
 
     def side(name: str, shares: Floats) -> Side:
         value = model.mean(shares, **labels) if contrast else None
-        return Side(name, value, int(sides[name].sum()), clusters[sides[name]].people_in(view.role))
+        own = clusters[sides[name]]
+        return Side(name, value, own.weights.videos, own.people_in(view.role))
 
     return Gap(
         detector=view.detector,
@@ -161,9 +165,9 @@ def _obstacle(
 
 def _shares(view: GroupedPredictions, members: Bools) -> Floats:
     """Give each group's share of a side's people. Only "everyone else" has several groups."""
-    rows = np.flatnonzero(members)
-    by_person = np.full(view.predictions.clusters.n_people, -1)
-    by_person[view.predictions.clusters.person(view.role)[rows]] = view.codes[rows]
-    people = np.bincount(by_person[by_person >= 0], minlength=len(view.grouping.groups))
+    clusters, groups = view.predictions.clusters, len(view.grouping.groups)
+    people = np.zeros(groups)
+    for code in np.flatnonzero(np.bincount(view.codes[members])):
+        people[code] = clusters[members & (view.codes == code)].people_in(view.role)
     shares: Floats = people / max(people.sum(), 1)
     return shares

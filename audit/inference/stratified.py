@@ -21,7 +21,7 @@ from audit.stats.estimates import WeightedSum
 
 def mantel_haenszel(pairs: Sequence[Pair]) -> tuple[WeightedSum, WeightedSum]:
     """Average the group's and the reference's estimates over strata, with the same weights."""
-    weights = np.array([1 / (1 / len(a.rows) + 1 / len(b.rows)) for a, b in pairs])
+    weights = np.array([1 / (1 / a.weights.total + 1 / b.weights.total) for a, b in pairs])
     shares = (weights / weights.sum()).tolist()
     group, reference = (
         WeightedSum.of([side.estimate for side in sides], shares)
@@ -108,15 +108,15 @@ class StratifiedEstimator:
             return {SCORE_SHIFT_OF[label]: 1.0 for label in measure.needs}
         if measure.kind is Kind.STANDARDIZED_RATE:
             predictions = self.view.predictions
-            share_fake = float(predictions.fake[measure.counts(predictions)].mean())
+            share_fake = predictions.share(predictions.fake, measure.counts(predictions))
             return {TPR: share_fake, FPR: 1 - share_fake}
         return {measure: 1.0}
 
     def _overlap(
         self, shared: list[Pair], group: list[GroupEstimate], reference: list[GroupEstimate]
     ) -> bool:
-        sizes = [sum(len(side.rows) for side in sides) for sides in (group, reference)]
-        common = sum(min(len(a.rows) / sizes[0], len(b.rows) / sizes[1]) for a, b in shared)
+        own, other = (sum(side.weights.total for side in sides) for sides in (group, reference))
+        common = sum(min(a.weights.total / own, b.weights.total / other) for a, b in shared)
         if common < LEAST_OVERLAP:
             return False
         people = (count_people(self.view, sides) for sides in zip(*shared, strict=True))
@@ -161,4 +161,4 @@ class _Shifted(Contrast):
 
 def _pooled_value(strata: Sequence[GroupEstimate]) -> float:
     known = [each for each in strata if each.estimate]
-    return float(np.average([s.value for s in known], weights=[len(s.rows) for s in known]))
+    return float(np.average([s.value for s in known], weights=[s.weights.total for s in known]))

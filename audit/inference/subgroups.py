@@ -6,13 +6,14 @@ from collections.abc import Iterator
 
 from audit.inference.categorical import GroupedPredictions, group_primary_predictions
 from audit.inputs.data import Role
+from audit.inputs.measures import FNR
 from audit.inputs.study import Study
 
 
 def view_attack(study: Study, detector: str, attack: str) -> Iterator[GroupedPredictions]:
     """View one attack's fakes in the primary split, by each category and in each role."""
     assert study.attacks is not None
-    predictions = study.primary_predictions(detector)
+    predictions = study.primary_predictions(detector, FNR)
     fakes = predictions[study.attacks.mark(attack)[predictions.rows]]
     split = study.data.primary_split
     for grouping, role in study.single_groupings():

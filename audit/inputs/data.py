@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 import pandas as pd
@@ -15,9 +15,10 @@ import pyarrow
 
 from audit.model import Model
 from audit.rule import MOST_UNNAMED
-from audit.stats.arrays import Bools, Ints
+from audit.stats.arrays import Bools, Floats, Ints
 from audit.stats.clusters import Clusters
 from audit.stats.clusters import Role as Role
+from audit.stats.weights import Weights
 
 
 class MeasurementInfo(Model):
@@ -39,6 +40,10 @@ Label = Literal["real", "fake"]
 ROLES: tuple[Role, ...] = ("face", "body")
 
 ScoreKind = Literal["probability", "scale", "decision"]
+Period = Literal["day", "week", "month"]
+Layer = Literal["scores", "decisions", "periods"]
+"""A large log has three sets of cells, of which each is fine in only one thing: in scores, in
+people, or in time. The rows of a small audit serve as all three."""
 
 ALL = "all"
 """The split that holds every video."""
@@ -50,6 +55,9 @@ NO_VALUE = ("nan", "na", "n/a", "#n/a", "null", "none", "-", "\\n")
 _STAND_IN = "clip "
 
 VIDEO_COLUMNS = ("video", "label", "split", "face_id", "body_id", "source_video")
+WEIGHT, DATE = "sampling weight", "date scored"
+"""Only where the labelled videos' weights differ, and where there are dates. No column of a user's
+has a space in its name."""
 ID_SOURCE = "id_source"
 """The column in which matching says whether ids are `given`, `estimated`, `confirmed` or `none`."""
 Matching = Literal["stricter", "looser"]
@@ -99,9 +107,9 @@ class AuditData:
     """The videos, the scores and the people's labels of one audit."""
 
     videos: pd.DataFrame
-    """One row a video: `VIDEO_COLUMNS` as text, then any others. `label` is `real` or `fake`.
-    `source_video` is the video that a fake was made from. Measurements, numeric attributes and
-    the columns that came as numbers are numbers."""
+    """One row a video: `VIDEO_COLUMNS` as text, then any others. `label` is `real`, `fake` or
+    missing. `source_video` is the video that a fake was made from. Measurements, numeric
+    attributes and the columns that came as numbers are numbers."""
     scores: pd.DataFrame
     """`video`, `detector`, `score`, `status` and `kind`. A detector has one row for each video, in
     the order of `videos`, and `score` is NaN unless the status is `ok`. The columns
@@ -120,6 +128,12 @@ class AuditData:
     """The columns of `videos` that were measured from the files."""
     matching: Matching | None = None
     """Another matching that the clusters come from. The labels stay as they were."""
+    thresholds: Mapping[str, float] = field(default_factory=dict)
+    period: Period | None = None
+    """The thresholds, by detector, and the periods that a large log's cells were counted in."""
+
+    is_reduced: ClassVar[bool] = False
+    """Whether its rows are cells of many videos."""
 
     def measurement(self, column: str) -> MeasurementInfo | None:
         return next((each for each in self.measurements if each.column == column), None)
@@ -140,6 +154,22 @@ class AuditData:
         return (self.videos["label"] == "fake").to_numpy(dtype=bool)
 
     @cached_property
+    def labelled(self) -> Bools:
+        """Videos of which it is known whether they are real."""
+        return self.videos["label"].notna().to_numpy(dtype=bool)
+
+    @cached_property
+    def labels(self) -> set[Label]:
+        return set(self.videos["label"].dropna().unique())
+
+    @cached_property
+    def weights(self) -> Weights:
+        if WEIGHT not in self.videos:
+            return Weights(len(self.videos))
+        each = self.videos[WEIGHT].to_numpy(np.float64)
+        return Weights(len(each), totals=each, squares=each**2)
+
+    @cached_property
     def identified(self) -> Bools:
         """Videos that name at least one person."""
         return self.videos[["face_id", "body_id"]].notna().any(axis=1).to_numpy(dtype=bool)
@@ -152,8 +182,8 @@ class AuditData:
 
     def lacks_ids(self, rows: Ints) -> bool:
         """Whether so many of these videos name no person that they can have no verdict."""
-        unnamed = int((~self.identified[rows]).sum())
-        return unnamed > MOST_UNNAMED * len(rows)
+        unnamed = ~self.identified[rows]
+        return bool(unnamed.any()) and self.weights[rows].mean(unnamed) > MOST_UNNAMED
 
     def matched(self, matching: Matching) -> AuditData | None:
         """Return the same data clustered by a stricter or looser matching, if it has those ids."""
@@ -209,7 +239,27 @@ class AuditData:
 
     @cached_property
     def clusters(self) -> Clusters:
-        return Clusters.of(*np.split(self._numbered[0], 2))
+        face, body = np.split(self._numbered[0], 2)
+        return Clusters.of(face, body, self.weights)
+
+    def count_videos(self, marked: Bools) -> int:
+        rows = self.splits[ALL]
+        return self.weights[rows].count(marked[rows])
+
+    def count_people(self, rows: Mapping[Role, Ints]) -> int:
+        """Count the people who have each role in its own rows. One person counts once."""
+        people = [self.clusters.person(role)[own] for role, own in rows.items()]
+        return int(np.count_nonzero(np.bincount(np.concatenate(people))))
+
+    def share_people_out(self, role: Role) -> Floats | None:
+        """Give each row's share of its people, where rows do not say who they are."""
+        return None
+
+    def select(self, detector: str | None, split: str = ALL, layer: Layer = "scores") -> Ints:
+        """Give the rows that hold each of a split's videos once, for a detector or for any."""
+        if split == ALL:
+            return np.arange(len(self.videos))
+        return np.flatnonzero(self.videos["split"] == split)
 
     @property
     def person_names(self) -> list[str]:
@@ -219,10 +269,9 @@ class AuditData:
     @cached_property
     def splits(self) -> dict[str, Ints]:
         """The row numbers of each split: train, then the others, then test and `all`."""
-        column = self.videos["split"]
-        names = sorted(column.dropna().unique(), key=lambda n: (n != "train", n == "test", n))
-        splits = {name: np.flatnonzero(column == name) for name in names}
-        return splits | {ALL: np.arange(len(column))}
+        given = self.videos["split"].dropna().unique()
+        names = sorted(given, key=lambda name: (name != "train", name == "test", name))
+        return {name: self.select(None, name, "decisions") for name in (*names, ALL)}
 
     @property
     def primary_split(self) -> str:
@@ -232,7 +281,7 @@ class AuditData:
     def primary_rows(self) -> Ints:
         return self.splits[self.primary_split]
 
-    @property
+    @cached_property
     def detectors(self) -> list[str]:
         return sorted(self.scores["detector"].unique())
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,6 +14,7 @@ import pandas as pd
 
 from audit.errors import AuditError
 from audit.inputs.data import (
+    ALL,
     MATCHING_COLUMNS,
     ROLES,
     UNKNOWN,
@@ -161,7 +163,7 @@ def determines_label(data: AuditData, grouping: Grouping) -> bool:
     """Tell whether each group has only real videos or only fakes, as a column of methods does."""
     codes = np.concatenate([grouping.codes[role] for role in ROLES])
     fake = np.tile(data.fake, len(ROLES))
-    known = codes < len(grouping.known)
+    known = (codes < len(grouping.known)) & np.tile(data.labelled, len(ROLES))
     of_fakes, of_real = codes[known & fake], codes[known & ~fake]
     enough = min(len(of_fakes), len(of_real)) >= len(ROLES) * FEWEST_TO_DETERMINE_LABEL
     return enough and not np.isin(np.unique(of_fakes), of_real).any()
@@ -206,7 +208,9 @@ def build_ranges(data: AuditData, scale: NumericAttribute) -> Grouping | None:
     A measurement groups videos in the same way.
     """
     numbers = scale.values["face"]
-    if not data.measurement(scale.name):  # Each person counts once.
+    if data.is_reduced:
+        numbers = _list_by_person(data, scale)
+    elif not data.measurement(scale.name):  # Each person counts once.
         numbers = np.full(data.clusters.n_people, np.nan)
         for role in ROLES:
             known = ~np.isnan(scale.values[role])
@@ -219,6 +223,18 @@ def build_ranges(data: AuditData, scale: NumericAttribute) -> Grouping | None:
     labels = {role: name_ranges(scale.values[role], numbers, tops) for role in ROLES}
     middle = name_ranges(np.quantile(numbers, [0.5], method="lower"), numbers, tops)[0]
     return replace(_encode((scale.name,), labels, ranges, middle), has_ranges=True)
+
+
+def _list_by_person(data: AuditData, scale: NumericAttribute) -> Floats:
+    """List each number once for each of its people, or for every so many of very many."""
+    rows = data.splits[ALL]
+    values = {role: scale.values[role][rows] for role in ROLES}
+    numbers = np.unique(np.concatenate(list(values.values())))
+    numbers = numbers[~np.isnan(numbers)]
+    people = np.array(
+        [data.count_people({role: rows[values[role] == n] for role in ROLES}) for n in numbers]
+    )
+    return np.repeat(numbers, np.ceil(people / math.ceil(people.sum() / 1e6 + 1e-9)).astype(int))
 
 
 def label_videos(
@@ -257,6 +273,8 @@ def _read_video_labels(
     given = {role: convert(data.videos[name]) for role, name in columns.items()}
     if not given:
         return {}
+    if data.is_reduced:  # That was settled before its people went into buckets.
+        return given
     by_person = _collect_person_labels(data, attribute, given)
     # Without ids, face and body cannot be told apart, so one column serves for both.
     either = next(iter(given.values())).mask(data.identified | (data.fake & data.is_estimated))
@@ -298,7 +316,7 @@ def _collect_person_labels(
 
 def _describe_available_attributes(data: AuditData) -> str:
     of_videos = [name for name in data.videos.columns if name not in VIDEO_COLUMNS]
-    of_videos = [name for name in of_videos if name not in MATCHING_COLUMNS]
+    of_videos = [name for name in of_videos if name not in MATCHING_COLUMNS and " " not in name]
     names = {
         name if data.measurement(name) else name.removeprefix("face_").removeprefix("body_")
         for name in of_videos
@@ -312,12 +330,21 @@ def _describe_available_attributes(data: AuditData) -> str:
 def _rank_by_size(data: AuditData, labels: Mapping[Role, pd.Series[str]]) -> list[str]:
     """Rank the known groups by their people, then their videos, then their names."""
     codes, groups = pd.factorize(pd.concat([labels[role] for role in ROLES]), sort=True)
-    clusters = data.clusters
-    memberships = pd.unique(
-        codes * clusters.n_people + np.concatenate([clusters.face, clusters.body])
-    )
-    ranked = np.lexsort((-np.bincount(codes), -np.bincount(memberships // clusters.n_people)))
-    return [group for group in groups[ranked] if group != UNKNOWN]
+    rows = data.splits[ALL]
+    face, body = (part[rows] for part in np.split(codes, 2))
+    videos = np.add(*(data.weights[rows].sum_by(each, size=len(groups)) for each in (face, body)))
+    if data.is_reduced:
+        people = np.array(
+            [
+                data.count_people({"face": rows[face == code], "body": rows[body == code]})
+                for code in range(len(groups))
+            ]
+        )
+    else:
+        clusters = data.clusters
+        keys = codes * clusters.n_people + np.concatenate([clusters.face, clusters.body])
+        people = np.bincount(pd.unique(keys) // clusters.n_people)
+    return [group for group in groups[np.lexsort((-videos, -people))] if group != UNKNOWN]
 
 
 def _order_as_declared(ranked: list[str], declared: Sequence[str]) -> list[str]:

@@ -9,7 +9,7 @@ from enum import Enum, StrEnum, auto
 
 import numpy as np
 
-from audit.inputs.data import Label, ScoreKind
+from audit.inputs.data import Label, Layer, ScoreKind
 from audit.inputs.predictions import Predictions
 from audit.stats.arrays import Bools, Floats
 from audit.stats.confusion import RATES, Share
@@ -67,6 +67,8 @@ class Measure:
     definition: Definition
     needs: tuple[Label, ...] = ()
     """The labels that a set must have for the measure to be defined."""
+    needs_truth: bool = True
+    """False if it is also taken over the videos that have no label."""
     harm: Harm | None = None
     """None where it depends on which error drives the gap."""
     higher_is_worse: bool = True
@@ -115,6 +117,10 @@ class Measure:
         return self.kind in (Kind.RATE, Kind.STANDARDIZED_RATE)
 
     @property
+    def layer(self) -> Layer:
+        return "decisions" if self.is_ratio or self.kind is Kind.GINI else "scores"
+
+    @property
     def is_mean(self) -> bool:
         return self.kind in (Kind.MEAN, Kind.LOSS)
 
@@ -133,9 +139,11 @@ _ENTRIES = (
         title="share flagged",
         kind=Kind.RATE,
         definition=Definition.of_share(RATES["flagged"]),
+        needs_truth=False,
         mixes_labels=True,
         phrase=Phrase("videos of", "were flagged"),
         battery_heading="Adverse impact",
+        rate="flagged",
         is_adverse_impact=True,
     ),
     Measure(
@@ -248,6 +256,7 @@ _ENTRIES = (
         title="no-answer rate",
         kind=Kind.RATE,
         definition=Definition(lambda p: p.everything, lambda p: ~p.answered),
+        needs_truth=False,
         harm=Harm.UNANSWERED,
         primary=True,
         phrase=Phrase("videos of", "got no answer"),

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from audit.inputs.data import Period
 from audit.inputs.measures import BY_RATE, DEFAULT_PRIMARY, SCORE_TESTS, expand_measure_names
 from audit.model import Model
 
@@ -115,6 +116,8 @@ class Policy(Limits):
     no_answer: Literal["exclude", "real", "fake"] = "exclude"
     strata: tuple[str, ...] = ()
     permute: tuple[str, ...] = ()
+    every: Period | None = None
+    """The periods of a log with dates. By default they follow from its length."""
     trained_on_train: tuple[str, ...] = ()
     """The detectors that were trained on this set's train split."""
     entropy_alpha: float = 2.0
@@ -189,7 +192,8 @@ class Policy(Limits):
 
 MEASURING_SETTINGS = (
     *("attributes", "measures", "threshold", "target_fpr", "thresholds", "no_answer"),
-    *("strata", "permute", "trained_on_train", "entropy_alpha", "atkinson_epsilon", "seed"),
+    *("strata", "permute", "every", "trained_on_train"),
+    *("entropy_alpha", "atkinson_epsilon", "seed"),
 )
 """The settings that say what is measured, as against how it is judged."""
 

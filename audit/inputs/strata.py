@@ -96,7 +96,7 @@ def read_strata_column(data: AuditData, column: str, convert: Conversion) -> dic
     if column in data.videos and column not in data.people.columns[1:]:
         return dict.fromkeys(ROLES, convert(data.videos[column]))
     if column not in data.people.columns[1:] and not find_label_columns(data, column):
-        on_offer = [*data.videos.columns, *data.people.columns[1:]]
+        on_offer = [n for n in (*data.videos.columns, *data.people.columns[1:]) if " " not in n]
         raise AuditError(
             f"There is no column {column!r} to make strata from. "
             f"The videos have: {', '.join(on_offer)}."

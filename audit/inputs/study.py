@@ -16,11 +16,13 @@ from audit.errors import AuditError
 from audit.inputs.attacks import Attacks, find_attacks
 from audit.inputs.data import (
     AFTER,
+    ALL,
     BEFORE,
     HAS_SHAM,
     ROLES,
     SHAM_SCORE,
     AuditData,
+    Layer,
     MeasurementInfo,
     Role,
     as_floats,
@@ -35,11 +37,13 @@ from audit.inputs.groups import (
     build_ranges,
     determines_label,
 )
-from audit.inputs.measures import FNR, FPR, MEASURES, Measure
+from audit.inputs.measures import FNR, FPR, MEASURES, Kind, Measure
 from audit.inputs.policy import DEFAULT_THRESHOLD, Policy
 from audit.inputs.predictions import Predictions
 from audit.inputs.strata import Stratification, build_stratifications
-from audit.stats.arrays import Bools, Floats
+from audit.model import replaced
+from audit.stats.arrays import Bools, Floats, Ints
+from audit.stats.histogram import Histogram
 
 LEAST_DESCRIBED = 0.5
 """Unless real videos can describe this share of the fakes, all fakes keep their own values."""
@@ -105,7 +109,8 @@ class Study:
         self, data: AuditData, policy: Policy, fitted: Mapping[str, float] | None = None
     ) -> None:
         _check_names(data, policy)
-        self._fitted = dict(fitted or {})
+        self._fitted = {**data.thresholds, **(fitted or {})}
+        self._predictions: dict[tuple[str, str, Layer, bool], Predictions] = {}
         self.data = data
         self.policy = policy
         self.measured = MeasurementValues(data)
@@ -129,7 +134,15 @@ class Study:
         other.ranges = self.ranges
         other.roles = self.roles
         other.data = data
+        other._predictions = {}
         return other
+
+    def pin_references(self) -> Policy:
+        """Give the policy with these reference groups, for data in which others may be larger."""
+        pinned = dict(self.policy.attributes)
+        for grouping in self.groupings:
+            pinned[grouping.name] = replaced(pinned[grouping.name], reference=grouping.reference)
+        return replaced(self.policy, attributes=pinned)
 
     @cached_property
     def intersections(self) -> list[Grouping]:
@@ -195,8 +208,14 @@ class Study:
 
     @cached_property
     def supported_measures(self) -> list[Measure]:
-        labels = set(self.data.videos["label"].unique())
-        return [measure for measure in MEASURES.values() if labels.issuperset(measure.needs)]
+        labels, is_sampled = self.data.labels, self.data.weights.is_sampled
+        return [
+            measure
+            for measure in MEASURES.values()
+            if labels.issuperset(measure.needs)
+            # The model of scores takes each person's videos for a fair sample of theirs.
+            if not (is_sampled and measure.kind is Kind.SCORE_SHIFT)
+        ]
 
     @cached_property
     def measures(self) -> list[Measure]:
@@ -211,23 +230,56 @@ class Study:
     def error_rates(self) -> list[Measure]:
         return [measure for measure in self.measures if measure in (FPR, FNR)]
 
+    def encode_profiles(self, rows: Ints) -> Ints:
+        """Number the combinations of the faces' groups in these rows."""
+        codes = np.zeros(len(rows), dtype=np.int64)
+        for grouping in self.groupings:
+            codes = pd.factorize(codes * len(grouping.groups) + grouping.codes["face"][rows])[0]
+        return codes
+
     def is_primary(self, split: str, measure: Measure) -> bool:
         return split == self.data.primary_split and measure.name in self.policy.primary_measures
 
     def single_groupings(self) -> Iterator[tuple[Grouping, Role]]:
         return ((grouping, role) for grouping in self.groupings for role in self.roles)
 
-    def predictions(self, detector: str) -> Predictions:
-        """Give the detector's answers on the whole set."""
-        data = self.data
-        scores = self._scores(detector)
-        threshold, _ = self.threshold(detector)
-        rows = np.arange(len(scores))
-        return Predictions(rows, data.fake, scores, data.clusters, threshold, self.policy.no_answer)
+    def predictions(
+        self,
+        detector: str,
+        split: str = ALL,
+        measure: Measure | None = None,
+        layer: Layer | None = None,
+    ) -> Predictions:
+        """Give a detector's answers on the videos of a split that can count in a measure.
 
-    def primary_predictions(self, detector: str) -> Predictions:
+        Without a measure, those are the labelled ones, with their scores.
+        """
+        data = self.data
+        layer = layer or (measure.layer if measure else "scores")
+        with_truth = measure is None or measure.needs_truth or bool(data.labelled.all())
+        key = detector, split, layer if data.is_reduced else "scores", with_truth
+        if key not in self._predictions:
+            self._predictions[key] = self._select(*key)
+        return self._predictions[key]
+
+    def primary_predictions(self, detector: str, measure: Measure | None = None) -> Predictions:
         """Give the detector's answers on the split that findings come from."""
-        return self.predictions(detector)[self.data.primary_rows]
+        return self.predictions(detector, self.data.primary_split, measure)
+
+    def _select(self, detector: str, split: str, layer: Layer, with_truth: bool) -> Predictions:
+        data = self.data
+        scores = data.detector_column(detector, "score").to_numpy(dtype=np.float64)
+        everything = np.arange(len(scores)), data.fake, scores, data.clusters
+        rows = data.select(detector, split, layer)
+        found = Predictions(*everything, self.threshold(detector)[0], self.policy.no_answer)
+        if not with_truth:  # These are all the videos, so none stands for another.
+            found = found[rows]
+            clusters = replace(found.clusters, weights=found.weights.unweighted())
+            return replace(found, clusters=clusters, has_truth=False)
+        found = found[rows[data.labelled[rows]]]
+        if not found.weights.is_sampled:
+            return found
+        return found.with_heaviest(self.encode_profiles(found.rows))
 
     def threshold(self, detector: str) -> tuple[float, ThresholdSource]:
         """Return a detector's threshold, and where it came from."""
@@ -242,18 +294,17 @@ class Study:
 
     def _fit_threshold(self, detector: str, fpr: float) -> float:
         """Fit it on the split that findings come from. A detector may have memorised another."""
-        rows = self.data.primary_rows
-        scores = self._scores(detector)[rows]
-        reals = scores[~self.data.fake[rows] & ~np.isnan(scores)]
-        if len(reals) == 0:
+        data = self.data
+        scores = data.detector_column(detector, "score").to_numpy(dtype=np.float64)
+        rows = data.select(detector, data.primary_split)
+        rows = rows[(data.labelled & ~data.fake & ~np.isnan(scores))[rows]]
+        reals = Histogram.of(scores[rows], data.weights[rows])
+        if not reals.total:
             raise AuditError(
                 f"target_fpr needs real videos with a score, and {detector} has none among "
                 f"{self.data.primary_split} videos. State a threshold instead."
             )
-        return threshold_for_fpr(reals, fpr)
-
-    def _scores(self, detector: str) -> Floats:
-        return self.data.detector_column(detector, "score").to_numpy(dtype=np.float64)
+        return reals.threshold_for(fpr)
 
 
 def _check_names(data: AuditData, policy: Policy) -> None:
@@ -280,13 +331,6 @@ def check_detector_names(policy: Policy, detectors: Collection[str]) -> None:
             f"The policy names the detector {strays[0]!r}, and the audit has only "
             f"{', '.join(detectors)}. Correct the name."
         )
-
-
-def threshold_for_fpr(real_scores: Floats, target: float) -> float:
-    """Find the lowest threshold that flags at most the target share of real videos."""
-    allowed = int(target * len(real_scores) + 1e-9)
-    highest_spared = np.sort(real_scores)[-allowed - 1]
-    return float(np.nextafter(highest_spared, np.inf))
 
 
 @dataclass(frozen=True, eq=False)

@@ -45,11 +45,24 @@ class RankedDetector:
         scores = predictions.score
         if predictions.no_answer == "fake":
             scores = np.where(predictions.answered, scores, np.inf)
-        return Roc.of(scores, predictions.fake)
+        return Roc.of(scores, predictions.fake, predictions.weights)
 
     @property
     def unanswered(self) -> Floats:
         return (~self.predictions.answered).astype(np.float64)
+
+    @property
+    def share_unanswered(self) -> float:
+        return self.predictions.weights.mean(self.unanswered)
+
+    @property
+    def share_abstained(self) -> float:
+        return self.predictions.share(self.abstained, ~self.predictions.fake)
+
+    def term(self, values: Floats, among: Bools, reach: float = 0.0) -> Term:
+        """Make a term of a difference. `reach` is how far one more error would move a value."""
+        predictions = self.predictions
+        return Term(values, among, predictions.clusters, reach * predictions.find_heaviest(among))
 
     @cached_property
     def abstained(self) -> Bools:
@@ -61,7 +74,7 @@ class RankedDetector:
     def audited_point(self) -> OperatingPoint:
         flagged = self.predictions.flagged.astype(np.float64)
         judged = ~self.predictions.fake & ~self.abstained
-        fpr = float(flagged[judged].mean()) if judged.any() else 0.0
+        fpr = self.predictions.share(flagged, judged) if judged.any() else 0.0
         return OperatingPoint(self, fpr, flagged, slope=0.0)
 
     def set_fpr(self, fpr: float) -> OperatingPoint:
@@ -93,13 +106,13 @@ class OperatingPoint:
     def excess(self) -> Floats:
         """Each real video's contribution to the false positive rate beyond the target rate."""
         abstained = self.detector.abstained
-        judged = 1 - float(abstained[~self.detector.predictions.fake].mean())
+        judged = 1 - self.detector.share_abstained
         return np.where(abstained, 0.0, (self.flagged - self.fpr) / (judged or 1.0))
 
     def rate(self, name: str, members: Bools) -> float:
         """Give the `fpr` or the `fnr` among these videos, with those that got no answer."""
-        fake = self.detector.predictions.fake
-        return float(self.wrong[members & (fake if name == "fnr" else ~fake)].mean())
+        predictions = self.detector.predictions
+        return predictions.share(self.wrong, members & (predictions.fake == (name == "fnr")))
 
     @property
     def missed(self) -> float:
@@ -114,9 +127,14 @@ class OperatingPoint:
         return max(groups, key=lambda group: self.measure_group(group).error)
 
     def estimate_miss_rate(self) -> PairedDifference:
-        predictions = self.detector.predictions
-        terms = [(self.wrong, predictions.fake), (self.slope * self.excess, ~predictions.fake)]
-        return estimate_paired_difference(self.missed, terms, predictions.clusters)
+        terms = [self.of_fakes(self.wrong, reach=1), self.of_reals(self.slope * self.excess)]
+        return estimate_paired_difference(self.missed, terms)
+
+    def of_fakes(self, values: Floats, reach: float = 0.0) -> Term:
+        return self.detector.term(values, self.detector.predictions.fake, reach)
+
+    def of_reals(self, values: Floats) -> Term:
+        return self.detector.term(values, ~self.detector.predictions.fake)
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,10 +165,7 @@ class PairedComparison:
 
         A detector that withholds its answer on the hardest real videos would otherwise gain.
         """
-        reals = ~self._predictions.fake
-        ours, theirs = (
-            float(s.detector.abstained[reals].mean()) for s in (self.first, self.second)
-        )
+        ours, theirs = (each.detector.share_abstained for each in (self.first, self.second))
         if ours <= theirs:
             return None
         if self.second.detector.gives_decisions:  # Then the first must flag as many fewer.
@@ -160,37 +175,42 @@ class PairedComparison:
         return PairedComparison(self.first, self.second.detector.set_fpr(fpr))
 
     def overall(self) -> PairedDifference:
-        fake = self._predictions.fake
+        first, second = self.first, self.second
+        terms = [first.of_fakes(-first.wrong, reach=1), second.of_fakes(second.wrong)]
+        terms += [point.of_reals(sign * point.slope * point.excess) for point, sign in self._signed]
         # Where the rate is one detector's own, it moves with these videos too.
-        both = self.first, self.second
-        target = next((each.excess for each in both if each.detector.gives_decisions), 0.0)
-        ours, theirs = (each.slope * (each.excess - target) for each in both)
-        terms = [(self.second.wrong - self.first.wrong, fake), (theirs - ours, ~fake)]
-        return self._difference(self.gain, terms)
+        if fixed := next((p for p in (first, second) if p.detector.gives_decisions), None):
+            terms.append(fixed.of_reals((first.slope - second.slope) * fixed.excess))
+        return _estimate_difference(self.gain, terms)
 
     def compare_worst_groups(self, groups: Sequence[Group]) -> PairedDifference:
         """Compare each detector's mean of FPR and FNR in the group that it serves worst."""
-        fake = self._predictions.fake
         value = 0.0
         terms: list[Term] = []
-        for point, sign in ((self.second, 1), (self.first, -1)):
+        for point, sign in self._signed:
+            detector = point.detector
             group = point.find_worst_group(groups)
-            members = group.members(self._predictions)
+            members, fake = group.members(detector.predictions), detector.predictions.fake
             half = sign * point.wrong / 2
             value += sign * point.measure_group(group).error
-            terms += [(half, members & ~fake), (half, members & fake)]
+            terms += [
+                detector.term(half, members & ~fake),
+                detector.term(half, members & fake, 0.5),
+            ]
             if point.slope:
                 # A threshold that came out too high lowers the group's FPR and raises its FNR.
-                terms.append((sign * (point.slope - 1) / 2 * point.excess, ~fake))
-        return self._difference(value, terms)
+                terms.append(point.of_reals(sign * (point.slope - 1) / 2 * point.excess))
+        return _estimate_difference(value, terms)
 
     def answers(self) -> PairedDifference:
-        extra = self.second.detector.unanswered - self.first.detector.unanswered
-        return self._difference(float(extra.mean()), [(extra, self._predictions.everything)])
+        signed = [(point.detector, sign) for point, sign in self._signed]
+        terms = [d.term(sign * d.unanswered, d.predictions.everything) for d, sign in signed]
+        return _estimate_difference(sum(sign * d.share_unanswered for d, sign in signed), terms)
 
     @property
-    def _predictions(self) -> Predictions:
-        return self.first.detector.predictions
+    def _signed(self) -> tuple[tuple[OperatingPoint, int], ...]:
+        return (self.second, 1), (self.first, -1)
 
-    def _difference(self, value: float, terms: Sequence[Term]) -> PairedDifference:
-        return estimate_paired_difference(round(value, 12), terms, self._predictions.clusters)
+
+def _estimate_difference(value: float, terms: Sequence[Term]) -> PairedDifference:
+    return estimate_paired_difference(round(value, 12), terms)

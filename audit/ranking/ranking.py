@@ -6,8 +6,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import permutations
 
-import numpy as np
-
+from audit.inputs.data import ROLES
 from audit.inputs.policy import Policy
 from audit.inputs.predictions import Predictions
 from audit.inputs.study import Study
@@ -53,10 +52,10 @@ def rank_detectors(
     clusters = predictions.clusters
     ranking = Ranking(
         common_fpr=None,
-        videos=len(predictions),
-        people=int(np.count_nonzero(clusters.videos_by_person)),
+        videos=predictions.weights.videos,
+        people=data.count_people(dict.fromkeys(ROLES, predictions.rows)),
         provisional=data.lacks_ids(predictions.rows),
-        standings=[Standing(detector=c.name, no_answer=c.unanswered.mean()) for c in detectors],
+        standings=[Standing(detector=c.name, no_answer=c.share_unanswered) for c in detectors],
         preferred=None,
         grounds=Grounds.ONE_LABEL,
     )
@@ -215,7 +214,7 @@ class _Ranker:
             audited_fpr=detector.audited_point.fpr,
             threshold=None if detector.gives_decisions or math.isinf(score) else score,
             missed=self._interval(point.estimate_miss_rate(), least=0.0),
-            no_answer=detector.unanswered.mean(),
+            no_answer=detector.share_unanswered,
             worst_group=worst and point.measure_group(worst),
             least_answered=_find_least_answered(detector, self._groups),
             gaps=list(self._measure_found_gaps(point)),
@@ -278,8 +277,8 @@ def _list_testable_groups(study: Study, predictions: Predictions) -> Iterator[Gr
 
 
 def _find_least_answered(detector: RankedDetector, groups: Sequence[Group]) -> Unanswered | None:
-    unanswered = detector.unanswered
-    rates = {group: unanswered[group.members(detector.predictions)].mean() for group in groups}
+    predictions = detector.predictions
+    rates = {g: predictions.share(detector.unanswered, g.members(predictions)) for g in groups}
     if not any(rates.values()):
         return None
     group = max(rates, key=rates.__getitem__)

@@ -36,6 +36,8 @@ class Reason(StrEnum):
     SUBGROUP = "a gap in a subgroup"
     MISSING_ANSWERS = "missing answers"
     RARE_ERRORS = "rare errors"
+    FEW_LABELS = "too few labelled videos"
+    CHANGED = "a gap for part of the time"
 
 
 Whole = tuple[Public, Public, Public]
@@ -136,6 +138,9 @@ class Comparison(Model):
     """Set on a test of scores that fails."""
     ratio_at_same_mix: Annotated[float | None, RecordOnly()] = None
     """Set where the groups' shares of fakes explain an adverse impact."""
+    stands_for: Annotated[float | None, RecordOnly()] = None
+    reference_stands_for: Annotated[float | None, RecordOnly()] = None
+    """With sampled labels, the videos that each side's own stand for."""
 
     def model_post_init(self, context: object) -> None:
         # Each row's own set of the fields that were given would take more memory than its values,

@@ -6,7 +6,8 @@ from itertools import combinations
 from typing import Annotated, Literal
 
 from audit.inputs.agreement import Agreement
-from audit.inputs.data import MeasurementInfo, Role
+from audit.inputs.cells import Reduction
+from audit.inputs.data import ALL, Label, MeasurementInfo, Role
 from audit.inputs.groups import intersection_name
 from audit.model import Model
 from audit.record.fields import ColumnValue, Public, Shown
@@ -25,10 +26,18 @@ class Count(Model):
     people: int
     real: int
     fake: int
+    unlabelled: int = 0
+    """The videos of which it is not known whether they are real."""
+    stands_for: dict[Label, float] | None = None
+    """With sampled labels, the real videos and the fakes that the labelled ones stand for."""
 
     @property
     def videos(self) -> int:
-        return self.real + self.fake
+        return self.real + self.fake + self.unlabelled
+
+    def estimate(self, label: Label) -> float:
+        """Give the videos with this label, among all that the labelled ones stand for."""
+        return (self.stands_for or {"real": self.real, "fake": self.fake})[label]
 
 
 class GroupCount(Count):
@@ -95,6 +104,13 @@ class Overview(Model):
     estimated: EstimatedPeople | None = None
     measurements: Annotated[tuple[MeasurementInfo, ...], Shown()] = ()
     measured: tuple[MeasuredValues, ...] = ()
+    reduction: Reduction | None = None
+    """Set if the set was a large log, of which the run has only the cells."""
+
+    @property
+    def is_sampled(self) -> bool:
+        """Whether the labelled videos are weighted."""
+        return self.splits[ALL].stands_for is not None
 
     def measurement(self, column: str) -> MeasurementInfo | None:
         return next((each for each in self.measurements if each.column == column), None)

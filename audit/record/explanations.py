@@ -25,6 +25,12 @@ class GroupRate(Model):
     figure: Interval
     videos: int
     people: int
+    stands_for: float | None = None
+    """With sampled labels, the videos that its own stand for."""
+
+    @property
+    def total(self) -> float:
+        return self.videos if self.stands_for is None else self.stands_for
 
 
 class AttackRate(Model):
@@ -55,6 +61,8 @@ class ScoreDistribution(Model):
     """False and true positive rates. Empty without both kinds of video."""
     unanswered: dict[Public, int]
     """The videos without an answer, by status."""
+    videos: int | None = None
+    """All of the group's. With sampled labels, every count here is weighted."""
 
 
 class ThresholdSweep(Model):

@@ -40,6 +40,7 @@ class NoteCode(StrEnum):
     BANDS_DIFFER = auto()
     GAP_ON_SPLIT = auto()
     GAP_IN_SUBGROUP = auto()
+    GAP_FOR_A_TIME = auto()
     HIDDEN_BY_SILENCE = auto()
     STRICTER_THRESHOLD = auto()
     POSSIBLE_BIAS = auto()
@@ -88,6 +89,7 @@ WORDING = {
     NoteCode.BANDS_DIFFER: "there is no steady trend, but the bands differ",
     NoteCode.GAP_ON_SPLIT: "no pass, since the group shows a gap on {split} videos",
     NoteCode.GAP_IN_SUBGROUP: "no pass, since part of the group shows a gap, by {by}",
+    NoteCode.GAP_FOR_A_TIME: "no pass, since a rate changed on {period}, with a gap on one side",
     NoteCode.HIDDEN_BY_SILENCE: "no pass, since the videos without an answer could hide a gap",
     NoteCode.STRICTER_THRESHOLD: (
         "at a stricter threshold, with a false positive rate of {fpr:g}, it is clearly {ratio:.2f}"

@@ -22,6 +22,7 @@ from audit.record.follow_ups import Change, FollowUps
 from audit.record.performance import OverallPerformance, Ranking
 from audit.record.provenance import DetectorFacts, Provenance
 from audit.record.recruitment import Recruitment
+from audit.record.timeline import Timeline
 
 FORMAT: Final = 3
 
@@ -29,6 +30,11 @@ RATE_COLUMNS = {
     **dict.fromkeys(("detector", "split", "role", "attribute", "group", "rate"), "str"),
     **dict.fromkeys(("value", "low", "high"), "float64"),
     **dict.fromkeys(("videos", "people"), "int64"),
+}
+TREND_COLUMNS = {
+    **dict.fromkeys(("detector", "period", "attribute", "group", "rate"), "str"),
+    **dict.fromkeys(("value", "low", "high"), "float64"),
+    "changed": "bool",
 }
 STRESS_COLUMNS = {
     **dict.fromkeys(("detector", "condition", "attribute", "group", "measure"), "str"),
@@ -53,6 +59,8 @@ class DetectorRecord(Model):
     """Both by condition."""
     fitness: OverallPerformance | None = None
     """None before version 3 of the statistics."""
+    timeline: Timeline | None = None
+    """Set if the videos have dates."""
 
     @property
     def primary(self) -> list[Comparison]:
@@ -134,6 +142,15 @@ class Record(Model):
             for rate in detector.explanations.rates
         )
         return pd.DataFrame(rows, columns=list(RATE_COLUMNS)).astype(RATE_COLUMNS)
+
+    def trend(self) -> pd.DataFrame:
+        """Return the rows of `trend.csv`."""
+        rows = (
+            {"detector": detector.name, **row}
+            for detector in self.detectors
+            for row in (detector.timeline.list_rows() if detector.timeline else ())
+        )
+        return pd.DataFrame(rows, columns=list(TREND_COLUMNS)).astype(TREND_COLUMNS)
 
     def stress(self) -> pd.DataFrame:
         """Return the rows of `stress.csv`."""

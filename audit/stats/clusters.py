@@ -3,15 +3,26 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
 from audit.stats.arrays import Bools, Floats, Ints
+from audit.stats.weights import Weights
 
 Role = Literal["face", "body"]
+
+
+@dataclass(frozen=True)
+class Buckets:
+    """Says how many people there are, where each cluster is a random bucket of them."""
+
+    kinds: Ints
+    """What `count_people` knows each cell by."""
+    count_people: Callable[[Ints, Role], int]
 
 
 @dataclass(frozen=True)
@@ -32,10 +43,11 @@ class SharedPairs:
 
 @dataclass(frozen=True)
 class Clusters:
-    """The face and the body of each video, as numbers from 0 to `n_people` - 1.
+    """The face and the body of each cell's videos, as numbers from 0 to `n_people` - 1.
 
     A *couple* is the two different people of a swap, in either order; it is -1 where face and body
     are one person. Subsets keep the numbering, so that per-person sums of any two subsets line up.
+    All sums are weighted. In a large log, a bucket of people takes the place of a person.
     """
 
     face: Ints
@@ -43,16 +55,18 @@ class Clusters:
     couple: Ints
     n_people: int
     n_couples: int
+    weights: Weights
+    buckets: Buckets | None = None
 
     @classmethod
-    def of(cls, face: Ints, body: Ints) -> Clusters:
+    def of(cls, face: Ints, body: Ints, weights: Weights | None = None) -> Clusters:
         n_people = int(max(face.max(initial=-1), body.max(initial=-1))) + 1
         swapped = face != body
         keys = np.minimum(face, body)[swapped] * n_people + np.maximum(face, body)[swapped]
         distinct, numbers = np.unique(keys, return_inverse=True)
         couple = np.full(len(face), -1, dtype=np.int64)
         couple[swapped] = numbers
-        return cls(face, body, couple, n_people, len(distinct))
+        return cls(face, body, couple, n_people, len(distinct), weights or Weights(len(face)))
 
     def __len__(self) -> int:
         return len(self.face)
@@ -61,10 +75,16 @@ class Clusters:
         if rows.dtype == bool:
             if rows.all():
                 return self
-            rows = np.flatnonzero(rows)  # Once, and not for each of the three arrays.
-        return Clusters(
-            self.face[rows], self.body[rows], self.couple[rows], self.n_people, self.n_couples
-        )
+            rows = np.flatnonzero(rows)  # Once, and not for each of the arrays.
+        buckets = self.buckets and replace(self.buckets, kinds=self.buckets.kinds[rows])
+        numbers = self.face[rows], self.body[rows], self.couple[rows]
+        return Clusters(*numbers, self.n_people, self.n_couples, self.weights[rows], buckets)
+
+    def renumbered(self) -> Clusters:
+        """Number only the people who are here, so that sums by person are short."""
+        numbers = np.unique(np.concatenate([self.face, self.body]), return_inverse=True)[1]
+        face, body = np.split(numbers, 2)
+        return replace(Clusters.of(face, body, self.weights), buckets=self.buckets)
 
     def person(self, role: Role) -> Ints:
         """Give the number of the person who has this role in each video."""
@@ -72,6 +92,8 @@ class Clusters:
 
     def people_in(self, role: Role) -> int:
         """Count the distinct people in one role."""
+        if self.buckets:
+            return self.buckets.count_people(self.buckets.kinds, role)
         return int(np.count_nonzero(np.bincount(self.person(role))))
 
     @cached_property
@@ -80,12 +102,13 @@ class Clusters:
 
     def sum_by_person(self, values: Floats) -> Floats:
         """Add up `values` over every video in which a person is the face or the body."""
-        swaps = self._swaps
+        swaps, values = self._swaps, self.weights.weigh(values)
         as_face = _sum_by(self.face, values, self.n_people)
         return as_face + _sum_by(self.body[swaps], values[swaps], self.n_people)
 
     def sum_by_couple(self, values: Floats) -> Floats:
-        return _sum_by(self.couple[self._swaps], values[self._swaps], self.n_couples)
+        swaps = self._swaps
+        return _sum_by(self.couple[swaps], self.weights.weigh(values)[swaps], self.n_couples)
 
     @cached_property
     def videos_by_person(self) -> Floats:
@@ -97,40 +120,57 @@ class Clusters:
 
     @cached_property
     def _videos_by_role(self) -> tuple[Floats, Floats]:
-        ones = np.ones(len(self))
-        return _sum_by(self.face, ones, self.n_people), _sum_by(self.body, ones, self.n_people)
+        each = self.weights.each
+        return _sum_by(self.face, each, self.n_people), _sum_by(self.body, each, self.n_people)
 
     @cached_property
     def people(self) -> int:
-        """Distinct people in the role that has fewer: 40 faces on 2 bodies are evidence on 2."""
+        """Distinct clusters in the role that has fewer: 40 faces on 2 bodies are evidence on 2."""
         return min(int(np.count_nonzero(counts)) for counts in self._videos_by_role)
 
     @cached_property
     def effective_people(self) -> float:
         """Kish's count: how many people with equal shares of the videos would tell as much."""
-        return min(len(self) ** 2 / float(counts @ counts) for counts in self._videos_by_role)
+        total = self.weights.total
+        return min(total**2 / float(counts @ counts) for counts in self._videos_by_role)
 
     @cached_property
     def shared_pairs(self) -> SharedPairs:
-        faces, bodies = self._videos_by_role
-        swaps = self._swaps
+        """With sampled labels, these estimate the pairs among all the videos."""
+        swaps, plain = self._swaps, self.couple < 0
+        each, squared = self.weights.each, self.weights.each_squared
+        with_itself, swap_with_itself = float(squared.sum()), float(squared[swaps].sum())
+        face, body = (_pairs(with_itself, videos) for videos in self._videos_by_role)
         face_first = self.face[swaps] < self.body[swaps]
-        both = _pairs(np.bincount(2 * self.couple[swaps] + face_first)) + _pairs(
-            np.bincount(self.face[self.couple < 0])
+        both = _pairs(
+            with_itself,
+            _sum_by(2 * self.couple[swaps] + face_first, each[swaps], 0),
+            _sum_by(self.face[plain], each[plain], 0),
         )
-        anyone = _pairs(self.videos_by_person) - _pairs(self.videos_by_couple)
-        face = _pairs(faces)
-        body = _pairs(bodies)
-        return SharedPairs(face, body, both, crossed=anyone - face - body + both)
+        anyone = _pairs(with_itself + swap_with_itself, self.videos_by_person)
+        anyone -= _pairs(swap_with_itself, self.videos_by_couple)
+        return SharedPairs(face, body, both, crossed=max(anyone - face - body + both, 0.0))
+
+    @cached_property
+    def share_of_true_pairs(self) -> float:
+        """Estimate the share of the pairs in one cluster that are of one person."""
+        if not self.buckets:
+            return 1.0
+        videos = self.weights.unweighted().sum_by(self.face)
+        people = min(self.people_in("face"), self.people_in("body"))
+        squares, total = float(videos @ videos), self.weights.videos
+        of_people = squares * min(np.count_nonzero(videos) / people, 1.0)
+        return max(of_people - total, 0.0) / (squares - total) if squares > total else 1.0
 
 
 def _sum_by(keys: Ints, values: Floats, size: int) -> Floats:
     return np.bincount(keys, weights=values, minlength=size).astype(np.float64, copy=False)
 
 
-def _pairs(counts: Floats | Ints) -> float:
-    counts = counts.astype(np.float64, copy=False)  # NumPy multiplies floats far faster.
-    return float(counts @ counts - counts.sum())
+def _pairs(with_itself: float, *videos: Floats) -> float:
+    """Count the ordered pairs within clusters of these sizes, but for a video with itself."""
+    pairs = sum(float(sizes @ sizes) for sizes in videos) - with_itself
+    return pairs if pairs > 1e-9 * with_itself else 0.0  # Weights leave rounding errors.
 
 
 @dataclass(frozen=True)
@@ -147,12 +187,13 @@ class Influence:
     @classmethod
     def of_mean(cls, values: Floats, clusters: Clusters) -> Influence:
         """Take the mean minus the mean without each person, scaled so squares add to a variance."""
-        residuals = values - values.mean()
+        total = clusters.weights.total
+        residuals = values - clusters.weights.mean(values)
         scale = math.sqrt(1 - 1 / clusters.people)
 
         def leave_out(sums: Floats, videos: Floats) -> Floats:
-            left = len(values) - videos
-            influence: Floats = np.divide(sums, left, out=np.zeros_like(sums), where=left > 0)
+            left = total - videos
+            influence: Floats = np.divide(sums, left, out=np.zeros_like(sums), where=left > 1e-3)
             return scale * influence
 
         return cls(

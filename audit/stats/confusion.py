@@ -10,6 +10,7 @@ from typing import Literal
 
 from audit.stats.arrays import Bools, Floats
 from audit.stats.contrasts import divide
+from audit.stats.weights import Weights
 
 Cell = Literal["tn", "fp", "fn", "tp"]
 CELLS: tuple[Cell, ...] = ("tn", "fp", "fn", "tp")
@@ -45,12 +46,13 @@ class Confusion:
     fn: float
 
     @classmethod
-    def of(cls, fake: Bools, flagged: Bools | Floats) -> Confusion:
+    def of(cls, fake: Bools, flagged: Bools | Floats, weights: Weights | None = None) -> Confusion:
         """Count decisions. Given scores in place of decisions, the counts are expected counts."""
-        tp = float(flagged[fake].sum())
-        fp = float(flagged[~fake].sum())
-        fakes = int(fake.sum())
-        return cls(tp, fp, len(fake) - fakes - fp, fakes - tp)
+        weights = weights or Weights(len(fake))
+        flags = weights.weigh(flagged)
+        tp, fp = float(flags[fake].sum()), float(flags[~fake].sum())
+        fakes, reals = float(weights.each[fake].sum()), float(weights.each[~fake].sum())
+        return cls(tp, fp, reals - fp, fakes - tp)
 
     def __add__(self, other: Confusion) -> Confusion:
         return Confusion(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))

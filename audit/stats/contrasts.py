@@ -13,6 +13,7 @@ from typing import Self
 import numpy as np
 from scipy import optimize, special
 
+from audit.rule import UNSEEN_VIDEOS
 from audit.stats.arrays import Bools, Floats
 from audit.stats.clusters import Clusters, Influence
 from audit.stats.estimates import Estimate, Mean, critical_values, t_quantile
@@ -217,8 +218,16 @@ def divide(top: float, bottom: float) -> float:
     return top / bottom
 
 
-Term = tuple[Floats, Bools]
-"""A value for every video, and the videos over which its mean is taken."""
+@dataclass(frozen=True, eq=False)
+class Term:
+    """A mean that is part of a difference."""
+
+    values: Floats
+    among: Bools
+    """The cells over which it is taken."""
+    clusters: Clusters
+    unseen: float = 0.0
+    """With sampled labels, how far one video that was not drawn could move the values' sum."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -232,27 +241,35 @@ class PairedDifference(Mean):
         return 2 * float(special.stdtr(self.df, -abs(self.value) / np.sqrt(self.variance)))
 
 
-def estimate_paired_difference(
-    value: float, terms: Sequence[Term], clusters: Clusters
-) -> PairedDifference:
+def estimate_paired_difference(value: float, terms: Sequence[Term]) -> PairedDifference:
     """Give a difference whose error is, to first order, that of the sum of the terms' means.
 
-    Each person is left out of all terms at once, so what is hard for both sides cancels.
+    Each person is left out of all terms at once, so what is hard for both sides cancels. The terms
+    must number their people alike, and be of the same videos unless those are in buckets.
     """
-    subsets = [clusters[rows] for _, rows in terms]
-    influences = (
-        Influence.of_mean(values[rows], subset)
-        for (values, rows), subset in zip(terms, subsets, strict=True)
-    )
-    by_video = np.zeros(len(clusters))
-    for values, rows in terms:
-        by_video[rows] += (values[rows] - values[rows].mean()) / rows.sum()
+    subsets = [term.clusters[term.among] for term in terms]
+    parts = list(zip(terms, subsets, strict=True))
+    influences = (Influence.of_mean(term.values[term.among], subset) for term, subset in parts)
     people = min(subset.people for subset in subsets)
     # A few people who all differ alike show no spread, and must not look certain.
     least = (value / people) ** 2
+    variance = max(reduce(add, influences).variance, _vary_by_video(parts), least)
+    unseen = sum((term.unseen / subset.weights.total) ** 2 for term, subset in parts)
     return PairedDifference(
         value=value,
-        variance=max(reduce(add, influences).variance, float(by_video @ by_video), least),
+        variance=variance + UNSEEN_VIDEOS * unseen,
         df=max(min(subset.effective_people for subset in subsets) - 1, 1),
         people=people,
     )
+
+
+def _vary_by_video(parts: Sequence[tuple[Term, Clusters]]) -> float:
+    """Give the variance of the terms' sum if the videos were independent."""
+    whole = parts[0][0].clusters
+    if whole.buckets:  # Cells do not say which videos two terms share, and buckets are many.
+        return 0.0
+    by_video = np.zeros(len(whole))
+    for term, subset in parts:
+        values = term.values[term.among]
+        by_video[term.among] += (values - subset.weights.mean(values)) / subset.weights.total
+    return float(whole.weights.weigh_twice(by_video**2).sum())

@@ -17,7 +17,7 @@ from scipy import special
 from audit.rule import MAX_CORRELATION, PRIOR_PEOPLE
 from audit.stats.arrays import Floats
 from audit.stats.clusters import Clusters, Influence
-from audit.stats.intraclass import IntraclassCorrelation, count_informative_videos
+from audit.stats.intraclass import IntraclassCorrelation
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,6 +76,42 @@ class Rate(Estimate):
             return min(wilson, _beta_lower_limit(share * self.size, self.size, alpha))
 
         return min(lower(rate), rate), max(1 - lower(1 - rate), rate)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SampledRate(Rate):
+    """A share among sampled labels, in which a few heavy videos may be all that stands for many.
+
+    One effective size cannot say that events are counted exactly and the others only roughly. So
+    each of the two totals has a gamma distribution with room for one more video, of the weight
+    that such a video would have had (Fay and Feuer 1997).
+    """
+
+    total: float
+    """The videos that the labelled ones stand for, over their design effect."""
+    typical: tuple[float, float]
+    """The weight of an event, and that of another video."""
+    unseen: tuple[float, float]
+    """The most that one more of each could weigh."""
+
+    def limits(self, alpha: float) -> tuple[float, float]:
+        tail = float(special.ndtr(-t_quantile(alpha, self.df)))
+        low = self._lower_limit(self.value, tail, own=0, other=1)
+        high = 1 - self._lower_limit(1 - self.value, tail, own=1, other=0)
+        return min(low, self.value), max(high, self.value)
+
+    def _lower_limit(self, share: float, tail: float, *, own: int, other: int) -> float:
+        if share <= 0:
+            return 0.0
+        events = share * self.total / self.typical[own]
+        rest = (1 - share) * self.total
+        more = 1 - _credit(rest / self.typical[other])
+        rest_squares = rest * self.typical[other] + more * self.unseen[other] ** 2
+        rest += more * self.unseen[other]
+        shapes = events + _credit(events), rest**2 / rest_squares
+        drawn = float(special.betaincinv(*shapes, tail))
+        weighted = drawn * self.typical[own]
+        return weighted / (weighted + (1 - drawn) * rest_squares / rest)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -150,10 +186,21 @@ class WeightedSum(Estimate):
         )
 
 
-def estimate_rate(events: Floats, clusters: Clusters, icc: IntraclassCorrelation) -> Rate:
-    """Estimate the share of `events` (0 or 1 for each video) that are 1."""
-    videos = len(events)
-    rate = float(events.mean())
+def estimate_rate(
+    events: Floats,
+    clusters: Clusters,
+    icc: IntraclassCorrelation,
+    unseen: tuple[float, float] | None = None,
+) -> Rate:
+    """Estimate the share of `events` (0 or 1 for each cell) that are 1.
+
+    With sampled labels, `unseen` is the most that an event, and another video, could weigh.
+    """
+    weights = clusters.weights
+    if weights.is_sampled:
+        return _estimate_sampled_rate(events, clusters, icc, unseen or (weights.heaviest,) * 2)
+    videos = weights.videos
+    rate = weights.mean(events)
     spread = rate * (1 - rate)
     if not clusters.shared_pairs.any:
         influence = Influence.of_mean(events, clusters)
@@ -172,18 +219,49 @@ def estimate_rate(events: Floats, clusters: Clusters, icc: IntraclassCorrelation
     )
 
 
+def _estimate_sampled_rate(
+    events: Floats, clusters: Clusters, icc: IntraclassCorrelation, unseen: tuple[float, float]
+) -> SampledRate:
+    weights = clusters.weights
+    rate = min(weights.mean(events), 1.0)
+    typical = [
+        float(weights.weigh_twice(side).sum()) / weights.sum(side) if side.any() else heaviest
+        for side, heaviest in zip((events, 1 - events), unseen, strict=True)
+    ]
+    # Korn and Graubard's effective size is the total over this weight and the design effect.
+    weight = typical[0] * (1 - rate) + typical[1] * rate
+    own = _GroupVariance.of(events, clusters)
+    effect, df = 1.0, math.inf
+    if clusters.shared_pairs.any:
+        predicted = 1 + (icc.design_effect(clusters) - 1) / weight
+        effect, df = own.blend(own.design_effect, predicted, icc), degrees_of_freedom(clusters, icc)
+    size = max(weights.total / (weight * effect), 1.0)
+    return SampledRate(
+        value=rate,
+        variance=rate * (1 - rate) / size,
+        influence=own.rescale_influence(rate * (1 - rate) / size),
+        shrinkage=own.shrinkage,
+        size=size,
+        df=df,
+        total=weights.total / effect,
+        typical=(typical[0], typical[1]),
+        unseen=(max(unseen[0], typical[0]), max(unseen[1], typical[1])),
+    )
+
+
 def estimate_mean(
     values: Floats, clusters: Clusters, icc: IntraclassCorrelation, kind: type[Mean] = Mean
 ) -> Mean:
-    videos = len(values)
-    mean = float(values.mean())
+    weights = clusters.weights
+    mean = weights.mean(values)
     own = _GroupVariance.of(values, clusters)
     if not clusters.shared_pairs.any:
-        return kind(
-            value=mean, variance=own.independent, influence=own.influence, df=max(videos - 1, 1)
-        )
+        df = max(clusters.effective_people - 1, 1)
+        skew = own.influence.skew if weights.is_sampled else 0.0
+        return kind(value=mean, variance=own.independent, influence=own.influence, df=df, skew=skew)
     # A few people who happen to be alike also understate the spread of a single video.
-    predicted = icc.design_effect(clusters) * max(own.independent, icc.variance / videos)
+    of_all = max(weights.variance(values) / max(weights.total - 1, 1), icc.variance / weights.total)
+    predicted = max(own.independent, of_all) + (icc.design_effect(clusters) - 1) * of_all
     variance = own.blend(own.design_effect * own.independent, predicted, icc)
     return kind(
         value=mean,
@@ -225,8 +303,13 @@ def _beta_lower_limit(events: float, size: float, alpha: float) -> float:
     Wilson's limit is far too high for a handful of events (Brown, Cai and DasGupta 2001): by it,
     one error in a small group would establish a gap.
     """
-    credit = (1 - 1 / max(events, 1)) / 2
+    credit = _credit(events)
     return float(special.betaincinv(events + credit, size - events + 1 - credit, alpha / 2))
+
+
+def _credit(events: float) -> float:
+    """Give the part of an event by which a limit moves from the exact one to Jeffreys's."""
+    return (1 - 1 / max(events, 1)) / 2
 
 
 @dataclass(frozen=True)
@@ -244,10 +327,11 @@ class _GroupVariance:
         influence = Influence.of_mean(values, clusters)
         if np.ptp(values) == 0:
             return cls(influence, independent=0.0, shrinkage=0.0)
+        weights = clusters.weights
         people = clusters.effective_people - 1
-        videos = count_informative_videos(values - values.mean())
+        videos = weights.count_informative(values - weights.mean(values))
         support = people * videos / (people + videos)
-        independent = float(values.var(ddof=1)) / len(values)
+        independent = weights.variance_of_mean(values)
         return cls(influence, independent, shrinkage=support / (support + PRIOR_PEOPLE))
 
     @property

@@ -13,7 +13,22 @@ import numpy as np
 
 from audit.rule import MOST_ABSORBED
 from audit.stats.arrays import Floats, Ints
-from audit.stats.clusters import Clusters, SharedPairs
+from audit.stats.clusters import Clusters, Role, SharedPairs
+
+
+@dataclass(frozen=True)
+class _GroupShape:
+    """How a group's videos are spread over its people."""
+
+    pairs: SharedPairs
+    true_share: float
+    videos: float
+    effective_people: float
+
+    @classmethod
+    def of(cls, part: Clusters) -> _GroupShape:
+        videos = part.weights.total
+        return cls(part.shared_pairs, part.share_of_true_pairs, videos, part.effective_people)
 
 
 @dataclass(frozen=True)
@@ -29,19 +44,18 @@ class IntraclassCorrelation:
     @classmethod
     def pooled(cls, values: Floats, clusters: Clusters, groups: Ints) -> IntraclassCorrelation:
         """Estimate it within `groups`, so that a real gap is not mistaken for correlation."""
-        sizes = np.bincount(groups)
-        means = np.bincount(groups, values) / np.maximum(sizes, 1)
+        weights = clusters.weights
+        sizes = weights.sum_by(groups)
+        means = weights.sum_by(groups, values) / np.where(sizes > 0, sizes, 1)
         residuals = values - means[groups]
         if np.abs(residuals).max(initial=0) < 1e-12:
             return cls(face=1.0, body=1.0)
         # One group at a time, since `Clusters` keep arrays as long as the whole set's couples.
         group_clusters = (clusters[groups == group] for group in np.flatnonzero(sizes))
-        parts = [(part.shared_pairs, len(part), part.effective_people) for part in group_clusters]
-        seen = [
-            _intraclass_correlation(residuals, people) for people in (clusters.face, clusters.body)
-        ]
+        parts = [_GroupShape.of(part) for part in group_clusters]
+        seen = [_intraclass_correlation(residuals, clusters, role) for role in ("face", "body")]
         # With a handful of errors in the whole set, assume that they could all be one person's.
-        prior_weight = 1 / (1 + count_informative_videos(residuals) ** 2)
+        prior_weight = 1 / (1 + weights.count_informative(residuals) ** 2)
 
         # Each group's mean absorbs part of the spread between its people. How large a part
         # depends on the correlation itself, so settle the two by iteration.
@@ -50,42 +64,40 @@ class IntraclassCorrelation:
             face, body = (max(0.0, r + (1 - r) * absorbed) for r in seen)
             icc = cls(face + (1 - face) * prior_weight, body + (1 - body) * prior_weight)
             before = absorbed
-            absorbed = min(
-                sum(icc._effect(pairs, size) for pairs, size, _ in parts) / len(values),
-                MOST_ABSORBED,
-            )
+            absorbed = min(sum(map(icc._effect, parts)) / weights.total, MOST_ABSORBED)
             if absorbed - before < 1e-4:
                 break
-        variance = float(np.mean(residuals**2)) / (1 - absorbed)
-        df = sum(people - 1 for _, _, people in parts)
+        variance = weights.mean(residuals**2) / (1 - absorbed)
+        df = sum(part.effective_people - 1 for part in parts)
         return cls(icc.face, icc.body, variance, df)
 
     def design_effect(self, clusters: Clusters) -> float:
         """Give the variance of a mean over these videos, relative to as many independent ones."""
-        return self._effect(clusters.shared_pairs, len(clusters))
+        return self._effect(_GroupShape.of(clusters))
 
-    def _effect(self, pairs: SharedPairs, videos: int) -> float:
+    def _effect(self, group: _GroupShape) -> float:
+        pairs = group.pairs
         correlated = (
             pairs.face * self.face
             + pairs.body * self.body
             - pairs.both * min(self.face, self.body)
             + pairs.crossed * math.sqrt(self.face * self.body)
         )
-        return min(1 + correlated / videos, videos)
+        return min(1 + correlated * group.true_share / group.videos, group.videos)
 
 
-def count_informative_videos(residuals: Floats) -> float:
-    """Count the videos that carry the variance (Kish). With rare errors, those are the errors."""
-    squares = residuals**2
-    return float(squares.sum() ** 2 / (squares @ squares))
-
-
-def _intraclass_correlation(residuals: Floats, people: Ints) -> float:
+def _intraclass_correlation(residuals: Floats, clusters: Clusters, role: Role) -> float:
     """Apply Fleiss and Cuzick's estimator, in which no person with many videos can dominate."""
-    videos = np.bincount(people)
-    repeated = videos > 1
-    if not repeated.any():
+    weights, people = clusters.weights, clusters.person(role)
+    repeated = weights.unweighted().sum_by(people) > 1
+    if not repeated.any() or not clusters.share_of_true_pairs:
         return 0.0
-    products = np.bincount(people, residuals) ** 2 - np.bincount(people, residuals**2)
-    covariance = (products[repeated] / videos[repeated]).sum() / (videos[repeated] - 1).sum()
-    return min(float(covariance / np.mean(residuals**2)), 1.0)
+
+    def sum_over_pairs(values: Floats) -> Floats:
+        squares = np.bincount(people, weights.weigh_twice(values**2))
+        sums: Floats = (weights.sum_by(people, values) ** 2 - squares)[repeated]
+        # How many of a person's videos were labelled goes with their errors, so it must not weigh.
+        return sums if weights.is_sampled else sums / weights.sum_by(people)[repeated]
+
+    covariance = sum_over_pairs(residuals).sum() / sum_over_pairs(np.ones(len(people))).sum()
+    return min(float(covariance) / clusters.share_of_true_pairs / weights.mean(residuals**2), 1.0)

@@ -23,15 +23,16 @@ from audit.rule import (
 )
 from audit.stats.arrays import Bools, Floats, Ints
 from audit.stats.contrasts import TContrast
+from audit.stats.histogram import Histogram
+from audit.stats.weights import Weights
 
 REAL, OWNER, PARTNER = range(3)
 
 
-def normal_scores(values: Floats) -> Floats:
+def normal_scores(values: Floats, weights: Weights | None = None) -> Floats:
     """Replace values by the normal quantiles of their ranks (van der Waerden). Ties share one."""
-    _, positions, counts = np.unique(values, return_inverse=True, return_counts=True)
-    ranks = np.cumsum(counts) - (counts - 1) / 2
-    scores: Floats = special.ndtri(ranks / (len(values) + 1))[positions]
+    histogram = Histogram.of(values, weights)
+    scores: Floats = special.ndtri((histogram.midranks(values) + 0.5) / (histogram.total + 1))
     return scores
 
 
@@ -50,8 +51,17 @@ class PersonModel:
     """The fitted mixed model. `group` has each person's group, and a real video has no partner."""
 
     def __init__(
-        self, values: Floats, fake: Bools, owner: Ints, partner: Ints, group: Ints, n_groups: int
+        self,
+        values: Floats,
+        fake: Bools,
+        owner: Ints,
+        partner: Ints,
+        group: Ints,
+        n_groups: int,
+        weights: Weights | None = None,
     ) -> None:
+        weights = weights or Weights(len(values))
+        assert not weights.is_sampled
         self._group = group
         self._n_groups = n_groups
         self._membership: Floats = np.eye(n_groups)[group]
@@ -59,18 +69,18 @@ class PersonModel:
         swapped = fake & (owner != partner)
         roles = ((owner, ~fake), (owner, fake), (partner, swapped))
         self._videos = np.stack(
-            [np.bincount(who[rows], minlength=people) for who, rows in roles], axis=1
-        ).astype(np.float64)
+            [weights[rows].sum_by(who[rows], size=people) for who, rows in roles], axis=1
+        )
         self._sums = np.stack(
-            [np.bincount(who[rows], values[rows], people) for who, rows in roles], axis=1
+            [weights[rows].sum_by(who[rows], values[rows], people) for who, rows in roles], axis=1
         )
         self._person_means = self._sums / np.maximum(self._videos, 1)
         self._swaps = sparse.csr_array(
-            (np.ones(int(swapped.sum())), (owner[swapped], partner[swapped])), (people, people)
+            (weights.each[swapped], (owner[swapped], partner[swapped])), (people, people)
         )
         within = np.array(
             [
-                self._estimate_within_variance(role, values[rows])
+                self._estimate_within_variance(role, values[rows], weights[rows])
                 for role, (_, rows) in enumerate(roles)
             ]
         )
@@ -114,14 +124,14 @@ class PersonModel:
         sums = [np.bincount(self._group, column, self._n_groups) for column in columns]
         return np.stack(sums, axis=1, dtype=np.float64).reshape(self._n_groups, *values.shape[1:])
 
-    def _estimate_within_variance(self, role: int, values: Floats) -> float:
+    def _estimate_within_variance(self, role: int, values: Floats, weights: Weights) -> float:
         """Estimate the variance among one person's videos. Without repeats, take all of it."""
-        if len(values) < 2:
+        if weights.videos < 2:
             return 1.0
-        df = len(values) - np.count_nonzero(self._videos[:, role])
+        df = weights.videos - np.count_nonzero(self._videos[:, role])
         if df < LEAST_WITHIN_DF:
-            return max(float(values.var(ddof=1)), 1e-9)
-        squares = values @ values - self._sums[:, role] @ self._person_means[:, role]
+            return max(weights.variance_of_mean(values) * weights.videos, 1e-9)
+        squares = weights.sum(values**2) - self._sums[:, role] @ self._person_means[:, role]
         return max(float(squares / df), 1e-9)
 
     def _estimate_components(self, within: Floats) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import special
 
 from audit.stats.arrays import Floats
+from audit.stats.weights import Weights
 
 
 def adjust_p_values(
@@ -35,7 +36,13 @@ def adjust_p_values(
 def fisher_p(events: int, videos: int, reference_events: int, reference_videos: int) -> float:
     """Run Fisher's exact test. SciPy's gives the same, but would take most of an audit's time."""
     total = events + reference_events
-    possible = np.arange(max(0, total - reference_videos), min(total, videos) + 1)
+    # Further from the mean, a chance is smaller than the smallest float (Hoeffding).
+    mean = total * videos // (videos + reference_videos)
+    reach = math.ceil(20 * math.sqrt(min(total, videos, reference_videos))) + 1
+    if abs(events - mean) > reach:
+        return 0.0
+    fewest, most = max(0, total - reference_videos), min(total, videos)
+    possible = np.arange(max(fewest, mean - reach), min(most, mean + reach) + 1)
     rest = total - possible
     cells = possible, videos - possible, rest, reference_videos - rest
     log_chances = -np.sum([special.gammaln(cell + 1) for cell in cells], axis=0)
@@ -44,13 +51,15 @@ def fisher_p(events: int, videos: int, reference_events: int, reference_videos: 
     return min(float(chances[as_unlikely].sum() / chances.sum()), 1.0)
 
 
-def welch_p(first: Floats, second: Floats) -> float:
-    """Run Welch's t-test. NaN without two values a side, or without any spread."""
-    if min(len(first), len(second)) < 2 or np.ptp(first) + np.ptp(second) == 0:
+def welch_p(*sides: tuple[Floats, Weights]) -> float:
+    """Run Welch's t-test of two sides. NaN without two values a side, or without any spread."""
+    sizes = [weights.videos for _, weights in sides]
+    if min(sizes) < 2 or not any(np.ptp(values) for values, _ in sides):
         return math.nan
-    a, b = (float(side.var(ddof=1)) / len(side) for side in (first, second))
-    df = (a + b) ** 2 / (a**2 / (len(first) - 1) + b**2 / (len(second) - 1))
-    return 2 * float(special.stdtr(df, -abs(first.mean() - second.mean()) / math.sqrt(a + b)))
+    a, b = (weights.variance_of_mean(values) for values, weights in sides)
+    first, second = (weights.mean(values) for values, weights in sides)
+    df = (a + b) ** 2 / (a**2 / (sizes[0] - 1) + b**2 / (sizes[1] - 1))
+    return 2 * float(special.stdtr(df, -abs(first - second) / math.sqrt(a + b)))
 
 
 def z_test_p(gap: float, variance: float) -> float:

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from audit.inference.gap import Gap, conventional_flag
 from audit.inputs.study import Study
 from audit.model import defined
+from audit.over_time.series import build_timeline
 from audit.planning.recruitment import OpenQuestion
 from audit.record.comparison import Comparison, ErrorRate
+from audit.record.timeline import Timeline
 from audit.verdicts.caveats import Caveats
 from audit.verdicts.confounding import name_confounders, pick_stratified_estimate
 from audit.verdicts.decision import judge
@@ -23,11 +25,14 @@ class Comparisons:
     rows: list[Comparison]
     open_questions: list[OpenQuestion]
     """The primary rows that more people would settle."""
+    timeline: Timeline | None = None
 
 
 def compare_all(study: Study, detector: str, *, advise: bool = True) -> Comparisons:
     """Compare and judge on every split. `advise` says why rows are open, and what would help."""
-    return _compare(Family(study, detector), advise=advise)
+    family = Family(study, detector)
+    timeline = build_timeline(family.periods, family.changes) if family.periods else None
+    return replace(_compare(family, advise=advise), timeline=timeline)
 
 
 def compare_primary(
@@ -79,10 +84,12 @@ def _build_row(
         videos=group.videos,
         people=group.people,
         events=group.events,
+        stands_for=group.stands_for,
         reference_value=reference.value if reference else None,
         reference_videos=reference.videos if reference else None,
         reference_people=reference.people if reference else None,
         reference_events=reference.events if reference else None,
+        reference_stands_for=reference.stands_for if reference else None,
         estimate=gap.estimate,
         low=low,
         high=high,

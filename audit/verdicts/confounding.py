@@ -67,7 +67,7 @@ def _confounding_measurement(
 ) -> Stratification | None:
     """Stratify by the one measurement that may explain a fail. Of ten, some would by chance."""
     gap, view = judgement.gap, estimator.view
-    if not view.study.data.measurements:
+    if not view.study.data.measurements or view.study.data.weights.is_sampled:
         return None
     sides = select_gap_sample(view, gap.names, gap.worse_off, gap.harm)
     found = find_confounding_measurement(sides) if sides else None

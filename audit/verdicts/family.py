@@ -18,8 +18,10 @@ from audit.inference.stratified import StratifiedEstimator
 from audit.inference.subgroups import view_attack, view_subgroup
 from audit.inputs.data import Role
 from audit.inputs.groups import Grouping
-from audit.inputs.measures import ERROR_RATE_OF, FNR, Kind, Measure
+from audit.inputs.measures import ERROR_RATE_OF, FNR, GINI, Kind, Measure
 from audit.inputs.study import Study
+from audit.over_time.changes import Change, find_changes
+from audit.over_time.periods import Periods
 
 ByEvidence = dict[tuple[object, ...], float]
 """A figure for each distinct `Gap.evidence`."""
@@ -44,26 +46,50 @@ class Tier(Enum):
         return self in (Tier.GROUPS, Tier.SUBGROUPS)
 
 
+class _Estimators:
+    """One view's estimators. The measures that are taken on the same rows share one."""
+
+    def __init__(self, view: GroupedPredictions) -> None:
+        self._view = view
+        self._by_rows = {id(view.predictions): StratifiedEstimator(view)}
+
+    def get(self, measure: Measure) -> StratifiedEstimator:
+        view = self._view.for_measure(measure)
+        return self._by_rows.setdefault(id(view.predictions), StratifiedEstimator(view))
+
+    def gaps(self, measure: Measure, *, adjusted: bool = True) -> list[Gap]:
+        estimator = self.get(measure)
+        gaps = estimator.view.gaps(measure)
+        return list(map(estimator.adjust, gaps) if adjusted else gaps)
+
+
 class Family:
     """Estimates a detector's gaps."""
 
     def __init__(self, study: Study, detector: str, scope: Scope = "all") -> None:
         self.study = study
         self.detector = detector
-        self._stratified: dict[tuple[str, Role, str | None], StratifiedEstimator] = {}
+        self._stratified: dict[tuple[str, Role, str | None], _Estimators] = {}
         self.gaps = list(self._estimate_gaps(scope))
 
     def stratified_estimator(self, gap: Gap) -> StratifiedEstimator:
         """Give the estimator of a primary gap between groups."""
         key = gap.attribute, gap.role, gap.attack
         if key not in self._stratified:  # Subgroups are many, so theirs are made when needed.
-            view = view_subgroup(self.study, self.detector, *key)
-            self._stratified[key] = StratifiedEstimator(view)
-        return self._stratified[key]
+            self._stratified[key] = _Estimators(view_subgroup(self.study, self.detector, *key))
+        return self._stratified[key].get(gap.measure)
 
     def view_of(self, gap: Gap) -> GroupedPredictions:
         """Give the videos behind a primary gap between groups."""
         return self.stratified_estimator(gap).view
+
+    @cached_property
+    def periods(self) -> Periods | None:
+        return Periods.of(self.study, self.detector)
+
+    @cached_property
+    def changes(self) -> list[Change]:
+        return find_changes(self.periods) if self.periods else []
 
     def tier_of(self, gap: Gap) -> Tier:
         if gap.primary:
@@ -111,7 +137,7 @@ class Family:
         primary_only: bool,
     ) -> Iterator[Gap]:
         study = self.study
-        predictions = study.predictions(self.detector)[study.data.splits[split]]
+        predictions = study.predictions(self.detector, split)
         ranges = study.ranges if split == study.data.primary_split else []
         for role in study.roles:
             for grouping in [*groupings, *ranges]:
@@ -119,8 +145,9 @@ class Family:
                 wanted = [each for each in measures if view.is_primary(each) or not primary_only]
                 yield from self._gaps_between_groups(view, wanted)
             for attribute in study.numeric_attributes:
+                decisions = study.predictions(self.detector, split, GINI)
                 numbers = NumericPredictions(
-                    study, self.detector, split, predictions, attribute, role
+                    study, self.detector, split, decisions, attribute, role
                 )
                 yield from (numbers.gap(each) for each in measures if each.kind is Kind.GINI)
 
@@ -131,16 +158,15 @@ class Family:
         plain = [each for each in measures if each.kind not in (Kind.GINI, Kind.SCORE_SHIFT)]
         if grouping.has_ranges:
             plain = [each for each in plain if each.followed]
-        stratified = StratifiedEstimator(view)
+        estimators = _Estimators(view)
         if view.split != self.study.data.primary_split or grouping.is_intersection:
             # These can make a finding or stop a pass, so `adjust_for` holds for them too.
             for measure in plain:
                 is_checked = measure.name in self.study.policy.primary_measures
-                plain_gaps = view.gaps(measure)
-                yield from map(stratified.adjust, plain_gaps) if is_checked else plain_gaps
+                yield from estimators.gaps(measure, adjusted=is_checked)
             return
-        self._stratified[grouping.name, view.role, None] = stratified
-        found = {measure: list(map(stratified.adjust, view.gaps(measure))) for measure in plain}
+        self._stratified[grouping.name, view.role, None] = estimators
+        found = {measure: estimators.gaps(measure) for measure in plain}
         for gaps in found.values():
             yield from gaps
         # Against the highest group, the two error rates may have different references.
@@ -148,8 +174,9 @@ class Family:
             return
         tests = [each for each in measures if each.kind is Kind.SCORE_SHIFT]
         error_rates = {
-            label: found.get(rate) or list(map(stratified.adjust, view.gaps(rate)))
+            label: found.get(rate) or estimators.gaps(rate)
             for label, rate in ERROR_RATE_OF.items()
             if any(label in test.needs for test in tests)
         }
-        yield from map(stratified.adjust, estimate_score_shifts(view, tests, error_rates))
+        for gap in estimate_score_shifts(view, tests, error_rates):
+            yield estimators.get(gap.measure).adjust(gap)

@@ -56,6 +56,8 @@ class Adviser:
         # More people would not answer the other sensitivity checks.
         if judgement.reason not in (None, Reason.FEW_PEOPLE):
             return Advice(reason)
+        if gap.group.stands_for is not None:  # Sizes in people would assume that all are labelled.
+            return Advice(Reason.FEW_LABELS if reason is Reason.FEW_PEOPLE else reason)
         advice = Advice(reason)
         if reason in (Reason.FEW_PEOPLE, Reason.UNDEFINED) and (most := self._bound_rare(gap)):
             advice = Advice(Reason.RARE_ERRORS, widest_difference=most)

@@ -10,7 +10,6 @@ from audit.inference.categorical import GroupedPredictions
 from audit.inference.gap import Gap
 from audit.inference.stratified import StratifiedEstimator
 from audit.inputs.measures import FPR
-from audit.inputs.study import threshold_for_fpr
 from audit.record.comparison import StricterGap
 from audit.verdicts.band import is_past_limit
 from audit.verdicts.judgement import JudgedFamily
@@ -50,11 +49,12 @@ def find_gaps_at_stricter_thresholds(judged: JudgedFamily) -> dict[Gap, Stricter
 
 
 def _estimate_at_stricter_thresholds(view: GroupedPredictions) -> Iterator[tuple[float, Gap]]:
-    reals = view.predictions[~view.predictions.fake]
-    scores = reals.score[reals.answered]
-    for fpr in rule.STRICTER_FPRS if len(scores) else ():
-        threshold = threshold_for_fpr(scores, fpr)
-        if (scores >= threshold).sum() < (scores >= reals.threshold).sum():
+    scored = view.study.primary_predictions(view.detector)
+    reals = scored[~scored.fake]
+    scores = reals.histogram(reals.everything)
+    for fpr in rule.STRICTER_FPRS if scores.total else ():
+        threshold = scores.threshold_for(fpr)
+        if scores.below(threshold) > scores.below(reals.threshold):
             stricter = replace(view, predictions=replace(reals, threshold=threshold))
             stratified = StratifiedEstimator(stricter)
             yield from ((fpr, stratified.adjust(gap)) for gap in stricter.gaps(FPR))

@@ -132,6 +132,10 @@ def audit(
     strata: Annotated[
         list[str] | None, Option(metavar="COLUMN", help="Also compare within this video column.")
     ] = None,
+    every: Annotated[
+        Literal["day", "week", "month"] | None,
+        Option(help="The periods of a log with a date. Default: by its length."),
+    ] = None,
     permute: Annotated[
         list[str] | None,
         Option(metavar="METRIC", help="Add a permutation test: fpr, auc, module:function..."),
@@ -206,6 +210,7 @@ def audit(
         measures=measures or (),
         no_answer=no_answer,
         strata=strata or (),
+        every=every,
         permute=permute or (),
         policy=policy,
         use=use,

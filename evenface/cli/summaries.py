@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from audit.documents.summary.performance import PerformanceText
-from audit.documents.text import causes, detector_choice, open_comparisons
+from audit.documents.text import causes, detector_choice, open_comparisons, over_time
 from audit.documents.text.causes import CauseExplanation
 from audit.documents.text.comparison_sentences import (
     describe_gap,
@@ -83,6 +83,8 @@ def _show_detector(record: Record, detector: DetectorRecord, found: Findings) ->
     for text in describe_shortcomings(detector.fitness):
         say(wrapped(text, "  ! "))
     _show_findings(record, detector, found)
+    if detector.timeline:
+        say(wrapped(f"Over time: {over_time.summarise(record, detector.timeline, 3)}", "  "))
     if not record.policy.attributes:
         say(wrapped(" ".join(PerformanceText(record, detector).describe_errors()), "  "))
         if trend := causes.find_leading_trend(detector):

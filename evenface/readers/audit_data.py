@@ -33,6 +33,7 @@ from evenface.readers.people.vote_files import (
 )
 from evenface.readers.scores import frames
 from evenface.readers.scores.answers import refuse_no_scores
+from evenface.readers.scores.dates import DATE_COLUMN, add_dates
 from evenface.readers.scores.joins import complete_scores, find_aliases, join_by_video, match_videos
 from evenface.readers.scores.measurements import (
     add_own_measurements,
@@ -42,6 +43,12 @@ from evenface.readers.scores.measurements import (
 )
 from evenface.readers.scores.scales import Scale
 from evenface.readers.scores.score_table import ScoreTable, read_score_table
+from evenface.readers.scores.weights import (
+    WEIGHT_COLUMNS,
+    WeightColumn,
+    add_weights,
+    find_weight_column,
+)
 from evenface.readers.sets.known import file_names
 from evenface.readers.sets.video_rows import match_names, merge_rows_by_video, read_video_rows
 from evenface.readers.sets.video_set import VideoSet
@@ -64,6 +71,7 @@ class DataReader:
     """What is kept of each table, for errors that name a row or a column."""
     score_table: ScoreTable | None = None
     group_values: dict[str, GroupValues] = field(default_factory=dict)
+    weight_column: WeightColumn | None = None
 
     def make_provenance(self, reading: Reading, **other_fields: Any) -> Provenance:
         """Make a record's provenance from the log."""
@@ -88,7 +96,8 @@ class DataReader:
     ) -> AuditData:
         """Read a table of scores, and join all the other tables to it."""
         # The method of a fake is a stratum, and may also be the only column that has the truth.
-        data = self.scores(scores, truth, list_policy_columns(policy) - set(ATTACK_COLUMNS))
+        used = list_policy_columns(policy) - set(ATTACK_COLUMNS)
+        data = self.scores(scores, truth, {*used, *WEIGHT_COLUMNS, DATE_COLUMN})
         refuse_no_scores(data.scores)
         if measurements is not None:
             data = self._add_measurements(data, measurements)
@@ -98,7 +107,7 @@ class DataReader:
     def finish(
         self, data: AuditData, policy: Policy, measured: pd.DataFrame | None = None
     ) -> AuditData:
-        """Settle the measurements and strata of data that has its labels.
+        """Settle the measurements, weights, dates and strata of data that has its labels.
 
         `measured` is what Evenface has just measured. Without it, measurements are looked for
         among the user's columns.
@@ -107,6 +116,8 @@ class DataReader:
             data = recognise_measurements(data, policy.attributes, self.notices)
         else:
             data = add_own_measurements(data, measured)
+        self.weight_column = find_weight_column(data.videos, self.conventions)
+        data = add_dates(add_weights(data, self.weight_column), self.notices)
         return parse_numeric_strata(data, policy)
 
     def scores(

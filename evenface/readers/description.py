@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from audit.inputs.data import ROLES, AuditData
+from audit.inputs.data import DATE, ROLES, AuditData
 from audit.inputs.policy import DEFAULT_THRESHOLD, Policy
 from audit.record.reading import DetectorReading, Reading, TableReading
 from evenface.readers.audit_data import DataReader
@@ -12,6 +12,7 @@ from evenface.readers.formats.header import OUR_COLUMNS
 from evenface.readers.formats.table import InputTable
 from evenface.readers.people.vote_files import holds_votes
 from evenface.readers.scores.answers import Answers
+from evenface.readers.scores.dates import DATE_COLUMN
 from evenface.readers.scores.scales import Scale
 from evenface.readers.sets.video_rows import ANSWER_COLUMNS
 from evenface.readers.settings import list_policy_columns
@@ -33,7 +34,10 @@ def describe_reading(
         for name in data.detectors
     ]
     of_scores = _name_score_columns(list(answers.values()), detectors)
-    uses = _name_uses(data, policy)
+    uses = {DATE_COLUMN: "date"} if DATE in data.videos else {}
+    if reader.weight_column:
+        uses[reader.weight_column.name] = reader.weight_column.name
+    uses |= _name_uses(data, policy)
     tables = [
         _describe_table(table, uses, of_scores if table.origin.role == "scores" else {})
         for table in reader.tables

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from audit.inputs.data import AuditData
+from audit.inputs.data import DATE, WEIGHT, AuditData
 from audit.inputs.policy import Policy
 from audit.inputs.study import Study
 from audit.model import replaced
@@ -17,14 +17,19 @@ from audit.stats.arrays import Ints
 from evenface.errors import InputError
 from evenface.readers.audit_data import DataReader
 from evenface.readers.checks.ids import find_people_in_names, question_ids
+from evenface.readers.checks.sampling import (
+    question_left_out,
+    question_sampling,
+    question_unused_weights,
+)
 from evenface.readers.checks.score_checks import ScoreFindings, check_scores
-from evenface.readers.checks.weights import question_weights
 from evenface.readers.description import describe_reading
 from evenface.readers.doubts import Doubt
 from evenface.readers.formats.conventions import EVERY_DETECTOR, Conventions
 from evenface.readers.formats.header import OUR_COLUMNS
 from evenface.readers.formats.unused_settings import question_column_names
 from evenface.readers.scores.answers import Answers
+from evenface.readers.scores.dates import DATE_COLUMN
 from evenface.readers.scores.scales import Scale
 from evenface.readers.settings import list_policy_columns
 
@@ -48,8 +53,16 @@ def settle_reading(
         policy = _add_stated_thresholds(policy, scores.answers, conventions)
     study = Study(data, policy)
     used = list_policy_columns(policy) | {each.column for each in data.measurements}
-    unused = [name for name in data.videos.columns if name not in (*OUR_COLUMNS, *used)]
-    doubts = [*question_column_names(conventions, used), *question_weights(data, unused)]
+    taken = (
+        *OUR_COLUMNS,
+        *used,
+        WEIGHT,
+        DATE,
+        DATE_COLUMN,
+        reader.weight_column and reader.weight_column.name,
+    )
+    unused = [name for name in data.videos.columns if name not in taken]
+    doubts = [*question_column_names(conventions, used), *question_unused_weights(data, unused)]
     found = ScoreFindings()
     if scores and not scores.is_own:
         labels = next((each.label_values for each in reader.tables if each.label_values), {})
@@ -71,7 +84,25 @@ def settle_reading(
             for each in shown
         }
         policy = replaced(policy, thresholds=policy.thresholds | converted)
+    if scores:
+        doubts[:0] = _question_labelling(data, policy, scores.answers, conventions)
     return Settled(reading, policy, doubts)
+
+
+def _question_labelling(
+    data: AuditData, policy: Policy, answers: Sequence[Answers], conventions: Conventions
+) -> Iterator[Doubt]:
+    """Check how the labelled videos were picked. A wrong pick misleads the other checks too."""
+    left_out = [each for each in answers if each.rows["video"].hasnans]
+    if data.labelled.all() and not left_out:
+        return
+    study = Study(data, policy)
+    yield from question_sampling(study, conventions)
+    for each in left_out:
+        rows = each.rows.dropna(subset="score")
+        flagged = (rows["score"] >= study.threshold(each.detector)[0]).to_numpy(dtype=bool)
+        is_out = rows["video"].isna().to_numpy()
+        yield from question_left_out(data, flagged[~is_out], flagged[is_out], conventions)
 
 
 def _encode_attributes(study: Study) -> list[Ints]:

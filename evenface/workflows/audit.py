@@ -11,6 +11,7 @@ from typing import Literal
 import pandas as pd
 
 from audit.explanations.permutations import MetricFunction
+from audit.inputs.data import Period
 from audit.record.comparison import as_table
 from evenface.arguments import PathLike, as_list
 from evenface.errors import InputError, as_input_errors
@@ -55,6 +56,7 @@ def audit(
     measures: str | Iterable[str] = (),
     no_answer: Literal["exclude", "real", "fake"] | None = None,
     strata: str | Iterable[str] = (),
+    every: Period | None = None,
     permute: Iterable[str | MetricFunction] = (),
     policy: PolicySource | None = None,
     use: str | None = None,
@@ -108,6 +110,8 @@ def audit(
         How videos without a score count in the rates. By default they are left out.
     strata : str or list of str
         Columns of the videos within whose values groups are compared again.
+    every : {"day", "week", "month"}, optional
+        The periods of a log that has a `date`. By default they follow from its length.
     permute : list of str or callable
         Metrics to add a permutation test for. See `permutation_test`.
     policy : path or mapping, optional
@@ -175,6 +179,7 @@ def audit(
         no_answer=no_answer,
         strata=[normalise_column_name(name) for name in as_list(strata)],
         permute=[metric for metric in metrics if isinstance(metric, str)],
+        every=every,
         use=use,
     )
     settings = merge_layers(stated, flags)

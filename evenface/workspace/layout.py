@@ -48,7 +48,9 @@ RESULTS = "results.csv"
 RATES = "rates.csv"
 RANKING = "ranking.csv"
 STRESS = "stress.csv"
+TREND = "trend.csv"
 ROWS = "rows"
+CELLS = "cells"
 REPORT = "report.html"
 PDF = "report.pdf"
 SUMMARY_PDF = "summary.pdf"
@@ -80,6 +82,10 @@ def rows_file(table: str) -> str:
     return f"{ROWS}/{table}.parquet"
 
 
+def cells_file(table: str) -> str:
+    return f"{CELLS}/{table}.parquet"
+
+
 def review_file(name: str) -> str:
     return f"review/media/{name}"
 
@@ -106,7 +112,7 @@ def is_output(name: str) -> bool:
     """Say whether a name is a table or a page that people open, and that can be made again."""
     tables = SCORES, MEASUREMENTS, LABELS, MATCHED, PAIRS, LEAKS, RESULTS, RATES, RANKING, STRESS
     return (
-        name in (*tables, HISTORY, DISPUTES)
+        name in (*tables, TREND, HISTORY, DISPUTES)
         or is_document(name.removeprefix(f"{ANONYMOUS}/"))
         or is_contact_sheet(name)
         or is_review_file(name)

@@ -110,6 +110,10 @@ class Run:
         """Return the rows of `stress.csv`: how scores and errors moved under each condition."""
         return self.record.stress()
 
+    def trend(self) -> pd.DataFrame:
+        """Return the rows of `trend.csv`: each group's rates and gaps in each period."""
+        return self.record.trend()
+
     def ranking(self) -> pd.DataFrame:
         """Return the rows of `ranking.csv`."""
         if self.record.ranking is None:
@@ -130,7 +134,7 @@ class Run:
 
         Parameters
         ----------
-        kind : {"rates", "finding", "ranking", "scores", "roc", "thresholds", "remedies"}
+        kind : {"rates", "finding", "ranking", "scores", "roc", "thresholds", "remedies", "trend"}
             What to draw.
         detector : str, optional
             By default `rates` draws all of them, and the other kinds the first.
@@ -210,6 +214,8 @@ def write_run(
         files[layout.RANKING] = as_csv(record.ranking.results(), is_read_back=False)
     if any(detector.stress for detector in record.detectors):
         files[layout.STRESS] = as_csv(record.stress(), is_read_back=False)
+    if any(detector.timeline for detector in record.detectors):
+        files[layout.TREND] = as_csv(record.trend(), is_read_back=False)
     files[layout.RECORD] = dump_record(record)
     require_room_for_run(folder, [*files, *documents])
     with hold_lock(folder.path, "writing"):
@@ -222,7 +228,7 @@ def _list_outdated_files(folder: OwnedFolder) -> list[str]:
     return [
         name
         for name in folder.listed()
-        if name in (layout.RANKING, layout.STRESS)
+        if name in (layout.RANKING, layout.STRESS, layout.TREND)
         or layout.is_review_file(name)
         or layout.is_document(name.removeprefix(prefix))
     ]

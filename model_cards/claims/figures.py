@@ -117,7 +117,7 @@ class MetricEstimator:
                 yield MetricEstimate(gap, has_enough and have_enough, group, other, role)
 
     def _select_predictions(self) -> Predictions:
-        return self.study.predictions(self.detector)[self.study.data.splits[self.split]]
+        return self.study.predictions(self.detector, self.split, self.metric.parts[0])
 
     def _estimate_groups(
         self, grouping: Grouping, role: Role

@@ -159,7 +159,7 @@ class ClaimJudge:
 
     def _make_estimator(self, metric: Metric, split: str) -> MetricEstimator | None:
         study = self.study
-        labels = set(study.data.videos["label"].unique())
+        labels = study.data.labels
         is_defined = all(
             labels.issuperset(part.needs) and part.works_on(self.detector.score_kind)
             for part in metric.parts
@@ -231,7 +231,8 @@ class ClaimJudge:
         if verdict == "not checkable":
             reason += " That is not sure enough to settle it."
         elif claim.measure in _BY_PREVALENCE:
-            share = self.study.data.fake[self.study.data.splits[self._choose_split(claim)]].mean()
+            labelled = self.study.predictions(self.detector.name, self._choose_split(claim))
+            share = labelled.weights.mean(labelled.fake)
             reason += f" It depends on the share of fakes, which is {share:.0%} here."
         return CheckedClaim(
             text=claim.text,

@@ -15,6 +15,7 @@ from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ft2font import FT2Font
+from matplotlib.lines import Line2D
 from matplotlib.typing import LineStyleType
 
 from audit.documents.text.formatting import truncate
@@ -130,6 +131,20 @@ def estimate_margin(labels: Sequence[str]) -> float:
 def choose_stroke(number: int) -> tuple[str, LineStyleType]:
     """Choose a line's colour and its dashes, so that colour is not all that tells it apart."""
     return COLOURS[number % len(COLOURS)], _DASHES[number % len(_DASHES)]
+
+
+def draw_legend(axes: Axes, names: Sequence[str], lines: Sequence[Line2D] = ()) -> None:
+    """Name these lines, or else the axes' own, to the right of the axes."""
+    legend = axes.legend(
+        lines or axes.lines,
+        ["-"] * len(names),
+        loc="upper left",
+        bbox_to_anchor=(1, 1),
+        frameon=False,
+    )
+    # Given to `legend` itself, a name that starts with an underscore would be dropped.
+    for text, name in zip(legend.get_texts(), names, strict=True):
+        text.set_text(shorten_label(name))
 
 
 def save(figure: Figure, kind: Literal["svg", "png"]) -> bytes:

@@ -9,6 +9,7 @@ from typing import Literal, TypeVar, get_args
 from matplotlib.figure import Figure
 
 from audit.documents.figures import canvas, plots
+from audit.documents.figures.timeline import draw_timeline
 from audit.documents.text import terms
 from audit.documents.text.disparities import number_findings
 from audit.documents.text.formatting import humanize
@@ -18,11 +19,13 @@ from audit.record.explanations import GroupRate
 from audit.record.schema import DetectorRecord, Record
 from audit.text import make_file_stems
 
-PlotKind = Literal["rates", "finding", "ranking", "scores", "roc", "thresholds", "remedies"]
+PlotKind = Literal[
+    "rates", "finding", "ranking", "scores", "roc", "thresholds", "remedies", "trend"
+]
 KeyT = TypeVar("KeyT")
 ItemT = TypeVar("ItemT")
 
-_KEPT: tuple[PlotKind, ...] = ("finding", "ranking", "rates", "scores", "remedies")
+_KEPT: tuple[PlotKind, ...] = ("finding", "ranking", "rates", "scores", "remedies", "trend")
 """The kinds that are saved as files when a document shows them."""
 
 
@@ -50,6 +53,8 @@ def plot(
         if kind == "remedies":
             tried = record.follow_ups.mitigations
             return plots.draw_remedies(_choose("detector with remedies", tried, detector))
+        if kind == "trend":
+            return _plot_timeline(record, audited, attribute)
         if kind == "rates":
             return _plot_rates(record, [audited] if detector else record.detectors, attribute, role)
         return _plot_scores(record, kind, audited, attribute, role)
@@ -141,6 +146,16 @@ def _plot_rates(
         del panes[terms.name_rate("no_answer")]
     panes = {heading: found for heading, found in panes.items() if any(found.values())} or panes
     return plots.draw_rates(_make_title(record, detectors, attribute, role), panes)
+
+
+def _plot_timeline(record: Record, detector: DetectorRecord, attribute: str | None) -> Figure:
+    if detector.timeline is None:
+        raise AuditError("Rates over time take a column called date. Add one, and audit again.")
+    names = {each.attribute: each.attribute for each in detector.timeline.series if each.attribute}
+    if names or attribute:
+        attribute = _choose("attribute", names, attribute)
+    title = f"{_make_title(record, [detector], attribute, 'face')}, each {detector.timeline.every}"
+    return draw_timeline(title, detector.timeline, attribute)
 
 
 def _plot_scores(

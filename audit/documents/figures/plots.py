@@ -89,7 +89,7 @@ def draw_rates(title: str, panes: Mapping[str, Mapping[str, Sequence[GroupRate]]
         axes.xaxis.set_major_formatter(PercentFormatter(1))
     all_axes[0].set_yticks(range(len(names)), names)
     if several:
-        _draw_legend(all_axes[-1], detectors)
+        canvas.draw_legend(all_axes[-1], detectors)
     return figure
 
 
@@ -254,14 +254,5 @@ def _draw_lines(
         axes.yaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5]))
         axes.yaxis.set_major_formatter(PercentFormatter(1))
         axes.tick_params(labelleft=axes is all_axes[0])
-    _draw_legend(all_axes[-1], groups)
+    canvas.draw_legend(all_axes[-1], groups)
     return figure, all_axes
-
-
-def _draw_legend(axes: Axes, names: Sequence[str]) -> None:
-    legend = axes.legend(
-        axes.lines, ["-"] * len(names), loc="upper left", bbox_to_anchor=(1, 1), frameon=False
-    )
-    # Given to `legend` itself, a name that starts with an underscore would be dropped.
-    for text, name in zip(legend.get_texts(), names, strict=True):
-        text.set_text(shorten_label(name))

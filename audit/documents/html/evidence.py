@@ -225,7 +225,7 @@ class Evidence:
         rows = []
         for spread in self.detector.explanations.spreads:
             if lost := sum(spread.unanswered.values()):
-                total = lost + sum(spread.real.counts) + sum(spread.fake.counts)
+                total = spread.videos or lost + sum(spread.real.counts) + sum(spread.fake.counts)
                 why = (f"{n:,} {humanize(name)}" for name, n in spread.unanswered.items())
                 who = self.cells.name_subject(spread.attribute, spread.group, spread.role)
                 rows.append([who, f"{lost:,} of {total:,}", ", ".join(why)])

@@ -22,6 +22,7 @@ from audit.documents.text import (
     formatting,
     headlines,
     open_comparisons,
+    over_time,
     terms,
 )
 from audit.documents.text.causes import CauseExplanation
@@ -178,7 +179,8 @@ def _load_environment() -> Environment:
         slices_and_trends=causes,
         explanation_of=CauseExplanation,
         selection=page,
-        over_time=_draw_history,
+        draw_history=_draw_history,
+        changes_over_time=over_time,
         finding_key=make_finding_key,
         unanswered=UNANSWERED,
         plural=plural,

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from audit.documents.context import DocumentContext
 from audit.documents.summary.blocks import Answer, Block, Link, Paragraph, SpaceBudget
-from audit.documents.text import causes, follow_ups, open_comparisons
+from audit.documents.text import causes, follow_ups, open_comparisons, over_time
 from audit.documents.text.causes import CauseExplanation
 from audit.documents.text.comparison_sentences import (
     describe_finding,
@@ -42,6 +42,7 @@ def answer_harm(context: DocumentContext, budget: SpaceBudget) -> Answer:
         text = f"The report has {plural(untold, 'more finding')}."
         blocks.append(Paragraph(text, links=(Link("findings", "All findings"),)))
     blocks += _describe_other_detectors(context.findings)
+    blocks += list(_describe_changes(record, budget))[: budget.sentences + 1]
     blocks += _describe_possible_gaps(record, budget)
     blocks += list(_describe_gaps_on_other_splits(context))[: max(budget.sentences, 1)]
     blocks += _describe_likely_gaps(record, budget)
@@ -88,6 +89,15 @@ def _describe_other_detectors(findings: Mapping[str, Findings]) -> Iterator[Para
         others = len(found.exploratory) if found.obstacle else 0
         clear = f"Among the other measures, the report shows {plural(others, 'clear gap')}."
         yield Paragraph(clear if others else "", text)
+
+
+def _describe_changes(record: Record, budget: SpaceBudget) -> Iterator[Paragraph]:
+    """Say what changed over time, beginning with the detectors for which anything did."""
+    timelines = {each.name: each.timeline for each in record.detectors if each.timeline}
+    for name, timeline in sorted(timelines.items(), key=lambda pair: not pair[1].changes):
+        whose = f" ({name})" if len(record.detectors) > 1 else ""
+        text = over_time.summarise(record, timeline, max(budget.sentences, 1))
+        yield Paragraph(text, f"Over time{whose}.")
 
 
 def _describe_possible_gaps(record: Record, budget: SpaceBudget) -> Iterator[Paragraph]:

@@ -147,9 +147,9 @@ class PerformanceText:
         """Give the share of the fakes, or of the real videos, that count in this rate."""
         split = self._record.overview.primary_split
         whole = self._record.overview.splits[split]
-        videos = whole.fake if rate == "fnr" else whole.real
+        videos = whole.estimate("fake" if rate == "fnr" else "real")
         counted = self._detector.rate(rate, split)
-        return counted.videos / videos if counted and videos else 1.0
+        return round(counted.total / videos, 9) if counted and videos else 1.0
 
     def _find_rate(self, name: str) -> Interval:
         rate = self._detector.rate(name, self._record.overview.primary_split)

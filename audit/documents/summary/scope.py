@@ -7,9 +7,11 @@ from collections.abc import Iterator, Sequence
 from audit.documents.context import DocumentContext
 from audit.documents.summary.blocks import Answer, Block, Link, Paragraph, SpaceBudget
 from audit.documents.text.formatting import (
+    count_labels,
     count_units,
     format_of_people,
     format_percent,
+    format_rough_count,
     humanize,
     join_at_most,
     join_sentences,
@@ -107,9 +109,12 @@ def _describe_set(record: Record) -> Iterator[str]:
     who = format_of_people(overview)
     sample = record.provenance.sampled_from
     yield (
-        f"It covers {plural(whole.videos, 'video')}{who} ({whole.real:,} real, "
-        f"{whole.fake:,} fake){f', sampled from {sample:,}' if sample else ''}."
+        f"It covers {plural(whole.videos, 'video')}{who} ({count_labels(whole)})"
+        f"{f', sampled from {sample:,}' if sample else ''}."
     )
+    if whole.stands_for:
+        videos = format_rough_count(sum(whole.stands_for.values()))
+        yield f"The labelled ones are a sample, and by their weights stand for about {videos}."
     if overview.primary_split != ALL:
         videos = plural(overview.splits[overview.primary_split].videos, "video")
         yield f"The figures here are from the {videos} of the {overview.primary_split} split."

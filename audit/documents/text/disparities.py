@@ -48,6 +48,8 @@ class GroupFigures:
     videos: int
     people: int
     events: int | None
+    total: float
+    """The videos that its own stand for."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -201,7 +203,7 @@ class Disparity:
         worse, other = self.sides[0], self.sides[-1]
         share, source = self._find_population_share(worse)
         # Of all the group's videos, those without an answer too.
-        errors = stated * share * worse.value * worse.videos / self._count_videos(worse.group)
+        errors = stated * share * worse.value * worse.total / self._count_videos(worse.group)
         excess = errors * (1 - divide(other.value, worse.value))
         kind = self.measure.phrase.videos.removesuffix(" of")
         return (
@@ -223,15 +225,15 @@ class Disparity:
             return sizes[side.group.casefold()] / total, "the stated population"
         return self._count_videos(side.group) / self._count_videos(None), "this set"
 
-    def _count_videos(self, group: str | None) -> int:
+    def _count_videos(self, group: str | None) -> float:
         """Count a group's videos of the label that the gap is about, or everyone's."""
         overview = self.record.overview
         label = self.measure.needs[0]
-        whole: int = getattr(overview.splits[self.row.split], label)
+        whole = overview.splits[self.row.split].estimate(label)
         if group is None:
             return whole
         counts = {
-            count.group: getattr(count, label)
+            count.group: count.estimate(label)
             for attribute in overview.attributes
             for count in attribute.counts
             if (attribute.name, count.split, count.role)
@@ -239,21 +241,24 @@ class Disparity:
         }
         # A range, or everyone else, has no count of its own. Assume the overall share of answers.
         everyone = self.detector.rate(str(self.measure.rate), self.row.split)
-        answered = everyone.videos / whole if everyone else 1
-        return int(counts.get(group) or round(self.sides[0].videos / answered))
+        answered = everyone.total / whole if everyone else 1
+        return counts.get(group) or self.sides[0].total / answered
 
     def _list_groups(self) -> list[GroupFigures]:
         row = next((row for row in self._by_role if row.role == self.row.role), self.row)
         if row.value is None or row.reference_value is None:
             return []
         sides = [
-            self._build_figures(str(row.group), row.value, row.videos, row.people, row.events),
+            self._build_figures(
+                str(row.group), row.value, row.videos, row.people, row.events, row.stands_for
+            ),
             self._build_figures(
                 str(row.reference),
                 row.reference_value,
                 row.reference_videos or 0,
                 row.reference_people or 0,
                 row.reference_events,
+                row.reference_stands_for,
             ),
         ]
         return sides[::-1] if self.row.worse_off == row.reference else sides
@@ -262,7 +267,12 @@ class Disparity:
         wanted = self.measure.rate, self.row.split, self.row.attribute, self.row.role
         sides = [
             self._build_figures(
-                rate.group, value, rate.videos, rate.people, round(value * rate.videos)
+                rate.group,
+                value,
+                rate.videos,
+                rate.people,
+                None if rate.stands_for else round(value * rate.videos),
+                rate.stands_for,
             )
             for rate in self.detector.explanations.rates
             if (rate.rate, rate.split, rate.attribute, rate.role) == wanted
@@ -271,7 +281,13 @@ class Disparity:
         return sides[::-1] if sides and sides[0].value < sides[-1].value else sides
 
     def _build_figures(
-        self, group: str, value: float, videos: int, people: int, events: int | None
+        self,
+        group: str,
+        value: float,
+        videos: int,
+        people: int,
+        events: int | None,
+        stands_for: float | None,
     ) -> GroupFigures:
         row = self.row
         rate = self.detector.rate(str(self.measure.rate), row.split, row.attribute, group, row.role)
@@ -279,7 +295,9 @@ class Disparity:
         members = name_members(self.record, row.attribute_of_people, group)
         if group == EVERYONE_ELSE:
             members = f"people outside the “{row.group}” group"
-        return GroupFigures(group, members, value, figure, videos, people, events)
+        return GroupFigures(
+            group, members, value, figure, videos, people, events, stands_for or videos
+        )
 
 
 def number_findings(record: Record) -> list[Disparity]:

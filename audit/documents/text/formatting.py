@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from audit.inputs.data import ALL
 from audit.inputs.measures import BY_RATE, MEASURES
-from audit.record.dataset import Overview
+from audit.record.dataset import Count, Overview
 from audit.record.fields import Interval
 from audit.text import plural
 
@@ -117,6 +117,12 @@ def format_of_people(overview: Overview) -> str:
     if overview.estimated:
         return f" of {plural(count, 'estimated person', 'estimated people')}"
     return "" if overview.unidentified_videos else f" of {count_people(count)}"
+
+
+def count_labels(count: Count) -> str:
+    """Count videos by their labels, as in "90 real, 10 fake"."""
+    unlabelled = f", {count.unlabelled:,} without a label" if count.unlabelled else ""
+    return f"{count.real:,} real, {count.fake:,} fake{unlabelled}"
 
 
 def join_with_and(names: Sequence[str]) -> str:

@@ -30,6 +30,16 @@ _TO_REVIEW: dict[Harm | None, str] = {
     Harm.UNANSWERED: "unanswered videos of",
     Harm.MISJUDGED: "videos of",
 }
+_STEP_FOR = {
+    Reason.MISSING_LABELS: "Label the people who are in the set already, before looking for more.",
+    Reason.OTHER_SPLIT: (
+        "Read the report’s lead on the other split, and test on more videos of that kind."
+    ),
+    Reason.CHANGED: "Audit the time before the change, and the time since, each by itself.",
+    Reason.FEW_LABELS: (
+        "Label a larger share of the videos that are sampled least, such as the unflagged ones."
+    ),
+}
 BARELY_WORKS = 0.65
 """An AUC under this is little better than chance."""
 
@@ -43,6 +53,9 @@ def list_next_steps(record: Record, findings: Mapping[str, Findings]) -> Iterato
             f"Do not rely on {_name_detectors(record, guessing)} until it is shown to beat chance."
         )
     yield from _advise_on_findings(record, findings)
+    changes = (c for d in record.detectors if d.timeline for c in d.timeline.changes)
+    if any(not change.provisional for change in changes):
+        yield "Find out what changed on those dates: the detector, the videos or their labelling."
     if not record.policy.attributes:
         yield "To learn who is harmed, label the people in the videos and audit again."
     yield from _advise_on_identities(record, findings)
@@ -96,7 +109,8 @@ def _advise_on_findings(record: Record, findings: Mapping[str, Findings]) -> Ite
     for name, found in list(tried.items())[:MOST_REMEDIES]:
         whose = f"For {name}: " if len(record.detectors) > 1 else ""
         yield whose + recommend(found)
-    if untried := [name for name in failing if name not in tried and not findings[name].incomplete]:
+    untried = [name for name in failing if name not in tried and not findings[name].incomplete]
+    if untried and record.overview.reduction is None:
         yield (
             f"No remedy has been tried for {_name_detectors(record, untried)} yet. “evenface "
             "mitigate” tries several, and says whether one helps."
@@ -128,10 +142,7 @@ def _advise_human_review(record: Record, failing: Sequence[str]) -> Iterator[str
 def _advise_on_open_comparisons(record: Record, findings: Mapping[str, Findings]) -> Iterator[str]:
     items = [item for found in findings.values() for item in found.inconclusive + found.untestable]
     reasons = {item.row.reason for item in items}
-    if Reason.MISSING_LABELS in reasons:
-        yield "Label the people who are in the set already, before looking for more."
-    if Reason.OTHER_SPLIT in reasons:
-        yield "Read the report’s lead on the other split, and test on more videos of that kind."
+    yield from (step for reason, step in _STEP_FOR.items() if reason in reasons)
     for advise in (advise_on_missing_answers, advise_on_rare_errors):
         yield from filter(None, [advise(*findings.values())])
     if reasons & {Reason.MIX, Reason.PLACES}:

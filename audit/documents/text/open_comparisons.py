@@ -36,6 +36,8 @@ REASONS = {
     Reason.SUBGROUP: "part of the group shows a gap",
     Reason.MISSING_ANSWERS: "the videos without an answer could hide a gap",
     Reason.RARE_ERRORS: "errors are so rare that their ratio is uncertain",
+    Reason.FEW_LABELS: "too few videos were drawn for labelling",
+    Reason.CHANGED: "the group shows a gap for part of the time",
 }
 SHORT_REASONS: dict[Reason | None, str] = {
     Reason.CORRECTION: "could be chance among so many comparisons",
@@ -50,6 +52,8 @@ SHORT_REASONS: dict[Reason | None, str] = {
     Reason.SUBGROUP: "a gap in a subgroup",
     Reason.MISSING_ANSWERS: "missing answers could hide a gap",
     Reason.RARE_ERRORS: "errors are rare",
+    Reason.FEW_LABELS: "few videos are labelled",
+    Reason.CHANGED: "a gap for part of the time",
 }
 """The reasons as a table gives them. It leaves out the usual one, too few people."""
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from audit.documents.text.formatting import humanize
 from audit.inputs.data import Role
 from audit.inputs.groups import EVERYONE_ELSE
-from audit.inputs.measures import ACCURACY, BY_RATE, FNR, FPR, MEASURES, NO_ANSWER
+from audit.inputs.measures import ACCURACY, AIR, BY_RATE, FNR, FPR, MEASURES, NO_ANSWER
 from audit.record.comparison import Verdict
 from audit.record.schema import Record
 
@@ -22,7 +22,12 @@ _ACCURACY_FIRST = sorted(BY_RATE.items(), key=lambda item: item[1] is not ACCURA
 RATE_TITLES = {rate: each.rate_heading for rate, each in _ACCURACY_FIRST if each.rate_heading}
 
 _TITLES = {FPR.name: "rate of wrong flags", FNR.name: "miss rate"}
-_HEADINGS = {FPR.name: "Wrongly flagged", FNR.name: "Missed", NO_ANSWER.name: "No answer"}
+_HEADINGS = {
+    FPR.name: "Wrongly flagged",
+    FNR.name: "Missed",
+    NO_ANSWER.name: "No answer",
+    AIR.name: "Flagged",
+}
 _BY_GENDER = {
     **dict.fromkeys(("female", "f", "woman", "women"), "women"),
     **dict.fromkeys(("male", "m", "man", "men"), "men"),

@@ -7,7 +7,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 from audit.verdicts.checks.consistency import check_error_rates, check_ranges, check_strata
-from audit.verdicts.checks.hidden_harm import check_elsewhere, check_missing_answers
+from audit.verdicts.checks.hidden_harm import (
+    check_elsewhere,
+    check_missing_answers,
+    check_over_time,
+)
 from audit.verdicts.checks.person_means import check_equal_weights, check_unequal_variance
 from audit.verdicts.checks.site_effects import check_site_effects
 from audit.verdicts.judgement import JudgedFamily, Judgement, Withdrawal
@@ -38,6 +42,8 @@ SENSITIVITY_CHECKS = (
     # A group does not pass while it has a gap in a subgroup or on another split.
     SensitivityCheck("pass", check_elsewhere),
     SensitivityCheck("pass", check_elsewhere, of_trends=True),
+    # Nor while it has one before or after a change in its rate.
+    SensitivityCheck("pass", check_over_time),
     # A pass must hold whatever the missing answers would have been.
     SensitivityCheck("pass", check_missing_answers),
     # A pass must hold within the strata of every column.

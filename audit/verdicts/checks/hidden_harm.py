@@ -1,4 +1,4 @@
-"""Checks that a pass has looked where harm hides: in other videos, and behind missing answers."""
+"""Checks that a pass has looked where harm hides: in other videos, at other times, in silence."""
 
 from __future__ import annotations
 
@@ -22,6 +22,29 @@ def check_elsewhere(judgement: Judgement, judged: JudgedFamily) -> Withdrawal | 
     if other.split != gap.split:
         return Withdrawal(Reason.OTHER_SPLIT, Note.of(NoteCode.GAP_ON_SPLIT, split=other.split))
     return Withdrawal(Reason.SUBGROUP, Note.of(NoteCode.GAP_IN_SUBGROUP, by=other.attribute))
+
+
+def check_over_time(judgement: Judgement, judged: JudgedFamily) -> Withdrawal | None:
+    """Withdraw a pass if either side's rate changed, and the gap shows before or after that."""
+    gap, family = judgement.gap, judged.family
+    if not gap.measure.followed or gap.band is None or family.periods is None:
+        return None
+    predictions = family.periods.predictions(gap.measure)
+    numbers = family.periods.numbers[predictions.rows]
+    for change in family.changes:
+        seen, step = change.record, change.step
+        is_of_a_side = seen.attribute == gap.attribute and seen.group in gap.names
+        if seen.rate != gap.measure.rate or not is_of_a_side:
+            continue
+        for start, end in ((step.start, step.at), (step.at, step.end)):
+            part = predictions[(numbers >= start) & (numbers < end)]
+            view = replace(family.view_of(gap), predictions=part)
+            estimator = view.estimator(gap.measure)
+            ratio = estimator.contrast(*view.estimate_pair(estimator, *gap.names))
+            if ratio and not is_inside(ratio.value, gap.band) and ratio.p_value() < judged.alpha:
+                note = Note.of(NoteCode.GAP_FOR_A_TIME, period=seen.period.isoformat())
+                return Withdrawal(Reason.CHANGED, note)
+    return None
 
 
 def check_missing_answers(judgement: Judgement, judged: JudgedFamily) -> Withdrawal | None:
@@ -62,4 +85,4 @@ def _share_left_out(view: GroupedPredictions, gap: Gap, side: Bools) -> float:
     left_out = side & ~predictions.decided & ~counted
     if len(gap.measure.needs) == 1:
         left_out &= predictions.fake == (gap.measure.needs == ("fake",))
-    return float(left_out.sum() / (left_out.sum() + (side & counted).sum()))
+    return predictions.share(left_out, left_out | (side & counted))

@@ -46,6 +46,9 @@ def check_equal_weights(judgement: Judgement, judged: JudgedFamily) -> Withdrawa
     if not all(is_inside(limit, band) for limit in gap.contrast.limits(judged.alpha)):
         return None  # It passed as negligible, or by the estimate that the policy asks for.
     view = judged.family.view_of(gap)
+    # A person's few labelled videos, which are mostly the flagged ones, say nothing of their mean.
+    if view.predictions.weights.is_sampled:
+        return None
     if all(_has_even_weights(view, side) for side in view.videos_of(gap)):
         return None
     contrast = (Ratio if gap.measure.is_ratio else Difference).between(*_means_of_people(view, gap))
@@ -56,6 +59,8 @@ def check_equal_weights(judgement: Judgement, judged: JudgedFamily) -> Withdrawa
 
 
 def _has_even_weights(view: GroupedPredictions, side: Bools) -> bool:
+    if view.predictions.clusters.buckets:  # They are even, whatever their people are.
+        return False
     videos = np.bincount(view.predictions.clusters.person(view.role)[side])
     return bool(videos.sum() ** 2 / (videos @ videos) >= EVEN_WEIGHTS * np.count_nonzero(videos))
 
@@ -64,10 +69,15 @@ def _means_of_people(view: GroupedPredictions, gap: Gap) -> list[Mean]:
     """Estimate the measure for the group and for the reference, as the mean of people's means."""
     values = gap.measure.outcome(view.predictions).astype(np.float64)
     person = view.predictions.clusters.person(view.role)
+    shares = view.study.data.share_people_out(view.role)
     estimates = []
     for side in view.videos_of(gap):
-        videos = np.bincount(person[side])
-        means = np.bincount(person[side], values[side])[videos > 0] / videos[videos > 0]
-        variance = float(means.var(ddof=1)) / len(means)
-        estimates.append(Mean(value=float(means.mean()), variance=variance, df=len(means) - 1))
+        if shares is None:
+            own = 1 / np.bincount(person[side])[person[side]]
+        else:
+            own = shares[view.predictions.rows[side]]
+        mean = float(own @ values[side] / own.sum())
+        pulls = np.bincount(person[side], own * (values[side] - mean)) / own.sum()
+        df = max(np.count_nonzero(np.bincount(person[side])) - 1, 1)
+        estimates.append(Mean(value=mean, variance=float(pulls @ pulls) * (df + 1) / df, df=df))
     return estimates

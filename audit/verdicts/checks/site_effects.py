@@ -44,20 +44,23 @@ def _is_within_site_effects(
     group = view.grouping.codes[view.role][rows]
     filmed = predictions.clusters.body[counted]
     keys = (filmed * len(view.grouping.groups) + group) * len(sites.names) + site
-    _, first, unit, videos = np.unique(keys, True, True, True)
-    means = np.bincount(unit, values) / videos
-    weights = videos / (videos + VIDEOS_WORTH_A_PERSON)
-    between = estimate_site_variance(means, weights, group[first], site[first])
+    _, first, unit = np.unique(keys, return_index=True, return_inverse=True)
+    weights = predictions.weights[counted]
+    videos = weights.sum_by(unit)
+    worth = videos if weights.is_sampled else videos / (videos + VIDEOS_WORTH_A_PERSON)
+    means = weights.sum_by(unit, values) / videos
+    between = estimate_site_variance(means, worth, group[first], site[first])
 
     own, other = (side[counted] for side in view.videos_of(gap))
     mixes = [
-        np.bincount(site[side], minlength=len(sites.names)) / side.sum() for side in (own, other)
+        weights[side].sum_by(site[side], size=len(sites.names)) / weights[side].total
+        for side in (own, other)
     ]
     from_sites = between * float(((mixes[0] - mixes[1]) ** 2).sum())
     # With no site in common, the sites are the groups, and are no reason to doubt a gap.
     if from_sites == 0 or not gap.p_value or not (mixes[0] * mixes[1]).any():
         return False
-    difference = abs(float(values[own].mean() - values[other].mean()))
+    difference = abs(weights[own].mean(values[own]) - weights[other].mean(values[other]))
     # The variance is test-based, since the gap's own is that of a ratio or of the mixed model, and
     # its interval has guards for small samples that only the p-value carries over to a difference.
     from_people = (difference / special.ndtri(gap.p_value / 2)) ** 2

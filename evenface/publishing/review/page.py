@@ -68,12 +68,13 @@ def _list_detector_cases(
     statuses = data.scores["status"][data.scores["detector"] == detector].tolist()
     is_wrong = answers.in_cells(("fp", "fn"))
     own = [(gap, members) for gap, members in findings if gap.detector.name == detector]
-    for row in np.flatnonzero(~answers.answered | (answers.flagged != answers.fake)).tolist():
-        score = float(answers.score[row]) if answers.answered[row] else None
-        wrong: Kind = "missed" if answers.fake[row] else "wrongly flagged"
+    for place in np.flatnonzero(~answers.answered | (answers.flagged != answers.fake)).tolist():
+        row = int(answers.rows[place])
+        score = float(answers.score[place]) if answers.answered[place] else None
+        wrong: Kind = "missed" if answers.fake[place] else "wrongly flagged"
         kind: Kind = "no answer" if score is None else wrong
         # Where the policy counts silence as an answer, it can be a wrong one too.
-        counts_as = {kind, wrong} if is_wrong[row] else {kind}
+        counts_as = {kind, wrong} if is_wrong[place] else {kind}
         numbers = [
             gap.number
             for gap, members in own

@@ -89,7 +89,7 @@ def _describe_errors(evidence: Evidence) -> str | None:
     threshold = DEFAULT_THRESHOLD if evidence.threshold is None else evidence.threshold
     wrong = (evidence.score >= threshold) != evidence.fake
     is_clear = stats.binom.sf(wrong.sum() - 1, len(wrong), 0.5) < CHANCE_BY_VIDEO
-    if wrong.mean() <= MOSTLY_WRONG or not is_clear or np.ptp(evidence.score) == 0:
+    if evidence.weights.mean(wrong) <= MOSTLY_WRONG or not is_clear or np.ptp(evidence.score) == 0:
         return None
     if not _holds_for_people(
         wrong.mean() - 0.5, (wrong - wrong.mean()) / len(wrong), evidence.person
@@ -102,8 +102,9 @@ def _describe_errors(evidence: Evidence) -> str | None:
 def _describe_ranks(evidence: Evidence, *, is_expected: bool) -> str | None:
     """`is_expected` if the labels' codes or the heading already suggest a score of being real."""
     fake = evidence.fake
-    of_fakes, of_reals = placements(evidence.score, fake)
-    area = float(of_fakes.mean())
+    of_fakes, of_reals = placements(evidence.score, fake, evidence.weights)
+    fakes, reals = evidence.weights[fake], evidence.weights[~fake]
+    area = fakes.mean(of_fakes)
     seen = f"real videos score as more fake than fakes do (AUC {area:.2f})"
     if is_expected and area < INVERTED_AUC:
         return seen
@@ -111,8 +112,8 @@ def _describe_ranks(evidence: Evidence, *, is_expected: bool) -> str | None:
     if stats.norm.sf((0.5 - area) / by_chance) >= CHANCE_BY_VIDEO:
         return None
     influence = np.empty(len(fake))
-    influence[fake] = (of_fakes - area) / len(of_fakes)
-    influence[~fake] = (of_reals - area) / len(of_reals)
+    influence[fake] = fakes.weigh(of_fakes - area) / fakes.total
+    influence[~fake] = reals.weigh(of_reals - area) / reals.total
     return seen if _holds_for_people(0.5 - area, influence, evidence.person) else None
 
 

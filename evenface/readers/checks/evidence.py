@@ -12,6 +12,7 @@ from scipy.stats import fisher_exact
 
 from audit.inputs.data import as_names
 from audit.stats.arrays import Bools, Floats, Ints
+from audit.stats.weights import Weights
 from evenface.readers.doubts import Choice, choose
 from evenface.readers.formats import cells
 from evenface.readers.formats.conventions import Check, Conventions
@@ -26,7 +27,7 @@ RELATED = 1e-4
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """Every array covers the rows that have a score and are of a video in the audit."""
+    """Every array covers the rows that have a score and are of a labelled video in the audit."""
 
     answers: Answers
     table_name: str
@@ -38,6 +39,7 @@ class Evidence:
     stated: Floats
     score: Floats
     fake: Bools
+    weights: Weights
     video: Ints
     person: Ints
     groups: Mapping[str, Bools]

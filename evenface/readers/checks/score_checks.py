@@ -69,6 +69,7 @@ def _gather(
     data, policy = study.data, study.policy
     positions = cells.find_positions(answers.rows["video"], data.videos["video"])
     kept = (positions >= 0) & answers.rows["score"].notna().to_numpy()
+    kept &= data.labelled[positions]
     video = positions[kept]
     groups = {
         f"{grouping.name} {group}": grouping.members(group, "face", video)
@@ -86,6 +87,7 @@ def _gather(
         stated=answers.rows["stated"].to_numpy(np.float64)[kept],
         score=answers.rows["score"].to_numpy(np.float64)[kept],
         fake=data.fake[video],
+        weights=data.weights[video],
         video=video,
         person=data.clusters.face[video],
         groups=groups,

@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 FrameRule = Literal["mean", "median", "max", "share", "none"]
 """How a video's rows become one score. `none` says that numbered pictures are no frames."""
-Check = Literal["confidence", "direction", "ids", "marks", "pile", "scale", "spellings"]
+Check = Literal["confidence", "direction", "ids", "marks", "pile", "sampling", "scale", "spellings"]
 """The checks that `as_is` can answer. The others are answered by stating the reading."""
 
 TOP_CLASS = "top-class"

@@ -14,12 +14,11 @@ from evenface.readers.formats.conventions import Conventions
 from evenface.readers.formats.header import ALIASES, OUR_COLUMNS, USUAL_ATTRIBUTES
 from evenface.readers.formats.table import InputTable
 
-_WEIGHTS = ("weight", "sampling_rate")
 _KNOWN = (
     *(*OUR_COLUMNS, *VIDEO_KIND_COLUMNS, *SITE_COLUMNS, *MEASUREMENTS, *USUAL_ATTRIBUTES),
     *(alias for aliases in ALIASES.values() for alias in aliases),
     *("prediction", "decision", "folder", "faces", "detail", "annotator", "attribute", "value"),
-    "age",
+    *("age", "weight", "sampling_rate", "date"),
 )
 
 
@@ -48,9 +47,7 @@ def question_column_names(conventions: Conventions, named: Collection[str] = ())
         bare = next((ours.removeprefix(f"{r}_") for r in ROLES if ours.startswith(f"{r}_")), ours)
         if {ours, bare} & {*_KNOWN, *named}:
             continue
-        if ours in _WEIGHTS:
-            advice = "It cannot weight videos, so audit a sample in which each had the same chance."
-        elif close := difflib.get_close_matches(ours, [*_KNOWN, *named], n=1):
+        if close := difflib.get_close_matches(ours, [*_KNOWN, *named], n=1):
             advice = f"Did you mean {close[0]}?"
         else:
             advice = (

@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Iterator
+from dataclasses import replace
 
 import pandas as pd
 
-from audit.inputs.data import as_names
+from audit.inputs.data import NO_VALUE, UNKNOWN, as_names
 from audit.record.provenance import NoticeWithExample
 from detectors.external.model_files import interpret_label
 from evenface.errors import InputError, join_some
@@ -24,6 +25,7 @@ CONTRADICTED = 0.9
 """The share of rows on which other evidence must disagree for the coding to be in doubt."""
 
 _CODES = {"0": "real", "false": "real", "1": "fake", "true": "fake"}
+_NOT_KNOWN = {UNKNOWN, *NO_VALUE, *cells.NO_LABEL_WORDS, "unreviewed", "pending"} - {"none"}
 _HEADS_OF_REAL = ("real", "is_real", "is_genuine", "is_authentic", "is_live", "bonafide")
 _HEAD_OF_ANSWER = re.compile("pred|decision|verdict|answer|result|score|output|flag|detected")
 _HEAD_OF_TRUTH = re.compile(r"truth|actual|gold|expected|(?:^|_)(?:gt|true|target)(?:$|_label)")
@@ -53,6 +55,20 @@ def holds_classes(column: pd.Series, *, or_codes: bool = False) -> bool:
     # Nearly every other column is told by its first rows.
     tests = (as_names(some.drop_duplicates().dropna()) for some in (column.head(20), column))
     return all(all(map(read, values)) for values in tests) and bool(column.notna().any())
+
+
+def read_known_labels(table: InputTable, fake_label: str | None = None) -> pd.Series[str]:
+    """Read the label column, in which an empty cell says that the truth is not known."""
+    given = table.column("label")
+    is_unknown = given.isna()
+    if fake_label is None:  # Otherwise any word may be a label, as `none` is among attacks.
+        is_unknown |= cells.map_distinct(given, str.lower).isin(_NOT_KNOWN)
+    if not is_unknown.any():
+        return read_true_labels(table, fake_label)
+    if is_unknown.all():
+        return given.mask(is_unknown)
+    labelled = replace(table, rows=table.rows[~is_unknown])
+    return read_true_labels(labelled, fake_label).reindex(given.index)
 
 
 def read_true_labels(table: InputTable, fake_label: str | None = None) -> pd.Series[str]:

@@ -81,7 +81,7 @@ def read_video_rows(table: InputTable, conventions: Conventions) -> pd.DataFrame
     table.require("video")
     table.reject(table.column("video").isna(), "video", "names no video. Fill it or drop the row.")
     label = (
-        true_labels.read_true_labels(table, conventions.fake_label)
+        true_labels.read_known_labels(table, conventions.fake_label)
         if "label" in table
         else table.column("label")
     )
@@ -112,9 +112,9 @@ def merge_rows_by_video(table: InputTable, rows: pd.DataFrame) -> pd.DataFrame:
         first = rows.groupby("video").transform("first")
         for column in list(first.columns):
             differs = rows[column].notna() & (rows[column] != first[column])
-            if column in VIDEO_COLUMNS:
+            if column in (*VIDEO_COLUMNS, "sampling_rate"):
                 table.reject(differs, column, "is not what an earlier row says of the same video.")
-            elif differs.any():
+            elif differs.any() and column != "date":  # Detectors may score it a moment apart.
                 table.notices.append(
                     f"The column {column} varies within a video, so it describes no video."
                 )

@@ -4,7 +4,7 @@ from scipy import stats
 from sklearn.metrics import roc_curve
 
 from audit.stats.clusters import Clusters
-from audit.stats.contrasts import estimate_paired_difference
+from audit.stats.contrasts import Term, estimate_paired_difference
 from audit.stats.roc import Roc
 
 
@@ -36,7 +36,7 @@ def test_with_as_many_videos_each_it_is_the_paired_t_test_on_people():
     person = np.repeat(np.arange(12), 5)
     first, second = rng.normal(size=(2, 12))[:, person] + rng.normal(0, 0.3, (2, 60))
     everything = np.ones(60, dtype=bool)
-    terms = [(first, everything), (-second, everything)]
-    found = estimate_paired_difference((first - second).mean(), terms, Clusters.of(person, person))
+    terms = [Term(each, everything, Clusters.of(person, person)) for each in (first, -second)]
+    found = estimate_paired_difference((first - second).mean(), terms)
     expected = stats.ttest_rel(*(each.reshape(12, 5).mean(axis=1) for each in (first, second)))
     assert found.p_value() == pytest.approx(expected.pvalue)
