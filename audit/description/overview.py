@@ -23,7 +23,7 @@ from audit.inputs.data import (
 )
 from audit.inputs.groups import Grouping, NumericAttribute
 from audit.inputs.strata import Stratification
-from audit.inputs.study import Study
+from audit.inputs.study import MeasurementValues, Study
 from audit.record.dataset import (
     AttributeOverview,
     Count,
@@ -58,6 +58,9 @@ def measure_distance(counts: Mapping[str, float], expected: Mapping[str, float])
 
 def build_overview(study: Study) -> Overview:
     data = study.data
+    # A large log's measurements are known from its sample alone.
+    measured = (data.sample if isinstance(data, CellData) else None) or data
+    values = study.measured if measured is data else MeasurementValues(measured)
     nobody = np.array([], dtype=np.int64)
     train, test = (data.splits.get(split, nobody) for split in ("train", "test"))
     in_train, in_test, in_either = (
@@ -75,20 +78,22 @@ def build_overview(study: Study) -> Overview:
         + [_describe_number(study, scale) for scale in study.numeric_attributes],
         kinds={strata.name: _count_strata(data, strata) for strata in study.strata},
         estimated=_describe_matching(study) if data.is_estimated else None,
-        measurements=data.measurements,
-        measured=tuple(_describe_measurement(study, each) for each in data.measurements),
+        measurements=measured.measurements,
+        measured=tuple(_describe_measurement(values, each) for each in measured.measurements),
         reduction=data.reduction if isinstance(data, CellData) else None,
     )
 
 
-def _describe_measurement(study: Study, measurement: MeasurementInfo) -> MeasuredValues:
-    values = study.measured.own(measurement)
+def _describe_measurement(
+    measured: MeasurementValues, measurement: MeasurementInfo
+) -> MeasuredValues:
+    values = measured.own(measurement)
     values = values[~np.isnan(values)]
     return MeasuredValues(
         column=measurement.column,
         videos=len(values),
         quartiles=tuple(np.quantile(values, [0.25, 0.5, 0.75]).tolist()) if len(values) else None,
-        flagged=study.measured.flagged(measurement),
+        flagged=measured.flagged(measurement),
     )
 
 

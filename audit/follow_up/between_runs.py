@@ -10,14 +10,16 @@ import pandas as pd
 
 from audit.errors import AuditError
 from audit.follow_up.change_tests import estimate_changes
-from audit.inputs.data import ROLES, UNKNOWN, VIDEO_COLUMNS, AuditData, Role
+from audit.inputs.cells import CellData
+from audit.inputs.data import ROLES, UNKNOWN, VIDEO_COLUMNS, WEIGHT, AuditData, Role
 from audit.inputs.groups import Grouping
-from audit.inputs.measures import NO_ANSWER
+from audit.inputs.measures import FPR, NO_ANSWER, Measure
 from audit.inputs.predictions import Predictions
 from audit.inputs.study import Study
 from audit.model import replaced
 from audit.record.comparison import Comparison, drop_parts_of_findings
 from audit.record.follow_ups import Change, CompositionChange, FindingChange, RunComparison
+from audit.stats.clusters import Clusters
 
 SAME_SCORE = 0.005
 """A smaller change in a score can come from half precision or from another device."""
@@ -38,17 +40,16 @@ def compare_runs(
     findings: list[FindingChange] = []
     notes = list(joint.notes())
     for old, new in pairs:
-        found += estimate_changes(
-            new, *joint.align_predictions(old, new), joint.groupings(), after.policy
-        )
+        labelled, whole = (joint.align_predictions((old, new), m) for m in (FPR, NO_ANSWER))
+        found += estimate_changes(new, *labelled, joint.groupings(), after.policy, whole)
         findings += _compare_findings(
             [row for row in earlier_rows if row.detector == old],
             [row for row in later_rows if row.detector == new],
         )
-        if old == new:
-            notes += _note_moved_scores(before.data, after.data, new)
-        else:
+        if old != new:
             notes.append(f"{new} is compared with {old}.")
+        elif joint.has_rows:
+            notes += _note_moved_scores(before.data, after.data, new)
         then, now = before.threshold(old)[0], after.threshold(new)[0]
         if then != now:
             notes.append(f"The threshold of {new} moved from {then:.4g} to {now:.4g}.")
@@ -57,7 +58,7 @@ def compare_runs(
     return RunComparison(
         against=against,
         paired=joint.paired,
-        people_in_both=len(before.data.everyone & after.data.everyone),
+        people_in_both=len(before.data.everyone & after.data.everyone) if joint.has_rows else None,
         notes=notes,
         uncompared=[
             name for name in after.data.detectors if name in unpaired or _is_untested(found, name)
@@ -108,23 +109,54 @@ class _JointRuns:
 
     def __init__(self, before: Study, after: Study) -> None:
         self._studies = before, after
-        columns = [name for name in VIDEO_COLUMNS if name != "split"]
-        old, new = (
-            data.videos.iloc[data.primary_rows][columns].reset_index(drop=True)
-            for data in (before.data, after.data)
-        )
-        self.paired = old.equals(new)
-        videos = new if self.paired else pd.concat([old, new], ignore_index=True)
-        self._clusters = AuditData(videos, pd.DataFrame()).clusters
-        self._places = [np.arange(len(old)), np.arange(len(videos) - len(new), len(videos))]
+        both = before.data, after.data
+        self.has_rows = not any(data.is_reduced for data in both)
+        self._rows = [np.arange(len(d.videos)) if d.is_reduced else d.primary_rows for d in both]
+        self.paired = False
+        if self.has_rows:
+            old, new = (
+                data.videos.iloc[rows].filter([*VIDEO_COLUMNS, WEIGHT]).drop(columns="split")
+                for data, rows in zip(both, self._rows, strict=True)
+            )
+            self.paired = old.reset_index(drop=True).equals(new.reset_index(drop=True))
+            videos = pd.concat([new] if self.paired else [old, new], ignore_index=True)
+            self._clusters = AuditData(videos, pd.DataFrame()).clusters
+        else:
+            self._clusters = self._join_buckets()
+        self._starts = 0, len(self._clusters) - len(self._rows[1])
 
-    def align_predictions(self, *detectors: str) -> tuple[Predictions, Predictions]:
-        parts = zip(self._studies, detectors, self._places, strict=True)
-        old, new = (
-            replace(study.primary_predictions(name), rows=places, clusters=self._clusters[places])
-            for study, name, places in parts
+    def _join_buckets(self) -> Clusters:
+        """Number the clusters of runs that are not both of rows.
+
+        Two logs put a person into the same bucket. A log and a set of rows count as strangers.
+        """
+        both = [study.data for study in self._studies]
+        parts = [data.clusters[rows] for data, rows in zip(both, self._rows, strict=True)]
+        counts = [
+            data.reduction.buckets["decisions"] for data in both if isinstance(data, CellData)
+        ]
+        face, body = (
+            np.concatenate([part.person(role) for part in parts]) % min(counts)
+            if len(counts) == len(both)
+            else np.concatenate([parts[0].person(role), parts[1].person(role) + parts[0].n_people])
+            for role in ROLES
         )
-        return old, new
+        return Clusters.of(face, body)
+
+    def align_predictions(
+        self, detectors: tuple[str, str], measure: Measure
+    ) -> tuple[Predictions, Predictions]:
+        aligned = []
+        for study, name, rows, start in zip(
+            self._studies, detectors, self._rows, self._starts, strict=True
+        ):
+            own = study.primary_predictions(name, measure)
+            places = start + rows.searchsorted(own.rows)
+            clusters = replace(
+                self._clusters[places], weights=own.weights, buckets=own.clusters.buckets
+            )
+            aligned.append(replace(own, rows=places, clusters=clusters))
+        return aligned[0], aligned[1]
 
     def groupings(self) -> list[tuple[Grouping, Role]]:
         """Group the videos as the later run does, and by its labels if they are the same videos."""
@@ -132,13 +164,13 @@ class _JointRuns:
         joined = []
         earlier = {grouping.name: grouping for grouping in before.groupings}
         for grouping, role in after.single_groupings():
-            codes = grouping.codes[role][after.data.primary_rows]
+            codes = grouping.codes[role][self._rows[1]]
             if not after.policy.tolerance(grouping.name).checked:
                 continue
             if not self.paired:
                 if grouping.name not in earlier:
                     continue
-                labels = earlier[grouping.name].values(role).iloc[before.data.primary_rows]
+                labels = earlier[grouping.name].values(role).iloc[self._rows[0]]
                 old = pd.Index(grouping.known).get_indexer(pd.Index(labels))
                 codes = np.concatenate([np.where(old < 0, len(grouping.known), old), codes])
             joined.append((replace(grouping, codes={role: codes}), role))
@@ -146,7 +178,12 @@ class _JointRuns:
 
     def notes(self) -> Iterator[str]:
         before, after = self._studies
-        if not self.paired:
+        if not self.has_rows:
+            yield (
+                "A large log keeps no videos to pair. If the runs have other videos, a change may "
+                "come from them and not from the detector."
+            )
+        elif not self.paired:
             yield "The videos differ, so a change may come from them and not from the detector."
         if not (before.data.identified.all() and after.data.identified.all()):
             yield "Some videos name no person, so these verdicts are provisional."
@@ -197,11 +234,11 @@ def _compare_composition(before: Study, after: Study) -> Iterator[CompositionCha
         if group not in grouping.groups:
             return 0, 0.0
         rows = study.data.primary_rows
-        clusters = study.data.clusters
-        people = (
-            clusters.person(role)[rows][grouping.members(group, role, rows)] for role in ROLES
-        )
-        return len(np.union1d(*people)), float(grouping.members(group, "face", rows).mean())
+        members = {role: grouping.members(group, role, rows) for role in ROLES}
+        people = study.data.count_people({role: rows[own] for role, own in members.items()})
+        weights = study.data.weights[rows]
+        whole = weights if study.data.labelled.all() else weights.unweighted()
+        return people, whole.mean(members["face"])
 
     earlier = {grouping.name: grouping for grouping in before.groupings}
     for grouping in (grouping for grouping in after.groupings if grouping.name in earlier):

@@ -20,7 +20,7 @@ MOST_SPLITS = 63 // OUTCOMES_A_SPLIT
 
 
 def name_stratum_column(number: int) -> str:
-    return f"stratum {number}"
+    return f"stratum_{number}"
 
 
 class Census:

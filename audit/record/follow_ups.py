@@ -60,7 +60,8 @@ class RunComparison(Model):
     against: Public
     """The earlier run's audit ID."""
     paired: bool
-    people_in_both: int
+    people_in_both: int | None
+    """None if either run is of a large log."""
     notes: list[Public]
     uncompared: list[Public]
     """Detectors of the later run whose errors could not be set against any earlier ones."""

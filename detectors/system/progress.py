@@ -5,8 +5,9 @@ from __future__ import annotations
 import logging
 import math
 import threading
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from typing import TypeVar
 
@@ -19,6 +20,7 @@ from rich.progress import (
     TextColumn,
     TimeRemainingColumn,
 )
+from rich.text import Text
 
 T = TypeVar("T")
 
@@ -56,6 +58,35 @@ def heartbeat(description: str) -> Iterator[None]:
     clock.add_task(description, total=None)
     with _log_progress(clock.tasks[0]):
         yield
+
+
+@contextmanager
+def watch(description: str, measure: Callable[[], float | None]) -> Iterator[None]:
+    """Show the progress of work that runs elsewhere. `measure` gives the share that is done."""
+    over, started = threading.Event(), time.monotonic()
+
+    def describe() -> str:
+        share = None
+        with suppress(Exception):  # The work may be ending, and reports its own errors.
+            share = measure()
+        spent = timedelta(seconds=round(time.monotonic() - started))
+        return f"{description}: {f'{share:.0%}, ' if share else ''}{spent} so far"
+
+    def show() -> None:
+        if not stderr.is_terminal:
+            while not over.wait(SECONDS_BETWEEN_LINES):
+                log.info("%s", describe())
+            return
+        with stderr.status(Text(description)) as status:
+            while not over.wait(0.5):
+                status.update(Text(describe()))
+
+    (shower := threading.Thread(target=show, daemon=True)).start()
+    try:
+        yield
+    finally:
+        over.set()
+        shower.join()
 
 
 @contextmanager

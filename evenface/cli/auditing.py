@@ -100,7 +100,11 @@ def measure(
 @app.command()
 def audit(
     scores: Annotated[
-        Path, Argument(metavar="SCORES", help="A table with video, label and score.")
+        Path,
+        Argument(
+            metavar="SCORES",
+            help="A table with video, label and score, or a folder or a quoted glob of them.",
+        ),
     ],
     out: shared.Out,
     groups: shared.Groups = None,
@@ -194,6 +198,13 @@ def audit(
     encoding: Annotated[
         str | None, Option(metavar="NAME", help="Of tables that are not UTF-8, as in cp1251.")
     ] = None,
+    spark: Annotated[
+        str | None,
+        Option(metavar="URL", help="Reduce a large log on this Spark master, or on local[2]."),
+    ] = None,
+    keep_rows: Annotated[
+        bool, Option("--keep-rows", help="Read over a million rows in memory, and keep them.")
+    ] = False,
     report: Annotated[bool, Option(help="Write the summary and other documents.")] = True,
 ) -> None:
     """Audit a table of scores. Needs no video, torch or config."""
@@ -228,6 +239,8 @@ def audit(
         fake_label=fake_label,
         unknown=unknown or (),
         encoding=encoding,
+        spark=spark,
+        keep_rows=keep_rows,
         out=out,
         report=report,
     )

@@ -51,9 +51,8 @@ def audit_data(
 ) -> Record:
     requests = list_permutation_requests(policy, own_metrics, may_import=may_import)
     with heartbeat("Auditing"):
-        record = shorten_paths(
-            make_record(data, policy, provenance, requests), data.videos["video"]
-        )
+        record = make_record(data, policy, provenance, requests)
+        record = shorten_paths(record, data.videos["video"].dropna())
     for warning in record.warnings:
         log.warning("%s", warning)
     return record

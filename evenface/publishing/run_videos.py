@@ -47,6 +47,7 @@ def make_thumbnails(run: Run, videos: PathLike | None) -> dict[str, str]:
     from labeling.media import make_thumbnail  # Loads torch.
     from labeling.subjects import list_subjects
 
+    run.require_rows("a picture of a face")
     data = run.data()
     paths = find_video_files(run, data.videos["video"], videos)
     drivers = (each for detector in run.record.detectors for each in detector.explanations.drivers)

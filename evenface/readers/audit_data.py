@@ -18,7 +18,7 @@ from audit.record.reading import Reading
 from evenface.errors import InputError
 from evenface.readers.formats import cells
 from evenface.readers.formats.conventions import Conventions
-from evenface.readers.formats.table import InputTable, TableSource, read_table
+from evenface.readers.formats.table import Excerpt, InputTable, TableSource, read_table
 from evenface.readers.formats.unused_settings import check_flags_were_used
 from evenface.readers.numeric_columns import parse_numeric_attributes, parse_numeric_strata
 from evenface.readers.people.group_values import GroupValues, list_unmet_codes, read_group_values
@@ -86,11 +86,11 @@ class DataReader:
 
     def read_audit_data(
         self,
-        scores: TableSource,
+        scores: TableSource | Excerpt,
         policy: Policy,
         *,
         truth: VideoSet | None,
-        labels: TableSource | None,
+        labels: TableSource | Excerpt | None,
         votes: TableSource | Votes | None,
         measurements: TableSource | None = None,
     ) -> AuditData:
@@ -121,7 +121,10 @@ class DataReader:
         return parse_numeric_strata(data, policy)
 
     def scores(
-        self, source: TableSource, truth: VideoSet | None = None, used: Collection[str] = ()
+        self,
+        source: TableSource | Excerpt,
+        truth: VideoSet | None = None,
+        used: Collection[str] = (),
     ) -> AuditData:
         known = None if truth is None else self.unscored(truth).videos
         data, self.score_table = read_score_table(source, known, self.conventions, used)
@@ -183,7 +186,7 @@ class DataReader:
     def add_labels(
         self,
         data: AuditData,
-        people: TableSource | None,
+        people: TableSource | Excerpt | None,
         votes: TableSource | Votes | None,
         attributes: Mapping[str, Attribute],
         *,

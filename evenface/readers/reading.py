@@ -43,10 +43,26 @@ class Settled:
     """Nothing may be audited while there are any."""
 
 
+@dataclass(frozen=True)
+class ReadScores:
+    reader: DataReader
+    data: AuditData
+    settled: Settled
+
+
 def settle_reading(
-    reader: DataReader, data: AuditData, policy: Policy, *, will_match: bool = False
+    reader: DataReader,
+    data: AuditData,
+    policy: Policy,
+    *,
+    will_match: bool = False,
+    is_sample: bool = False,
 ) -> Settled:
-    """Test all that a reader has read, and describe it. `will_match` if faces are to give ids."""
+    """Test all that a reader has read, and describe it.
+
+    `will_match` if faces are to give ids. If the data `is_sample` of a log, it cannot show how the
+    log's labelled videos were picked.
+    """
     conventions, scores = reader.conventions, reader.score_table
     policy = _add_declared_groups(policy, reader)
     if scores:
@@ -84,7 +100,7 @@ def settle_reading(
             for each in shown
         }
         policy = replaced(policy, thresholds=policy.thresholds | converted)
-    if scores:
+    if scores and not is_sample:
         doubts[:0] = _question_labelling(data, policy, scores.answers, conventions)
     return Settled(reading, policy, doubts)
 

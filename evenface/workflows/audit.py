@@ -13,16 +13,15 @@ import pandas as pd
 from audit.explanations.permutations import MetricFunction
 from audit.inputs.data import Period
 from audit.record.comparison import as_table
+from evenface.aggregation.entry import Tables, read_scores
 from evenface.arguments import PathLike, as_list
 from evenface.errors import InputError, as_input_errors
 from evenface.publishing.auditing import audit_data, make_table_provenance, save_run
 from evenface.publishing.rendering import list_document_names
-from evenface.readers.audit_data import DataReader
 from evenface.readers.doubts import UnclearInput
 from evenface.readers.formats.conventions import EVERY_DETECTOR, Conventions, FrameRule
 from evenface.readers.formats.header import normalise_column_name
 from evenface.readers.formats.table import TableSource
-from evenface.readers.reading import settle_reading
 from evenface.readers.sets.video_set import read_video_set
 from evenface.readers.settings import (
     Groups,
@@ -74,6 +73,8 @@ def audit(
     independent: bool = False,
     as_is: str | Iterable[str] = (),
     encoding: str | None = None,
+    spark: str | None = None,
+    keep_rows: bool = False,
     out: PathLike | None = None,
     report: bool = True,
 ) -> pd.DataFrame:
@@ -83,7 +84,7 @@ def audit(
     ----------
     scores : path or DataFrame
         A table with `video`, `label` and `score`, and best with `face_id` and `body_id` or
-        `person`.
+        `person`. It may be a folder or a glob of Parquet or CSV files, or a Spark DataFrame.
     groups : str, list of str or mapping
         The categorical attributes, as in `["race=White", "gender"]` or `{"race": "White"}`. The
         default reference is the group with the most people. Without any attribute, the audit
@@ -152,6 +153,11 @@ def audit(
         the one that it comes from.
     encoding : str, optional
         The encoding of the tables that are not in UTF-8. By default it is Windows-1252.
+    spark : str, optional
+        The Spark master that reduces a large log, as in `spark://host:7077` or `local[2]`. By
+        default DuckDB does, in this process. A Spark DataFrame brings its own session.
+    keep_rows : bool
+        Read a table of over a million rows in memory all the same, and keep its rows in the run.
     out : path, optional
         The folder to write the run to. Without it, nothing is written.
     report : bool
@@ -199,25 +205,26 @@ def audit(
         "frames": frames,
         "half_is_no_answer": half_is_no_answer,
         "no_answer_if": no_answer_if,
+        "spark": spark,
+        "keep_rows": keep_rows,
     }
     given = {key: value for key, value in given.items() if value is not None}
     conventions = validate_settings(Conventions, given, "The settings")
     if target_fpr is not None and EVERY_DETECTOR in conventions.threshold:
         raise InputError("The settings: give either threshold or target_fpr, not both.")
-    reader = DataReader(conventions)
-    data = reader.read_audit_data(
+    tables = Tables(
         scores,
-        settings,
+        labels,
         truth=None if truth is None else read_video_set(truth, conventions),
-        labels=labels,
         votes=votes,
         measurements=_find_measurements_file(measurements),
     )
-    settled = settle_reading(reader, data, add_question_orders(settings, DEFAULT_QUESTIONS))
+    read = read_scores(tables, conventions, add_question_orders(settings, DEFAULT_QUESTIONS))
+    data, settled = read.data, read.settled
     if settled.doubts:
         raise UnclearInput.of(settled.doubts)
-    provenance = make_table_provenance(reader, settled.reading)
-    del reader  # It holds the scores as they were written, which may be millions.
+    provenance = make_table_provenance(read.reader, settled.reading)
+    del read  # It holds the scores as they were written, which may be millions.
     inputs = scores, truth, labels, votes, measurements, policy
     folder = None if out is None else OwnedFolder(Path(out), inputs)
     if folder:

@@ -73,6 +73,7 @@ def mitigate(
             "above 0."
         )
     opened = load_run(run)
+    opened.require_rows("trying remedies")
     if report:
         require_room_for_follow_up(opened)
     audited = choose_detector(opened, detector)

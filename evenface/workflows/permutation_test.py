@@ -49,6 +49,12 @@ def permutation_test(
     if method not in ("people", "lift") or n_resamples < 1:
         raise InputError("method is 'people' or 'lift', and n_resamples is at least 1.")
     opened = load_run(run)
+    opened.require_rows("a permutation test")
+    if opened.record.overview.is_sampled:
+        raise InputError(
+            "This run's labels were sampled, and a permutation test cannot use weights. The "
+            "intervals in results.csv do."
+        )
     study = opened.study()
     resolved = resolve_metric(metric) if isinstance(metric, str) else metric
     request = PermutationRequest(resolved, n_resamples, method)

@@ -51,6 +51,7 @@ def review(run: PathLike, *, videos: PathLike | None = None, most: int | None = 
         raise InputError(f"--most is a number of videos, and cannot be {most}.")
     with lock_run(load_run(run)) as current:
         record = current.record
+        current.require_rows("a page of errors")
         study = current.study()
         paths = find_video_files(current, study.data.videos["video"], videos)
         folder = OwnedFolder(current.folder, [videos])

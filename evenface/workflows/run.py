@@ -83,7 +83,7 @@ def run(
     >>> set(results["attribute"])
     {'tone'}
     """
-    space = Workspace.open(workspace, sample)
+    space = Workspace.open(workspace, sample, to_audit=True)
     if space.config.scores:
         return _audit_score_table(space, space.config.scores).results()
     folder = OwnedFolder(space.folder, space.inputs)
@@ -123,9 +123,8 @@ def run(
 def _audit_score_table(space: Workspace, scores: Path) -> Run:
     require_earlier_votes(space)
     space = update_people(space)
-    reader = DataReader(space.config)
-    data = space.read_score_table(reader, scores)
-    settled = settle_reading(reader, data, space.policy)
+    read = space.read_score_table(scores)
+    reader, data, settled = read.reader, read.data, read.settled
     if settled.doubts:
         raise UnclearInput.of(settled.doubts, in_workspace=True)
     title, about = space.config.title, space.config.about

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Discriminator, Field, Tag, model_validator
 
+from audit.inputs.data import Period
 from audit.inputs.policy import Policy
 from audit.model import Model
 from detectors.declaration import Declaration, UserPath
@@ -120,6 +121,7 @@ class Config(Execution, Conventions):
     measure: bool = True
     matching: Matcher | None = None
     labeling: Scheme = Scheme()
+    every: Period | None = None
     policy_file: UserPath | None = None
     policy: Policy = Policy()
 

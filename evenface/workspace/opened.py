@@ -8,16 +8,18 @@ from pathlib import Path
 
 import pandas as pd
 
-from audit.inputs.data import AuditData
+from audit.inputs.data import VIDEO_COLUMNS, AuditData
 from audit.inputs.policy import Policy
 from audit.model import replaced
 from audit.text import plural
 from detectors.measurements.catalogue import MEASUREMENTS
 from detectors.recipe import Recipe
+from evenface.aggregation.entry import Tables, read_scores
 from evenface.errors import InputError
 from evenface.readers.audit_data import DataReader
 from evenface.readers.formats.table import InputTable, describe_input
 from evenface.readers.people.vote_files import Votes
+from evenface.readers.reading import ReadScores
 from evenface.readers.scores.measurements import find_measurement_columns
 from evenface.readers.sets.video_set import (
     VideoSet,
@@ -25,7 +27,7 @@ from evenface.readers.sets.video_set import (
     drop_estimated_ids,
     sample_videos,
 )
-from evenface.readers.settings import add_question_orders, merge_layers, read_policy
+from evenface.readers.settings import add_question_orders, merge_layers, read_flags, read_policy
 from evenface.workspace.config import Config, advise_on_keys, read_config
 from evenface.workspace.layout import STORE
 from evenface.workspace.store import open_store
@@ -51,16 +53,23 @@ class Workspace:
     arguments: tuple[str | os.PathLike[str], int | None]
 
     @classmethod
-    def open(cls, workspace: str | os.PathLike[str], sample: int | None = None) -> Workspace:
+    def open(
+        cls, workspace: str | os.PathLike[str], sample: int | None = None, *, to_audit: bool = False
+    ) -> Workspace:
+        """Open it. If it is only `to_audit`, a table of scores is not read: it may be large."""
         config, folder = read_config(Path(workspace))
         pulled = read_pulled_votes(folder, config)
         in_file = read_policy(config.policy_file and folder / config.policy_file)
-        layers = in_file, read_policy(config.policy.model_dump(exclude_unset=True))
+        own = read_policy(config.policy.model_dump(exclude_unset=True))
+        layers = in_file, own, read_flags(every=config.every)
         policy = merge_layers(*layers)
         if pulled and not policy.attributes:
             voted = [q for q in config.labeling.questions if q in set(pulled.rows["attribute"])]
             policy = merge_layers(*layers, {"attributes": {q: {} for q in voted}})
-        whole = config.read_video_set(folder)
+        if to_audit and config.videos is None:
+            whole = VideoSet(folder, pd.DataFrame(columns=list(VIDEO_COLUMNS), dtype="str"), (), ())
+        else:
+            whole = config.read_video_set(folder)
         whole = drop_estimated_ids(whole) if config.matching else whole
         video_set = to_match = sample_videos(
             whole, config.sample if sample is None else sample, policy.seed
@@ -111,12 +120,11 @@ class Workspace:
         return self.labelled(reader, reader.unscored(self.video_set))
 
     @advise_on_keys()
-    def read_score_table(self, reader: DataReader, scores: Path) -> AuditData:
+    def read_score_table(self, scores: Path) -> ReadScores:
         people, votes = self._find_labels()
         truth = self.whole_set if self.config.videos else None
-        return reader.read_audit_data(
-            self.folder / scores, self.policy, truth=truth, labels=people, votes=votes
-        )
+        tables = Tables(self.folder / scores, people, truth, votes)
+        return read_scores(tables, self.config, self.policy)
 
     def detectors(self) -> tuple[dict[str, Recipe], Policy]:
         """Return the detectors' recipes, and the policy with their own thresholds added."""

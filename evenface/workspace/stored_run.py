@@ -16,11 +16,13 @@ from typing import TYPE_CHECKING
 import pandas as pd
 from pydantic import TypeAdapter
 
+from audit.inputs.cells import CELL_TABLES, CellData
 from audit.inputs.data import TABLES, AuditData, Role
 from audit.inputs.policy import Policy
 from audit.inputs.study import Study
 from audit.model import replaced
 from audit.record.comparison import as_table
+from audit.record.counted import require_counted
 from audit.record.migrations import in_current_format
 from audit.record.schema import FORMAT, Record
 from evenface.errors import InputError, as_input_errors, refuse_newer, refuse_on
@@ -35,7 +37,8 @@ if TYPE_CHECKING:
 
     from audit.documents.figures.gallery import PlotKind
 
-_FILES = (layout.RECORD, layout.RESULTS, layout.RATES, *map(layout.rows_file, TABLES))
+_FILES = (layout.RECORD, layout.RESULTS, layout.RATES)
+_DATA_FILES = (*map(layout.rows_file, TABLES), *map(layout.cells_file, CELL_TABLES))
 
 
 @dataclass(frozen=True)
@@ -89,6 +92,8 @@ class Run:
         Without a policy, the thresholds are the record's, whichever method fitted them.
         """
         if policy is not None:
+            if self.record.overview.reduction:
+                require_counted(self.record, policy)
             return Study(self.data(policy), policy)
         fitted = {each.name: each.threshold for each in self.record.detectors}
         return Study(self.data(), self.record.policy, fitted)
@@ -157,26 +162,55 @@ class Run:
         )
 
     def data(self, policy: Policy | None = None) -> AuditData:
-        """Read the rows that the run was computed from, typed for its own policy or another."""
-        paths = [OwnedFolder(self.folder).to_read(layout.rows_file(name)) for name in TABLES]
-        rows = self.folder / layout.ROWS
-        damaged = f"{rows} is missing or damaged. Move it away, and audit again."
+        """Read the run's rows, typed for its own policy or another, or a large log's cells."""
+        if reduction := self.record.overview.reduction:
+            videos, scores, census, kinds = self._read_tables(map(layout.cells_file, CELL_TABLES))
+            timelines = (each.timeline for each in self.record.detectors if each.timeline)
+            return CellData(
+                videos,
+                scores,
+                census=census,
+                kinds=kinds,
+                reduction=reduction,
+                thresholds={each.name: each.threshold for each in self.record.detectors},
+                period=next((each.every for each in timelines), None),
+            )
+        videos, scores, people, votes, stressed = self._read_tables(map(layout.rows_file, TABLES))
+        data = AuditData(videos, scores, people, votes, stressed, self.record.overview.measurements)
+        return parse_stored_rows(data, policy or self.record.policy)
+
+    def require_rows(self, work: str) -> None:
+        """Refuse work that a large log's cells cannot do."""
+        if self.record.overview.reduction:
+            raise InputError(
+                f"{self.folder} has the cells of a large log and not its rows, which {work} "
+                "needs. Audit a part of the log, or audit it with --keep-rows."
+            )
+
+    def _read_tables(self, names: Iterable[str]) -> list[pd.DataFrame]:
+        paths = [OwnedFolder(self.folder).to_read(name) for name in names]
+        folder = self.folder / paths[0].parent.name
+        damaged = f"{folder} is missing or damaged. Move it away, and audit again."
         with refuse_on(OSError, ValueError, message=damaged):
             tables = [pd.read_parquet(path) for path in paths]
         _reopen(self)  # They may be another audit's by now.
-        videos, scores, people, votes, stressed = tables
-        data = AuditData(videos, scores, people, votes, stressed, self.record.overview.measurements)
-        return parse_stored_rows(data, policy or self.record.policy)
+        return tables
+
+
+def _name_tables(data: AuditData) -> dict[str, pd.DataFrame]:
+    """Give the tables that a run stores, by their files."""
+    if data.is_reduced:
+        return {layout.cells_file(name): getattr(data, name) for name in CELL_TABLES}
+    return {layout.rows_file(name): getattr(data, name) for name in TABLES}
 
 
 def stores_same_rows(run: Run, data: AuditData) -> bool:
     """Tell whether a run stores exactly these tables."""
-    stored = run.data()
+    stored = _name_tables(run.data())
     return all(
-        pd.read_parquet(BytesIO(getattr(data, name).to_parquet(index=False))).equals(
-            getattr(stored, name)
-        )
-        for name in TABLES
+        name in stored
+        and pd.read_parquet(BytesIO(table.to_parquet(index=False))).equals(stored[name])
+        for name, table in _name_tables(data).items()
     )
 
 
@@ -196,7 +230,7 @@ def require_room_for_run(folder: OwnedFolder, documents: Iterable[str]) -> None:
     """Refuse now what `write_run` would refuse after the work."""
     if folder.path.name == layout.ANONYMOUS and layout.is_run(folder.path.parent):
         raise InputError(f"{folder.path} is for a run's anonymous documents. Choose another --out.")
-    folder.require_replaceable([*_FILES, *documents, *_list_outdated_files(folder)])
+    folder.require_replaceable([*_FILES, *_DATA_FILES, *documents, *_list_outdated_files(folder)])
 
 
 def write_run(
@@ -205,8 +239,7 @@ def write_run(
     """Replace any earlier run in one step. None of its documents outlives it."""
     run = Run(folder.path, record)
     files: dict[str, Content] = {
-        layout.rows_file(name): partial(getattr(data, name).to_parquet, index=False)
-        for name in TABLES
+        name: partial(table.to_parquet, index=False) for name, table in _name_tables(data).items()
     }
     files[layout.RESULTS] = as_csv(run.results(), is_read_back=False)
     files[layout.RATES] = as_csv(run.rates(), is_read_back=False)
@@ -228,7 +261,7 @@ def _list_outdated_files(folder: OwnedFolder) -> list[str]:
     return [
         name
         for name in folder.listed()
-        if name in (layout.RANKING, layout.STRESS, layout.TREND)
+        if name in (layout.RANKING, layout.STRESS, layout.TREND, *_DATA_FILES)
         or layout.is_review_file(name)
         or layout.is_document(name.removeprefix(prefix))
     ]

@@ -12,6 +12,7 @@ from audit.documents.text.formatting import (
     format_percent,
     format_points,
     humanize,
+    join_sentences,
     join_with_and,
 )
 from audit.documents.text.tables import Cell, TextTable, make_interval_cell
@@ -99,13 +100,15 @@ def _describe_uneven_growth(change: Change, size: float) -> str:
 
 
 def summarise_comparison(found: RunComparison) -> str:
-    how = (
-        "The videos are the same, so changes are paired; error rates are of videos that both "
-        "scored."
-        if found.paired
-        else f"The runs share {count_people(found.people_in_both)}."
-    )
-    return " ".join([f"Against audit {found.against}.", how, *found.notes])
+    how = ""
+    if found.paired:
+        how = (
+            "The videos are the same, so changes are paired; error rates are of videos that both "
+            "scored."
+        )
+    elif found.people_in_both is not None:
+        how = f"The runs share {count_people(found.people_in_both)}."
+    return join_sentences(f"Against audit {found.against}.", how, *found.notes)
 
 
 def tabulate_findings(found: RunComparison, detector: str) -> TextTable:

@@ -115,6 +115,10 @@ class Conventions(Model):
     frames: FrameRule | None = None
     half_is_no_answer: bool = False
     no_answer_if: Several[Annotated[str, AfterValidator(_check_rule)]] = ()
+    spark: str | None = None
+    """The master on which a large one is reduced to cells."""
+    keep_rows: bool = False
+    """Whether it is read in memory, however large."""
 
     @property
     def pools_frames(self) -> bool:
@@ -141,7 +145,10 @@ class Conventions(Model):
         return [code for name, _, code in stated if normalise_column_name(name) == column]
 
 
-SCORE_KEYS = ("score_column", "scale", "threshold", "frames", "half_is_no_answer", "no_answer_if")
+SCORE_KEYS = (
+    *("score_column", "scale", "threshold", "frames", "half_is_no_answer", "no_answer_if"),
+    *("spark", "keep_rows"),
+)
 
 
 def assign_to_detectors(

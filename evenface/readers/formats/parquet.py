@@ -3,55 +3,52 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from decimal import Decimal
-from pathlib import Path
 
 import pandas as pd
 import pyarrow
-import pyarrow.dataset
 import pyarrow.parquet
 
 from evenface.errors import InputError, refuse_on
-from evenface.readers.formats.limits import MOST_BYTES, check_size
+from evenface.readers.formats.limits import check_size
+from evenface.readers.formats.parts import Parts
 
 
 def read_parquet(raw: bytes, name: str) -> pd.DataFrame:
     with _explain_damage(name):
         stated = pyarrow.parquet.read_metadata(io.BytesIO(raw))
         check_size(name, stated.num_rows, stated.num_columns)
-        return _as_frame(pyarrow.parquet.read_table(io.BytesIO(raw)))
+        return as_frame(pyarrow.parquet.read_table(io.BytesIO(raw)))
 
 
-def list_parts(folder: Path) -> list[Path]:
-    """List a folder's Parquet files. Names that start with `_` or `.` are a writer's own."""
-    files = sorted(folder.rglob("*.parquet")) if folder.is_dir() else []
-    names = {file: file.relative_to(folder).parts for file in files if file.is_file()}
-    return [file for file, parts in names.items() if not any(part[0] in "._" for part in parts)]
-
-
-def read_parquet_folder(folder: Path, parts: Sequence[Path]) -> pd.DataFrame:
-    """Read the parts as one table. A subfolder such as `split=test` gives a column."""
-    name = str(folder)
-    if sum(part.stat().st_size for part in parts) > MOST_BYTES:
-        raise InputError(f"{name} is larger than {MOST_BYTES >> 30} GB. Audit a part of it.")
+def require_same_columns(parts: Parts, name: str) -> bool:
+    """Refuse files with different columns, and say whether the columns' types agree too."""
     with _explain_damage(name):
-        if len({tuple(pyarrow.parquet.read_schema(part).names) for part in parts}) > 1:
-            raise InputError(f"The files in {name} have different columns. Name one table.")
-        keys = [each.partition("=") for each in parts[0].relative_to(folder).parent.parts]
-        # As text, since `person=007` is no number.
-        schema = pyarrow.schema([(key, pyarrow.string()) for key, is_key, _ in keys if is_key])
-        whole = pyarrow.dataset.dataset(
-            list(map(str, parts)),
-            partitioning=pyarrow.dataset.partitioning(schema, flavor="hive"),
-            partition_base_dir=name,
-        )
-        check_size(name, whole.count_rows(), len(whole.schema))
-        return _as_frame(whole.to_table())
+        schemas = [pyarrow.parquet.read_schema(file) for file in parts.files]
+    if len({tuple(schema.names) for schema in schemas}) > 1:
+        raise InputError(f"The files in {name} have different columns. Name one table.")
+    return len({tuple(map(str, schema.types)) for schema in schemas}) == 1
 
 
-def _as_frame(table: pyarrow.Table) -> pd.DataFrame:
+def read_parquet_parts(parts: Parts, name: str) -> pd.DataFrame:
+    """Read the parts as one table. A subfolder such as `split=test` gives a column."""
+    require_same_columns(parts, name)
+    with _explain_damage(name):
+        stated = [pyarrow.parquet.read_metadata(file) for file in parts.files]
+        check_size(name, sum(each.num_rows for each in stated), stated[0].num_columns)
+        tables = []
+        for file in parts.files:
+            table = pyarrow.parquet.ParquetFile(file).read()
+            for key, value in parts.read_partition(file).items():
+                if key not in table.column_names:  # As text, since `person=007` is no number.
+                    text = pyarrow.scalar(value, pyarrow.string())
+                    table = table.append_column(key, pyarrow.repeat(text, len(table)))
+            tables.append(table)
+        return as_frame(pyarrow.concat_tables(tables, promote_options="permissive"))
+
+
+def as_frame(table: pyarrow.Table) -> pd.DataFrame:
     # By default, whole numbers with an empty cell among them become floats, which keep 53 bits.
     frame: pd.DataFrame = table.to_pandas(
         types_mapper=lambda kind: pd.ArrowDtype(kind) if pyarrow.types.is_integer(kind) else None

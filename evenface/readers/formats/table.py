@@ -16,7 +16,6 @@ import pandas as pd
 
 from audit.inputs.data import as_names
 from audit.record.provenance import InputFile
-from detectors.system.files import hash_file
 from detectors.video.formats import is_video
 from evenface.errors import InputError, elide_middle, join_some
 from evenface.readers.formats.conventions import Conventions
@@ -27,10 +26,23 @@ from evenface.readers.formats.header import (
     Header,
     normalise_column_name,
 )
-from evenface.readers.formats.parquet import list_parts, read_parquet_folder
+from evenface.readers.formats.limits import MOST_BYTES
+from evenface.readers.formats.parquet import read_parquet_parts
 from evenface.readers.formats.parsers import Parsed, number_rows, parse_table
+from evenface.readers.formats.parts import Parts, find_parts
 from evenface.readers.formats.text import read_bytes
 from evenface.readers.formats.tidying import list_declared_categories, tidy_table, unescape_table
+
+
+@dataclass(frozen=True, eq=False)
+class Excerpt:
+    """Some rows of a table that is too large to read as a whole."""
+
+    rows: pd.DataFrame
+    name: str
+    origin: InputFile
+    is_text: bool
+
 
 TableSource = str | os.PathLike[str] | pd.DataFrame
 
@@ -62,6 +74,8 @@ class InputTable:
     has_stated_header: bool = False
     label_values: dict[str, str] = field(default_factory=dict)
     """What each value of the label column was read as, once it has been read."""
+    is_excerpt: bool = False
+    """If so, its rows' numbers mean nothing to the user."""
 
     def __contains__(self, column: str) -> bool:
         return column in self.rows
@@ -121,13 +135,16 @@ class InputTable:
         value = self.column(column).loc[rows[0]]
         shown = "an empty cell" if pd.isna(value) else repr(elide_middle(value, 80))
         others = f" (and {len(rows) - 1:,} more)" if len(rows) > 1 else ""
-        raise InputError(
-            f"{self.name}, row {rows[0]}{others}, column {self.heading(column)}: {shown} {problem}"
-        )
+        place = f"row {rows[0]}{others}"
+        if self.is_excerpt:
+            key = "video" if "video" in self else "person"
+            name = self.column(key).loc[rows[0]]
+            place = "one row" if pd.isna(name) else f"the row of {key} {elide_middle(name, 80)}"
+        raise InputError(f"{self.name}, {place}, column {self.heading(column)}: {shown} {problem}")
 
 
 def read_table(
-    source: TableSource,
+    source: TableSource | Excerpt,
     role: str,
     keys: Sequence[str],
     conventions: Conventions | None = None,
@@ -142,15 +159,19 @@ def read_table(
     name = f"the {role} table" if isinstance(source, pd.DataFrame) else str(source)
     has_stated_header = False
     with _refuse_surrogates(name):
-        if isinstance(source, pd.DataFrame):
+        if isinstance(source, Excerpt):
+            name, typed, raw = source.name, number_rows(source.rows), b""
+            frame = tidy_table(typed, name)
+            frame = unescape_table(frame) if source.is_text else frame
+        elif isinstance(source, pd.DataFrame):
             typed, has_stated_header = _name_numbered_columns(number_rows(source), header)
             frame = tidy_table(typed, name)
-            raw = _fingerprint(frame)
-        elif parts := list_parts(Path(source)):
-            typed = number_rows(read_parquet_folder(Path(source), parts))
+            raw = fingerprint(frame)
+        elif parts := find_parts(source):
+            typed, has_stated_header = _read_parts(parts, name, header, conventions, notices)
             frame = tidy_table(typed, name)
-            hashes = (f"{part.relative_to(source).as_posix()} {hash_file(part)}" for part in parts)
-            raw = " ".join(hashes).encode()
+            frame = frame if parts.are_parquet else unescape_table(frame)
+            raw = parts.list_hashes().encode()
         else:
             raw = read_bytes(Path(source))
             typed, has_stated_header = parse_table(raw, name, header, conventions.encoding, notices)
@@ -172,6 +193,7 @@ def read_table(
         headings,
         conventions.ignore,
         has_stated_header,
+        is_excerpt=isinstance(source, Excerpt),
     )
     if "video" in keys and keys[0] not in table:
         table = _adopt_file_names(adopt_likely_column(table, "video"))
@@ -180,6 +202,29 @@ def read_table(
     if table.rows.empty:
         raise InputError(f"{name} has a header but no rows.")
     return _add_path_parts(table, conventions) if role in _BARE_VALUES else table
+
+
+def _read_parts(
+    parts: Parts, name: str, header: Header, conventions: Conventions, notices: list[str]
+) -> Parsed:
+    """Read several files as one table, whose rows are numbered through all of them."""
+    if parts.bytes > MOST_BYTES:
+        raise InputError(f"{name} is larger than {MOST_BYTES >> 30} GB. Audit a part of it.")
+    if parts.are_parquet:
+        return Parsed(number_rows(read_parquet_parts(parts, name)))
+    parsed = [
+        parse_table(read_bytes(file), str(file), header, conventions.encoding, notices)
+        for file in parts.files
+    ]
+    if len({frozenset(each.frame.columns) for each in parsed}) > 1:
+        raise InputError(f"The files in {name} have different columns. Name one table.")
+    frames = [
+        each.frame.assign(
+            **{k: v for k, v in parts.read_partition(f).items() if k not in each.frame}
+        )
+        for f, each in zip(parts.files, parsed, strict=True)
+    ]
+    return Parsed(number_rows(pd.concat(frames), first=2), parsed[0].has_stated_header)
 
 
 def _name_numbered_columns(frame: pd.DataFrame, header: Header) -> Parsed:
@@ -252,13 +297,15 @@ def _add_path_parts(table: InputTable, conventions: Conventions) -> InputTable:
     return table
 
 
-def describe_input(role: str, source: TableSource, raw: bytes) -> InputFile:
+def describe_input(role: str, source: TableSource | Excerpt, raw: bytes) -> InputFile:
     """Describe an input for the record: its role, its name and the hash of its bytes."""
+    if isinstance(source, Excerpt):
+        return source.origin
     name = "DataFrame" if isinstance(source, pd.DataFrame) else Path(source).name
     return InputFile(role=role, name=name, sha256=hashlib.sha256(raw).hexdigest())
 
 
-def _fingerprint(frame: pd.DataFrame) -> bytes:
+def fingerprint(frame: pd.DataFrame) -> bytes:
     """Stand in for a file's bytes in the hash of a DataFrame."""
     header = "\n".join(map(str, frame.columns)).encode()
     if frame.empty:

@@ -33,7 +33,9 @@ def read_bytes(path: Path) -> bytes:
                 "audit needs."
             )
         if path.is_dir():
-            raise InputError(f"{path} is a folder. Name one file, or a folder of Parquet files.")
+            raise InputError(
+                f"{path} is a folder. Name one file, or a folder of Parquet or CSV files."
+            )
         return path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error

@@ -10,10 +10,12 @@ from audit.inputs.data import UNKNOWN
 from evenface.errors import InputError
 from evenface.readers.formats import cells
 from evenface.readers.formats.conventions import Conventions
-from evenface.readers.formats.table import InputTable, TableSource, read_table
+from evenface.readers.formats.table import Excerpt, InputTable, TableSource, read_table
 
 
-def read_people(source: TableSource, conventions: Conventions | None = None) -> InputTable:
+def read_people(
+    source: TableSource | Excerpt, conventions: Conventions | None = None
+) -> InputTable:
     """Read a table of people, keyed by `person`, or else by `video`."""
     return read_table(source, "people", ("person", "video"), conventions)
 

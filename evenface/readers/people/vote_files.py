@@ -18,7 +18,14 @@ from evenface.readers.formats.cells import parse_numbers
 from evenface.readers.formats.conventions import Conventions
 from evenface.readers.formats.header import normalise_column_name
 from evenface.readers.formats.parsers import BINARY_STARTS, decompress
-from evenface.readers.formats.table import InputTable, TableSource, describe_input, read_table
+from evenface.readers.formats.parts import find_parts
+from evenface.readers.formats.table import (
+    Excerpt,
+    InputTable,
+    TableSource,
+    describe_input,
+    read_table,
+)
 from evenface.readers.formats.text import decode, read_bytes
 from labeling.annotations import (
     is_changed_after_creation,
@@ -78,12 +85,12 @@ def read_votes(source: TableSource, conventions: Conventions | None = None) -> V
     )
 
 
-def read_full_export(source: TableSource, conventions: Conventions) -> Votes | None:
+def read_full_export(source: TableSource | Excerpt, conventions: Conventions) -> Votes | None:
     """Read the votes in a full export.
 
     None unless it is Label Studio's JSON, whose tasks hold their annotations.
     """
-    if isinstance(source, pd.DataFrame) or Path(source).is_dir():
+    if isinstance(source, pd.DataFrame | Excerpt) or Path(source).is_dir() or find_parts(source):
         return None
     raw = read_bytes(Path(source))
     if (content := decompress(raw, str(source))).startswith(BINARY_STARTS):

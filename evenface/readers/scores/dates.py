@@ -13,8 +13,8 @@ from evenface.readers.formats import cells
 DATE_COLUMN = "date"
 EARLIEST, LATEST = pd.Timestamp("1990-01-01"), pd.Timestamp("2200-01-01")
 """A date outside these stands for none, as 1970-01-01 and 9999-12-31 do, or was misread."""
-EPOCH_UNITS = {9: "s", 10: "s", 12: "ms", 13: "ms", 15: "us", 16: "us", 18: "ns", 19: "ns"}
-"""By the digits of a time since 1970."""
+EPOCH_DECIMALS = {whole + part: part for whole in (9, 10) for part in (0, 3, 6, 9)}
+"""By the digits of a time since 1970, how many of them are parts of a second."""
 
 _YEAR_FIRST = r"^(?P<year>\d{4})[-/.]?(?P<month>\d\d?)[-/.]?(?P<day>\d\d?)(?:$|[T ])"
 _YEAR_LAST = r"^(?P<first>\d\d?)[-/.](?P<second>\d\d?)[-/.](?P<year>\d{4}|\d\d)(?:$|[T, ])"
@@ -55,10 +55,9 @@ def _read_epochs(text: pd.Series[str]) -> pd.Series:
     whole = text.str.extract(r"^(\d+)(?:\.\d+)?$")[0]
     # Cut to whole seconds as text, since a float cannot hold nanoseconds.
     seconds = pd.Series(float("nan"), text.index)
-    for digits, unit in EPOCH_UNITS.items():
-        kept = digits - 3 * ("s", "ms", "us", "ns").index(unit)
+    for digits, decimals in EPOCH_DECIMALS.items():
         fits = whole.str.len() == digits
-        seconds[fits] = whole[fits].str[:kept].astype(float)
+        seconds[fits] = whole[fits].str[: digits - decimals].astype(float)
     return pd.to_datetime(seconds // 86400, unit="D").astype("datetime64[s]")
 
 

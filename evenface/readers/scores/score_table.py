@@ -11,7 +11,7 @@ from audit.inputs.data import AuditData
 from evenface.readers.doubts import Doubt, UnclearInput, choose
 from evenface.readers.formats.conventions import Conventions
 from evenface.readers.formats.header import normalise_column_name
-from evenface.readers.formats.table import InputTable, TableSource, read_table
+from evenface.readers.formats.table import Excerpt, InputTable, TableSource, read_table
 from evenface.readers.scores import frames
 from evenface.readers.scores.answers import (
     Answers,
@@ -20,7 +20,7 @@ from evenface.readers.scores.answers import (
     read_answers,
     refuse_copy_of_truth,
 )
-from evenface.readers.scores.columns import find_score_columns, is_submission
+from evenface.readers.scores.columns import ScoreColumn, find_score_columns, is_submission
 from evenface.readers.scores.joins import complete_scores, join_truth
 from evenface.readers.scores.top_class import free_label_column
 from evenface.readers.sets.folders import are_pictures
@@ -53,26 +53,48 @@ class ScoreTable:
         return any(columns <= set(self.table.headings) for columns in _OWN_LAYOUTS)
 
 
-def read_score_table(
-    source: TableSource, known: pd.DataFrame | None, conventions: Conventions, used: Collection[str]
-) -> tuple[AuditData, ScoreTable]:
-    """Read the scores. `known` are the ground truth's videos, and `used` the policy's columns."""
+def find_columns(
+    source: Excerpt, conventions: Conventions, *, has_truth: bool
+) -> tuple[InputTable, list[ScoreColumn]]:
+    """Read a table of scores as far as to know which column is which."""
+    return _find_columns(_read_rows(source, conventions), conventions, has_truth=has_truth)
+
+
+def _read_rows(source: TableSource | Excerpt, conventions: Conventions) -> InputTable:
     keys = "video", "score", *map(normalise_column_name, conventions.score_column)
     table = read_table(source, "scores", keys, conventions)
     table.require("video")
-    submission, has_truth = is_submission(table), known is not None
+    return table
+
+
+def _find_columns(
+    table: InputTable, conventions: Conventions, *, has_truth: bool
+) -> tuple[InputTable, list[ScoreColumn]]:
     table = add_folders_to_names(table, may_recur=conventions.pools_frames or "frame" in table)
     table = _free_status_column(table)
     table, columns = find_score_columns(table, conventions, has_truth=has_truth)
     table = free_label_column(table, conventions, has_truth=has_truth)
-    of_scores = [each.column for each in columns]
-    if known is None:
-        table = find_label_column(table, of_scores)
+    if not has_truth:
+        table = find_label_column(table, [each.column for each in columns])
         table.require("label", otherwise=" Or give the labels with --truth.")
+    return table, columns
+
+
+def read_score_table(
+    source: TableSource | Excerpt,
+    known: pd.DataFrame | None,
+    conventions: Conventions,
+    used: Collection[str],
+) -> tuple[AuditData, ScoreTable]:
+    """Read the scores. `known` are the ground truth's videos, and `used` the policy's columns."""
+    table = _read_rows(source, conventions)
+    submission = is_submission(table)
+    table, columns = _find_columns(table, conventions, has_truth=known is not None)
+    of_scores = [each.column for each in columns]
     listed = known is not None and are_pictures(known["video"])
     table, rule = frames.name_rows_by_video(table, conventions, truth_has_them=listed)
     rows = read_video_rows(replace(table, rows=table.rows.drop(columns=of_scores)), conventions)
-    if not conventions.is_as_is("ids"):
+    if not conventions.is_as_is("ids") and not table.is_excerpt:
         _refuse_ids_in_first_rows(table, rows)
     answers = read_answers(table, rows["video"], columns, conventions, used)
     if rule is None and "frame" not in table:

@@ -1,0 +1,148 @@
+"""The passes that count one detector's videos: by score, into cells, and by person."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from audit.inputs.census import EVERY_STRATUM, name_stratum_column
+from audit.inputs.data import ROLES, Layer
+from audit.stats.arrays import Ints
+from audit.stats.histogram import Histogram
+from evenface.aggregation.bins import NO_STEP, Axis, Steps, round_sums
+from evenface.aggregation.columns import LogColumns
+from evenface.aggregation.engine import write_number
+from evenface.aggregation.plan import Plan
+
+
+@dataclass(frozen=True, eq=False)
+class Counter:
+    """Counts with the table `lookup`, which says what each kind of row is to this detector.
+
+    It has the `kind`, its `cell` and `timeless` cell, whether it `is_answered`, `is_real`,
+    `is_fake` and `is_primary`, any `fixed` score, its first `outcome` bit, and its strata.
+    """
+
+    columns: LogColumns
+    detector: str
+    score: str
+    axis: Axis
+    is_weighted: bool
+
+    @property
+    def _rows(self) -> str:
+        turned = f"CASE WHEN is_answered THEN coalesce(fixed, {self.axis.sign} * {self.score}) END"
+        weight = "CASE WHEN is_real OR is_fake THEN weight ELSE 1 END" if self.is_weighted else "1"
+        return f"""SELECT *, {self.axis.write_step("turned")} AS step FROM (
+            SELECT face, body, day, cell, timeless, is_real, is_fake, is_primary,
+                {turned} AS turned, {weight} AS weight
+            FROM log l JOIN lookup k ON l.kind = k.kind) t"""
+
+    def count_steps(self) -> Steps:
+        engine = self.columns.table.engine
+        with engine.pass_over(f"Counting the scores of {self.detector}"):
+            found = engine.fetch(
+                "SELECT step, is_real, is_fake, is_primary, count(*) AS videos, "
+                "CAST(sum(weight) AS DOUBLE) AS weight, sum(turned) AS total, min(turned) AS low, "
+                f"max(turned) AS high FROM ({self._rows}) r WHERE turned IS NOT NULL "
+                "GROUP BY step, is_real, is_fake, is_primary"
+            )
+        weight = round_sums(found["weight"].to_numpy())
+        found = found.assign(reals=weight * found["is_real"], fakes=weight * found["is_fake"])
+        found = found.assign(primary=found["reals"] * found["is_primary"])
+        how = dict.fromkeys(["videos", "total", "reals", "fakes", "primary"], "sum")
+        table = found.groupby("step", as_index=False).agg(how | {"low": "min", "high": "max"})
+        return Steps(self.axis, table)
+
+    def fit_threshold(self, steps: Steps, fpr: float) -> float:
+        """Find the step that the threshold is in, and then the threshold among its scores."""
+        engine, reals = self.columns.table.engine, steps.histogram("primary")
+        step = reals.highest_spared(fpr)
+        with engine.pass_over(f"Setting the threshold of {self.detector}"):
+            inside = engine.fetch(
+                f"SELECT turned, CAST(sum(weight) AS DOUBLE) AS weight FROM ({self._rows}) r "
+                f"WHERE is_real AND is_primary AND step = {step:.0f} "
+                "GROUP BY turned ORDER BY turned"
+            )
+        scores = [-np.inf, *self.axis.to_unit(inside["turned"].to_numpy()), np.inf]
+        weights = [reals.below(step), *inside["weight"], reals.total - reals.at_most(step)]
+        return Histogram(np.array(scores), np.array(weights, dtype=np.float64)).threshold_for(fpr)
+
+    def count_cells(self, plan: Plan, steps: Steps, bins: Ints, cut: float) -> pd.DataFrame:
+        """Count the cells of every layer in one pass. Rows come in one order on every engine."""
+        engine, roles = self.columns.table.engine, self.columns.roles
+        engine.put("bins", pd.DataFrame({"step": [*steps.numbers, NO_STEP], "bin": [*bins, -1]}))
+        selected = [
+            "cell",
+            "timeless",
+            "bin",
+            "weight",
+            f"turned >= {write_number(cut)} AS flagged",
+        ]
+        joins = "JOIN bins b ON r.step = b.step"
+        sums = ["count(*) AS videos"]
+        for role in roles:
+            joins += f" JOIN members {role[0]}m ON r.{role} = {role[0]}m.id"
+            selected += [f"{role[0]}m.profile AS {role}", f"{role[0]}m.as_{role} AS of_{role}"]
+            selected += [
+                f"{role[0]}m.bucket % {n} AS {role}_{layer}" for layer, n in plan.buckets.items()
+            ]
+            sums.append(f"sum(1 / CAST(of_{role} AS DOUBLE)) AS {role}_people")
+        if "periods" in plan.buckets:
+            joins += " JOIN days d ON coalesce(CAST(r.day AS STRING), '') = d.day"
+            selected.append("period")
+        if self.is_weighted:
+            sums += ["sum(weight) AS weight", "sum(weight * weight) AS squares"]
+        sets = [self._list_keys(layer) for layer in plan.buckets]
+        keys = list(dict.fromkeys(key for each in sets for key in each))
+        with engine.pass_over(f"Counting the cells of {self.detector}"):
+            found = engine.fetch(
+                f"SELECT {', '.join(keys + sums)} FROM (SELECT {', '.join(selected)} "
+                f"FROM ({self._rows}) r {joins}) t "
+                f"GROUP BY GROUPING SETS ({', '.join('(' + ', '.join(s) + ')' for s in sets)})"
+            )
+        found["flagged"] = found["flagged"].astype("boolean").fillna(False).astype(bool)
+        return found.sort_values(keys, ignore_index=True)
+
+    def _list_keys(self, layer: Layer) -> list[str]:
+        roles = self.columns.roles
+        own = {"decisions": [*roles, "cell"], "scores": [*roles, "cell", "bin"]}
+        alike = own.get(layer, ["face", "timeless", "period"])
+        return [*(f"{role}_{layer}" for role in roles), *alike, "flagged"]
+
+    def count_people(self, cut: float, strata: int) -> pd.DataFrame:
+        """Count the people by their profile and by the outcomes that their videos have had."""
+        engine = self.columns.table.engine
+        ends = [
+            f"coalesce(fixed, {self.axis.sign} * {end}_{self.score})" for end in ("low", "high")
+        ]
+        lowest, highest = ends[:: self.axis.sign]
+        cleared = f"CAST({lowest} < {write_number(cut)} AS INT)"
+        flagged = f"CAST({highest} >= {write_number(cut)} AS INT)"
+        outcomes = f"CASE WHEN is_answered THEN {cleared} + 2 * {flagged} ELSE 4 END"
+        engine.define(
+            "outcomes",
+            f"SELECT k.*, person, profile, role, outcome * ({outcomes}) AS outcomes FROM seen s "
+            "JOIN lookup k ON s.kind = k.kind JOIN members m ON s.id = m.id",
+        )
+        with engine.pass_over(f"Counting the people of {self.detector}"):
+            found = pd.concat(self._count_in_scopes(range(strata)), ignore_index=True)
+        return found.sort_values(list(found.columns), ignore_index=True)
+
+    def _count_in_scopes(self, columns: Sequence[int]) -> Iterator[pd.DataFrame]:
+        counted = {"face": "role = 0"}
+        if self.columns.roles == ROLES:
+            counted |= {"body": "role = 1", "either": "true"}
+        for column in (EVERY_STRATUM, *columns):
+            by = "" if column == EVERY_STRATUM else f", {name_stratum_column(column)}"
+            stratum = by.removeprefix(", ") or EVERY_STRATUM
+            for role, condition in counted.items():
+                yield self.columns.table.engine.fetch(
+                    f"""SELECT profile, outcomes, {stratum} AS stratum, count(*) AS people FROM (
+                        SELECT profile{by}, bit_or(outcomes) AS outcomes FROM outcomes o
+                        WHERE {condition} GROUP BY person, profile{by}) t
+                    GROUP BY profile, outcomes{by}"""
+                ).assign(role=role, column=column)

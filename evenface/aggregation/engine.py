@@ -1,0 +1,96 @@
+"""What the aggregation asks of an engine. All of its SQL is the same on both."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import pandas as pd
+import pyarrow
+
+from detectors.system.progress import watch
+
+
+class NotInPlace(Exception):
+    """A table can be read only as a whole, in memory. The message says what it has."""
+
+
+@dataclass(frozen=True)
+class Files:
+    root: Path
+    paths: Sequence[Path]
+    partition_keys: Sequence[str]
+    """The columns that the folders state. They are text, since `person=007` is no number."""
+    delimiter: str | None = None
+    """None for Parquet."""
+    headings: Sequence[str] = ()
+    """Those of delimited files."""
+
+
+Source: TypeAlias = Any
+"""`Files`, a table of Arrow's, or a Spark DataFrame."""
+
+
+class Engine(ABC):
+    @abstractmethod
+    def open(self, name: str, source: Source) -> list[str]:
+        """Make a view of a table with the columns c0, c1 and so on, and give their headings."""
+
+    @abstractmethod
+    def define(self, name: str, query: str) -> None:
+        """Make a view, which is worked out whenever it is used."""
+
+    @abstractmethod
+    def keep(self, name: str, query: str) -> None:
+        """Work a table out now, and keep it in the engine."""
+
+    @abstractmethod
+    def put(self, name: str, table: pd.DataFrame) -> None:
+        """Give the engine a small table."""
+
+    @abstractmethod
+    def fetch_arrow(self, query: str) -> pyarrow.Table: ...
+
+    @abstractmethod
+    def hash(self, *expressions: str) -> str:
+        """Write a quick hash of 64 bits. It differs between engines, so no figure may use it."""
+
+    @abstractmethod
+    def from_hex(self, digits: str) -> str: ...
+
+    @abstractmethod
+    def quote(self, text: str) -> str:
+        """Write a user's text as a literal."""
+
+    @abstractmethod
+    def measure_progress(self) -> float | None:
+        """Give the share of the running query that is done. It is called from another thread."""
+
+    def expect(self, rows: int) -> None:  # noqa: B027
+        """Prepare for a table of this size."""
+
+    def fetch(self, query: str) -> pd.DataFrame:
+        frame: pd.DataFrame = self.fetch_arrow(query).to_pandas()
+        return frame
+
+    def fetch_number(self, query: str) -> int:
+        return int(self.fetch_arrow(query)[0][0].as_py() or 0)
+
+    def draw_lot(self, text: str) -> str:
+        """Write a number under `LOTS` that follows from a text alone, and is as good as random."""
+        return self.from_hex(f"substr(md5({text}), 1, 8)")
+
+    def pass_over(self, description: str) -> AbstractContextManager[None]:
+        return watch(description, self.measure_progress)
+
+
+LOTS = 16**8
+
+
+def write_number(value: float) -> str:
+    """Write a float exactly. A bare literal would be a decimal."""
+    return f"CAST('{float(value)!r}' AS DOUBLE)"
