@@ -16,6 +16,7 @@ from .workflows.datasheet import datasheet as datasheet
 from .workflows.demo import demo as demo
 from .workflows.doctor import Checkup as Checkup
 from .workflows.doctor import doctor as doctor
+from .workflows.group_rates import group_rates as group_rates
 from .workflows.history import history as history
 from .workflows.init import init as init
 from .workflows.label import LabelServer as LabelServer

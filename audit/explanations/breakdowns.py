@@ -99,7 +99,7 @@ def compare_face_and_body(
     policy = study.policy
     reference = grouping.reference
     cells = grouping.codes["face"] * len(grouping.groups) + grouping.codes["body"]
-    estimator = make_estimator(FNR, predictions, cells)
+    estimator = make_estimator(FNR, predictions, cells[predictions.rows])
 
     def swaps(face: str, body: str) -> GroupEstimate:
         rows = predictions.rows

@@ -103,7 +103,8 @@ class _SplitEstimator:
     def _estimate_by_group(
         self, measure: Measure, grouping: Grouping, role: Role
     ) -> dict[str, list[GroupEstimate]]:
-        sides = self.estimate_on_splits(measure, grouping.codes[role], len(grouping.known), role)
+        codes = grouping.codes[role][self.predictions.rows]
+        sides = self.estimate_on_splits(measure, codes, len(grouping.known), role)
         return dict(zip(grouping.known, sides, strict=True))
 
     def list_group_drops(self, grouping: Grouping, role: Role) -> Iterator[AccuracyDrop]:

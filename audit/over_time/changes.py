@@ -19,6 +19,7 @@ from audit.record.timeline import RateChange
 from audit.stats.arrays import Bools
 from audit.stats.change_points import Step, compute_likelihoods, find_steps
 from audit.stats.contrasts import Ratio
+from audit.stats.estimates import t_quantile
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +50,8 @@ def find_changes(periods: Periods) -> list[Change]:
     if len(periods.starts) < 2:
         return []
     searches = [_Search(periods, measure) for measure in list_followed_measures(periods)]
-    tests = sum(len(each.subjects) for each in searches) * (len(periods.starts) - 1)
+    # A rate may change and change back, so every stretch of periods is a test.
+    tests = sum(len(each.subjects) for each in searches) * math.comb(len(periods.starts), 2)
     found = [change for each in searches for change in each.run(periods.study.policy.alpha / tests)]
     return sorted(found, key=lambda change: -change.step.gain)
 
@@ -103,6 +105,9 @@ class _Search:
         ratios: dict[Step, Ratio | None] = {}
 
         def stands(step: Step) -> bool:
+            # The likelihood knows of no people, and intervals over small strata err far in a tail.
+            if 2 * step.gain < t_quantile(alpha, math.inf) ** 2:
+                return False
             ratios[step] = self._test(subject, members, step, alpha)
             return ratios[step] is not None
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Annotated, Final, Literal
 
@@ -136,12 +136,7 @@ class Record(Model):
 
     def rates(self) -> pd.DataFrame:
         """Return the rows of `rates.csv`."""
-        rows = (
-            {"detector": detector.name, **vars(rate), **vars(rate.figure)}
-            for detector in self.detectors
-            for rate in detector.explanations.rates
-        )
-        return pd.DataFrame(rows, columns=list(RATE_COLUMNS)).astype(RATE_COLUMNS)
+        return tabulate_rates({each.name: each.explanations.rates for each in self.detectors})
 
     def trend(self) -> pd.DataFrame:
         """Return the rows of `trend.csv`."""
@@ -164,6 +159,15 @@ class Record(Model):
 
     def facts(self, detector: str) -> DetectorFacts:
         return self.provenance.detectors.get(detector, DetectorFacts())
+
+
+def tabulate_rates(by_detector: Mapping[str, Sequence[GroupRate]]) -> pd.DataFrame:
+    rows = (
+        {"detector": detector, **vars(rate), **vars(rate.figure)}
+        for detector, rates in by_detector.items()
+        for rate in rates
+    )
+    return pd.DataFrame(rows, columns=list(RATE_COLUMNS)).astype(RATE_COLUMNS)
 
 
 def _under(detector: DetectorRecord, condition: str) -> Iterator[dict[str, object]]:

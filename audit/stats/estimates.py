@@ -95,21 +95,22 @@ class SampledRate(Rate):
     """The most that one more of each could weigh."""
 
     def limits(self, alpha: float) -> tuple[float, float]:
-        tail = float(special.ndtr(-t_quantile(alpha, self.df)))
-        low = self._lower_limit(self.value, tail, own=0, other=1)
-        high = 1 - self._lower_limit(1 - self.value, tail, own=1, other=0)
+        low = self._lower_limit(self.value, alpha, own=0, other=1)
+        high = 1 - self._lower_limit(1 - self.value, alpha, own=1, other=0)
         return min(low, self.value), max(high, self.value)
 
-    def _lower_limit(self, share: float, tail: float, *, own: int, other: int) -> float:
+    def _lower_limit(self, share: float, alpha: float, *, own: int, other: int) -> float:
         if share <= 0:
             return 0.0
-        events = share * self.total / self.typical[own]
-        rest = (1 - share) * self.total
+        # Korn and Graubard's allowance for few people.
+        total = self.total * (t_quantile(alpha, math.inf) / t_quantile(alpha, self.df)) ** 2
+        events = share * total / self.typical[own]
+        rest = (1 - share) * total
         more = 1 - _credit(rest / self.typical[other])
         rest_squares = rest * self.typical[other] + more * self.unseen[other] ** 2
         rest += more * self.unseen[other]
         shapes = events + _credit(events), rest**2 / rest_squares
-        drawn = float(special.betaincinv(*shapes, tail))
+        drawn = float(special.betaincinv(*shapes, alpha / 2))
         weighted = drawn * self.typical[own]
         return weighted / (weighted + (1 - drawn) * rest_squares / rest)
 

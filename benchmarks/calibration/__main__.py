@@ -15,6 +15,7 @@ from benchmarks.calibration.causes import QUESTIONS, Question
 from benchmarks.calibration.challenge_tables import CHALLENGES
 from benchmarks.calibration.choices import CHOICES, Choice
 from benchmarks.calibration.designs import DESIGNS
+from benchmarks.calibration.log_tables import LOGS, LogWorld
 from benchmarks.calibration.unseen_tables import UNSEEN
 from benchmarks.calibration.worlds import TABLES, World
 
@@ -31,6 +32,7 @@ def main() -> None:
         "unseen": partial(_shares, UNSEEN),
         "choices": partial(_shares, CHOICES),
         "causes": partial(_shares, QUESTIONS),
+        "logs": partial(_shares, LOGS),
         "intervals": _intervals,
         "textbook": _textbook,
     }
@@ -49,7 +51,7 @@ def main() -> None:
 
 
 def _shares(
-    tables: Mapping[str, Sequence[World | Choice | Question]],
+    tables: Mapping[str, Sequence[World | Choice | Question | LogWorld]],
     pool: Executor,
     audits: int,
     only: str,
@@ -103,7 +105,7 @@ def _textbook(pool: Executor, audits: int, only: str) -> list[str]:
     return []
 
 
-def _target(world: World | Choice | Question) -> str:
+def _target(world: World | Choice | Question | LogWorld) -> str:
     if world.at_least:
         return f"at least {100 * world.at_least:g}%"
     return f"at most {world.at_most:.0%}" if world.at_most < 1 else "none"

@@ -1,9 +1,9 @@
-"""One detector's scores in the engine: their histogram, their threshold and their bins."""
+"""One detector's scores in the engine: which of them are flagged, and their bins."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -12,8 +12,8 @@ from scipy import special
 
 from audit import rule
 from audit.inputs.data import as_floats
-from audit.stats.arrays import Floats, Ints
-from audit.stats.histogram import Histogram
+from audit.inputs.predictions import Predictions
+from audit.stats.arrays import Floats
 from evenface.aggregation.engine import write_number
 from evenface.readers.scores.scales import Scale
 
@@ -82,58 +82,35 @@ class Axis:
         return f"CASE WHEN {turned} IS NULL THEN {NO_STEP} {ends} ELSE {step} END"
 
 
-@dataclass(frozen=True, eq=False)
-class Steps:
-    """A fine histogram of one detector's scores."""
+def choose_edges(
+    sample: Predictions, detail: str, threshold: float, fprs: Sequence[float]
+) -> Floats:
+    """Choose the first step of each bin. Bins are narrow where videos are, and where figures turn.
 
-    axis: Axis
-    table: pd.DataFrame
-    """By ascending `step`: its `videos`, the `total`, `low` and `high` of their turned scores, and
-    the weights of its `fakes`, its `reals` and those of them that are `primary`."""
+    `fprs` are the false positive rates at which a threshold will be looked for.
+    """
+    is_fine = detail == "fine"
+    marks: list[ArrayLike] = [[threshold], special.expit(np.arange(-15, 16, 1 if is_fine else 3))]
+    if is_fine:  # The thresholds of the sweep, and the edges of the histograms.
+        marks += [np.arange(1, 50) / 50, np.arange(1, 40) / 40]
+    levels = np.arange(1, QUANTILES[detail]) / QUANTILES[detail]
+    reals, fakes = (sample.histogram(label) for label in (~sample.fake, sample.fake))
+    marks += [scores.at_rank(levels * scores.total) for scores in (reals, fakes) if scores.total]
+    if reals.total:
+        near = np.outer([*fprs, *rule.STRICTER_FPRS], (0.5, 0.8, 1, 1.25, 1.5)).ravel()
+        marks.append(reals.at_rank((1 - near) * reals.total))
+    logits = special.logit(np.clip(np.concatenate(marks), 0, 1))
+    steps = np.floor(STEPS_A_LOGIT * np.clip(logits, -MOST_LOGIT, MOST_LOGIT))
+    return np.asarray(np.unique([*steps, steps[0] + 1, 1 - LAST_STEP, LAST_STEP, NO_STEP]))
 
-    @cached_property
-    def numbers(self) -> Ints:
-        return self.table["step"].to_numpy(np.int64)
 
-    def histogram(self, column: str) -> Histogram:
-        return Histogram(self.numbers.astype(np.float64), self.table[column].to_numpy(np.float64))
+def score_bins(axis: Axis, totals: pd.Series, videos: pd.Series) -> pd.Series:
+    """Give each bin one score, its mean, so that all of its videos tie.
 
-    def assign_bins(self, detail: str, threshold: float, fprs: tuple[float, ...]) -> Ints:
-        """Give each step its bin. Bins are narrow where the videos are, and where figures turn."""
-        quantiles = QUANTILES[detail]
-        if len(self.numbers) <= 2 * quantiles:
-            return np.arange(len(self.numbers))
-        levels = np.arange(1, quantiles) / quantiles
-        marks = special.expit(np.arange(-15, 16, 1 if detail == "fine" else 3))
-        if detail == "fine":  # The thresholds of the sweep, and the edges of the histograms.
-            marks = np.concatenate([marks, np.arange(1, 50) / 50, np.arange(1, 40) / 40])
-        at_threshold = self._find_steps(np.array([threshold]))
-        edges: list[ArrayLike] = [
-            self._find_steps(marks),
-            at_threshold,
-            at_threshold + 1,
-            [1 - LAST_STEP, LAST_STEP],
-        ]
-        for scores in map(self.histogram, ("reals", "fakes")):
-            edges.append(scores.at_rank(levels * scores.total))
-        reals = self.histogram("primary")
-        edges.append([reals.highest_spared(fpr) + 1 for fpr in (*fprs, *rule.STRICTER_FPRS)])
-        bins = np.unique(np.concatenate(edges)).searchsorted(self.numbers, "right")
-        return np.asarray(np.unique(bins, return_inverse=True)[1])
-
-    def _find_steps(self, scores: Floats) -> Floats:
-        logits = np.clip(special.logit(np.clip(scores, 0, 1)), -MOST_LOGIT, MOST_LOGIT)
-        return np.asarray(np.floor(STEPS_A_LOGIT * logits))
-
-    def score_bins(self, bins: Ints) -> Floats:
-        """Give each bin one score, its mean, so that all of its videos tie."""
-        joined = self.table.groupby(bins).agg(
-            {"videos": "sum", "total": "sum", "low": "min", "high": "max"}
-        )
-        means = round_sums((joined["total"] / joined["videos"]).to_numpy())
-        return self.axis.to_unit(
-            np.clip(means, joined["low"].to_numpy(), joined["high"].to_numpy())
-        )
+    It is rounded as a decimal, so that a bin of equal scores keeps theirs.
+    """
+    means = np.array([float(f"{mean:.{DIGITS}g}") for mean in totals / videos])
+    return pd.Series(axis.to_unit(means), totals.index)
 
 
 def round_sums(sums: Floats) -> Floats:

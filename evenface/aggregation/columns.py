@@ -73,20 +73,28 @@ class LogColumns:
         written = dict.fromkeys([*self.labels.values(), *self.strata.values(), *self.others])
         return [*written, *(f"odd_{score}" for score in self.scores), "traits"]
 
-    def define_log(self, marks: Collection[str] = ()) -> None:
-        """Define the view `log`. `marks` stand in the columns of ids, and are none."""
+    def define_log(self, marks: Collection[str], *, has_unnamed: bool) -> None:
+        """Define the view `log`. `marks` stand in the columns of ids, and are none.
+
+        A row that names nobody is a person of its own. Without such rows, most passes need not
+        read the videos' names.
+        """
         engine = self.table.engine
         face, body = (self._read_id(role, marks) for role in ROLES)
         nobody = f"{engine.quote(NOBODY)} || {self.video}"
-        traits = [f"{face} IS NULL", f"{body} IS NULL", f"{face} <> {body}"]
-        traits += [f"{self.video} IS NULL", f"{self.weight or 1} IS NULL"]
+        traits = [
+            f"{face} IS NULL",
+            f"{body} IS NULL",
+            f"{face} <> {body}" if face != body else "false",
+        ]
+        traits.append(f"{self.weight or 1} IS NULL")
         if "source_video" in self.head:
             traits.append(f"{self._as_text(self.table.find(self.head, 'source_video'))} <> ''")
         bits = (f"CASE WHEN {trait} THEN {1 << n} ELSE 0 END" for n, trait in enumerate(traits))
         selected = {
             "video": self.video,
-            "face": f"coalesce({face}, {body}, {nobody})",
-            "body": f"coalesce({body}, {face}, {nobody})",
+            "face": f"coalesce({face}, {body}, {nobody})" if has_unnamed else face,
+            "body": f"coalesce({body}, {face}, {nobody})" if has_unnamed else body,
             "traits": " + ".join(bits),
             "weight": self.weight or "1",
             "day": self.day or "0",

@@ -10,9 +10,9 @@ import pandas as pd
 
 from audit.inputs.census import EVERY_STRATUM, name_stratum_column
 from audit.inputs.data import ROLES, Layer
-from audit.stats.arrays import Ints
+from audit.stats.arrays import Floats
 from audit.stats.histogram import Histogram
-from evenface.aggregation.bins import NO_STEP, Axis, Steps, round_sums
+from evenface.aggregation.bins import LAST_STEP, NO_STEP, Axis, round_sums
 from evenface.aggregation.columns import LogColumns
 from evenface.aggregation.engine import write_number
 from evenface.aggregation.plan import Plan
@@ -41,58 +41,49 @@ class Counter:
                 {turned} AS turned, {weight} AS weight
             FROM log l JOIN lookup k ON l.kind = k.kind) t"""
 
-    def count_steps(self) -> Steps:
-        engine = self.columns.table.engine
-        with engine.pass_over(f"Counting the scores of {self.detector}"):
-            found = engine.fetch(
-                "SELECT step, is_real, is_fake, is_primary, count(*) AS videos, "
-                "CAST(sum(weight) AS DOUBLE) AS weight, sum(turned) AS total, min(turned) AS low, "
-                f"max(turned) AS high FROM ({self._rows}) r WHERE turned IS NOT NULL "
-                "GROUP BY step, is_real, is_fake, is_primary"
-            )
-        weight = round_sums(found["weight"].to_numpy())
-        found = found.assign(reals=weight * found["is_real"], fakes=weight * found["is_fake"])
-        found = found.assign(primary=found["reals"] * found["is_primary"])
-        how = dict.fromkeys(["videos", "total", "reals", "fakes", "primary"], "sum")
-        table = found.groupby("step", as_index=False).agg(how | {"low": "min", "high": "max"})
-        return Steps(self.axis, table)
+    def fit_threshold(self, fpr: float) -> float | None:
+        """Find the step that the threshold is in, and then the threshold among that step's scores.
 
-    def fit_threshold(self, steps: Steps, fpr: float) -> float:
-        """Find the step that the threshold is in, and then the threshold among its scores."""
-        engine, reals = self.columns.table.engine, steps.histogram("primary")
-        step = reals.highest_spared(fpr)
+        None if no real video has a score.
+        """
+        engine = self.columns.table.engine
+        reals = f"FROM ({self._rows}) r WHERE is_real AND is_primary AND turned IS NOT NULL"
+
+        def count_by(column: str, condition: str = "true") -> Histogram:
+            found = engine.fetch(
+                f"SELECT {column}, CAST(sum(weight) AS DOUBLE) {reals} AND {condition} "
+                f"GROUP BY {column} ORDER BY {column}"
+            ).to_numpy(np.float64)
+            return Histogram(found[:, 0], round_sums(found[:, 1]))
+
         with engine.pass_over(f"Setting the threshold of {self.detector}"):
-            inside = engine.fetch(
-                f"SELECT turned, CAST(sum(weight) AS DOUBLE) AS weight FROM ({self._rows}) r "
-                f"WHERE is_real AND is_primary AND step = {step:.0f} "
-                "GROUP BY turned ORDER BY turned"
-            )
-        scores = [-np.inf, *self.axis.to_unit(inside["turned"].to_numpy()), np.inf]
-        weights = [reals.below(step), *inside["weight"], reals.total - reals.at_most(step)]
+            steps = count_by("step")
+            if not steps.total:
+                return None
+            step = steps.highest_spared(fpr)
+            inside = count_by("turned", f"step = {step:.0f}")
+        scores = [-np.inf, *self.axis.to_unit(inside.values), np.inf]
+        weights = [steps.below(step), *inside.weights, steps.total - steps.at_most(step)]
         return Histogram(np.array(scores), np.array(weights, dtype=np.float64)).threshold_for(fpr)
 
-    def count_cells(self, plan: Plan, steps: Steps, bins: Ints, cut: float) -> pd.DataFrame:
+    def count_cells(self, plan: Plan, edges: Floats, cut: float) -> pd.DataFrame:
         """Count the cells of every layer in one pass. Rows come in one order on every engine."""
-        engine, roles = self.columns.table.engine, self.columns.roles
-        engine.put("bins", pd.DataFrame({"step": [*steps.numbers, NO_STEP], "bin": [*bins, -1]}))
-        selected = [
-            "cell",
-            "timeless",
-            "bin",
-            "weight",
-            f"turned >= {write_number(cut)} AS flagged",
-        ]
-        joins = "JOIN bins b ON r.step = b.step"
-        sums = ["count(*) AS videos"]
-        for role in roles:
-            joins += f" JOIN members {role[0]}m ON r.{role} = {role[0]}m.id"
-            selected += [f"{role[0]}m.profile AS {role}", f"{role[0]}m.as_{role} AS of_{role}"]
-            selected += [
-                f"{role[0]}m.bucket % {n} AS {role}_{layer}" for layer, n in plan.buckets.items()
-            ]
-            sums.append(f"sum(1 / CAST(of_{role} AS DOUBLE)) AS {role}_people")
+        engine = self.columns.table.engine
+        steps = np.arange(-LAST_STEP, NO_STEP + 1, dtype=np.int32)
+        bins = edges.searchsorted(steps, "right").astype(np.int16)
+        engine.put("bins", pd.DataFrame({"step": steps, "bin": bins}))
+        selected = ["cell", "timeless", "bin", "weight", "turned"]
+        selected.append(f"coalesce(turned >= {write_number(cut)}, false) AS flagged")
+        joins = ["JOIN bins b ON r.step = b.step"]
+        sums = ["count(*) AS videos", "sum(turned) AS total"]
+        for role in self.columns.roles:
+            member = f"of_{role}"
+            joins.append(f"JOIN members {member} ON r.{role} = {member}.id")
+            selected += [f"{member}.profile AS {role}", f"{member}.as_{role}"]
+            selected += [f"{member}.bucket % {n} AS {role}_{x}" for x, n in plan.buckets.items()]
+            sums.append(f"sum(1 / CAST(as_{role} AS DOUBLE)) AS {role}_people")
         if "periods" in plan.buckets:
-            joins += " JOIN days d ON coalesce(CAST(r.day AS STRING), '') = d.day"
+            joins.append("JOIN days d ON r.day IS NOT DISTINCT FROM d.day")
             selected.append("period")
         if self.is_weighted:
             sums += ["sum(weight) AS weight", "sum(weight * weight) AS squares"]
@@ -100,11 +91,10 @@ class Counter:
         keys = list(dict.fromkeys(key for each in sets for key in each))
         with engine.pass_over(f"Counting the cells of {self.detector}"):
             found = engine.fetch(
-                f"SELECT {', '.join(keys + sums)} FROM (SELECT {', '.join(selected)} "
-                f"FROM ({self._rows}) r {joins}) t "
-                f"GROUP BY GROUPING SETS ({', '.join('(' + ', '.join(s) + ')' for s in sets)})"
+                f"""SELECT {", ".join(keys + sums)}
+                FROM (SELECT {", ".join(selected)} FROM ({self._rows}) r {" ".join(joins)}) t
+                GROUP BY GROUPING SETS ({", ".join(f"({', '.join(each)})" for each in sets)})"""
             )
-        found["flagged"] = found["flagged"].astype("boolean").fillna(False).astype(bool)
         return found.sort_values(keys, ignore_index=True)
 
     def _list_keys(self, layer: Layer) -> list[str]:

@@ -90,8 +90,10 @@ def _survey(columns: LogColumns, conventions: Conventions) -> pd.DataFrame:
     """Survey the log, and once more if some of its ids turn out to be none."""
     marks: list[str] = []
     while True:
-        columns.define_log(marks)
+        columns.define_log(marks, has_unnamed=True)
         kinds = survey.survey_kinds(columns)
+        is_unnamed = kinds["traits"] & (survey.NO_FACE | survey.NO_BODY)
+        columns.define_log(marks, has_unnamed=bool(is_unnamed.any()))
         survey.survey_people(columns)
         if marks or not (marks := survey.find_marks(columns, conventions)):
             return kinds

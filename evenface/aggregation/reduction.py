@@ -17,16 +17,20 @@ from audit.inputs.policy import DEFAULT_THRESHOLD, Policy
 from audit.over_time.periods import as_days, choose_period, start_periods
 from audit.ranking.ranking import DEFAULT_COMMON_FPR
 from audit.stats.arrays import Floats, Ints
-from evenface.aggregation.bins import Axis, Steps, round_sums
+from evenface.aggregation.bins import Axis, choose_edges, round_sums, score_bins
 from evenface.aggregation.columns import LogColumns
 from evenface.aggregation.counting import Counter
 from evenface.aggregation.engine import NotInPlace
 from evenface.aggregation.meanings import ReadSample, describe_people, describe_videos
 from evenface.aggregation.plan import MOST_BUCKETS, Plan, plan_cells
 from evenface.aggregation.survey import IS_SWAP
+from evenface.readers.formats.parquet import as_frame
+from evenface.readers.formats.tidying import tidy_column
 from evenface.readers.scores.answers import Answers
 from evenface.readers.scores.dates import parse_days
 from evenface.readers.scores.weights import SAME_WEIGHT
+
+MOST_DAYS = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,13 +115,12 @@ class Reducer:
         if self._columns.day is None:
             return none
         with self._engine.pass_over("Listing the days"):
-            distinct = "SELECT DISTINCT day FROM log"
-            written = self._engine.fetch(
-                f"SELECT coalesce(CAST(day AS STRING), '') AS day FROM ({distinct}) t LIMIT 100000"
-            ).drop_duplicates()
-        if len(written) >= 100_000 - 1:
-            raise NotInPlace("dates in a form from which the engine cannot cut the time")
-        days = as_days(parse_days(written["day"].mask(written["day"] == "")))
+            written = as_frame(
+                self._engine.fetch_arrow(f"SELECT DISTINCT day FROM log LIMIT {MOST_DAYS + 1}")
+            )
+        if len(written) > MOST_DAYS:
+            raise NotInPlace("dates in a form from which the time of day cannot be cut")
+        days = as_days(parse_days(tidy_column(written["day"])))
         if (is_dated := ~np.isnat(days)).sum() == 0:
             return none
         every = choose_period(days, self._policy.every)
@@ -183,17 +186,18 @@ class Reducer:
     def _count(self, answers: Answers, number: int, plan: Plan) -> _Counted:
         counter = self._make_counter(answers)
         lookup, cells = self._put_lookup(answers, counter)
-        steps = counter.count_steps()
-        threshold = self._choose_threshold(counter, steps)
+        threshold = self._choose_threshold(counter)
         cut = counter.axis.find_cut(threshold)
         common = self._policy.common_fpr or self._policy.target_fpr or DEFAULT_COMMON_FPR
-        bins = steps.assign_bins(plan.detail, threshold, (common / 2, common, 1.5 * common))
-        found = _join_layers(counter.count_cells(plan, steps, bins, cut), plan)
+        sampled = self._sample.study.predictions(answers.detector)
+        edges = choose_edges(sampled, plan.detail, threshold, [common])
+        found = _join_layers(counter.count_cells(plan, edges, cut), plan)
+        by_bin = found[["total", "videos"]][found["total"].notna()].groupby(found["bin"]).sum()
+        of_bins = score_bins(counter.axis, by_bin["total"], by_bin["videos"])
         described = cells.iloc[found["cell"]].reset_index(drop=True)
-        scores = _score_cells(found, steps.score_bins(bins), threshold)
+        scores = _score_cells(found, of_bins, threshold)
         scores[(described["status"] != "ok").to_numpy()] = np.nan
         kind, kinds = _number_rows(self._describe_for_census(found, lookup, scores))
-        ends = counter.axis.to_unit(steps.table[["low", "high"]].to_numpy().ravel())
         return _Counted(
             self._build_videos(found, described.drop(columns="status")).assign(
                 **{names.KIND: kind}
@@ -201,25 +205,25 @@ class Reducer:
             described[["status"]].assign(
                 detector=answers.detector,
                 score=scores,
-                kind=answers.scale.classify(pd.Series(ends)),
+                kind=answers.scale.classify(of_bins),
             ),
             counter.count_people(cut, len(self._strata)).assign(detector=number),
             kinds.assign(detector=number),
             threshold,
-            int(bins.max(initial=0)) + 1,
+            len(of_bins),
         )
 
-    def _choose_threshold(self, counter: Counter, steps: Steps) -> float:
+    def _choose_threshold(self, counter: Counter) -> float:
         policy = self._policy
         stated = policy.thresholds.get(counter.detector, policy.threshold)
         if stated is not None or policy.target_fpr is None:
             return DEFAULT_THRESHOLD if stated is None else stated
-        if not steps.table["primary"].any():
+        if (fitted := counter.fit_threshold(policy.target_fpr)) is None:
             raise AuditError(
                 f"target_fpr needs real videos with a score, and {counter.detector} has none. "
                 "State a threshold instead."
             )
-        return counter.fit_threshold(steps, policy.target_fpr)
+        return fitted
 
     def _describe_for_census(
         self, found: pd.DataFrame, lookup: pd.DataFrame, scores: Floats
@@ -282,8 +286,8 @@ def _join_layers(found: pd.DataFrame, plan: Plan) -> pd.DataFrame:
     return joined.assign(cell=cell.astype(np.int64))
 
 
-def _score_cells(found: pd.DataFrame, of_bins: Floats, threshold: float) -> Floats:
+def _score_cells(found: pd.DataFrame, of_bins: pd.Series, threshold: float) -> Floats:
     """Give each cell its bin's score, on its own side of the threshold. Some have only a side."""
-    scores = np.append(of_bins, np.nan)[found["bin"].fillna(-1).to_numpy(np.int64)]
+    scores = found["bin"].map(of_bins).to_numpy(np.float64)
     cleared = np.fmin(scores, np.nextafter(threshold, -np.inf))
     return np.where(found["flagged"], np.fmax(scores, threshold), cleared)

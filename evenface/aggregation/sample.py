@@ -15,7 +15,6 @@ import pyarrow
 from evenface.aggregation.columns import LogColumns
 from evenface.aggregation.engine import LOTS
 from evenface.aggregation.people import MOST_A_PERSON
-from evenface.aggregation.survey import NO_VIDEO
 
 SAMPLED_VIDEOS = 100_000
 FOR_SMALL_GROUPS = 20_000
@@ -27,7 +26,10 @@ ABOUT_THE_ROW = ("video", "kind", "face", "body", "is_drawn")
 
 
 def fetch_sample(
-    columns: LogColumns, kinds: pd.DataFrame, signatures: pd.DataFrame, repeats: Sequence[str]
+    columns: LogColumns,
+    kinds: pd.DataFrame,
+    signatures: pd.DataFrame,
+    repeats: Sequence[str | None],
 ) -> pyarrow.Table:
     """Fetch the rows, with the log's own columns and those `ABOUT_THE_ROW`, by their names."""
     engine = columns.table.engine
@@ -38,16 +40,14 @@ def fetch_sample(
     query = " UNION ALL ".join(by_role)
     if repeats or columns.detector or len(columns.roles) > 1:
         # All of a video's rows belong together, and each comes once.
-        more = (f" UNION ALL SELECT {engine.quote(video)}, false" for video in repeats)
+        more = (f" UNION ALL SELECT {engine.quote(video)}, false" for video in repeats if video)
         names = f"SELECT video, is_drawn FROM ({query}) a{''.join(more)}"
         named = f"SELECT video, bool_or(is_drawn) AS is_drawn FROM ({names}) b GROUP BY video"
         engine.keep("sampled", named)
         query = f"SELECT {wanted}, is_drawn FROM log l JOIN sampled s ON l.video = s.video"
     with engine.pass_over("Drawing a sample to check"):
         rows = engine.fetch_arrow(query)
-        if (
-            kinds["traits"] & NO_VIDEO
-        ).any():  # A row without a name can be neither drawn nor joined.
+        if None in repeats:  # A row without a name can be neither drawn nor joined.
             unnamed = f"SELECT {wanted}, false AS is_drawn FROM log l WHERE video IS NULL LIMIT 1"
             rows = pyarrow.concat_tables([rows, engine.fetch_arrow(unnamed).cast(rows.schema)])
     return rows.sort_by([(name, "ascending") for name in ("video", *columns.detector)])

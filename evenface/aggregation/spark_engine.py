@@ -9,6 +9,7 @@ import shutil
 import socket
 import threading
 import time
+import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from ipaddress import ip_address
@@ -44,7 +45,9 @@ def start_spark(master: str | None, frame: Any = None) -> Iterator[Engine]:
     """Work in the DataFrame's session, or else in one on this master, and leave it as it was."""
     errors = import_extra("pyspark.errors", "spark")
     failures = errors.PySparkException, import_extra("py4j.protocol", "spark").Py4JError
-    with ExitStack() as stack:
+    with ExitStack() as stack, warnings.catch_warnings():
+        # Only Arrow's tables go to Spark and back, so it never meets pandas.
+        warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
         try:
             session = frame.sparkSession if frame is not None else _connect(str(master), stack)
             engine = _Spark(session, stack)
@@ -91,7 +94,8 @@ def _connect(master: str, stack: ExitStack) -> Any:
     settings["spark.log.level"] = "OFF"
     if is_on_this_machine:
         settings |= dict.fromkeys(["spark.driver.host", "spark.driver.bindAddress"], "127.0.0.1")
-    session = sessions.builder.master(master).appName("evenface").config(map=settings).getOrCreate()
+    builder = sessions.builder.master(master).appName("evenface").config(map=settings)
+    session = builder.getOrCreate()
     stack.callback(session.stop)
     return session
 

@@ -16,7 +16,7 @@ from evenface.readers.formats.parquet import as_frame
 
 MOST_KINDS = 20_000
 MOST_REPEATS = 3
-NO_FACE, NO_BODY, IS_SWAP, NO_VIDEO, NO_WEIGHT, HAS_SOURCE = (1 << bit for bit in range(6))
+NO_FACE, NO_BODY, IS_SWAP, NO_WEIGHT, HAS_SOURCE = (1 << bit for bit in range(5))
 """Bits of a kind's `traits`."""
 TOKENS = 2**40
 
@@ -103,24 +103,24 @@ def describe_kinds(columns: LogColumns, kinds: pd.DataFrame) -> pd.DataFrame:
     return table[["kind", "role"]].assign(token=tokens[codes])
 
 
-def find_repeats(columns: LogColumns, rows: int) -> Sequence[str]:
-    """Find a few videos that one detector has twice."""
+def find_repeats(columns: LogColumns, rows: int) -> Sequence[str | None]:
+    """Find a few videos that one detector has twice, and give None for a row without a name."""
     engine = columns.table.engine
     key = ["video", *columns.detector]
-    hashed = f"SELECT {engine.hash(*key)} AS hashed FROM log"
+    hashed = f"SELECT {engine.hash(*key)} AS hashed FROM log WHERE video IS NOT NULL"
     with engine.pass_over("Looking for repeated videos"):
-        if (
-            engine.fetch_number(f"SELECT count(*) FROM (SELECT DISTINCT * FROM ({hashed}) a) b")
-            == rows
-        ):
+        distinct = f"SELECT DISTINCT hashed FROM ({hashed}) a"
+        if engine.fetch_number(f"SELECT count(*) FROM ({distinct}) b") == rows:
             return []
+        if engine.fetch_number("SELECT count(*) FROM log WHERE video IS NULL"):
+            return [None]
         # Among a billion hashes two may meet by chance, so the names decide.
         twice = f"SELECT hashed FROM ({hashed}) a GROUP BY hashed HAVING count(*) > 1 LIMIT 1000"
         found = engine.fetch(
             f"SELECT video FROM log l JOIN ({twice}) t ON {engine.hash(*key)} = t.hashed "
             f"GROUP BY {', '.join(key)} HAVING count(*) > 1 ORDER BY video LIMIT {MOST_REPEATS}"
         )
-    return list(found["video"].dropna())
+    return list(found["video"])
 
 
 def require_same_videos(columns: LogColumns) -> None:

@@ -12,7 +12,6 @@ import pandas as pd
 
 from audit.explanations.permutations import MetricFunction
 from audit.inputs.data import Period
-from audit.record.comparison import as_table
 from evenface.aggregation.entry import Tables, read_scores
 from evenface.arguments import PathLike, as_list
 from evenface.errors import InputError, as_input_errors
@@ -32,6 +31,7 @@ from evenface.readers.settings import (
     read_policy,
     validate_settings,
 )
+from evenface.workspace.finished import UnsavedAudit
 from evenface.workspace.layout import MEASUREMENTS, is_workspace
 from evenface.workspace.owned import OwnedFolder
 from evenface.workspace.stored_run import require_room_for_run
@@ -88,7 +88,7 @@ def audit(
     groups : str, list of str or mapping
         The categorical attributes, as in `["race=White", "gender"]` or `{"race": "White"}`. The
         default reference is the group with the most people. Without any attribute, the audit
-        gives overall performance, which `load_run(out).rates()` returns.
+        gives overall performance, which `.run.rates()` of the results returns.
     numeric : str or list of str
         The numeric attributes, such as `age`.
     truth : path or DataFrame, optional
@@ -166,7 +166,8 @@ def audit(
     Returns
     -------
     DataFrame
-        The rows of `results.csv`, one for each comparison.
+        The rows of `results.csv`, one for each comparison. `check` takes them, and their `run`
+        has the `rates()`, the `trend()` and the `metrics()`.
 
     Examples
     --------
@@ -233,15 +234,16 @@ def audit(
     named = trusted.get("permute", ())
     functions = [metric for metric in metrics if callable(metric)]
     record = audit_data(data, settled.policy, provenance, functions, may_import=named)
-    if folder:
-        save_run(folder, record, data, report=report)
-        if is_workspace(folder.path):
-            log.warning(
-                "%s is a workspace, and this audit is not one of its runs. To name this audit in "
-                "other commands, give the path of its record.json.",
-                out,
-            )
-    return as_table(record.comparisons)
+    if folder is None:
+        return UnsavedAudit(record, data).results()
+    run = save_run(folder, record, data, report=report)
+    if is_workspace(folder.path):
+        log.warning(
+            "%s is a workspace, and this audit is not one of its runs. To name this audit in "
+            "other commands, give the path of its record.json.",
+            out,
+        )
+    return run.results()
 
 
 def _find_measurements_file(source: TableSource | None) -> TableSource | None:

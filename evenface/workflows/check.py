@@ -5,6 +5,8 @@ from __future__ import annotations
 import logging
 from dataclasses import replace
 
+import pandas as pd
+
 from audit.description.cautions import list_cautions
 from audit.documents.text.reading import name_threshold
 from audit.gate import Gate, apply_baseline, require_comparisons, require_people, require_scores
@@ -24,6 +26,7 @@ from evenface.readers.settings import (
 )
 from evenface.workflows.compare import compare_with_run
 from evenface.workflows.load_run import load_run
+from evenface.workspace.finished import Audit, find_audit
 from evenface.workspace.upgrades.old_runs import read_performance, rejudge_primary_rows
 
 log = logging.getLogger("evenface")
@@ -31,27 +34,28 @@ log = logging.getLogger("evenface")
 
 @as_input_errors()
 def check(
-    run: PathLike,
+    run: PathLike | pd.DataFrame | Audit,
     *,
     policy: PolicySource | None = None,
     use: str | None = None,
     strict: bool = False,
-    against: PathLike | None = None,
+    against: PathLike | pd.DataFrame | Audit | None = None,
     accept_known: bool = False,
 ) -> Gate:
     """Hold a run's primary comparisons to a policy, without changing the run.
 
     Parameters
     ----------
-    run : path
-        A folder that an audit wrote, or a workspace for its latest run.
+    run : path, DataFrame or Run
+        A folder that an audit wrote, or a workspace for its latest run. It may also be the results
+        that `audit` returned, whether or not it saved them.
     policy : path or mapping, optional
         Another policy than the run's own. It is tried on the rows that the run kept.
     use : str, optional
         The use, among the policy's, whose limits apply.
     strict : bool
         Also reject what is inconclusive or untestable.
-    against : path, optional
+    against : path, DataFrame or Run, optional
         An earlier run. A significant worsening since then closes the gate too.
     accept_known : bool
         Let the findings of that earlier run pass, unless they have grown.
@@ -68,7 +72,7 @@ def check(
     """
     if accept_known and against is None:
         raise InputError("--accept-known needs --against, to say which findings are known.")
-    opened = load_run(run)
+    opened = _open(run)
     record = opened.record
     require_scores(record)
     thresholds = {each.name: name_threshold(record, each) for each in record.detectors}
@@ -84,21 +88,27 @@ def check(
         thresholds |= _name_moved_thresholds(record, study)
     batches_lack_ids = False
     if against is not None:
-        earlier = load_run(against)
+        earlier = _open(against)
         later = opened.study(gate.policy)
         if policy is None and use is None:
             gate = replace(gate, comparisons=rejudge_primary_rows(opened, later))
         since = compare_with_run(earlier, later, gate.comparisons)
-        gate = apply_baseline(gate, since, str(against), accept_known=accept_known)
+        gate = apply_baseline(gate, since, earlier.name, accept_known=accept_known)
         warnings = warnings + since.notes
         if since.worsened and not since.paired:
             both = earlier.data(), later.data
             batches_lack_ids = any(data.lacks_ids(data.primary_rows) for data in both)
-    require_comparisons(gate, str(opened.folder))
-    require_people(gate, record, str(opened.folder), batches_lack_ids=batches_lack_ids)
+    require_comparisons(gate, opened.name)
+    require_people(gate, record, opened.name, batches_lack_ids=batches_lack_ids)
     for warning in warnings:
         log.warning("%s", warning)
     return replace(gate, thresholds=thresholds)
+
+
+def _open(run: PathLike | pd.DataFrame | Audit) -> Audit:
+    if isinstance(run, Audit):
+        return run
+    return find_audit(run) if isinstance(run, pd.DataFrame) else load_run(run)
 
 
 def _name_moved_thresholds(record: Record, study: Study) -> dict[str, str]:

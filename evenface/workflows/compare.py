@@ -12,7 +12,7 @@ from evenface.arguments import PathLike
 from evenface.errors import as_input_errors
 from evenface.publishing.rendering import add_to_documents
 from evenface.workflows.load_run import load_run
-from evenface.workspace.stored_run import Run
+from evenface.workspace.finished import Audit
 from evenface.workspace.upgrades.old_runs import rejudge_primary_rows
 
 
@@ -49,7 +49,9 @@ def compare(before: PathLike, after: PathLike, *, report: bool = True) -> RunCom
     return found
 
 
-def compare_with_run(earlier: Run, later: Study, later_rows: Sequence[Comparison]) -> RunComparison:
+def compare_with_run(
+    earlier: Audit, later: Study, later_rows: Sequence[Comparison]
+) -> RunComparison:
     """Compare with an earlier run, judged again by today's method.
 
     An upgrade then makes no finding look new, and moves no threshold that `target_fpr` has set.

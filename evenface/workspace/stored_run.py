@@ -11,52 +11,38 @@ from functools import partial
 from html import escape
 from io import BytesIO
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import pandas as pd
 from pydantic import TypeAdapter
 
 from audit.inputs.cells import CELL_TABLES, CellData
-from audit.inputs.data import TABLES, AuditData, Role
+from audit.inputs.data import TABLES, AuditData
 from audit.inputs.policy import Policy
-from audit.inputs.study import Study
 from audit.model import replaced
-from audit.record.comparison import as_table
-from audit.record.counted import require_counted
 from audit.record.migrations import in_current_format
 from audit.record.schema import FORMAT, Record
-from evenface.errors import InputError, as_input_errors, refuse_newer, refuse_on
+from evenface.errors import InputError, refuse_newer, refuse_on
 from evenface.readers.numeric_columns import parse_stored_rows
 from evenface.workspace import layout
+from evenface.workspace.finished import Audit
 from evenface.workspace.locks import hold_lock
 from evenface.workspace.owned import Content, OwnedFolder
 from evenface.workspace.tables import as_csv
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-    from audit.documents.figures.gallery import PlotKind
 
 _FILES = (layout.RECORD, layout.RESULTS, layout.RATES)
 _DATA_FILES = (*map(layout.rows_file, TABLES), *map(layout.cells_file, CELL_TABLES))
 
 
-@dataclass(frozen=True)
-class Run:
-    """A finished audit."""
+@dataclass(frozen=True, repr=False)
+class Run(Audit):
+    """A finished audit, in its folder."""
 
     folder: Path
     record: Record
 
-    def __repr__(self) -> str:
-        from audit.documents.context import DocumentContext  # Opening a run needs no document.
-        from audit.documents.text.headlines import state_conclusion
-
-        found = DocumentContext(self.record).findings
-        lines = [f"  {name}: {state_conclusion(each)}" for name, each in found.items()]
-        if len(lines) > 4:
-            lines[4:] = [f"  and {len(lines) - 4} more detectors"]
-        return "\n".join([f"<Run {self.folder}, audit {self.record.audit_id}", *lines]) + ">"
+    @property
+    def name(self) -> str:
+        return str(self.folder)
 
     def _repr_html_(self) -> str:
         """Show the summary in a notebook. A frame keeps its styles from the notebook's."""
@@ -86,80 +72,10 @@ class Run:
             refuse_newer(path, stored["format"], FORMAT)
             return cls(folder, Record.model_validate(in_current_format(stored)))
 
-    def study(self, policy: Policy | None = None) -> Study:
-        """Return the run's rows under its own policy, or under another.
-
-        Without a policy, the thresholds are the record's, whichever method fitted them.
-        """
-        if policy is not None:
-            if self.record.overview.reduction:
-                require_counted(self.record, policy)
-            return Study(self.data(policy), policy)
-        fitted = {each.name: each.threshold for each in self.record.detectors}
-        return Study(self.data(), self.record.policy, fitted)
-
     def sha256(self) -> str:
         """Hash `record.json`, whose start a sign-off quotes."""
         path = OwnedFolder(self.folder).to_read(layout.RECORD)
         return hashlib.sha256(path.read_bytes()).hexdigest()
-
-    def results(self) -> pd.DataFrame:
-        """Return the rows of `results.csv`."""
-        return as_table(self.record.comparisons)
-
-    def rates(self) -> pd.DataFrame:
-        """Return the rows of `rates.csv`: each group's rates, and everyone's, with intervals."""
-        return self.record.rates()
-
-    def stress(self) -> pd.DataFrame:
-        """Return the rows of `stress.csv`: how scores and errors moved under each condition."""
-        return self.record.stress()
-
-    def trend(self) -> pd.DataFrame:
-        """Return the rows of `trend.csv`: each group's rates and gaps in each period."""
-        return self.record.trend()
-
-    def ranking(self) -> pd.DataFrame:
-        """Return the rows of `ranking.csv`."""
-        if self.record.ranking is None:
-            raise InputError(f"{self.folder} ranks no detectors. Audit two or more together.")
-        return self.record.ranking.results()
-
-    @as_input_errors()
-    def plot(
-        self,
-        kind: PlotKind = "rates",
-        *,
-        detector: str | None = None,
-        attribute: str | None = None,
-        role: Role = "face",
-        finding: int = 1,
-    ) -> Figure:
-        """Draw one of the report's figures.
-
-        Parameters
-        ----------
-        kind : {"rates", "finding", "ranking", "scores", "roc", "thresholds", "remedies", "trend"}
-            What to draw.
-        detector : str, optional
-            By default `rates` draws all of them, and the other kinds the first.
-        attribute : str, optional
-            Whose groups to draw. By default it is the first.
-        role : {"face", "body"}
-            Which person of a swap puts it in a group.
-        finding : int
-            The finding's number in the report, for the kind `finding`.
-
-        Returns
-        -------
-        matplotlib.figure.Figure
-            A figure that pyplot does not know of. Save it with `savefig`.
-        """
-        from audit.documents.figures.gallery import plot  # Loads Matplotlib.
-
-        return plot(
-            self.record, kind, detector=detector, attribute=attribute, role=role, finding=finding
-        )
 
     def data(self, policy: Policy | None = None) -> AuditData:
         """Read the run's rows, typed for its own policy or another, or a large log's cells."""

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from audit.inputs.measures import NO_ANSWER
 from audit.inputs.predictions import Predictions
 from audit.inputs.study import Study
 from audit.stats.arrays import Bools, Floats, Ints
+from audit.stats.weights import Weights
 from evenface.readers.doubts import Choice, Doubt, choose
 from evenface.readers.formats.cells import parse_numbers
 from evenface.readers.formats.conventions import Conventions
@@ -67,7 +69,15 @@ def question_sampling(study: Study, conventions: Conventions) -> Iterator[Doubt]
         return
     for detector in data.detectors:
         whole = study.predictions(detector, ALL, NO_ANSWER, "scores")
-        if not (seen := _find_distortion(study, whole[whole.answered])):
+        splits = pd.factorize(data.videos["split"].iloc[whole.rows], use_na_sentinel=False)[0]
+        alike = study.encode_profiles(whole.rows) * (splits.max() + 1) + splits
+        groups = {
+            f"{grouping.name} {group}": grouping.members(group, "face", whole.rows)
+            for grouping in study.groupings
+            for group in grouping.groups
+        }
+        labelled, weights = data.labelled[whole.rows], data.weights[whole.rows]
+        if not (seen := find_distortion(whole, labelled, weights, alike, groups)):
             continue
         whose = f" by {detector}" if len(data.detectors) > 1 else ""
         if data.weights.is_sampled:
@@ -103,36 +113,30 @@ def _choose_as_is() -> Choice:
     return choose("If the score had no part in which videos were labelled", as_is="sampling")
 
 
-def _find_distortion(study: Study, whole: Predictions) -> str | None:
-    """Compare the labelled videos with all that are alike in their groups and split."""
-    if not len(whole):
-        return None
-    data, rows = study.data, whole.rows
-    splits = pd.factorize(data.videos["split"].iloc[rows], use_na_sentinel=False)[0]
-    alike = study.encode_profiles(rows) * (splits.max() + 1) + splits
-    drawn = data.weights[rows].weigh(data.labelled[rows])
-    heaviest = data.weights.heaviest if data.weights.is_sampled else 0.0
+def find_distortion(
+    whole: Predictions, labelled: Bools, weights: Weights, alike: Ints, groups: Mapping[str, Bools]
+) -> str | None:
+    """Say how the labelled videos, by `weights`, differ in score from all that are `alike`."""
     scores = whole.histogram(whole.everything)
+    if not scores.total:
+        return None
+    drawn = weights.weigh(labelled)
+    heaviest = weights.heaviest if weights.is_sampled else 0.0
     bands = {"are flagged": whole.flagged} | {
         f"are among the highest {share:.0%} of scores": whole.score >= scores.threshold_for(share)
         for share in (0.1, 0.5)
     }
-    groups = {"": whole.everything} | {
-        f" of {grouping.name} {group}": grouping.members(group, "face", rows)
-        for grouping in study.groupings
-        for group in grouping.groups
-    }
-    for band, inside in bands.items():
-        for name, members in groups.items():
-            level = Z_FOR_A_GROUP if name else Z_FOR_EVERYONE
-            part = whole[members], inside[members], drawn[members], alike[members]
-            if members.any() and _is_distorted(*part, heaviest, level):
-                of_all = whole.share(inside, members)
-                of_labelled = drawn[members] @ inside[members] / drawn[members].sum()
-                return (
-                    f"{of_all:.1%} of all videos{name} {band}, and {of_labelled:.1%} of the "
-                    f"labelled ones{', by their weights' if heaviest else ''}"
-                )
+    for (band, inside), (name, members) in product(
+        bands.items(), {"": whole.everything, **groups}.items()
+    ):
+        rows = members & whole.answered
+        part = whole[rows], inside[rows], drawn[rows], alike[rows]
+        if rows.any() and _is_distorted(*part, heaviest, Z_FOR_A_GROUP if name else Z_FOR_EVERYONE):
+            of_labelled = drawn[rows] @ inside[rows] / drawn[rows].sum()
+            return (
+                f"{whole.share(inside, rows):.1%} of all videos{name and f' of {name}'} {band}, "
+                f"and {of_labelled:.1%} of the labelled ones{', by weight' if heaviest else ''}"
+            )
     return None
 
 

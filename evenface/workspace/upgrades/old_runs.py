@@ -8,10 +8,10 @@ from audit.inputs.study import Study
 from audit.record.comparison import Comparison
 from audit.record.performance import OverallPerformance
 from audit.verdicts.comparisons import compare_primary
-from evenface.workspace.stored_run import Run
+from evenface.workspace.finished import Audit
 
 
-def rejudge_primary_rows(run: Run, study: Study) -> list[Comparison]:
+def rejudge_primary_rows(run: Audit, study: Study) -> list[Comparison]:
     """Give a run's primary rows as today's method judges them. `study` is the run's own."""
     if run.record.statistics_version == engine.STATISTICS_VERSION:
         return run.record.primary
@@ -19,7 +19,7 @@ def rejudge_primary_rows(run: Run, study: Study) -> list[Comparison]:
     return [row for name in names for row in compare_primary(study, name, advise=False)]
 
 
-def read_performance(run: Run) -> dict[str, OverallPerformance]:
+def read_performance(run: Audit) -> dict[str, OverallPerformance]:
     """Read each detector's overall performance, or work it out if the record is from before it."""
     return {
         each.name: each.fitness or assess_performance(run.study(), each.name)

@@ -337,15 +337,12 @@ def test_a_gate_does_not_act_on_verdicts_whose_people_are_in_the_file_names(tmp_
         )
 
 
-def test_an_uneven_sample_is_refused_and_a_bodys_weight_is_not():
+def test_a_bare_weight_is_asked_about_unless_it_is_audited_as_a_bodys():
     table = CLEAN.assign(weight=50 + CLEAN["person"].str[1:].astype(int))
     (doubt,) = settle(table)[1].doubts
-    assert not settle(table, **follow(doubt.choices[0], {}))[1].doubts
+    for choice in doubt.choices:
+        assert not settle(table, **follow(choice, {}))[1].doubts
     assert not settle(table, "weight", "number")[1].doubts
-    with pytest.raises(evenface.InputError, match="cannot weight videos"):
-        evenface.audit(table, columns={"weight": "weight"})
-    with pytest.raises(evenface.InputError, match="differ in sampling_rate"):
-        evenface.audit(CLEAN.assign(sampling_rate=np.where(SCORE >= 0.5, 1, 0.05)))
 
 
 def read_groups(values, attribute="race", kind="category", **stated):
