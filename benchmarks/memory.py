@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import subprocess
 import time
@@ -14,6 +15,11 @@ def peak_gigabytes(process: int | str = "self") -> float:
     """`getrusage` would include the peak of the parent that the process was forked from."""
     found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process}/status").read_text())
     return int(found[1]) * 1024 / 1e9 if found else 0.0
+
+
+def processor_seconds() -> float:
+    """Give the processor time of this process and of the children that it has waited for."""
+    return sum(os.times()[:4])
 
 
 def measured(command: Sequence[str | Path]) -> tuple[float, float]:

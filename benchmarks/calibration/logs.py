@@ -69,4 +69,4 @@ class Platform:
         labels = pd.Series(np.where(fake, "fake", "real"), dtype="str")
         rows["label"] = labels.where(rng.random(self.videos) < rows["sampling_rate"])
         rows = rows[rng.random(self.videos) < self.presence(rows)].drop(columns="week")
-        return rows.rename_axis("video").reset_index()
+        return pd.DataFrame(rows.rename_axis("video").reset_index())

@@ -95,6 +95,7 @@ class LogColumns:
             "video": self.video,
             "face": f"coalesce({face}, {body}, {nobody})" if has_unnamed else face,
             "body": f"coalesce({body}, {face}, {nobody})" if has_unnamed else body,
+            "ids": engine.hash(face, *([body] if body != face else [])),
             "traits": " + ".join(bits),
             "weight": self.weight or "1",
             "day": self.day or "0",

@@ -74,16 +74,17 @@ class Counter:
         engine.put("bins", pd.DataFrame({"step": steps, "bin": bins}))
         selected = ["cell", "timeless", "bin", "weight", "turned"]
         selected.append(f"coalesce(turned >= {write_number(cut)}, false) AS flagged")
-        joins = ["JOIN bins b ON r.step = b.step"]
+        # Every row finds its match. A left join spares the engine from trying to drop any early.
+        joins = ["LEFT JOIN bins b ON r.step = b.step"]
         sums = ["count(*) AS videos", "sum(turned) AS total"]
         for role in self.columns.roles:
             member = f"of_{role}"
-            joins.append(f"JOIN members {member} ON r.{role} = {member}.id")
+            joins.append(f"LEFT JOIN members {member} ON r.{role} = {member}.id")
             selected += [f"{member}.profile AS {role}", f"{member}.as_{role}"]
             selected += [f"{member}.bucket % {n} AS {role}_{x}" for x, n in plan.buckets.items()]
             sums.append(f"sum(1 / CAST(as_{role} AS DOUBLE)) AS {role}_people")
         if "periods" in plan.buckets:
-            joins.append("JOIN days d ON r.day IS NOT DISTINCT FROM d.day")
+            joins.append("LEFT JOIN days d ON r.day IS NOT DISTINCT FROM d.day")
             selected.append("period")
         if self.is_weighted:
             sums += ["sum(weight) AS weight", "sum(weight * weight) AS squares"]
@@ -120,9 +121,10 @@ class Counter:
         )
         with engine.pass_over(f"Counting the people of {self.detector}"):
             found = pd.concat(self._count_in_scopes(range(strata)), ignore_index=True)
-        return found.sort_values(list(found.columns), ignore_index=True)
+        return found.groupby(list(found.columns.drop("people")), as_index=False).sum()
 
     def _count_in_scopes(self, columns: Sequence[int]) -> Iterator[pd.DataFrame]:
+        engine = self.columns.table.engine
         counted = {"face": "role = 0"}
         if self.columns.roles == ROLES:
             counted |= {"body": "role = 1", "either": "true"}
@@ -130,9 +132,10 @@ class Counter:
             by = "" if column == EVERY_STRATUM else f", {name_stratum_column(column)}"
             stratum = by.removeprefix(", ") or EVERY_STRATUM
             for role, condition in counted.items():
-                yield self.columns.table.engine.fetch(
-                    f"""SELECT profile, outcomes, {stratum} AS stratum, count(*) AS people FROM (
-                        SELECT profile{by}, bit_or(outcomes) AS outcomes FROM outcomes o
-                        WHERE {condition} GROUP BY person, profile{by}) t
-                    GROUP BY profile, outcomes{by}"""
-                ).assign(role=role, column=column)
+                for part in engine.slice("person"):
+                    yield engine.fetch(
+                        f"""SELECT profile, outcomes, {stratum} AS stratum, count(*) AS people
+                        FROM (SELECT profile{by}, bit_or(outcomes) AS outcomes FROM outcomes o
+                            WHERE {condition} AND {part} GROUP BY person, profile{by}) t
+                        GROUP BY profile, outcomes{by}"""
+                    ).assign(role=role, column=column)

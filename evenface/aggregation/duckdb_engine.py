@@ -5,18 +5,26 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import duckdb
+import numpy as np
 import pandas as pd
 import pyarrow
 
 from detectors.system.files import scratch_folder
 from detectors.system.threads import usable_cores
-from evenface.aggregation.engine import Engine, Files, NotInPlace, Source
+from evenface.aggregation.engine import MOST_REPEATED, Engine, Files, NotInPlace, Source
 from evenface.errors import InputError, refuse_on
 
 MEMORY = "EVENFACE_MEMORY_GB"
-THREADS_A_GIGABYTE = 3
+THREADS_A_GIGABYTE = 2
+GROUPS_A_GIGABYTE = 2_500_000
+"""DuckDB can run out of memory while it spills groups, so a query is given no more than fit."""
+GROUPING_THREADS = 2
+"""With more, each thread forgets its groups now and then, and they pile up with the rows."""
+HASHES_AT_ONCE = 2_000_000
+HASHES_A_FILE = 2_000_000
 
 
 @contextmanager
@@ -26,7 +34,6 @@ def start_duckdb() -> Iterator[Engine]:
     with scratch_folder() as scratch:
         settings: dict[str, str | bool | int | float | list[str]] = {
             "memory_limit": f"{gigabytes}GB",
-            "threads": min(usable_cores(), THREADS_A_GIGABYTE * gigabytes),
             "temp_directory": str(scratch),
             "preserve_insertion_order": False,
             "enable_external_file_cache": False,
@@ -34,7 +41,7 @@ def start_duckdb() -> Iterator[Engine]:
         }
         try:
             with duckdb.connect(config=settings) as connection:
-                yield _DuckDb(connection)
+                yield _DuckDb(connection, gigabytes, scratch)
         except duckdb.OutOfMemoryException as error:
             raise InputError(
                 f"DuckDB ran out of its {gigabytes} GB of memory, or of room in {scratch.parent}. "
@@ -55,10 +62,16 @@ def _shorten(error: Exception) -> str:
 
 
 class _DuckDb(Engine):
-    def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
+    def __init__(
+        self, connection: duckdb.DuckDBPyConnection, gigabytes: int, scratch: Path
+    ) -> None:
         self._connection = connection
+        self._gigabytes = gigabytes
+        self._scratch = scratch
+        self._threads = min(usable_cores(), THREADS_A_GIGABYTE * gigabytes)
+        self._rows = self._slices = 1
         connection.execute(
-            "SET TimeZone = 'UTC'; SET enable_progress_bar = true;"
+            f"SET threads = {self._threads}; SET TimeZone = 'UTC'; SET enable_progress_bar = true;"
             "SET enable_progress_bar_print = false"
         )
 
@@ -95,8 +108,44 @@ class _DuckDb(Engine):
     def define(self, name: str, query: str) -> None:
         self._connection.execute(f"CREATE OR REPLACE TEMP VIEW {name} AS {query}")
 
-    def keep(self, name: str, query: str) -> None:
-        self._connection.execute(f"CREATE OR REPLACE TEMP TABLE {name} AS {query}")
+    def keep(self, name: str, *queries: str) -> None:
+        self._connection.execute(f"SET threads = {min(self._threads, GROUPING_THREADS)}")
+        self._connection.execute(f"CREATE OR REPLACE TEMP TABLE {name} AS {queries[0]}")
+        for query in queries[1:]:
+            self._connection.execute(f"INSERT INTO {name} {query}")
+        self._connection.execute(f"SET threads = {self._threads}")
+
+    def expect_rows(self, rows: int) -> None:
+        self._rows = rows
+
+    def expect_groups(self, groups: int) -> None:
+        self._slices = groups // (GROUPS_A_GIGABYTE * self._gigabytes) + 1
+
+    def slice(self, key: str) -> list[str]:
+        if self._slices == 1:
+            return ["true"]
+        return [f"hash({key}, 1) % {self._slices} = {each}" for each in range(self._slices)]
+
+    def find_repeated(self, query: str) -> list[int | None]:
+        """Deal the hashes into files and sort each, which is quicker than DuckDB's grouping."""
+        bits = min((self._rows // HASHES_A_FILE).bit_length(), 16)
+        files = [self._scratch / f"hashes-{each}" for each in range(1 << bits)]
+        for batch in self._connection.sql(query).to_arrow_reader(HASHES_AT_ONCE):
+            if batch[0].null_count:
+                return [None]
+            hashes = batch[0].to_numpy()
+            numbers = hashes.astype(np.uint16) & (len(files) - 1)
+            ends = np.bincount(numbers, minlength=len(files)).cumsum()
+            dealt = np.split(hashes[numbers.argsort(kind="stable")], ends[:-1])
+            for file, part in zip(files, dealt, strict=True):
+                with file.open("ab") as opened:
+                    opened.write(part.data)
+        repeated: list[int | None] = []
+        for file in files:
+            hashes = np.sort(np.fromfile(file, np.uint64))
+            file.unlink()
+            repeated += np.unique(hashes[1:][hashes[1:] == hashes[:-1]])[:MOST_REPEATED].tolist()
+        return repeated[:MOST_REPEATED]
 
     def put(self, name: str, table: pd.DataFrame) -> None:
         self._connection.register("given", pyarrow.Table.from_pandas(table, preserve_index=False))

@@ -45,8 +45,8 @@ class Engine(ABC):
         """Make a view, which is worked out whenever it is used."""
 
     @abstractmethod
-    def keep(self, name: str, query: str) -> None:
-        """Work a table out now, and keep it in the engine."""
+    def keep(self, name: str, *queries: str) -> None:
+        """Work the rows of these queries out now, and keep them as one table."""
 
     @abstractmethod
     def put(self, name: str, table: pd.DataFrame) -> None:
@@ -70,8 +70,25 @@ class Engine(ABC):
     def measure_progress(self) -> float | None:
         """Give the share of the running query that is done. It is called from another thread."""
 
-    def expect(self, rows: int) -> None:  # noqa: B027
-        """Prepare for a table of this size."""
+    @abstractmethod
+    def expect_rows(self, rows: int) -> None:
+        """Prepare for a log of this length."""
+
+    @abstractmethod
+    def expect_groups(self, groups: int) -> None:
+        """Prepare for queries that have a group for each person and kind of row."""
+
+    def slice(self, key: str) -> list[str]:
+        """Give conditions that share such groups out by a key, so that each part fits in memory."""
+        return ["true"]
+
+    def find_repeated(self, query: str) -> list[int | None]:
+        """List some values that a query's one column, `hashed`, has twice, and any null."""
+        found = self.fetch_arrow(
+            f"SELECT hashed FROM ({query}) t GROUP BY hashed HAVING count(*) > 1 "
+            f"OR hashed IS NULL ORDER BY hashed NULLS FIRST LIMIT {MOST_REPEATED}"
+        )
+        return list(found[0].to_pylist())
 
     def fetch(self, query: str) -> pd.DataFrame:
         frame: pd.DataFrame = self.fetch_arrow(query).to_pandas()
@@ -89,6 +106,7 @@ class Engine(ABC):
 
 
 LOTS = 16**8
+MOST_REPEATED = 1000
 
 
 def write_number(value: float) -> str:

@@ -55,7 +55,7 @@ def read_scores(tables: Tables, conventions: Conventions, policy: Policy) -> Rea
             with engine.pass_over("Counting the rows"):
                 rows = engine.fetch_number("SELECT count(*) FROM scores_table")
             if rows > MOST_ROWS_KEPT and not conventions.keep_rows:
-                engine.expect(rows)
+                engine.expect_rows(rows)
                 return _reduce(scores, rows, tables, conventions, policy)
             if rows > MOST_ROWS:
                 raise InputError(

@@ -49,7 +49,7 @@ def read_in_place(
     if listed and not columns.ids["face"]:
         raise NotInPlace("a table of people, and no column of ids")
     kinds = _survey(columns, conventions)
-    repeats = survey.find_repeats(columns, int(kinds["videos"].sum()))
+    repeats = survey.find_repeats(columns)
     if not repeats:
         survey.require_same_videos(columns)
     keep_people(columns, kinds, listed, conventions)
@@ -94,7 +94,7 @@ def _survey(columns: LogColumns, conventions: Conventions) -> pd.DataFrame:
         kinds = survey.survey_kinds(columns)
         is_unnamed = kinds["traits"] & (survey.NO_FACE | survey.NO_BODY)
         columns.define_log(marks, has_unnamed=bool(is_unnamed.any()))
-        survey.survey_people(columns)
+        survey.survey_people(columns, kinds)
         if marks or not (marks := survey.find_marks(columns, conventions)):
             return kinds
 

@@ -65,49 +65,55 @@ def keep_people(
     """Keep `people`, with a row for each way in which an id is written."""
     engine = columns.table.engine
     engine.put("tokens", describe_kinds(columns, kinds))
-    person = write_person("id", conventions)
-    counts = (
-        "CAST(sum(CASE WHEN s.role = 0 THEN videos ELSE 0 END) AS BIGINT) AS as_face, "
-        "CAST(sum(CASE WHEN s.role = 1 THEN videos ELSE 0 END) AS BIGINT) AS as_body"
-    )
     with engine.pass_over("Sorting the people"):
         engine.keep(
             "said",
-            f"SELECT {person} AS person, * FROM (SELECT id, token, {counts} FROM seen s "
-            "JOIN tokens t ON s.kind = t.kind AND s.role = t.role GROUP BY id, token) t",
+            f"""SELECT {write_person("id", conventions)} AS person, id, token,
+                CASE s.role WHEN 0 THEN videos ELSE 0 END AS as_face,
+                CASE s.role WHEN 1 THEN videos ELSE 0 END AS as_body
+            FROM seen s JOIN tokens t ON s.kind = t.kind AND s.role = t.role""",
         )
-        # The sum of a person's distinct tokens stands for the set of them.
-        engine.define(
-            "described",
-            """SELECT person, min(trim(id)) AS spelling,
-                CAST(sum(DISTINCT token) AS BIGINT) AS signature,
-                CAST(sum(as_face) AS BIGINT) AS as_face, CAST(sum(as_body) AS BIGINT) AS as_body
-            FROM said GROUP BY person""",
-        )
+        key = "person"
+        if listed:
+            key = _loosen("person")
+            _keep_listed(engine, listed)
         engine.keep(
             "people",
-            f"""SELECT s.id, p.person, signature, as_face, as_body,
-                {engine.draw_lot("p.person")} AS lot, trim(s.id) = spelling AS is_plainest
-            FROM ({_add_listed(engine, listed) if listed else "SELECT * FROM described"}) p
-            JOIN (SELECT DISTINCT id, person FROM said) s ON s.person = p.person""",
+            *(_select_people(engine, key, each, listed) for each in range(len(engine.slice(key)))),
         )
 
 
-def _add_listed(engine: Engine, listed: PeopleTable) -> str:
-    """Add a token for each row of the table of people that is, or looks like, a person's."""
-    labels = [f"l.{column}" for column in listed.labels.values()]
-    token = f"CAST(abs({engine.hash('l.id = d.spelling', *labels)} % {TOKENS}) AS BIGINT)"
-    return f"""SELECT d.person, spelling, as_face, as_body,
-            d.signature + CAST(sum(DISTINCT {token}) AS BIGINT) AS signature
-        FROM described d LEFT JOIN (SELECT *, {listed.id} AS id FROM {listed.table.view}) l
-            ON {_loosen("l.id")} = {_loosen("d.spelling")}
-        GROUP BY d.person, spelling, as_face, as_body, d.signature"""
+def _keep_listed(engine: Engine, listed: PeopleTable) -> None:
+    labels = engine.hash("1", *listed.labels.values())
+    rows = f"SELECT {listed.id} AS id, {labels} AS labels FROM {listed.table.view}"
+    engine.keep("listed", f"SELECT *, {_loosen('id')} AS loose FROM ({rows}) t")
+
+
+def _select_people(engine: Engine, key: str, part: int, listed: PeopleTable | None) -> str:
+    said = f"(SELECT * FROM said WHERE {engine.slice(key)[part]})"
+    # The sum of a person's distinct tokens stands for the set of them.
+    people = f"""SELECT person, min(spelling) AS spelling, CAST(sum(token) AS BIGINT) AS signature,
+            CAST(sum(as_face) AS BIGINT) AS as_face, CAST(sum(as_body) AS BIGINT) AS as_body
+        FROM (SELECT person, token, min(trim(id)) AS spelling, sum(as_face) AS as_face,
+            sum(as_body) AS as_body FROM {said} s GROUP BY person, token) t
+        GROUP BY person"""
+    if listed:  # Each row of the table of people that is, or looks like, theirs adds a token.
+        token = f"CAST(abs({engine.hash('l.id = p.spelling', 'labels')} % {TOKENS}) AS BIGINT)"
+        people = f"""SELECT person, spelling, as_face, as_body,
+                signature + CAST(sum(DISTINCT {token}) AS BIGINT) AS signature
+            FROM ({people}) p LEFT JOIN (SELECT * FROM listed WHERE {engine.slice("loose")[part]}) l
+                ON loose = {_loosen("person")}
+            GROUP BY person, spelling, as_face, as_body, signature"""
+    return f"""SELECT s.id, p.person, signature, as_face, as_body,
+            {engine.draw_lot("p.person")} AS lot, trim(s.id) = spelling AS is_plainest
+        FROM ({people}) p
+            JOIN (SELECT DISTINCT id, person FROM {said} a) s ON s.person = p.person"""
 
 
 def list_signatures(engine: Engine) -> pd.DataFrame:
     """List each signature's people, their videos as far as a sample takes them, and first lot."""
     return engine.fetch(
-        "SELECT signature, count(DISTINCT person) AS people, min(lot) AS first_lot, "
+        "SELECT signature, min(lot) AS first_lot, CAST(count_if(is_plainest) AS INT) AS people, "
         f"CAST(sum(least(as_face, {MOST_A_PERSON})) AS BIGINT) AS videos FROM people "
         f"GROUP BY signature ORDER BY first_lot LIMIT {MOST_KINDS + 1}"
     )

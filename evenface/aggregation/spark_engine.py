@@ -31,6 +31,8 @@ _FOR_THE_AUDIT = {
     "spark.sql.sources.partitionColumnTypeInference.enabled": "false",
     "spark.sql.csv.parser.columnPruning.enabled": "false",  # It would hide a cell too many.
     "spark.sql.parser.escapedStringLiterals": "false",
+    "spark.sql.autoBroadcastJoinThreshold": "100m",  # A million people, sooner than every row.
+    "spark.sql.broadcastTimeout": "86400",
     "spark.sql.shuffle.partitions": "4",
 }
 _TABLE = re.compile(r"\b(FROM|JOIN) ([a-z_]+)\b")
@@ -92,6 +94,7 @@ def _connect(master: str, stack: ExitStack) -> Any:
         raise InputError("Spark needs Java 17 or later. Install it, or set JAVA_HOME.")
     settings = {"spark.ui.enabled": "false", "spark.ui.showConsoleProgress": "false"}
     settings["spark.log.level"] = "OFF"
+    settings["spark.driver.memory"] = os.environ.get("SPARK_DRIVER_MEMORY", "3g")
     if is_on_this_machine:
         settings |= dict.fromkeys(["spark.driver.host", "spark.driver.bindAddress"], "127.0.0.1")
     builder = sessions.builder.master(master).appName("evenface").config(map=settings)
@@ -198,9 +201,9 @@ class _Spark(Engine):
     def define(self, name: str, query: str) -> None:
         self._register(name, self._run(query))
 
-    def keep(self, name: str, query: str) -> None:
+    def keep(self, name: str, *queries: str) -> None:
         # A cache keeps its lineage, so what a lost worker held is worked out again.
-        self._register(name, frame := self._run(query).cache())
+        self._register(name, frame := self._run(" UNION ALL ".join(queries)).cache())
         frame.count()
 
     def put(self, name: str, table: pd.DataFrame) -> None:
@@ -210,7 +213,10 @@ class _Spark(Engine):
     def fetch_arrow(self, query: str) -> pyarrow.Table:
         return self._run(query).toArrow()
 
-    def expect(self, rows: int) -> None:
+    def expect_groups(self, groups: int) -> None:
+        """Spark spills them to its workers' disks by itself."""
+
+    def expect_rows(self, rows: int) -> None:
         cores = self._context.defaultParallelism if self._context else 200
         self._session.conf.set("spark.sql.shuffle.partitions", max(rows // ROWS_A_PARTITION, cores))
 

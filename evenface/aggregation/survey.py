@@ -27,8 +27,8 @@ def survey_kinds(columns: LogColumns) -> pd.DataFrame:
     ends = "".join(f", min({s}) AS low_{s}, max({s}) AS high_{s}" for s in columns.scores)
     listed = ", ".join(alike)
     grouped = (
-        f"SELECT {listed}, count(*) AS videos, min(weight) AS lightest, max(weight) AS heaviest"
-        f"{ends} FROM log GROUP BY {listed}"
+        f"SELECT {listed}, count(*) AS videos, approx_count_distinct(ids) AS people, "
+        f"min(weight) AS lightest, max(weight) AS heaviest{ends} FROM log GROUP BY {listed}"
     )
     query = f"SELECT *, {engine.hash(*alike)} AS kind FROM ({grouped}) t LIMIT {MOST_KINDS + 1}"
     with engine.pass_over("Listing the kinds of row"):
@@ -50,16 +50,20 @@ def _name_column(columns: LogColumns, column: str) -> str:
     return f"the values of {columns.table.headings[columns.table.columns.index(column)]}"
 
 
-def survey_people(columns: LogColumns) -> None:
+def survey_people(columns: LogColumns, kinds: pd.DataFrame) -> None:
     """Keep `seen`: the videos of each id, role and kind, and the ends of their scores."""
     ends = "".join(f", min({s}) AS low_{s}, max({s}) AS high_{s}" for s in columns.scores)
-    by_role = (
+    engine = columns.table.engine
+    is_unnamed = kinds["traits"] & (NO_FACE | NO_BODY) > 0
+    engine.expect_groups(int(kinds["people"].mask(is_unnamed, kinds["videos"]).sum()))
+    queries = (
         f"SELECT {role} AS id, {number} AS role, kind, count(*) AS videos{ends} "
-        f"FROM log GROUP BY {role}, kind"
+        f"FROM log WHERE {condition} GROUP BY {role}, kind"
         for number, role in enumerate(columns.roles)
+        for condition in engine.slice(role)
     )
-    with columns.table.engine.pass_over("Listing the people"):
-        columns.table.engine.keep("seen", " UNION ALL ".join(by_role))
+    with engine.pass_over("Listing the people"):
+        engine.keep("seen", *queries)
 
 
 def find_marks(columns: LogColumns, conventions: Conventions) -> list[str]:
@@ -103,21 +107,20 @@ def describe_kinds(columns: LogColumns, kinds: pd.DataFrame) -> pd.DataFrame:
     return table[["kind", "role"]].assign(token=tokens[codes])
 
 
-def find_repeats(columns: LogColumns, rows: int) -> Sequence[str | None]:
+def find_repeats(columns: LogColumns) -> Sequence[str | None]:
     """Find a few videos that one detector has twice, and give None for a row without a name."""
     engine = columns.table.engine
     key = ["video", *columns.detector]
-    hashed = f"SELECT {engine.hash(*key)} AS hashed FROM log WHERE video IS NOT NULL"
+    hashed = engine.hash(*key)
     with engine.pass_over("Looking for repeated videos"):
-        distinct = f"SELECT DISTINCT hashed FROM ({hashed}) a"
-        if engine.fetch_number(f"SELECT count(*) FROM ({distinct}) b") == rows:
-            return []
-        if engine.fetch_number("SELECT count(*) FROM log WHERE video IS NULL"):
-            return [None]
+        repeated = engine.find_repeated(
+            f"SELECT CASE WHEN video IS NOT NULL THEN {hashed} END AS hashed FROM log"
+        )
+        if not repeated or None in repeated:
+            return [None] if repeated else []
         # Among a billion hashes two may meet by chance, so the names decide.
-        twice = f"SELECT hashed FROM ({hashed}) a GROUP BY hashed HAVING count(*) > 1 LIMIT 1000"
         found = engine.fetch(
-            f"SELECT video FROM log l JOIN ({twice}) t ON {engine.hash(*key)} = t.hashed "
+            f"SELECT video FROM log WHERE {hashed} IN ({', '.join(map(str, repeated))}) "
             f"GROUP BY {', '.join(key)} HAVING count(*) > 1 ORDER BY video LIMIT {MOST_REPEATS}"
         )
     return list(found["video"])
