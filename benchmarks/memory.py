@@ -17,23 +17,31 @@ def peak_gigabytes(process: int | str = "self") -> float:
     return int(found[1]) * 1024 / 1e9 if found else 0.0
 
 
-def processor_seconds() -> float:
-    """Give the processor time of this process and of the children that it has waited for."""
-    return sum(os.times()[:4])
+def _processor_seconds(process: str) -> float:
+    """With those of the children that it has waited for."""
+    fields = Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()
+    return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
 
 
 def measured(command: Sequence[str | Path]) -> tuple[float, float]:
     """A command's seconds, and the sum of its own peak and its children's in gigabytes."""
+    return measure_with_processor(command)[:2]
+
+
+def measure_with_processor(command: Sequence[str | Path]) -> tuple[float, float, float]:
+    """Give the same, and then the processor seconds, which include those of Spark's Java."""
     started = time.perf_counter()
-    peaks = dict[str, float]()
+    peaks, spent = dict[str, float](), dict[str, float]()
     quiet = subprocess.DEVNULL
     with subprocess.Popen(command, stdout=quiet, stderr=quiet) as process:
         while process.poll() is None:
             with suppress(OSError):
                 lists = Path(f"/proc/{process.pid}/task").glob("*/children")
-                for each in (str(process.pid), *" ".join(p.read_text() for p in lists).split()):
+                family = [str(process.pid), *" ".join(p.read_text() for p in lists).split()]
+                for each in family:
                     peaks[each] = max(peaks.get(each, 0), peak_gigabytes(each))
+                spent = {each: _processor_seconds(each) for each in family}
             time.sleep(0.02)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)
-    return time.perf_counter() - started, sum(peaks.values())
+    return time.perf_counter() - started, sum(peaks.values()), sum(spent.values())

@@ -6,6 +6,7 @@ import argparse
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import duckdb
@@ -15,7 +16,7 @@ from fairlearn import metrics
 
 import evenface
 from benchmarks.logs.generate import write_log
-from benchmarks.memory import measured, processor_seconds
+from benchmarks.memory import measure_with_processor
 
 MILLION = 1_000_000
 SIZES = {"base": (100, 1), "people": (100, 10), "rows": (1000, 1)}
@@ -48,19 +49,16 @@ def main() -> None:
 def _audit(log: Path, flags: list[str]) -> str:
     scans = []
     for _ in range(2):  # The first may wait for the disk.
-        started = processor_seconds()
+        started = time.process_time()
         duckdb.execute(SCAN, [str(log / "*.parquet")]).fetchall()
-        scans.append(processor_seconds() - started)
+        scans.append(time.process_time() - started)
     with tempfile.TemporaryDirectory() as out:
         groups = ["--group", "country=US", "--group", "gender"]
-        started = processor_seconds()
         command = [sys.executable, "-m", "evenface", "audit", str(log), *groups, "--out", out]
-        seconds, gigabytes = measured([*command, *flags])
-        spent = processor_seconds() - started
+        seconds, gigabytes, spent = measure_with_processor([*command, *flags])
         results = evenface.load_run(out).results()
     row = results[(results["group"] == "NG") & (results["measure"] == "fpr_ratio")].iloc[0]
-    # Spark's Java process is never waited for, so its processor time is not counted.
-    work = "| " if flags else f"{spent:.0f} s | {spent / min(scans):.1f}"
+    work = f"{spent:.0f} s | {spent / min(scans):.1f}"
     ratio = f"{row['estimate']:.6f} ({row['low']:.6f} to {row['high']:.6f})"
     return f"{min(scans):.1f} s | {work} | {seconds:.0f} s | {gigabytes:.1f} GB | {ratio}"
 
@@ -73,7 +71,7 @@ def _compare_with_metric_frame(rows: int = 100_000) -> None:
     scores = 1 / (1 + np.exp(1 - 2 * fake + rng.normal(size=rows)))
     rates = {"fpr": metrics.false_positive_rate, "fnr": metrics.false_negative_rate}
     rates["flagged"] = metrics.selection_rate
-    work = {
+    work: dict[str, Callable[[], object]] = {
         "group_rates, nine rates with intervals": lambda: evenface.group_rates(
             fake, scores, sensitive_features=groups, person=person
         ),

@@ -78,6 +78,10 @@ class Engine(ABC):
     def expect_groups(self, groups: int) -> None:
         """Prepare for queries that have a group for each person and kind of row."""
 
+    def estimate_distinct(self, column: str) -> str:
+        """Write the rough count of a column's values, for `expect_groups`."""
+        return f"approx_count_distinct({column})"
+
     def slice(self, key: str) -> list[str]:
         """Give conditions that share such groups out by a key, so that each part fits in memory."""
         return ["true"]

@@ -32,6 +32,7 @@ _FOR_THE_AUDIT = {
     "spark.sql.csv.parser.columnPruning.enabled": "false",  # It would hide a cell too many.
     "spark.sql.parser.escapedStringLiterals": "false",
     "spark.sql.autoBroadcastJoinThreshold": "100m",  # A million people, sooner than every row.
+    "spark.sql.files.maxPartitionBytes": "1g",  # A task merges more of a person's rows.
     "spark.sql.broadcastTimeout": "86400",
     "spark.sql.shuffle.partitions": "4",
 }
@@ -215,6 +216,13 @@ class _Spark(Engine):
 
     def expect_groups(self, groups: int) -> None:
         """Spark spills them to its workers' disks by itself."""
+
+    def estimate_distinct(self, column: str) -> str:
+        return "0"
+
+    def find_repeated(self, query: str) -> list[int | None]:
+        # Grouping before the shuffle would merge next to nothing.
+        return super().find_repeated(f"SELECT * FROM ({query}) q DISTRIBUTE BY hashed")
 
     def expect_rows(self, rows: int) -> None:
         cores = self._context.defaultParallelism if self._context else 200

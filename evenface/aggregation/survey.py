@@ -26,8 +26,9 @@ def survey_kinds(columns: LogColumns) -> pd.DataFrame:
     engine, alike = columns.table.engine, columns.list_kind_columns()
     ends = "".join(f", min({s}) AS low_{s}, max({s}) AS high_{s}" for s in columns.scores)
     listed = ", ".join(alike)
+    people = engine.estimate_distinct("ids")
     grouped = (
-        f"SELECT {listed}, count(*) AS videos, approx_count_distinct(ids) AS people, "
+        f"SELECT {listed}, count(*) AS videos, {people} AS people, "
         f"min(weight) AS lightest, max(weight) AS heaviest{ends} FROM log GROUP BY {listed}"
     )
     query = f"SELECT *, {engine.hash(*alike)} AS kind FROM ({grouped}) t LIMIT {MOST_KINDS + 1}"
