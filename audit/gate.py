@@ -93,6 +93,15 @@ def require_scores(record: Record) -> None:
             )
 
 
+def require_labels(record: Record, run_name: str) -> None:
+    whole = record.overview.splits[record.overview.primary_split]
+    if not whole.real + whole.fake:
+        raise AuditError(
+            f"{run_name} has no labelled video to judge, so a pass would mean nothing. Label a "
+            "sample of the videos, and give each its sampling_rate."
+        )
+
+
 def require_comparisons(gate: Gate, run_name: str) -> None:
     """Refuse a gate whose policy checks something, and that has nothing to check it on."""
     if not gate.policy.attributes:

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from audit.inputs.cells import CellData
-from audit.inputs.data import AuditData
+from audit.inputs.data import ALL, AuditData
 from audit.inputs.groups import MAX_CATEGORIES, POOLED
-from audit.inputs.measures import Kind
+from audit.inputs.measures import NO_ANSWER, Kind
 from audit.inputs.predictions import INVERTED_AUC
 from audit.inputs.study import Study
 from audit.record.provenance import Provenance
@@ -137,6 +137,11 @@ def _warn_of_clips(study: Study) -> Iterator[str]:
 
 def _warn_of_measures(study: Study) -> Iterator[str]:
     labels = list(study.data.labels)
+    if not labels:
+        yield (
+            "No video has a label, so this audit says nothing of errors. A gap in the share "
+            "flagged may be one in the share of fakes."
+        )
     if len(labels) == 1:
         yield f"The set has only {labels[0]} videos, so measures that need both kinds are left out."
     if study.policy.measures is None:
@@ -154,7 +159,9 @@ def _warn_of_measures(study: Study) -> Iterator[str]:
 
 
 def _warn_of_scores(study: Study, detector: str) -> Iterator[str]:
-    predictions = study.predictions(detector)
+    predictions = study.predictions(
+        detector, ALL, None if study.data.labels else NO_ANSWER, "scores"
+    )
     scores = predictions.score[predictions.answered]
     fake = predictions.fake[predictions.answered]
     if len(scores) == 0:

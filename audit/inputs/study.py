@@ -18,6 +18,7 @@ from audit.inputs.data import (
     AFTER,
     ALL,
     BEFORE,
+    DATE,
     HAS_SHAM,
     ROLES,
     SHAM_SCORE,
@@ -212,7 +213,7 @@ class Study:
         return [
             measure
             for measure in MEASURES.values()
-            if labels.issuperset(measure.needs)
+            if labels.issuperset(measure.needs) and (labels or not measure.needs_truth)
             # The model of scores takes each person's videos for a fair sample of theirs.
             if not (is_sampled and measure.kind is Kind.SCORE_SHIFT)
         ]
@@ -319,6 +320,11 @@ def _check_names(data: AuditData, policy: Policy) -> None:
                 f"The use {use!r} sets limits for {strays[0]!r}, which is not audited. Add "
                 f"[attributes.{strays[0]}], or use one of: {', '.join(policy.attributes)}."
             )
+    if policy.every and data.detectors and DATE not in data.videos:
+        raise AuditError(
+            f"Rates are wanted for every {policy.every}, and no video has a date. Add a column "
+            "date, or map one to it, as in --column date=NAME."
+        )
     if policy.thresholds or policy.trained_on_train:
         check_detector_names(policy, data.detectors)
 

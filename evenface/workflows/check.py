@@ -9,7 +9,14 @@ import pandas as pd
 
 from audit.description.cautions import list_cautions
 from audit.documents.text.reading import name_threshold
-from audit.gate import Gate, apply_baseline, require_comparisons, require_people, require_scores
+from audit.gate import (
+    Gate,
+    apply_baseline,
+    require_comparisons,
+    require_labels,
+    require_people,
+    require_scores,
+)
 from audit.inference.performance import assess_performance
 from audit.inputs.policy import Policy
 from audit.inputs.study import Study
@@ -75,6 +82,7 @@ def check(
     opened = _open(run)
     record = opened.record
     require_scores(record)
+    require_labels(record, opened.name)
     thresholds = {each.name: name_threshold(record, each) for each in record.detectors}
     if policy is None and use is None:
         gate = Gate(record.primary, record.policy, strict, fitness=read_performance(opened))

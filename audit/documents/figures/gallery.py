@@ -144,7 +144,9 @@ def _plot_rates(
     }
     if all(each.answered_everything for each in detectors):
         del panes[terms.name_rate("no_answer")]
-    panes = {heading: found for heading, found in panes.items() if any(found.values())} or panes
+    panes = {heading: found for heading, found in panes.items() if any(found.values())}
+    if not panes:  # No video has a label.
+        panes = {terms.name_rate("flagged"): {d.name: select(d, "flagged") for d in detectors}}
     return plots.draw_rates(_make_title(record, detectors, attribute, role), panes)
 
 

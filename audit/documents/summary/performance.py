@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from audit.documents.summary.blocks import Answer, Block, Paragraph, SpaceBudget
 from audit.documents.text.formatting import (
     UNDEFINED,
+    FrequencyScale,
     format_frequency,
     format_number,
     format_rough_count,
@@ -21,6 +22,7 @@ from audit.record.schema import DetectorRecord, Record
 
 MOST = 0.5
 _KINDS = {"fnr": "fakes", "fpr": "real videos"}
+_FATES = {"fnr": "missed", "fpr": "wrongly flagged"}
 
 
 def answer_performance(record: Record, budget: SpaceBudget) -> Answer:
@@ -77,12 +79,13 @@ class PerformanceText:
 
     def describe_errors(self) -> Iterator[str]:
         errors = []
-        if self._missed is not None:
-            errors.append(f"missed {format_frequency(self._missed)} fakes")
-        if self._flagged is not None:
-            errors.append(f"wrongly flagged {format_frequency(self._flagged)} real videos")
+        for name, fate in _FATES.items():
+            if (count := self._count_errors(name)) != UNDEFINED:
+                interval = f" ({count.small})" if count.small else ""
+                errors.append(f"{fate} {count} {_KINDS[name]}{interval}")
         if errors:
-            yield f"It {join_with_and(errors)}."
+            start = "By a sample of labels, it" if self._record.overview.is_sampled else "It"
+            yield f"{start} {join_with_and(errors)}."
         if not self._unanswered or not errors:
             return
         rule = self._record.policy.no_answer
@@ -107,12 +110,14 @@ class PerformanceText:
     def describe_volume(self) -> str:
         volume = self._record.policy.volume
         errors = []
-        fates = (volume.fake, "fnr", "missed"), (volume.real, "fpr", "wrongly flagged")
-        for stated, name, fate in fates:
+        for name, stated in (("fnr", volume.fake), ("fpr", volume.real)):
             if stated and (rate := self._find_rate(name).value) is not None:
                 answered = self._find_answered_share(name)
                 count = format_rough_count(stated * answered * rate)
-                text = f"about {count} of {stated:,} {_KINDS[name]} would be {fate}"
+                text = f"about {count} of {stated:,} {_KINDS[name]} would be {_FATES[name]}"
+                if limits := self._find_sampled_limits(name):
+                    low, high = (format_rough_count(stated * answered * end) for end in limits)
+                    text += f" (from {low} to {high})"
                 unanswered = f" (and {format_rough_count(stated * (1 - answered))} get no answer)"
                 errors.append(text + (unanswered if answered < 1 else ""))
         return f"In a month, {join_with_and(errors)}." if errors else ""
@@ -121,10 +126,27 @@ class PerformanceText:
         return list(describe_requirements(self._detector.fitness)) if self._detector.fitness else []
 
     def make_row(self) -> list[str]:
-        rates = self._missed, self._flagged, self._unanswered
-        counts = [UNDEFINED if rate is None else format_frequency(rate) for rate in rates]
+        lost = UNDEFINED if self._unanswered is None else format_frequency(self._unanswered)
         auc = Cell(format_number(self._auc.value), self._limits)
-        return [self.name, self.state_verdict(), *counts, auc]
+        return [self.name, self.state_verdict(), *map(self._count_errors, _FATES), lost, auc]
+
+    def _count_errors(self, name: str) -> Cell:
+        rate = self._find_rate(name).value
+        if rate is None:
+            return Cell(UNDEFINED)
+        limits = self._find_sampled_limits(name)
+        if not limits:
+            return Cell(format_frequency(rate))
+        scale = FrequencyScale.choose(rate or limits[1])
+        low, high = map(scale.count, limits)
+        return Cell(f"{scale.count(rate)} of {scale.whole}", f"from {low} to {high}")
+
+    def _find_sampled_limits(self, name: str) -> tuple[float, float] | None:
+        """With sampled labels a count alone misleads, since a drawn miss stands for many."""
+        figure = self._find_rate(name)
+        if not self._record.overview.is_sampled or figure.low is None or figure.high is None:
+            return None
+        return figure.low, figure.high
 
     def _say_how_well(self, auc: float) -> str:
         if auc < BARELY_WORKS:

@@ -16,7 +16,8 @@ EARLIEST, LATEST = pd.Timestamp("1990-01-01"), pd.Timestamp("2200-01-01")
 EPOCH_DECIMALS = {whole + part: part for whole in (9, 10) for part in (0, 3, 6, 9)}
 """By the digits of a time since 1970, how many of them are parts of a second."""
 
-_YEAR_FIRST = r"^(?P<year>\d{4})[-/.]?(?P<month>\d\d?)[-/.]?(?P<day>\d\d?)(?:$|[T ])"
+_PACKED = r"^(\d{4})(\d\d)(\d\d)($|T)"
+_YEAR_FIRST = r"^(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)(?:$|[T ])"
 _YEAR_LAST = r"^(?P<first>\d\d?)[-/.](?P<second>\d\d?)[-/.](?P<year>\d{4}|\d\d)(?:$|[T, ])"
 _ADVICE = "Write dates as 2026-11-30. If they are not needed, pass --ignore date."
 
@@ -36,7 +37,9 @@ def parse_days(column: pd.Series) -> pd.Series:
     """Read the day as it is written, or in UTC from a time since 1970. An empty cell has none."""
     codes, distinct = pd.factorize(cells.blank_missing(as_names(column)))
     text = pd.Series(distinct, dtype="str")
-    days = _join_parts(text.str.extract(_YEAR_FIRST))
+    days = _join_parts(
+        text.str.replace(_PACKED, r"\1-\2-\3\4", regex=True).str.extract(_YEAR_FIRST)
+    )
     for read in (_read_epochs, _read_year_last):
         if days.hasnans:
             days = days.fillna(read(text[days.isna()]))
