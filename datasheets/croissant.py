@@ -140,6 +140,9 @@ def _join(*parts: str) -> str:
 
 
 def _build_record_set(record: Record) -> dict[str, Any]:
+    fields = dict(_COUNT_FIELDS)
+    if any(count.unlabelled for count in record.overview.splits.values()):
+        fields["unlabelled"] = "sc:Integer"
     return {
         "@type": "cr:RecordSet",
         "@id": "counts",
@@ -147,13 +150,10 @@ def _build_record_set(record: Record) -> dict[str, Any]:
         "description": "People and videos by group, split, and role (face or body).",
         "field": [
             {"@type": "cr:Field", "@id": f"counts/{name}", "name": name, "dataType": kind}
-            for name, kind in _COUNT_FIELDS.items()
+            for name, kind in fields.items()
         ],
         "data": [
-            {
-                f"counts/{key}": value
-                for key, value in (count.model_dump() | {"attribute": a.name}).items()
-            }
+            {f"counts/{key}": (vars(count) | {"attribute": a.name})[key] for key in fields}
             for a in record.overview.attributes
             for count in a.counts
         ],

@@ -15,6 +15,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 LONGEST_FILES = (
     "test_calibration.py",
     "test_demo.py",
+    "test_spark.py",
     "test_label_studio.py",
     "test_parity.py",
     "test_diagnosis.py",

@@ -1,4 +1,4 @@
-"""Print the calibration tables of docs/methods.md. Exits 1 if a target is missed."""
+"""Print the calibration tables of the manual. Exits 1 if a target is missed."""
 
 from __future__ import annotations
 
@@ -23,16 +23,19 @@ MOST_FALSE_ALARMS = 0.07
 LEAST_COVERAGE = 0.92
 TRIALS_A_JOB = 10
 TEXTBOOK_DESIGNS = ("DFDC preview", "few people", "very uneven videos", "rare errors")
+SHARES: dict[str, Mapping[str, Sequence[World | Choice | Question | LogWorld]]] = {
+    "verdicts": TABLES,
+    "challenges": CHALLENGES,
+    "unseen": UNSEEN,
+    "choices": CHOICES,
+    "causes": QUESTIONS,
+    "logs": LOGS,
+}
 
 
 def main() -> None:
     parts: dict[str, Callable[[Executor, int, str], Iterable[str]]] = {
-        "verdicts": partial(_shares, TABLES),
-        "challenges": partial(_shares, CHALLENGES),
-        "unseen": partial(_shares, UNSEEN),
-        "choices": partial(_shares, CHOICES),
-        "causes": partial(_shares, QUESTIONS),
-        "logs": partial(_shares, LOGS),
+        **{part: partial(_shares, part) for part in SHARES},
         "intervals": _intervals,
         "textbook": _textbook,
     }
@@ -50,15 +53,10 @@ def main() -> None:
     sys.exit(bool(misses))
 
 
-def _shares(
-    tables: Mapping[str, Sequence[World | Choice | Question | LogWorld]],
-    pool: Executor,
-    audits: int,
-    only: str,
-) -> Iterator[str]:
-    for title, worlds in tables.items():
+def _shares(part: str, pool: Executor, audits: int, only: str) -> Iterator[str]:
+    for title, worlds in SHARES[part].items():
         _start_table(title, "Share", "Trials", "Target")
-        for world in worlds:
+        for number, world in enumerate(worlds):
             if only not in f"{title}: {world.name}":
                 continue
             if world.needs_real_scores and not confounded.REAL_SCORES.exists():
@@ -67,10 +65,15 @@ def _shares(
             cost = 4 if isinstance(world, World) and world.is_large else world.together
             trials = range(max(audits // cost, 1))
             jobs = [trials[start : start + TRIALS_A_JOB] for start in trials[::TRIALS_A_JOB]]
-            share = sum(pool.map(world.count, jobs)) / len(trials)
+            share = sum(pool.map(partial(_count, part, title, number), jobs)) / len(trials)
             _row(world.name, f"{share:.1%}", str(len(trials)), _target(world))
             if not world.at_least <= share <= world.at_most:
                 yield f"Missed, at {share:.1%}: {title}: {world.name}."
+
+
+def _count(part: str, title: str, number: int, trials: range) -> float:
+    """A worker looks its world up, since one with a lambda in it cannot be pickled."""
+    return SHARES[part][title][number].count(trials)
 
 
 def _intervals(pool: Executor, audits: int, only: str) -> Iterator[str]:

@@ -313,4 +313,7 @@ def tabulate_counts(gap: Disparity, unit: str) -> TextTable:
         for side in gap.sides
     ]
     heading = capitalize_first(terms.name_measure(measure.name))
-    return TextTable(["Group", unit, "Videos", heading], rows)
+    counted = [unit, "Videos"]
+    if gap.record.overview.is_sampled and measure.needs_truth:
+        counted, heading = [f"{each} in the sample" for each in counted], f"{heading}, weighted"
+    return TextTable(["Group", *counted, heading], rows)

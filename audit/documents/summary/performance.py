@@ -137,7 +137,7 @@ class PerformanceText:
         limits = self._find_sampled_limits(name)
         if not limits:
             return Cell(format_frequency(rate))
-        scale = FrequencyScale.choose(rate or limits[1])
+        scale = FrequencyScale.choose(rate, limits[1])
         low, high = map(scale.count, limits)
         return Cell(f"{scale.count(rate)} of {scale.whole}", f"from {low} to {high}")
 

@@ -55,7 +55,7 @@ def list_next_steps(record: Record, findings: Mapping[str, Findings]) -> Iterato
     yield from _advise_on_findings(record, findings)
     changes = (c for d in record.detectors if d.timeline for c in d.timeline.changes)
     if any(not change.provisional for change in changes):
-        yield "Find out what changed on those dates: the detector, the videos or their labelling."
+        yield "Find out why a rate has changed: it may be the detector, the videos or the labels."
     if not record.policy.attributes:
         yield "To learn who is harmed, label the people in the videos and audit again."
     yield from _advise_on_identities(record, findings)

@@ -6,7 +6,7 @@ from datetime import date
 
 from audit.documents.text import terms
 from audit.documents.text.formatting import FrequencyScale, format_number, join_sentences
-from audit.documents.text.tables import TextTable
+from audit.documents.text.tables import Cell, TextTable
 from audit.inputs.data import Period
 from audit.inputs.measures import BY_RATE
 from audit.record.schema import Record
@@ -63,8 +63,8 @@ def tabulate_changes(record: Record, timeline: Timeline) -> TextTable:
     for change in timeline.changes:
         value, low, high = (format_number(each) for each in vars(change.ratio).values())
         text = describe_change(record, timeline, change)
-        rows.append([change.period.isoformat(), text, f"{value} ({low} to {high})"])
-    return TextTable(["From", "What changed", "After over before"], rows)
+        rows.append([text, Cell(value, f"{low} to {high}")])
+    return TextTable(["What changed", "Times as often"], rows)
 
 
 def _name_subject(record: Record, change: RateChange) -> str:

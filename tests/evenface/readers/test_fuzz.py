@@ -67,7 +67,9 @@ def test_score_tables(tmp_path, content, changes):
     (tmp_path / "scores").write_bytes(damaged(content, changes))
     with refusable(changes):
         data = DataReader().scores(tmp_path / "scores")
-        assert set(data.videos["label"]) <= {"real", "fake"}
+        assert set(data.videos["label"].dropna()) <= {"real", "fake"}
+        # One edit can take the label from one row, or from two that it joins.
+        assert data.videos["label"].isna().sum() <= 2 * len(changes)
         assert data.scores["score"].dropna().between(0, 1).all()
         assert changes or len(data.videos) == len(TABLE)
         assert list(data.scores["video"]) == list(data.videos["video"].unique())
