@@ -5,6 +5,7 @@ import shlex
 from itertools import chain
 from pathlib import Path
 
+import numpy as np
 import pytest
 from typer.main import get_command
 
@@ -13,7 +14,7 @@ from audit.inputs.data import MATCHING_COLUMNS
 from audit.inputs.measures import MEASURES
 from audit.inputs.policy import Attribute, Policy
 from audit.record.comparison import COLUMNS
-from audit.record.schema import RATE_COLUMNS
+from audit.record.schema import RATE_COLUMNS, TREND_COLUMNS
 from detectors.external.declarations import ClassifierDeclaration
 from detectors.matching.spec import Matcher
 from detectors.measurements.catalogue import MEASUREMENTS
@@ -28,6 +29,7 @@ from labeling.scheme import Question, Scheme
 from model_cards.claims.claim import RELATIONS
 from model_cards.claims.figures import METRICS
 from tests.support.clips import face_clip
+from tests.support.logs import make_log
 from tests.support.tables import clustered
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -67,6 +69,18 @@ def test_the_examples_of_auditing_and_gating_a_score_file(cli, capsys):
     assert [cli(*shlex.split(line, comments=True)[1:])[0] for line in commands] == [0, 1]
     assert not evenface.claims("claims.toml", "run").passed
     assert "Suspend automatic takedown" in Path("run/report.html").read_text()
+
+
+def test_the_examples_of_a_log(cli):
+    log = make_log(videos=3000, sampling_rate=lambda rows: np.where(rows["score"] < 0.5, 0.2, 1))
+    log[blocks("logs.md", "csv")[0].splitlines()[0].split(",")].to_csv("log.csv", index=False)
+    assert cli(*shlex.split(blocks("logs.md", "sh")[0])[1:], "--no-report")[0] == 0
+    names = {}
+    exec(blocks("logs.md", "python")[0], names)
+    assert not names["gate"]
+    assert names["metrics"]["detector/country/NG/fpr_ratio/low"] > 1.25
+    (fpr,) = names["rates"].query("group == 'NG' and rate == 'fpr'")["value"]
+    assert fpr == pytest.approx(names["metrics"]["detector/country/NG/fpr"])
 
 
 def test_the_worked_example_gives_the_table_below_it():
@@ -120,7 +134,8 @@ def test_the_flags_and_the_columns_that_the_manual_shows_exist():
     of_other_programs = {"--audits", "--work", "--ray-client-server-port"}
     assert shown - flags_of(get_command(app)) == of_other_programs
     reference = (DOCS / "reference.md").read_text()
-    for name, columns in (("results.csv", COLUMNS), ("rates.csv", RATE_COLUMNS)):
+    files = {"results.csv": COLUMNS, "rates.csv": RATE_COLUMNS, "trend.csv": TREND_COLUMNS}
+    for name, columns in files.items():
         section = reference.partition(f"\n## {name}\n")[2].partition("\n## ")[0]
         first_cells = "".join(re.findall(r"(?m)^\| (`[^|]+)\|", section))
         assert set(re.findall(r"`(\w+)`", first_cells)) == set(columns)

@@ -25,7 +25,7 @@ from evenface.readers.formats import cells
 from evenface.readers.formats.conventions import TOP_CLASS, Conventions
 from evenface.readers.formats.header import OUR_COLUMNS
 from evenface.readers.formats.table import InputTable
-from evenface.readers.scores.dates import DATE_COLUMN, EPOCH_DECIMALS
+from evenface.readers.scores.dates import DATE_COLUMN, EPOCH_DECIMALS, follows_dates
 from evenface.readers.scores.scales import Scale
 from evenface.readers.scores.score_table import find_columns
 from evenface.readers.scores.weights import find_weight_column
@@ -175,6 +175,7 @@ def find_log_columns(table: OpenTable, conventions: Conventions, policy: Policy)
     decisive = [*filter(None, marking), *_list_decision_columns(head)]
     others = find("label", "split", "detector", "status", *decisive)
     weight = find_weight_column(head.rows, conventions)
+    is_dated = DATE_COLUMN in head and follows_dates(policy)
     return LogColumns(
         table,
         head,
@@ -188,7 +189,7 @@ def find_log_columns(table: OpenTable, conventions: Conventions, policy: Policy)
         weight=_read_weight(table, table.find(head, weight.name), weight.is_rate)
         if weight
         else None,
-        day=_read_day(table, table.find(head, DATE_COLUMN)) if DATE_COLUMN in head else None,
+        day=_read_day(table, table.find(head, DATE_COLUMN)) if is_dated else None,
     )
 
 

@@ -72,7 +72,9 @@ def describe_source(source: object) -> Source:
     header = headers.pop()
     split_by = {each: next(csv.reader([header], delimiter=each), []) for each in DELIMITERS}
     delimiter, headings = max(split_by.items(), key=lambda pair: len(pair[1]))
-    if len(headings) < 2 or header.startswith(("{", "[")):
+    # A title is saved with empty cells after it. One may be an index's, or follow the last comma.
+    is_title = len(headings) < 2 or not all(map(str.strip, headings[1:-1]))
+    if is_title or header.startswith(("{", "[")):
         raise NotInPlace("another format than Parquet, or CSV with its header in the first line")
     return Files(parts.root, parts.files, keys.pop(), delimiter, headings)
 

@@ -117,7 +117,7 @@ class DataReader:
         else:
             data = add_own_measurements(data, measured)
         self.weight_column = find_weight_column(data.videos, self.conventions)
-        data = add_dates(add_weights(data, self.weight_column), self.notices)
+        data = add_dates(add_weights(data, self.weight_column), policy, self.notices)
         return parse_numeric_strata(data, policy)
 
     def scores(

@@ -161,3 +161,10 @@ def test_a_day_is_read_as_programs_write_it(written):
 def test_a_date_that_is_unclear_is_refused(written, message):
     with pytest.raises(InputError, match=message):
         parse_days(pd.Series(written, dtype="str"))
+
+
+def test_a_date_that_is_a_stratum_need_be_no_day():
+    log = make_log(videos=400).assign(date=["spring", "autumn"] * 200)
+    run = evenface.audit(log, strata="date", **FPR).run
+    assert run.trend().empty
+    assert "date" in {row.column for row in run.record.detectors[0].explanations.strata}

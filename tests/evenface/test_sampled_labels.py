@@ -244,3 +244,13 @@ def test_the_known_logs_give_their_true_ratios(shared, name, ratio, verdict):
     row = pick(evenface.audit(log, **ERRORS))
     assert row.low < ratio < row.high
     assert row.verdict == verdict
+
+
+def test_a_note_under_the_table_is_no_video_without_a_label_or_an_answer():
+    for columns in (["video", "label", "score"], list(REVIEWED)):
+        log = pd.concat([REVIEWED[columns][:300], pd.DataFrame({"video": ["Exported today"]})])
+        with pytest.raises(InputError, match="'Exported today' stands alone in its row"):
+            evenface.audit(log)
+    bare = make_log(videos=600, sampling_rate=lambda _: 0.5)[["video", "label", "score"]]
+    bare.loc[bare["label"].isna().idxmax(), "score"] = np.nan
+    assert evenface.audit(bare).run.record.detectors[0].statuses["ok"] == 599

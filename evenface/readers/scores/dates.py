@@ -7,6 +7,7 @@ from dataclasses import replace
 import pandas as pd
 
 from audit.inputs.data import DATE, AuditData, as_names
+from audit.inputs.policy import Policy
 from evenface.errors import InputError, elide_middle
 from evenface.readers.formats import cells
 
@@ -22,8 +23,14 @@ _YEAR_LAST = r"^(?P<first>\d\d?)[-/.](?P<second>\d\d?)[-/.](?P<year>\d{4}|\d\d)(
 _ADVICE = "Write dates as 2026-11-30. If they are not needed, pass --ignore date."
 
 
-def add_dates(data: AuditData, notices: list[str]) -> AuditData:
-    if DATE_COLUMN not in data.videos:
+def follows_dates(policy: Policy) -> bool:
+    """A `date` that is audited, or is a stratum, may hold years or seasons, and is left to that."""
+    audited = (*policy.attributes, *policy.strata, *policy.adjust_for)
+    return policy.every is not None or DATE_COLUMN not in audited
+
+
+def add_dates(data: AuditData, policy: Policy, notices: list[str]) -> AuditData:
+    if DATE_COLUMN not in data.videos or not follows_dates(policy):
         return data
     days = parse_days(data.videos[DATE_COLUMN])
     if days.isna().all():

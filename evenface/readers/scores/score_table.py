@@ -91,6 +91,8 @@ def read_score_table(
     submission = is_submission(table)
     table, columns = _find_columns(table, conventions, has_truth=known is not None)
     of_scores = [each.column for each in columns]
+    if known is None:
+        _refuse_notes(table, of_scores)
     listed = known is not None and are_pictures(known["video"])
     table, rule = frames.name_rows_by_video(table, conventions, truth_has_them=listed)
     rows = read_video_rows(replace(table, rows=table.rows.drop(columns=of_scores)), conventions)
@@ -121,6 +123,18 @@ def _free_status_column(table: InputTable) -> InputTable:
     if said >= {"real", "fake"} and "decision" not in table:
         return table.renamed("status", "decision")
     return table
+
+
+def _refuse_notes(table: InputTable, of_scores: Sequence[str]) -> None:
+    """Refuse a footer or the like, which would count as a video that got no answer."""
+    if not table.column("label").hasnans:
+        return
+    filled = table.rows.notna()
+    is_bare = filled.sum(axis=1) <= 1
+    described = filled.loc[~is_bare].drop(columns=["video", *of_scores])
+    if len(described) and described.all().any():
+        problem = "stands alone in its row. If it is a note, drop the row, and else fill it."
+        table.reject(is_bare & filled["video"], "video", problem)
 
 
 def _refuse_ids_in_first_rows(table: InputTable, rows: pd.DataFrame) -> None:

@@ -30,6 +30,7 @@ ONE_WRONG_CELL = {
     "weight": (with_cell("sampling_rate", 0.0), "v9876 has a label, and its sampling_rate is '0"),
     "two groups": (with_cell("country", "IS"), "has two values for 'country'"),
     "rounded id": (with_cell("person", "1.23457E+11"), "an id that was rounded"),
+    "footer": (pd.concat([LOG, pd.DataFrame({"video": ["Exported"]})]), "'Exported' stands alone"),
     "date": (with_cell("date", "soon"), "The column date has 'soon'"),
 }
 
@@ -91,6 +92,12 @@ def test_a_row_with_a_cell_too_many_gets_the_readers_own_error(tmp_path):
     (tmp_path / "log.csv").write_text(text)
     with pytest.raises(InputError, match="row 9878: it has more cells"):
         evenface.audit(tmp_path / "log.csv", **ONE)
+
+
+def test_a_log_under_a_title_is_read_in_memory(tmp_path):
+    (tmp_path / "log.csv").write_text("Report,,,,,,,\n" + LOG[:600].to_csv(index=False))
+    titled = evenface.audit(tmp_path / "log.csv", **ONE)
+    assert pick(titled).estimate == pick(evenface.audit(LOG[:600], keep_rows=True, **ONE)).estimate
 
 
 @pytest.mark.slow
