@@ -2,9 +2,7 @@
 
 import json
 import os
-import socket
 import subprocess
-import time
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
@@ -12,20 +10,10 @@ from urllib.request import ProxyHandler, build_opener
 import pyspark
 
 from detectors.system.processes import ProcessGroup
+from tests.support.cluster import wait_until
+from tests.support.proxy import free_port
 
 SPARK_CLASS = Path(pyspark.__file__).parent / "bin/spark-class"
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
-
-
-def wait_until(is_so, what, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not is_so():
-        assert time.monotonic() < deadline, f"it never happened that {what}"
-        time.sleep(0.2)
 
 
 class Cluster:

@@ -44,6 +44,8 @@ def tidy_column(column: pd.Series) -> pd.Series:
             return column.astype("UInt64" if column.dtype.kind == "u" else "Int64")
         is_single = column.dtype in (np.float32, pd.Float32Dtype())
         return column.astype(np.float32 if is_single else np.float64)
+    if isinstance(column.dtype, pd.DatetimeTZDtype):  # DuckDB and Spark do not see its zone.
+        column = column.dt.tz_convert("UTC")
     text = column.astype("str").str.strip()
     if not isinstance(column.dtype, pd.StringDtype) and text.str.endswith(".0").any():
         # A whole number is one name, whether it was stored as an integer or as a float.

@@ -94,6 +94,13 @@ def test_a_row_with_a_cell_too_many_gets_the_readers_own_error(tmp_path):
         evenface.audit(tmp_path / "log.csv", **ONE)
 
 
+def test_a_time_with_a_zone_falls_on_its_day_in_utc_at_every_size():
+    evening = pd.Timestamp("2026-01-05 22:00", tz="America/Los_Angeles")
+    for keep_rows in (False, True):
+        run = evenface.audit(LOG[:600].assign(date=evening), keep_rows=keep_rows, **ONE).run
+        assert set(run.trend()["period"]) == {"2026-01-06"}
+
+
 def test_a_log_under_a_title_is_read_in_memory(tmp_path):
     (tmp_path / "log.csv").write_text("Report,,,,,,,\n" + LOG[:600].to_csv(index=False))
     titled = evenface.audit(tmp_path / "log.csv", **ONE)

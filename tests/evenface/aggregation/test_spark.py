@@ -14,8 +14,10 @@ import pytest
 import evenface
 from benchmarks.calibration.logs import by_country, unless_flagged
 from evenface import InputError
+from tests.support.cluster import wait_until
 from tests.support.logs import GROUPS, make_log
-from tests.support.spark import free_port, start_master, wait_until
+from tests.support.proxy import free_port
+from tests.support.spark import start_master
 
 AS_IF_LARGE = """
 import evenface.aggregation.entry, evenface.aggregation.sample, evenface.aggregation.spark_engine
