@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from audit.documents.summary.blocks import Answer, Block, Paragraph, SpaceBudget
 from audit.documents.text.formatting import (
@@ -48,6 +48,12 @@ def answer_performance(record: Record, budget: SpaceBudget) -> Answer:
     notes = [(name, text) for name, text in notes if text]
     blocks += [Paragraph(text, f"{name}.") for name, text in notes[: budget.detectors]]
     return Answer("Do the detectors work at all?", blocks)
+
+
+def _word_range(ends: Iterable[str]) -> str:
+    """Word an interval, unless there is none or its ends round alike."""
+    distinct = list(dict.fromkeys(ends))
+    return f"from {distinct[0]} to {distinct[1]}" if len(distinct) > 1 else ""
 
 
 class PerformanceText:
@@ -115,11 +121,13 @@ class PerformanceText:
                 answered = self._find_answered_share(name)
                 count = format_rough_count(stated * answered * rate)
                 text = f"about {count} of {stated:,} {_KINDS[name]} would be {_FATES[name]}"
-                if limits := self._find_sampled_limits(name):
-                    low, high = (format_rough_count(stated * answered * end) for end in limits)
-                    text += f" (from {low} to {high})"
-                unanswered = f" (and {format_rough_count(stated * (1 - answered))} get no answer)"
-                errors.append(text + (unanswered if answered < 1 else ""))
+                ends = (stated * answered * end for end in self._find_sampled_limits(name))
+                asides = [_word_range(map(format_rough_count, ends))]
+                if answered < 1:
+                    lost = format_rough_count(stated * (1 - answered))
+                    asides.append(f"and {lost} get no answer")
+                aside = ", ".join(filter(None, asides))
+                errors.append(f"{text} ({aside})" if aside else text)
         return f"In a month, {join_with_and(errors)}." if errors else ""
 
     def list_missed_requirements(self) -> list[str]:
@@ -135,17 +143,14 @@ class PerformanceText:
         if rate is None:
             return Cell(UNDEFINED)
         limits = self._find_sampled_limits(name)
-        if not limits:
-            return Cell(format_frequency(rate))
-        scale = FrequencyScale.choose(rate, limits[1])
-        low, high = map(scale.count, limits)
-        return Cell(f"{scale.count(rate)} of {scale.whole}", f"from {low} to {high}")
+        scale = FrequencyScale.choose(rate, *limits[1:])
+        return Cell(f"{scale.count(rate)} of {scale.whole}", _word_range(map(scale.count, limits)))
 
-    def _find_sampled_limits(self, name: str) -> tuple[float, float] | None:
+    def _find_sampled_limits(self, name: str) -> tuple[float, ...]:
         """With sampled labels a count alone misleads, since a drawn miss stands for many."""
         figure = self._find_rate(name)
         if not self._record.overview.is_sampled or figure.low is None or figure.high is None:
-            return None
+            return ()
         return figure.low, figure.high
 
     def _say_how_well(self, auc: float) -> str:

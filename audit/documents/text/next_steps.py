@@ -13,6 +13,7 @@ from audit.documents.text.open_comparisons import (
     advise_on_rare_errors,
     describe_first_goal,
 )
+from audit.inputs.data import ALL
 from audit.inputs.groups import EVERYONE_ELSE
 from audit.inputs.measures import MEASURES, Harm
 from audit.record.comparison import Reason
@@ -56,6 +57,8 @@ def list_next_steps(record: Record, findings: Mapping[str, Findings]) -> Iterato
     changes = (c for d in record.detectors if d.timeline for c in d.timeline.changes)
     if any(not change.provisional for change in changes):
         yield "Find out why a rate has changed: it may be the detector, the videos or the labels."
+    if (whole := record.overview.splits[ALL]).unlabelled == whole.videos:
+        yield "To learn of its errors, label a random sample of the videos as real or fake."
     if not record.policy.attributes:
         yield "To learn who is harmed, label the people in the videos and audit again."
     yield from _advise_on_identities(record, findings)
