@@ -18,8 +18,10 @@ from evenface.aggregation.engine import MOST_REPEATED, Engine, Files, NotInPlace
 from evenface.errors import InputError, refuse_on
 
 MEMORY = "EVENFACE_MEMORY_GB"
+COUNTED_MB_A_GIGABYTE = 900
+"""The rest is for what DuckDB holds and does not count against its limit."""
 THREADS_A_GIGABYTE = 2
-GROUPS_A_GIGABYTE = 2_500_000
+GROUPS_A_GIGABYTE = 2_250_000
 """DuckDB can run out of memory while it spills groups, so a query is given no more than fit."""
 GROUPING_THREADS = 2
 """With more, each thread forgets its groups now and then, and they pile up with the rows."""
@@ -33,7 +35,10 @@ def start_duckdb() -> Iterator[Engine]:
         gigabytes = max(int(os.environ.get(MEMORY, "1")), 1)
     with scratch_folder() as scratch:
         settings: dict[str, str | bool | int | float | list[str]] = {
-            "memory_limit": f"{gigabytes}GB",
+            "memory_limit": f"{COUNTED_MB_A_GIGABYTE * gigabytes}MB",
+            # By default, hundreds of megabytes that were freed stay with the process.
+            "allocator_flush_threshold": "8MB",
+            "allocator_bulk_deallocation_flush_threshold": "32MB",
             "temp_directory": str(scratch),
             "preserve_insertion_order": False,
             "enable_external_file_cache": False,
