@@ -89,6 +89,9 @@ def describe_distributions(view: GroupedPredictions) -> Iterator[ScoreDistributi
             predictions.histogram(members & k) for k in (~predictions.fake, predictions.fake)
         )
         unanswered = whole.predictions[whole.members(group) & ~whole.predictions.answered]
+        statuses = count_statuses(view.study, view.detector, unanswered, weighted=True)
+        videos = round(whole.predictions.weights.sum(whole.members(group)))
+        adds_up = videos == real.total + fake.total + sum(statuses.values())
         has_dots = not (predictions.weights.is_sampled or view.study.data.is_reduced)
         yield ScoreDistribution(
             attribute=view.grouping.name,
@@ -97,8 +100,8 @@ def describe_distributions(view: GroupedPredictions) -> Iterator[ScoreDistributi
             real=_build_histogram(real, has_dots=has_dots),
             fake=_build_histogram(fake, has_dots=has_dots),
             roc=_trace_roc(real, fake) if real.total and fake.total else [],
-            unanswered=count_statuses(view.study, view.detector, unanswered, weighted=True),
-            videos=round(whole.predictions.weights.sum(whole.members(group))),
+            unanswered=statuses,
+            videos=None if adds_up else videos,
         )
 
 

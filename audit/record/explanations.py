@@ -62,7 +62,12 @@ class ScoreDistribution(Model):
     unanswered: dict[Public, int]
     """The videos without an answer, by status."""
     videos: int | None = None
-    """All of the group's. With sampled labels, every count here is weighted."""
+    """All of the group's, where the counts do not add up to it, as with sampled labels."""
+
+    @property
+    def total(self) -> int:
+        counts = *self.real.counts, *self.fake.counts, *self.unanswered.values()
+        return sum(counts) if self.videos is None else self.videos
 
 
 class ThresholdSweep(Model):

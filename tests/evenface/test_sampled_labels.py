@@ -94,6 +94,8 @@ def test_rows_without_a_label_count_in_the_shares_flagged_and_unanswered():
     assert pick(results, "no_answer_ratio").value == own.isna().mean()
     rates = results.run.rates().query("group == 'NG' and rate == 'flagged'")
     assert rates["value"].item() == pick(results, "air").value
+    (drawn,) = (s for s in results.run.record.detectors[0].explanations.spreads if s.group == "NG")
+    assert (sum(drawn.unanswered.values()), drawn.total) == (own.isna().sum(), len(own))
 
 
 def test_the_unlabelled_rows_and_the_spelling_of_weights_change_no_error_rate(audited):

@@ -225,10 +225,9 @@ class Evidence:
         rows = []
         for spread in self.detector.explanations.spreads:
             if lost := sum(spread.unanswered.values()):
-                total = spread.videos or lost + sum(spread.real.counts) + sum(spread.fake.counts)
                 why = (f"{n:,} {humanize(name)}" for name, n in spread.unanswered.items())
                 who = self.cells.name_subject(spread.attribute, spread.group, spread.role)
-                rows.append([who, f"{lost:,} of {total:,}", ", ".join(why)])
+                rows.append([who, f"{lost:,} of {spread.total:,}", ", ".join(why)])
         return TextTable(["Who", terms.name_rate("no_answer"), "Why"], rows)
 
     def tabulate_intersections(self) -> Iterator[tuple[str, TextTable]]:
