@@ -39,7 +39,8 @@ def measure_with_processor(command: Sequence[str | Path]) -> tuple[float, float,
                 lists = Path(f"/proc/{process.pid}/task").glob("*/children")
                 family = [str(process.pid), *" ".join(p.read_text() for p in lists).split()]
                 for each in family:
-                    peaks[each] = max(peaks.get(each, 0), peak_gigabytes(each))
+                    # The last reading counts: until its exec, a child shows its parent's memory.
+                    peaks[each] = peak_gigabytes(each) or peaks.get(each, 0)
                 spent = {each: _processor_seconds(each) for each in family}
             time.sleep(0.02)
     if process.returncode:
