@@ -205,6 +205,7 @@ def test_the_flags_in_an_error_can_be_added_to_the_command(cli, tmp_path):
     assert cli("check", tmp_path / "run")[0] == 1
 
 
+@pytest.mark.slow
 def test_a_clean_file_is_never_stopped_or_read_another_way():
     assert {seed: found for seed in range(60) if (found := list_objections(seed))} == {}
 

@@ -135,6 +135,7 @@ def test_our_own_measurements_are_never_confused_with_a_sets_columns():
     assert set(data.videos[first]) == {"dim"}
 
 
+@pytest.mark.slow
 def test_votes_on_a_number_are_redrawn_as_numbers(tmp_path):
     def votes(spell):
         rows = [

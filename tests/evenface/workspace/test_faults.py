@@ -89,6 +89,7 @@ def meanwhile(monkeypatch, other_command):
     )
 
 
+@pytest.mark.slow
 def test_a_follow_up_is_refused_if_its_run_was_audited_again(tmp_path, monkeypatch):
     evenface.audit(clustered(), out=tmp_path, **AUDIT)
     stale, newer = evenface.load_run(tmp_path), {}

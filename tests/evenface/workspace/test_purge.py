@@ -168,7 +168,8 @@ def is_open_to_others(path):
     return all(each.stat().st_mode & 0o044 for each in (path, *path.parents[:-1]))
 
 
-@pytest.mark.parametrize("has_hidden_files", [True, pytest.param(False, marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("has_hidden_files", [True, False])
 def test_faces_and_addresses_are_private_and_ignored_by_git(here, has_hidden_files):
     if not has_hidden_files:
         without_hidden_files(here)
