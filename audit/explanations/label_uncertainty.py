@@ -101,5 +101,5 @@ def _keep_deciding_measurements(study: Study) -> tuple[MeasurementInfo, ...]:
     data, policy = study.data, study.policy
     if any(name in data.videos for name in SITE_COLUMNS):
         return data.measurements
-    named = {*policy.attributes, *policy.strata, *policy.adjust_for}
+    named = policy.named_columns
     return tuple(each for each in data.measurements if each.column in named)

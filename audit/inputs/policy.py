@@ -161,6 +161,11 @@ class Policy(Limits):
         return self
 
     @property
+    def named_columns(self) -> set[str]:
+        """The attributes, and the columns that are strata or are adjusted for."""
+        return {*self.attributes, *self.strata, *self.adjust_for}
+
+    @property
     def alpha(self) -> float:
         return round(1 - self.confidence, 12)
 

@@ -153,7 +153,7 @@ def merge_layers(*layers: Settings) -> Policy:
 
 def list_policy_columns(policy: Policy) -> set[str]:
     """List the columns that a policy would use, where a table has them."""
-    named = {*policy.attributes, *policy.strata, *policy.adjust_for}
+    named = policy.named_columns
     by_role = {f"{role}_{name}" for role in ROLES for name in named}
     return named | by_role | {*VIDEO_KIND_COLUMNS, *SITE_COLUMNS}
 

@@ -101,7 +101,7 @@ class Workspace:
         """Add the people's labels and the videos' measurements to the data."""
         policy = self.policy
         data = reader.add_labels(data, *self._find_labels(), policy.attributes)
-        named = {*policy.attributes, *policy.strata, *policy.adjust_for} - {*data.people.columns}
+        named = policy.named_columns - {*data.people.columns}
         if measured is None and self.config.measure and find_measurement_columns(named):
             # Before scoring, the policy can name a measurement that has no values yet.
             measured = pd.DataFrame(

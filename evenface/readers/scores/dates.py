@@ -25,8 +25,7 @@ _ADVICE = "Write dates as 2026-11-30. If they are not needed, pass --ignore date
 
 def follows_dates(policy: Policy) -> bool:
     """A `date` that is audited, or is a stratum, may hold years or seasons, and is left to that."""
-    audited = (*policy.attributes, *policy.strata, *policy.adjust_for)
-    return policy.every is not None or DATE_COLUMN not in audited
+    return policy.every is not None or DATE_COLUMN not in policy.named_columns
 
 
 def add_dates(data: AuditData, policy: Policy, notices: list[str]) -> AuditData:
