@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from audit.inputs.bands import Bands
 from audit.inputs.data import Period
 from audit.inputs.measures import BY_RATE, DEFAULT_PRIMARY, SCORE_TESTS, expand_measure_names
 from audit.model import Model
@@ -92,6 +93,8 @@ class Attribute(Limits):
     """The groups from least to most, if they have an order. It makes agreement ordinal."""
     groups: tuple[Annotated[str, Field(coerce_numbers_to_str=True)], ...] | None = None
     """Groups to list in this order, even if nobody is in them."""
+    bands: Bands | None = None
+    """The bands to compare, in place of the attribute's single values or its default ranges."""
 
 
 class Use(Limits):

@@ -11,7 +11,7 @@ import numpy as np
 from audit.inputs.data import Role
 from audit.inputs.groups import Grouping
 from audit.inputs.predictions import Predictions
-from audit.record.performance import GroupErrors
+from audit.record.ranking import GroupErrors
 from audit.stats.arrays import Bools, Floats
 from audit.stats.contrasts import PairedDifference, Term, estimate_paired_difference
 from audit.stats.roc import Roc

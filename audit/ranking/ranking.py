@@ -14,15 +14,8 @@ from audit.model import replaced
 from audit.ranking.operating_points import Group, OperatingPoint, PairedComparison, RankedDetector
 from audit.record.comparison import Comparison
 from audit.record.fields import Interval
-from audit.record.performance import (
-    FoundGap,
-    Grounds,
-    Lead,
-    OverallPerformance,
-    Ranking,
-    Standing,
-    Unanswered,
-)
+from audit.record.performance import OverallPerformance
+from audit.record.ranking import FoundGap, Grounds, Lead, Ranking, Standing, Unanswered
 from audit.stats.contrasts import PairedDifference
 
 DEFAULT_COMMON_FPR = 0.10

@@ -8,6 +8,7 @@ from typing import Annotated
 from pydantic import Field
 
 from audit.model import Model
+from audit.nouns import Medium
 from audit.record.fields import FileName, Public, ShownAs
 from audit.record.reading import Reading
 
@@ -76,6 +77,7 @@ class Provenance(Model):
     title: Public = "Bias audit"
     about: Public = ""
     """Shown at the top of every document: credits, or that the people are synthetic."""
+    medium: Medium = "video"
     inputs: list[InputFile] = Field(default_factory=list)
     notices: Annotated[list[str], ShownAs("notices_without_examples")] = Field(default_factory=list)
     """What was left out, joined or assumed while reading."""

@@ -13,14 +13,16 @@ from audit.inputs.data import ALL, Role, ScoreKind
 from audit.inputs.policy import Policy
 from audit.inputs.study import ThresholdSource
 from audit.model import Model
+from audit.nouns import NOUNS, Nouns
 from audit.record.causes import Experiment
 from audit.record.comparison import Comparison
 from audit.record.dataset import Overview
 from audit.record.explanations import Explanations, GroupRate
 from audit.record.fields import Public, Shown
 from audit.record.follow_ups import Change, FollowUps
-from audit.record.performance import OverallPerformance, Ranking
+from audit.record.performance import OverallPerformance
 from audit.record.provenance import DetectorFacts, Provenance
+from audit.record.ranking import Ranking
 from audit.record.recruitment import Recruitment
 from audit.record.timeline import Timeline
 
@@ -117,6 +119,10 @@ class Record(Model):
         return f"<Record {self.audit_id}: {names} on {self.overview.splits[ALL].videos:,} videos>"
 
     __str__ = __repr__
+
+    @property
+    def nouns(self) -> Nouns:
+        return NOUNS[self.provenance.medium]
 
     @property
     def comparisons(self) -> list[Comparison]:

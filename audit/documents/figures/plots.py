@@ -30,7 +30,7 @@ from audit.documents.text.formatting import (
 )
 from audit.record.explanations import BINS, GroupRate, Histogram, ScoreDistribution, ThresholdSweep
 from audit.record.follow_ups import Mitigation, PastRun
-from audit.record.performance import Ranking
+from audit.record.ranking import Ranking
 
 Curve = tuple[Sequence[float], Sequence[float | None]]
 

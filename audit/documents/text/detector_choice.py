@@ -18,7 +18,7 @@ from audit.documents.text.formatting import (
 from audit.documents.text.tables import Cell, TextTable, make_interval_cell
 from audit.documents.text.terms import name_members
 from audit.record.fields import Interval
-from audit.record.performance import Grounds, Ranking, Standing
+from audit.record.ranking import Grounds, Ranking, Standing
 from audit.record.schema import Record
 from audit.text import plural
 
