@@ -41,4 +41,4 @@ def test_opening_a_record_loads_no_engine_and_no_document():
     program = f"import sys, evenface; evenface.load_run({str(FIXTURE)!r}); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     parts = {name.split(".")[1] for name in loaded if name.startswith("audit.")}
-    assert parts == {"errors", "inputs", "model", "record", "rule", "stats", "text"}
+    assert parts == {"errors", "inputs", "model", "record", "rule", "stats", "nouns", "text"}
