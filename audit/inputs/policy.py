@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from typing import Annotated, Any, Literal, Self
+from dataclasses import dataclass, fields, replace
+from functools import partial
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
@@ -43,7 +44,26 @@ def _check_rate_name(name: str) -> str:
     return name
 
 
+def _check_limited_rate(allowed: tuple[str, ...], name: str) -> str:
+    if name not in allowed:
+        raise ValueError(f"this limit cannot be on {name!r}. Use one of: {', '.join(allowed)}")
+    return name
+
+
+def _check_multiple(times: float) -> float:
+    if times <= 1:
+        raise ValueError("give a multiple above 1, such as 1.25 for 25% worse than everyone")
+    return times
+
+
 RateName = Annotated[str, AfterValidator(_check_rate_name)]
+RateOfHarm = Annotated[
+    str, AfterValidator(partial(_check_limited_rate, ("fpr", "fnr", "no_answer")))
+]
+RateOfSuccess = Annotated[
+    str, AfterValidator(partial(_check_limited_rate, ("tpr", "tnr", "accuracy")))
+]
+Multiple = Annotated[float, Field(allow_inf_nan=False), AfterValidator(_check_multiple)]
 Level = Annotated[LevelName, BeforeValidator(_normalise_level)]
 Proportion = Annotated[float, Field(ge=0, le=1)]
 MeasureNames = Annotated[tuple[str, ...], AfterValidator(expand_measure_names), Field(min_length=1)]
@@ -61,6 +81,20 @@ class Tolerance:
     negligible_gap: float | None = None
 
 
+_STATED_TOLERANCES = [field.name for field in fields(Tolerance) if field.name != "checked"]
+
+LimitKind = Literal["at_most", "at_least", "times_everyone"]
+
+
+@dataclass(frozen=True)
+class RateLimit:
+    """A limit that each group of an attribute is held to."""
+
+    rate: str
+    kind: LimitKind
+    limit: float
+
+
 class Limits(Model):
     """Limits as a file states them. What is not stated comes from the more general table."""
 
@@ -72,6 +106,10 @@ class Limits(Model):
     auc_gap: Proportion | None = None
     negligible_gap: Proportion | None = None
     """Two rates that are shown to differ by less than this pass, whatever their ratio."""
+    each_group_at_most: dict[RateOfHarm, Proportion] = Field(default_factory=dict)
+    each_group_at_least: dict[RateOfSuccess, Proportion] = Field(default_factory=dict)
+    each_group_times_everyone: dict[RateOfHarm, Multiple] = Field(default_factory=dict)
+    """The most that a group's rate may be, as a multiple of everyone's."""
 
     def changes(self) -> dict[str, Any]:
         changes: dict[str, Any] = {}
@@ -79,7 +117,7 @@ class Limits(Model):
             changes["checked"] = self.level != "all allowed"
         if self.level in LEVELS:
             changes["band"], changes["gini"] = LEVELS[self.level]
-        stated = {name: getattr(self, name) for name in Limits.model_fields if name != "level"}
+        stated = {name: getattr(self, name) for name in _STATED_TOLERANCES}
         return changes | {name: value for name, value in stated.items() if value is not None}
 
 
@@ -189,13 +227,32 @@ class Policy(Limits):
 
         An intersection takes the general limits, and is checked only if all its attributes are.
         """
-        use = self.uses[self.use] if self.use else Use()
         if len(attributes) == 1:
-            (name,) = attributes
-            layers = [self, self.attributes[name], use, use.attributes.get(name, Limits())]
-            return Tolerance(**_merge_limits(layers))
+            return Tolerance(**_merge_limits(self._list_layers(*attributes)))
         checked = all(self.tolerance(name).checked for name in attributes)
-        return replace(Tolerance(**_merge_limits([self, use])), checked=checked)
+        return replace(Tolerance(**_merge_limits([self, self._use])), checked=checked)
+
+    def group_limits(self, attribute: str) -> list[RateLimit]:
+        """List the limits on each group of an attribute. They override each other rate by rate.
+
+        `all allowed` lifts those of the more general tables, and never one that stands beside it.
+        """
+        limits: dict[tuple[str, LimitKind], float] = {}
+        for layer in self._list_layers(attribute):
+            if layer.level == "all allowed":
+                limits.clear()
+            for kind in get_args(LimitKind):
+                stated = getattr(layer, f"each_group_{kind}")
+                limits |= {(rate, kind): limit for rate, limit in stated.items()}
+        return [RateLimit(rate, kind, limit) for (rate, kind), limit in limits.items()]
+
+    @property
+    def _use(self) -> Use:
+        return self.uses[self.use] if self.use else Use()
+
+    def _list_layers(self, attribute: str) -> list[Limits]:
+        use = self._use
+        return [self, self.attributes[attribute], use, use.attributes.get(attribute, Limits())]
 
 
 MEASURING_SETTINGS = (

@@ -12,6 +12,7 @@ from audit.record.causes import Cause, Slice, Trend
 from audit.record.comparison import Verdict
 from audit.record.dataset import Distance
 from audit.record.fields import ColumnValue, Interval, PersonId, Public, VideoName
+from audit.record.standards import StandardMeasures
 
 
 class GroupRate(Model):
@@ -260,3 +261,5 @@ class Explanations(Model):
     trends: list[Trend] = Field(default_factory=list)
     slices: list[Slice] | None = None
     """None if there was no search."""
+    standards: StandardMeasures | None = None
+    """None in a record from before they were computed."""

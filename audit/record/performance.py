@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from pydantic import Field
+
 from audit.model import Model
 from audit.record.fields import Interval, Public
+from audit.record.group_limits import GroupLimit
 
 
 class MinimumRequirement(Model):
@@ -37,6 +40,18 @@ class OverallPerformance(Model):
     auc: Interval | None
     """None unless the primary split has both real and fake videos, and some video has a score."""
     floors: list[MinimumRequirement]
+    group_limits: list[GroupLimit] = Field(default_factory=list)
+    """Each group against each limit that the policy sets for it."""
+
+    @property
+    def breaches(self) -> list[GroupLimit]:
+        return [each for each in self.group_limits if each.standing == "breached"]
+
+    @property
+    def open_limits(self) -> list[GroupLimit]:
+        """Those that are neither breached nor shown to be met."""
+        open_ones = (each for each in self.group_limits if each.standing not in ("breached", "met"))
+        return [each for each in open_ones if not each.is_moot]
 
     @property
     def may_be_chance(self) -> bool:
