@@ -63,3 +63,11 @@ VIDEOS_WORTH_A_PERSON = 4
 """The mean of so many videos of a person has half the weight of the mean of very many."""
 STRICTER_FPRS = (0.1, 0.01, 0.001)
 """A pass in the false positive rate is tried again at those of these that are below its own."""
+
+# Operating points.
+
+COMMON_FPRS = (0.1, 0.01, 0.001)
+"""By default, detectors are compared at the strictest of these that the set supports."""
+ENOUGH_FALSE_POSITIVES = 20
+ENOUGH_PEOPLE_FLAGGED = 5
+"""A set supports a threshold that flags so many real videos, of so many people."""

@@ -110,7 +110,8 @@ class Remedy(Model):
     thresholds: dict[Public, float] = Field(default_factory=dict)
     """By group, or under `all`. A group that is not listed keeps the audit's threshold."""
     mappings: dict[Public, list[tuple[float, float]]] = Field(default_factory=dict)
-    """By group: the points of a line from the detector's score to the new one."""
+    """By group: the points of a line from the detector's score to the new one. Both these and the
+    thresholds are on the detector's own scale."""
     checkpoint: FileName | None = None
     fpr: Interval = Interval()
     fnr: Interval = Interval()

@@ -31,7 +31,7 @@ def list_metrics(record: Record) -> dict[str, float]:
 
 
 def _list_figures(record: Record, detector: DetectorRecord) -> Iterator[_Figure]:
-    yield ("threshold",), detector.threshold
+    yield ("threshold",), record.own_threshold(detector)
     verdicts = Counter(row.verdict for row in detector.decisive)
     for verdict in ("fail", "pass", "inconclusive", "untestable"):
         yield ("verdicts", verdict), verdicts[verdict]

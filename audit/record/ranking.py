@@ -10,6 +10,7 @@ from pydantic import Field
 from audit.inputs.data import Role
 from audit.model import Model
 from audit.record.fields import Interval, Public
+from audit.record.points import FalsePositives
 
 
 class Grounds(StrEnum):
@@ -28,6 +29,29 @@ class Grounds(StrEnum):
     INCOMPLETE = "incomplete"
     ONE_LABEL = "one label"
     FEW_PEOPLE = "too few people"
+
+
+class RateChoice(StrEnum):
+    """Why detectors are compared at the rate that they are."""
+
+    SUPPORTED = "the strictest that the set supports"
+    NONE_SUPPORTED = "the set supports none"
+    """Then it is the most lenient of the usual rates."""
+    COMMON_FPR = "common_fpr"
+    TARGET_FPR = "target_fpr"
+    FIXED = "the rate of a detector that gives only decisions"
+
+
+class AtRate(Model):
+    """The detectors that give scores, each set to one of the usual false positive rates."""
+
+    fpr: float
+    false_positives: FalsePositives
+    """The fewest that set any detector's threshold. With enough, the set supports the rate."""
+    missed: dict[Public, Interval]
+    """By detector, from the fewest misses to the most."""
+    is_reordered: bool
+    """Whether two detectors stand the other way round than at the common rate, by the estimates."""
 
 
 class GroupErrors(Model):
@@ -90,6 +114,7 @@ class Standing(Model):
     fpr: float | None = None
     """The common rate, or its own for a detector that gives only decisions."""
     threshold: float | None = None
+    """On the detector's own scale. It flags no more than that rate."""
     audited_fpr: float | None = None
     missed: Interval = Interval()
     """The share of fakes that are not flagged, those without an answer included."""
@@ -122,6 +147,16 @@ class Ranking(Model):
 
     rival: Public | None = None
     """The detector that the grounds are about: the one that the first does least well against."""
+    rate_choice: RateChoice | None = None
+    at_rates: list[AtRate] = Field(default_factory=list)
+    """At 10%, 1% and 0.1%, if two or more detectors give scores."""
+    shortlist: list[Public] = Field(default_factory=list)
+    """If none is preferred, those that are not clearly behind, by rank. Empty if the detectors
+    cannot be compared. These three are there from version 6 of the statistics."""
+
+    @property
+    def order_changes(self) -> bool:
+        return any(each.is_reordered for each in self.at_rates)
 
     def standing(self, detector: str) -> Standing:
         return next(each for each in self.standings if each.detector == detector)

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from audit.model import Model
 from audit.record.fields import FileName, Public
+from audit.record.scales import OwnScale
 
 
 class TableReading(Model):
@@ -59,3 +60,9 @@ class Reading(Model):
 
     def detector(self, name: str) -> DetectorReading | None:
         return next((each for each in self.detectors if each.name == name), None)
+
+
+def find_scale(reading: Reading | None, detector: str) -> OwnScale:
+    """Give a detector's own scale. Without a reading, it is the one from 0 to 1."""
+    read = reading.detector(detector) if reading else None
+    return OwnScale(read.scale) if read else OwnScale()

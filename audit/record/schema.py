@@ -21,15 +21,25 @@ from audit.record.explanations import Explanations, GroupRate
 from audit.record.fields import Public, Shown
 from audit.record.follow_ups import Change, FollowUps
 from audit.record.performance import OverallPerformance
+from audit.record.points import DetCurve, OperatingPoint, PointName
 from audit.record.provenance import DetectorFacts, Provenance
 from audit.record.ranking import Ranking
+from audit.record.reading import find_scale
 from audit.record.recruitment import Recruitment
+from audit.record.scales import OwnScale
 from audit.record.timeline import Timeline
 
 FORMAT: Final = 3
 
 RATE_COLUMNS = {
     **dict.fromkeys(("detector", "split", "role", "attribute", "group", "rate"), "str"),
+    **dict.fromkeys(("value", "low", "high"), "float64"),
+    **dict.fromkeys(("videos", "people"), "int64"),
+}
+POINT_COLUMNS = {
+    **dict.fromkeys(("detector", "point"), "str"),
+    "threshold": "float64",
+    **dict.fromkeys(("attribute", "group", "role", "method", "rate"), "str"),
     **dict.fromkeys(("value", "low", "high"), "float64"),
     **dict.fromkeys(("videos", "people"), "int64"),
 }
@@ -52,6 +62,7 @@ class DetectorRecord(Model):
     name: Public
     score_kind: ScoreKind
     threshold: float
+    """From 0 to 1. `Record.own_threshold` gives the one to show."""
     threshold_source: ThresholdSource
     statuses: dict[Public, int]
     comparisons: list[Comparison]
@@ -63,6 +74,12 @@ class DetectorRecord(Model):
     """None before version 3 of the statistics."""
     timeline: Timeline | None = None
     """Set if the videos have dates."""
+    points: list[OperatingPoint] = Field(default_factory=list)
+    det_curves: list[DetCurve] = Field(default_factory=list)
+    """Both from version 6 of the statistics, as far as the labels and the scores give them."""
+
+    def point(self, name: PointName) -> OperatingPoint | None:
+        return next((each for each in self.points if each.name == name), None)
 
     @property
     def primary(self) -> list[Comparison]:
@@ -144,6 +161,18 @@ class Record(Model):
         """Return the rows of `rates.csv`."""
         return tabulate_rates({each.name: each.explanations.rates for each in self.detectors})
 
+    def operating_points(self) -> pd.DataFrame:
+        """Return the rows of `operating_points.csv`."""
+        rows = (
+            {"detector": detector.name, "point": point.name, "threshold": point.threshold}
+            | vars(rate)
+            | vars(rate.figure)
+            for detector in self.detectors
+            for point in detector.points
+            for rate in point.rates
+        )
+        return pd.DataFrame(rows, columns=list(POINT_COLUMNS)).astype(POINT_COLUMNS)
+
     def trend(self) -> pd.DataFrame:
         """Return the rows of `trend.csv`."""
         rows = (
@@ -162,6 +191,17 @@ class Record(Model):
             for row in _under(detector, condition)
         )
         return pd.DataFrame(rows, columns=list(STRESS_COLUMNS)).astype(STRESS_COLUMNS)
+
+    def scale(self, detector: str) -> OwnScale:
+        """Give a detector's own scale, whose `to_own` converts any score from 0 to 1."""
+        return find_scale(self.provenance.reading, detector)
+
+    def own_threshold(self, detector: DetectorRecord) -> float:
+        """Give the audited threshold on the detector's own scale, whatever set it."""
+        audited = detector.point("audited")
+        if audited and audited.threshold is not None:
+            return audited.threshold
+        return self.scale(detector.name).state(detector.threshold)
 
     def facts(self, detector: str) -> DetectorFacts:
         return self.provenance.detectors.get(detector, DetectorFacts())

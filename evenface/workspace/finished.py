@@ -73,6 +73,10 @@ class Audit(ABC):
         """Return the rows of `rates.csv`: each group's rates, and everyone's, with intervals."""
         return self.record.rates()
 
+    def operating_points(self) -> pd.DataFrame:
+        """Return the rows of `operating_points.csv`: the error rates at each operating point."""
+        return self.record.operating_points()
+
     def stress(self) -> pd.DataFrame:
         """Return the rows of `stress.csv`: how scores and errors moved under each condition."""
         return self.record.stress()

@@ -29,7 +29,7 @@ from evenface.workspace.locks import hold_lock
 from evenface.workspace.owned import Content, OwnedFolder
 from evenface.workspace.tables import as_csv
 
-_FILES = (layout.RECORD, layout.RESULTS, layout.RATES)
+_FILES = (layout.RECORD, layout.RESULTS, layout.RATES, layout.POINTS)
 _DATA_FILES = (*map(layout.rows_file, TABLES), *map(layout.cells_file, CELL_TABLES))
 
 
@@ -159,6 +159,7 @@ def write_run(
     }
     files[layout.RESULTS] = as_csv(run.results(), is_read_back=False)
     files[layout.RATES] = as_csv(run.rates(), is_read_back=False)
+    files[layout.POINTS] = as_csv(run.operating_points(), is_read_back=False)
     if record.ranking:
         files[layout.RANKING] = as_csv(record.ranking.results(), is_read_back=False)
     if any(detector.stress for detector in record.detectors):
