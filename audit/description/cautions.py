@@ -22,7 +22,7 @@ MANY_FLAGGED = 0.05
 
 def list_cautions(study: Study) -> list[str]:
     found = [*_warn_of_people(study), *_warn_of_measures(study), *_warn_of_clips(study)]
-    found += _warn_of_log(study.data)
+    found += map(study.data.nouns.adapt, _warn_of_log(study.data))
     for detector in study.data.detectors:
         found += _warn_of_scores(study, detector)
     return found
@@ -30,15 +30,16 @@ def list_cautions(study: Study) -> list[str]:
 
 def warn_of_training(study: Study, provenance: Provenance) -> Iterator[str]:
     """Warn of detectors that were trained on the videos that they are judged on."""
+    items = study.data.nouns.items
     for name in study.data.detectors:
         facts = provenance.detectors.get(name)
         if facts and provenance.dataset in facts.trained_on:
             yield (
-                f"{provenance.dataset} is among the training data of {name}. On videos that it has "
-                "seen, its errors and their gaps will look smaller than they are."
+                f"{provenance.dataset} is among the training data of {name}. On {items} that it "
+                "has seen, its errors and their gaps will look smaller than they are."
             )
         elif name in study.policy.trained_on_train and study.data.primary_split != "test":
-            yield f"{name} was trained on some of these videos, and there is no test split."
+            yield f"{name} was trained on some of these {items}, and there is no test split."
 
 
 def _warn_of_people(study: Study) -> Iterator[str]:
@@ -59,9 +60,9 @@ def _warn_of_people(study: Study) -> Iterator[str]:
             yield f"{grouping.name} has one group only, {grouping.reference}: nothing to compare."
     for name in study.label_proxies:
         yield (
-            f"{name} determines the label: each of its values has only real videos or only fakes. "
-            f"It cannot be a group, and was not compared. To compare groups of people within each "
-            f"of its values, pass --strata {name}."
+            f"{name} determines the label: each of its values has only real {data.nouns.items} or "
+            "only fakes. It cannot be a group, and was not compared. To compare groups of "
+            f"{data.nouns.people} within each of its values, pass --strata {name}."
         )
 
 
@@ -74,7 +75,7 @@ def _warn_of_matching(study: Study) -> Iterator[str]:
         more += " In the tests, a clip without a person counts as one."
     if data.fake.any() and "body" not in study.roles:
         more += " Fakes are counted by the face that is shown, since no body is known."
-    yield (
+    yield data.nouns.adapt(
         "The people are estimated, by matching faces within this set. Face matchers confuse people "
         "of some groups, Black people among them, far more often than White people. So clips were "
         "merged strictly, and a finding that stricter or looser matching would undo is "
@@ -85,18 +86,21 @@ def _warn_of_matching(study: Study) -> Iterator[str]:
 def _warn_of_ids(data: AuditData) -> Iterator[str]:
     total = data.count_videos(np.ones(len(data.videos), dtype=bool))
     rule = f"Where over {MOST_UNNAMED:.0%} of a group's videos name nobody, it gets no verdict."
+    has_faces = data.medium != "voice"
     if unclustered := data.count_videos(data.unclustered):
-        yield (
+        add = "Add face_id and body_id, or person, or estimate them with `evenface match`."
+        yield data.nouns.adapt(
             f"{unclustered:,} of {total:,} videos name no person, and each is counted as one. If "
-            f"people recur in them, the intervals are too narrow. {rule} Add face_id and body_id, "
-            "or person, or estimate them with `evenface match`. If each video does show another "
-            "person, pass --independent."
+            f"people recur in them, the intervals are too narrow. {rule} "
+            f"{add if has_faces else 'Add a column speaker.'} If each video is of another person, "
+            "pass --independent."
         )
     if by_source := data.count_videos(~data.identified & ~data.unclustered):
-        yield (
+        roles = ", and face and body could not be told apart" if has_faces else ""
+        yield data.nouns.adapt(
             f"{by_source:,} of {total:,} videos name no person, so their original clip stands in "
-            "for one, and face and body could not be told apart. If one person is in several "
-            f"originals, the intervals are too narrow. {rule}"
+            f"for one{roles}. If one person is in several originals, the intervals are too "
+            f"narrow. {rule}"
         )
 
 
@@ -124,26 +128,29 @@ def _warn_of_log(data: AuditData) -> Iterator[str]:
 
 
 def _warn_of_clips(study: Study) -> Iterator[str]:
-    total = len(study.data.videos)
+    total, nouns = len(study.data.videos), study.data.nouns
     for each in study.data.measurements:
         if (flagged := study.measured.flagged(each)) >= MANY_FLAGGED * total:
-            yield f"{flagged:,} of {total:,} videos {each.flags}."
+            yield nouns.adapt(f"{flagged:,} of {total:,} videos {each.flags}.")
         if each.of_skin and each.column in study.policy.attributes:
-            yield (
+            yield nouns.adapt(
                 f"{each.title.capitalize()} is measured from each clip, and depends on the light "
                 "and the camera. It is nobody's race, and a finding on it is no finding on race."
             )
 
 
 def _warn_of_measures(study: Study) -> Iterator[str]:
-    labels = list(study.data.labels)
+    labels, nouns = list(study.data.labels), study.data.nouns
     if not labels:
-        yield (
+        yield nouns.adapt(
             "No video has a label, so this audit says nothing of errors. A gap in the share "
             "flagged may be one in the share of fakes."
         )
     if len(labels) == 1:
-        yield f"The set has only {labels[0]} videos, so measures that need both kinds are left out."
+        yield (
+            f"The set has only {labels[0]} {nouns.items}, so measures that need both kinds are "
+            "left out."
+        )
     if study.policy.measures is None:
         return
     computed = {measure.name for measure in study.measures}
@@ -164,21 +171,22 @@ def _warn_of_scores(study: Study, detector: str) -> Iterator[str]:
     )
     scores = predictions.score[predictions.answered]
     fake = predictions.fake[predictions.answered]
+    nouns = study.data.nouns
     if len(scores) == 0:
-        yield f"{detector} gave no score for any video."
+        yield f"{detector} gave no score for any {nouns.item}."
         return
     if len(scores) > 1 and np.ptp(scores) == 0:
-        yield f"{detector} gave every video the same score, {scores[0]:g}."
+        yield f"{detector} gave every {nouns.item} the same score."
     elif (area := auc(scores, fake, predictions.weights[predictions.answered])) < INVERTED_AUC:
         yield (
-            f"{detector} ranks real videos above fakes (AUC {area:.2f}). Check that its score is "
-            "the probability of fake, and that label 1 means fake."
+            f"{detector} ranks real {nouns.items} above fakes (AUC {area:.2f}). Check that its "
+            "score is the probability of fake, and that label 1 means fake."
         )
     threshold = predictions.threshold
     has_both = fake.any() and not fake.all()
     if has_both and np.ptp(scores) > 0 and not scores.min() < threshold <= scores.max():
         yield (
-            f"{detector} flags {'every' if scores.min() >= threshold else 'no'} video at the "
-            f"threshold {threshold:g}, so its error rates are the same for all groups and show "
+            f"{detector} flags {'every' if scores.min() >= threshold else 'no'} {nouns.item} at "
+            "its threshold, so its error rates are the same for all groups and show "
             "nothing. Check the threshold, and that its score is the probability of fake."
         )

@@ -14,6 +14,7 @@ import pandas as pd
 import pyarrow
 
 from audit.model import Model
+from audit.nouns import NOUNS, Medium, Nouns
 from audit.rule import MOST_UNNAMED
 from audit.stats.arrays import Bools, Floats, Ints
 from audit.stats.clusters import Clusters
@@ -131,9 +132,14 @@ class AuditData:
     thresholds: Mapping[str, float] = field(default_factory=dict)
     period: Period | None = None
     """The thresholds, by detector, and the periods that a large log's cells were counted in."""
+    medium: Medium = "video"
 
     is_reduced: ClassVar[bool] = False
     """Whether its rows are cells of many videos."""
+
+    @property
+    def nouns(self) -> Nouns:
+        return NOUNS[self.medium]
 
     def measurement(self, column: str) -> MeasurementInfo | None:
         return next((each for each in self.measurements if each.column == column), None)

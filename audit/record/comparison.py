@@ -12,7 +12,8 @@ from audit.inputs.data import Role
 from audit.inputs.groups import AND, intersection_name
 from audit.inputs.measures import ERROR_RATE_BEHIND, MEASURES, NO_ANSWER, SCORE_TESTS, Harm, Measure
 from audit.model import Model, replaced
-from audit.record.fields import ColumnValue, Public, RecordOnly, Shown
+from audit.nouns import NOUNS, Nouns
+from audit.record.fields import ColumnValue, Interval, Public, RecordOnly, Shown
 from audit.record.notes import SEPARATOR, Note
 
 Flag = Literal["red", "yellow", "green"]
@@ -66,6 +67,32 @@ class ErrorRate(Model):
     high: float | None
     band_low: float
     band_high: float
+
+
+class CarryingAttack(Model):
+    """The one attack from which most of a gap in misses comes.
+
+    Its figures set the side that is worse off against the other, whichever is the reference.
+    """
+
+    attack: ColumnValue
+    share_of_gap: float
+    """Of the difference between the two miss rates. Over 1, the rest leans the other way."""
+    share_of_misses: float
+    share_of_fakes: float
+    """Both of the side that is worse off."""
+    misses: int | None
+    all_misses: int | None
+    """That side's, on this attack and on all. None with sampled labels."""
+    rate: float
+    other_rate: float
+    """The two sides' miss rates on this attack."""
+    rate_without: float
+    other_rate_without: float
+    ratio_without: Interval
+    """Their miss rates on all other attacks, and the ratio. It has no value if both are 0."""
+    remainder: Literal["gap", "within limit", "open"]
+    """Whether the other attacks show a gap past the limit, show that there is none, or neither."""
 
 
 class Comparison(Model):
@@ -136,6 +163,8 @@ class Comparison(Model):
     """On a fail, the columns in which the groups hardly overlap."""
     error_rate: Annotated[ErrorRate | None, RecordOnly()] = None
     """Set on a test of scores that fails."""
+    carried_by: Annotated[CarryingAttack | None, RecordOnly()] = None
+    """Set on a finding on misses, if one attack carries it."""
     ratio_at_same_mix: Annotated[float | None, RecordOnly()] = None
     """Set where the groups' shares of fakes explain an adverse impact."""
     stands_for: Annotated[float | None, RecordOnly()] = None
@@ -150,12 +179,15 @@ class Comparison(Model):
     @property
     def note(self) -> str:
         """The notes in words."""
-        return SEPARATOR.join(map(str, self.notes))
+        return self.word_notes(NOUNS["video"])
 
-    def join_lists(self) -> dict[str, str | None]:
+    def word_notes(self, nouns: Nouns) -> str:
+        return SEPARATOR.join(note.word(nouns) for note in self.notes)
+
+    def join_lists(self, nouns: Nouns = NOUNS["video"]) -> dict[str, str | None]:
         """Give the columns of `results.csv` that hold a list as text."""
         return {
-            "note": self.note,
+            "note": self.word_notes(nouns),
             "explained_by": SEPARATOR.join(self.explained_by) or None,
             "adjusted_for": SEPARATOR.join(self.adjusted_for) or None,
         }
@@ -289,9 +321,9 @@ _DTYPES: dict[object, str] = {
 }
 
 
-def as_table(comparisons: Iterable[Comparison]) -> pd.DataFrame:
+def as_table(comparisons: Iterable[Comparison], nouns: Nouns = NOUNS["video"]) -> pd.DataFrame:
     """Lay rows out as `results.csv`. The columns and their types are the same whatever the rows."""
-    rows = [vars(row) | row.join_lists() | row.name_sides_by_attack() for row in comparisons]
+    rows = [vars(row) | row.join_lists(nouns) | row.name_sides_by_attack() for row in comparisons]
     table = pd.DataFrame(rows, columns=list(COLUMNS))
     return table.astype(
         {name: _DTYPES.get(field.annotation, "str") for name, field in COLUMNS.items()}

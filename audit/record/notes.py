@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from enum import StrEnum, auto
+from functools import cache
 
 from pydantic import Field
 
 from audit.model import Model
+from audit.nouns import Nouns
 
 SEPARATOR = "; "
 """Between the items of a list in one cell of `results.csv`."""
@@ -112,4 +115,14 @@ class Note(Model):
         return cls(code=code, values=values)
 
     def __str__(self) -> str:
-        return WORDING[self.code].format(**self.values)
+        return self.word(Nouns())
+
+    def word(self, nouns: Nouns) -> str:
+        return _adapt_wording(WORDING[self.code], nouns).format(**self.values)
+
+
+@cache
+def _adapt_wording(wording: str, nouns: Nouns) -> str:
+    """Put the nouns into a wording, and leave the names of its values as they are."""
+    parts = re.split(r"(\{.*?\})", wording)
+    return "".join(part if part.startswith("{") else nouns.adapt(part) for part in parts)

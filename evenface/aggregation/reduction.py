@@ -87,6 +87,7 @@ class Reducer:
             kinds=pd.concat((each.kinds for each in counted), ignore_index=True),
             thresholds={a.detector: c.threshold for a, c in zip(answers, counted, strict=True)},
             period=self._every,
+            medium=sample.medium,
             reduction=Reduction(
                 buckets=plan.buckets,
                 bins=max(each.bins for each in counted),

@@ -146,6 +146,10 @@ def audit(
     ] = None,
     policy: shared.PolicyFile = None,
     use: shared.Use = None,
+    medium: Annotated[
+        Literal["video", "image", "voice"],
+        Option(help="What was scored, which gives the documents their words."),
+    ] = "video",
     columns: shared.Columns = None,
     header: Annotated[
         list[str] | None,
@@ -225,6 +229,7 @@ def audit(
         permute=permute or (),
         policy=policy,
         use=use,
+        medium=medium,
         columns=shared.parse_columns(columns),
         header=header or (),
         ignore=ignore or (),

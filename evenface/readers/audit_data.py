@@ -75,6 +75,7 @@ class DataReader:
 
     def make_provenance(self, reading: Reading, **other_fields: Any) -> Provenance:
         """Make a record's provenance from the log."""
+        other_fields.setdefault("medium", self.conventions.medium)
         return Provenance(
             inputs=self.inputs,
             notices=self.notices,
@@ -112,6 +113,7 @@ class DataReader:
         `measured` is what Evenface has just measured. Without it, measurements are looked for
         among the user's columns.
         """
+        data = replace(data, medium=self.conventions.medium)
         if measured is None:
             data = recognise_measurements(data, policy.attributes, self.notices)
         else:
@@ -154,7 +156,10 @@ class DataReader:
         described = described.drop(columns=[name for name in empty if name not in VIDEO_COLUMNS])
         self.inputs.append(origin)
         on_scales = {name: Scale(scale) for name, scale in scales.items()}
-        return AuditData(described, complete_scores(scores, described, on_scales, self.notices))
+        nouns = self.conventions.nouns
+        return AuditData(
+            described, complete_scores(scores, described, on_scales, self.notices, nouns)
+        )
 
     def _add_measurements(self, data: AuditData, source: TableSource) -> AuditData:
         """Join a table of measurements to the videos. Its other columns are not used."""
@@ -178,7 +183,8 @@ class DataReader:
         matched = match_videos(table, names[kept], data.videos["video"], "the set").dropna()
         values = values.loc[matched.index].set_axis(matched).reindex(data.videos["video"])
         if lacking := len(data.videos) - len(matched):
-            table.notices.append(f"{lacking:,} of {len(data.videos):,} videos were not measured.")
+            of_all = table.nouns.count_items(len(data.videos))
+            table.notices.append(f"{lacking:,} of {of_all} were not measured.")
         self._log_table(table)
         new = rename_clashing(values.reset_index(drop=True), data.videos.columns)
         return replace(data, videos=pd.concat([data.videos, new], axis=1))
@@ -255,8 +261,8 @@ class DataReader:
             people = merged.astype(people.dtypes)
             if torn:
                 table.notices.append(
-                    f"Estimated people whose clips have different labels: {torn:,}. Those "
-                    "labels are not used. Split those people, or correct the rows."
+                    f"Estimated people whose {table.nouns.items} have different labels: "
+                    f"{torn:,}. Those labels are not used. Split those people, or correct the rows."
                 )
         check_join(table, people["person"], data.everyone)
         self._log_table(table)

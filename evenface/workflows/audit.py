@@ -12,6 +12,7 @@ import pandas as pd
 
 from audit.explanations.permutations import MetricFunction
 from audit.inputs.data import Period
+from audit.nouns import Medium
 from evenface.aggregation.entry import Tables, read_scores
 from evenface.arguments import PathLike, as_list
 from evenface.errors import InputError, as_input_errors
@@ -59,6 +60,7 @@ def audit(
     permute: Iterable[str | MetricFunction] = (),
     policy: PolicySource | None = None,
     use: str | None = None,
+    medium: Medium = "video",
     columns: Mapping[str, str] | None = None,
     header: str | Iterable[str] = (),
     ignore: str | Iterable[str] = (),
@@ -119,6 +121,8 @@ def audit(
         A policy in TOML, or its keys. The other arguments override it.
     use : str, optional
         The use, among the policy's, whose limits apply.
+    medium : {"video", "image", "voice"}
+        What was scored, which gives the documents their words. Voice is clips of speakers.
     columns : mapping, optional
         Evenface's names for columns to yours, as in `{"video": "clip"}`.
     header : str or list of str
@@ -191,6 +195,7 @@ def audit(
     )
     settings = merge_layers(stated, flags)
     given = {
+        "medium": medium,
         "encoding": encoding,
         "header": header,
         "columns": columns,

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, TypeVar, get_args
 from pydantic import AfterValidator, BeforeValidator, Field, FiniteFloat
 
 from audit.model import Model
+from audit.nouns import NOUNS, Medium, Nouns
 from detectors.declaration import validate_scale
 from evenface.errors import InputError, join_some
 from evenface.readers.formats.header import normalise_column_name
@@ -90,6 +91,7 @@ class Conventions(Model):
     """Each field is a flag of `evenface audit`, an argument of it and a key of `audit.toml`."""
 
     # Of every table.
+    medium: Medium = "video"
     encoding: Annotated[str, AfterValidator(normalise_encoding)] | None = None
     header: Annotated[
         tuple[tuple[str, ...], ...], BeforeValidator(_split_headers), AfterValidator(_check_headers)
@@ -119,6 +121,10 @@ class Conventions(Model):
     """The master on which a large one is reduced to cells."""
     keep_rows: bool = False
     """Whether it is read in memory, however large."""
+
+    @property
+    def nouns(self) -> Nouns:
+        return NOUNS[self.medium]
 
     @property
     def pools_frames(self) -> bool:

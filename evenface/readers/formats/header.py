@@ -12,7 +12,7 @@ from audit.inputs.data import MATCHING_COLUMNS, NO_VALUE
 
 ALIASES = {
     "video": ("filename", "file", "path", "video_id", "video_name"),
-    "person": ("person_id", "subject_id", "subject"),
+    "person": ("person_id", "subject_id", "subject", "speaker_id", "speaker", "spk_id"),
     "source_video": ("original",),
 }
 """Other names that a column is known by, used only where its own is absent."""
@@ -27,6 +27,11 @@ LIKELY_NAMES = {
         "clip_name",
         "clip_id",
         "name",
+        "audio_path",
+        "audio_file_name",
+        "utterance_id",
+        "utt_id",
+        "utterance",
     ),
     "label": ("correct_label", "labels", "is_fake"),
     "score": ("prob_class_1", "pred"),

@@ -87,7 +87,7 @@ def find_table(content: Any, name: str, header: Header, notices: list[str]) -> p
     if others := [".".join(place) for place in _find_sibling_lists(content, best)]:
         notices.append(
             f"The table under {'.'.join(best)} was read, and not the lists under "
-            f"{join_some(others)}. A video that is only there counts if the truth lists it."
+            f"{join_some(others)}. What is only there counts if the truth lists it."
         )
     table = _flatten(found[best])
     stated = dict(_find_thresholds(content, best)) if "score" in header.keys else {}

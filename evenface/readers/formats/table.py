@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 from audit.inputs.data import as_names
+from audit.nouns import Nouns
 from audit.record.provenance import InputFile
 from detectors.video.formats import is_video
 from evenface.errors import InputError, elide_middle, join_some
@@ -76,6 +77,8 @@ class InputTable:
     """What each value of the label column was read as, once it has been read."""
     is_excerpt: bool = False
     """If so, its rows' numbers mean nothing to the user."""
+    nouns: Nouns = field(default_factory=Nouns)
+    """The words that its notices use."""
 
     def __contains__(self, column: str) -> bool:
         return column in self.rows
@@ -194,9 +197,10 @@ def read_table(
         conventions.ignore,
         has_stated_header,
         is_excerpt=isinstance(source, Excerpt),
+        nouns=conventions.nouns,
     )
     if "video" in keys and keys[0] not in table:
-        table = _adopt_file_names(adopt_likely_column(table, "video"))
+        table = _adopt_name_column(table)
     if needs_key and not any(key in table for key in keys):
         table.require(keys[0])
     if table.rows.empty:
@@ -257,8 +261,14 @@ def adopt_column(table: InputTable, ours: str, candidates: Sequence[str]) -> Inp
     if ours in table or len(candidates) != 1:
         return table
     if table.origin.role != "scores":  # A table of scores always has its whole reading shown.
-        table.notices.append(f"The column {candidates[0]} is read as {ours}.")
+        table.notices.append(f"The column {candidates[0]} is read as {table.nouns.adapt(ours)}.")
     return table.renamed(candidates[0], ours)
+
+
+def _adopt_name_column(table: InputTable) -> InputTable:
+    if [name for name in LIKELY_NAMES["video"] if name in table] == ["utterance"]:
+        table = _adopt_file_names(table)  # Beside a file's name, it is what was said.
+    return _adopt_file_names(adopt_likely_column(table, "video"))
 
 
 def _adopt_file_names(table: InputTable) -> InputTable:

@@ -67,15 +67,14 @@ def check_join(
             f"and they have {min(appearing)!r}. The videos need a face_id, body_id or person "
             "column with the same ids."
         )
+    nouns = table.nouns
+    name = f"the table of {nouns.adapt(table.origin.role)}"
     if unlabelled := unlabelled - set(others):
         table.notices.append(
-            f"{len(unlabelled):,} of {len(appearing):,} people have no row in the table of "
-            f"{table.origin.role}."
+            f"{len(unlabelled):,} of {len(appearing):,} {nouns.people} have no row in {name}."
         )
     if absent:
-        table.notices.append(
-            f"{len(absent):,} people in the table of {table.origin.role} appear in no video."
-        )
+        table.notices.append(f"{len(absent):,} {nouns.people} in {name} appear in no {nouns.item}.")
 
 
 def _normalise_id(person: str) -> str:

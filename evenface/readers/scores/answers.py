@@ -254,7 +254,7 @@ def drop_failed_attempts(table: InputTable, answers: Answers) -> Answers:
         return answers
     table.notices.append(
         f"{is_retried.sum():,} rows without a score were left out, since another row has the same "
-        "video and detector."
+        f"{table.nouns.item} and detector."
     )
     return replace(answers, rows=rows[~is_retried], others=answers.others[~is_retried])
 
@@ -300,12 +300,13 @@ def _pool_frames(table: InputTable, frames: pd.DataFrame, rule: FrameRule) -> pd
     videos = by_video.agg(
         score=("score", "mean" if rule == "share" else rule), status=("status", "first")
     )
-    table.notices.append(
+    notice = (
         f"{len(frames):,} rows became {len(videos):,}: a video's score is {_RULES[rule]}."
         if len(videos) < len(frames)
         else "No frames were combined, since every row names a video of its own. If the rows "
         "are frames, map the column that names their video, as in --column video=NAME."
     )
+    table.notices.append(table.nouns.adapt(notice))
     return videos
 
 

@@ -35,7 +35,9 @@ def add_dates(data: AuditData, policy: Policy, notices: list[str]) -> AuditData:
     if days.isna().all():
         return data
     if missing := int(days.isna().sum()):
-        notices.append(f"{missing:,} videos have no date, and are left out of the rates over time.")
+        notices.append(
+            f"{missing:,} {data.nouns.items} have no date, and are left out of the rates over time."
+        )
     return replace(data, videos=data.videos.assign(**{DATE: days}))
 
 

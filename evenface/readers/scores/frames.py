@@ -34,13 +34,14 @@ def name_rows_by_video(
     if rule is None and (table.column("label").groupby(videos).nunique() > 1).any():
         return table, rule
     if rule is None and "frame" not in table and not are_called_frames(names):
-        if not truth_has_them and not conventions.independent:
+        if not (truth_has_them or conventions.independent or conventions.medium == "image"):
             _question_numbered_pictures(table, names, videos)
         return table, rule
     if truth_has_them and rule is None:
-        table.notices.append("Each frame counts as a video, since the ground truth lists frames.")
+        notice = "Each frame counts as a video, since the ground truth lists frames."
+        table.notices.append(table.nouns.adapt(notice))
         return table, rule
-    statement = "Each row is read as a frame of the video that its path names"
+    statement = f"Each row is read as a frame of the {table.nouns.item} that its path names"
     table.notices.append(NoticeWithExample.of(statement, f"{names.iloc[0]} of {videos.iloc[0]}"))
     # GenD keeps a video's frames in `VIDEO/frames`.
     pooled = replace(table, rows=table.rows.assign(video=videos.str.removesuffix("/frames")))
@@ -56,10 +57,11 @@ def _question_numbered_pictures(
     seen += "folders" if in_folders else "series"
     has_ids = any(table.column(column).notna().any() for column in ID_COLUMNS)
     if has_ids or (not in_folders and videos.nunique() < FEWEST_SERIES):
-        table.notices.append(
+        notice = (
             f"The rows are {seen}, and each counts as a video. If they are the frames of "
             f"{videos.nunique():,} videos, pass --frames mean."
         )
+        table.notices.append(table.nouns.adapt(notice))
         return
     doubt = Doubt(
         f"{table.name} lists {seen}, such as {names.iloc[0]}. Frames that count as videos make "
@@ -84,7 +86,8 @@ def pool_frame_labels(table: InputTable, videos: pd.Series[str]) -> InputTable:
         return modes.iloc[0] if len(modes) == 1 else None
 
     folded = table.rows.assign(video=of_frames).groupby("video", as_index=False).agg(commonest)
+    pooled = table.nouns.count_items(len(folded))
     table.notices.append(
-        f"The labels of {len(names):,} frames became those of {len(folded):,} videos, by majority."
+        f"The labels of {len(names):,} frames became those of {pooled}, by majority."
     )
     return replace(table, rows=folded.astype(table.rows.dtypes))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from audit.inputs.data import VIDEO_COLUMNS, AuditData, as_names
+from audit.nouns import Nouns
 from audit.record.provenance import NoticeWithExample
 from evenface.errors import InputError
 from evenface.readers.formats import cells
@@ -75,8 +76,8 @@ def match_videos(
         raise InputError(f"{table.name} lists {twice.iloc[0]!r} under two names. Keep one of them.")
     if len(strays := names[matched.isna()]):
         left_out = (
-            f"{len(strays):,} videos in the {table.origin.role} table are not in {other} and were "
-            "left out"
+            f"{len(strays):,} {table.nouns.items} in the {table.origin.role} table are not in "
+            f"{other} and were left out"
         )
         table.notices.append(NoticeWithExample.of(left_out, strays.iloc[0]))
     return matched
@@ -123,7 +124,11 @@ def join_truth(table: InputTable, known: pd.DataFrame, videos: pd.DataFrame) -> 
 
 
 def complete_scores(
-    scored: pd.DataFrame, videos: pd.DataFrame, scales: Mapping[str, Scale], notices: list[str]
+    scored: pd.DataFrame,
+    videos: pd.DataFrame,
+    scales: Mapping[str, Scale],
+    notices: list[str],
+    nouns: Nouns,
 ) -> pd.DataFrame:
     """Give every detector a row for every video.
 
@@ -134,7 +139,7 @@ def complete_scores(
         places = cells.find_positions(videos["video"], rows["video"])
         if absent := int((places < 0).sum()):
             notices.append(
-                f"{detector} has no row for {absent:,} of {len(videos):,} videos. "
+                f"{detector} has no row for {absent:,} of {len(videos):,} {nouns.items}. "
                 "They count as no answer."
             )
         part = rows[["score", "status"]].reset_index(drop=True).reindex(places)

@@ -113,7 +113,7 @@ def read_score_table(
     table = table.drop_repeats()
     del rows  # These may be large, and the next step is where memory peaks.
     scales = {each.detector: each.scale for each in answers}
-    data = AuditData(videos, complete_scores(scored, videos, scales, table.notices))
+    data = AuditData(videos, complete_scores(scored, videos, scales, table.notices, table.nouns))
     return data, ScoreTable(table, answers, revisions)
 
 

@@ -170,7 +170,7 @@ def _note_misfiled(table: InputTable, parsed: pd.Series[str]) -> None:
     against = filed.notna() & (filed != parsed)
     # One folder that holds everything may be called anything.
     if against.any() and filed.nunique() > 1:
-        statement = (
+        statement = table.nouns.adapt(
             f"The label counts where a video's folder says the opposite, as it does in "
             f"{against.sum():,} rows"
         )

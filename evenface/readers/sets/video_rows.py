@@ -48,7 +48,9 @@ def add_folders_to_names(table: InputTable, *, may_recur: bool = False) -> Input
     if (~is_whole & places.str.contains(_SUFFIX)).all():
         return table  # They are other files, such as the video's frames.
     paths = places.where(is_whole, places.str.rstrip("/") + "/" + names)
-    table.notices.append(f"File names recur, so a video is named by its {place} too.")
+    table.notices.append(
+        f"File names recur, so each {table.nouns.item} is named by its {place} too."
+    )
     return replace(table, rows=table.rows.drop(columns=place).assign(video=paths))
 
 
@@ -115,9 +117,8 @@ def merge_rows_by_video(table: InputTable, rows: pd.DataFrame) -> pd.DataFrame:
             if column in (*VIDEO_COLUMNS, "sampling_rate"):
                 table.reject(differs, column, "is not what an earlier row says of the same video.")
             elif differs.any() and column != "date":  # Detectors may score it a moment apart.
-                table.notices.append(
-                    f"The column {column} varies within a video, so it describes no video."
-                )
+                varies = table.nouns.adapt("varies within a video, so it describes no video")
+                table.notices.append(f"The column {column} {varies}.")
                 first = first.drop(columns=column)
         rows = pd.concat([rows["video"], first], axis=1)[~repeated]
     rows = rows.sort_values("video", ignore_index=True)
