@@ -16,6 +16,7 @@ from audit.explanations.gather import explain
 from audit.explanations.permutations import PermutationRequest
 from audit.explanations.rates import count_statuses
 from audit.follow_up.change_tests import analyse_experiments, estimate_stress
+from audit.inference.operating_points import DetectorPoints
 from audit.inference.performance import assess_performance
 from audit.inputs.data import ALL, AuditData
 from audit.inputs.measures import NO_ANSWER
@@ -26,10 +27,12 @@ from audit.planning.recruitment import plan_recruitment
 from audit.ranking.ranking import rank_detectors
 from audit.record.identity import audit_id
 from audit.record.provenance import Provenance
+from audit.record.reading import find_scale
+from audit.record.scales import OwnScale
 from audit.record.schema import DetectorRecord, Record
 from audit.verdicts.comparisons import Comparisons, compare_all
 
-STATISTICS_VERSION = 5
+STATISTICS_VERSION = 6
 """Raise it when a change can give another figure or verdict for the same data and policy."""
 
 _PACKAGES = ("evenface", "numpy", "scipy", "pandas", "torch", "av", "facenet-pytorch")
@@ -41,16 +44,18 @@ def make_record(
     provenance: Provenance,
     permutations: Sequence[PermutationRequest] = (),
 ) -> Record:
-    study = Study(data, policy)
+    study, reading = Study(data, policy), provenance.reading
     overview = build_overview(study)
     # Arrow keeps what reading and grouping have freed, and NumPy cannot use it.
     pyarrow.default_memory_pool().release_unused()
     judged = {name: compare_all(study, name) for name in data.detectors}
     detectors = [
-        _detector_record(study, name, found, permutations) for name, found in judged.items()
+        _detector_record(study, name, found, find_scale(reading, name), permutations)
+        for name, found in judged.items()
     ]
     questions = [question for found in judged.values() for question in found.open_questions]
     primary = [row for each in detectors for row in each.primary]
+    findings = [row for row in primary if row.verdict == "fail"]
     fitness = {each.name: each.fitness for each in detectors if each.fitness}
     return Record(
         audit_id=audit_id(policy, [_identifying_rows(policy, each) for each in detectors]),
@@ -63,7 +68,7 @@ def make_record(
         warnings=[*list_cautions(study), *warn_of_training(study, provenance)],
         detectors=detectors,
         recruitment=plan_recruitment(questions, primary),
-        ranking=rank_detectors(study, fitness, [row for row in primary if row.verdict == "fail"]),
+        ranking=rank_detectors(study, fitness, findings, reading),
     )
 
 
@@ -82,9 +87,14 @@ def read_package_versions() -> dict[str, str]:
 
 
 def _detector_record(
-    study: Study, detector: str, found: Comparisons, permutations: Sequence[PermutationRequest]
+    study: Study,
+    detector: str,
+    found: Comparisons,
+    scale: OwnScale,
+    permutations: Sequence[PermutationRequest],
 ) -> DetectorRecord:
     threshold, source = study.threshold(detector)
+    points = DetectorPoints(study, detector, scale)
     return DetectorRecord(
         name=detector,
         score_kind=study.data.score_kind(detector),
@@ -97,4 +107,6 @@ def _detector_record(
         experiments=analyse_experiments(study, detector),
         fitness=assess_performance(study, detector),
         timeline=found.timeline,
+        points=points.estimate(),
+        det_curves=list(points.trace_det_curves()),
     )

@@ -19,6 +19,7 @@ from audit.inputs.study import Study
 from audit.model import replaced
 from audit.record.comparison import Comparison, drop_parts_of_findings
 from audit.record.follow_ups import Change, CompositionChange, FindingChange, RunComparison
+from audit.record.reading import Reading, find_scale
 from audit.stats.clusters import Clusters
 
 SAME_SCORE = 0.005
@@ -32,6 +33,7 @@ def compare_runs(
     later_rows: Sequence[Comparison],
     *,
     against: str,
+    readings: tuple[Reading | None, Reading | None] = (None, None),
 ) -> RunComparison:
     """Compare two runs on their primary splits and rows, by the later one's policy."""
     pairs = _pair_detectors(before.data.detectors, after.data.detectors)
@@ -50,9 +52,9 @@ def compare_runs(
             notes.append(f"{new} is compared with {old}.")
         elif joint.has_rows:
             notes += _note_moved_scores(before.data, after.data, new)
-        then, now = before.threshold(old)[0], after.threshold(new)[0]
+        then, now = map(_state_threshold, (before, after), (old, new), readings)
         if then != now:
-            notes.append(f"The threshold of {new} moved from {then:.4g} to {now:.4g}.")
+            notes.append(f"The threshold of {new} moved from {then:.6g} to {now:.6g}.")
     unpaired = {*before.data.detectors, *after.data.detectors} - {n for pair in pairs for n in pair}
     notes += [f"{name} is in one run only, and is not compared." for name in sorted(unpaired)]
     return RunComparison(
@@ -67,6 +69,10 @@ def compare_runs(
         findings=findings,
         makeup=list(_compare_composition(before, after)),
     )
+
+
+def _state_threshold(study: Study, detector: str, reading: Reading | None) -> float:
+    return find_scale(reading, detector).state(study.threshold(detector)[0])
 
 
 def _note_moved_scores(before: AuditData, after: AuditData, detector: str) -> list[str]:

@@ -19,6 +19,7 @@ from audit.inputs.study import Study
 from audit.model import defined, replaced
 from audit.record.comparison import Comparison
 from audit.record.follow_ups import AS_AUDITED, Effect, Mitigation, Remedy, RemedyTarget
+from audit.record.scales import OwnScale
 from audit.stats.arrays import Bools, Floats
 from audit.stats.confusion import spread
 
@@ -28,10 +29,11 @@ QUANTILE_KNOTS = 51
 class RemedyEvaluation:
     """Fits remedies on half of each group's people, and judges them by face on the other half."""
 
-    def __init__(self, study: Study, detector: str, grouping: Grouping) -> None:
+    def __init__(self, study: Study, detector: str, grouping: Grouping, scale: OwnScale) -> None:
         self.study = study
         self.detector = detector
         self.grouping = grouping
+        self._scale = scale
         predictions = study.primary_predictions(detector)
         held_out = self._hold_out(predictions)
         face_is_out = held_out[predictions.clusters.face]
@@ -128,7 +130,7 @@ class RemedyEvaluation:
             accused = [1 - reals.below(candidates) / reals.total] if reals.total else []
             errors.append(np.mean(missed + accused, axis=0))
         best = np.lexsort((np.abs(candidates - fitted.threshold), np.max(errors, axis=0)))[0]
-        return Remedy(name="one new threshold", thresholds={"all": float(candidates[best])})
+        return Remedy(name="one new threshold", thresholds={"all": self._state(candidates[best])})
 
     def _fit_group_thresholds(self, rate: str, counted: Bools) -> Remedy:
         """Find the thresholds that give each group the rate that all have together now."""
@@ -143,7 +145,9 @@ class RemedyEvaluation:
                 flagging_all = target * scores.total >= scores.total - 0.5
                 lowest = float(scores.values[0])
                 share = wanted / scores.total
-                thresholds[group] = lowest if flagging_all else scores.threshold_for(share)
+                thresholds[group] = self._state(
+                    lowest if flagging_all else scores.threshold_for(share)
+                )
         return Remedy(
             name=f"thresholds by group, for equal {rate}", needs_group=True, thresholds=thresholds
         )
@@ -152,13 +156,18 @@ class RemedyEvaluation:
         """Map each group's quantiles onto those of all: LiFT's equality of opportunity."""
         levels = np.linspace(0, 1, QUANTILE_KNOTS)
         mappings = {}
-        common = self.fitted.histogram(counted).quantiles(levels)
+        common = self._scale.to_own_finite(self.fitted.histogram(counted).quantiles(levels))
+        ends = self._scale.to_own_finite(np.array([0.0, 1.0])).tolist()
         for group, rows in self._find_large_groups(self.fitted, counted).items():
-            own = self.fitted.histogram(rows).quantiles(levels)
+            own = self._scale.to_own_finite(self.fitted.histogram(rows).quantiles(levels))
             points = pd.Series(common).groupby(own).mean()
-            line = {0.0: 0.0, 1.0: 1.0} | points.to_dict()
+            line = {end: end for end in ends} | points.to_dict()
             mappings[group] = sorted(line.items())
         return Remedy(name=f"score mapping, for equal {rate}", needs_group=True, mappings=mappings)
+
+    def _state(self, cut: float) -> float:
+        scores = self.study.predictions(self.detector).score
+        return self._scale.state_among(cut, scores)
 
     def _apply(self, remedy: Remedy) -> Floats:
         judged = self.judged
@@ -168,9 +177,13 @@ class RemedyEvaluation:
             if remedy.needs_group:
                 rows &= self.grouping.members(group, "face", judged.rows)
             if group in remedy.mappings:
-                scores[rows] = np.interp(scores[rows], *np.transpose(remedy.mappings[group]))
+                mapped = np.interp(
+                    self._scale.to_own_finite(scores[rows]), *np.transpose(remedy.mappings[group])
+                )
+                scores[rows] = self._scale.to_internal(mapped)
             else:
-                scores[rows] = np.where(scores[rows] >= remedy.thresholds[group], np.inf, -np.inf)
+                cut = self._scale.to_internal(remedy.thresholds[group])
+                scores[rows] = np.where(scores[rows] >= cut, np.inf, -np.inf)
         return scores
 
 

@@ -6,19 +6,22 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import permutations
 
+from audit.inference.operating_points import DetectorPoints
 from audit.inputs.data import ROLES
-from audit.inputs.policy import Policy
 from audit.inputs.predictions import Predictions
 from audit.inputs.study import Study
 from audit.model import replaced
+from audit.ranking.common_rate import choose_common_fpr, count_fewest_false_positives, is_reordered
 from audit.ranking.operating_points import Group, OperatingPoint, PairedComparison, RankedDetector
 from audit.record.comparison import Comparison
 from audit.record.fields import Interval
 from audit.record.performance import OverallPerformance
-from audit.record.ranking import FoundGap, Grounds, Lead, Ranking, Standing, Unanswered
+from audit.record.ranking import AtRate, FoundGap, Grounds, Lead, Ranking, Standing, Unanswered
+from audit.record.reading import Reading, find_scale
+from audit.rule import COMMON_FPRS
 from audit.stats.contrasts import PairedDifference
 
-DEFAULT_COMMON_FPR = 0.10
+DEFAULT_COMMON_FPR = max(COMMON_FPRS)
 SHARE_OF_ALPHA = {"overall": 0.5, "worst group": 0.25}
 """The rest is a margin for sets of few people, where the tests are only approximate."""
 LESS_FAIR_BY = 0.05
@@ -31,7 +34,10 @@ _WEAKEST_FIRST = (
 
 
 def rank_detectors(
-    study: Study, fitness: Mapping[str, OverallPerformance], findings: Sequence[Comparison]
+    study: Study,
+    fitness: Mapping[str, OverallPerformance],
+    findings: Sequence[Comparison],
+    reading: Reading | None = None,
 ) -> Ranking | None:
     """Compare two or more detectors on the primary split. `findings` are every detector's."""
     data = study.data
@@ -54,7 +60,7 @@ def rank_detectors(
     )
     if predictions.fake.all() or not predictions.fake.any():
         return ranking
-    ranker = _Ranker(study, detectors, fitness, findings)
+    ranker = _Ranker(study, detectors, fitness, findings, reading)
     standings, grounds, rival = ranker.decide()
     first = standings[0].detector
     if not study.policy.has_enough(*(clusters[predictions.fake == f].people for f in (0, 1))):
@@ -63,11 +69,16 @@ def rank_detectors(
         grounds = Grounds.CHANCE
     if any(each.incomplete for each in fitness.values()):
         grounds = Grounds.INCOMPLETE
+    is_preferred = grounds in (Grounds.FEWER_MISSES, Grounds.WORST_GROUP)
+    has_shortlist = grounds in _WEAKEST_FIRST and not is_preferred
     return replaced(
         ranking,
         common_fpr=ranker.fpr,
+        rate_choice=ranker.rate_choice,
+        at_rates=list(ranker.compare_at_usual_rates()),
+        shortlist=[each.detector for each in standings if has_shortlist and not each.is_behind],
         standings=standings,
-        preferred=first if grounds in (Grounds.FEWER_MISSES, Grounds.WORST_GROUP) else None,
+        preferred=first if is_preferred else None,
         grounds=grounds,
         rival=rival,
         fairer=ranker.find_fairer_detector(standings),
@@ -81,13 +92,16 @@ class _Ranker:
         detectors: Sequence[RankedDetector],
         fitness: Mapping[str, OverallPerformance],
         findings: Sequence[Comparison],
+        reading: Reading | None,
     ) -> None:
         self._policy = study.policy
         self._detectors = detectors
         self._fitness = fitness
         self._findings = findings
         self._groups = list(_list_testable_groups(study, detectors[0].predictions))
-        self.fpr = _choose_common_fpr(study.policy, detectors)
+        self._study = study
+        self._reading = reading
+        self.fpr, self.rate_choice = choose_common_fpr(study.policy, detectors)
 
     def decide(self) -> tuple[list[Standing], Grounds, str]:
         """Rank the detectors. Also give the weakest grounds for the first, and the rival there."""
@@ -112,6 +126,25 @@ class _Ranker:
             standings.append(replaced(standing, lead=lead, is_behind=is_behind))
         rival = min(grounds, key=lambda name: _WEAKEST_FIRST.index(grounds[name]))
         return standings, grounds[rival], rival
+
+    def compare_at_usual_rates(self) -> Iterator[AtRate]:
+        movable = [each for each in self._detectors if not each.gives_decisions]
+        if not movable:
+            return
+        at_common = {each.name: each.set_fpr(self.fpr).missed for each in movable}
+        figures: dict[float, dict[str, Interval]] = {fpr: {} for fpr in COMMON_FPRS}
+        for each in movable:
+            points = self._find_points(each)
+            for fpr, found in figures.items():
+                found[each.name] = self._estimate_misses(each.set_fpr(fpr), points)
+        for fpr, found in figures.items():
+            missed = {name: figure.value or 0.0 for name, figure in found.items()}
+            yield AtRate(
+                fpr=fpr,
+                false_positives=count_fewest_false_positives(movable, fpr),
+                missed={name: found[name] for name in sorted(missed, key=missed.__getitem__)},
+                is_reordered=is_reordered(missed, at_common),
+            )
 
     def find_fairer_detector(self, standings: Sequence[Standing]) -> str | None:
         """Name a detector that is clearly better for the worst-served, or lacks the first's gap."""
@@ -196,17 +229,41 @@ class _Ranker:
             answers=self._interval(pair.answers()),
         )
 
+    def _find_points(self, detector: RankedDetector) -> DetectorPoints:
+        return DetectorPoints(self._study, detector.name, find_scale(self._reading, detector.name))
+
+    def _estimate_misses(self, point: OperatingPoint, points: DetectorPoints) -> Interval:
+        """Give the operating point's own interval, around the ranking's count of the misses.
+
+        That differs where fakes have no answer, which are missed here, and where scores tie.
+        """
+        ranked = self._interval(point.estimate_miss_rate(), least=0.0)
+        own = points.estimate_misses(point.fpr)
+        if own.value is None or own.low is None or own.high is None:
+            return ranked
+        if math.isclose(own.value, point.missed, abs_tol=1e-12):
+            return own
+        if own.value > point.missed:  # Ties are split here.
+            return ranked
+        # Of the fakes that it answers, the same shares are caught.
+        caught = (1 - point.missed) / (1 - own.value)
+        low, high = (1 - caught * (1 - limit) for limit in (own.low, own.high))
+        return Interval(
+            value=point.missed, low=min(low, ranked.low or 0), high=max(high, ranked.high or 0)
+        )
+
     def _build_standing(self, detector: RankedDetector, rank: int) -> Standing:
         point = detector.set_fpr(self.fpr)
         score, _ = detector.roc.threshold(self.fpr)
+        points = self._find_points(detector)
         worst = point.find_worst_group(self._groups) if self._groups else None
         return Standing(
             detector=detector.name,
             rank=rank,
             fpr=point.fpr,
             audited_fpr=detector.audited_point.fpr,
-            threshold=None if detector.gives_decisions or math.isinf(score) else score,
-            missed=self._interval(point.estimate_miss_rate(), least=0.0),
+            threshold=None if math.isinf(score) else points.state(math.nextafter(score, math.inf)),
+            missed=self._estimate_misses(point, points),
             no_answer=detector.share_unanswered,
             worst_group=worst and point.measure_group(worst),
             least_answered=_find_least_answered(detector, self._groups),
@@ -245,14 +302,6 @@ class _Ranker:
 
     def _p_value(self, found: PairedDifference | None) -> float | None:
         return found.p_value() if found and self._policy.has_enough(found.people) else None
-
-
-def _choose_common_fpr(policy: Policy, detectors: Sequence[RankedDetector]) -> float:
-    fixed = [each.audited_point.fpr for each in detectors if each.gives_decisions]
-    if len(detectors) == 2 and len(fixed) == 1:
-        return fixed[0]
-    stated = (policy.common_fpr, policy.target_fpr, DEFAULT_COMMON_FPR)
-    return next(rate for rate in stated if rate is not None)
 
 
 def _list_testable_groups(study: Study, predictions: Predictions) -> Iterator[Group]:

@@ -2,7 +2,8 @@
 
 Figures and verdicts stay as they were concluded. Format 1 held some facts only in its sentences,
 and since those sentences can no longer change, they are read here. Formats 1 and 2 held a
-comparison's notes as text, which is kept word for word.
+comparison's notes as text, which is kept word for word. Before records had operating points, the
+thresholds of a ranking and of remedies ran from 0 to 1.
 """
 
 from __future__ import annotations
@@ -12,6 +13,7 @@ from typing import Any
 
 from audit.record.identity import audit_id_in_format_1
 from audit.record.notes import NoteCode
+from audit.record.scales import OwnScale
 
 Json = dict[str, Any]
 
@@ -22,6 +24,8 @@ def in_current_format(stored: Json) -> Json:
         _from_format_1(stored)
     if stored["format"] == 2:
         _from_format_2(stored)
+    if all("points" not in detector for detector in stored["detectors"]):
+        _put_on_own_scales(stored)
     return stored
 
 
@@ -50,3 +54,19 @@ def _from_format_2(stored: Json) -> None:
         row["notes"] = [{"code": NoteCode.STORED_TEXT, "values": {"text": text}}] if text else []
         for name in ("explained_by", "adjusted_for"):
             row[name] = row[name].split("; ") if row.get(name) else []
+
+
+def _put_on_own_scales(stored: Json) -> None:
+    read = (stored["provenance"].get("reading") or {}).get("detectors", ())
+    scales = {each["name"]: OwnScale(each["scale"]) for each in read}
+    for standing in (stored.get("ranking") or {}).get("standings", ()):
+        if (scale := scales.get(standing["detector"])) and standing["threshold"] is not None:
+            standing["threshold"] = scale.state(standing["threshold"])
+    for detector, tried in stored.get("follow_ups", {}).get("mitigations", {}).items():
+        if not (scale := scales.get(detector)):
+            continue
+        for remedy in tried["remedies"]:
+            for group, threshold in remedy["thresholds"].items():
+                remedy["thresholds"][group] = scale.state(threshold)
+            for group, line in remedy["mappings"].items():
+                remedy["mappings"][group] = sorted(scale.to_own_finite(line).tolist())

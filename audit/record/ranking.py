@@ -149,7 +149,7 @@ class Ranking(Model):
     """The detector that the grounds are about: the one that the first does least well against."""
     rate_choice: RateChoice | None = None
     at_rates: list[AtRate] = Field(default_factory=list)
-    """At 10%, 1% and 0.1%, if two or more detectors give scores."""
+    """At 10%, 1% and 0.1%, unless every detector gives only decisions."""
     shortlist: list[Public] = Field(default_factory=list)
     """If none is preferred, those that are not clearly behind, by rank. Empty if the detectors
     cannot be compared. These three are there from version 6 of the statistics."""

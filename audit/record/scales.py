@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from decimal import ROUND_CEILING, ROUND_FLOOR, Context
+from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,7 +15,10 @@ from audit.stats.arrays import Floats
 KNEE = 20.0
 """From a logit of 37 on, every probability is 1 in floating point. So beyond this one, the distance
 to 1 shrinks as 1 over the logit, and scores keep their order."""
+FARTHEST = 1000.0
+"""A logit that stands for certainty."""
 LEAST_DIGITS = 6
+NOISE = 1e-10
 
 _LEFT_AT_KNEE = float(special.expit(-KNEE))
 
@@ -65,19 +68,30 @@ class OwnScale:
             logits = np.where(left < _LEFT_AT_KNEE, far, np.log(internal) - np.log(left))
         return np.asarray((-logits if self.is_reversed else logits) + 0.0)
 
-    def state(self, cut: float, between: tuple[float, float] | None = None) -> float:
-        """Give a threshold on this scale, in few digits.
+    def to_own_finite(self, internal: ArrayLike) -> Floats:
+        return np.nan_to_num(self.to_own(internal), posinf=FARTHEST, neginf=-FARTHEST)
 
-        `between` has the highest score that it spares and the lowest that it flags, and the rounded
-        threshold does the same. Without it, only the noise of the conversion is rounded away.
-        """
+    def state(self, cut: float) -> float:
+        """Give a threshold on this scale, without the noise in the conversion's last digits."""
+        return self.state_between(cut, math.nextafter(cut, -math.inf), cut)
+
+    def state_among(self, cut: float, scores: Floats) -> float:
+        """Give a threshold on this scale, rounded so that it flags the same of these scores."""
+        spared = scores[scores < cut].max(initial=-math.inf)
+        return self.state_between(cut, spared, scores[scores >= cut].min(initial=math.inf))
+
+    def state_between(self, cut: float, spared: float, flagged: float) -> float:
+        """Round a threshold on this scale, so that it spares one score and flags another."""
         own = float(self.to_own(cut))
-        spared, flagged = between or (math.nextafter(cut, -math.inf), cut)
+        if not math.isfinite(own):
+            return own
+        # Just beyond a score of 0, digits are counted as in the next score.
+        nearest = float(self.to_own(min(flagged, 1)))
+        size = nearest if abs(own) < NOISE * abs(nearest) < math.inf else own
         for digits in range(LEAST_DIGITS, 18):
-            both = (
-                Context(digits, way).create_decimal(own) for way in (ROUND_FLOOR, ROUND_CEILING)
-            )
-            for rounded in sorted(map(float, both), key=lambda each: abs(each - own)):
-                if spared < float(self.to_internal(rounded)) <= min(flagged, 1):
+            step = Decimal(1).scaleb(Decimal(size).adjusted() + 1 - digits)
+            both = (float(Decimal(own).quantize(step, way)) for way in (ROUND_FLOOR, ROUND_CEILING))
+            for rounded in sorted(both, key=lambda each: abs(each - own)):
+                if spared < float(self.to_internal(rounded)) <= flagged:
                     return rounded + 0.0
         return own

@@ -10,7 +10,7 @@ from functools import partial
 
 import numpy as np
 
-from benchmarks.calibration import confounded, intervals, textbook
+from benchmarks.calibration import confounded, intervals, points, textbook
 from benchmarks.calibration.causes import QUESTIONS, Question
 from benchmarks.calibration.challenge_tables import CHALLENGES
 from benchmarks.calibration.choices import CHOICES, Choice
@@ -21,6 +21,7 @@ from benchmarks.calibration.worlds import TABLES, World
 
 MOST_FALSE_ALARMS = 0.07
 LEAST_COVERAGE = 0.92
+LEAST_COVERAGE_AT_POINTS = 0.93
 TRIALS_A_JOB = 10
 TEXTBOOK_DESIGNS = ("DFDC preview", "few people", "very uneven videos", "rare errors")
 SHARES: dict[str, Mapping[str, Sequence[World | Choice | Question | LogWorld]]] = {
@@ -37,6 +38,7 @@ def main() -> None:
     parts: dict[str, Callable[[Executor, int, str], Iterable[str]]] = {
         **{part: partial(_shares, part) for part in SHARES},
         "intervals": _intervals,
+        "points": _points,
         "textbook": _textbook,
     }
     parser = argparse.ArgumentParser(description=__doc__)
@@ -97,6 +99,18 @@ def _intervals(pool: Executor, audits: int, only: str) -> Iterator[str]:
             yield f"Missed: a test has {worst_alarms:.1%} false alarms in {name}."
         if worst_coverage < LEAST_COVERAGE:
             yield f"Missed: an interval has {worst_coverage:.1%} coverage in {name}."
+
+
+def _points(pool: Executor, audits: int, only: str) -> Iterator[str]:
+    _start_table("Design", "Point", *points.KINDS)
+    designs = {name: design for name, design in points.DESIGNS.items() if only in name}
+    study = partial(points.measure_coverage, trials=audits)
+    for name, found in zip(designs, pool.map(study, designs.values()), strict=True):
+        for point in dict.fromkeys(point for point, _ in found):
+            shares = (found.get((point, kind)) for kind in points.KINDS)
+            _row(name, point, *("" if share is None else f"{share:.1%}" for share in shares))
+        if (worst := min(found.values())) < LEAST_COVERAGE_AT_POINTS:
+            yield f"Missed: an operating point's interval has {worst:.1%} coverage with {name}."
 
 
 def _textbook(pool: Executor, audits: int, only: str) -> list[str]:

@@ -13,6 +13,7 @@ from scipy import special
 from audit import rule
 from audit.inputs.data import as_floats
 from audit.inputs.predictions import Predictions
+from audit.record.scales import FARTHEST
 from audit.stats.arrays import Floats
 from evenface.aggregation.engine import write_number
 from evenface.readers.scores.scales import Scale
@@ -23,8 +24,6 @@ MOST_LOGIT = 50
 LAST_STEP = MOST_LOGIT * STEPS_A_LOGIT + 1
 """A score at an end of its scale has a step of its own."""
 NO_STEP = LAST_STEP + 1
-FARTHEST = 1000.0
-"""A logit that stands for certainty."""
 QUANTILES = {"fine": 64, "coarse": 16}
 """Of the real videos' scores, and as many of the fakes'."""
 DIGITS = 10

@@ -69,7 +69,7 @@ def _describe_detector(
     elif answers and answers.threshold is not None:
         threshold, source = answers.threshold, "stated"
     elif stated is not None:
-        threshold, source = scale.restore_threshold(stated), "stated"
+        threshold, source = scale.state(stated), "stated"
     elif policy.target_fpr is not None:
         threshold, source = None, "target_fpr"
     else:

@@ -8,6 +8,7 @@ from audit.follow_up.between_runs import compare_runs
 from audit.inputs.study import Study
 from audit.record.comparison import Comparison
 from audit.record.follow_ups import FollowUps, RunComparison
+from audit.record.reading import Reading
 from evenface.arguments import PathLike
 from evenface.errors import as_input_errors
 from evenface.publishing.rendering import add_to_documents
@@ -43,19 +44,24 @@ def compare(before: PathLike, after: PathLike, *, report: bool = True) -> RunCom
     earlier = load_run(before)
     later = load_run(after)
     study = later.study(later.record.policy)
-    found = compare_with_run(earlier, study, rejudge_primary_rows(later, study))
+    found = compare_with_run(
+        earlier, study, rejudge_primary_rows(later, study), later.record.provenance.reading
+    )
     if report:
         add_to_documents(later, FollowUps(comparison=found))
     return found
 
 
 def compare_with_run(
-    earlier: Audit, later: Study, later_rows: Sequence[Comparison]
+    earlier: Audit, later: Study, later_rows: Sequence[Comparison], reading: Reading | None = None
 ) -> RunComparison:
     """Compare with an earlier run, judged again by today's method.
 
     An upgrade then makes no finding look new, and moves no threshold that `target_fpr` has set.
+    Without the later one's `reading`, its scales are taken to be the earlier one's.
     """
     before = earlier.study(earlier.record.policy)
     rows = rejudge_primary_rows(earlier, before)
-    return compare_runs(before, later, rows, later_rows, against=earlier.record.audit_id)
+    record = earlier.record
+    readings = record.provenance.reading, reading or record.provenance.reading
+    return compare_runs(before, later, rows, later_rows, against=record.audit_id, readings=readings)

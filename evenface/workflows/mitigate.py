@@ -81,7 +81,8 @@ def mitigate(
     if audited.score_kind == "decision":
         raise InputError(f"{audited.name} gave only decisions. Remedies need its scores.")
     findings = [g.row for g in number_findings(opened.record) if g.detector is audited]
-    trial = RemedyEvaluation(study, audited.name, _choose_grouping(study, findings, attribute))
+    grouping = _choose_grouping(study, findings, attribute)
+    trial = RemedyEvaluation(study, audited.name, grouping, opened.record.scale(audited.name))
     remedies = list(trial.try_post_processing())
     if losses:
         from evenface.scoring.finetuning import finetune_detector  # Loads torch.

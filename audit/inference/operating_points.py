@@ -1,0 +1,263 @@
+"""A detector's error rates at the audited threshold, and at those that its scores set."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from audit.inference.estimators import GroupEstimate, estimate_overall, make_estimator
+from audit.inputs.data import Layer, Role
+from audit.inputs.groups import Grouping
+from audit.inputs.measures import FNR, FPR, Measure
+from audit.inputs.predictions import Predictions
+from audit.inputs.study import Study
+from audit.record.fields import Interval
+from audit.record.points import (
+    TARGET_FPRS,
+    DetCurve,
+    FalsePositives,
+    OperatingPoint,
+    PointName,
+    PointRate,
+)
+from audit.record.scales import OwnScale
+from audit.stats.arrays import Bools, Floats, Ints
+from audit.stats.estimates import Rate
+from audit.stats.histogram import Histogram
+from audit.stats.thresholds import ABOVE_ALL, ErrorCurve, ThresholdLuck
+
+MOST_PAIRS = 200
+"""With more pairs of a group and an attack, only the audited point and the EER have them."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Threshold:
+    cut: float
+    """From 0 to 1."""
+    videos: dict[Measure, Predictions]
+    """Those that count in each error rate, judged at this threshold."""
+    luck: ThresholdLuck | None = None
+    """None for the audited one, which is taken as fixed."""
+
+
+class DetectorPoints:
+    """One detector's operating points and DET curves, on the primary split."""
+
+    def __init__(self, study: Study, detector: str, scale: OwnScale) -> None:
+        self._study = study
+        self._detector = detector
+        self._scale = scale
+        self._has_scores = study.data.score_kind(detector) != "decision"
+        self._groupings = [*study.groupings, *study.ranges]
+
+    def estimate(self) -> list[OperatingPoint]:
+        """Estimate the points that the labels and the scores give."""
+        audited = self._select("decisions")
+        if not audited:
+            return []
+        points = [
+            self._build("audited", _Threshold(self._study.threshold(self._detector)[0], audited))
+        ]
+        if not self._can_move(FPR):
+            return points
+        if self._can_move(FNR):
+            points.append(self._build("eer", *self._set_equal_rates()))
+        return points + [self._build(name, self._set_fpr(fpr)) for name, fpr in TARGET_FPRS.items()]
+
+    def estimate_misses(self, fpr: float) -> Interval:
+        """Estimate everyone's miss rate at any false positive rate."""
+        if not (self._can_move(FPR) and self._can_move(FNR)):
+            return Interval()
+        threshold = self._set_fpr(fpr)
+        return next(self._estimate_rates(threshold, FNR, threshold.videos[FNR])).figure
+
+    def state(self, cut: float) -> float | None:
+        """Give a threshold on the detector's own scale, so that it flags the same videos."""
+        if not self._has_scores or cut >= ABOVE_ALL:
+            return None
+        return self._scale.state_among(cut, self._study.predictions(self._detector).score)
+
+    def trace_det_curves(self) -> Iterator[DetCurve]:
+        if not (self._can_move(FPR) and self._can_move(FNR)):
+            return
+        yield DetCurve(points=self._curve.trace())
+        for grouping in self._groupings:
+            for role in self._study.roles:
+                for group in grouping.groups:
+                    sides = [
+                        _make_histogram(side, grouping.members(group, role, side.rows))
+                        for side in self._scored.values()
+                    ]
+                    if all(side.total for side in sides):
+                        points = ErrorCurve(*sides).trace()
+                        yield DetCurve(
+                            attribute=grouping.name, group=group, role=role, points=points
+                        )
+
+    def _select(self, layer: Layer) -> dict[Measure, Predictions]:
+        study = self._study
+        found = study.predictions(self._detector, study.data.primary_split, layer=layer)
+        counted = {measure: measure.counts(found) for measure in (FPR, FNR)}
+        return {measure: found[rows] for measure, rows in counted.items() if rows.any()}
+
+    @cached_property
+    def _scored(self) -> dict[Measure, Predictions]:
+        return self._select("scores")
+
+    def _can_move(self, measure: Measure) -> bool:
+        videos = self._scored.get(measure) if self._has_scores else None
+        return videos is not None and bool(videos.answered.any())
+
+    @cached_property
+    def _curve(self) -> ErrorCurve:
+        reals = self._scored[FPR]
+        fakes = self._scored.get(FNR, reals[~reals.everything])
+        return ErrorCurve(*(_make_histogram(side, side.everything) for side in (reals, fakes)))
+
+    def _judge_at(self, cut: float) -> dict[Measure, Predictions]:
+        moved = {measure: replace(each, threshold=cut) for measure, each in self._scored.items()}
+        if not self._study.data.weights.is_sampled:
+            return moved
+        profiles = self._study.encode_profiles
+        return {measure: each.with_heaviest(profiles(each.rows)) for measure, each in moved.items()}
+
+    def _set_fpr(self, target: float) -> _Threshold:
+        cut = self._curve.find_cut(target)
+        videos = self._judge_at(cut)
+        fpr = estimate_overall(FPR, videos[FPR]).estimate
+        assert isinstance(fpr, Rate)
+        luck = ThresholdLuck.at_fpr(self._curve, target, fpr, self._study.policy.alpha)
+        return _Threshold(cut, videos, luck)
+
+    def _set_equal_rates(self) -> tuple[_Threshold, Interval]:
+        policy, cut = self._study.policy, self._curve.find_equal_cut()
+        videos = self._judge_at(cut)
+        fpr, fnr = (estimate_overall(measure, each).estimate for measure, each in videos.items())
+        assert fpr is not None
+        assert fnr is not None
+        luck = ThresholdLuck.at_equal_rates(self._curve, fpr, fnr, policy.alpha)
+        eer = Interval(value=(fpr.value + fnr.value) / 2)
+        if policy.has_enough(*(each.clusters.people for each in videos.values())):
+            low, high = luck.estimate_equal_rate(self._curve, fpr, fnr).limits(policy.alpha)
+            eer = Interval(value=eer.value, low=min(low, eer.value), high=max(high, eer.value))
+        return _Threshold(cut, videos, luck), eer
+
+    def _build(
+        self, name: PointName, threshold: _Threshold, eer: Interval | None = None
+    ) -> OperatingPoint:
+        reals = threshold.videos.get(FPR)
+        with_pairs = name in ("audited", "eer") or self._pairs <= MOST_PAIRS
+        return OperatingPoint(
+            name=name,
+            threshold=self._state_audited() if name == "audited" else self.state(threshold.cut),
+            false_positives=None if reals is None else count_false_positives(reals, reals.flagged),
+            eer=eer,
+            rates=list(self._list_rates(threshold, with_pairs=with_pairs)),
+        )
+
+    def _state_audited(self) -> float | None:
+        cut, source = self._study.threshold(self._detector)
+        is_stated = self._has_scores and source != "target_fpr"
+        return self._scale.state(cut) if is_stated else self.state(cut)
+
+    @cached_property
+    def _pairs(self) -> int:
+        study = self._study
+        groups = sum(len(each.groups) for each in self._groupings) * len(study.roles)
+        return groups * len(study.attacks.present) if study.attacks else 0
+
+    def _list_rates(self, threshold: _Threshold, *, with_pairs: bool) -> Iterator[PointRate]:
+        for measure, videos in threshold.videos.items():
+            yield from self._estimate_rates(threshold, measure, videos)
+        for measure, videos in threshold.videos.items():
+            for grouping in self._groupings:
+                for role in self._study.roles_for(measure):
+                    yield from self._estimate_groups(threshold, measure, videos, grouping, role)
+        attacks, fakes = self._study.attacks, threshold.videos.get(FNR)
+        if attacks is None or fakes is None:
+            return
+        codes = attacks.codes[fakes.rows]
+        rows = {code: {"method": attack} for attack, code in attacks.present.items()}
+        yield from self._estimate_rates(threshold, FNR, fakes, codes, rows)
+        crossed = [each for each in self._groupings if with_pairs and each.name != attacks.column]
+        for attack, code in attacks.present.items():
+            own = fakes[codes == code]
+            for grouping in crossed:
+                for role in self._study.roles:
+                    yield from self._estimate_groups(threshold, FNR, own, grouping, role, attack)
+
+    def _estimate_groups(
+        self,
+        threshold: _Threshold,
+        measure: Measure,
+        videos: Predictions,
+        grouping: Grouping,
+        role: Role,
+        attack: str | None = None,
+    ) -> Iterator[PointRate]:
+        names = {"attribute": grouping.name, "role": role, "method": attack}
+        rows = {code: names | {"group": group} for code, group in enumerate(grouping.groups)}
+        codes = grouping.codes[role][videos.rows]
+        found = self._estimate_rates(threshold, measure, videos, codes, rows, role)
+        return (row for row in found if row.videos or attack is None)
+
+    def _estimate_rates(
+        self,
+        threshold: _Threshold,
+        measure: Measure,
+        videos: Predictions,
+        codes: Ints | None = None,
+        rows: dict[int, dict[str, str | None]] | None = None,
+        role: Role = "face",
+    ) -> Iterator[PointRate]:
+        """Estimate a rate for the videos of each code in `rows`, or else for all of them."""
+        codes = np.zeros(len(videos), dtype=np.int64) if codes is None else codes
+        estimator = make_estimator(measure, videos, codes)
+        luck = threshold.luck
+        cuts = (luck.lenient, luck.strict) if luck else ()
+        errors = [measure.outcome(replace(videos, threshold=cut)) for cut in cuts]
+        for code, names in (rows or {0: {}}).items():
+            found = estimator.estimate_group(codes == code, role)
+            yield PointRate.model_validate(
+                names
+                | {
+                    "rate": measure.rate,
+                    "figure": self._make_interval(found, measure, luck, errors),
+                    "events": estimator.events(found),
+                    "videos": found.videos,
+                    "people": found.people,
+                }
+            )
+
+    def _make_interval(
+        self,
+        found: GroupEstimate,
+        measure: Measure,
+        luck: ThresholdLuck | None,
+        errors: list[Bools | Floats],
+    ) -> Interval:
+        """`errors` marks them at the most lenient and at the strictest likely threshold."""
+        policy = self._study.policy
+        if luck is None or found.estimate is None or not policy.has_enough(found.support):
+            return found.interval(policy)
+        lenient, strict = (found.weights.mean(each[found.rows]) for each in errors)
+        low, high = luck.widen(found.estimate, (lenient, strict), rises=measure is FNR)
+        return Interval(value=found.value, low=low, high=high)
+
+
+def count_false_positives(predictions: Predictions, flagged: Bools) -> FalsePositives:
+    marked = flagged & ~predictions.fake
+    return FalsePositives(
+        videos=predictions.count(marked), people=predictions.clusters[marked].people
+    )
+
+
+def _make_histogram(videos: Predictions, among: Bools) -> Histogram:
+    """A video without an answer stays on its side of every threshold."""
+    silence = math.inf if videos.no_answer == "fake" else -math.inf
+    scores = np.where(videos.answered[among], videos.score[among], silence)
+    return Histogram.of(scores, videos.weights[among])
