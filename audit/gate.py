@@ -1,4 +1,4 @@
-"""Which primary comparisons stop a release."""
+"""Which primary comparisons and which limits stop a release."""
 
 from __future__ import annotations
 
@@ -9,8 +9,10 @@ import pandas as pd
 
 from audit.errors import AuditError
 from audit.inputs.policy import Policy
+from audit.nouns import Nouns
 from audit.record.comparison import Comparison, as_table
 from audit.record.follow_ups import Change, RunComparison
+from audit.record.group_limits import GroupLimit, tabulate_limits
 from audit.record.performance import OverallPerformance
 from audit.record.schema import Record
 
@@ -29,13 +31,18 @@ class Gate:
     fitness: Mapping[str, OverallPerformance] = field(default_factory=dict)
     thresholds: Mapping[str, str] = field(default_factory=dict)
     """Both by detector. The thresholds are in words, for a pass to name them."""
+    nouns: Nouns = field(default_factory=Nouns)
 
     def __bool__(self) -> bool:
         return self.passed
 
     def __repr__(self) -> str:
         state = "open" if self.passed else "closed"
-        return f"<Gate, {state}: {len(self.blocking)} of {len(self.comparisons)} comparisons block>"
+        counts = f"{len(self.blocking)} of {len(self.comparisons)} comparisons"
+        if self.group_limits:
+            blocking = sum(map(len, self.blocking_limits.values()))
+            counts += f" and {blocking} of {len(self.group_limits)} limits on groups"
+        return f"<Gate, {state}: {counts} block>"
 
     @property
     def unfit(self) -> list[str]:
@@ -48,21 +55,53 @@ class Gate:
         return [row for row in self.comparisons if self._blocks(row)]
 
     @property
+    def group_limits(self) -> list[GroupLimit]:
+        """Every detector's groups against the policy's limits."""
+        return [row for fitness in self.fitness.values() for row in fitness.group_limits]
+
+    @property
+    def tests_limits(self) -> bool:
+        """Whether any group could be held to a limit."""
+        return any(row.standing != "not testable" for row in self.group_limits)
+
+    @property
+    def blocking_limits(self) -> dict[str, list[GroupLimit]]:
+        """By detector, the limits that are breached, and if `strict` those not shown to be met."""
+        blocking = (
+            (name, fitness.breaches + (fitness.open_limits if self.strict else []))
+            for name, fitness in self.fitness.items()
+        )
+        return {name: rows for name, rows in blocking if rows}
+
+    @property
     def uncompared(self) -> list[str]:
         """Attributes that the policy checks but that have no comparison, as with a single group."""
+        policy = self.policy
         compared = {row.attribute for row in self.comparisons}
-        checked = (name for name in self.policy.attributes if self.policy.tolerance(name).checked)
-        return [name for name in checked if name not in compared]
+        held = {row.attribute for row in self.group_limits}
+        return [
+            name
+            for name in policy.attributes
+            if (policy.tolerance(name).checked and name not in compared)
+            or (policy.group_limits(name) and name not in held)
+        ]
 
     @property
     def passed(self) -> bool:
         if self.strict and self.uncompared:
             return False
-        return not (self.blocking or self.worsened or self.unfit)
+        return not (self.blocking or self.blocking_limits or self.worsened or self.unfit)
 
     def results(self) -> pd.DataFrame:
         """Return the comparisons as in `results.csv`, with the further column `blocking`."""
         return as_table(self.comparisons).assign(blocking=list(map(self._blocks, self.comparisons)))
+
+    def limits(self) -> pd.DataFrame:
+        """Return the policy's limits as in `limits.csv`, with the further column `blocking`."""
+        rows = {(name, "policy"): each.group_limits for name, each in self.fitness.items()}
+        blocking = {id(row) for each in self.blocking_limits.values() for row in each}
+        marks = [id(row) in blocking for row in self.group_limits]
+        return tabulate_limits(rows).assign(blocking=pd.Series(marks, dtype=bool))
 
     def _blocks(self, row: Comparison) -> bool:
         if row.verdict == "fail":
@@ -109,7 +148,14 @@ def require_comparisons(gate: Gate, run_name: str) -> None:
             f"{run_name} compares no groups, so there is nothing to judge. Audit it with an "
             "attribute, as in --group race."
         )
-    if not gate.comparisons and gate.uncompared:
+    if gate.comparisons or gate.tests_limits:
+        return
+    if gate.group_limits and not gate.uncompared:
+        raise AuditError(
+            f"{run_name} has no group that can be held to the policy's limits, so a pass would "
+            "mean nothing. Audit a set with more people, and with videos that count in those rates."
+        )
+    if gate.uncompared:
         raise AuditError(
             f"{run_name} has no primary comparison, so a pass would mean nothing. Audit a set "
             "with at least two groups, and include a primary measure."
@@ -122,10 +168,14 @@ def require_people(gate: Gate, record: Record, run_name: str, *, batches_lack_id
     `batches_lack_ids` says that an earlier run has other videos, and that either run's name nobody.
     """
     possible = [row for row in gate.comparisons if row.if_independent == "fail"]
-    if any(row.verdict == "fail" for row in gate.blocking):
+    past = [row for row in gate.group_limits if row.would_breach]
+    has_breach = any(row.standing == "breached" for row in past)
+    if has_breach or any(row.verdict == "fail" for row in gate.blocking):
         return
     if possible:
         seen = f"possible bias by {possible[0].attribute}"
+    elif past:
+        seen = f"a possible breach of a limit by {past[0].attribute}"
     elif gate.worsened and batches_lack_ids:
         seen = "a possible change since the earlier run"
     else:

@@ -20,6 +20,7 @@ from audit.explanations.rates import (
     sweep_thresholds,
 )
 from audit.explanations.split_shift import compare_splits
+from audit.explanations.standards import measure_by_standards
 from audit.inference.categorical import GroupedPredictions, group_primary_predictions
 from audit.inputs.cells import CellData
 from audit.inputs.data import ALL
@@ -70,6 +71,7 @@ def explain(
         trends=find_trends(searched, detector) if searched else [],
         slices=find_slices(searched, detector, rows) if searched else None,
         peer_measures=[compute_peer_measures(view) for view in views],
+        standards=measure_by_standards(study, detector),
         permutation_tests=[
             test
             for view in single

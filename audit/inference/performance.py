@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from audit.inference.estimators import estimate_overall
+from audit.inference.group_limits import judge_group_limits
 from audit.inputs.data import ALL
 from audit.inputs.measures import BY_RATE, NO_ANSWER
 from audit.inputs.study import Study
@@ -11,7 +12,7 @@ from audit.record.performance import MinimumRequirement, OverallPerformance
 
 
 def assess_performance(study: Study, detector: str) -> OverallPerformance:
-    """Count a detector's failures, and hold its rates over everyone to chance and to the policy."""
+    """Count a detector's failures, and hold its rates to chance and to the policy's limits."""
     policy = study.policy
     predictions = study.primary_predictions(detector)
     has_both_labels = predictions.fake.any() and not predictions.fake.all()
@@ -33,6 +34,7 @@ def assess_performance(study: Study, detector: str) -> OverallPerformance:
             MinimumRequirement(rate=rate, limit=limit, is_upper=upper, figure=estimate(rate))
             for rate, limit, upper in limits
         ],
+        group_limits=judge_group_limits(study, detector),
     )
 
 

@@ -10,7 +10,7 @@ from functools import partial
 
 import numpy as np
 
-from benchmarks.calibration import confounded, intervals, points, textbook
+from benchmarks.calibration import confounded, group_limits, intervals, points, textbook
 from benchmarks.calibration.causes import QUESTIONS, Question
 from benchmarks.calibration.challenge_tables import CHALLENGES
 from benchmarks.calibration.choices import CHOICES, Choice
@@ -40,6 +40,7 @@ def main() -> None:
         "intervals": _intervals,
         "points": _points,
         "textbook": _textbook,
+        "limits": _limits,
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--part", action="append", choices=parts, help="default: all")
@@ -111,6 +112,19 @@ def _points(pool: Executor, audits: int, only: str) -> Iterator[str]:
             _row(name, point, *("" if share is None else f"{share:.1%}" for share in shares))
         if (worst := min(found.values())) < LEAST_COVERAGE_AT_POINTS:
             yield f"Missed: an operating point's interval has {worst:.1%} coverage with {name}."
+
+
+def _limits(pool: Executor, audits: int, only: str) -> Iterator[str]:
+    for title, (tally, worlds) in group_limits.TABLES.items():
+        names = [name for name in worlds if only in f"{title}: {name}"]
+        study = partial(group_limits.calibrate, tally, audits=audits)
+        for number, shares in enumerate(pool.map(study, [worlds[name] for name in names])):
+            if not number:
+                _start_table(title, *shares)
+            _row(names[number], *(f"{share:.1%}" for share in shares.values()))
+            for figure, share in shares.items():
+                if not group_limits.meets_target(tally, share):
+                    yield f"Missed, at {share:.1%}: {title}: {names[number]}: {figure}."
 
 
 def _textbook(pool: Executor, audits: int, only: str) -> list[str]:

@@ -41,10 +41,10 @@ class LogWorld:
 
     def count(self, trials: Iterable[int]) -> float:
         logs = map(self.platform.draw, trials)
-        return sum(self.event(Study(_as_data(log, self.has_dates), POLICY)) for log in logs)
+        return sum(self.event(Study(as_labelled_data(log, self.has_dates), POLICY)) for log in logs)
 
 
-def _as_data(log: pd.DataFrame, has_dates: bool) -> AuditData:
+def as_labelled_data(log: pd.DataFrame, has_dates: bool) -> AuditData:
     """Keep the labelled rows, which are all that an error rate uses."""
     log = log[log["label"].notna()].reset_index(drop=True)
     person = log["person"].astype("str")

@@ -36,7 +36,7 @@ def check(
         bool, Option("--accept-known", help="Let the findings of the --against run pass.")
     ] = False,
 ) -> None:
-    """Policy gate for CI: exit 1 if a primary comparison fails."""
+    """Policy gate for CI: exit 1 if a primary comparison fails or a limit is breached."""
     gate = evenface.check(
         run, policy=policy, use=use, strict=strict, against=against, accept_known=accept_known
     )

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from audit.documents.text import follow_ups
+from audit.documents.text import follow_ups, group_limits
 from audit.documents.text.comparison_sentences import name_comparison
 from audit.documents.text.findings import Findings, merge_findings, merge_repeats
 from audit.documents.text.formatting import format_percent, join_sentences, join_with_and
@@ -39,12 +39,26 @@ def show_gate(gate: Gate) -> None:
         row = item.row
         say(f"{str(row.verdict).upper()} {row.detector} {row.attribute} {row.measure}")
         show_item(item, gate.policy.confidence)
+    _show_limits(gate)
     for attribute in gate.uncompared:
         say(f"UNTESTABLE {attribute}: it has no primary comparison.")
     if gate.worsened:
         say("WORSE than in the earlier run:")
         _show_changes(gate.worsened)
     _show_outcome(gate)
+
+
+def _show_limits(gate: Gate) -> None:
+    """Name the limits that close the gate, and those whose estimate is past without proof."""
+    for name, fitness in gate.fitness.items():
+        suspect = [row for row in fitness.open_limits if row.seems_past]
+        rows = gate.blocking_limits.get(name, []) + ([] if gate.strict else suspect)
+        for row in group_limits.worst_first(rows):
+            say(f"{row.standing.upper()} {name} {row.attribute} {row.rate}")
+            said = group_limits.describe_limit(row, gate.nouns, gate.policy.confidence)
+            say(wrapped(said, "  - "))
+        if summary := group_limits.summarise_limits(fitness.group_limits):
+            say(wrapped(f"{name}: {summary}"))
 
 
 def _show_outcome(gate: Gate) -> None:
@@ -62,30 +76,41 @@ def _show_outcome(gate: Gate) -> None:
         say(f"The gate is closed.{provisional}")
     elif gate.accepted:
         say(f"The gate is open, with {plural(len(gate.accepted), 'known finding')} let pass.")
-    elif not gate.comparisons:
+    elif not gate.comparisons and not gate.group_limits:
         say("The gate is open: this policy checks no attribute.")
-    elif found.outcome == "untestable":
+    elif found.outcome == "untestable" and not gate.tests_limits:
         say("The gate is open, but only because nothing could be tested; --strict rejects that.")
     elif any(fitness.may_be_chance for fitness in gate.fitness.values()):
         say("The gate is open, but a detector is not shown to beat chance; --strict rejects that.")
-    elif unsettled:
-        say(
-            f"The gate is open: no primary comparison fails. That does not clear the detector, as "
-            f"{unsettled} are not settled; --strict rejects those too.{provisional}"
-        )
+    elif doubt := _describe_unsettled(gate, unsettled):
+        say(f"The gate is open: {doubt}{provisional}")
     else:
-        rows = "comparison of whole groups" if found.open_subgroups else "primary comparison"
-        passes = f"every {rows} passes, at {_name_thresholds(gate)}"
-        say(
-            wrapped(
-                join_sentences(f"The gate is open: {passes}.", warn_of_subgroups(found))
-                + provisional
-            )
-        )
+        passes = f"The gate is open: {_state_pass(gate, found)}, at {_name_thresholds(gate)}."
+        say(wrapped(join_sentences(passes, warn_of_subgroups(found)) + provisional))
     if stricter := warn_of_stricter(gate.comparisons):
         say(wrapped(stricter))
     if unsettled and not found.failed:
         show_what_would_settle(found)
+
+
+def _describe_unsettled(gate: Gate, comparisons: int) -> str:
+    """Say why an open gate does not clear the detector, if it does not."""
+    if limits := sum(len(fitness.open_limits) for fitness in gate.fitness.values()):
+        counts = {"limit": limits, "comparison": comparisons}
+        left = join_with_and([plural(count, noun) for noun, count in counts.items() if count])
+        return f"no breach is shown. That does not clear the detector: --strict rejects {left}."
+    if not comparisons:
+        return ""
+    return (
+        f"no primary comparison fails. That does not clear the detector, as {comparisons} are not "
+        "settled; --strict rejects those too."
+    )
+
+
+def _state_pass(gate: Gate, found: Findings) -> str:
+    rows = "comparison of whole groups" if found.open_subgroups else "primary comparison"
+    parts = [f"every {rows} passes"] if gate.comparisons else []
+    return join_with_and(parts + (["every group meets its limits"] if gate.group_limits else []))
 
 
 def _name_thresholds(gate: Gate) -> str:

@@ -49,7 +49,7 @@ def check(
     against: PathLike | pd.DataFrame | Audit | None = None,
     accept_known: bool = False,
 ) -> Gate:
-    """Hold a run's primary comparisons to a policy, without changing the run.
+    """Hold a run's primary comparisons and its groups' rates to a policy, without changing the run.
 
     Parameters
     ----------
@@ -61,7 +61,7 @@ def check(
     use : str, optional
         The use, among the policy's, whose limits apply.
     strict : bool
-        Also reject what is inconclusive or untestable.
+        Also reject what is inconclusive or untestable, and any limit not shown to be met.
     against : path, DataFrame or Run, optional
         An earlier run. A significant worsening since then closes the gate too.
     accept_known : bool
@@ -70,7 +70,7 @@ def check(
     Returns
     -------
     Gate
-        Whether it `passed`, and the comparisons that are `blocking`.
+        Whether it `passed`, the comparisons that are `blocking`, and the `blocking_limits`.
 
     Examples
     --------
@@ -110,7 +110,7 @@ def check(
     require_people(gate, record, opened.name, batches_lack_ids=batches_lack_ids)
     for warning in warnings:
         log.warning("%s", warning)
-    return replace(gate, thresholds=thresholds)
+    return replace(gate, thresholds=thresholds, nouns=record.nouns)
 
 
 def _open(run: PathLike | pd.DataFrame | Audit) -> Audit:

@@ -26,7 +26,7 @@ STANDINGS: dict[Standing, str] = {
 }
 
 _WHY_OPEN = {
-    Reason.CORRECTION: "Among so many groups, that could be chance.",
+    Reason.CORRECTION: "With several groups and limits tested, that could be chance.",
     Reason.MISSING_ANSWERS: "The videos without an answer could put it past the limit.",
     Reason.NO_IDS: "The videos do not say who is in them, so that settles nothing.",
     Reason.FEW_LABELS: "Too few of its videos are labelled to settle it.",
@@ -115,7 +115,9 @@ def _explain_untestable(row: GroupLimit, nouns: Nouns) -> str:
         return f"it has no {nouns.item} that counts in that rate"
     if row.reason is Reason.FEW_PEOPLE:
         return f"too few {nouns.people} are behind its {nouns.count_items(row.videos)}"
-    return "everyone’s is 0" if row.everyone_rate == 0 else "there is nobody else"
+    if row.everyone_rate == 0:
+        return "everyone’s is 0"
+    return f"too few {nouns.people} are outside the group"
 
 
 def _format_beside_limit(row: GroupLimit, value: float | None) -> str:
