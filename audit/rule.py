@@ -68,6 +68,10 @@ STRICTER_FPRS = (0.1, 0.01, 0.001)
 
 COMMON_FPRS = (0.1, 0.01, 0.001)
 """By default, detectors are compared at the strictest of these that the set supports."""
+CLUSTERING_FOR_THRESHOLD = 2
+CLUSTERING_FOR_RATE = 5
+"""A rate that sets a threshold has at least the design effect that shows at so many times that
+rate: the first in the threshold's limits, and the second in its own."""
 ENOUGH_FALSE_POSITIVES = 20
 ENOUGH_PEOPLE_FLAGGED = 5
 """A set supports a threshold that flags so many real videos, of so many people."""

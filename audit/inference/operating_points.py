@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -25,10 +25,11 @@ from audit.record.points import (
     PointRate,
 )
 from audit.record.scales import OwnScale
+from audit.rule import CLUSTERING_FOR_RATE, CLUSTERING_FOR_THRESHOLD
 from audit.stats.arrays import Bools, Floats, Ints
 from audit.stats.estimates import Rate
 from audit.stats.histogram import Histogram
-from audit.stats.thresholds import ABOVE_ALL, ErrorCurve, ThresholdLuck
+from audit.stats.thresholds import ABOVE_ALL, ErrorCurve, ThresholdLuck, borrow_design_effect
 
 MOST_PAIRS = 200
 """With more pairs of a group and an attack, only the audited point and the EER have them."""
@@ -42,6 +43,8 @@ class _Threshold:
     """Those that count in each error rate, judged at this threshold."""
     luck: ThresholdLuck | None = None
     """None for the audited one, which is taken as fixed."""
+    setters: dict[Measure, Rate] = field(default_factory=dict)
+    """Everyone's rates that set it."""
 
 
 class DetectorPoints:
@@ -128,23 +131,33 @@ class DetectorPoints:
     def _set_fpr(self, target: float) -> _Threshold:
         cut = self._curve.find_cut(target)
         videos = self._judge_at(cut)
-        fpr = estimate_overall(FPR, videos[FPR]).estimate
-        assert isinstance(fpr, Rate)
-        luck = ThresholdLuck.at_fpr(self._curve, target, fpr, self._study.policy.alpha)
-        return _Threshold(cut, videos, luck)
+        fpr = _estimate_rate(FPR, videos)
+        setter = self._allow_for_clustering(FPR, fpr, CLUSTERING_FOR_THRESHOLD * target)
+        luck = ThresholdLuck.at_fpr(self._curve, target, setter, self._study.policy.alpha)
+        shown = self._allow_for_clustering(FPR, fpr, CLUSTERING_FOR_RATE * target)
+        return _Threshold(cut, videos, luck, {FPR: shown})
 
     def _set_equal_rates(self) -> tuple[_Threshold, Interval]:
         policy, cut = self._study.policy, self._curve.find_equal_cut()
         videos = self._judge_at(cut)
-        fpr, fnr = (estimate_overall(measure, each).estimate for measure, each in videos.items())
-        assert fpr is not None
-        assert fnr is not None
-        luck = ThresholdLuck.at_equal_rates(self._curve, fpr, fnr, policy.alpha)
-        eer = Interval(value=(fpr.value + fnr.value) / 2)
+        rates = {measure: _estimate_rate(measure, videos) for measure in (FPR, FNR)}
+        luck = ThresholdLuck.at_equal_rates(self._curve, rates[FPR], rates[FNR], policy.alpha)
+        value = (rates[FPR].value + rates[FNR].value) / 2
+        shown = {
+            measure: self._allow_for_clustering(measure, rate, CLUSTERING_FOR_RATE * value)
+            for measure, rate in rates.items()
+        }
+        eer = Interval(value=value)
         if policy.has_enough(*(each.clusters.people for each in videos.values())):
-            low, high = luck.estimate_equal_rate(self._curve, fpr, fnr).limits(policy.alpha)
-            eer = Interval(value=eer.value, low=min(low, eer.value), high=max(high, eer.value))
-        return _Threshold(cut, videos, luck), eer
+            found = luck.estimate_equal_rate(self._curve, shown[FPR], shown[FNR])
+            low, high = found.limits(policy.alpha)
+            eer = Interval(value=value, low=min(low, value), high=max(high, value))
+        return _Threshold(cut, videos, luck, shown), eer
+
+    def _allow_for_clustering(self, measure: Measure, rate: Rate, commoner: float) -> Rate:
+        find = self._curve.find_cut if measure is FPR else self._curve.find_cut_for_misses
+        videos = self._judge_at(find(min(commoner, 0.5)))
+        return borrow_design_effect(rate, _estimate_rate(measure, videos))
 
     def _build(
         self, name: PointName, threshold: _Threshold, eer: Interval | None = None
@@ -222,6 +235,8 @@ class DetectorPoints:
         errors = [measure.outcome(replace(videos, threshold=cut)) for cut in cuts]
         for code, names in (rows or {0: {}}).items():
             found = estimator.estimate_group(codes == code, role)
+            if not names and measure in threshold.setters:
+                found = replace(found, estimate=threshold.setters[measure])
             yield PointRate.model_validate(
                 names
                 | {
@@ -254,6 +269,12 @@ def count_false_positives(predictions: Predictions, flagged: Bools) -> FalsePosi
     return FalsePositives(
         videos=predictions.count(marked), people=predictions.clusters[marked].people
     )
+
+
+def _estimate_rate(measure: Measure, videos: dict[Measure, Predictions]) -> Rate:
+    rate = estimate_overall(measure, videos[measure]).estimate
+    assert isinstance(rate, Rate)
+    return rate
 
 
 def _make_histogram(videos: Predictions, among: Bools) -> Histogram:

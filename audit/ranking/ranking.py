@@ -99,9 +99,16 @@ class _Ranker:
         self._fitness = fitness
         self._findings = findings
         self._groups = list(_list_testable_groups(study, detectors[0].predictions))
-        self._study = study
-        self._reading = reading
         self.fpr, self.rate_choice = choose_common_fpr(study.policy, detectors)
+        self._thresholds: dict[str, float | None] = {}
+        self._missed: dict[tuple[str, float], Interval] = {}
+        for each in detectors:
+            points = DetectorPoints(study, each.name, find_scale(reading, each.name))
+            spared, _ = each.roc.threshold(self.fpr)
+            cut = math.inf if math.isinf(spared) else math.nextafter(spared, math.inf)
+            self._thresholds[each.name] = points.state(cut)
+            for fpr in {self.fpr, *COMMON_FPRS}:
+                self._missed[each.name, fpr] = self._estimate_misses(each.set_fpr(fpr), points)
 
     def decide(self) -> tuple[list[Standing], Grounds, str]:
         """Rank the detectors. Also give the weakest grounds for the first, and the rival there."""
@@ -131,18 +138,14 @@ class _Ranker:
         movable = [each for each in self._detectors if not each.gives_decisions]
         if not movable:
             return
-        at_common = {each.name: each.set_fpr(self.fpr).missed for each in movable}
-        figures: dict[float, dict[str, Interval]] = {fpr: {} for fpr in COMMON_FPRS}
-        for each in movable:
-            points = self._find_points(each)
-            for fpr, found in figures.items():
-                found[each.name] = self._estimate_misses(each.set_fpr(fpr), points)
-        for fpr, found in figures.items():
-            missed = {name: figure.value or 0.0 for name, figure in found.items()}
+        at_common = {each.name: self._missed[each.name, self.fpr].value or 0 for each in movable}
+        for fpr in COMMON_FPRS:
+            missed = {name: self._missed[name, fpr].value or 0 for name in at_common}
+            order = sorted(missed, key=missed.__getitem__)
             yield AtRate(
                 fpr=fpr,
                 false_positives=count_fewest_false_positives(movable, fpr),
-                missed={name: found[name] for name in sorted(missed, key=missed.__getitem__)},
+                missed={name: self._missed[name, fpr] for name in order},
                 is_reordered=is_reordered(missed, at_common),
             )
 
@@ -229,9 +232,6 @@ class _Ranker:
             answers=self._interval(pair.answers()),
         )
 
-    def _find_points(self, detector: RankedDetector) -> DetectorPoints:
-        return DetectorPoints(self._study, detector.name, find_scale(self._reading, detector.name))
-
     def _estimate_misses(self, point: OperatingPoint, points: DetectorPoints) -> Interval:
         """Give the operating point's own interval, around the ranking's count of the misses.
 
@@ -254,16 +254,14 @@ class _Ranker:
 
     def _build_standing(self, detector: RankedDetector, rank: int) -> Standing:
         point = detector.set_fpr(self.fpr)
-        score, _ = detector.roc.threshold(self.fpr)
-        points = self._find_points(detector)
         worst = point.find_worst_group(self._groups) if self._groups else None
         return Standing(
             detector=detector.name,
             rank=rank,
             fpr=point.fpr,
             audited_fpr=detector.audited_point.fpr,
-            threshold=None if math.isinf(score) else points.state(math.nextafter(score, math.inf)),
-            missed=self._estimate_misses(point, points),
+            threshold=self._thresholds[detector.name],
+            missed=self._missed[detector.name, self.fpr],
             no_answer=detector.share_unanswered,
             worst_group=worst and point.measure_group(worst),
             least_answered=_find_least_answered(detector, self._groups),

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import special
 
 from audit.stats.arrays import Floats
-from audit.stats.estimates import Estimate, Rate, WeightedSum, t_quantile
+from audit.stats.estimates import Estimate, Rate, SampledRate, WeightedSum, t_quantile
 from audit.stats.histogram import Histogram
 
 ABOVE_ALL = math.nextafter(1, math.inf)
@@ -39,6 +39,10 @@ class ErrorCurve:
         """Find the lowest threshold that flags at most this share of the real videos."""
         return _within_scale(self.reals.threshold_for(fpr))
 
+    def find_cut_for_misses(self, fnr: float) -> float:
+        """Find the highest threshold that misses at most this share of the fakes."""
+        return _within_scale(float(self.fakes.at_rank(fnr * self.fakes.total)))
+
     def find_equal_cut(self) -> float:
         """Find the score from which the two rates are the nearest to each other."""
         cuts, excess = self.excess_misses
@@ -53,15 +57,12 @@ class ErrorCurve:
 
     def trace(self) -> list[tuple[float, float]]:
         """Trace the DET curve, with a point wherever either rate passes one of `DET_LEVELS`."""
-        sides = self.reals, self.fakes
-        marks = np.concatenate([side.at_rank(DET_LEVELS * side.total) for side in sides])
+        reals, fakes = (side.at_rank(DET_LEVELS * side.total) for side in (self.reals, self.fakes))
         # Just above a real video's score is where the curve turns its corner.
-        marks = np.concatenate([marks, np.nextafter(marks[: len(DET_LEVELS)], np.inf)])
-        cuts = np.unique(marks.clip(0, ABOVE_ALL))[::-1]
-        points = np.column_stack([self.fpr(cuts), self.fnr(cuts)])
-        # Of the points at one FPR, that with the fewest misses is the one to work at.
-        points = points[np.append(np.diff(points[:, 0]) > 0, True)]
-        return [(_round_rate(fpr), _round_rate(fnr)) for fpr, fnr in points.tolist()]
+        cuts = np.union1d(np.nextafter(reals, np.inf), fakes).clip(0, ABOVE_ALL)[::-1]
+        points = zip(self.fpr(cuts).tolist(), self.fnr(cuts).tolist(), strict=True)
+        # Of the points at one FPR the last stays, which has the fewest misses.
+        return list({_round_rate(fpr): _round_rate(fnr) for fpr, fnr in points}.items())
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,6 +123,18 @@ class ThresholdLuck:
         of_fpr, of_fnr = float(np.ptp(curve.fpr(ends))), float(np.ptp(curve.fnr(ends)))
         share = of_fnr / (of_fpr + of_fnr) if of_fpr + of_fnr else 0.5
         return WeightedSum.of([fpr, fnr], [share, 1 - share])
+
+
+def borrow_design_effect(rate: Rate, commoner: Rate) -> Rate:
+    """Give a rate the design effect at a threshold with more errors, if that is larger.
+
+    A set that lacks the few people with the most errors understates both the rate and how much its
+    errors cluster. More people's errors show the clustering.
+    """
+    if isinstance(rate, SampledRate) and isinstance(commoner, SampledRate):
+        share = min(commoner.total / rate.total, 1.0)
+        return replace(rate, size=max(share * rate.size, 1.0), total=share * rate.total)
+    return replace(rate, size=min(rate.size, commoner.size))
 
 
 def _within_scale(cut: float) -> float:

@@ -98,6 +98,12 @@ _DESIGNS = (
     *("rare errors", "no person effect", "strong person effect"),
 )
 
+_AT_ONE_PERCENT = {
+    name: replace(DESIGNS[name], real=2400, fake=2400)
+    for name in ("DFDC preview", "few people", "strong person effect", "very uneven videos")
+}
+"""With enough real videos for the default rate to be 1%."""
+
 CHOICES: dict[str, list[Choice]] = {
     "One of equal detectors is preferred": [
         *(Choice(name, DESIGNS[name], at_most=0.05) for name in _DESIGNS),
@@ -117,6 +123,10 @@ CHOICES: dict[str, list[Choice]] = {
             at_most=0.05,
         ),
         Choice("six detectors", Design(), [as_it_is] * 6, at_most=0.05),
+    ],
+    "One of equal detectors is preferred, at a stricter rate": [
+        *(Choice(f"1%, {name}", design, at_most=0.05) for name, design in _AT_ONE_PERCENT.items()),
+        Choice("0.1%, many people", replace(DESIGNS["many people"], real=24_000), at_most=0.05),
     ],
     "The better detector is preferred": [
         *(

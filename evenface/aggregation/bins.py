@@ -13,8 +13,11 @@ from scipy import special
 from audit import rule
 from audit.inputs.data import as_floats
 from audit.inputs.predictions import Predictions
-from audit.record.scales import FARTHEST
+from audit.record.points import TARGET_FPRS
+from audit.record.scales import FARTHEST, KNEE, OwnScale
 from audit.stats.arrays import Floats
+from audit.stats.histogram import Histogram
+from audit.stats.thresholds import ErrorCurve
 from evenface.aggregation.engine import write_number
 from evenface.readers.scores.scales import Scale
 
@@ -26,6 +29,8 @@ LAST_STEP = MOST_LOGIT * STEPS_A_LOGIT + 1
 NO_STEP = LAST_STEP + 1
 QUANTILES = {"fine": 64, "coarse": 16}
 """Of the real videos' scores, and as many of the fakes'."""
+NEAR_A_POINT = {"fine": 32, "coarse": 12}
+"""The bins around each operating point."""
 DIGITS = 10
 """Sums depend on the order of their terms from about the twelfth digit on, so they are rounded."""
 
@@ -98,9 +103,28 @@ def choose_edges(
     if reals.total:
         near = np.outer([*fprs, *rule.STRICTER_FPRS], (0.5, 0.8, 1, 1.25, 1.5)).ravel()
         marks.append(reals.at_rank((1 - near) * reals.total))
-    logits = special.logit(np.clip(np.concatenate(marks), 0, 1))
+        marks += _mark_points(reals, fakes, NEAR_A_POINT[detail])
+    scores = np.clip(np.concatenate(marks), 0, 1)
+    # Far out, a score that was written as a logit has another one than its probability has.
+    far = OwnScale("logit").to_own(scores[scores > special.expit(KNEE)])
+    logits = np.concatenate([special.logit(scores), far])
     steps = np.floor(STEPS_A_LOGIT * np.clip(logits, -MOST_LOGIT, MOST_LOGIT))
     return np.asarray(np.unique([*steps, steps[0] + 1, 1 - LAST_STEP, LAST_STEP, NO_STEP]))
+
+
+def _mark_points(reals: Histogram, fakes: Histogram, bins: int) -> list[Floats]:
+    """Mark the scores around each operating point, as far as the sample may have misplaced it."""
+
+    def mark(scores: Histogram, levels: Floats) -> Floats:
+        return np.interp(levels * scores.total, scores.at_most(scores.values), scores.values)
+
+    marks = [mark(reals, 1 - fpr * np.geomspace(0.4, 2.5, bins)) for fpr in TARGET_FPRS.values()]
+    if fakes.total:
+        curve = ErrorCurve(reals, fakes)
+        cut = curve.find_equal_cut()
+        near = (curve.fpr(cut) + curve.fnr(cut)) / 2 * np.geomspace(0.7, 1.4, bins // 2)
+        marks += [mark(reals, 1 - near), mark(fakes, near)]
+    return marks
 
 
 def score_bins(axis: Axis, totals: pd.Series, videos: pd.Series) -> pd.Series:
