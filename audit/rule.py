@@ -51,6 +51,13 @@ MOST_UNBANDED = 10
 MOST_REMAINING = 0.5
 """A column explains a gap if less than this share of it is left within its strata."""
 
+# An attack that carries a gap in misses.
+
+LEAST_CARRIED = 0.5
+"""It must give more than this share of the difference between the two miss rates."""
+LEAST_WIDER = 2.0
+"""And the difference on it must be at least so many times that on the other attacks."""
+
 # What a verdict must withstand.
 
 MOST_UNNAMED = 0.2

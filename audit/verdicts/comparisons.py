@@ -11,6 +11,7 @@ from audit.over_time.series import build_timeline
 from audit.planning.recruitment import OpenQuestion
 from audit.record.comparison import Comparison, ErrorRate
 from audit.record.timeline import Timeline
+from audit.verdicts.carrying_attack import find_carrying_attack
 from audit.verdicts.caveats import Caveats
 from audit.verdicts.confounding import name_confounders, pick_stratified_estimate
 from audit.verdicts.decision import judge
@@ -107,6 +108,7 @@ def _build_row(
         worse_off=gap.worse_off,
         harm=name_supported_harm(judgement, judged),
         error_rate=_error_rate(confirmed_by, alpha) if confirmed_by else None,
+        carried_by=find_carrying_attack(judgement, judged),
         adjusted_estimate=defined(stratified.contrast.value) if stratified else None,
         adjusted_low=defined(adjusted_limits[0]) if adjusted_limits else None,
         adjusted_high=defined(adjusted_limits[1]) if adjusted_limits else None,
