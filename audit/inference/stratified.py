@@ -58,8 +58,9 @@ class StratifiedEstimator:
             for strata in self.stratifications
             if strata.name in self.view.study.policy.adjust_for
             if strata.can_confound(gap.attribute)
+            if gap.contrast and gap.band and self.divides(gap, strata)
         ]
-        if not named or gap.contrast is None or gap.band is None:
+        if not named or gap.contrast is None:
             return gap
         strata = cross_strata(named)
         adjusted = self.estimate(gap, strata)
@@ -74,6 +75,29 @@ class StratifiedEstimator:
             worse_off = reference if worse_off == group else group
         notes = *gap.notes, Note.of(NoteCode.STRATIFIED, strata=strata.name)
         return replace(gap, adjusted=adjusted, worse_off=worse_off, negligible=False, notes=notes)
+
+    def divides(self, gap: Gap, strata: Stratification) -> bool:
+        """Tell whether a column says more of a gap's videos than their labels do.
+
+        Among real videos, a column of attacks has one value, and comparing within it is no check.
+        """
+        predictions = self.view.predictions
+        codes = strata.codes[self.view.role][predictions.rows]
+        counted = np.logical_or(*self.view.videos_of(gap))
+        real, fake = (codes[counted & label] for label in (~predictions.fake, predictions.fake))
+        if any(len(each) and each.min() < each.max() for each in (real, fake)):
+            return True
+        # A plain rate over both labels does change when the labels are set apart.
+        is_mixed = len(self._split_by_label(gap.measure)) == 1 and len(real) and len(fake)
+        return bool(is_mixed and real[0] != fake[0])
+
+    def is_defined_within(self, gap: Gap, strata: Stratification) -> bool:
+        """Tell whether a measure exists in any stratum. An AUC needs both labels in one."""
+        if gap.measure.kind is not Kind.AUC:
+            return True
+        predictions = self.view.predictions
+        codes = strata.codes[self.view.role][predictions.rows]
+        return bool(np.isin(codes[~predictions.fake], codes[predictions.fake]).any())
 
     def estimate(self, gap: Gap, strata: Stratification) -> StratifiedEstimate | None:
         """Estimate a gap within strata. None if the groups have too little in common."""

@@ -5,11 +5,18 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from audit.causes.associations import find_confounding_measurement, select_gap_sample
 from audit.inference.gap import Gap, StratifiedEstimate
 from audit.inference.stratified import StratifiedEstimator, effect_size
-from audit.inputs.strata import MAX_STRATA, Stratification, cross_strata, stratify_by
+from audit.inputs.strata import (
+    ATTACK_COLUMNS,
+    MAX_STRATA,
+    Stratification,
+    cross_strata,
+    stratify_by,
+)
 from audit.record.notes import Note, NoteCode
 from audit.rule import MOST_REMAINING
 from audit.verdicts.family import Family
@@ -24,16 +31,27 @@ def stratify(judgement: Judgement, family: Family) -> Judgement:
     if gap.is_subgroup and judgement.verdict != "fail":
         return judgement
     estimator = family.stratified_estimator(gap)
-    estimates = {strata: estimator.estimate(gap, strata) for strata in estimator.stratifications}
-    # A pass is held to the largest gap that any column reveals, and a fail to the smallest.
-    pick = max if judgement.verdict == "pass" else min
-    decisive = pick(filter(None, estimates.values()), key=lambda e: _size(gap, e), default=None)
+    size = partial(_size, gap)
     if judgement.verdict != "fail":
-        return replace(judgement, stratified=StratifiedAnalysis(decisive))
+        # A pass is held to the largest gap that any column reveals, and any other to the smallest.
+        pick = max if judgement.verdict == "pass" else min
+        found = filter(None, (estimator.estimate(gap, each) for each in estimator.stratifications))
+        return replace(
+            judgement, stratified=StratifiedAnalysis(pick(found, key=size, default=None))
+        )
+    estimates = {
+        strata: estimator.estimate(gap, strata)
+        for strata in estimator.stratifications
+        if estimator.divides(gap, strata) and estimator.is_defined_within(gap, strata)
+    }
+    # What real videos have in a column of attacks may explain a gap, and is no check of one.
+    no_checks = ATTACK_COLUMNS if gap.measure.needs == ("real",) else ()
+    checks = (each for strata, each in estimates.items() if each and strata.name not in no_checks)
+    decisive = min(checks, key=size, default=None)
     if measured := _confounding_measurement(judgement, estimator):
         estimates[measured] = estimator.estimate(gap, measured)
     confounders = _find_confounders(gap, list(filter(None, estimates.values())), estimator)
-    without_overlap = tuple(strata.name for strata, found in estimates.items() if found is None)
+    without_overlap = tuple(strata.name for strata, each in estimates.items() if each is None)
     notes = (Note.of(NoteCode.NO_OVERLAP, strata=name) for name in without_overlap)
     return replace(
         judgement,
