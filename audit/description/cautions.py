@@ -7,12 +7,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from audit.inputs.cells import CellData
-from audit.inputs.data import ALL, AuditData
+from audit.inputs.data import ALL, UNKNOWN, AuditData
 from audit.inputs.groups import MAX_CATEGORIES, POOLED
 from audit.inputs.measures import NO_ANSWER, Kind
 from audit.inputs.predictions import INVERTED_AUC
 from audit.inputs.study import Study
 from audit.record.provenance import Provenance
+from audit.record.reading import Reading, find_scale
+from audit.record.scales import OwnScale
 from audit.rule import MOST_UNNAMED
 from audit.stats.roc import auc
 
@@ -20,11 +22,12 @@ MANY_FLAGGED = 0.05
 """Under this share, flagged clips are counted in the report and make no caution."""
 
 
-def list_cautions(study: Study) -> list[str]:
+def list_cautions(study: Study, reading: Reading | None = None) -> list[str]:
+    """List the cautions. The `reading` gives the scales on which scores are stated."""
     found = [*_warn_of_people(study), *_warn_of_measures(study), *_warn_of_clips(study)]
     found += map(study.data.nouns.adapt, _warn_of_log(study.data))
     for detector in study.data.detectors:
-        found += _warn_of_scores(study, detector)
+        found += _warn_of_scores(study, detector, find_scale(reading, detector))
     return found
 
 
@@ -55,6 +58,13 @@ def _warn_of_people(study: Study) -> Iterator[str]:
             yield (
                 f"{grouping.name} has more than {MAX_CATEGORIES} values. The {grouping.pooled:,} "
                 f"rarest are pooled as '{POOLED}'. If it is a number, audit it with --numeric."
+            )
+        if grouping.outside:
+            outside = data.nouns.count_items(grouping.outside)
+            yield (
+                f"{grouping.name} is outside every band in {outside}. Those count in the overall "
+                f"rates and in the group {UNKNOWN}, which gets no verdict. To have them judged, "
+                "add a band."
             )
         if len(grouping.known) == 1:
             yield f"{grouping.name} has one group only, {grouping.reference}: nothing to compare."
@@ -92,8 +102,8 @@ def _warn_of_ids(data: AuditData) -> Iterator[str]:
         yield data.nouns.adapt(
             f"{unclustered:,} of {total:,} videos name no person, and each is counted as one. If "
             f"people recur in them, the intervals are too narrow. {rule} "
-            f"{add if has_faces else 'Add a column speaker.'} If each video is of another person, "
-            "pass --independent."
+            f"{add if has_faces else 'Add a column speaker.'} If each video does show another "
+            "person, pass --independent."
         )
     if by_source := data.count_videos(~data.identified & ~data.unclustered):
         roles = ", and face and body could not be told apart" if has_faces else ""
@@ -165,7 +175,7 @@ def _warn_of_measures(study: Study) -> Iterator[str]:
         yield f"Only some measures were asked for. These were not checked: {', '.join(skipped)}."
 
 
-def _warn_of_scores(study: Study, detector: str) -> Iterator[str]:
+def _warn_of_scores(study: Study, detector: str, scale: OwnScale) -> Iterator[str]:
     predictions = study.predictions(
         detector, ALL, None if study.data.labels else NO_ANSWER, "scores"
     )
@@ -176,7 +186,7 @@ def _warn_of_scores(study: Study, detector: str) -> Iterator[str]:
         yield f"{detector} gave no score for any {nouns.item}."
         return
     if len(scores) > 1 and np.ptp(scores) == 0:
-        yield f"{detector} gave every {nouns.item} the same score."
+        yield f"{detector} gave every {nouns.item} the same score, {scale.state(scores[0]):g}."
     elif (area := auc(scores, fake, predictions.weights[predictions.answered])) < INVERTED_AUC:
         yield (
             f"{detector} ranks real {nouns.items} above fakes (AUC {area:.2f}). Check that its "
@@ -187,6 +197,7 @@ def _warn_of_scores(study: Study, detector: str) -> Iterator[str]:
     if has_both and np.ptp(scores) > 0 and not scores.min() < threshold <= scores.max():
         yield (
             f"{detector} flags {'every' if scores.min() >= threshold else 'no'} {nouns.item} at "
-            "its threshold, so its error rates are the same for all groups and show "
-            "nothing. Check the threshold, and that its score is the probability of fake."
+            f"the threshold {scale.state(threshold):g}, so its error rates are the same for all "
+            "groups and show nothing. Check the threshold, and that its score is the probability "
+            "of fake."
         )

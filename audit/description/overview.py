@@ -75,7 +75,7 @@ def build_overview(study: Study) -> Overview:
         splits={name: _count(data, rows, ROLES) for name, rows in data.splits.items()},
         people_in_train_and_test=in_train + in_test - in_either,
         attributes=[_describe_category(study, grouping) for grouping in study.groupings]
-        + [_describe_number(study, scale) for scale in study.numeric_attributes],
+        + [_describe_number(study, scale) for scale in study.unbanded_numbers],
         kinds={strata.name: _count_strata(data, strata) for strata in study.strata},
         estimated=_describe_matching(study) if data.is_estimated else None,
         measurements=measured.measurements,

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from audit.inputs.bands import Banding
 from audit.inputs.data import UNKNOWN, AuditData
 from audit.inputs.policy import Attribute
 from audit.model import Model, defined
@@ -84,6 +85,7 @@ def resolve_labels(
     votes: pd.DataFrame,
     *,
     is_number: bool = False,
+    banding: Banding | None = None,
 ) -> pd.Series[str]:
     """Label each person by the table of people, or else the auditor's decision, or else votes."""
     voted = find_majorities(votes)
@@ -92,7 +94,22 @@ def resolve_labels(
         medians = votes["number"].groupby(votes["person"]).median().dropna()
         spelt = medians.map("{:g}".format).reindex(voted.index).astype("str")
         voted = voted.mask(mark_tied(tally(votes)) & spelt.notna(), spelt)
+    elif banding:
+        tied = mark_tied(tally(votes))
+        middles = _find_middle_votes(votes, banding).reindex(voted.index)
+        voted = voted.mask(tied & middles.notna(), middles)
     return stated.fillna(dict(decided)).fillna(voted)
+
+
+def _find_middle_votes(votes: pd.DataFrame, banding: Banding) -> pd.Series[str]:
+    """Find each person's median vote, if most of the votes on them are in its band."""
+    cast = votes.assign(band=banding.label(votes["value"]))
+    alike = cast.groupby(["person", "band"])["value"].transform("size")
+    has_majority = 2 * alike > cast.groupby("person")["value"].transform("size")
+    cast = cast[(cast["value"] != UNKNOWN) & has_majority]
+    places = {value: banding.locate(value).low for value in cast["value"].unique()}
+    ordered = cast.assign(place=cast["value"].map(places)).sort_values(["place", "value"])
+    return ordered.groupby("person")["value"].agg(lambda own: own.iloc[(len(own) - 1) // 2])
 
 
 def measure_attribute_agreement(
@@ -103,7 +120,11 @@ def measure_attribute_agreement(
     if votes.empty:
         return None
     order = stated.order
-    if stated.kind == "number":
+    if stated.bands:  # The groups are what must be agreed on.
+        banding = Banding.of(attribute, stated.bands, order)
+        values = votes["number" if stated.kind == "number" else "value"]
+        votes, order = votes.assign(value=banding.label(values)), banding.names
+    elif stated.kind == "number":
         numbers = votes["number"].dropna().sort_values()
         order = tuple(votes["value"][numbers.index].unique())
     return measure_agreement(votes, order)

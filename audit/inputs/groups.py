@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from audit.errors import AuditError
+from audit.inputs.bands import Banding
 from audit.inputs.data import (
     ALL,
     MATCHING_COLUMNS,
@@ -24,6 +25,7 @@ from audit.inputs.data import (
     as_floats,
     as_names,
 )
+from audit.inputs.policy import Attribute
 from audit.stats.arrays import Bools, Floats, Ints
 
 
@@ -89,7 +91,9 @@ class Grouping:
     pooled: int = 0
     """How many small categories became `POOLED`."""
     has_ranges: bool = False
-    """Whether the groups are the bands of a number."""
+    """Whether the groups are the default ranges of a number."""
+    outside: int = 0
+    """How many videos have a value that is in none of the user's bands."""
     parts: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """For each group of an intersection, its group in each of the attributes."""
 
@@ -136,20 +140,11 @@ def build_grouping(
     data: AuditData, attribute: str, reference: str | None, declared: Sequence[str] = ()
 ) -> Grouping:
     """Group the videos by a categorical attribute, and pool its rarest values."""
-    if data.measurement(attribute):
-        raise AuditError(
-            f"{attribute!r} is a measurement of each video, and no group of people. Audit it with "
-            f'--numeric {attribute}, or with kind = "number" in audit.toml.'
-        )
+    _refuse_measurement(data, attribute)
     labels = {
         role: column.fillna(UNKNOWN) for role, column in label_videos(data, attribute).items()
     }
     ranked = _rank_by_size(data, labels)
-    if not ranked:
-        raise AuditError(
-            f"No video has a value for {attribute!r}. Check that the people's ids match the "
-            "face_id, body_id or person column of the videos."
-        )
     reference = _match_reference(attribute, reference, ranked)
     small = [group for group in ranked[MAX_CATEGORIES:] if group != reference]
     if len(small) < 2:
@@ -157,6 +152,49 @@ def build_grouping(
     labels = {role: column.mask(column.isin(small), POOLED) for role, column in labels.items()}
     kept = [group for group in ranked if group not in small]
     return replace(_encode((attribute,), labels, [*kept, POOLED], reference), pooled=len(small))
+
+
+def find_bandings(attributes: Mapping[str, Attribute]) -> dict[str, Banding]:
+    """Read the bands of each attribute that has some."""
+    banded = {name: stated for name, stated in attributes.items() if stated.bands}
+    return {name: Banding.of(name, each.bands or (), each.order) for name, each in banded.items()}
+
+
+def build_bands(
+    data: AuditData, banding: Banding, reference: str | None, scale: NumericAttribute | None
+) -> Grouping:
+    """Group the videos by the user's bands. `scale` has the values, if they are a number's."""
+    attribute = banding.attribute
+    if scale is None:
+        _refuse_measurement(data, attribute)
+    values = (
+        {role: pd.Series(scale.values[role]) for role in ROLES}
+        if scale
+        else label_videos(data, attribute)
+    )
+    labels = {role: banding.label(values[role]) for role in ROLES}
+    face, body = (
+        ((labels[role] == UNKNOWN) & values[role].notna() & ~values[role].isin([UNKNOWN]))
+        for role in ROLES
+    )
+    outside = data.count_videos((face | body).to_numpy(dtype=bool))
+    ranked = _rank_by_size(data, labels)
+    if outside and (not ranked or banding.has_single_values):
+        example = as_names(pd.concat([values["face"][face], values["body"][body]]).head(1)).iloc[0]
+        raise AuditError(
+            f"The bands {', '.join(banding.names)} leave out values of {attribute}, such as "
+            f"{example}. Write each as a range on the scale of those values, as in 18-30 or 46+."
+        )
+    reference = _match_reference(attribute, reference, ranked)
+    return replace(_encode((attribute,), labels, list(banding.names), reference), outside=outside)
+
+
+def _refuse_measurement(data: AuditData, attribute: str) -> None:
+    if data.measurement(attribute):
+        raise AuditError(
+            f"{attribute!r} is a measurement of each video, and no group of people. Audit it with "
+            f'--numeric {attribute}, or with kind = "number" in audit.toml.'
+        )
 
 
 def determines_label(data: AuditData, grouping: Grouping) -> bool:
@@ -363,6 +401,11 @@ def _loosen(group: str) -> str:
 
 
 def _match_reference(attribute: str, wanted: str | None, ranked: list[str]) -> str:
+    if not ranked:
+        raise AuditError(
+            f"No video has a value for {attribute!r}. Check that the people's ids match the "
+            "face_id, body_id or person column of the videos."
+        )
     if wanted is None:
         return ranked[0]
     for group in ranked:

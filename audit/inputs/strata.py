@@ -10,8 +10,15 @@ import numpy as np
 import pandas as pd
 
 from audit.errors import AuditError
+from audit.inputs.bands import Banding
 from audit.inputs.data import NO_VALUE, ROLES, UNKNOWN, AuditData, Role, as_floats, as_names
-from audit.inputs.groups import Conversion, find_label_columns, label_videos, name_ranges
+from audit.inputs.groups import (
+    Conversion,
+    find_bandings,
+    find_label_columns,
+    label_videos,
+    name_ranges,
+)
 from audit.inputs.policy import Policy
 from audit.rule import MOST_UNBANDED
 from audit.stats.arrays import Ints
@@ -62,8 +69,9 @@ def build_stratifications(data: AuditData, policy: Policy) -> list[Stratificatio
     """Make the strata of each column. A usual column with one value or too many is left out."""
     found = []
     named = (*policy.strata, *policy.adjust_for)
+    bandings = find_bandings(policy.attributes)
     for column in list_strata_columns(data, policy):
-        strata = stratify_by(data, column)
+        strata = stratify_by(data, column, bandings.get(column))
         if column in named and len(strata.names) > MAX_STRATA:
             raise AuditError(
                 f"The column {column!r} has {len(strata.names)} values, and strata allow "
@@ -74,9 +82,14 @@ def build_stratifications(data: AuditData, policy: Policy) -> list[Stratificatio
     return found
 
 
-def stratify_by(data: AuditData, column: str) -> Stratification:
+def stratify_by(data: AuditData, column: str, banding: Banding | None = None) -> Stratification:
     measurement = data.measurement(column)
-    strata = _encode((column,), _name_strata(data, column))
+    if banding:
+        values = label_videos(data, column, as_floats if measurement else as_names)
+        names = {role: banding.label(values[role]) for role in ROLES}
+    else:
+        names = _name_strata(data, column)
+    strata = _encode((column,), names)
     return replace(strata, of_skin=measurement is not None and measurement.of_skin)
 
 

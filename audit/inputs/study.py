@@ -32,11 +32,13 @@ from audit.inputs.data import (
 from audit.inputs.groups import (
     Grouping,
     NumericAttribute,
+    build_bands,
     build_grouping,
     build_intersection,
     build_numeric_attribute,
     build_ranges,
     determines_label,
+    find_bandings,
 )
 from audit.inputs.measures import FNR, FPR, MEASURES, Kind, Measure
 from audit.inputs.policy import DEFAULT_THRESHOLD, Policy
@@ -119,11 +121,16 @@ class Study:
         self.numeric_attributes: list[NumericAttribute] = []
         self.label_proxies: list[str] = []
         """The attributes that determine the label, and so are not compared."""
+        self.bandings = find_bandings(policy.attributes)
         for name, attribute in policy.attributes.items():
-            if attribute.kind == "number":
-                self.numeric_attributes.append(build_numeric_attribute(data, name))
+            scale = build_numeric_attribute(data, name) if attribute.kind == "number" else None
+            self.numeric_attributes += filter(None, [scale])
+            if name in self.bandings:
+                grouping = build_bands(data, self.bandings[name], attribute.reference, scale)
+            elif scale is None:
+                grouping = build_grouping(data, name, attribute.reference, attribute.groups or ())
+            else:
                 continue
-            grouping = build_grouping(data, name, attribute.reference, attribute.groups or ())
             if determines_label(data, grouping):
                 self.label_proxies.append(name)
             else:
@@ -150,10 +157,14 @@ class Study:
         crossed = (build_intersection(self.data, *pair) for pair in combinations(self.groupings, 2))
         return [grouping for grouping in crossed if grouping is not None]
 
+    @property
+    def unbanded_numbers(self) -> list[NumericAttribute]:
+        return [scale for scale in self.numeric_attributes if scale.name not in self.bandings]
+
     @cached_property
     def ranges(self) -> list[Grouping]:
-        """The numeric attributes as groups."""
-        found = (build_ranges(self.data, scale) for scale in self.numeric_attributes)
+        """The numeric attributes as groups. One with bands is among the `groupings` instead."""
+        found = (build_ranges(self.data, scale) for scale in self.unbanded_numbers)
         return [grouping for grouping in found if grouping is not None]
 
     @cached_property

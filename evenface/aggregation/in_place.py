@@ -10,6 +10,7 @@ import pyarrow
 
 from audit.inputs.cells import CellData
 from audit.inputs.data import ALL, ROLES, as_names
+from audit.inputs.groups import find_bandings
 from audit.inputs.measures import NO_ANSWER
 from audit.inputs.policy import Policy
 from audit.inputs.study import Study
@@ -32,6 +33,7 @@ from evenface.readers.formats.conventions import Conventions
 from evenface.readers.formats.parquet import as_frame
 from evenface.readers.formats.table import Excerpt, read_table
 from evenface.readers.reading import ReadScores, Settled, settle_reading
+from evenface.readers.sets.all_real import describe_all_real
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,7 @@ class Input:
 def read_in_place(
     log: Input, people: Input | None, conventions: Conventions, policy: Policy
 ) -> ReadScores:
+    find_bandings(policy.attributes)  # A mistake in them is told before the long passes.
     engine = log.table.engine
     columns = find_log_columns(log.table, conventions, policy)
     listed = PeopleTable.of(people.table, conventions, policy) if people else None
@@ -112,9 +115,11 @@ def _place_rows(
 
 def _mark_as_of_the_sample(reader: DataReader, reduced: CellData) -> None:
     """Say that the notices count the sample's rows, and give a table without a hash the cells'."""
-    start = "In the sample that was checked: "
+    start, stated = "In the sample that was checked: ", describe_all_real(reduced.nouns)
     reader.notices = [
-        NoticeWithExample.in_two_forms(start + notice, start + plain)
+        notice
+        if notice == stated
+        else NoticeWithExample.in_two_forms(start + notice, start + plain)
         for notice, plain in zip(reader.notices, strip_examples(reader.notices), strict=True)
     ]
     if not all(each.sha256 for each in reader.inputs):

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from audit.inputs.bands import Banding
 from audit.inputs.cells import NAMED
 from audit.inputs.census import MOST_SPLITS
-from audit.inputs.data import ROLES, AuditData, Role, as_floats
+from audit.inputs.data import ROLES, UNKNOWN, AuditData, Role, as_floats
 from audit.inputs.groups import find_quartile_tops, label_videos
 from audit.inputs.strata import Stratification
 from audit.inputs.study import Study
@@ -104,7 +105,13 @@ def describe_people(
     for scale in sample.study.numeric_attributes:
         names = [f"{role}_{scale.name}" for role in ROLES]
         edges = _choose_edges(table[names[0]].to_numpy(), signatures["people"].to_numpy())
+        if banding := sample.study.bandings.get(scale.name):
+            edges = np.union1d(edges, _find_band_tops(table[names].to_numpy().ravel(), banding))
         table[names] = table[names].apply(_band, edges=edges)
+    for name, banding in sample.study.bandings.items():
+        if sample.study.policy.attributes[name].kind == "category":
+            names = [f"{role}_{name}" for role in ROLES]
+            table[names] = table[names].apply(_keep_one_value_a_band, banding=banding)
     return table
 
 
@@ -135,6 +142,19 @@ def _choose_edges(numbers: Floats, people: Ints) -> Floats:
     bottoms = distinct[[0, *distinct.searchsorted(tops[:-1], "right")]]
     evenly = np.quantile(each, np.arange(1, NUMBER_BANDS) / NUMBER_BANDS, method="lower")
     return np.asarray(np.unique(np.concatenate([tops, bottoms, evenly])))
+
+
+def _find_band_tops(numbers: Floats, banding: Banding) -> Floats:
+    """Find the highest number in each band, and in each gap beside one."""
+    distinct = np.unique(numbers[~np.isnan(numbers)])
+    is_last = np.diff(banding.place_numbers(distinct), append=len(banding.names)) != 0
+    return np.asarray(distinct[is_last])
+
+
+def _keep_one_value_a_band(values: pd.Series, banding: Banding) -> pd.Series:
+    """Let one value stand for each band, and one for those outside, so that cells stay few."""
+    known = values.mask(values == UNKNOWN)
+    return known.groupby(banding.label(known)).transform("min").where(known.notna())
 
 
 def _band(numbers: pd.Series, edges: Floats) -> pd.Series:

@@ -109,6 +109,7 @@ def audit(
     out: shared.Out,
     groups: shared.Groups = None,
     numeric: shared.Numeric = None,
+    bands: shared.Bands = None,
     labels: shared.Labels = None,
     truth: Annotated[
         Path | None, Option(metavar="VIDEOS", help="Labels, splits and ids for bare scores.")
@@ -184,6 +185,9 @@ def audit(
     fake_label: Annotated[
         str | None, Option(metavar="VALUE", help="The label that means fake. Default: 1.")
     ] = None,
+    all_real: Annotated[
+        bool, Option("--all-real", help="Everything is genuine, so no label column is needed.")
+    ] = False,
     unknown: Annotated[
         list[str] | None,
         Option(metavar="VALUE", help="A code for no label, as in -1 or asian=0. Repeatable."),
@@ -216,6 +220,7 @@ def audit(
         scores,
         groups=groups or (),
         numeric=numeric or (),
+        bands=bands or (),
         truth=truth,
         labels=labels,
         votes=votes,
@@ -242,6 +247,7 @@ def audit(
         frames=frames,
         half_is_no_answer=half_is_no_answer,
         fake_label=fake_label,
+        all_real=all_real,
         unknown=unknown or (),
         encoding=encoding,
         spark=spark,

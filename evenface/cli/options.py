@@ -41,6 +41,13 @@ Groups = Annotated[
 Numeric = Annotated[
     list[str] | None, Option(metavar="ATTRIBUTE", help="A number to audit by, such as age.")
 ]
+Bands = Annotated[
+    list[str] | None,
+    Option(
+        metavar="ATTRIBUTE=A,B,...",
+        help="The bands to compare, as in age=18-30,31-45,46+ or skin=I-III,IV-VI. Repeatable.",
+    ),
+]
 Labels = Annotated[
     Path | None, Option(metavar="PEOPLE", help="A table: person, then a column for each attribute.")
 ]

@@ -10,7 +10,7 @@ import pandas as pd
 
 from audit.errors import AuditError
 from audit.inputs.data import ROLES, VIDEO_COLUMNS, AuditData
-from audit.inputs.groups import label_videos
+from audit.inputs.groups import find_bandings, label_videos
 from audit.inputs.policy import Attribute, Policy
 from audit.inputs.strata import ATTACK_COLUMNS
 from audit.record.provenance import InputFile, Provenance, strip_examples
@@ -49,6 +49,7 @@ from evenface.readers.scores.weights import (
     add_weights,
     find_weight_column,
 )
+from evenface.readers.sets.all_real import describe_all_real, label_set_as_real
 from evenface.readers.sets.known import file_names
 from evenface.readers.sets.video_rows import match_names, merge_rows_by_video, read_video_rows
 from evenface.readers.sets.video_set import VideoSet
@@ -114,6 +115,8 @@ class DataReader:
         among the user's columns.
         """
         data = replace(data, medium=self.conventions.medium)
+        if self.conventions.all_real:
+            self.notices.append(describe_all_real(data.nouns))
         if measured is None:
             data = recognise_measurements(data, policy.attributes, self.notices)
         else:
@@ -135,6 +138,8 @@ class DataReader:
 
     def unscored(self, truth: VideoSet) -> AuditData:
         """Take a labelled video set as the data of an audit that has no detector yet."""
+        if self.conventions.all_real:
+            truth = replace(truth, videos=label_set_as_real(truth.videos))
         truth.require_labels()
         self.inputs += truth.inputs
         self.notices += truth.notices
@@ -290,7 +295,9 @@ class DataReader:
         check_join(found.table, votes["person"], data.everyone, others=data.people["person"])
         said = [name for name, stated in attributes.items() if stated.labelled == "self-reported"]
         numeric = [name for name, stated in attributes.items() if stated.kind == "number"]
-        voted, votes = fill_labels_from_votes(data.people, votes, said, found.decisions, numeric)
+        voted, votes = fill_labels_from_votes(
+            data.people, votes, said, found.decisions, numeric, find_bandings(attributes)
+        )
         self._log_table(found.table)
         return replace(data, people=voted, votes=votes)
 

@@ -137,7 +137,8 @@ def _add_declared_groups(policy: Policy, reader: DataReader) -> Policy:
     for name, stated in policy.attributes.items():
         values = reader.group_values[name]
         for column in (f"body_{name}", f"face_{name}", name):
-            if stated.kind == "category" and stated.groups is None and column in declared:
+            is_open = stated.kind == "category" and stated.groups is None and not stated.bands
+            if is_open and column in declared:
                 groups = [
                     g for g in declared[column] if g not in values.no_label | values.spellings
                 ]

@@ -19,6 +19,7 @@ from audit.inputs.policy import MEASURING_SETTINGS, Policy
 from audit.inputs.strata import SITE_COLUMNS, VIDEO_KIND_COLUMNS
 from audit.model import replaced
 from detectors.external.declarations import KINDS, NamedDeclaration
+from detectors.measurements.catalogue import MEASUREMENTS
 from evenface.arguments import as_list
 from evenface.errors import InputError
 from evenface.readers.formats.header import normalise_column_name
@@ -85,9 +86,10 @@ def _list_keys(annotation: Any) -> Iterator[str]:
 
 PolicySource = str | os.PathLike[str] | Mapping[str, Any]
 Groups = str | Iterable[str] | Mapping[str, str | None]
+BandsByAttribute = str | Iterable[str] | Mapping[str, Any]
 Settings = dict[str, Any]
 
-_MEASURED_OF_ATTRIBUTE = {"kind", "reference", "labelled", "population", "order", "groups"}
+_MEASURED_OF_ATTRIBUTE = {"kind", "reference", "labelled", "population", "order", "groups", "bands"}
 _THRESHOLD_KEYS = ("threshold", "target_fpr", "thresholds")
 
 
@@ -111,7 +113,12 @@ def read_policy(source: PolicySource | None) -> Settings:
     return settings
 
 
-def read_flags(groups: Groups = (), numeric: str | Iterable[str] = (), **flags: Any) -> Settings:
+def read_flags(
+    groups: Groups = (),
+    numeric: str | Iterable[str] = (),
+    bands: BandsByAttribute = (),
+    **flags: Any,
+) -> Settings:
     """Make a layer of settings from flags. Those that are None or empty state nothing."""
     if not isinstance(groups, Mapping):
         pairs = (group.partition("=") for group in as_list(groups))
@@ -121,8 +128,26 @@ def read_flags(groups: Groups = (), numeric: str | Iterable[str] = (), **flags: 
         attributes[name] = {"kind": "category"}
         if reference is not None:
             attributes[name]["reference"] = reference
+    attributes = {normalise_column_name(k): v for k, v in attributes.items()}
+    for name, own in _split_bands(bands).items():
+        attributes.setdefault(normalise_column_name(name), {})["bands"] = own
     stated = {key: value for key, value in flags.items() if value is not None and value != []}
-    return {"attributes": {normalise_column_name(k): v for k, v in attributes.items()}} | stated
+    return {"attributes": attributes} | stated
+
+
+def _split_bands(bands: BandsByAttribute) -> Mapping[str, Any]:
+    if isinstance(bands, Mapping):
+        return bands
+    found: dict[str, str] = {}
+    for stated in as_list(bands):
+        if not (parts := re.fullmatch(r"([^=,<>]+)=(.+)", stated)):
+            raise InputError(
+                f"--bands {stated} should name an attribute and then its bands, as in "
+                "age=18-30,31-45,46+."
+            )
+        name = normalise_column_name(parts[1])
+        found[name] = f"{found[name]},{parts[2]}" if name in found else parts[2]
+    return found
 
 
 def extract_measured_settings(policy: Policy) -> Settings:
@@ -144,11 +169,17 @@ def merge_layers(*layers: Settings) -> Policy:
     for layer in layers:
         attributes = dict(merged.get("attributes", {}))
         for name, stated in layer.get("attributes", {}).items():
-            attributes[name] = attributes.get(name, {}) | stated
+            attributes[name] = _merge_attribute(name, attributes.get(name, {}), stated)
         if layer.get("threshold") is not None or layer.get("target_fpr") is not None:
             merged = {key: value for key, value in merged.items() if key not in _THRESHOLD_KEYS}
         merged |= layer | {"attributes": attributes}
     return validate_settings(Policy, merged, "The settings")
+
+
+def _merge_attribute(name: str, earlier: Settings, stated: Settings) -> Settings:
+    """Merge two layers of an attribute. A measurement with bands can only be a number."""
+    is_measured = stated.get("bands") and name in MEASUREMENTS
+    return ({"kind": "number"} if is_measured else {}) | earlier | stated
 
 
 def list_policy_columns(policy: Policy) -> set[str]:

@@ -24,6 +24,7 @@ from evenface.readers.formats.header import normalise_column_name
 from evenface.readers.formats.table import TableSource
 from evenface.readers.sets.video_set import read_video_set
 from evenface.readers.settings import (
+    BandsByAttribute,
     Groups,
     PolicySource,
     add_question_orders,
@@ -47,6 +48,7 @@ def audit(
     *,
     groups: Groups = (),
     numeric: str | Iterable[str] = (),
+    bands: BandsByAttribute = (),
     truth: TableSource | None = None,
     labels: TableSource | None = None,
     votes: TableSource | None = None,
@@ -70,6 +72,7 @@ def audit(
     half_is_no_answer: bool = False,
     no_answer_if: str | Iterable[str] = (),
     fake_label: str | float | None = None,
+    all_real: bool = False,
     unknown: str | float | Iterable[str | float] = (),
     alias: str | Iterable[str] = (),
     independent: bool = False,
@@ -93,6 +96,9 @@ def audit(
         gives overall performance, which `.run.rates()` of the results returns.
     numeric : str or list of str
         The numeric attributes, such as `age`.
+    bands : str, list of str or mapping
+        The bands to compare an attribute in, as in `"age=18-30,31-45,46+"` or
+        `{"skin_tone": ["1-3", "4-6", "7-10"]}`. A value outside every band counts as unknown.
     truth : path or DataFrame, optional
         A video set that gives labels, splits and ids to bare scores.
     labels : path or DataFrame, optional
@@ -145,6 +151,8 @@ def audit(
         Values that mark a failure, each as `COLUMN=VALUE`, such as `score=-1` or `faces=0`.
     fake_label : str or number, optional
         The label that means fake, where it is not `fake`, 1 or true.
+    all_real : bool
+        State that everything is genuine, so that no label column is needed.
     unknown : str, number or list of them
         Values that stand for a label that is not known, such as `-1`, or `asian=0` for one
         attribute.
@@ -185,6 +193,7 @@ def audit(
     flags = read_flags(
         groups,
         numeric,
+        bands,
         target_fpr=target_fpr,
         measures=as_list(measures),
         no_answer=no_answer,
@@ -201,6 +210,7 @@ def audit(
         "columns": columns,
         "ignore": ignore,
         "fake_label": None if fake_label is None else str(fake_label),
+        "all_real": all_real,
         "unknown": unknown,
         "alias": alias,
         "independent": independent,

@@ -102,6 +102,7 @@ class Conventions(Model):
     """Our names for columns to the user's."""
     ignore: Several[Annotated[str, AfterValidator(normalise_column_name)]] = ()
     fake_label: Code | None = None
+    all_real: bool = False
     unknown: Several[Code] = ()
     """Codes for what is not known, each as `VALUE`, `ATTRIBUTE=VALUE` or `ID_COLUMN=VALUE`."""
     alias: Several[Annotated[str, AfterValidator(_check_alias)]] = ()

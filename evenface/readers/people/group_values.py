@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 import pandas as pd
 
 from audit.inputs.data import ROLES, UNKNOWN, AuditData, as_names, holds_numbers
-from audit.inputs.groups import MAX_CATEGORIES
+from audit.inputs.groups import MAX_CATEGORIES, find_bandings
 from audit.inputs.policy import Attribute
 from audit.record.reading import AttributeReading
 from detectors.measurements.catalogue import MEASUREMENTS
@@ -82,6 +82,7 @@ def read_group_values(
     people = (
         data.people[data.people["person"].isin(data.everyone)] if len(data.people) else data.people
     )
+    bandings = find_bandings(attributes)
     for name, stated in attributes.items():
         values = GroupValues(name)
         columns = [
@@ -96,6 +97,8 @@ def read_group_values(
             _settle_marks(values, counts, stated, conventions)
             if stated.kind == "category":
                 _settle_spellings(values, counts.drop(list(values.no_label)), stated, conventions)
+        if name in bandings:
+            values.groups = bandings[name].names
         yield values
 
 
@@ -167,7 +170,7 @@ def _settle_spellings(
     values: GroupValues, counts: pd.Series[int], stated: Attribute, conventions: Conventions
 ) -> None:
     name = values.attribute
-    is_as_is = conventions.is_as_is("spellings", name)
+    is_as_is = conventions.is_as_is("spellings", name) or bool(stated.bands)
     key_of = (lambda value: (cells.normalise_code(value),)) if is_as_is else reduce_to_key
     aliases = _read_aliases(name, conventions)
     # The spelling that stays is the policy's, or else the commonest.

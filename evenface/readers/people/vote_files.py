@@ -10,6 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from audit.inputs.agreement import resolve_labels
+from audit.inputs.bands import Banding
 from audit.inputs.data import VOTE_COLUMNS, as_names
 from audit.record.provenance import NoticeWithExample
 from evenface.errors import InputError, join_some
@@ -140,6 +141,7 @@ def fill_labels_from_votes(
     self_reported: Collection[str],
     decisions: DecidedLabels,
     numeric: Collection[str] = (),
+    bandings: Mapping[str, Banding] | None = None,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Fill in missing labels by the auditor's decision, or else by majority.
 
@@ -165,7 +167,13 @@ def fill_labels_from_votes(
             for (person, on), value in decisions.items()
             if on == attribute
         }
-        resolved = resolve_labels(stated, decided, votes[cast], is_number=attribute in numeric)
+        resolved = resolve_labels(
+            stated,
+            decided,
+            votes[cast],
+            is_number=attribute in numeric,
+            banding=(bandings or {}).get(attribute),
+        )
         labels[attribute] = resolved.astype("str")
     return labels.rename_axis("person").reset_index().astype({"person": "str"}), votes
 

@@ -76,7 +76,9 @@ def _find_columns(
     table = free_label_column(table, conventions, has_truth=has_truth)
     if not has_truth:
         table = find_label_column(table, [each.column for each in columns])
-        table.require("label", otherwise=" Or give the labels with --truth.")
+    if not has_truth and not conventions.all_real:
+        offer = table.nouns.adapt("If every video is real, pass --all-real.")
+        table.require("label", otherwise=f" Or give the labels with --truth. {offer}")
     return table, columns
 
 

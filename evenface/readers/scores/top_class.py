@@ -23,7 +23,7 @@ def free_label_column(
     if TOP_CLASS not in conventions.scale.values() or any(name in table for name in CLASS_COLUMNS):
         return table
     table.require("label", otherwise=" For the class, use --column prediction=NAME.")
-    if not has_truth:
+    if not has_truth and not conventions.all_real:
         raise InputError(
             f"With --scale {TOP_CLASS}, the label in {table.name} is the detector's answer. Give "
             "the true labels with --truth. If another column is the answer, name it with "

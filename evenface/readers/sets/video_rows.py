@@ -18,6 +18,7 @@ from evenface.readers.formats.header import LIKELY_NAMES, OUR_COLUMNS
 from evenface.readers.formats.limits import MOST_SPLITS
 from evenface.readers.formats.table import DISPLACED, InputTable, adopt_column
 from evenface.readers.sets import true_labels
+from evenface.readers.sets.all_real import take_all_for_real
 from evenface.readers.sets.folders import find_folder_labels
 
 FOLDERS = "the folders in its paths"
@@ -87,6 +88,8 @@ def read_video_rows(table: InputTable, conventions: Conventions) -> pd.DataFrame
         if "label" in table
         else table.column("label")
     )
+    if conventions.all_real:
+        label = take_all_for_real(table, label)
     face, body = _read_people(table, label, conventions)
     rows = pd.DataFrame(
         {
