@@ -153,7 +153,11 @@ class _CropScan:
 
 
 class FileDetector(ABC):
-    """A detector that reads the video itself."""
+    """A detector that reads the file itself."""
+
+    takes_sound = True
+    declined = Status.NO_FACE
+    """The status of a file for which `score` gives None."""
 
     def __init__(self) -> None:
         # It gets one video at a time and all the cores, as it would when run by itself.
@@ -161,7 +165,13 @@ class FileDetector(ABC):
 
     @abstractmethod
     def score(self, path: Path) -> float | None:
-        """Give p(fake), or None if there is no face to judge."""
+        """Give p(fake), or None if there is no face or no speech to judge."""
+
+    def judge(self, path: Path) -> Outcome:
+        score = self.thread.submit(self.score, path).result()
+        if score is None:
+            return Outcome(self.declined)
+        return Outcome(Status.OK, float(score), faces=None)
 
     def scan(self, video: Video) -> _FileScan:
         return _FileScan(self, video.path.resolve())
@@ -177,7 +187,4 @@ class _FileScan:
         """Do nothing, since it asks for no frames."""
 
     def finish(self) -> Outcome:
-        score = self.detector.thread.submit(self.detector.score, self.path).result()
-        if score is None:
-            return Outcome(Status.NO_FACE)
-        return Outcome(Status.OK, float(score), faces=None)
+        return self.detector.judge(self.path)

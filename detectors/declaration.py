@@ -45,6 +45,10 @@ class Declaration(BaseModel):
     def recipes(self, name: str, folder: Path) -> dict[str, Recipe]:
         """Make the detector's recipes, by their names in results. `folder` is the workspace."""
 
+    def needs_pictures(self, name: str) -> bool:
+        """Say whether it cannot score sound. Unlike `recipes`, this downloads nothing."""
+        return False
+
     def with_weights(self, weights: Path) -> Self:
         """Declare the same detector with other weights."""
         return self.changed(weights=weights)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 LONGEST_DETAIL = 1000
@@ -13,14 +13,18 @@ LONGEST_DETAIL = 1000
 class Status(StrEnum):
     OK = "ok"
     NO_FACE = "no_face"
+    NO_SPEECH = "no_speech"
+    """In place of `no_face`, where it is sound that a detector declines to judge."""
     UNREADABLE = "unreadable"
     ERROR = "error"
     NOT_EDITED = "not_edited"
     """Only under a condition that edits faces: none was found, so there is nothing to score."""
 
 
-OF_A_VIDEO = (Status.OK, Status.NO_FACE, Status.UNREADABLE, Status.ERROR)
+OF_A_VIDEO = (Status.OK, Status.NO_FACE, Status.NO_SPEECH, Status.UNREADABLE, Status.ERROR)
 """The statuses that a table of scores can have."""
+ANSWERS = (Status.OK, Status.NO_FACE, Status.NO_SPEECH)
+"""The statuses of a file that a detector has looked at, and judged or declined to."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,11 @@ class Outcome:
         if len(self.detail) > LONGEST_DETAIL:
             half = LONGEST_DETAIL // 2 - 3  # A program's last words say the most.
             object.__setattr__(self, "detail", f"{self.detail[:half]} ... {self.detail[-half:]}")
+
+    def for_sound(self) -> Outcome:
+        """Restate it for a sound file, which has no faces to find or to count."""
+        status = Status.NO_SPEECH if self.status is Status.NO_FACE else self.status
+        return replace(self, status=status, faces=None)
 
     @classmethod
     def failed(cls, error: Exception) -> Outcome:

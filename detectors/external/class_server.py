@@ -1,7 +1,7 @@
 """Serves a user's class as a command, in an interpreter that need not have Evenface.
 
 It imports nothing of ours, and runs on Python 3.7 and later. Its argument is JSON: `object`,
-`options`, `weights`, `device`, and the `home` and `packages` of Evenface.
+`options`, `weights`, `device`, `takes_samples`, and the `home` and `packages` of Evenface.
 """
 
 from __future__ import annotations
@@ -63,13 +63,14 @@ def _set_up(stated: dict[str, Any]) -> Any:
 
 def main() -> None:
     stated = json.loads(sys.argv.pop())
+    read = import_module("numpy").load if stated["takes_samples"] else Path
     score = None
     for line in sys.stdin:
         answer = json.loads(line)
         try:
             score = score or _set_up(stated)
             # An empty name asks only whether it is ready.
-            found = score(Path(answer["video"])) if answer["video"] else None
+            found = score(read(answer["video"])) if answer["video"] else None
             answer["score"] = None if found is None else float(found)
         except (Exception, SystemExit) as error:
             answer["error"] = f"{type(error).__name__}: {error}"

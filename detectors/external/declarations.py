@@ -35,6 +35,10 @@ class NamedDeclaration(Declaration):
 
     fake_output: Annotated[int, Field(ge=0)] | None = None
 
+    def needs_pictures(self, name: str) -> bool:
+        kind = self.kind or name
+        return "/" in kind or spec_of(kind) is not None
+
     def recipes(self, name: str, folder: Path) -> dict[str, Recipe]:
         kind = self.kind or name
         if "/" in kind:
@@ -117,6 +121,9 @@ class ClassifierDeclaration(Declaration):
             raise ValueError("name either a Hub repository as model, or a folder as weights")
         return self
 
+    def needs_pictures(self, name: str) -> bool:
+        return True
+
     def with_weights(self, weights: Path) -> Self:
         if self.weights is None:  # Then `model` is a repository, whose place they take.
             return self.changed(weights=weights, model=None, revision=None)
@@ -166,6 +173,8 @@ class PythonDeclaration(Declaration):
     version: str | int = ""
     python: str | None = None
     """The interpreter to run the class in, if it is not Evenface's own."""
+    sample_rate: Annotated[int, Field(ge=1000, le=384_000)] | None = None
+    """In hertz. With it, the class gets the file's sound at this rate in place of its path."""
 
     def recipes(self, name: str, folder: Path) -> dict[str, Recipe]:
         module = self.object.rpartition(":")[0]
@@ -210,6 +219,9 @@ class FakeFinderDeclaration(Declaration):
     models: Annotated[list[str], Field(min_length=1)] | None = None
     timeout: Seconds = 1800
     version: str | int = ""
+
+    def needs_pictures(self, name: str) -> bool:
+        return True
 
     def only(self, model: str) -> Self:
         """Declare one of the server's models by itself."""

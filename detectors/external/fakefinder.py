@@ -30,6 +30,8 @@ _uploads: defaultdict[str, set[str]] = defaultdict(set)
 
 
 class FakeFinderModel(FileDetector):
+    takes_sound = False
+
     def __init__(self, recipe: Recipe, device: torch.device) -> None:
         super().__init__()
         self._url = recipe.settings["url"]

@@ -59,7 +59,7 @@ def read_output_kind(name: str, folder: Path) -> str:
 
 _FAKE = (
     r"(deep ?)?fakes?|ai|ai generated|artificial|synthetic|generated|manipulated|forged|forgery"
-    r"|spoof"
+    r"|spoof(ed)?|cloned|synthesi[sz]ed"
 )
 _REAL = r"reals?|realism|authentic|genuine|original|pristine|bona ?fide|human|natural|live"
 _NOT = r"(not|non|no) ?"

@@ -1,15 +1,18 @@
-"""A user's own class, with a method `score(path)`."""
+"""A user's own class, with a method `score(path)`, or `score(samples)` for sound."""
 
 from __future__ import annotations
 
 import json
 import pkgutil
 import sys
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 
 from detectors.base import FileDetector
@@ -17,7 +20,10 @@ from detectors.errors import DetectorError
 from detectors.external import class_server
 from detectors.external.command import CommandDetector
 from detectors.external.declarations import PACKAGES
+from detectors.outcome import Status
 from detectors.recipe import Recipe
+from detectors.system.files import scratch_folder
+from detectors.video.sound import Samples, read_samples
 
 HOME = Path(__file__).resolve().parents[2]
 _NO_LIMIT = 7 * 24 * 3600
@@ -25,16 +31,19 @@ _NO_LIMIT = 7 * 24 * 3600
 
 
 class _Adapter(FileDetector):
-    def __init__(self, instance: Any) -> None:
+    """Calls `score` with a file's path, or given a rate with its samples."""
+
+    def __init__(self, score: Callable[[Any], float | None], rate: int | None) -> None:
         super().__init__()
-        self._score = instance.score
+        self._score = score
+        self._rate = rate
+        self.declined = Status.NO_SPEECH if rate else Status.NO_FACE
 
     def score(self, path: Path) -> float | None:
         try:
-            score: float | None = self._score(path)
+            return self._score(read_samples(path, self._rate) if self._rate else path)
         except SystemExit as stop:  # Research code often ends the program on a bad file.
             raise RuntimeError(f"the detector called exit({stop.code!r})") from stop
-        return score
 
 
 def build(recipe: Recipe, device: torch.device) -> FileDetector:
@@ -49,7 +58,8 @@ def build(recipe: Recipe, device: torch.device) -> FileDetector:
         try:
             kind = _resolve(name, folder)
             arguments = class_server.select_arguments(kind, recipe.place.get("weights"), device)
-            return _Adapter(kind(**arguments, **recipe.settings["options"]))
+            instance = kind(**arguments, **recipe.settings["options"])
+            return _Adapter(instance.score, recipe.settings.get("sample_rate"))
         except ImportError as error:
             # It has put its own package of that name on the path, and was given ours.
             if (error.name or "").partition(".")[0] not in PACKAGES:
@@ -74,11 +84,13 @@ def _clashes_with_our_packages(name: str, folder: Path) -> bool:
 
 
 def _start_in_subprocess(recipe: Recipe, device: torch.device) -> FileDetector:
+    rate = recipe.settings.get("sample_rate")
     stated = {
         "object": recipe.settings["object"],
         "options": recipe.settings["options"],
         "weights": str(recipe.place.get("weights", "")),
         "device": str(device),
+        "takes_samples": bool(rate),
         "home": str(HOME),
         "packages": PACKAGES,
     }
@@ -87,7 +99,13 @@ def _start_in_subprocess(recipe: Recipe, device: torch.device) -> FileDetector:
     served = replace(recipe, settings={"command": command}).with_place(timeout=_NO_LIMIT)
     detector = CommandDetector(served, device)
     detector.ask("")
-    return detector
+    return _Adapter(partial(_hand_over_samples, detector), rate) if rate else detector
+
+
+def _hand_over_samples(server: CommandDetector, samples: Samples) -> float | None:
+    with scratch_folder() as scratch:
+        np.save(file := scratch / "samples.npy", samples)
+        return server.score(file)
 
 
 def _resolve(name: str, folder: Path) -> Any:

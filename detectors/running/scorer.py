@@ -13,7 +13,7 @@ from pathlib import Path
 import cv2
 import torch
 
-from detectors.base import Detector, Scan
+from detectors.base import Detector, FileDetector, Scan
 from detectors.errors import DetectorError, GpuFault, NothingToEdit, UnreadableVideo
 from detectors.faces.face import Frame
 from detectors.faces.mtcnn import STRICT_THRESHOLDS, Mtcnn
@@ -24,9 +24,11 @@ from detectors.running.jobs import Job, Outcomes, Readiness, WorkerSpec
 from detectors.system.files import remove_abandoned_scratch, scratch_folder
 from detectors.system.threads import make_thread_pool, set_cores
 from detectors.video.conditions import Condition
-from detectors.video.decode import Video, decode, probe
+from detectors.video.decode import NEEDS_PICTURES, Video, decode, probe
 from detectors.video.encode import degrade
+from detectors.video.formats import is_sound
 from detectors.video.packets import describe_truncation
+from detectors.video.sound import check_sound
 
 
 def score_video(
@@ -35,7 +37,7 @@ def score_video(
     """Decode a video once for all detectors. The failure of one does not stop the others."""
     try:
         if condition is None:
-            return _scan(path, detectors)
+            return _score_sound(path, detectors) if is_sound(path) else _scan(path, detectors)
         with write_edited_copy(path, condition) as copy:
             return _scan(copy, detectors)
     except NothingToEdit:
@@ -72,12 +74,22 @@ def _scan(path: Path, detectors: Mapping[str, Detector]) -> dict[str, Outcome]:
     for name, scan in list(scanning.scans.items()):
         with scanning.catch_failure(name):
             scanning.outcomes[name] = scan.finish()
-    if not (missing := describe_truncation(video)):
-        return scanning.outcomes
-    return {
-        name: outcome if outcome.detail else replace(outcome, detail=missing)
-        for name, outcome in scanning.outcomes.items()
-    }
+    return _add_detail(scanning.outcomes, describe_truncation(video))
+
+
+def _score_sound(path: Path, detectors: Mapping[str, Detector]) -> dict[str, Outcome]:
+    missing = check_sound(path)  # Research code scores an empty file as padding, without a word.
+    scanning = _Scans()
+    for name, detector in detectors.items():
+        with scanning.catch_failure(name):
+            if not (isinstance(detector, FileDetector) and detector.takes_sound):
+                raise UnreadableVideo(NEEDS_PICTURES)
+            scanning.outcomes[name] = detector.judge(path.resolve())
+    return _add_detail(scanning.outcomes, missing)
+
+
+def _add_detail(outcomes: Mapping[str, Outcome], detail: str) -> dict[str, Outcome]:
+    return {name: replace(each, detail=each.detail or detail) for name, each in outcomes.items()}
 
 
 class _Scans:

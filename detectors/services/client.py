@@ -29,6 +29,7 @@ from detectors.services.declaration import (
 )
 from detectors.services.replies import is_turned_away, mentions_quota_or_payment, search_reply
 from detectors.system.exchange import HttpReply, NoReply, exchange
+from detectors.video.formats import SOUND_TYPES
 
 LONGEST_BACKOFF = 60
 POLLS_OF_AN_UNKNOWN_JOB = 30
@@ -96,7 +97,8 @@ class ServiceClient:
         service = self.service
         url = self._secrets.expand_variables(service.url)
         fields = self._build_fields(name)
-        kind = mimetypes.guess_type(name)[0] or "application/octet-stream"
+        kind = SOUND_TYPES.get(Path(name).suffix) or mimetypes.guess_type(name)[0]
+        kind = kind or "application/octet-stream"
 
         if service.file_field:
             files = {service.file_field: (name, path.read_bytes(), kind)}

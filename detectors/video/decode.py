@@ -24,6 +24,7 @@ from detectors.video.formats import (
     is_git_lfs_pointer,
     is_heif,
     is_of_pictures,
+    is_sound,
 )
 from detectors.video.pictures import (
     MOST_PIXELS,
@@ -75,6 +76,7 @@ def opencv_differs(pixel_format: str, matrix: int, colour_range: int) -> bool:
     )
 
 
+NEEDS_PICTURES = "it is a sound file, and the detector needs pictures"
 MOST_FRAMES = 1_000_000
 # Before version 19, PyAV must be told not to fail on tags that are not UTF-8.
 _ANY_METADATA: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__ < "19" else {}
@@ -105,6 +107,8 @@ def probe(path: Path) -> Video:
     if is_of_pictures(path):
         frames, fps = count_pictures(path)
         return Video(path, frames, frames, fps)
+    if is_sound(path):
+        raise UnreadableVideo(NEEDS_PICTURES)
     if is_heif(path):  # FFmpeg would give one tile of it.
         raise UnreadableVideo("it is a HEIC or AVIF picture; give it that suffix")
     with open_video(path) as (container, stream):
@@ -199,19 +203,26 @@ def count_decodable(video: Video) -> int:
         return sum(1 for _ in frames)
 
 
-@contextmanager
-def open_video(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
-    options = {"protocol_whitelist": "file", "format_whitelist": CONTAINERS}
+def open_container(path: Path, demuxers: str, kind: str) -> InputContainer:
+    options = {"protocol_whitelist": "file", "format_whitelist": demuxers}
     try:
-        container = av.open(f"file:{path}", options=options, **_ANY_METADATA)
+        container: InputContainer = av.open(f"file:{path}", options=options, **_ANY_METADATA)
     except av.FFmpegError as error:
         raise_if_disk_error(path, error)
-        raise UnreadableVideo(f"not a video that can be read ({error.strerror})") from error
-    with container:
+        raise UnreadableVideo(f"not a {kind} that can be read ({error.strerror})") from error
+    return container
+
+
+@contextmanager
+def open_video(path: Path) -> Iterator[tuple[InputContainer, VideoStream]]:
+    with open_container(path, CONTAINERS, "video") as container:
         cover_art = av.stream.Disposition.attached_pic
         streams = [each for each in container.streams.video if not each.disposition & cover_art]
         if not streams:
-            raise UnreadableVideo("the file has no video stream")
+            advice = "; to score its sound, give it a suffix such as .m4a or .weba"
+            raise UnreadableVideo(
+                "the file has no video stream" + (advice if container.streams.audio else "")
+            )
         if streams[0].codec_context is None:
             raise UnreadableVideo("the video's codec is not known")
         yield container, streams[0]

@@ -1,6 +1,7 @@
-"""Recognising videos, stills and folders of frames by their names and first bytes."""
+"""Recognising videos, stills, folders of frames and sound files by their names and first bytes."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
 STILL_SUFFIXES = frozenset(
@@ -11,7 +12,21 @@ MOVING_SUFFIXES = frozenset(
     {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".gif", ".mpg", ".mpeg", ".ts", ".mts"}
     | {".m2ts", ".wmv", ".flv", ".3gp", ".ogv", ".mxf", ".h264", ".hevc", ".y4m"}
 )
+SOUND_TYPES = {
+    **dict.fromkeys((".wav", ".wave"), "audio/wav"),
+    **dict.fromkeys((".ogg", ".oga", ".opus"), "audio/ogg"),
+    **dict.fromkeys((".aif", ".aiff"), "audio/aiff"),
+    ".flac": "audio/flac",
+    ".mp3": "audio/mpeg",
+    ".m4a": "audio/mp4",
+    ".aac": "audio/aac",
+    ".weba": "audio/webm",
+    ".amr": "audio/amr",
+    ".wma": "audio/x-ms-wma",
+}
+"""Each suffix of sound with its content type, which `mimetypes` knows only on some machines."""
 
+SOUND_CONTAINERS = "wav,w64,flac,mp3,aac,aiff,amr,nistsphere"
 CONTAINERS = "mov,matroska,avi,gif,mpeg,mpegts,mpegvideo,asf,flv,ogg,mxf,h264,hevc,yuv4mpegpipe"
 """The FFmpeg demuxers in use. Playlists are left out: they name other files and addresses."""
 
@@ -37,6 +52,15 @@ def is_video(path: Path) -> bool:
     A still image counts: it is a video of one frame.
     """
     return is_still(path) or path.suffix.lower() in MOVING_SUFFIXES
+
+
+def is_sound(path: Path) -> bool:
+    """Whether a file is named like a sound file. Cover art does not make it a video."""
+    suffix = path.suffix.lower()
+    if suffix == ".ogg":  # Old videos have this suffix too.
+        with suppress(OSError):
+            return b"\x80theora" not in _read_header(path)
+    return suffix in SOUND_TYPES
 
 
 def is_heif(path: Path) -> bool:

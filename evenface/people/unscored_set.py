@@ -10,6 +10,7 @@ import pandas as pd
 
 from audit.inputs.data import AuditData
 from audit.inputs.policy import Policy
+from audit.model import replaced
 from evenface.errors import InputError
 from evenface.people.matching.matching import update_people
 from evenface.readers.audit_data import DataReader
@@ -45,11 +46,12 @@ def read_unscored_set(
     """
     if isinstance(videos, pd.DataFrame) or not _names_a_workspace(Path(videos)):
         space = None
-        reader = DataReader(Conventions(columns=dict(columns or {})))
+        conventions = Conventions(columns=dict(columns or {}))
         policy = merge_layers(*layers)
-        if doubts := list(question_column_names(reader.conventions, list_policy_columns(policy))):
+        if doubts := list(question_column_names(conventions, list_policy_columns(policy))):
             raise UnclearInput.of(doubts)
-        video_set = read_video_set(videos, reader.conventions)
+        video_set = read_video_set(videos, conventions)
+        reader = DataReader(replaced(conventions, medium=video_set.medium))
         data = reader.unscored(video_set)
     elif columns:
         raise InputError(f"A workspace's columns are mapped in its {CONFIG}. Change that instead.")

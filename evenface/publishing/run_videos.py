@@ -10,6 +10,7 @@ import pandas as pd
 from audit.inputs.data import stand_in_name
 from audit.record.redaction import make_shortener
 from audit.text import plural
+from detectors.video.formats import is_sound
 from evenface.arguments import PathLike
 from evenface.errors import InputError
 from evenface.readers.sets.video_rows import match_names
@@ -28,7 +29,7 @@ def find_video_files(run: Run, names: pd.Series[str], videos: PathLike | None) -
     elif folder := layout.find_workspace(run.folder):
         video_set = read_config(folder)[0].read_video_set(folder)
     else:
-        raise InputError("Faces come from the videos. Say where they are with --videos.")
+        raise InputError("This needs the files that were scored. Say where they are with --videos.")
     listed = match_names(names, video_set.videos["video"]).fillna(names)
     paths = {name: video_set.path(path) for name, path in zip(names, listed, strict=True)}
     found = {name: path for name, path in paths.items() if path.exists()}
@@ -50,6 +51,8 @@ def make_thumbnails(run: Run, videos: PathLike | None) -> dict[str, str]:
     run.require_rows("a picture of a face")
     data = run.data()
     paths = find_video_files(run, data.videos["video"], videos)
+    if all(map(is_sound, paths.values())):
+        raise InputError("This run is of sound files, which show no faces. Leave out --faces.")
     drivers = (each for detector in run.record.detectors for each in detector.explanations.drivers)
     wanted = {each.person for gap in drivers for each in gap.people}
     shortened = make_shortener(data.videos["video"])

@@ -42,6 +42,7 @@ def finetune_detector(
         raise InputError(
             f"Fine-tuning needs the videos and {name} itself. Use a run that `evenface run` made."
         )
+    space.video_set.require_pictures("Fine-tuning", "Leave out --finetune.")
     stated = space.config.detectors[name]
     videos = trial.study.data.videos
     recipe = stated.recipes(name, space.folder)[name]

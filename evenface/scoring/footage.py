@@ -12,13 +12,15 @@ from pathlib import Path
 
 import pandas as pd
 
+from audit.nouns import Nouns
 from audit.record.provenance import Footage, NoticeWithExample
 from audit.text import plural
 from detectors.measurements.catalogue import MEASUREMENTS
-from detectors.outcome import Outcome, Status
+from detectors.outcome import ANSWERS, Outcome, Status
 from detectors.system.progress import track
-from detectors.video.formats import ANAMORPHIC, HDR, count_bytes
+from detectors.video.formats import ANAMORPHIC, HDR, count_bytes, is_sound
 from evenface.errors import InputError
+from evenface.readers.sets.medium import infer_nouns
 from evenface.readers.sets.video_set import VideoSet
 from evenface.workspace.store import Store, open_store
 
@@ -52,7 +54,7 @@ class HashedSet:
             return cls(video_set, hashes)
         first = video_set.path(video_set.videos["video"].iloc[0])
         raise InputError(
-            f"None of the videos can be opened, such as {first}. "
+            f"None of the {video_set.nouns.items} can be opened, such as {first}. "
             "Paths in a manifest are relative to the manifest's own folder."
         )
 
@@ -77,11 +79,17 @@ def read_formats(
 ) -> dict[str, str]:
     """Describe each video's format. A `skipped` one is not opened, as it may hang a decoder."""
     known = store.read_formats()
+    for video, sha256 in hashes.items():  # It may have been tried as a video.
+        if known.get(sha256) == NOT_READ and is_sound(video_set.path(video)):
+            del known[sha256]
     new = {sha256: v for v, sha256 in hashes.items() if sha256 not in known and v not in skipped}
     for sha256, video in track(new.items(), len(new), "Reading formats"):
-        from detectors.video.decode import describe_format  # Loads FFmpeg.
+        # These load FFmpeg.
+        from detectors.video.decode import describe_format
+        from detectors.video.sound import describe_sound
 
-        known[sha256] = describe_format(video_set.path(video)) or NOT_READ
+        path = video_set.path(video)
+        known[sha256] = (describe_sound if is_sound(path) else describe_format)(path) or NOT_READ
     store.save_formats({sha256: known[sha256] for sha256 in new})
     return {video: known.get(sha256, NOT_READ) for video, sha256 in hashes.items()}
 
@@ -120,28 +128,32 @@ _AS_STORED = {
 }
 
 
-def require_a_score(scores: pd.DataFrame, path: Path, *, is_for_an_audit: bool = True) -> None:
+def require_a_score(
+    scores: pd.DataFrame, path: Path, nouns: Nouns | None = None, *, is_for_an_audit: bool = True
+) -> None:
     """Raise if a detector scored no video, and name the commonest cause.
 
     Finding no face in any video is an answer, but leaves nothing to audit.
     """
-    answers = [Status.OK] if is_for_an_audit else [Status.OK, Status.NO_FACE]
+    answers = (Status.OK,) if is_for_an_audit else ANSWERS
+    nouns = nouns or infer_nouns(scores["video"])
     for name, rows in scores.groupby("detector", sort=False):
         if rows["status"].isin(answers).any():
             continue
         status = rows["status"].mode().iloc[0]
         alike = rows[rows["status"] == status]
-        share = f"{len(alike):,} of {plural(len(rows), 'video')}"
+        share = f"{len(alike):,} of {nouns.count_items(len(rows))}"
         video, detail = alike[["video", "detail"]].fillna("").iloc[0]
         example = f"such as {video}: {detail.rstrip('.')}"
         cause = {
             Status.UNREADABLE: f"{share} could not be read, {example}",
-            Status.ERROR: f"it failed on every video that it saw, {example}",
+            Status.ERROR: f"it failed on every {nouns.item} that it saw, {example}",
+            Status.NO_SPEECH: f"it found no speech to judge in {share}",
         }.get(status, f"it found no face in {share}")
         outcome = ", so it is not judged" if is_for_an_audit else ""
         raise InputError(
-            f"No video was scored by {name}{outcome}: {cause}. Mend that, and run this again. "
-            f"{path} has each video's status."
+            f"No {nouns.item} was scored by {name}{outcome}: {cause}. Mend that, and run this "
+            f"again. {path} has each {nouns.item}'s status."
         )
 
 
@@ -165,14 +177,20 @@ def note_measurements(table: pd.DataFrame) -> Iterator[str]:
             yield NoticeWithExample.of(statement, flagged.iloc[0])
 
 
-def note_missing_faces(outcomes: Mapping[str, Sequence[Outcome]]) -> Iterator[str]:
-    """Note each detector that found no face in any video."""
+def note_missing_faces(outcomes: Mapping[str, Sequence[Outcome]], nouns: Nouns) -> Iterator[str]:
+    """Note each detector that found no face, or no speech, in any video."""
     for name, answers in outcomes.items():
         statuses = {outcome.status for outcome in answers}
         if Status.NO_FACE in statuses and Status.OK not in statuses:
             yield (
-                f"No video had a face that {name} could find. Look at one of them: the pictures "
-                "may be blank, very dark or on their side, or be crops that leave no margin."
+                f"No {nouns.item} had a face that {name} could find. Look at one of them: the "
+                "pictures may be blank, very dark or on their side, or be crops that leave no "
+                "margin."
+            )
+        if Status.NO_SPEECH in statuses and Status.OK not in statuses:
+            yield (
+                f"No {nouns.item} had speech that {name} would judge. Listen to one of them, and "
+                "check that it is a detector of voices."
             )
 
 

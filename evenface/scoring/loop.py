@@ -20,6 +20,7 @@ from detectors.running.jobs import Job, Machines, Outcomes
 from detectors.running.supervisor import supervise
 from detectors.system.progress import track
 from detectors.video.conditions import Condition
+from detectors.video.formats import is_sound
 from evenface.errors import InputError
 from evenface.readers.scores.measurements import rename_clashing
 from evenface.readers.sets.video_rows import REVISION
@@ -32,10 +33,11 @@ from evenface.scoring.footage import (
     read_formats,
 )
 from evenface.scoring.services import Services
-from evenface.workspace.config import Execution
+from evenface.workspace.config import DECLARE_FOR_SOUND, Execution
 from evenface.workspace.locks import hold_lock
 from evenface.workspace.sinks import MeasurementSink, ScoreSink, Sink
 from evenface.workspace.store import Store, open_store
+from evenface.workspace.upgrades.earlier_medium import drop_sound_read_as_video
 from evenface.workspace.upgrades.outdated_scores import drop_outdated
 
 log = logging.getLogger("evenface")
@@ -77,7 +79,7 @@ def _announce_work(
         alike = [sink for sink in sinks if sink.activity == activity]
         asked = {(sha256, sink.condition) for sink in alike for sha256 in sinks[sink].paths}
         to_do = {(sha256, sink.condition) for sink in alike for sha256 in lacking[sink]}
-        alike[0].announce(len(to_do), len(asked) - len(to_do))
+        alike[0].announce(len(to_do), len(asked) - len(to_do), sinks[alike[0]].video_set.nouns)
 
 
 def _run_jobs(
@@ -161,14 +163,15 @@ class Scoring:
     ) -> Scored:
         """Score a set as it is, and log what a person should know about its files."""
         if not self.recipes:
-            raise InputError("No detector is named. Add one, such as mesonet.")
+            advice = f"For sound, {DECLARE_FOR_SOUND}" if video_set.is_of_sound else ""
+            raise InputError(f"No detector is named. {advice or 'Add one, such as mesonet.'}")
         announce_set(video_set)
         (scored,) = self.run([(video_set, None)], beside)
         with open_store(self.folder) as store:
             notices = note_formats(read_formats(video_set, scored.hashes, store, scored.failed))
         for notice in notices:
             log.info("%s", notice)
-        for warning in note_missing_faces(scored.outcomes):
+        for warning in note_missing_faces(scored.outcomes, video_set.nouns):
             log.warning("%s", warning)
         return replace(scored, notices=notices)
 
@@ -194,15 +197,17 @@ class Scoring:
             for video_set, condition in requests:
                 videos = HashedSet.read(video_set, store)
                 drop_outdated(store, {**recipes, "": MEASURING_RECIPE}, condition, videos.paths)
+                drop_sound_read_as_video(store, recipes.values(), videos.paths)
                 scores = self._make_score_sinks(store, recipes, videos, condition)
-                values = MeasurementSink(store, condition) if self.measure else None
+                is_measured = self.measure and not video_set.is_of_sound
+                values = MeasurementSink(store, condition) if is_measured else None
                 sinks |= {sink: videos for sink in (*scores.values(), values) if sink}
                 parts.append((videos, scores, values))
             sinks |= {sink: HashedSet.read(each, store) for sink, each in (beside or {}).items()}
             fill_sinks(sinks, store, machines, self.execution.timeout)
         results = []
         for videos, scores, values in parts:
-            outcomes = {name: scores[name].results(videos.in_order) for name in recipes}
+            outcomes = _list_outcomes(videos, {name: scores[name] for name in recipes})
             measured = values.results(videos.in_order) if values else None
             results.append(Scored(videos.video_set, recipes, outcomes, measured, videos.hashes))
         _warn_of_failures(results)
@@ -233,8 +238,22 @@ class Scoring:
         }
 
 
+def _list_outcomes(
+    videos: HashedSet, sinks: Mapping[str, Sink[list[Outcome]]]
+) -> dict[str, list[Outcome]]:
+    are_sound = [is_sound(videos.video_set.path(name)) for name in videos.video_set.videos["video"]]
+    return {
+        name: [
+            outcome.for_sound() if is_of_sound else outcome
+            for outcome, is_of_sound in zip(sink.results(videos.in_order), are_sound, strict=True)
+        ]
+        for name, sink in sinks.items()
+    }
+
+
 def measure_set(video_set: VideoSet, execution: Execution, folder: Path) -> pd.DataFrame:
     """Measure a set without any detector, and return its rows with their measurements."""
+    video_set.require_pictures("Measuring", "An audit of them goes without measurements.")
     announce_set(video_set)
     (scored,) = Scoring({}, execution, folder, measure=True).run([(video_set, None)])
     if scored.measured is not None and scored.measured.isna().all(axis=None):
@@ -251,4 +270,5 @@ def _warn_of_failures(results: Sequence[Scored]) -> None:
                 if outcome.status is Status.ERROR:
                     examples.setdefault(name, (video, outcome.detail))
     for name, example in examples.items():
-        log.warning("%s failed on some videos, such as %s: %s", name, *example)
+        items = results[0].video_set.nouns.items
+        log.warning("%s failed on some %s, such as %s: %s", name, items, *example)

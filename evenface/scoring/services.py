@@ -25,6 +25,7 @@ from detectors.services.declaration import HttpDeclaration, get_service
 from detectors.services.replies import is_turned_away, read_model_version, read_outcome
 from detectors.system.progress import track
 from detectors.video.conditions import Condition
+from detectors.video.formats import is_sound
 from evenface.scoring.footage import HashedSet
 from evenface.workspace.lost_store import require_earlier_replies
 from evenface.workspace.reply_table import Reply
@@ -135,6 +136,7 @@ class _ServiceSink(Sink[list[Outcome]]):
         self._models = services.models[name]
         self._store = store
         self._videos = videos
+        self._nouns = videos.video_set.nouns
         self._rescore = rescore
         self._before_storing = before_storing
         self._stored: dict[str, Reply] = {}
@@ -166,7 +168,7 @@ class _ServiceSink(Sink[list[Outcome]]):
         self._failures = 0  # Those of earlier runs say nothing of the service as it is now.
         waiting = deque(filter(self.lacks, paths))
         name, host = self._client.name, self._service.host
-        to_send = plural(len(waiting), "video")
+        to_send = self._nouns.count_items(len(waiting))
         log.info("%s: %s to send to %s, %d already answered.", name, to_send, host, self._answered)
         try:
             if stop := self._check_models():
@@ -178,7 +180,7 @@ class _ServiceSink(Sink[list[Outcome]]):
         except ServiceStopped as stop:
             resume = " To go on, leave out --rescore." if self._services.has_superseded else ""
             raise DetectorError(
-                f"{name} stopped with {self._answered:,} of {plural(len(paths), 'video')} "
+                f"{name} stopped with {self._answered:,} of {self._nouns.count_items(len(paths))} "
                 f"answered, and those are kept. {stop}{resume}"
             ) from None
         finally:
@@ -190,11 +192,14 @@ class _ServiceSink(Sink[list[Outcome]]):
 
     def _warn_of_held(self) -> None:
         if self._held:
+            item = self._nouns.item
             log.warning(
-                "%s may have charged for %s without an answer that can be used. Such a video has "
-                "the status error, and is sent again only with --resend.",
+                self._nouns.adapt(
+                    "%s may have charged for %s without an answer that can be used. Such a video "
+                    "has the status error, and is sent again only with --resend."
+                ),
                 self._client.name,
-                plural(len(self._held), "video" if self.condition is None else "edited video"),
+                plural(len(self._held), item if self.condition is None else f"edited {item}"),
             )
 
     def _ask(self, waiting: deque[str]) -> Iterator[None]:
@@ -266,6 +271,10 @@ class _ServiceSink(Sink[list[Outcome]]):
         # A file's own name often says whether it is fake, and who is in it.
         name = call.sha256[:32]
         if self.condition is None:
+            if is_sound(call.path):  # A service may charge for an empty file, and score it.
+                from detectors.video.sound import check_sound  # Loads FFmpeg.
+
+                check_sound(call.path)
             return self._client.submit(call.path, name + call.path.suffix.lower())
         from detectors.running.scorer import write_edited_copy  # Loads FFmpeg and torch.
 
@@ -336,7 +345,7 @@ class _ServiceSink(Sink[list[Outcome]]):
             return None
         last = next(reversed(self._found.values()))
         return ServiceStopped(
-            f"{self._failures:,} videos in a row failed. Of the last: {last.detail}"
+            f"{self._failures:,} {self._nouns.items} in a row failed. Of the last: {last.detail}"
         )
 
     def _check_models(self) -> ServiceStopped | None:

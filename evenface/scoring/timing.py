@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from audit.nouns import Nouns
 from detectors.builtin.catalogue import spec_of
 from detectors.builtin.spec import files_under
 from detectors.declaration import Declaration
@@ -32,7 +33,7 @@ from detectors.system.progress import heartbeat
 from evenface.arguments import PathLike
 from evenface.errors import InputError
 from evenface.readers.sets.video_set import VideoSet, order_for_sampling
-from evenface.workspace.config import Execution, find_recipes
+from evenface.workspace.config import Execution, find_recipes, require_fit
 from evenface.workspace.opened import Workspace
 
 MOST_VIDEOS = 500
@@ -63,6 +64,7 @@ def time_detectors(
     Also return why each of the others was left out.
     """
     declared = space.config.detectors if space else {}
+    require_fit(video_set, named or declared, declared)
     untimed = {}
     for name in named or declared:
         stated = declared.get(name) or declared.get(name.partition(":")[0])
@@ -78,8 +80,8 @@ def time_detectors(
         videos = video_set.videos["video"][order_for_sampling(video_set, 0).index[:MOST_VIDEOS]]
         paths = [path for path in map(video_set.path, videos) if path.exists()]
         execution = space.config if space else Execution()
-        measure = not space or space.config.measure
-        return _measure_pace(recipes, paths, execution, measure=measure), untimed
+        measure = (not space or space.config.measure) and not video_set.is_of_sound
+        return _measure_pace(recipes, paths, execution, video_set.nouns, measure=measure), untimed
     except DetectorError as error:
         if named:
             raise
@@ -99,10 +101,15 @@ def _is_ready_to_run(name: str, stated: Declaration) -> bool:
 
 
 def _measure_pace(
-    recipes: Mapping[str, Recipe], paths: Sequence[Path], execution: Execution, *, measure: bool
+    recipes: Mapping[str, Recipe],
+    paths: Sequence[Path],
+    execution: Execution,
+    nouns: Nouns,
+    *,
+    measure: bool,
 ) -> Pace:
     if not paths:
-        raise DetectorError("The videos are missing. Check the set's path.")
+        raise DetectorError("The files are missing. Check the set's path.")
     machine = ThisMachine(execution.device)
     wanted = [recipe.at(execution.precision_on(machine.device)) for recipe in recipes.values()]
     needed = tuple(
@@ -110,7 +117,7 @@ def _measure_pace(
     )
     jobs = (Job(path.absolute(), tuple(recipe.key for recipe in needed)) for path in paths)
     first, *others = machine.workers(needed, len(paths))
-    with heartbeat("Timing a few videos"):
+    with heartbeat(f"Timing a few {nouns.items}"):
         try:
             started = time.monotonic()
             first.start()

@@ -98,7 +98,9 @@ def demo(
         people = pd.DataFrame({"person": s.person, **s.labels} for s in demo_people.subjects)
         settings: dict[str, Content] = {
             PEOPLE: as_csv(people),
-            CONFIG: render_toml(CONFIG, config=config, found=describe_videos(manifest)),
+            CONFIG: render_toml(
+                CONFIG, config=config, found=describe_videos(manifest), medium="video"
+            ),
         }
         if detector is None:
             model = _train_detector(manifest[manifest["split"] == "train"], scratch, device)

@@ -26,7 +26,12 @@ from evenface.readers.sets.spreadsheets import (
     list_spreadsheets,
     read_described_folder,
 )
-from evenface.readers.sets.video_set import VideoSet, describe_videos, read_video_set
+from evenface.readers.sets.video_set import (
+    NAME_THE_SPEAKERS,
+    VideoSet,
+    describe_videos,
+    read_video_set,
+)
 from evenface.scoring.footage import announce_set
 from evenface.workspace.config import Config, make_relative
 from evenface.workspace.layout import CONFIG, MEASUREMENTS, PEOPLE
@@ -68,6 +73,8 @@ def init(
         raise InputError(f"{folder / CONFIG} exists already. Edit it, or choose another --out.")
     found = _find_tables(Path(videos), Path(manifest) if manifest else None, folder)
     video_set, people = found.video_set, found.people
+    if match:
+        video_set.require_pictures("Matching", f"Leave out --match. {NAME_THE_SPEAKERS}")
     columns = [
         *video_set.videos.columns,
         *(read_people(people, Conventions(columns=found.columns)).rows.columns if people else ()),
@@ -79,12 +86,13 @@ def init(
         manifest=found.manifest and make_relative(found.manifest, folder),
         columns=found.columns,
         people=people and make_relative(people, folder),
-        detectors={"mesonet": NamedDeclaration()},
+        detectors={} if video_set.is_of_sound else {"mesonet": NamedDeclaration()},
         matching=Matcher() if match else None,
         policy=Policy(attributes=usual | dict(video_set.attributes)),
     )
     announce_set(video_set)
-    text = render_toml(CONFIG, config=config, found=describe_videos(video_set.videos))
+    described = describe_videos(video_set.videos)
+    text = render_toml(CONFIG, config=config, found=described, medium=video_set.medium)
     OwnedFolder(folder).write({CONFIG: text})
     return video_set.videos
 
@@ -117,7 +125,7 @@ def _find_tables(videos: Path, manifest: Path | None, workspace: Path) -> _Found
         manifest, names = described
         columns = {} if names == "video" else {"video": names}
         video_set = read_described_folder(videos, manifest, Conventions(columns=columns))
-        log.info("The videos are described by %s.", manifest.name)
+        log.info("The %s are described by %s.", video_set.nouns.items, manifest.name)
     if video_set.table and (person := find_person_column(video_set.videos)):
         columns["person"] = person
         ids = video_set.videos[person]

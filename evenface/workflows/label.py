@@ -79,6 +79,8 @@ def label_serve(
     """
     config, folder = read_config(Path(workspace))
     with as_input_errors():
+        if config.videos and (folder / config.videos).exists():
+            _refuse_sound(config.read_video_set(folder))
         require_sdk()  # Before a gigabyte is installed.
     if config.labeling.url:
         raise InputError("audit.toml names a server under [labeling]. Use that, or remove its url.")
@@ -121,6 +123,7 @@ def label_push(workspace: PathLike = ".", *, sample: int | None = None) -> Label
     if sample is not None and sample < 1:
         raise InputError(f"A sample of {sample} people is none. Ask for at least 1.")
     space = update_people(Workspace.open(workspace))
+    _refuse_sound(space.video_set)
     scheme = space.config.labeling
     subjects = _list_unlabelled(space)[:sample]
     with hold_lock(space.folder, "pushing"), project_of(space.folder, scheme) as project:
@@ -315,6 +318,13 @@ def label_settle(workspace: PathLike = ".", *, port: int = 0) -> Iterator[Settli
         serve_disputes(DisputeHandlers(show, decide, page.media), port) as served,
     ):
         yield served
+
+
+def _refuse_sound(video_set: VideoSet) -> None:
+    advice = (
+        "Give the speakers' groups in the manifest, or in a table named as people in audit.toml."
+    )
+    video_set.require_pictures("Labelling", advice)
 
 
 def _list_unlabelled(space: Workspace) -> list[LabelSubject]:

@@ -13,7 +13,7 @@ from evenface.arguments import PathLike
 from evenface.errors import InputError, as_input_errors
 from evenface.people.matching.matching import Matches, Matching, prepare_matching
 from evenface.readers.formats.table import TableSource
-from evenface.readers.sets.video_set import drop_estimated_ids, read_set_alone
+from evenface.readers.sets.video_set import NAME_THE_SPEAKERS, drop_estimated_ids, read_set_alone
 from evenface.readers.settings import validate_settings
 from evenface.scoring.footage import announce_set
 from evenface.workspace.config import Execution
@@ -76,6 +76,7 @@ def match(
     settings = {"weights": weights and Path(weights).absolute(), "distance": distance}
     matcher = validate_settings(Matcher, settings, "The settings")
     video_set = drop_estimated_ids(read_set_alone(videos, columns))
+    video_set.require_pictures("Matching", NAME_THE_SPEAKERS)
     folder = Path(out)
     if folder.resolve() == video_set.root.resolve() and not isinstance(videos, pd.DataFrame):
         raise InputError(
@@ -93,6 +94,7 @@ def match(
 
 
 def _match_workspace(space: Workspace, stated: Mapping[str, str]) -> Matches:
+    space.video_set.require_pictures("Matching", NAME_THE_SPEAKERS)
     if space.config.matching is None:
         raise InputError(
             f"Matching is off in this workspace. To switch it on, add [matching] to its {CONFIG}."

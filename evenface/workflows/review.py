@@ -9,6 +9,7 @@ from pathlib import Path
 from detectors.outcome import Status
 from detectors.system.progress import track
 from detectors.system.threads import parallel_map
+from detectors.video.formats import is_sound
 from evenface.arguments import PathLike
 from evenface.errors import InputError, as_input_errors
 from evenface.publishing.rendering import link_to_review, read_context
@@ -27,6 +28,8 @@ log = logging.getLogger("evenface")
 @as_input_errors()
 def review(run: PathLike, *, videos: PathLike | None = None, most: int | None = None) -> Path:
     """Write a page on which to watch a run's errors. It needs no server, and shows faces.
+
+    For sound files, it plays their voices.
 
     Parameters
     ----------
@@ -61,24 +64,28 @@ def review(run: PathLike, *, videos: PathLike | None = None, most: int | None = 
         wanted = dict(list(_group_by_video(cases, paths).items())[:most])
         home = layout.find_workspace(current.folder)
         config = read_config(home)[0] if home else None
-        sources = find_crop_sources(record, config, home or current.folder) if wanted else {}
+        is_of_sound = all(map(is_sound, paths.values()))
+        has_crops = wanted and not is_of_sound
+        sources = find_crop_sources(record, config, home or current.folder) if has_crops else {}
         with folder.scratch() as scratch:
             kept = {Path(name).name for name in earlier if (current.folder / name).exists()}
             maker = MediaMaker(scratch, kept, sources)
             made = parallel_map(lambda video: maker.make(paths[video], wanted[video]), wanted)
-            made = track(made, len(wanted), "Making clips and crops")
+            made = track(
+                made, len(wanted), "Making clips and crops" if has_crops else "Making clips"
+            )
             media = dict(zip(wanted, made, strict=True))
             own = [name for name, source in sources.items() if source.is_its_own]
             banner = read_context(current).statements.banner
-            files: dict[str, Content] = {
-                layout.REVIEW: render_page(record, study, cases, media, own, banner)
-            }
+            page = render_page(record, study, cases, media, own, banner, is_of_sound=is_of_sound)
+            files: dict[str, Content] = {layout.REVIEW: page}
             used = {name for each in media.values() for name in each.files}
             files |= {layout.review_file(name): (scratch / name).replace for name in used - kept}
             stale = set(earlier) - {layout.review_file(name) for name in used}
             folder.write(files, remove=stale)
         link_to_review(current, videos)
-    log.info("Errors on the page: %d. Videos with pictures: %d.", len(cases), len(media))
+    shown = "Clips to play" if is_of_sound else "Videos with pictures"
+    log.info("Errors on the page: %d. %s: %d.", len(cases), shown, len(media))
     return current.folder / layout.REVIEW
 
 

@@ -104,7 +104,7 @@ def run(
             scored = replace(scored, video_set=space.video_set)
         written = as_csv(scored.table)
         folder.write({SCORES: written})
-        require_a_score(scored.table, space.folder / SCORES)
+        require_a_score(scored.table, space.folder / SCORES, space.video_set.nouns)
         reader = DataReader(space.config)
         origin = describe_input("scores", SCORES, written)
         data = reader.read_own_scores(space.video_set, scored.table, origin, _list_scales(recipes))

@@ -19,7 +19,7 @@ from evenface.readers.settings import validate_settings
 from evenface.scoring.footage import note_measurements
 from evenface.scoring.loop import Scoring
 from evenface.scoring.services import Services
-from evenface.workspace.config import Execution, find_recipes, read_declarations
+from evenface.workspace.config import Execution, find_recipes, read_declarations, require_fit
 from evenface.workspace.layout import SCORES
 from evenface.workspace.locks import hold_lock
 from evenface.workspace.owned import OwnedFolder
@@ -47,7 +47,7 @@ def score(
     fake_output: int | None = None,
     resend: bool = False,
 ) -> pd.DataFrame:
-    """Score videos with one or more detectors.
+    """Score videos, images or sound files with one or more detectors.
 
     Parameters
     ----------
@@ -76,7 +76,7 @@ def score(
     workspace : path
         The folder whose `audit.toml` declares your own detectors, if there is one.
     measure : bool
-        Also measure each video: its brightness, the face's size and so on.
+        Also measure each video: its brightness, the face's size and so on. Sound is not measured.
     fake_output : int, optional
         Which output of a classifier means fake, counted from 0, if its labels do not say.
     resend : bool
@@ -97,13 +97,16 @@ def score(
     stated = {"device": device, "precision": precision, "ray": ray, "timeout": timeout}
     execution = validate_settings(Execution, stated, "The settings")
     video_set = sample_videos(read_set_alone(videos, columns), sample)
+    declared, home = read_declarations(Path(workspace))
+    require_fit(video_set, as_list(detector), declared)
     recipes = find_recipes(as_list(detector), weights, Path(workspace), fake_output)
     folder = None if out is None else OwnedFolder(Path(out), [videos, weights])
     if folder:
         folder.require_replaceable([SCORES])
     has_service = any(map(get_service, recipes.values()))
-    home = read_declarations(Path(workspace))[1] if has_service else None
-    with _choose_store_folder(folder.path if folder else None, home) as store:
+    with _choose_store_folder(
+        folder.path if folder else None, home if has_service else None
+    ) as store:
         scoring = Scoring(recipes, execution, store, measure=measure, services=Services(resend))
         table = scoring.score_set(video_set).table
     if folder:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -66,6 +67,10 @@ class Execution(Model):
 
 
 FORMAT = 1
+
+DECLARE_FOR_SOUND = (
+    f"declare a Python class, a command or a service in {CONFIG}, as docs/voice.md shows."
+)
 
 _KEYS_FOR_FLAGS = (
     f"In a workspace, such a flag is a key at the top of {CONFIG}, as in "
@@ -153,6 +158,10 @@ class Config(Execution, Conventions):
     @advise_on_keys()
     def read_video_set(self, folder: Path) -> VideoSet:
         """Read the whole set. Without `videos`, it is what the table of scores lists."""
+        is_settled = "medium" in self.model_fields_set or self.videos is None
+        return replace(self._read_videos(folder), stated_medium=self.medium if is_settled else None)
+
+    def _read_videos(self, folder: Path) -> VideoSet:
         if self.videos and self.manifest:
             return read_described_folder(folder / self.videos, folder / self.manifest, self)
         if self.videos:
@@ -186,6 +195,16 @@ def make_relative(path: Path, folder: Path) -> Path:
     """Make a path relative if it lies close to the folder, and so is likely to move with it."""
     relative = Path(os.path.relpath(path.resolve(), folder.resolve()))
     return relative if relative.parts.count("..") <= 1 else path.resolve()
+
+
+def require_fit(
+    video_set: VideoSet, names: Iterable[str], declared: Mapping[str, Declaration]
+) -> None:
+    """Refuse detectors of pictures on a set of sound files, before any weights are fetched."""
+    for name in names:
+        stated = declared.get(name) or declared.get(name.partition(":")[0]) or NamedDeclaration()
+        if stated.needs_pictures(name):
+            video_set.require_pictures(f"The detector {name}", f"In its place, {DECLARE_FOR_SOUND}")
 
 
 def find_recipes(

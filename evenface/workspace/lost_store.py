@@ -13,7 +13,7 @@ from pathlib import Path
 import pandas as pd
 
 from audit.text import plural
-from detectors.outcome import Status
+from detectors.outcome import ANSWERS
 from evenface.errors import InputError
 from evenface.workspace import layout
 from evenface.workspace.opened import Workspace
@@ -80,8 +80,7 @@ def _list_answered_videos(folder: Path, services: Collection[str]) -> set[str]:
     with suppress(OSError, ValueError, IndexError):
         rows = layout.list_runs(folder)[-1] / layout.rows_file("scores")
         tables.append(pd.read_parquet(rows, columns=columns))
-    answers = Status.OK.value, Status.NO_FACE.value
     found: set[str] = set()
     for each in tables:
-        found.update(each["video"][each["detector"].isin(services) & each["status"].isin(answers)])
+        found.update(each["video"][each["detector"].isin(services) & each["status"].isin(ANSWERS)])
     return found

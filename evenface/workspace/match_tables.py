@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from audit.inputs.data import MATCHING_COLUMNS
-from audit.text import plural
+from audit.nouns import Nouns
 from detectors.matching.linkage import Singles
 from detectors.matching.quality import FaceQuality
 from detectors.outcome import Outcome, Status
@@ -128,8 +128,8 @@ class EmbeddingSink(Sink[tuple[pd.DataFrame, Singles]]):
         table = table.astype(dict.fromkeys(FaceQuality._fields, "float64"))
         return table.fillna({"status": Status.UNREADABLE.value}), embeddings
 
-    def announce(self, lacking: int, done: int) -> None:
-        log.info("%s to look at for matching.", plural(lacking, "video"))
+    def announce(self, lacking: int, done: int, nouns: Nouns) -> None:
+        log.info("%s to look at for matching.", nouns.count_items(lacking))
 
     def thumbnail(self, sha256: str | None) -> bytes | None:
         query = "SELECT thumbnail FROM sightings WHERE recipe = ? AND video_sha256 = ?"

@@ -22,15 +22,17 @@ from evenface.readers.people.vote_files import Votes
 from evenface.readers.reading import ReadScores
 from evenface.readers.scores.measurements import find_measurement_columns
 from evenface.readers.sets.video_set import (
+    NAME_THE_SPEAKERS,
     VideoSet,
     add_matched_ids,
     drop_estimated_ids,
     sample_videos,
 )
 from evenface.readers.settings import add_question_orders, merge_layers, read_flags, read_policy
-from evenface.workspace.config import Config, advise_on_keys, read_config
-from evenface.workspace.layout import STORE
+from evenface.workspace.config import Config, advise_on_keys, read_config, require_fit
+from evenface.workspace.layout import CONFIG, STORE
 from evenface.workspace.store import open_store
+from evenface.workspace.upgrades.earlier_medium import keep_earlier_medium
 from labeling.authors import combine_answers
 from labeling.scheme import Scheme
 from labeling.subjects import Aliases, build_aliases
@@ -70,6 +72,10 @@ class Workspace:
             whole = VideoSet(folder, pd.DataFrame(columns=list(VIDEO_COLUMNS), dtype="str"), (), ())
         else:
             whole = config.read_video_set(folder)
+        _refuse_work_on_pictures(config, whole)
+        if config.videos:
+            medium = whole.stated_medium or keep_earlier_medium(folder, whole.medium)
+            config, whole = replaced(config, medium=medium), replace(whole, stated_medium=medium)
         whole = drop_estimated_ids(whole) if config.matching else whole
         video_set = to_match = sample_videos(
             whole, config.sample if sample is None else sample, policy.seed
@@ -102,7 +108,8 @@ class Workspace:
         policy = self.policy
         data = reader.add_labels(data, *self._find_labels(), policy.attributes)
         named = policy.named_columns - {*data.people.columns}
-        if measured is None and self.config.measure and find_measurement_columns(named):
+        can_measure = self.config.measure and not self.video_set.is_of_sound
+        if measured is None and can_measure and find_measurement_columns(named):
             # Before scoring, the policy can name a measurement that has no values yet.
             measured = pd.DataFrame(
                 index=data.videos.index, columns=list(MEASUREMENTS), dtype=float
@@ -128,6 +135,7 @@ class Workspace:
 
     def detectors(self) -> tuple[dict[str, Recipe], Policy]:
         """Return the detectors' recipes, and the policy with their own thresholds added."""
+        require_fit(self.video_set, self.config.detectors, self.config.detectors)
         recipes: dict[str, Recipe] = {}
         thresholds = dict(self.policy.thresholds)
         for name, stated in self.config.detectors.items():
@@ -136,6 +144,16 @@ class Workspace:
             if stated.threshold is not None:
                 thresholds |= dict.fromkeys(own, stated.threshold)
         return recipes, replaced(self.policy, thresholds=thresholds)
+
+
+def _refuse_work_on_pictures(config: Config, video_set: VideoSet) -> None:
+    if config.matching:
+        advice = f"Take [matching] out of {CONFIG}. {NAME_THE_SPEAKERS}"
+        video_set.require_pictures("Matching", advice)
+    if config.stress:
+        video_set.require_pictures("A stress condition", f"Take [stress] out of {CONFIG}.")
+    if config.probes:
+        video_set.require_pictures("A probe", f"Take probes out of {CONFIG}.")
 
 
 def read_matched_ids(folder: Path, config: Config) -> pd.DataFrame:

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, ClassVar, Generic, TypeVar
 
 import pandas as pd
 
-from audit.text import plural
+from audit.nouns import Nouns
 from detectors.measurements.catalogue import MEASUREMENTS, MEASURING_RECIPE
 from detectors.outcome import Outcome, Status
 from detectors.recipe import Recipe
@@ -57,7 +57,7 @@ class Sink(ABC, Generic[Results]):
     def fetch(self) -> None:
         """Get the results that are made in this process, and not by a worker."""
 
-    def announce(self, lacking: int, done: int) -> None:
+    def announce(self, lacking: int, done: int, nouns: Nouns) -> None:
         """Log how many videos the sinks of this activity have left for the workers."""
 
 
@@ -97,8 +97,8 @@ class ScoreSink(Sink[list[Outcome]]):
     def results(self, hashes: Sequence[str | None]) -> list[Outcome]:
         return [self._known[sha256] if sha256 else ABSENT for sha256 in hashes]
 
-    def announce(self, lacking: int, done: int) -> None:
-        log.info("%s to score, %d already scored.", plural(lacking, "video"), done)
+    def announce(self, lacking: int, done: int, nouns: Nouns) -> None:
+        log.info("%s to score, %d already scored.", nouns.count_items(lacking), done)
 
     def _require_same_weights(self) -> None:
         """Refuse changed weights. A restarted worker loads them, which would mix two models."""
@@ -136,6 +136,6 @@ class MeasurementSink(Sink[pd.DataFrame]):
         rows = [self._known.get(sha256 or "", {}) for sha256 in hashes]
         return pd.DataFrame(rows, range(len(rows)), list(MEASUREMENTS), dtype="float64")
 
-    def announce(self, lacking: int, done: int) -> None:
+    def announce(self, lacking: int, done: int, nouns: Nouns) -> None:
         if lacking:
-            log.info("%s to measure.", plural(lacking, "video"))
+            log.info("%s to measure.", nouns.count_items(lacking))

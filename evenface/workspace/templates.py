@@ -8,6 +8,8 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from audit.nouns import NOUNS
+
 
 def render_toml(name: str, **values: object) -> str:
     """Fill in the template of the file with this name."""
@@ -18,6 +20,7 @@ def render_toml(name: str, **values: object) -> str:
         keep_trailing_newline=True,
     )
     environment.filters |= {"text": _quote_string, "key": _quote_key}
+    environment.globals["NOUNS"] = NOUNS
     return environment.get_template(f"{name}.jinja").render(**values)
 
 

@@ -1,6 +1,7 @@
 """What the review page shows of a video: a clip that browsers play, a poster, and crops.
 
-The crops are those that a detector scores if that is known, and otherwise plain faces.
+The crops are those that a detector scores if that is known, and otherwise plain faces. A sound
+file has only a clip.
 """
 
 from __future__ import annotations
@@ -30,8 +31,9 @@ from detectors.nn.device import choose_device
 from detectors.recipe import Recipe
 from detectors.video.decode import Pixels, open_video, probe, read_frames
 from detectors.video.encode import write_clip
-from detectors.video.formats import is_still
+from detectors.video.formats import is_sound, is_still
 from detectors.video.resizing import resize
+from detectors.video.sound import write_opening
 from evenface.workspace.config import Config
 from labeling.display import read_displayed_frames
 from labeling.form import FPS
@@ -81,6 +83,9 @@ class MediaMaker:
     def make(self, path: Path, detectors: Sequence[str]) -> Media:
         stat = path.stat()
         code = _make_code(path.resolve(), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+        if is_sound(path):
+            opening = partial(write_opening, path, seconds=PREVIEW_SECONDS)
+            return Media(None, self._make_file(f"{code}.mp4", opening), False, {})
         poster = self._make_file(f"{code}.jpg", lambda target: _write_poster(path, target))
         if poster is None:
             return Media(None, None, False, {})

@@ -135,6 +135,8 @@ def render_page(
     media: Mapping[str, Media],
     with_own_crops: Collection[str],
     banner: str,
+    *,
+    is_of_sound: bool,
 ) -> str:
     described = Descriptions(study)
     content = {
@@ -153,6 +155,7 @@ def render_page(
         "facets": list(described.facets),
         "measurements": [each.model_dump() for each in study.data.measurements],
         "previewSeconds": PREVIEW_SECONDS,
+        "nouns": vars(record.nouns),
         "cases": [
             {
                 **vars(case),
@@ -169,6 +172,7 @@ def render_page(
     page = environment.from_string((files / "review.html").read_text("utf-8")).render(
         record=record,
         banner=banner,
+        is_of_sound=is_of_sound,
         content=content,
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
@@ -177,7 +181,7 @@ def render_page(
 
 
 def _list_media_files(case: Case, media: Media | None) -> dict[str, object]:
-    if media is None or media.poster is None:
+    if media is None or not media.files:
         return {}
     files = {"poster": media.poster, "clip": media.clip, "crops": media.crops.get(case.detector)}
     return files | {"isOriginal": media.is_original}

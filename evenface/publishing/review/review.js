@@ -51,7 +51,8 @@ function addFilters() {
     const orders = [["lowest", "lowest value first"], ["highest", "highest value first"]];
     addChoice("order", "order", orders, "worst error first");
   }
-  addControl("video or person", element("input", { name: "search", type: "search" }));
+  const { item, person } = content.nouns;
+  addControl(`${item} or ${person}`, element("input", { name: "search", type: "search" }));
   form.append(element("button", { type: "reset" }, "Clear"));
 }
 
@@ -75,7 +76,12 @@ function fits(each, wanted) {
 
 function picture(each) {
   const className = "picture";
-  if (!each.poster) return element("p", { className }, "No picture was made of this video.");
+  if (each.clip && !each.poster) {
+    return element("audio", { src: `media/${each.clip}`, controls: true, preload: "none" });
+  }
+  if (!each.poster) {
+    return element("p", { className }, `No preview was made of this ${content.nouns.item}.`);
+  }
   const poster = `media/${each.poster}`;
   if (!each.clip) return element("img", { className, src: poster, alt: "The picture" });
   const player = { controls: true, loop: true, muted: true, preload: "none" };

@@ -12,11 +12,12 @@ import pandas as pd
 
 from audit.record.provenance import NoticeWithExample
 from detectors.external.model_files import interpret_label
-from detectors.video.formats import is_still, is_video
+from detectors.video.formats import is_sound, is_still, is_video
 from evenface.errors import InputError, join_some
 from evenface.readers.formats import cells
 
 _LABELS = ("real", "fake")
+_OF_ONE_CLASS = ("bonafide", "bona_fide", "bona-fide", "genuine", "spoof", "spoofed")
 _SPLITS = ("train", "val", "validation", "test")
 
 # Loaders that number classes in the order of their folders' names lead people to write 0_real.
@@ -45,6 +46,14 @@ def find_folder_labels(paths: pd.Series[str]) -> pd.Series[str]:
     found = plain.fillna(cells.map_distinct(folders, nearest))
     # Alone, a folder called `original` or `ai` may be called so for any reason.
     return found if found.nunique() == len(_LABELS) else plain
+
+
+def find_set_labels(paths: pd.Series[str]) -> pd.Series[str]:
+    """Read the labels in paths within a set's folder, where `bonafide` may stand alone too."""
+    found = find_folder_labels(paths)
+    if found.notna().any():
+        return found
+    return cells.map_distinct(_find_nearest_folder(paths, _OF_ONE_CLASS), interpret_label)
 
 
 def _find_class_folders(names: Collection[str]) -> dict[str, str]:
@@ -123,29 +132,36 @@ _DOCUMENT_SUFFIXES = frozenset(
 """Files that are skipped without a notice, since a workspace in the set writes more each run."""
 
 
-def list_videos(root: Path) -> tuple[list[str], list[str]]:
-    """List the videos, and give the notices about them."""
+def list_videos(root: Path, *, prefer_sound: bool = False) -> tuple[list[str], list[str]]:
+    """List the videos or else the sound files, and give the notices about them."""
     videos: list[str] = []
+    sounds: list[str] = []
     skipped: list[str] = []
     of_frames: list[str] = []
     for folder, names in _walk_folders(root):
         paths = [f"{folder}/{name}".removeprefix("./") for name in names]
         own = [path for path in paths if is_video(Path(path))]
-        skipped += [
+        others = [
             p for p in set(paths) - set(own) if Path(p).suffix.lower() not in _DOCUMENT_SUFFIXES
         ]
+        for path in others:
+            (sounds if is_sound(root / path) else skipped).append(path)
         if _are_frames(own):
             of_frames.append(folder)
         else:
             videos += own
-    notices: list[str] = []
+    is_of_sound = bool(sounds) and (prefer_sound or (not of_frames and _are_covers(videos, sounds)))
+    notices = list(_note_other_medium(sounds, videos + of_frames, is_of_sound))
+    if is_of_sound:
+        videos, of_frames = sounds, []
     if masks := _find_masks([*videos, *of_frames], of_frames):
         videos, of_frames = ([p for p in each if p not in masks] for each in (videos, of_frames))
         statement = f"{len(masks):,} masks or other copies beside folders of frames were left out"
         notices.append(NoticeWithExample.of(statement, min(masks)))
     if skipped:
         statement = (
-            f"{len(skipped):,} files are not named like videos or pictures, and were left out"
+            f"{len(skipped):,} files are not named like videos, pictures or sound, and were "
+            "left out"
         )
         notices.append(
             NoticeWithExample.in_two_forms(
@@ -157,8 +173,27 @@ def list_videos(root: Path) -> tuple[list[str], list[str]]:
         notices.append(NoticeWithExample.of(statement, of_frames[0]))
     if not videos and not of_frames:
         found = f" {notices[0]}" if notices else ""
-        raise InputError(f"{root} holds no videos or images.{found} Name the folder that has them.")
+        raise InputError(
+            f"{root} holds no videos, images or sound files.{found} Name the folder that has them."
+        )
     return sorted(videos + of_frames), notices
+
+
+def _are_covers(videos: list[str], sounds: list[str]) -> bool:
+    """Tell a few pictures beside sound files from videos, whose sound may lie beside them."""
+    return len(videos) < len(sounds) and all(is_still(Path(path)) for path in videos)
+
+
+def _note_other_medium(sounds: list[str], videos: list[str], is_of_sound: bool) -> Iterator[str]:
+    if sounds and videos and is_of_sound:
+        statement = f"{len(videos):,} videos or pictures beside the sound files were left out"
+        yield NoticeWithExample.of(statement, min(videos))
+    elif sounds and videos:
+        statement = (
+            "Beside videos or pictures, sound files count only if a manifest lists them, so "
+            f"{len(sounds):,} were left out"
+        )
+        yield NoticeWithExample.of(statement, min(sounds))
 
 
 def _find_masks(paths: list[str], of_frames: list[str]) -> set[str]:

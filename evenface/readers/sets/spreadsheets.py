@@ -16,6 +16,7 @@ from evenface.errors import InputError, join_some
 from evenface.readers.formats import cells
 from evenface.readers.formats.conventions import Conventions
 from evenface.readers.formats.table import InputTable, read_table
+from evenface.readers.sets.medium import infer_medium
 from evenface.readers.sets.video_rows import (
     UNASSIGNED,
     add_folders_to_names,
@@ -111,10 +112,10 @@ def find_people(
 
 def read_described_folder(folder: Path, manifest: Path, conventions: Conventions) -> VideoSet:
     """Read a folder through a table that names its videos, with or without their paths."""
-    present = read_folder(folder)
-    paths = present.videos["video"]
     table = add_folders_to_names(read_table(manifest, "videos", ("video",), conventions))
     names = cells.normalise_paths(table.column("video"))
+    present = read_folder(folder, prefer_sound=infer_medium(names) == "voice")
+    paths = present.videos["video"]
     matched = match_names(names, paths)
     table.reject(
         names.isin(list_ambiguous_names(names[matched.isna()].dropna(), paths)),
@@ -126,7 +127,9 @@ def read_described_folder(folder: Path, manifest: Path, conventions: Conventions
     videos, notices = listed.videos, [*present.notices, *listed.notices]
     unlisted = present.videos[~paths.isin(videos["video"])]
     if len(left_out := unlisted["video"][unlisted["label"].isna()]):
-        statement = f"{len(left_out):,} videos are not in the manifest, and were left out"
+        statement = (
+            f"{len(left_out):,} {listed.nouns.items} are not in the manifest, and were left out"
+        )
         notices.append(NoticeWithExample.of(statement, left_out.iloc[0]))
     has_splits = videos["split"].notna().any()
     videos = pd.concat([videos, unlisted.dropna(subset="label")]).sort_values("video")

@@ -5,22 +5,23 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
 
 from audit.inputs.data import ID_SOURCE, MATCHING_COLUMNS, VIDEO_COLUMNS
 from audit.inputs.policy import Attribute
+from audit.nouns import NOUNS, Medium, Nouns
 from audit.record.provenance import InputFile
-from audit.text import plural
-from detectors.video.formats import is_video
+from detectors.video.formats import is_sound, is_video
 from evenface.errors import InputError
 from evenface.readers.doubts import UnclearInput
 from evenface.readers.formats.conventions import Conventions
 from evenface.readers.formats.table import InputTable, TableSource, describe_input, read_table
 from evenface.readers.formats.tidying import tidy_column
 from evenface.readers.formats.unused_settings import check_flags_were_used, question_column_names
-from evenface.readers.sets.folders import find_folder_labels, find_folder_splits, list_videos
+from evenface.readers.sets.folders import find_folder_splits, find_set_labels, list_videos
 from evenface.readers.sets.known import (
     casual_conversations,
     celebdf,
@@ -29,6 +30,7 @@ from evenface.readers.sets.known import (
     fakeavceleb,
 )
 from evenface.readers.sets.known.dataset import Dataset
+from evenface.readers.sets.medium import infer_medium, infer_nouns
 from evenface.readers.sets.video_rows import (
     UNASSIGNED,
     add_folders_to_names,
@@ -58,6 +60,8 @@ def recognise_dataset(root: Path) -> Dataset | None:
     return next((dataset for read in _READERS if (dataset := read(root))), None)
 
 
+NAME_THE_SPEAKERS = "Say who speaks in each clip in a manifest, with a column speaker."
+
 MANIFEST = "manifest.csv"
 """In a folder, this file describes the set in place of the subfolders' names."""
 
@@ -76,18 +80,40 @@ class VideoSet:
     dataset: str | None = None
     table: InputTable | None = None
     """What is kept of its manifest, for errors that name a row or a column."""
+    stated_medium: Medium | None = None
 
     def path(self, video: str) -> Path:
         return self.root / video
+
+    @cached_property
+    def is_of_sound(self) -> bool:
+        """Whether its files are sound files. A stated medium changes only the words."""
+        names = self.videos["video"]
+        return infer_medium(names) == "voice" and any(map(is_sound, map(self.path, names)))
+
+    @cached_property
+    def medium(self) -> Medium:
+        inferred = infer_medium(self.videos["video"])
+        return self.stated_medium or (
+            "video" if inferred == "voice" and not self.is_of_sound else inferred
+        )
+
+    @property
+    def nouns(self) -> Nouns:
+        return NOUNS[self.medium]
+
+    def require_pictures(self, work: str, advice: str) -> None:
+        if self.is_of_sound:
+            raise InputError(f"{work} needs pictures, and this set is of sound files. {advice}")
 
     def require_labels(self) -> None:
         unlabelled = self.videos["video"][self.videos["label"].isna()]
         if len(unlabelled):
             raise InputError(
-                f"An audit must know which videos are fake, and {len(unlabelled):,} have no label, "
-                f"such as {unlabelled.iloc[0]}. Put them under real/ and fake/, or list them in a "
-                "manifest with a label column. If that has another heading, map it, as in "
-                "--column label=NAME or under columns in audit.toml."
+                f"An audit must know which {self.nouns.items} are fake, and {len(unlabelled):,} "
+                f"have no label, such as {unlabelled.iloc[0]}. Put them under real/ and fake/, or "
+                "list them in a manifest with a label column. If that has another heading, map "
+                "it, as in --column label=NAME or under columns in audit.toml."
             )
 
 
@@ -108,16 +134,16 @@ def read_video_set(source: TableSource, conventions: Conventions | None = None) 
         return _read_dataset(dataset, root)
     if path.is_dir():
         return read_folder(path)
-    if is_video(path):
+    if is_video(path) or is_sound(path):
         return _build_from_paths(path.parent, [path.name])
     return _read_manifest(path, path.parent, conventions)
 
 
-def read_folder(folder: Path) -> VideoSet:
+def read_folder(folder: Path, *, prefer_sound: bool = False) -> VideoSet:
     """Read a folder by its paths alone."""
     if not folder.is_dir():
         raise InputError(f"{folder} is no folder. Name the folder that holds the videos.")
-    return _build_from_paths(folder, *list_videos(folder))
+    return _build_from_paths(folder, *list_videos(folder, prefer_sound=prefer_sound))
 
 
 def read_set_alone(source: TableSource, columns: Mapping[str, str] | None) -> VideoSet:
@@ -170,7 +196,7 @@ def _read_dataset(dataset: Dataset, root: Path) -> VideoSet:
 def _build_from_paths(root: Path, names: list[str], notices: Iterable[str] = ()) -> VideoSet:
     paths = pd.Series(names, dtype="str")
     videos = pd.DataFrame(
-        {"video": paths, "label": find_folder_labels(paths), "split": find_folder_splits(paths)},
+        {"video": paths, "label": find_set_labels(paths), "split": find_folder_splits(paths)},
         columns=list(VIDEO_COLUMNS),
     ).astype("str")
     if videos["split"].notna().any():
@@ -179,11 +205,12 @@ def _build_from_paths(root: Path, names: list[str], notices: Iterable[str] = ())
 
 
 def describe_videos(videos: pd.DataFrame) -> str:
+    nouns = infer_nouns(videos["video"])
     labels = videos["label"].fillna("without a label").value_counts().sort_index()
     people = pd.concat([videos["face_id"], videos["body_id"]]).nunique()
     counts = ", ".join(f"{count:,} {label}" for label, count in labels.items())
-    return f"{plural(len(videos), 'video')} ({counts}) " + (
-        f"of {plural(people, 'person', 'people')}" if people else "with no person ids"
+    return f"{nouns.count_items(len(videos))} ({counts}) " + (
+        f"of {nouns.count_people(people)}" if people else f"with no {nouns.person} ids"
     )
 
 
@@ -225,9 +252,11 @@ def sample_videos(video_set: VideoSet, size: int | None, seed: int = 0) -> Video
     if size is None or size >= len(videos):
         return video_set
     chosen = order_for_sampling(video_set, seed).index[:size].sort_values()
-    units = "people" if videos["body_id"].notna().any() else "original clips"
+    nouns = video_set.nouns
+    units = nouns.people if videos["body_id"].notna().any() else "original clips"
     notice = (
-        f"This is a sample of {size:,} of the set's {len(videos):,} videos, balanced over {units}."
+        f"This is a sample of {size:,} of the set's {len(videos):,} {nouns.items}, balanced over "
+        f"{units}."
     )
     return replace(
         video_set,
