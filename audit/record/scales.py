@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
+from decimal import Decimal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -90,8 +90,8 @@ class OwnScale:
         size = nearest if abs(own) < NOISE * abs(nearest) < math.inf else own
         for digits in range(LEAST_DIGITS, 18):
             step = Decimal(1).scaleb(Decimal(size).adjusted() + 1 - digits)
-            both = (float(Decimal(own).quantize(step, way)) for way in (ROUND_FLOOR, ROUND_CEILING))
-            for rounded in sorted(both, key=lambda each: abs(each - own)):
+            near = (float(Decimal(own).quantize(step) + more * step) for more in (0, -1, 1))
+            for rounded in sorted(near, key=lambda each: abs(each - own)):
                 if spared < float(self.to_internal(rounded)) <= flagged:
                     return rounded + 0.0
         return own
