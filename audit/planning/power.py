@@ -16,14 +16,14 @@ from pydantic import Field
 
 from audit.inference.shares import classify_test, share_alpha
 from audit.inputs.data import ROLES, AuditData, Role
-from audit.inputs.groups import Grouping
-from audit.inputs.measures import FNR, Kind, Measure
+from audit.inputs.groups import EVERYONE_ELSE, Grouping
+from audit.inputs.measures import Kind, Measure
 from audit.inputs.policy import Policy
 from audit.inputs.study import Study
 from audit.model import Model
 from audit.stats.arrays import Ints
 from audit.stats.clusters import Clusters
-from audit.stats.intraclass import IntraclassCorrelation
+from audit.stats.intraclass import IntraclassCorrelation, weigh_prior
 from audit.stats.power import Hurdle, detectable_ratio, expected_rate
 
 
@@ -91,39 +91,61 @@ def list_detectable_gaps(study: Study | None, assumptions: Assumptions) -> pd.Da
     return pd.DataFrame(map(vars, rows), columns=[field.name for field in fields(_DetectableGap)])
 
 
+def select_rows(data: AuditData, measure: Measure) -> Ints:
+    """Give the rows of the primary split that would count in a rate, if all get an answer."""
+    rows = data.primary_rows
+    if measure.needs_truth:
+        rows = rows[data.labelled[rows]]
+    return rows[data.fake[rows] == ("fake" in measure.needs)] if measure.needs else rows
+
+
 def _list_rows_by_group(study: Study) -> Iterator[tuple[Grouping, Role, Measure, dict[str, Ints]]]:
     """List each error rate that groups are compared in, with each group's rows that count in it."""
-    rows = study.data.primary_rows
-    for (grouping, role), measure in product(study.single_groupings(), study.error_rates):
+    groupings = [*study.groupings, *study.ranges]
+    for grouping, role, measure in product(groupings, study.roles, study.error_rates):
         if role in study.roles_for(measure):
-            counted = rows[study.data.fake[rows] == (measure is FNR)]
+            counted = select_rows(study.data, measure)
             by_group = {g: counted[grouping.members(g, role, counted)] for g in grouping.known}
             yield grouping, role, measure, by_group
 
 
+def _is_against_the_rest(policy: Policy, grouping: Grouping) -> bool:
+    return policy.compare_with == "rest" and len(grouping.known) > 2
+
+
+def _list_compared(policy: Policy, grouping: Grouping) -> tuple[str, ...]:
+    return grouping.known if _is_against_the_rest(policy, grouping) else grouping.compared
+
+
 def _find_detectable_gaps(study: Study, assumptions: Assumptions) -> Iterator[_DetectableGap]:
-    share = _expect_share_of_alpha(study)
+    policy, share = study.policy, _expect_share_of_alpha(study)
     for grouping, role, measure, rows in _list_rows_by_group(study):
-        if not study.policy.tolerance(grouping.name).checked:
+        if not policy.tolerance(grouping.name).checked or measure.name not in policy.primary:
             continue
         by_group = {group: study.data.clusters[own] for group, own in rows.items()}
-        icc = _split_icc_by_role(list(by_group.values()), assumptions.icc)
-        reference = by_group[grouping.reference]
-        for group in grouping.compared:
-            own = by_group[group]
+        caution = weigh_prior(assumptions.error_rate * sum(map(len, by_group.values())))
+        likeness = assumptions.icc + (1 - assumptions.icc) * caution
+        icc = split_icc_by_role(list(by_group.values()), likeness)
+        rivals = sum(policy.has_enough(each.people) for each in by_group.values())
+        choices = max(rivals / 2, 1.0) if policy.compare_with == "highest" else 1.0
+        for group in _list_compared(policy, grouping):
+            own, name, reference = by_group[group], grouping.reference, by_group[grouping.reference]
+            if _is_against_the_rest(policy, grouping):
+                others = np.concatenate([each for key, each in rows.items() if key != group])
+                name, reference = EVERYONE_ELSE, study.data.clusters[others]
             ratio = math.nan
-            if study.policy.has_enough(own.people, reference.people):
+            if policy.has_enough(own.people, reference.people):
                 ratio = detectable_ratio(
                     expected_rate(own, assumptions.error_rate, icc),
                     expected_rate(reference, assumptions.error_rate, icc),
-                    hurdles=list_hurdles(study.policy, grouping.name, share),
+                    hurdles=list_hurdles(policy, grouping.name, share / choices),
                     power=assumptions.power,
                 )
             yield _DetectableGap(
                 role=role,
                 attribute=grouping.name,
                 group=group,
-                reference=grouping.reference,
+                reference=name,
                 measure=measure.name,
                 videos=len(own),
                 people=own.people_in(role),
@@ -141,7 +163,7 @@ def list_hurdles(policy: Policy, attribute: str, share_of_alpha: float) -> list[
     ]
 
 
-def _split_icc_by_role(group_clusters: list[Clusters], correlation: float) -> IntraclassCorrelation:
+def split_icc_by_role(group_clusters: list[Clusters], correlation: float) -> IntraclassCorrelation:
     """Turn an assumed correlation into one for each role.
 
     In swaps, the face and the body each bring half of the correlation.
@@ -162,9 +184,8 @@ def _expect_share_of_alpha(study: Study) -> float:
             continue
         # Where no swap crosses groups, the rows by face and by body are one test.
         crosses = not np.array_equal(grouping.codes["face"][rows], grouping.codes["body"][rows])
-        sizes = (
-            study.data.clusters[rows[grouping.members(g, "face", rows)]] for g in grouping.compared
-        )
+        compared = _list_compared(policy, grouping)
+        sizes = (study.data.clusters[rows[grouping.members(g, "face", rows)]] for g in compared)
         testable = sum(policy.has_enough(clusters.people) for clusters in sizes)
         for measure in study.measures:
             applies = measure.followed if grouping.has_ranges else measure.kind is not Kind.GINI
@@ -196,7 +217,7 @@ def count_sampling_rounds(
     def widths(count: int) -> Iterator[float]:
         for groups in families:
             taken = [data.clusters[rows[rounds[rows] < count]] for rows in groups]
-            icc = _split_icc_by_role(taken, assumed.icc)
+            icc = split_icc_by_role(taken, assumed.icc)
             for clusters in taken:
                 if not len(clusters):
                     yield math.inf

@@ -287,8 +287,11 @@ def critical_values(alpha: float, df: float, skew: float) -> tuple[float, float]
 
 def degrees_of_freedom(clusters: Clusters, icc: IntraclassCorrelation) -> float:
     """Count a group's own degrees of freedom, and those that the other groups lend it."""
-    own = clusters.effective_people - 1
-    others = max(icc.df - own, 0.0)
+    return borrow_degrees_of_freedom(clusters.effective_people - 1, icc.df)
+
+
+def borrow_degrees_of_freedom(own: float, pooled: float) -> float:
+    others = max(pooled - own, 0.0)
     return max(own + PRIOR_PEOPLE * others / (PRIOR_PEOPLE + others), 1.0)
 
 

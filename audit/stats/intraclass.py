@@ -54,8 +54,7 @@ class IntraclassCorrelation:
         group_clusters = (clusters[groups == group] for group in np.flatnonzero(sizes))
         parts = [_GroupShape.of(part) for part in group_clusters]
         seen = [_intraclass_correlation(residuals, clusters, role) for role in ("face", "body")]
-        # With a handful of errors in the whole set, assume that they could all be one person's.
-        prior_weight = 1 / (1 + weights.count_informative(residuals) ** 2)
+        prior_weight = weigh_prior(weights.count_informative(residuals))
 
         # Each group's mean absorbs part of the spread between its people. How large a part
         # depends on the correlation itself, so settle the two by iteration.
@@ -84,6 +83,11 @@ class IntraclassCorrelation:
             + pairs.crossed * math.sqrt(self.face * self.body)
         )
         return min(1 + correlated * group.true_share / group.videos, group.videos)
+
+
+def weigh_prior(errors: float) -> float:
+    """With a handful of errors in the whole set, assume that they could all be one person's."""
+    return 1 / (1 + errors**2)
 
 
 def _intraclass_correlation(residuals: Floats, clusters: Clusters, role: Role) -> float:

@@ -30,6 +30,15 @@ LUCK = (np.arange(9) + 0.5) / 9
 """The quantiles of the reference's count of errors that stand for its whole distribution."""
 
 
+def list_lucky_counts(size: int, rate: float) -> list[int]:
+    """List the binomial count of errors at each quantile of `LUCK`."""
+
+    def has_at_most(errors: int) -> float:
+        return float(special.bdtr(errors, size, rate))
+
+    return [bisect_left(range(size), luck, key=has_at_most) for luck in LUCK]
+
+
 def detectable_ratio(
     group: Rate, reference: Rate, *, hurdles: Sequence[Hurdle], power: float
 ) -> float:
@@ -52,10 +61,7 @@ def detectable_ratio(
 
         return bisect_left(range(size + 1), True, lo=1, key=is_found)
 
-    def has_at_most(errors: int) -> float:
-        return float(special.bdtr(errors, others, reference.value))
-
-    counts = [bisect_left(range(others), luck, key=has_at_most) for luck in LUCK]
+    counts = list_lucky_counts(others, reference.value)
     by_count = {count: count_needed(count) for count in set(counts)}
     needed = np.array([by_count[count] for count in counts])
 

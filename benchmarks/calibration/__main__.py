@@ -16,6 +16,7 @@ from benchmarks.calibration.challenge_tables import CHALLENGES
 from benchmarks.calibration.choices import CHOICES, Choice
 from benchmarks.calibration.designs import DESIGNS
 from benchmarks.calibration.log_tables import LOGS, LogWorld
+from benchmarks.calibration.planned_limits import PLANNED, PlannedSet
 from benchmarks.calibration.unseen_tables import UNSEEN
 from benchmarks.calibration.worlds import TABLES, World
 
@@ -24,13 +25,15 @@ LEAST_COVERAGE = 0.92
 LEAST_COVERAGE_AT_POINTS = 0.93
 TRIALS_A_JOB = 10
 TEXTBOOK_DESIGNS = ("DFDC preview", "few people", "very uneven videos", "rare errors")
-SHARES: dict[str, Mapping[str, Sequence[World | Choice | Question | LogWorld]]] = {
+Counted = World | Choice | Question | LogWorld | PlannedSet
+SHARES: dict[str, Mapping[str, Sequence[Counted]]] = {
     "verdicts": TABLES,
     "challenges": CHALLENGES,
     "unseen": UNSEEN,
     "choices": CHOICES,
     "causes": QUESTIONS,
     "logs": LOGS,
+    "planned": PLANNED,
 }
 
 
@@ -136,7 +139,7 @@ def _textbook(pool: Executor, audits: int, only: str) -> list[str]:
     return []
 
 
-def _target(world: World | Choice | Question | LogWorld) -> str:
+def _target(world: Counted) -> str:
     if world.at_least:
         return f"at least {100 * world.at_least:g}%"
     return f"at most {world.at_most:.0%}" if world.at_most < 1 else "none"

@@ -80,11 +80,11 @@ def plan(
     numeric: shared.Numeric = None,
     policy: shared.PolicyFile = None,
     columns: shared.Columns = None,
-    error_rate: Annotated[float, Option(help="The reference group's assumed error rate.")] = 0.1,
+    error_rate: Annotated[float, Option(help="The assumed error rate, without a gap.")] = 0.1,
     likeness: Annotated[
         float, Option(help="The assumed correlation of errors on one person's videos.")
     ] = 0.1,
-    power: Annotated[float, Option(help="The chance with which a gap is to be found.")] = 0.8,
+    power: Annotated[float, Option(help="The chance to find a gap or to clear a group.")] = 0.8,
     timing: Annotated[bool, Option(help="Time the detectors on a few videos.")] = True,
     detector: Annotated[
         list[str] | None, Option(metavar="NAME", help="Time it, whatever it takes. Repeatable.")

@@ -6,7 +6,8 @@ import math
 
 import pandas as pd
 
-from audit.documents.text.formatting import count_people
+from audit.documents.text.formatting import count_people, join_with_and
+from audit.documents.text.group_limits import format_limit
 from audit.inputs.data import ID_SOURCE, UNMATCHED
 from audit.inputs.measures import MEASURES
 from audit.planning.power import ALLOWED_WIDENING
@@ -22,7 +23,6 @@ from evenface.workspace import layout
 
 def show_plan(plan: Plan) -> None:
     work = plan.work
-    assumed = plan.assumptions
     units = count_people(work.people) if work.identified else plural(work.people, "original")
     if work.estimated:
         units = plural(
@@ -40,9 +40,16 @@ def show_plan(plan: Plan) -> None:
     if not work.identified and not work.estimated:
         say("Some videos name no person. If people recur in them, this plan is too hopeful.")
         say("A verdict needs ids, which `evenface match` estimates, or --independent.")
-    if plan.gaps.empty:
-        say("To see which gaps would show, name a category with --group and --labels.")
-        return
+    if len(plan.gaps):
+        _show_detectable_gaps(plan)
+    if len(plan.limits):
+        _show_people_for_limits(plan)
+    if plan.gaps.empty and plan.limits.empty:
+        say("No groups' error rates are compared. Name an attribute with --group or --numeric.")
+
+
+def _show_detectable_gaps(plan: Plan) -> None:
+    work, assumed = plan.work, plan.assumptions
     terms = (
         f"The smallest gap that an audit of {work.split} videos would find with a chance of "
         f"{assumed.power:.0%}, if the reference's error rate is {100 * assumed.error_rate:g}% "
@@ -50,6 +57,8 @@ def show_plan(plan: Plan) -> None:
         "error rate alone, which is the least favourable case. A bias that worsens both is found "
         "sooner."
     )
+    if (plan.gaps["detectable_ratio"] == math.inf).any():
+        terms += " “Not even at 100%” means that any gap, however large, could go unseen."
     say("\n" + wrapped(terms))
     gaps = plan.gaps
     shown = pd.DataFrame(
@@ -67,6 +76,47 @@ def show_plan(plan: Plan) -> None:
     )
     say()
     show_table(shown)
+
+
+def _show_people_for_limits(plan: Plan) -> None:
+    assumed, limits = plan.assumptions, plan.limits.dropna(subset="people_needed")
+    if lacking := list(plan.limits["rate"].drop(limits.index).unique()):
+        say(f"\nNo limit on {join_with_and(lacking)} can be tested, since no video counts in it.")
+    if limits.empty:
+        return
+    terms = (
+        f"The people that a group needs for a chance of {assumed.power:.0%} to show that it meets "
+        "a limit, if every group has the assumed rate and every video gets an answer. New people "
+        "bring as many videos as those in the set, and smaller groups grow to the same size."
+    )
+    errors = limits["assumed_rate"].mask(limits["kind"] == "at_least", 1 - limits["assumed_rate"])
+    if (errors < assumed.error_rate - 1e-9).any():
+        terms += (
+            f" An error rate of {100 * assumed.error_rate:g}% could never be shown to meet some of "
+            "these limits, so for those it is taken to be half the limit. State the rate that you "
+            "expect with --error-rate."
+        )
+    say("\n" + wrapped(terms) + "\n")
+    shown = pd.DataFrame(
+        {
+            "attribute": limits["attribute"],
+            "group": limits["group"],
+            "by": limits["role"],
+            "rate": limits["rate"],
+            "limit": list(map(format_limit, limits["kind"], limits["limit"])),
+            "assumed": [f"{100 * rate:g}%" for rate in limits["assumed_rate"]],
+            "people": limits["people"],
+            "needs": list(map(_format_people_needed, limits["people_needed"])),
+            "enough": limits["has_enough"].map({True: "yes", False: "no"}),
+        }
+    )
+    show_table(shown)
+    enough = f"{limits['has_enough'].sum():,} of {plural(len(limits), 'limit')}"
+    say(f"\nThe set has enough people for {enough} on groups.")
+
+
+def _format_people_needed(people: float) -> str:
+    return "out of reach" if math.isinf(people) else f"{people:,.0f}"
 
 
 def _describe_upload(upload: Upload) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from audit.inputs.study import Study
+from audit.planning.group_limits import list_people_for_limits
 from audit.planning.power import (
     Assumptions,
     Workload,
@@ -54,6 +55,8 @@ class Plan:
     pace: Pace | None = None
     untimed: Mapping[str, str] = field(default_factory=dict)
     """The detectors that `pace` leaves out, and why."""
+    limits: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """For each group and each of the policy's limits on it, the people that would show it met."""
 
 
 @as_input_errors()
@@ -92,11 +95,11 @@ def plan(
     columns : mapping, optional
         Evenface's names for columns to yours, as in `{"video": "clip"}`.
     error_rate : float
-        The reference group's assumed error rate.
+        The assumed error rate: the reference group's for gaps, and every group's for limits.
     likeness : float
         The assumed intraclass correlation of the errors on one person's videos.
     power : float
-        The chance with which a gap is to be found.
+        The chance with which a gap is to be found, or a limit shown to be met.
     timing : bool
         Score a few videos, to time the workspace's detectors whose weights are at hand.
     detector : str or list of str
@@ -107,8 +110,8 @@ def plan(
     Returns
     -------
     Plan
-        The smallest detectable `gaps`, the `work`, the `assumptions`, the `uploads`, the `sample`
-        that is enough, and the `pace` of scoring.
+        The smallest detectable `gaps`, the people needed for the policy's `limits`, the `work`, the
+        `assumptions`, the `uploads`, the `sample` that is enough, and the `pace` of scoring.
 
     Examples
     --------
@@ -134,6 +137,7 @@ def plan(
         _find_sufficient_sample(found, study, assumptions),
         pace,
         untimed,
+        list_people_for_limits(study, assumptions),
     )
 
 
