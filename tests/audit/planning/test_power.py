@@ -3,9 +3,12 @@ import re
 
 import numpy as np
 import pytest
+from scipy.stats import binom
+from statsmodels.stats.proportion import proportion_confint
 
 import evenface
 from benchmarks import samples
+from benchmarks.calibration.planned_limits import PlannedSet
 from tests.support.disk import contents
 from tests.support.tables import clustered, counted, one
 from tests.support.workspaces import filmed_workspace
@@ -110,3 +113,60 @@ def test_weights_that_do_not_load_cost_the_plan_only_its_time(tmp_path):
     planned = evenface.plan(tmp_path, timing=True)
     assert (planned.work.videos, planned.pace) == (2, None)
     assert "tinynet.pt is cut off" in planned.untimed["tinynet"]
+
+
+def people_for(table, policy, **options):
+    found = evenface.plan(table.drop(columns="score"), groups="race", policy=policy, **options)
+    return found.limits.set_index("group")
+
+
+def test_the_people_for_a_limit_are_those_of_the_exact_binomial_test():
+    table = counted(A=(0, 400, 0, 0), B=(0, 60, 0, 0))
+    found = people_for(table, {"each_group_at_most": {"fpr": 0.05}}, error_rate=0.01)
+    assert found["has_enough"].to_dict() == {"A": True, "B": False}
+    (needed,) = set(found["people_needed"])
+
+    def chance(people):
+        errors = np.arange(20)
+        is_met = proportion_confint(errors, people, method="wilson")[1] <= 0.05
+        return binom.pmf(errors[is_met], people, 0.01).sum()
+
+    # Errors come whole, so the chance does not rise steadily.
+    last_too_few = next(people for people in range(300, 0, -1) if chance(people) < 0.8)
+    assert last_too_few < needed < 1.15 * last_too_few
+
+
+@pytest.mark.slow
+def test_a_group_of_the_planned_size_is_cleared_about_as_often_as_promised():
+    planned_set = PlannedSet("", "times_everyone", 1.25, rate=0.1, each=20)
+    assert planned_set.count(range(80)) / 80 == pytest.approx(0.8, abs=0.12)
+
+
+def test_the_plan_says_what_it_assumes_of_a_limit_and_what_it_cannot_test(tmp_path, cli):
+    counted(A=(0, 40, 0, 0), B=(0, 10, 0, 0)).drop(columns="score").to_csv(tmp_path / "set.csv")
+    (tmp_path / "policy.toml").write_text("each_group_at_most = { fpr = 0.01, fnr = 0.05 }")
+    flags = "--group", "race", "--policy", tmp_path / "policy.toml", "--no-timing"
+    status, out, _ = cli("plan", tmp_path / "set.csv", *flags)
+    said = " ".join(out.split())
+    assert status == 0
+    assert "race B face fpr at most 1% 0.5% 10 2,800 no" in said
+    assert "taken to be half the limit" in said
+    assert "No limit on fnr can be tested" in said
+
+
+def test_the_plan_has_the_rows_that_the_audit_would_judge():
+    table = clustered(people=(12, 8, 6), each=2).query("label == 'real'")
+    for policy in ({}, {"compare_with": "rest"}, {"primary": ["air"]}):
+        settings = {"groups": "race", "numeric": "age", "policy": policy}
+        gaps = evenface.plan(table.drop(columns="score"), **settings).gaps
+        judged = evenface.audit(table, **settings).query("primary and measure == 'fpr_ratio'")
+        keys = ["attribute", "group", "reference", "people", "reference_people"]
+        assert sorted(gaps[keys].to_numpy().tolist()) == sorted(judged[keys].to_numpy().tolist())
+
+
+def test_groups_in_which_the_audit_finds_a_gap_every_time_have_a_detectable_one(shared):
+    case = shared / "cases/files/plan-no-gap-at-all/s2.csv"
+    gaps = evenface.plan(case, groups=["monk", "sex"], numeric="age", error_rate=0.03).gaps
+    rates = 0.03 * gaps.query("attribute == 'monk'").set_index("group")["detectable_ratio"]
+    # Repeated audits found each of these at least 11 times in 12.
+    assert (rates[["6", "10", "4"]] < [0.7, 1.0, 0.55]).all()
