@@ -8,7 +8,7 @@ import numpy as np
 
 from audit.inputs.cells import CellData
 from audit.inputs.data import ALL, UNKNOWN, AuditData
-from audit.inputs.groups import MAX_CATEGORIES, POOLED
+from audit.inputs.groups import MAX_CATEGORIES, POOLED, Grouping
 from audit.inputs.measures import NO_ANSWER, Kind
 from audit.inputs.predictions import INVERTED_AUC
 from audit.inputs.study import Study
@@ -66,7 +66,9 @@ def _warn_of_people(study: Study) -> Iterator[str]:
                 f"rates and in the group {UNKNOWN}, which gets no verdict. To have them judged, "
                 "add a band."
             )
-        if len(grouping.known) == 1:
+        if len(grouping.known) == 1 or (
+            grouping.name in study.bandings and _has_one_group(grouping)
+        ):
             yield f"{grouping.name} has one group only, {grouping.reference}: nothing to compare."
     for name in study.label_proxies:
         yield (
@@ -74,6 +76,13 @@ def _warn_of_people(study: Study) -> Iterator[str]:
             "only fakes. It cannot be a group, and was not compared. To compare groups of "
             f"{data.nouns.people} within each of its values, pass --strata {name}."
         )
+
+
+def _has_one_group(grouping: Grouping) -> bool:
+    """Tell whether everyone is in one band, as where the bands are on another scale."""
+    reference = grouping.groups.index(grouping.reference)
+    others = ((c != reference) & (c < len(grouping.known)) for c in grouping.codes.values())
+    return not any(each.any() for each in others)
 
 
 def _warn_of_matching(study: Study) -> Iterator[str]:

@@ -145,7 +145,7 @@ def build_grouping(
         role: column.fillna(UNKNOWN) for role, column in label_videos(data, attribute).items()
     }
     ranked = _rank_by_size(data, labels)
-    reference = _match_reference(attribute, reference, ranked)
+    reference = _match_reference(data, attribute, reference, ranked)
     small = [group for group in ranked[MAX_CATEGORIES:] if group != reference]
     if len(small) < 2:
         return _encode((attribute,), labels, _order_as_declared(ranked, declared), reference)
@@ -185,7 +185,7 @@ def build_bands(
             f"The bands {', '.join(banding.names)} leave out values of {attribute}, such as "
             f"{example}. Write each as a range on the scale of those values, as in 18-30 or 46+."
         )
-    reference = _match_reference(attribute, reference, ranked)
+    reference = _match_reference(data, attribute, reference, ranked)
     return replace(_encode((attribute,), labels, list(banding.names), reference), outside=outside)
 
 
@@ -344,10 +344,12 @@ def _collect_person_labels(
     elif len(torn):
         person = torn["person"].iloc[0]
         first, second = as_names(torn["value"][torn["person"] == person]).iloc[:2]
+        item, one = data.nouns.item, data.nouns.person
+        of_body = f"describes the body, call it body_{attribute}; if it " * (data.medium != "voice")
         raise AuditError(
-            f"Person {person!r} has two values for {attribute!r}: {first!r} and {second!r}. Give "
-            f"each person one. If the column describes the body, call it body_{attribute}; if it "
-            f"describes the video and not the person, use --strata {attribute}."
+            f"{one.capitalize()} {person!r} has two values for {attribute!r}: {first!r} and "
+            f"{second!r}. Give each {one} one. If the column {of_body}describes the {item} and not "
+            f"the {one}, use --strata {attribute}."
         )
     return seen.set_index("person")["value"]
 
@@ -400,11 +402,12 @@ def _loosen(group: str) -> str:
     return re.sub(r"^(-?\d+)[.,]0$", r"\1", group.strip().casefold())
 
 
-def _match_reference(attribute: str, wanted: str | None, ranked: list[str]) -> str:
+def _match_reference(data: AuditData, attribute: str, wanted: str | None, ranked: list[str]) -> str:
     if not ranked:
+        ids = "speaker" if data.medium == "voice" else "face_id, body_id or person"
         raise AuditError(
-            f"No video has a value for {attribute!r}. Check that the people's ids match the "
-            "face_id, body_id or person column of the videos."
+            f"No {data.nouns.item} has a value for {attribute!r}. Check that the people's ids "
+            f"match the {ids} column of the {data.nouns.items}."
         )
     if wanted is None:
         return ranked[0]

@@ -114,7 +114,6 @@ class DataReader:
         `measured` is what Evenface has just measured. Without it, measurements are looked for
         among the user's columns.
         """
-        data = replace(data, medium=self.conventions.medium)
         if self.conventions.all_real:
             self.notices.append(describe_all_real(data.nouns))
         if measured is None:
@@ -215,6 +214,7 @@ class DataReader:
             data, table = self._add_video_labels(data, table, set(attributes)), None
         if ids_from_names:
             data = self._add_ids_from_names(data, attributes)
+        data = replace(data, medium=self.conventions.medium)
         if self.conventions.independent:
             data = _take_as_independent(data)
         if table is not None:

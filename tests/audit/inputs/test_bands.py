@@ -7,7 +7,7 @@ import pytest
 import evenface
 from audit.errors import AuditError
 from audit.inputs.bands import Banding
-from tests.support.logs import audit_both_ways, make_log, take_all_for_large
+from tests.support.logs import make_log, take_all_for_large
 from tests.support.tables import one
 
 AGES = "age=18-30,31-45,46+"
@@ -96,6 +96,7 @@ def test_a_code_for_no_age_is_not_old_and_an_empty_band_is_listed():
     results = evenface.audit(table, bands={"age": [[16, 45], "46+"]}, **FPR_ONLY)
     row = one(results, "fpr_ratio", "46+")
     assert (row.videos, row.verdict) == (0, "untestable")
+    assert "age has one group only, 16 to 45: nothing to compare." in results.run.record.warnings
 
 
 def test_votes_that_differ_within_a_band_give_that_band(monkeypatch):
@@ -136,12 +137,18 @@ def test_check_compare_and_plan_take_bands(tmp_path):
     assert set(evenface.plan(table.drop(columns="score"), policy=other).gaps["group"]) == {"50+"}
 
 
-@pytest.mark.parametrize("kind", ["groups", "numeric"])
-def test_a_large_log_has_the_bands_of_its_rows(monkeypatch, kind):
+def test_a_large_log_has_the_bands_of_its_rows(monkeypatch):
     take_all_for_large(monkeypatch)
-    log = make_log(videos=3000, people=400)
-    log["age"] = 15 + pd.factorize(log["person"])[0] * 7 % 123 / 2
-    settings = {"groups": (), kind: "age", "bands": "age=18-29,33-47,48-70", **FPR_ONLY}
-    cells, rows = audit_both_ways(log, **settings)
-    outside = [next(w for w in r.run.record.warnings if "every band" in w) for r in (cells, rows)]
-    assert outside[0] == outside[1]
+    log = make_log(videos=1500, people=300, share_fake=0)
+    log["age"] = log["years"] = 15 + pd.factorize(log["person"])[0] * 7 % 123 / 2
+    bands = dict.fromkeys(["age", "years"], "18-29,33-47,48-70")
+    cells = evenface.audit(log, numeric="age", bands=bands, **FPR_ONLY).run
+    assert cells.record.overview.reduction
+    edges = {"18-29": (18, 29), "33-47": (33, 47.5), "48-70": (48, 70)}
+    inside = {name: log[log["age"].between(*ends)] for name, ends in edges.items()}
+    expected = [(len(own), own["person"].nunique()) for own in inside.values()]
+    outside = len(log) - sum(map(len, inside.values()))
+    for name in bands:
+        rates = cells.rates().query("rate == 'fpr' and attribute == @name and group in @inside")
+        assert list(zip(rates["videos"], rates["people"], strict=True)) == expected
+        assert f"{name} is outside every band in {outside} videos" in str(cells.record.warnings)

@@ -1,11 +1,17 @@
 """What a finding says of attacks: the one that carries it, and the checks that mean something."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
 
-import evenface
 from audit.documents.text.carrying_attack import describe_carrying_attack
+from audit.inputs.study import Study
+from audit.verdicts.comparisons import compare_primary
+from evenface.aggregation.entry import Tables, read_scores
+from evenface.readers.formats.conventions import Conventions
+from evenface.readers.settings import merge_layers, read_flags
 from tests.support.logs import take_all_for_large
 
 
@@ -25,9 +31,17 @@ def make_attacks(none=(40, 0, 0), **attacks):
     return table.assign(video=[f"v{i}" for i in table.index])
 
 
-def find(table, measure="fnr_ratio", groups="race=A", **options):
-    record = evenface.audit(table, groups=groups, measures=measure, **options).run.record
-    (row,) = (r for r in record.primary if r.measure == measure and not r.subgroup)
+def judge(table, measures, groups="race=A", policy=None, **conventions):
+    """Give the policy and the whole groups' rows, without the rest of a record, which is slow."""
+    policy = merge_layers(policy or {}, read_flags(groups, measures=measures))
+    read = read_scores(Tables(table), Conventions(**conventions), policy)
+    study = Study(read.data, read.settled.policy)
+    rows = compare_primary(study, read.data.detectors[0], advise=False, scope="groups")
+    return SimpleNamespace(policy=policy), rows
+
+
+def find(table, measure="fnr_ratio", **options):
+    record, (row,) = judge(table, [measure], **options)
     assert row.verdict == "fail"
     return record, row
 
@@ -57,8 +71,7 @@ def test_the_attack_that_carries_a_gap(reference, others, remainder, words):
 def test_the_gap_without_it_is_that_of_an_audit_without_it():
     table = make_attacks(x=(20, 0.05, 0.9), y=(150, 0.3, 0.3), z=(10, 0.3, 0.3))
     _, row = find(table, policy={"band": [0.85, 1.17]})
-    rest = evenface.audit(table.query("attack != 'x'"), groups="race=A", measures="fnr_ratio")
-    (alone,) = (row for row in rest.run.record.primary if not row.subgroup)
+    _, (alone,) = judge(table.query("attack != 'x'"), ["fnr_ratio"])
     ratio = row.carried_by.ratio_without
     expected = pytest.approx([alone.estimate, alone.low, alone.high], rel=0.01)
     assert ([ratio.value, ratio.low, ratio.high], row.carried_by.remainder) == (
@@ -135,8 +148,5 @@ def test_groups_with_the_same_attacks_are_never_said_to_hardly_overlap(of_reals)
     table["score"] += np.linspace(0, 0.01, len(table)) % 0.0007
     table["attack"] = table["attack"].where(table["label"] == "fake", of_reals)
     primary = ["air", "air_standardized", "auc_diff", "accuracy_ratio", "fnr_ratio"]
-    run = evenface.audit(table, groups="race=A", measures=primary, policy={"primary": primary}).run
-    failed = [row for row in run.record.primary if row.verdict == "fail" and not row.subgroup]
-    assert [(row.measure, row.inseparable_from) for row in failed] == [
-        (row.measure, ()) for row in run.record.primary if not row.subgroup
-    ]
+    _, rows = judge(table, primary, policy={"primary": primary})
+    assert [(row.verdict, row.inseparable_from) for row in rows] == [("fail", ())] * len(primary)

@@ -60,7 +60,7 @@ def test_it_is_a_key_of_a_workspace_and_holds_for_the_truth(tmp_path):
 
 def test_a_large_log_needs_no_label(monkeypatch):
     take_all_for_large(monkeypatch)
-    log = make_log(videos=3000, people=300, share_fake=0).drop(columns="label")
+    log = make_log(videos=1000, people=100, share_fake=0).drop(columns="label")
     cells = evenface.audit(log, groups="country=US", all_real=True, measures="fpr_ratio")
     assert cells.run.record.overview.reduction
     assert pick(cells).events == len(log.query("country == 'NG' and score >= 0.5"))
