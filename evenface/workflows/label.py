@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -78,9 +78,9 @@ def label_serve(
     ...     server.wait()
     """
     config, folder = read_config(Path(workspace))
+    if video_set := _read_set_if_at_hand(config, folder):
+        _refuse_sound(video_set)
     with as_input_errors():
-        if config.videos and (folder / config.videos).exists():
-            _refuse_sound(config.read_video_set(folder))
         require_sdk()  # Before a gigabyte is installed.
     if config.labeling.url:
         raise InputError("audit.toml names a server under [labeling]. Use that, or remove its url.")
@@ -318,6 +318,13 @@ def label_settle(workspace: PathLike = ".", *, port: int = 0) -> Iterator[Settli
         serve_disputes(DisputeHandlers(show, decide, page.media), port) as served,
     ):
         yield served
+
+
+def _read_set_if_at_hand(config: Config, folder: Path) -> VideoSet | None:
+    """Read the set, which a server does not need once its tasks are made."""
+    with suppress(InputError), as_input_errors():
+        return config.read_video_set(folder) if config.videos else None
+    return None
 
 
 def _refuse_sound(video_set: VideoSet) -> None:

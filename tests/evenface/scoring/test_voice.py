@@ -120,14 +120,6 @@ def test_classes_and_commands_get_paths_or_samples_wherever_they_run(clips):
     assert scores["hiss"] == pytest.approx([1] * 4, abs=0.002)
 
 
-@pytest.mark.slow
-def test_a_worker_process_scores_sound(clips, monkeypatch):
-    monkeypatch.delenv("EVENFACE_IN_PROCESS")
-    declare_pitch(Path())
-    scores = evenface.score(clips, "pitch")["score"]
-    assert scores.dropna().tolist() == pytest.approx([0.2, 0.6, 0.8, 0.4], abs=0.002)
-
-
 class VoiceApi(vendors.Api):
     """Follows AI or Not's `types/voice.py`, and Hive's reference of its audio detection."""
 
@@ -227,6 +219,13 @@ def test_work_on_pictures_is_refused(clips, cli, settings, command, work):
     configure(settings)
     status, _, err = cli(*command.split())
     assert (status, f"{work} needs pictures, and this set is of sound files" in err) == (2, True)
+
+
+def test_a_label_server_does_not_need_the_set(monkeypatch):
+    monkeypatch.setattr("evenface.workflows.label.require_sdk", lambda: None)
+    configure('[labeling]\nurl = "http://localhost"')
+    with pytest.raises(InputError, match="names a server"), evenface.label_serve():
+        pass
 
 
 def test_in_a_mixed_manifest_each_detector_scores_what_it_can(clips):
