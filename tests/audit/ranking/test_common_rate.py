@@ -1,14 +1,20 @@
 """The rate at which detectors are compared, and the shortlist."""
 
+import numpy as np
 import pytest
 
 import evenface
+from audit.inputs.policy import Policy
+from audit.inputs.predictions import Predictions
+from audit.ranking.common_rate import choose_common_fpr
+from audit.ranking.operating_points import RankedDetector
 from audit.record.ranking import RateChoice
+from audit.stats.clusters import Clusters
 from tests.support.tables import rivals
 
 
-def rank(table, **options):
-    return evenface.audit(table, measures="fpr_ratio", **options).run.record.ranking
+def rank(table):
+    return evenface.audit(table, measures="fpr_ratio").run.record.ranking
 
 
 @pytest.mark.parametrize(
@@ -17,17 +23,20 @@ def rank(table, **options):
         (20, 5, {}, (0.1, RateChoice.NONE_SUPPORTED)),
         (100, 19, {}, (0.1, RateChoice.SUPPORTED)),
         (100, 20, {}, (0.01, RateChoice.SUPPORTED)),
+        (100, 200, {}, (0.001, RateChoice.SUPPORTED)),
         (4, 500, {}, (0.1, RateChoice.NONE_SUPPORTED)),
         (100, 20, {"target_fpr": 0.2}, (0.2, RateChoice.TARGET_FPR)),
-        (20, 5, {"policy": {"common_fpr": 0.001}}, (0.001, RateChoice.COMMON_FPR)),
+        (20, 5, {"common_fpr": 0.001}, (0.001, RateChoice.COMMON_FPR)),
     ],
 )
 def test_the_rate_is_the_strictest_with_20_false_positives_of_several_people(
     people, each, options, chosen
 ):
-    ranking = rank(rivals(people=(people,), each=each, a=(2, 0, 0), b=(1, 0, 0)), **options)
-    assert (ranking.common_fpr, ranking.rate_choice) == chosen
-    assert [at.fpr for at in ranking.at_rates] == [0.1, 0.01, 0.001]
+    rows = np.arange(people * each)
+    clusters = Clusters.of(rows % people, rows % people)
+    reals = Predictions(rows, rows < 0, rows / len(rows), clusters, threshold=0.5)
+    detectors = [RankedDetector(name, reals, gives_decisions=False) for name in "ab"]
+    assert choose_common_fpr(Policy(**options), detectors) == chosen
 
 
 def test_those_that_are_not_clearly_behind_are_the_shortlist():
