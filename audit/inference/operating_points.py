@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -224,7 +224,7 @@ class DetectorPoints:
         measure: Measure,
         videos: Predictions,
         codes: Ints | None = None,
-        rows: dict[int, dict[str, str | None]] | None = None,
+        rows: Mapping[int, Mapping[str, str | None]] | None = None,
         role: Role = "face",
     ) -> Iterator[PointRate]:
         """Estimate a rate for the videos of each code in `rows`, or else for all of them."""
@@ -238,7 +238,7 @@ class DetectorPoints:
             if not names and measure in threshold.setters:
                 found = replace(found, estimate=threshold.setters[measure])
             yield PointRate.model_validate(
-                names
+                {**names}
                 | {
                     "rate": measure.rate,
                     "figure": self._make_interval(found, measure, luck, errors),

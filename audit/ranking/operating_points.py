@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -109,6 +109,13 @@ class OperatingPoint:
         judged = 1 - self.detector.share_abstained
         return np.where(abstained, 0.0, (self.flagged - self.fpr) / (judged or 1.0))
 
+    @cached_property
+    def people_flagged(self) -> float:
+        """The effective number of people among the false positives."""
+        predictions = self.detector.predictions
+        flagged = (self.flagged > 0) & ~predictions.fake
+        return predictions.clusters[flagged].effective_people if flagged.any() else 0.0
+
     def rate(self, name: str, members: Bools) -> float:
         """Give the `fpr` or the `fnr` among these videos, with those that got no answer."""
         predictions = self.detector.predictions
@@ -177,16 +184,17 @@ class PairedComparison:
     def overall(self) -> PairedDifference:
         first, second = self.first, self.second
         terms = [first.of_fakes(-first.wrong, reach=1), second.of_fakes(second.wrong)]
-        terms += [point.of_reals(sign * point.slope * point.excess) for point, sign in self._signed]
+        luck = [point.of_reals(sign * point.slope * point.excess) for point, sign in self._signed]
         # Where the rate is one detector's own, it moves with these videos too.
         if fixed := next((p for p in (first, second) if p.detector.gives_decisions), None):
-            terms.append(fixed.of_reals((first.slope - second.slope) * fixed.excess))
-        return _estimate_difference(self.gain, terms)
+            luck.append(fixed.of_reals((first.slope - second.slope) * fixed.excess))
+        return self._estimate_with_luck(self.gain, terms, luck)
 
     def compare_worst_groups(self, groups: Sequence[Group]) -> PairedDifference:
         """Compare each detector's mean of FPR and FNR in the group that it serves worst."""
         value = 0.0
         terms: list[Term] = []
+        luck: list[Term] = []
         for point, sign in self._signed:
             detector = point.detector
             group = point.find_worst_group(groups)
@@ -199,13 +207,28 @@ class PairedComparison:
             ]
             if point.slope:
                 # A threshold that came out too high lowers the group's FPR and raises its FNR.
-                terms.append(point.of_reals(sign * (point.slope - 1) / 2 * point.excess))
-        return _estimate_difference(value, terms)
+                luck.append(point.of_reals(sign * (point.slope - 1) / 2 * point.excess))
+        return self._estimate_with_luck(value, terms, luck)
 
     def answers(self) -> PairedDifference:
         signed = [(point.detector, sign) for point, sign in self._signed]
         terms = [d.term(sign * d.unanswered, d.predictions.everything) for d, sign in signed]
         return _estimate_difference(sum(sign * d.share_unanswered for d, sign in signed), terms)
+
+    def _estimate_with_luck(
+        self, value: float, terms: Sequence[Term], luck: Sequence[Term]
+    ) -> PairedDifference:
+        """Add the thresholds' terms, whose variance is known only from the people who are flagged.
+
+        At a strict rate those are few. So they bound the degrees of freedom, the more tightly the
+        larger the thresholds' share of the variance is.
+        """
+        found = _estimate_difference(value, [*terms, *luck])
+        of_luck = _estimate_difference(0.0, luck).variance if luck else 0.0
+        if not (of_luck and found.variance):
+            return found
+        flagged = max(self.first.people_flagged + self.second.people_flagged - 2, 1.0)
+        return replace(found, df=min(found.df, flagged / min(of_luck / found.variance, 1.0)))
 
     @property
     def _signed(self) -> tuple[tuple[OperatingPoint, int], ...]:

@@ -73,7 +73,7 @@ class Truth:
                 )
             )
 
-        return {"eer": find(None)} | {name: find(fpr) for name, fpr in TARGET_FPRS.items()}
+        return {"eer": find(None), **{name: find(fpr) for name, fpr in TARGET_FPRS.items()}}
 
 
 def measure_coverage(design: Design, trials: int, seed: int = 0) -> dict[tuple[str, str], float]:
