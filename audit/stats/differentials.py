@@ -159,4 +159,5 @@ def allow_for_choice(alpha: float, groups: int) -> float:
 
 def _weigh_ranks(values: Floats) -> Floats:
     """Give each value a weight from -1 for the lowest to 1 for the highest."""
-    return np.linspace(-1, 1, len(values))[values.argsort(kind="stable").argsort()]
+    ranks = values.argsort(kind="stable").argsort()
+    return np.asarray(2 * ranks / (len(values) - 1) - 1, dtype=np.float64)

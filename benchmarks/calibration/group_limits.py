@@ -18,7 +18,7 @@ from audit.inputs.data import AuditData
 from audit.inputs.policy import Attribute, Policy
 from audit.inputs.study import Study
 from audit.record.fields import Interval
-from audit.stats.arrays import Floats
+from audit.stats.arrays import Floats, Ints
 from benchmarks.calibration.designs import DESIGNS, GROUPS, Design, as_data, draw_videos
 from benchmarks.calibration.log_tables import as_labelled_data
 from benchmarks.calibration.logs import COUNTRIES, Platform, by_country, unless_flagged
@@ -54,7 +54,7 @@ class Filmed:
         spread = math.hypot(design.person_sd, design.noise_sd)
         sides = {"fpr": (design.real_logit, ~videos.fake), "fnr": (-design.fake_logit, videos.fake)}
 
-        def by_group(values: Floats) -> dict[str, float]:
+        def by_group(values: Floats | Ints) -> dict[str, float]:
             return dict(zip(GROUPS.tolist(), values.tolist(), strict=False))
 
         return Known(
