@@ -126,7 +126,7 @@ def _limits(pool: Executor, audits: int, only: str) -> Iterator[str]:
                 _start_table(title, *shares)
             _row(names[number], *(f"{share:.1%}" for share in shares.values()))
             for figure, share in shares.items():
-                if not group_limits.meets_target(tally, share):
+                if not group_limits.meets_target(tally, figure, share):
                     yield f"Missed, at {share:.1%}: {title}: {names[number]}: {figure}."
 
 

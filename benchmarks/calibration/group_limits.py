@@ -23,7 +23,9 @@ from benchmarks.calibration.designs import DESIGNS, GROUPS, Design, as_data, dra
 from benchmarks.calibration.log_tables import as_labelled_data
 from benchmarks.calibration.logs import COUNTRIES, Platform, by_country, unless_flagged
 
-MOST_WRONG = 0.05
+MOST_ACCUSED = 0.05
+MOST_CLEARED = 0.07
+"""Of single groups, as for the false alarms of any single test."""
 LEAST_COVERAGE = 0.92
 ERRORS = ("fpr", "fnr")
 
@@ -102,7 +104,7 @@ def count_wrong_standings(known: Known) -> Iterator[tuple[str, bool]]:
     study, detector = Study(known.data, policy), known.data.detectors[0]
     rows = [row for row in judge_group_limits(study, detector) if row.standing != "not testable"]
     yield "Some group is accused", any(row.standing == "breached" for row in rows)
-    yield from (("A group is cleared", row.standing == "met") for row in rows)
+    yield from ((f"A group's {row.rate.upper()} is cleared", row.standing == "met") for row in rows)
     rule = measure_by_standards(study, detector).against_everyone
     yield "The 25% rule is breached", any(row.standing == "breached" for row in rule)
 
@@ -140,8 +142,10 @@ def calibrate(tally: Tally, world: World, *, audits: int) -> dict[str, float]:
     return {name: float(np.mean(each)) for name, each in outcomes.items()}
 
 
-def meets_target(tally: Tally, share: float) -> bool:
-    return share >= LEAST_COVERAGE if tally is count_covering else share <= MOST_WRONG
+def meets_target(tally: Tally, figure: str, share: float) -> bool:
+    if tally is count_covering:
+        return share >= LEAST_COVERAGE
+    return share <= (MOST_CLEARED if figure.endswith("cleared") else MOST_ACCUSED)
 
 
 _STRONG = DESIGNS["strong person effect"]

@@ -6,10 +6,11 @@ import math
 
 import pandas as pd
 
-from audit.documents.text.formatting import count_people, join_with_and
+from audit.documents.text.formatting import join_with_and
 from audit.documents.text.group_limits import format_limit
 from audit.inputs.data import ID_SOURCE, UNMATCHED
 from audit.inputs.measures import MEASURES
+from audit.nouns import Nouns
 from audit.planning.power import ALLOWED_WIDENING
 from audit.text import plural
 from detectors.matching.people import Doubt
@@ -22,24 +23,26 @@ from evenface.workspace import layout
 
 
 def show_plan(plan: Plan) -> None:
-    work = plan.work
-    units = count_people(work.people) if work.identified else plural(work.people, "original")
+    work, nouns = plan.work, plan.nouns
+    units = nouns.count_people(work.people) if work.identified else plural(work.people, "original")
     if work.estimated:
         units = plural(
             work.people,
             "estimated person or unmatched clip",
             "estimated people and unmatched clips",
         )
-    say(f"Scoring:   {plural(work.videos, 'video')} by {plural(work.detectors, 'detector')}.")
+    say(f"Scoring:   {nouns.count_items(work.videos)} by {plural(work.detectors, 'detector')}.")
     if plan.sample:
-        say(wrapped(_describe_sample(plan, plan.sample), "Sample:    "))
+        say(wrapped(nouns.adapt(_describe_sample(plan, plan.sample)), "Sample:    "))
     say(wrapped(_describe_time(plan), "Time:      "))
     for upload in plan.uploads:
-        say(wrapped(_describe_upload(upload), "Leaving:   "))
+        say(wrapped(_describe_upload(upload, nouns), "Leaving:   "))
     say(f"Labelling: {work.people_to_label:,} of {units} have yet to be labelled.")
     if not work.identified and not work.estimated:
-        say("Some videos name no person. If people recur in them, this plan is too hopeful.")
-        say("A verdict needs ids, which `evenface match` estimates, or --independent.")
+        warning = "Some videos name no person. If people recur in them, this plan is too hopeful."
+        say(nouns.adapt(warning))
+        how = "" if plan.medium == "voice" else " which `evenface match` estimates,"
+        say(f"A verdict needs ids,{how} or --independent.")
     if len(plan.gaps):
         _show_detectable_gaps(plan)
     if len(plan.limits):
@@ -51,15 +54,15 @@ def show_plan(plan: Plan) -> None:
 def _show_detectable_gaps(plan: Plan) -> None:
     work, assumed = plan.work, plan.assumptions
     terms = (
-        f"The smallest gap that an audit of {work.split} videos would find with a chance of "
-        f"{assumed.power:.0%}, if the reference's error rate is {100 * assumed.error_rate:g}% "
-        f"and errors on one person's videos correlate at {assumed.icc:g}. It counts on that one "
-        "error rate alone, which is the least favourable case. A bias that worsens both is found "
-        "sooner."
+        f"videos would find with a chance of {assumed.power:.0%}, if the reference's error rate is "
+        f"{100 * assumed.error_rate:g}% and errors on one person's videos correlate at "
+        f"{assumed.icc:g}. It counts on that one error rate alone, which is the least favourable "
+        "case. A bias that worsens both is found sooner."
     )
     if (plan.gaps["detectable_ratio"] == math.inf).any():
         terms += " “Not even at 100%” means that any gap, however large, could go unseen."
-    say("\n" + wrapped(terms))
+    opening = f"The smallest gap that an audit of {work.split} "
+    say("\n" + wrapped(opening + plan.nouns.adapt(terms)))
     gaps = plan.gaps
     shown = pd.DataFrame(
         {
@@ -75,13 +78,14 @@ def _show_detectable_gaps(plan: Plan) -> None:
         }
     )
     say()
-    show_table(shown)
+    _show_groups(plan, shown)
 
 
 def _show_people_for_limits(plan: Plan) -> None:
     assumed, limits = plan.assumptions, plan.limits.dropna(subset="people_needed")
     if lacking := list(plan.limits["rate"].drop(limits.index).unique()):
-        say(f"\nNo limit on {join_with_and(lacking)} can be tested, since no video counts in it.")
+        rates = join_with_and(lacking)
+        say(f"\nNo limit on {rates} can be tested, since no {plan.nouns.item} counts in it.")
     if limits.empty:
         return
     terms = (
@@ -96,7 +100,7 @@ def _show_people_for_limits(plan: Plan) -> None:
             "these limits, so for those it is taken to be half the limit. State the rate that you "
             "expect with --error-rate."
         )
-    say("\n" + wrapped(terms) + "\n")
+    say("\n" + wrapped(plan.nouns.adapt(terms)) + "\n")
     shown = pd.DataFrame(
         {
             "attribute": limits["attribute"],
@@ -110,18 +114,23 @@ def _show_people_for_limits(plan: Plan) -> None:
             "enough": limits["has_enough"].map({True: "yes", False: "no"}),
         }
     )
-    show_table(shown)
+    _show_groups(plan, shown)
     enough = f"{limits['has_enough'].sum():,} of {plural(len(limits), 'limit')}"
-    say(f"\nThe set has enough people for {enough} on groups.")
+    say(f"\nThe set has enough {plan.nouns.people} for {enough} on groups.")
+
+
+def _show_groups(plan: Plan, table: pd.DataFrame) -> None:
+    table = table.rename(columns={"people": plan.nouns.people})
+    show_table(table.drop(columns="by") if plan.medium == "voice" else table)
 
 
 def _format_people_needed(people: float) -> str:
     return "out of reach" if math.isinf(people) else f"{people:,.0f}"
 
 
-def _describe_upload(upload: Upload) -> str:
+def _describe_upload(upload: Upload, nouns: Nouns) -> str:
     calls = upload.videos + upload.edited_copies
-    what = f"{plural(upload.videos, 'video')} ({upload.megabytes:,.1f} MB)"
+    what = f"{nouns.count_items(upload.videos)} ({upload.megabytes:,.1f} MB)"
     if upload.edited_copies:
         what += f" and up to {plural(upload.edited_copies, 'edited copy', 'edited copies')}"
     storage = ", and the storage that it names" if upload.is_redirected else ""
@@ -154,11 +163,11 @@ def _describe_time(plan: Plan) -> str:
         times = f"{_format_duration(pace.seconds(videos)).capitalize()} for all"
         if plan.sample and plan.sample.videos < videos:
             times += f" and {_format_duration(pace.seconds(plan.sample.videos))} for the sample"
+        more = "" if plan.medium == "voice" else ", and stress tests, probes and matching add to it"
         said.append(
             f"{times}, with {', '.join(pace.detectors)} on this machine's "
             f"{'GPU' if pace.device == 'cuda' else 'CPU'}, going by "
-            f"{plural(pace.videos_timed, 'video')}. Stored scores shorten that, and stress "
-            "tests, probes and matching add to it."
+            f"{plan.nouns.count_items(pace.videos_timed)}. Stored scores shorten that{more}."
         )
     said += [f"{name} is not timed: {why}" for name, why in plan.untimed.items()]
     return " ".join(said) or "To time the scoring on this machine, name a --detector."

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from audit.inputs.study import Study
+from audit.nouns import NOUNS, Medium, Nouns
 from audit.planning.group_limits import list_people_for_limits
 from audit.planning.power import (
     Assumptions,
@@ -57,6 +58,11 @@ class Plan:
     """The detectors that `pace` leaves out, and why."""
     limits: pd.DataFrame = field(default_factory=pd.DataFrame)
     """For each group and each of the policy's limits on it, the people that would show it met."""
+    medium: Medium = "video"
+
+    @property
+    def nouns(self) -> Nouns:
+        return NOUNS[self.medium]
 
 
 @as_input_errors()
@@ -138,6 +144,7 @@ def plan(
         pace,
         untimed,
         list_people_for_limits(study, assumptions),
+        found.video_set.medium,
     )
 
 
