@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from audit.inference.estimators import GroupEstimate, estimate_overall, make_estimator
+from audit.inputs.cells import HIGHEST, LOWEST
 from audit.inputs.data import Layer, Role
 from audit.inputs.groups import Grouping
 from audit.inputs.measures import FNR, FPR, Measure
@@ -82,7 +83,15 @@ class DetectorPoints:
         """Give a threshold on the detector's own scale, so that it flags the same videos."""
         if not self._has_scores or cut >= ABOVE_ALL:
             return None
-        return self._scale.state_among(cut, self._study.predictions(self._detector).score)
+        data, videos = self._study.data, self._study.predictions(self._detector)
+        if LOWEST not in data.scores:
+            return self._scale.state_among(cut, videos.score)
+        # A bin is flagged as a whole, so the threshold must lie between two bins' videos.
+        ends = data.scores.iloc[videos.rows]
+        spared = ends[HIGHEST].to_numpy()[videos.score < cut].max(initial=-math.inf)
+        flagged = ends[LOWEST].to_numpy()[videos.score >= cut].min(initial=math.inf)
+        cut = min(max(cut, math.nextafter(spared, math.inf)), flagged)
+        return None if cut >= ABOVE_ALL else self._scale.state_between(cut, spared, flagged)
 
     def trace_det_curves(self) -> Iterator[DetCurve]:
         if not (self._can_move(FPR) and self._can_move(FNR)):

@@ -18,6 +18,8 @@ from audit.stats.weights import Weights
 
 LAYER, KIND, NAMED = "cell layer", "cell kind", "cell is named"
 VIDEOS, SQUARES = "cell videos", "cell squared weights"
+LOWEST, HIGHEST = "lowest score", "highest score"
+"""Of the videos in a cell's bin. The cell's own score is their mean."""
 BUCKETS: dict[Role, str] = {role: f"{role} bucket" for role in ROLES}
 PERSON_SHARES: dict[Role, str] = {role: f"{role} people" for role in ROLES}
 CELL_TABLES = ("videos", "scores", "census", "kinds")

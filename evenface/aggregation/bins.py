@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from audit import rule
+from audit.inputs.cells import HIGHEST, LOWEST
 from audit.inputs.data import as_floats
 from audit.inputs.predictions import Predictions
 from audit.record.points import TARGET_FPRS
@@ -134,6 +135,13 @@ def score_bins(axis: Axis, totals: pd.Series, videos: pd.Series) -> pd.Series:
     """
     means = np.array([float(f"{mean:.{DIGITS}g}") for mean in totals / videos])
     return pd.Series(axis.to_unit(means), totals.index)
+
+
+def find_bin_ends(axis: Axis, cells: pd.DataFrame) -> dict[str, Floats]:
+    """Give the lowest and the highest score in each cell's bin, on its side of the threshold."""
+    bins = cells.groupby(["bin", "flagged"])
+    ends = {LOWEST: bins["lowest"].transform("min"), HIGHEST: bins["highest"].transform("max")}
+    return {name: axis.to_unit(each.to_numpy(np.float64)) for name, each in ends.items()}
 
 
 def round_sums(sums: Floats) -> Floats:

@@ -77,6 +77,7 @@ class Counter:
         # Every row finds its match. A left join spares the engine from trying to drop any early.
         joins = ["LEFT JOIN bins b ON r.step = b.step"]
         sums = ["count(*) AS videos", "sum(turned) AS total"]
+        sums += ["min(turned) AS lowest", "max(turned) AS highest"]
         for role in self.columns.roles:
             member = f"of_{role}"
             joins.append(f"LEFT JOIN members {member} ON r.{role} = {member}.id")

@@ -17,7 +17,7 @@ from audit.inputs.policy import DEFAULT_THRESHOLD, Policy
 from audit.over_time.periods import as_days, choose_period, start_periods
 from audit.ranking.ranking import DEFAULT_COMMON_FPR
 from audit.stats.arrays import Floats, Ints
-from evenface.aggregation.bins import Axis, choose_edges, round_sums, score_bins
+from evenface.aggregation.bins import Axis, choose_edges, find_bin_ends, round_sums, score_bins
 from evenface.aggregation.columns import LogColumns
 from evenface.aggregation.counting import Counter
 from evenface.aggregation.engine import NotInPlace
@@ -207,6 +207,7 @@ class Reducer:
                 detector=answers.detector,
                 score=scores,
                 kind=answers.scale.classify(of_bins),
+                **find_bin_ends(counter.axis, found),
             ),
             counter.count_people(cut, len(self._strata)).assign(detector=number),
             kinds.assign(detector=number),

@@ -27,3 +27,9 @@ def test_the_points_of_cells_are_near_those_of_the_rows(monkeypatch):
         width = other.high - other.low
         assert own.value == pytest.approx(other.value, abs=width / 5)
         assert 0.7 < (own.high - own.low) / width < 1.4
+        flagged = log["score"] <= ours.threshold
+        errors = [
+            (flagged & (log["label"] == "real")).sum(),
+            (~flagged & (log["label"] == "fake")).sum(),
+        ]
+        assert errors == [ours.rate(name).events for name in ("fpr", "fnr")]
