@@ -79,6 +79,10 @@ class DetectorPoints:
         threshold = self._set_fpr(fpr)
         return next(self._estimate_rates(threshold, FNR, threshold.videos[FNR])).figure
 
+    def find_equal_threshold(self) -> float | None:
+        is_possible = self._can_move(FPR) and self._can_move(FNR)
+        return self.state(self._curve.find_equal_cut()) if is_possible else None
+
     def state(self, cut: float) -> float | None:
         """Give a threshold on the detector's own scale, so that it flags the same videos."""
         if not self._has_scores or cut >= ABOVE_ALL:

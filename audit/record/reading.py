@@ -29,7 +29,7 @@ class DetectorReading(Model):
     gives_decisions: bool
     threshold: float | None
     """On the detector's own scale. None if it is set by a false positive rate."""
-    threshold_source: Literal["default", "stated", "target_fpr", "decisions"]
+    threshold_source: Literal["default", "stated", "target_fpr", "decisions", "eer"]
     decision_column: Public | None = None
     """The column that shows the threshold, or the class that the score is the confidence in."""
     no_answer_if: tuple[str, ...] = ()

@@ -10,13 +10,17 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from audit.inference.operating_points import DetectorPoints
 from audit.inputs.policy import Policy
+from audit.inputs.study import Study
+from audit.model import replaced
+from audit.record.reading import find_scale
 from evenface.aggregation.engine import Engine, NotInPlace
 from evenface.aggregation.spark_engine import is_spark_frame, start_spark
 from evenface.aggregation.tables import OpenTable, bound_rows, describe_origin, describe_source
 from evenface.errors import InputError
 from evenface.readers.audit_data import DataReader
-from evenface.readers.formats.conventions import Conventions
+from evenface.readers.formats.conventions import Conventions, assign_to_detectors
 from evenface.readers.formats.limits import MOST_BYTES, MOST_ROWS
 from evenface.readers.formats.parquet import as_frame
 from evenface.readers.formats.table import read_table
@@ -44,6 +48,36 @@ class Tables:
 
 
 def read_scores(tables: Tables, conventions: Conventions, policy: Policy) -> ReadScores:
+    """Read the tables. A threshold of `eer` is found first, and then read as if it were stated."""
+    if "eer" not in conventions.threshold.values():
+        return _read(tables, conventions, policy)
+    found = _find_equal_thresholds(_read(tables, conventions, policy), conventions)
+    stated = {name: each for name, each in conventions.threshold.items() if each != "eer"}
+    read = _read(tables, conventions.model_copy(update={"threshold": stated | found}), policy)
+    detectors = [
+        replaced(each, threshold_source="eer") if each.name in found else each
+        for each in read.settled.reading.detectors
+    ]
+    reading = replaced(read.settled.reading, detectors=detectors)
+    return replace(read, settled=replace(read.settled, reading=reading))
+
+
+def _find_equal_thresholds(read: ReadScores, conventions: Conventions) -> dict[str, float]:
+    study = Study(read.data, read.settled.policy)
+    wanted = assign_to_detectors(conventions.threshold, read.data.detectors, "--threshold")
+    found = {}
+    for name in (name for name, each in wanted.items() if each == "eer"):
+        points = DetectorPoints(study, name, find_scale(read.settled.reading, name))
+        if (threshold := points.find_equal_threshold()) is None:
+            raise InputError(
+                f"--threshold eer needs {name}'s scores of both labels, and not only its "
+                "decisions. State a number, or use --target-fpr."
+            )
+        found[name] = threshold
+    return found
+
+
+def _read(tables: Tables, conventions: Conventions, policy: Policy) -> ReadScores:
     frame = next(filter(is_spark_frame, (tables.scores, tables.labels)), None)
     is_on_spark = frame is not None or conventions.spark is not None
     if not is_on_spark and (conventions.keep_rows or bound_rows(tables.scores) <= MOST_ROWS_KEPT):

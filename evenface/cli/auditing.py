@@ -122,7 +122,9 @@ def audit(
     ] = None,
     threshold: Annotated[
         list[str] | None,
-        Option(metavar="[DETECTOR=]SCORE", help="Flag from this score, on the file's scale."),
+        Option(
+            metavar="[DETECTOR=]SCORE", help="Flag from this score, on the file's scale, or eer."
+        ),
     ] = None,
     target_fpr: Annotated[
         float | None, Option(help="Set the threshold by the overall false positive rate.")

@@ -110,7 +110,8 @@ def audit(
         gives have them already.
     threshold : float or mapping, optional
         Flag videos from this score, on the file's scale. A mapping gives one for each detector. By
-        default it is where the file's own decisions change, or else the middle of the scale.
+        default it is where the file's own decisions change, or else the middle of the scale. With
+        `"eer"` it is where the two error rates are equal.
     target_fpr : float, optional
         Set the threshold so that at most this share of real videos is flagged.
     measures : str or list of str

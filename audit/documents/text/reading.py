@@ -75,6 +75,7 @@ def name_threshold_source(detector: DetectorReading) -> str:
     return {
         "default": "Evenface’s default",
         "stated": "as stated",
+        "eer": "where its two error rates are equal",
         "decisions": f"as the column {detector.decision_column} shows",
     }[detector.threshold_source]
 

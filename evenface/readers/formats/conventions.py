@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection, Container, Iterable, Mapping
+from contextlib import suppress
 from typing import Annotated, Any, Literal, TypeVar, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, FiniteFloat
@@ -60,6 +62,15 @@ def _check_scale(scale: str) -> str:
     return scale if scale == TOP_CLASS else validate_scale(scale)
 
 
+def _check_threshold(stated: Any) -> Any:
+    if str(stated).casefold() == "eer":
+        return "eer"
+    with suppress(TypeError, ValueError):
+        if math.isfinite(float(stated)):
+            return stated
+    raise ValueError(f"{stated!r} should be a finite number on the detector's scale, or eer")
+
+
 def _check_rule(rule: str) -> str:
     if "=" not in rule:
         raise ValueError(f"{rule!r} should be COLUMN=VALUE, as in score=-1 or faces=0")
@@ -113,8 +124,10 @@ class Conventions(Model):
     # Of a table of scores.
     score_column: Several[str] = ()
     scale: ByDetector[Annotated[str, AfterValidator(_check_scale)]] = Field(default_factory=dict)
-    threshold: ByDetector[FiniteFloat] = Field(default_factory=dict)
-    """On the detector's own scale."""
+    threshold: ByDetector[
+        Annotated[FiniteFloat | Literal["eer"], BeforeValidator(_check_threshold)]
+    ] = Field(default_factory=dict)
+    """On the detector's own scale, or `eer` for the one at which its two error rates are equal."""
     frames: FrameRule | None = None
     half_is_no_answer: bool = False
     no_answer_if: Several[Annotated[str, AfterValidator(_check_rule)]] = ()

@@ -76,7 +76,8 @@ def read_answers(
     """Read each detector's answers. `video` is each row's cleaned name."""
     detectors = [each.detector for each in columns]
     scales = assign_to_detectors(conventions.scale, detectors, "--scale")
-    thresholds = assign_to_detectors(conventions.threshold, detectors, "--threshold")
+    given_thresholds = assign_to_detectors(conventions.threshold, detectors, "--threshold")
+    thresholds = {name: each for name, each in given_thresholds.items() if each != "eer"}
     taken = {*OUR_COLUMNS, *used, *(each.column for each in columns)}
     unused = [name for name in table.rows.columns if name not in taken]
     owners = find_owners(table, columns)

@@ -194,3 +194,14 @@ def test_the_intervals_cover_the_truth_with_strong_person_effects():
     shares = points.measure_coverage(points.DESIGNS["64 people, strong effects"], trials=10)
     assert len(shares) == 19
     assert np.mean(list(shares.values())) >= 0.95
+
+
+def test_an_audit_at_the_equal_error_threshold_needs_no_number():
+    table = clustered()
+    record = audit(table, threshold="eer").record
+    audited, equal = record.detectors[0].points[:2]
+    assert audited.threshold == equal.threshold != 0.5
+    assert [row.events for row in audited.rates] == [row.events for row in equal.rates]
+    assert record.provenance.reading.detectors[0].threshold_source == "eer"
+    with pytest.raises(evenface.InputError, match="both labels"):
+        audit(table[table["label"] == "real"], threshold="eer", measures=())
