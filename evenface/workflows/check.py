@@ -100,7 +100,7 @@ def check(
         later = opened.study(gate.policy)
         if policy is None and use is None:
             gate = replace(gate, comparisons=rejudge_primary_rows(opened, later))
-        since = compare_with_run(earlier, later, gate.comparisons)
+        since = compare_with_run(earlier, later, gate.comparisons, record.provenance.reading)
         gate = apply_baseline(gate, since, earlier.name, accept_known=accept_known)
         warnings = warnings + since.notes
         if since.worsened and not since.paired:
@@ -122,7 +122,7 @@ def _open(run: PathLike | pd.DataFrame | Audit) -> Audit:
 def _name_moved_thresholds(record: Record, study: Study) -> dict[str, str]:
     now = {name: study.threshold(name)[0] for name in record.detector_names}
     moved = (each.name for each in record.detectors if now[each.name] != each.threshold)
-    return {name: f"a threshold of {now[name]:.4g} on a scale of 0 to 1" for name in moved}
+    return {name: f"a threshold of {record.scale(name).state(now[name]):.8g}" for name in moved}
 
 
 def _policy_to_apply(audited: Policy, policy: PolicySource | None, use: str | None) -> Policy:

@@ -212,7 +212,13 @@ def test_the_releases_run_is_audited_again_and_none_of_its_documents_stays(old, 
     assert cli(*audit, "--out", run, "--no-report", "--threshold", "0.4")[0] == 0
     assert evenface.load_run(run).record.audit_id != released_id
     left = {name for name in visible(run) if not name.startswith(("rows/", "set-aside/"))}
-    assert left == {"record.json", "results.csv", "rates.csv", "model-cards/mine.md"}
+    assert left == {
+        "record.json",
+        "results.csv",
+        "rates.csv",
+        "operating_points.csv",
+        "model-cards/mine.md",
+    }
 
 
 @pytest.mark.slow
