@@ -20,6 +20,7 @@ from audit.record.dataset import Overview
 from audit.record.explanations import Explanations, GroupRate
 from audit.record.fields import Public, Shown
 from audit.record.follow_ups import Change, FollowUps
+from audit.record.group_limits import GroupLimit, tabulate_limits
 from audit.record.performance import OverallPerformance
 from audit.record.points import DetCurve, OperatingPoint, PointName
 from audit.record.provenance import DetectorFacts, Provenance
@@ -172,6 +173,15 @@ class Record(Model):
             for rate in point.rates
         )
         return pd.DataFrame(rows, columns=list(POINT_COLUMNS)).astype(POINT_COLUMNS)
+
+    def limits(self) -> pd.DataFrame:
+        """Return the rows of `limits.csv`."""
+        by_source: dict[tuple[str, str], list[GroupLimit]] = {}
+        for each in self.detectors:
+            standards = each.explanations.standards
+            by_source[each.name, "policy"] = each.fitness.group_limits if each.fitness else []
+            by_source[each.name, "25% rule"] = standards.against_everyone if standards else []
+        return tabulate_limits(by_source)
 
     def trend(self) -> pd.DataFrame:
         """Return the rows of `trend.csv`."""

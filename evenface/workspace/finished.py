@@ -77,6 +77,10 @@ class Audit(ABC):
         """Return the rows of `operating_points.csv`: the error rates at each operating point."""
         return self.record.operating_points()
 
+    def limits(self) -> pd.DataFrame:
+        """Return the rows of `limits.csv`: each group against its limits and the 25% rule."""
+        return self.record.limits()
+
     def stress(self) -> pd.DataFrame:
         """Return the rows of `stress.csv`: how scores and errors moved under each condition."""
         return self.record.stress()

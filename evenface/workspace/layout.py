@@ -47,6 +47,7 @@ RECORD = "record.json"
 RESULTS = "results.csv"
 RATES = "rates.csv"
 POINTS = "operating_points.csv"
+LIMITS = "limits.csv"
 RANKING = "ranking.csv"
 STRESS = "stress.csv"
 TREND = "trend.csv"
@@ -113,7 +114,7 @@ def is_output(name: str) -> bool:
     """Say whether a name is a table or a page that people open, and that can be made again."""
     tables = SCORES, MEASUREMENTS, LABELS, MATCHED, PAIRS, LEAKS, RESULTS, RATES, RANKING, STRESS
     return (
-        name in (*tables, POINTS, TREND, HISTORY, DISPUTES)
+        name in (*tables, POINTS, LIMITS, TREND, HISTORY, DISPUTES)
         or is_document(name.removeprefix(f"{ANONYMOUS}/"))
         or is_contact_sheet(name)
         or is_review_file(name)

@@ -160,6 +160,8 @@ def write_run(
     files[layout.RESULTS] = as_csv(run.results(), is_read_back=False)
     files[layout.RATES] = as_csv(run.rates(), is_read_back=False)
     files[layout.POINTS] = as_csv(run.operating_points(), is_read_back=False)
+    if record.policy.attributes:
+        files[layout.LIMITS] = as_csv(run.limits(), is_read_back=False)
     if record.ranking:
         files[layout.RANKING] = as_csv(record.ranking.results(), is_read_back=False)
     if any(detector.stress for detector in record.detectors):
@@ -178,7 +180,7 @@ def _list_outdated_files(folder: OwnedFolder) -> list[str]:
     return [
         name
         for name in folder.listed()
-        if name in (layout.RANKING, layout.STRESS, layout.TREND, *_DATA_FILES)
+        if name in (layout.LIMITS, layout.RANKING, layout.STRESS, layout.TREND, *_DATA_FILES)
         or layout.is_review_file(name)
         or layout.is_document(name.removeprefix(prefix))
     ]

@@ -102,7 +102,8 @@ def _find_record_and_rows(folder: Path) -> Iterator[str]:
 
 def _find_run_tables(folder: Path) -> Iterator[str]:
     _read_record(folder)
-    names = layout.RESULTS, layout.RATES, layout.POINTS, layout.RANKING, layout.STRESS
+    always = layout.RESULTS, layout.RATES, layout.POINTS
+    names = *always, layout.LIMITS, layout.RANKING, layout.STRESS
     return (name for name in names if has_mark(folder / name, rb"\A\W*detector\W"))
 
 

@@ -141,6 +141,10 @@ def test_check_judges_a_new_limit_on_a_stored_run(tmp_path, cli):
     assert check(0.05, "--strict")[0] == 1
     status, said = check(0.07, "--strict")
     assert (status, "every group meets its limits" in said) == (0, True)
+    saved = pd.read_csv(run / "limits.csv").set_index("group")
+    assert set(saved["source"]) == {"25% rule"}
+    assert saved["value"].to_dict() == pytest.approx({"A": 2 / 9, "B": 16 / 9})
+    assert list(evenface.load_run(run).limits()["standing"]) == list(saved["standing"])
 
 
 def test_without_ids_no_limit_is_breached_or_met():
