@@ -65,7 +65,7 @@ def make_record(
         provenance=provenance,
         policy=policy,
         overview=overview,
-        warnings=[*list_cautions(study), *warn_of_training(study, provenance)],
+        warnings=[*list_cautions(study, provenance.reading), *warn_of_training(study, provenance)],
         detectors=detectors,
         recruitment=plan_recruitment(questions, primary),
         ranking=rank_detectors(study, fitness, findings, reading),

@@ -94,7 +94,9 @@ class Gate:
 
     def results(self) -> pd.DataFrame:
         """Return the comparisons as in `results.csv`, with the further column `blocking`."""
-        return as_table(self.comparisons).assign(blocking=list(map(self._blocks, self.comparisons)))
+        return as_table(self.comparisons, self.nouns).assign(
+            blocking=list(map(self._blocks, self.comparisons))
+        )
 
     def limits(self) -> pd.DataFrame:
         """Return the policy's limits as in `limits.csv`, with the further column `blocking`."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from audit.errors import AuditError
-from audit.inputs.policy import DEFAULT_THRESHOLD, Policy
+from audit.inputs.policy import DEFAULT_THRESHOLD, Attribute, Policy
 from audit.record.schema import Record
 
 
@@ -16,6 +16,13 @@ def require_counted(record: Record, policy: Policy) -> None:
             f"This run has the cells of a large log and not its rows, and they were not counted "
             f"for {lacking}. Audit the log again under this policy."
         )
+
+
+def _has_cells_for(counted: Attribute, wanted: Attribute) -> bool:
+    """Only a category without bands keeps each of its values, and so can be banded later."""
+    if counted.kind == "category" and not counted.bands:
+        return True
+    return wanted.bands == counted.bands and (not wanted.bands or wanted.order == counted.order)
 
 
 def _list_lacking(record: Record, policy: Policy) -> Iterator[str]:
@@ -34,6 +41,8 @@ def _list_lacking(record: Record, policy: Policy) -> Iterator[str]:
     for name, attribute in policy.attributes.items():
         if name not in audited.attributes or attribute.kind != audited.attributes[name].kind:
             yield f"{name} as a {attribute.kind}"
+        elif not _has_cells_for(audited.attributes[name], attribute):
+            yield f"other bands of {name}"
     for name in (*policy.strata, *policy.adjust_for):
         if name not in (*record.overview.kinds, *audited.attributes):
             yield f"the strata of {name}"

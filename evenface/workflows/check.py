@@ -92,7 +92,7 @@ def check(
         rows = [row for name in study.data.detectors for row in compare_primary(study, name)]
         fitness = {name: assess_performance(study, name) for name in study.data.detectors}
         gate = Gate(rows, study.policy, strict, fitness=fitness)
-        warnings = list_cautions(study)
+        warnings = list_cautions(study, record.provenance.reading)
         thresholds |= _name_moved_thresholds(record, study)
     batches_lack_ids = False
     if against is not None:

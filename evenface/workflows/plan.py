@@ -24,6 +24,7 @@ from evenface.people.unscored_set import UnscoredSet, read_unscored_set
 from evenface.readers.formats.table import TableSource
 from evenface.readers.sets.video_set import order_for_sampling
 from evenface.readers.settings import (
+    BandsByAttribute,
     Groups,
     PolicySource,
     read_flags,
@@ -71,6 +72,7 @@ def plan(
     *,
     groups: Groups = (),
     numeric: str | Iterable[str] = (),
+    bands: BandsByAttribute = (),
     labels: TableSource | None = None,
     policy: PolicySource | None = None,
     columns: Mapping[str, str] | None = None,
@@ -94,6 +96,8 @@ def plan(
         default reference is the group with the most people.
     numeric : str or list of str
         The numeric attributes, such as `age`.
+    bands : str, list of str or mapping
+        The bands to compare an attribute in, as for `audit`.
     labels : path or DataFrame, optional
         People's labels: `person`, and a column for each attribute.
     policy : path or mapping, optional
@@ -127,7 +131,7 @@ def plan(
     stated = {"error_rate": error_rate, "likeness": likeness, "power": power}
     assumptions = validate_settings(Assumptions, stated, "The assumptions")
     found = read_unscored_set(
-        videos, labels, columns, read_policy(policy), read_flags(groups, numeric)
+        videos, labels, columns, read_policy(policy), read_flags(groups, numeric, bands)
     )
     space, data = found.workspace, found.data
     study = Study(data, found.policy) if found.policy.attributes else None

@@ -60,7 +60,7 @@ class Audit(ABC):
 
     def results(self) -> pd.DataFrame:
         """Return the rows of `results.csv`. The table has this audit as its `run`."""
-        table = as_table(self.record.comparisons)
+        table = as_table(self.record.comparisons, self.record.nouns)
         # It stays a plain DataFrame, and nothing that is made from it has the attribute.
         object.__setattr__(table, "run", self)
         return table

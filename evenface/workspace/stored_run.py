@@ -88,11 +88,20 @@ class Run(Audit):
                 census=census,
                 kinds=kinds,
                 reduction=reduction,
+                medium=self.record.provenance.medium,
                 thresholds={each.name: each.threshold for each in self.record.detectors},
                 period=next((each.every for each in timelines), None),
             )
         videos, scores, people, votes, stressed = self._read_tables(map(layout.rows_file, TABLES))
-        data = AuditData(videos, scores, people, votes, stressed, self.record.overview.measurements)
+        data = AuditData(
+            videos,
+            scores,
+            people,
+            votes,
+            stressed,
+            self.record.overview.measurements,
+            medium=self.record.provenance.medium,
+        )
         return parse_stored_rows(data, policy or self.record.policy)
 
     def require_rows(self, work: str) -> None:

@@ -113,7 +113,8 @@ class VideoSet:
                 f"An audit must know which {self.nouns.items} are fake, and {len(unlabelled):,} "
                 f"have no label, such as {unlabelled.iloc[0]}. Put them under real/ and fake/, or "
                 "list them in a manifest with a label column. If that has another heading, map "
-                "it, as in --column label=NAME or under columns in audit.toml."
+                "it, as in --column label=NAME or under columns in audit.toml. If none is fake, "
+                "pass --all-real to `evenface audit`, or add all_real = true to audit.toml."
             )
 
 

@@ -152,3 +152,5 @@ def test_a_large_log_has_the_bands_of_its_rows(monkeypatch):
         rates = cells.rates().query("rate == 'fpr' and attribute == @name and group in @inside")
         assert list(zip(rates["videos"], rates["people"], strict=True)) == expected
         assert f"{name} is outside every band in {outside} videos" in str(cells.record.warnings)
+        with pytest.raises(evenface.InputError, match=f"not counted for other bands of {name}"):
+            evenface.check(cells, policy={"attributes": {name: {"bands": "under 40,40+"}}})
