@@ -23,9 +23,8 @@ from benchmarks.calibration.designs import DESIGNS, GROUPS, Design, as_data, dra
 from benchmarks.calibration.log_tables import as_labelled_data
 from benchmarks.calibration.logs import COUNTRIES, Platform, by_country, unless_flagged
 
-MOST_ACCUSED = 0.05
-MOST_CLEARED = 0.07
-"""Of single groups, as for the false alarms of any single test."""
+MOST_WRONG = 0.05
+"""Of audits that accuse a fair detector, and of groups at a limit that are cleared."""
 LEAST_COVERAGE = 0.92
 ERRORS = ("fpr", "fnr")
 
@@ -145,7 +144,7 @@ def calibrate(tally: Tally, world: World, *, audits: int) -> dict[str, float]:
 def meets_target(tally: Tally, figure: str, share: float) -> bool:
     if tally is count_covering:
         return share >= LEAST_COVERAGE
-    return share <= (MOST_CLEARED if figure.endswith("cleared") else MOST_ACCUSED)
+    return share <= MOST_WRONG
 
 
 _STRONG = DESIGNS["strong person effect"]
