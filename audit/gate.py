@@ -9,7 +9,7 @@ import pandas as pd
 
 from audit.errors import AuditError
 from audit.inputs.policy import Policy
-from audit.nouns import Nouns
+from audit.nouns import VIDEOS, Nouns
 from audit.record.comparison import Comparison, as_table
 from audit.record.follow_ups import Change, RunComparison
 from audit.record.group_limits import GroupLimit, tabulate_limits
@@ -31,7 +31,9 @@ class Gate:
     fitness: Mapping[str, OverallPerformance] = field(default_factory=dict)
     thresholds: Mapping[str, str] = field(default_factory=dict)
     """Both by detector. The thresholds are in words, for a pass to name them."""
-    nouns: Nouns = field(default_factory=Nouns)
+    nouns: Nouns = VIDEOS
+    unusable: Mapping[str, str] = field(default_factory=dict)
+    """The detectors that fail on most real videos or most fakes, each with that in words."""
 
     def __bool__(self) -> bool:
         return self.passed
@@ -47,7 +49,11 @@ class Gate:
     @property
     def unfit(self) -> list[str]:
         """The detectors whose run is incomplete, or that do not work well enough for anyone."""
-        return [name for name, fitness in self.fitness.items() if self._is_unfit(fitness)]
+        return [
+            name
+            for name, fitness in self.fitness.items()
+            if self._is_unfit(fitness) or (self.strict and name in self.unusable)
+        ]
 
     @property
     def blocking(self) -> list[Comparison]:

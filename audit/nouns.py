@@ -10,7 +10,11 @@ from audit.text import plural
 
 Medium = Literal["video", "image", "voice"]
 
-_ADAPTABLE = re.compile(r"\b(?:(an?) )?(video|clip|person|people)(s?)\b(?![=_.]\w)", re.IGNORECASE)
+_ADAPTABLE = re.compile(
+    r"(?<![“`-])\b(?:(an?) )?(video|clip|person|people|filmed|face|body)(s?)\b(?![=_.]\w)",
+    re.IGNORECASE,
+)
+"""Not the name of a column, a flag or a file, as in “person”, person=NAME or people.csv."""
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,9 @@ class Nouns:
     person: str = "person"
     people: str = "people"
     recorded: str = "filmed"
+    face: str = "face"
+    body: str = "body"
+    """The words for the two people of a swap."""
 
     @property
     def items(self) -> str:
@@ -30,23 +37,28 @@ class Nouns:
     def count_people(self, count: float) -> str:
         return plural(count, self.person, self.people)
 
+    def name_role(self, role: str) -> str:
+        return self.face if role == "face" else self.body
+
     def adapt(self, text: str) -> str:
         """Put these nouns into a sentence of ours about videos of people.
 
         The text must hold nothing that a user wrote, since that is never changed.
         """
-        return text if self == Nouns() else _ADAPTABLE.sub(self._replace, text)
+        return text if self is VIDEOS else _ADAPTABLE.sub(self._replace, text)
 
     def _replace(self, found: re.Match[str]) -> str:
         article, noun, ending = found.groups()
-        words = {"person": self.person, "people": self.people}.get(noun.lower(), self.item) + ending
+        field = {"video": "item", "clip": "item", "filmed": "recorded"}.get(noun.lower(), noun)
+        words = str(getattr(self, field.lower())) + ending
         if article:
             words = f"{'an' if words[0] in 'aeiou' else 'a'} {words}"
         return words.capitalize() if found[0][0].isupper() else words
 
 
+VIDEOS = Nouns()
 NOUNS: dict[Medium, Nouns] = {
-    "video": Nouns(),
+    "video": VIDEOS,
     "image": Nouns("image", recorded="photographed"),
-    "voice": Nouns("clip", "speaker", "speakers", "recorded"),
+    "voice": Nouns("clip", "speaker", "speakers", "recorded", face="voice", body="source"),
 }

@@ -34,6 +34,7 @@ CONTEXT = {
     **{term: f"cr:{term}" for term in _TERMS},
 }
 
+_MEDIA_TYPES = {"video": "video/*", "image": "image/*", "voice": "audio/*"}
 _ANSWER_KEYS = {
     "rai:dataCollection": "collection",
     "rai:dataCollectionRawData": "raw_data",
@@ -77,7 +78,10 @@ def render_croissant(context: DocumentContext) -> str:
         ],
         "rai:dataBiases": [f"By {a.name}: {facts.describe_balance(record, a)}" for a in attributes],
         "rai:dataLimitations": _join(*limits),
-        "rai:personalSensitiveInformation": ["faces", *(a.name for a in attributes)],
+        "rai:personalSensitiveInformation": [
+            f"{record.nouns.face}s",
+            *(a.name for a in attributes),
+        ],
         "recordSet": [_build_record_set(record)] if attributes else [],
     }
     return json.dumps({key: value for key, value in content.items() if value}, indent=2) + "\n"
@@ -117,8 +121,8 @@ def _list_files(record: Record) -> list[dict[str, Any]]:
     videos = {
         "@type": "cr:FileSet",
         "@id": "videos",
-        "name": "videos",
-        "encodingFormat": "video/*",
+        "name": record.nouns.items,
+        "encodingFormat": _MEDIA_TYPES[record.provenance.medium],
         "includes": "**/*",
     }
     tables = [file for file in record.provenance.inputs if file.detector is None]
@@ -147,7 +151,7 @@ def _build_record_set(record: Record) -> dict[str, Any]:
         "@type": "cr:RecordSet",
         "@id": "counts",
         "name": "counts",
-        "description": "People and videos by group, split, and role (face or body).",
+        "description": record.nouns.adapt("People and videos by group, split and role."),
         "field": [
             {"@type": "cr:Field", "@id": f"counts/{name}", "name": name, "dataType": kind}
             for name, kind in fields.items()

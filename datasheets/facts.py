@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 from audit.documents.text.formatting import (
     count_labels,
-    count_people,
     count_units,
     format_number,
     format_of_people,
@@ -15,6 +14,7 @@ from audit.documents.text.formatting import (
     join_with_and,
 )
 from audit.documents.text.reading import describe_attributes
+from audit.documents.text.terms import name_role
 from audit.inputs.data import ALL, UNKNOWN
 from audit.record.dataset import AttributeOverview, Count
 from audit.record.schema import Record
@@ -32,9 +32,10 @@ def share_fake(count: Count) -> float | None:
 def describe_size(record: Record) -> str:
     whole = record.overview.splits[ALL]
     unnamed = record.overview.unidentified_videos
-    who = format_of_people(record.overview) + (f". {unnamed:,} name no person" if unnamed else "")
+    who = format_of_people(record)
+    who += f". {unnamed:,} name no {record.nouns.person}" if unnamed else ""
     weighted = " Labels were sampled, so shares of fakes are weighted." if whole.stands_for else ""
-    return f"{plural(whole.videos, 'video')} ({count_labels(whole)}){who}.{weighted}"
+    return f"{record.nouns.count_items(whole.videos)} ({count_labels(whole)}){who}.{weighted}"
 
 
 def describe_balance(record: Record, attribute: AttributeOverview) -> str:
@@ -42,14 +43,14 @@ def describe_balance(record: Record, attribute: AttributeOverview) -> str:
         return "It is a number, so only those for whom it is known are counted."
     overall = share_fake(record.overview.splits[ALL]) or 0
     if overall in (0, 1):
-        return f"Every video is {'fake' if overall else 'real'}."
+        return f"Every {record.nouns.item} is {'fake' if overall else 'real'}."
     uneven = [
-        f"“{count.group}” by {count.role} ({format_percent(share)})"
+        f"“{count.group}”{name_role(record, count.role).lstrip(',')} ({format_percent(share)})"
         for count in attribute.counts
         if count.split == ALL and (share := share_fake(count)) is not None
         if abs(share - overall) > UNEVEN
     ]
-    start = f"Fakes are {format_percent(overall)} of all videos"
+    start = f"Fakes are {format_percent(overall)} of all {record.nouns.items}"
     if not uneven:
         return f"{start}, and every group is within {100 * UNEVEN:.0f} points of that."
     return f"{start}, but not of {join_with_and(uneven)}. That alone moves plain adverse impact."
@@ -60,7 +61,8 @@ def describe_leaks(record: Record) -> Iterator[str]:
     footage = record.provenance.footage
     if {"train", "test"} <= overview.splits.keys():
         shared = overview.people_in_train_and_test
-        unit = count_people(shared) if overview.unit == "person" else plural(shared, "original")
+        is_known = overview.unit == "person"
+        unit = record.nouns.count_people(shared) if is_known else plural(shared, "original")
         yield f"In both train and test: {unit}."
     if footage is None:
         yield "The files were not at hand, so duplicates were not looked for."
@@ -77,7 +79,7 @@ def describe_labelling(record: Record, attribute: AttributeOverview) -> str:
     if found := attribute.agreement:
         text += (
             f" {plural(found.annotators, 'annotator')} gave {found.votes:,} votes on "
-            f"{count_units(found.people, record.overview.unit)}, resolved by majority. "
+            f"{count_units(record, found.people)}, resolved by majority. "
             "Krippendorff's alpha is "
             f"{format_number(found.alpha)} ({'ordinal' if found.ordinal else 'nominal'}); "
             f"{found.disputed:,} were disputed, and {found.tied:,} tied."
@@ -90,7 +92,9 @@ def describe_missing(record: Record) -> Iterator[str]:
         for count in attribute.counts:
             if (count.split, count.role, count.group) == (ALL, "face", UNKNOWN) and count.videos:
                 name = humanize(attribute.name)
-                yield f"The face's {name} is unknown in {plural(count.videos, 'video')}."
+                whose = record.nouns.face if len(record.overview.roles) > 1 else record.nouns.person
+                videos = record.nouns.count_items(count.videos)
+                yield f"The {whose}’s {name} is unknown in {videos}."
     yield from describe_attributes(record.provenance.reading)
 
 
@@ -106,6 +110,7 @@ def describe_small_groups(record: Record) -> Iterator[str]:
         ]
         if thin:
             yield (
-                f"In {split} videos, {humanize(attribute.name)} {join_with_and(thin)} has "
-                f"under {policy.min_people} people, too few to test."
+                f"In {split} {record.nouns.items}, {humanize(attribute.name)} "
+                f"{join_with_and(thin)} has under {policy.min_people} {record.nouns.people}, too "
+                "few to test."
             )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import base64
 import io
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -95,8 +94,8 @@ def is_made_of(videos: Sequence[Path], folder: Path) -> bool:
     return _read_comment(folder) == _make_comment(videos)
 
 
-def make_thumbnail(videos: Sequence[Path]) -> str | None:
-    """Make the data URL of a small picture of the first face that is found."""
+def make_thumbnail(videos: Sequence[Path]) -> bytes | None:
+    """Make a small JPEG of the first face that is found."""
     shots = (
         shot for path in videos[:MOST_VIDEOS] for shot in _take_shots(path, make_face_finder())
     )
@@ -104,7 +103,7 @@ def make_thumbnail(videos: Sequence[Path]) -> str | None:
         return None
     jpeg = io.BytesIO()
     Image.fromarray(resize(shot.pixels, 112, 112)).save(jpeg, "JPEG")
-    return f"data:image/jpeg;base64,{base64.b64encode(jpeg.getvalue()).decode()}"
+    return jpeg.getvalue()
 
 
 def make_face_finder(device: str = "auto") -> FaceFinder:

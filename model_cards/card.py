@@ -2,190 +2,252 @@
 
 from __future__ import annotations
 
-import re
-import unicodedata
 from collections.abc import Iterable, Iterator
-from typing import Any
+from dataclasses import dataclass
 
-import yaml
-
+from audit.documents.blocks import Answer, Block, Document, Items, Paragraph, Section
 from audit.documents.context import DocumentContext
-from audit.documents.markdown import Markdown, format_table, render_markdown
-from audit.documents.summary.scope import describe_threshold
-from audit.documents.text import follow_ups
+from audit.documents.formats.markdown import render_markdown
+from audit.documents.report.follow_ups import list_follow_ups
+from audit.documents.report.limits import show_group_limits
+from audit.documents.summary.scope import describe_shared_people
+from audit.documents.text import operating_points
 from audit.documents.text.comparison_sentences import (
     format_estimate,
     format_interval,
     name_comparison,
 )
-from audit.documents.text.formatting import format_rate_interval
+from audit.documents.text.formatting import (
+    capitalize_first,
+    format_of_people,
+    format_rate_interval,
+    humanize,
+    join_sentences,
+)
 from audit.documents.text.headlines import describe_shortcomings, state_conclusion
 from audit.documents.text.next_steps import list_next_steps
-from audit.documents.text.terms import RATE_TITLES
-from audit.inputs.measures import MEASURES
+from audit.documents.text.reading import describe_threshold
+from audit.documents.text.tables import Cell, TextTable
+from audit.documents.text.terms import RATE_TITLES, name_units
+from audit.documents.wording import quote_statement
+from audit.inputs.data import ALL
+from audit.inputs.measures import MEASURES, NO_ANSWER
 from audit.record.comparison import Comparison
 from audit.record.explanations import GroupRate
 from audit.record.schema import DetectorRecord, Record
-from audit.text import make_file_stems
+from audit.text import plural
+from model_cards.hub_header import render_header
+from model_cards.questions import QUESTIONS, collect_answers
 
-CLAIMS_HEADING = "### Claims that others made of it"
 MOST_ROWS = 100
-MOST_METRICS = 250
-"""The most metrics in the header for one split. More would make the card too long to open."""
+MOST_FINDINGS = 40
+_REST_IN = "rates.csv, results.csv and record.json"
 
-QUESTIONS = {
-    "developer": "Who made it",
-    "version": "Version and date",
-    "licence": "Licence",
-    "contact": "Contact",
-    "intended_use": "What it is for",
-    "intended_users": "Who is meant to use it",
-    "out_of_scope": "What it must not be used for",
-    "relevant_factors": "Other factors that may matter",
-    "why_this_data": "Why this set was chosen",
-    "training_data": "What it was trained on",
-    "ethics": "Other risks, and what is done about them",
-    "caveats": "Further caveats",
-}
-"""The questions that only a person can answer, by their keys in `statements.toml`."""
+
+def compose_card(context: DocumentContext, detector: DetectorRecord) -> Document:
+    return context.make_document(f"Model card: {detector.name}", _Card(context, detector).compose())
 
 
 def render_card(context: DocumentContext, detector: DetectorRecord) -> str:
-    record = context.record
-    facts = context.record.facts(detector.name)
-    known = {
-        "developer": facts.authors,
-        "licence": facts.licence,
-        "training_data": facts.training_data,
-    }
-    stated = context.statements.models.get(detector.name, {})
-    found = context.findings[detector.name]
-    rates = _select_rates(record, detector)
-    crossed = record.overview.intersections
-    single = record.policy.attributes
-    body = render_markdown(
-        "model_cards",
-        "card.md.jinja",
-        context,
-        detector=detector,
-        facts=facts,
-        found=found,
-        conclusion=state_conclusion(found),
-        about_fitness=describe_shortcomings(detector.fitness),
-        flagged=describe_threshold(context.record, detector),
-        questions=QUESTIONS,
-        answers=known | {key: text for key, text in stated.items() if text.strip()},
-        overall=_build_rate_table(rate for rate in rates if rate.attribute is None),
-        by_group=_build_rate_table(rate for rate in rates if rate.attribute in single),
-        by_intersection=_build_rate_table(rate for rate in rates if rate.attribute in crossed),
-        gaps=_build_gap_table(detector),
-        follow_ups=follow_ups,
-        sheet=lambda sheet: (
-            format_table(sheet.headers, sheet.rows, MOST_ROWS) if sheet.rows else ""
-        ),
-        claims_heading=Markdown(CLAIMS_HEADING),
-        next_steps=list_next_steps(record, {detector.name: found}),
-    )
-    header = yaml.safe_dump(_build_header(record, detector), sort_keys=False, width=10**6)
-    return f"---\n{header}---\n\n{body.lstrip()}"
+    """Render a card in Markdown, under a header for the Hugging Face Hub."""
+    body = render_markdown(compose_card(context, detector))
+    return f"{render_header(context.record, detector)}\n{body}"
 
 
-def name_card_files(detectors: Iterable[str]) -> dict[str, str]:
-    return {name: f"{stem}.md" for name, stem in make_file_stems(detectors).items()}
+@dataclass(frozen=True, eq=False)
+class _Card:
+    context: DocumentContext
+    detector: DetectorRecord
 
+    @property
+    def record(self) -> Record:
+        return self.context.record
 
-def _select_rates(record: Record, detector: DetectorRecord) -> list[GroupRate]:
-    """Pick everyone's rates, and each category's in the split that findings come from."""
-    overview = record.overview
-    numbers = [each.name for each in overview.attributes if each.kind == "number"]
-    return [
-        rate
-        for rate in detector.explanations.rates
-        if rate.attribute is None or rate.split == overview.primary_split
-        if rate.attribute not in numbers and rate.rate in RATE_TITLES
-    ]
+    def compose(self) -> list[Block]:
+        return [
+            self._open(),
+            Paragraph(self.record.provenance.about, style="aside"),
+            Section("Model Details", [self._list_details()]),
+            Section(
+                "Intended Use", [Items(self._ask("intended_use", "intended_users", "out_of_scope"))]
+            ),
+            Section("Factors", self._describe_factors()),
+            Section("Metrics", self._describe_metrics()),
+            Section("Evaluation Data", [self._describe_set(), Items(self._ask("why_this_data"))]),
+            Section("Training Data", [Items(self._ask("training_data"))]),
+            Section("Quantitative Analyses", list(self._list_analyses())),
+            Section("Ethical Considerations", self._list_harms()),
+            Section("Caveats and Recommendations", [self._list_caveats()]),
+        ]
 
+    def _ask(self, *keys: str) -> list[Paragraph]:
+        answers = collect_answers(self.context, self.detector.name)
+        return [quote_statement(f"{QUESTIONS[key]}:", answers.get(key)) for key in keys]
 
-def _build_rate_table(rates: Iterable[GroupRate]) -> Markdown | None:
-    lines: dict[tuple[str, ...], dict[str, GroupRate]] = {}
-    for rate in rates:
-        whose = (rate.attribute, rate.group or "", rate.role) if rate.attribute else ()
-        lines.setdefault((rate.split, *whose), {})[rate.rate] = rate
-    if not lines:
-        return None
-    first, cells = next(iter(lines.items()))
-    names = [name for name in RATE_TITLES if name in cells]
-    headers = ["Split", "Attribute", "Group", "By"][: len(first)]
-    headers += ["People", *(RATE_TITLES[name] for name in names)]
-    rows = []
-    for key, line in lines.items():
-        figures = [format_rate_interval(name, line[name].figure) for name in names]
-        rows.append([*key, max(rate.people for rate in line.values()), *figures])
-    return format_table(headers, rows, MOST_ROWS)
+    def _open(self) -> Answer:
+        found = self.context.findings[self.detector.name]
+        answers = collect_answers(self.context, self.detector.name)
+        blank = "; ".join(text.lower() for key, text in QUESTIONS.items() if key not in answers)
+        points = [
+            Paragraph(f"From “{self.record.provenance.title}”, made by Evenface."),
+            *map(Paragraph, describe_shortcomings(self.detector.fitness, self.record.nouns)),
+        ]
+        if blank:
+            points.append(Paragraph(f"{blank}.", "Left blank in this card:"))
+        return Answer(found.outcome, state_conclusion(found), points)
 
+    def _list_details(self) -> Items:
+        facts = self.record.facts(self.detector.name)
+        known = {
+            "How it works:": facts.method,
+            "Model:": facts.model,
+            "Revision:": facts.revision,
+            "Source:": facts.source,
+            "Run in:": facts.precision,
+        }
+        files = self.record.provenance.files_of(self.detector.name)
+        return Items(
+            [
+                *self._ask("developer", "version", "licence", "contact"),
+                *(Paragraph(text, lead) for lead, text in known.items() if text),
+                *(Paragraph(f"{file.name}, SHA-256 {file.sha256}", "File:") for file in files),
+            ]
+        )
 
-def _build_gap_table(detector: DetectorRecord) -> Markdown:
-    rows = [row for row in detector.decisive if not row.is_moot]
-    rows = [row for row in rows if not row.tests_scores or row.verdict == "fail"]
-    if len(rows) > MOST_ROWS:
-        rows.sort(key=lambda row: row.verdict != "fail")
-    headers = ["Comparison", "By", "Gap", "Interval", "Verdict"]
-    cells = (
-        [name_comparison(row), row.role, _format_gap(row), format_interval(row), row.verdict]
-        for row in rows
-    )
-    return format_table(headers, cells, MOST_ROWS)
+    def _describe_factors(self) -> list[Block]:
+        overview = self.record.overview
+        evaluated = []
+        for each in overview.attributes:
+            kind = f"that are {each.labelled}" if each.labelled else "of a kind that was not stated"
+            lead = f"{capitalize_first(humanize(each.name))}:"
+            evaluated.append(Paragraph(f"evaluated, with labels {kind}.", lead))
+        swaps = (
+            "In a face swap, the body is the person in the original recording and the face is the "
+            "one shown. Videos are grouped both ways."
+        )
+        return [
+            Items([*evaluated, *self._ask("relevant_factors")]),
+            self.context.words.paragraph(swaps if len(overview.roles) > 1 else ""),
+        ]
+
+    def _describe_metrics(self) -> list[Block]:
+        policy, say = self.record.policy, self.record.nouns.adapt
+        flagged = f"{say('A video')} is flagged {describe_threshold(self.record, self.detector)}."
+        if self.detector.score_kind == "decision":
+            flagged = "The detector gave decisions and no scores."
+        fate = f"taken as judged {policy.no_answer}"
+        if policy.no_answer == "exclude":
+            fate = "left out of the other rates"
+        errors = say(
+            "A false positive is a real video that is flagged, and a false negative is a fake that "
+            f"is missed. Videos without a score are {fate}."
+        )
+        intervals = self.context.words.paragraph(
+            f"In brackets are {100 * policy.confidence:g}% intervals. They take the person, not",
+            "the video, as the unit of evidence. A group with too few people has none.",
+        )
+        return [Paragraph(join_sentences(flagged, errors)), intervals]
+
+    def _describe_set(self) -> Paragraph:
+        record = self.record
+        whole = record.overview.splits[ALL]
+        unlabelled = f", and {whole.unlabelled:,} without a label" if whole.unlabelled else ""
+        return Paragraph(
+            join_sentences(
+                f"{record.provenance.dataset or 'The set'} has {whole.real:,} real and "
+                f"{whole.fake:,} fake {record.nouns.items}{format_of_people(record)}{unlabelled}.",
+                "The labelled ones are a sample, and every rate is weighted."
+                if whole.stands_for
+                else "",
+                f"Findings come from {record.overview.primary_split} {record.nouns.items}.",
+                describe_shared_people(record),
+                "Its datasheet says more.",
+            )
+        )
+
+    def _list_analyses(self) -> Iterator[Section]:
+        record, detector = self.record, self.detector
+        overview = record.overview
+        categories = [each.name for each in overview.attributes if each.kind == "category"]
+        rates = [rate for rate in detector.explanations.rates if rate.rate in RATE_TITLES]
+        primary = [rate for rate in rates if rate.split == overview.primary_split]
+        yield Section("Overall", [self._tabulate(r for r in rates if r.attribute is None)])
+        yield Section("By group", [self._tabulate(r for r in primary if r.attribute in categories)])
+        crossed = (rate for rate in primary if rate.attribute in overview.intersections)
+        yield Section("By intersection", [self._tabulate(crossed)])
+        yield Section("At other thresholds", [operating_points.tabulate_points(record, detector)])
+        yield Section("Attacks", [Paragraph(operating_points.describe_attacks(record, detector))])
+        gaps = self._tabulate_gaps() if detector.primary else Paragraph("No groups were compared.")
+        yield Section("Gaps that were fixed in advance", [gaps])
+        yield show_group_limits(record, detector, MOST_ROWS)
+        yield from list_follow_ups(self.context, detector, in_card=True)
+
+    def _tabulate(self, rates: Iterable[GroupRate]) -> TextTable:
+        has_roles = len(self.record.overview.roles) > 1
+        lines: dict[tuple[str, ...], dict[str, GroupRate]] = {}
+        for rate in rates:
+            whose = rate.attribute, rate.group, has_roles and self.record.nouns.name_role(rate.role)
+            named = (each for each in whose if each and rate.attribute)
+            lines.setdefault((rate.split, *named), {})[rate.rate] = rate
+        first, cells = next(iter(lines.items()), ((), {}))
+        names = [name for name in RATE_TITLES if name in cells]
+        if self.detector.answered_everything:
+            names = [name for name in names if name != NO_ANSWER.rate]
+        headers = ["Split", "Attribute", "Group", "By"][: len(first)]
+        headers += [name_units(self.record), *(RATE_TITLES[name] for name in names)]
+        rows = [
+            [
+                *key,
+                f"{max(rate.people for rate in line.values()):,}",
+                *(format_rate_interval(name, line[name].figure) for name in names),
+            ]
+            for key, line in lines.items()
+        ]
+        return TextTable(headers, rows, rest_in=_REST_IN, is_dense=True).limit_rows(MOST_ROWS)
+
+    def _tabulate_gaps(self) -> TextTable:
+        rows = [row for row in self.detector.decisive if not row.is_moot]
+        rows = [row for row in rows if not row.tests_scores or row.verdict == "fail"]
+        if len(rows) > MOST_ROWS:
+            rows.sort(key=lambda row: row.verdict != "fail")
+        nouns = self.record.nouns
+        columns: dict[str, list[str]] = {
+            "Comparison": [name_comparison(row, nouns) for row in rows],
+            "By": [nouns.name_role(row.role) for row in rows],
+            "Gap": [_format_gap(row.as_judged) for row in rows],
+            "Interval": [format_interval(row.as_judged) for row in rows],
+            "Verdict": [Cell(str(row.verdict), tone=row.verdict or "") for row in rows],
+        }
+        if len(self.record.overview.roles) == 1:
+            del columns["By"]
+        lines = list(zip(*columns.values(), strict=True))
+        return TextTable(list(columns), lines, rest_in=_REST_IN).limit_rows(MOST_ROWS)
+
+    def _list_harms(self) -> list[Block]:
+        own = [gap for gap in self.context.numbered if gap.detector is self.detector]
+        told = [Paragraph(gap.describe(), f"{gap.title}.") for gap in own[:MOST_FINDINGS]]
+        if more := len(own) - len(told):
+            told.append(Paragraph(f"Left out: {plural(more, 'smaller finding')}. See tables.xlsx."))
+        stakes = self.context.words.paragraph(
+            "A false positive accuses a real person. A false negative leaves one unprotected from",
+            "a fake.",
+        )
+        return [stakes, Items([*told, *self._ask("ethics")])]
+
+    def _list_caveats(self) -> Items:
+        found = self.context.findings[self.detector.name]
+        caveats = [
+            *self.record.warnings,
+            *list_next_steps(self.record, {self.detector.name: found}),
+        ]
+        if found.inconclusive or found.untestable:
+            caveats.insert(
+                0, "Comparisons that are inconclusive or untestable do not clear the detector."
+            )
+        return Items([*map(Paragraph, caveats), *self._ask("caveats")])
 
 
 def _format_gap(row: Comparison) -> str:
     if MEASURES[row.measure].is_ratio:
         return f"ratio {format_estimate(row)}"
     return f"{'difference' if row.group else 'Gini'} {format_estimate(row)}"
-
-
-def _build_header(record: Record, detector: DetectorRecord) -> dict[str, Any]:
-    header: dict[str, Any] = {"pipeline_tag": "video-classification"}
-    if licence := record.facts(detector.name).licence:
-        header["license"] = licence.lower()
-    header["tags"] = ["deepfake-detection", "bias-audit"]
-    name = record.provenance.dataset or record.provenance.title
-    results = [
-        {
-            "task": {"type": "video-classification", "name": "Deepfake detection"},
-            "dataset": {"type": _make_hub_id(name), "name": name, "split": split},
-            "metrics": metrics,
-        }
-        for split in record.overview.splits
-        if (metrics := list(_list_metrics(record, detector, split))[:MOST_METRICS])
-    ]
-    if results:
-        header["model-index"] = [{"name": detector.name, "results": results}]
-    return header
-
-
-def _make_hub_id(title: str) -> str:
-    """Make a title into a data set's id, which the Hub takes only in ASCII."""
-    plain = unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode()
-    words = re.findall(r"\w+", plain.lower())
-    return "-".join(words)[:96].strip("-") or "videos"
-
-
-def _list_metrics(record: Record, detector: DetectorRecord, split: str) -> Iterator[dict[str, Any]]:
-    """List a split's rates for the header.
-
-    Intersections are in the tables alone. An undefined rate is left out.
-    """
-    crossed = record.overview.intersections
-    for rate in _select_rates(record, detector):
-        if rate.split == split and rate.figure.value is not None and rate.attribute not in crossed:
-            title, whose = RATE_TITLES[rate.rate], {}
-            if rate.attribute:
-                title += f", {rate.attribute} {rate.group}, by {rate.role}"
-                whose = rate.model_dump(include={"attribute", "group", "role"})
-            figure = {k: round(v, 4) for k, v in rate.figure.model_dump(exclude_none=True).items()}
-            yield {
-                "type": rate.rate,
-                "name": title,
-                "value": figure.pop("value"),
-                "args": whose | figure | {"people": rate.people, "videos": rate.videos},
-            }

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from evenface.cli.app import main
+from tests.support.formats import use_stand_ins
 
 if "PYTEST_XDIST_WORKER" in os.environ:
     os.environ.setdefault("OMP_NUM_THREADS", "1")  # The workers already fill the cores.
@@ -22,6 +23,19 @@ LONGEST_FILES = (
     "test_own_documents.py",
     "test_cluster.py",
 )
+
+
+def pytest_addoption(parser):
+    parser.addoption("--all-formats", action="store_true", help="render real files in every test")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    """This is a hook and no fixture, so that it holds for the fixtures of a whole file too."""
+    with pytest.MonkeyPatch.context() as patch:
+        if not (item.get_closest_marker("all_formats") or item.config.getoption("all_formats")):
+            use_stand_ins(patch)
+        return (yield)
 
 
 def pytest_collection_modifyitems(items):
@@ -57,12 +71,6 @@ def own_cache(tmp_path, monkeypatch):
 def in_process(monkeypatch):
     """A worker takes seconds to load torch. Tests of workers take this variable out again."""
     monkeypatch.setenv("EVENFACE_IN_PROCESS", "1")
-
-
-@pytest.fixture(autouse=True)
-def no_pdf(monkeypatch):
-    """Likewise a browser, which tests of the PDF switch on again."""
-    monkeypatch.setenv("EVENFACE_BROWSER", "none")
 
 
 @pytest.fixture

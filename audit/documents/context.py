@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from audit.documents.blocks import Block, Document
 from audit.documents.statements import FindingResponse, Statements, make_finding_key
 from audit.documents.text.disparities import Disparity, number_findings
-from audit.documents.text.findings import Findings
+from audit.documents.text.findings import Findings, find_all, order_by_rank
+from audit.documents.text.formatting import join_with_and
+from audit.documents.wording import Wording
 from audit.record.comparison import Comparison
-from audit.record.schema import Record
+from audit.record.schema import DetectorRecord, Record
 
 SHORT_HASH = 16
 
@@ -22,10 +25,12 @@ class DocumentContext:
     record: Record
     sha256: str = ""
     statements: Statements = field(default_factory=Statements)
-    faces: Mapping[str, str] = field(default_factory=dict)
-    """Data URLs by person, where the auditor has asked for them."""
+    faces: Mapping[str, bytes] = field(default_factory=dict)
+    """Thumbnails as JPEG by person, where the auditor has asked for them."""
     review: str = ""
     """The address of the page of errors, if there is one beside the report."""
+    unanswered: tuple[str, ...] = ()
+    """What is blank in the statements, as in "27 of the datasheet’s questions"."""
 
     @property
     def short_hash(self) -> str:
@@ -41,7 +46,9 @@ class DocumentContext:
     def standing(self) -> str:
         stated = self.statements.sign_off
         if self.signed:
-            return f"Signed off by {stated.name}{f' on {stated.date}' if stated.date else ''}."
+            signed = f"Signed off by {stated.name}{f' on {stated.date}' if stated.date else ''}"
+            blank = join_with_and(self.unanswered)
+            return f"{signed}. No answer was given to {blank}." if blank else f"{signed}."
         if stated.name and stated.record:
             return (
                 f"Draft: the sign-off by {stated.name} has lapsed, since it is for another record."
@@ -54,7 +61,22 @@ class DocumentContext:
 
     @cached_property
     def findings(self) -> dict[str, Findings]:
-        return {d.name: Findings.in_record(self.record, d) for d in self.record.detectors}
+        return find_all(self.record)
+
+    @cached_property
+    def words(self) -> Wording:
+        return Wording(self.record.nouns)
+
+    @cached_property
+    def by_rank(self) -> list[DetectorRecord]:
+        return order_by_rank(self.record)
+
+    def make_document(self, title: str, blocks: Sequence[Block]) -> Document:
+        record = self.record
+        byline = f"Audit ID {record.audit_id}, of {record.created:%Y-%m-%d}."
+        return Document(
+            title, record.created, blocks, self.statements.banner, self.standing, byline
+        )
 
     def response(self, row: Comparison) -> FindingResponse:
         return self.statements.findings.get(make_finding_key(row), FindingResponse())

@@ -85,9 +85,10 @@ def _note_moved_scores(before: AuditData, after: AuditData, detector: str) -> li
     if not (moved := int((shifts > SAME_SCORE).sum())):
         return []
     return [
-        f"The scores of {detector} have changed on {moved:,} of the {len(shifts):,} videos that "
-        f"both runs scored, by up to {shifts.max():.2g}. If you changed neither the detector nor "
-        "the files, its maker has changed the model."
+        f"The scores of {detector} have changed on {moved:,} of the "
+        f"{after.nouns.count_items(len(shifts))} that both runs scored, by up to "
+        f"{shifts.max():.2g}. If you changed neither the detector nor the files, its maker has "
+        "changed the model."
     ]
 
 
@@ -184,15 +185,18 @@ class _JointRuns:
 
     def notes(self) -> Iterator[str]:
         before, after = self._studies
+        say = after.data.nouns.adapt
         if not self.has_rows:
-            yield (
+            yield say(
                 "A large log keeps no videos to pair. If the runs have other videos, a change may "
                 "come from them and not from the detector."
             )
         elif not self.paired:
-            yield "The videos differ, so a change may come from them and not from the detector."
+            yield say(
+                "The videos differ, so a change may come from them and not from the detector."
+            )
         if not (before.data.identified.all() and after.data.identified.all()):
-            yield "Some videos name no person, so these verdicts are provisional."
+            yield say("Some videos name no person, so these verdicts are provisional.")
         names = [{grouping.name for grouping in study.groupings} for study in self._studies]
         for name in sorted(names[0] ^ names[1]):
             yield f"{name} is audited in one run only."

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from audit.inference.estimators import estimate_overall
 from audit.inference.group_limits import judge_group_limits
 from audit.inputs.data import ALL
@@ -17,12 +19,7 @@ def assess_performance(study: Study, detector: str) -> OverallPerformance:
     predictions = study.primary_predictions(detector)
     has_both_labels = predictions.fake.any() and not predictions.fake.all()
     everything = study.predictions(detector, ALL, NO_ANSWER)
-
-    def estimate(rate: str) -> Interval:
-        measure = BY_RATE[rate]
-        found = estimate_overall(measure, study.primary_predictions(detector, measure))
-        return found.interval(policy)
-
+    estimate = partial(estimate_overall_rate, study, detector)
     limits = [(rate, limit, False) for rate, limit in policy.at_least.items()]
     limits += [(rate, limit, True) for rate, limit in policy.at_most.items()]
     return OverallPerformance(
@@ -36,6 +33,12 @@ def assess_performance(study: Study, detector: str) -> OverallPerformance:
         ],
         group_limits=judge_group_limits(study, detector),
     )
+
+
+def estimate_overall_rate(study: Study, detector: str, rate: str) -> Interval:
+    measure = BY_RATE[rate]
+    found = estimate_overall(measure, study.primary_predictions(detector, measure))
+    return found.interval(study.policy)
 
 
 def is_incomplete(study: Study, detector: str) -> bool:

@@ -21,7 +21,6 @@ from audit.record.reading import Reading, find_scale
 from audit.rule import COMMON_FPRS
 from audit.stats.contrasts import PairedDifference
 
-DEFAULT_COMMON_FPR = max(COMMON_FPRS)
 SHARE_OF_ALPHA = {"overall": 0.5, "worst group": 0.25}
 """The rest is a margin for sets of few people, where the tests are only approximate."""
 LESS_FAIR_BY = 0.05

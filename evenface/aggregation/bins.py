@@ -92,7 +92,7 @@ def choose_edges(
 ) -> Floats:
     """Choose the first step of each bin. Bins are narrow where videos are, and where figures turn.
 
-    `fprs` are the false positive rates at which a threshold will be looked for.
+    `fprs` are the false positive rates at which a threshold will be looked for, besides the usual.
     """
     is_fine = detail == "fine"
     marks: list[ArrayLike] = [[threshold], special.expit(np.arange(-15, 16, 1 if is_fine else 3))]
@@ -102,7 +102,9 @@ def choose_edges(
     reals, fakes = (sample.histogram(label) for label in (~sample.fake, sample.fake))
     marks += [scores.at_rank(levels * scores.total) for scores in (reals, fakes) if scores.total]
     if reals.total:
-        near = np.outer([*fprs, *rule.STRICTER_FPRS], (0.5, 0.8, 1, 1.25, 1.5)).ravel()
+        near = np.outer(
+            [*fprs, *rule.STRICTER_FPRS, *rule.COMMON_FPRS], (0.5, 0.8, 1, 1.25, 1.5)
+        ).ravel()
         marks.append(reals.at_rank((1 - near) * reals.total))
         marks += _mark_points(reals, fakes, NEAR_A_POINT[detail])
     scores = np.clip(np.concatenate(marks), 0, 1)

@@ -15,7 +15,6 @@ from audit.inputs.census import EVERY_STRATUM, OUTCOMES_A_SPLIT, name_stratum_co
 from audit.inputs.data import ALL, DATE, ROLES, VIDEO_COLUMNS, WEIGHT, AuditData, Period
 from audit.inputs.policy import DEFAULT_THRESHOLD, Policy
 from audit.over_time.periods import as_days, choose_period, start_periods
-from audit.ranking.ranking import DEFAULT_COMMON_FPR
 from audit.stats.arrays import Floats, Ints
 from evenface.aggregation.bins import Axis, choose_edges, find_bin_ends, round_sums, score_bins
 from evenface.aggregation.columns import LogColumns
@@ -189,9 +188,9 @@ class Reducer:
         lookup, cells = self._put_lookup(answers, counter)
         threshold = self._choose_threshold(counter)
         cut = counter.axis.find_cut(threshold)
-        common = self._policy.common_fpr or self._policy.target_fpr or DEFAULT_COMMON_FPR
+        stated = self._policy.common_fpr or self._policy.target_fpr
         sampled = self._sample.study.predictions(answers.detector)
-        edges = choose_edges(sampled, plan.detail, threshold, [common])
+        edges = choose_edges(sampled, plan.detail, threshold, [stated] if stated else [])
         found = _join_layers(counter.count_cells(plan, edges, cut), plan)
         by_bin = found[["total", "videos"]][found["total"].notna()].groupby(found["bin"]).sum()
         of_bins = score_bins(counter.axis, by_bin["total"], by_bin["videos"])

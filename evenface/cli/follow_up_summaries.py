@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -30,7 +31,8 @@ MOST_SUPPORTED = 20
 
 def show_gate(gate: Gate) -> None:
     for name, fitness in gate.fitness.items():
-        for text in describe_shortcomings(fitness, strict=gate.strict):
+        shortcomings = describe_shortcomings(fitness, gate.nouns, strict=gate.strict)
+        for text in filter(None, [*shortcomings, gate.unusable.get(name)]):
             say(wrapped(f"{'UNFIT' if name in gate.unfit else 'NOTE'} {name}: {text}"))
     items = merge_findings(gate.blocking, ())
     for verdict in ("inconclusive", "untestable"):
@@ -38,7 +40,7 @@ def show_gate(gate: Gate) -> None:
     for item in items:
         row = item.row
         say(f"{str(row.verdict).upper()} {row.detector} {row.attribute} {row.measure}")
-        show_item(item, gate.policy.confidence)
+        show_item(item, gate.policy.confidence, gate.nouns)
     _show_limits(gate)
     for attribute in gate.uncompared:
         say(f"UNTESTABLE {attribute}: it has no primary comparison.")
@@ -62,7 +64,7 @@ def _show_limits(gate: Gate) -> None:
 
 
 def _show_outcome(gate: Gate) -> None:
-    found = Findings.of(gate.comparisons, gate.policy)
+    found = replace(Findings.of(gate.comparisons, gate.policy), nouns=gate.nouns)
     unsettled = len(found.inconclusive) + len(found.untestable) + len(gate.uncompared)
     provisional = ""
     if found.provisional and (found.failed or not found.lacks_ids):
@@ -71,7 +73,7 @@ def _show_outcome(gate: Gate) -> None:
             if found.lacks_ids
             else "they turn on how faces are matched"
         )
-        provisional = f" Verdicts are provisional: {why}."
+        provisional = gate.nouns.adapt(f" Verdicts are provisional: {why}.")
     if not gate.passed:
         say(f"The gate is closed.{provisional}")
     elif gate.accepted:
@@ -80,17 +82,23 @@ def _show_outcome(gate: Gate) -> None:
         say("The gate is open: this policy checks no attribute.")
     elif found.outcome == "untestable" and not gate.tests_limits:
         say("The gate is open, but only because nothing could be tested; --strict rejects that.")
-    elif any(fitness.may_be_chance for fitness in gate.fitness.values()):
-        say("The gate is open, but a detector is not shown to beat chance; --strict rejects that.")
+    elif shortcoming := _name_shortcoming(gate):
+        say(f"The gate is open, but a detector is {shortcoming}; --strict rejects that.")
     elif doubt := _describe_unsettled(gate, unsettled):
         say(f"The gate is open: {doubt}{provisional}")
     else:
         passes = f"The gate is open: {_state_pass(gate, found)}, at {_name_thresholds(gate)}."
         say(wrapped(join_sentences(passes, warn_of_subgroups(found)) + provisional))
-    if stricter := warn_of_stricter(gate.comparisons):
+    if stricter := warn_of_stricter(gate.comparisons, gate.nouns):
         say(wrapped(stricter))
     if unsettled and not found.failed:
         show_what_would_settle(found)
+
+
+def _name_shortcoming(gate: Gate) -> str:
+    if any(fitness.may_be_chance for fitness in gate.fitness.values()):
+        return "not shown to beat chance"
+    return "unusable at its threshold" if gate.unusable else ""
 
 
 def _describe_unsettled(gate: Gate, comparisons: int) -> str:

@@ -11,6 +11,7 @@ import pandas as pd
 
 from audit.documents.summary.performance import PerformanceText
 from audit.documents.text import causes, detector_choice, open_comparisons, over_time
+from audit.documents.text.carrying_attack import describe_carrying_attack
 from audit.documents.text.causes import CauseExplanation
 from audit.documents.text.comparison_sentences import (
     describe_gap,
@@ -21,7 +22,7 @@ from audit.documents.text.comparison_sentences import (
     name_worse_off,
 )
 from audit.documents.text.disparities import Disparity
-from audit.documents.text.findings import Findings, MergedComparison
+from audit.documents.text.findings import Findings, MergedComparison, find_all
 from audit.documents.text.formatting import (
     UNDEFINED,
     capitalize_first,
@@ -29,13 +30,17 @@ from audit.documents.text.formatting import (
     format_number,
     join_sentences,
 )
+from audit.documents.text.group_limits import describe_limit, summarise_limits, worst_first
 from audit.documents.text.headlines import compose_headline, describe_shortcomings, state_conclusion
-from audit.documents.text.next_steps import HOW_TO_GET_PEOPLE
+from audit.documents.text.next_steps import advise_on_getting_ids
+from audit.documents.text.operating_points import describe_attacks, describe_points
 from audit.model import defined
+from audit.nouns import NOUNS, VIDEOS, Nouns
 from audit.record.schema import DetectorRecord, Record
 from audit.text import plural
 from evenface.cli.terminal import say, say_table
-from evenface.readers.sets.video_set import describe_videos
+from evenface.readers.sets.medium import infer_medium, infer_nouns
+from evenface.readers.sets.video_set import NAME_THE_SPEAKERS, describe_videos
 from evenface.workspace.document_folder import DocumentFolder
 from evenface.workspace.layout import (
     CONFIG,
@@ -59,7 +64,7 @@ def show_run(run: Run) -> None:
     record = run.record
     if record.provenance.about:
         say(wrapped(record.provenance.about) + "\n")
-    findings = {each.name: Findings.in_record(record, each) for each in record.detectors}
+    findings = find_all(record)
     if len(findings) > 1:
         say(wrapped(compose_headline(findings, record.policy)[1]) + "\n")
     for detector in record.detectors:
@@ -70,7 +75,7 @@ def show_run(run: Run) -> None:
             *detector_choice.list_reasons(record, findings),
         ]
         say("\n" + wrapped(" ".join(filter(None, sentences))))
-        say(detector_choice.state_choice(record.ranking))
+        say(wrapped(detector_choice.state_choice(record, findings)))
     say(f"\nResults: {run.folder / (RESULTS if record.policy.attributes else RATES)}")
     present = DocumentFolder(run.folder, run.folder).present()
     for name, file in (("Summary:", SUMMARY_PDF), ("Report: ", REPORT)):
@@ -79,10 +84,16 @@ def show_run(run: Run) -> None:
 
 
 def _show_detector(record: Record, detector: DetectorRecord, found: Findings) -> None:
-    say(f"{detector.name}: {state_conclusion(found)}")
-    for text in describe_shortcomings(detector.fitness):
+    say(wrapped(f"{detector.name}: {state_conclusion(found)}"))
+    for text in describe_shortcomings(detector.fitness, record.nouns):
         say(wrapped(text, "  ! "))
     _show_findings(record, detector, found)
+    limits = detector.fitness.group_limits if detector.fitness else []
+    for limit in worst_first(each for each in limits if each.would_breach)[:MOST_FINDINGS]:
+        say(wrapped(describe_limit(limit, record.nouns, record.policy.confidence), "  - "))
+    figures = describe_points(record, detector), describe_attacks(record, detector)
+    for text in filter(None, [summarise_limits(limits), *figures]):
+        say(wrapped(text, "  "))
     if detector.timeline:
         say(wrapped(f"Over time: {over_time.summarise(record, detector.timeline, 3)}", "  "))
     if not record.policy.attributes:
@@ -91,7 +102,7 @@ def _show_detector(record: Record, detector: DetectorRecord, found: Findings) ->
             say(wrapped(causes.describe_trend(record, detector, trend), "  "))
         return
     say(
-        f"  Primary comparisons, on {record.overview.primary_split} videos: "
+        f"  Primary comparisons, on {record.overview.primary_split} {record.nouns.items}: "
         f"{len(found.failed)} fail, {len(found.passed)} pass, "
         f"{len(found.inconclusive)} inconclusive, {len(found.untestable)} untestable."
     )
@@ -105,7 +116,7 @@ def _show_detector(record: Record, detector: DetectorRecord, found: Findings) ->
 
 def show_what_would_settle(found: Findings, indent: str = "") -> None:
     lines = (
-        HOW_TO_GET_PEOPLE if found.lacks_ids else "",
+        advise_on_getting_ids(found.nouns) if found.lacks_ids else "",
         open_comparisons.describe_power(found),
         open_comparisons.advise_on_missing_answers(found),
         open_comparisons.advise_on_rare_errors(found),
@@ -117,7 +128,9 @@ def show_what_would_settle(found: Findings, indent: str = "") -> None:
 def _show_findings(record: Record, detector: DetectorRecord, found: Findings) -> None:
     said = set()
     for item in found.failed[:MOST_FINDINGS]:
-        show_item(item, record.policy.confidence)
+        show_item(item, record.policy.confidence, record.nouns)
+        if carried := describe_carrying_attack(record, item.row):
+            say(wrapped(carried, "    "))
         harm = item.row.attribute, item.row.worse_off, item.row.harm
         if harm not in said and (why := CauseExplanation(Disparity(record, detector, item)).text):
             say(wrapped(f"Why: {why}", "    "))
@@ -134,22 +147,27 @@ def _show_findings(record: Record, detector: DetectorRecord, found: Findings) ->
 
 
 def show_scores(scores: pd.DataFrame, folder: Path) -> None:
+    nouns = infer_nouns(scores["video"])
     for detector, rows in scores.groupby("detector", sort=False):
         counts = ", ".join(f"{n:,} {status}" for status, n in rows["status"].value_counts().items())
-        say(f"{detector}: {plural(len(rows), 'video')}: {counts}")
+        say(f"{detector}: {nouns.count_items(len(rows))}: {counts}")
     say(f"Scores: {folder / SCORES}")
 
 
 def show_measurements(table: pd.DataFrame, folder: Path) -> None:
-    say(f"Measurements of {plural(len(table), 'video')}: {folder / MEASUREMENTS}")
+    count = infer_nouns(table["video"]).count_items(len(table))
+    say(f"Measurements of {count}: {folder / MEASUREMENTS}")
     say(f"To join them to scores: evenface audit SCORES --measurements {folder / MEASUREMENTS}")
 
 
 def show_workspace(videos: pd.DataFrame, folder: Path, *, match: bool) -> None:
     say(f"Found {describe_videos(videos)}.")
+    is_voice = infer_medium(videos["video"]) == "voice"
     if videos["face_id"].isna().any() and not match:
-        say(f"To have the people estimated by their faces, switch on [matching] in {CONFIG}.")
-    say(f"Wrote {folder / CONFIG}. Check its people, attributes and detectors, then: evenface run")
+        by_faces = f"To have the people estimated by their faces, switch on [matching] in {CONFIG}."
+        say(NAME_THE_SPEAKERS if is_voice else by_faces)
+    step = "Declare a detector in it" if is_voice else "Check its people, attributes and detectors"
+    say(f"Wrote {folder / CONFIG}. {step}, then: evenface run")
 
 
 def show_progress(status: LabelStatus) -> None:
@@ -204,15 +222,21 @@ def show_table(table: pd.DataFrame) -> None:
     say_table(list(table.columns), table.astype(str).to_numpy().tolist())
 
 
-def show_item(item: MergedComparison, confidence: float) -> None:
+def show_item(item: MergedComparison, confidence: float, nouns: Nouns = VIDEOS) -> None:
     row = item.row
-    what = name_worse_off(row) if row.verdict == "fail" else name_comparison(row)
-    sentences = [] if row.verdict == "untestable" else [describe_gap(row, confidence)]
+    what = name_worse_off(row, nouns) if row.verdict == "fail" else name_comparison(row, nouns)
+    sentences = [] if row.verdict == "untestable" else [describe_gap(row, confidence, nouns)]
     if row.verdict == "fail":
-        sentences += describe_stratified_gap(row), describe_overlap(row), describe_parts(item.parts)
+        sentences.append(describe_stratified_gap(row, nouns))
+        sentences += describe_overlap(row), describe_parts(item.parts)
     elif row.note:
-        sentences.append(f"{capitalize_first(row.note)}.")
-    say(wrapped(join_sentences(f"{what}, by {item.by}.", *sentences), "  - "))
+        sentences.append(f"{capitalize_first(row.word_notes(nouns))}.")
+    by = (
+        ""
+        if nouns is NOUNS["voice"] and item.roles == ("face",)
+        else f", by {nouns.adapt(item.by)}"
+    )
+    say(wrapped(join_sentences(f"{what}{by}.", *sentences), "  - "))
 
 
 def wrapped(text: str, bullet: str = "") -> str:

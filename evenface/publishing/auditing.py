@@ -14,6 +14,7 @@ from audit.explanations.permutations import MetricFunction, PermutationRequest
 from audit.inputs.data import AuditData
 from audit.inputs.policy import Policy
 from audit.model import replaced
+from audit.nouns import Nouns
 from audit.record.provenance import InputFile, Provenance
 from audit.record.reading import Reading
 from audit.record.redaction import shorten_paths
@@ -36,6 +37,7 @@ from evenface.workspace.opened import Workspace
 from evenface.workspace.owned import OwnedFolder
 from evenface.workspace.statements_file import offer_statements
 from evenface.workspace.stored_run import Run, stores_same_rows, write_run
+from evenface.workspace.upgrades.old_runs import list_later_parts
 from model_cards.known import look_up_facts
 
 log = logging.getLogger("evenface")
@@ -112,10 +114,15 @@ def keep_or_audit(space: Workspace, data: AuditData, policy: Policy, provenance:
         log.info("Nothing has changed since %s.", latest.folder)
         return _refresh_documents(latest)
     record = audit_data(data, policy, provenance, may_import=space.config.policy.permute)
-    if latest and upgraded and _dump_conclusions(latest.record) == _dump_conclusions(record):
+    if latest and upgraded and _concludes_alike(latest.record, record):
         log.info(
             "Nothing has changed since %s: this version gives the same figures.", latest.folder
         )
+        if list_later_parts(latest.record):
+            log.info(
+                "That run has no operating points and no annex. For a new run with them, move its "
+                "folder out of the workspace."
+            )
         return _refresh_documents(latest)
     if latest and latest.record.statistics_version != record.statistics_version:
         log.info(
@@ -153,11 +160,16 @@ def _dump_provenance(provenance: Provenance, *, tables: bool = True) -> dict[str
     return facts
 
 
-def _dump_conclusions(record: Record) -> dict[str, Any]:
+def _concludes_alike(stored: Record, today: Record) -> bool:
+    later = list_later_parts(stored)
+    return _dump_conclusions(stored, later) == _dump_conclusions(today, later)
+
+
+def _dump_conclusions(record: Record, later: dict[str, Any]) -> dict[str, Any]:
     """Give all that a record says of the detectors and the data, and nothing of the software."""
     # The ID and the notes follow from the figures, and earlier releases derived both otherwise.
     left_out = {"created", "packages", "statistics_version", "follow_ups", "audit_id"}
-    content = record.model_dump(exclude=left_out)
+    content = record.model_dump(exclude=dict.fromkeys(left_out, True) | later)
     for detector in content["detectors"]:
         for row in detector["comparisons"]:
             del row["notes"]
@@ -167,8 +179,8 @@ def _dump_conclusions(record: Record) -> dict[str, Any]:
     return content | {"provenance": facts}
 
 
-def announce_reading(reading: Reading) -> None:
-    for line in describe_reading(reading):
+def announce_reading(reading: Reading, nouns: Nouns) -> None:
+    for line in describe_reading(reading, nouns):
         log.info("%s", line)
 
 
@@ -179,7 +191,7 @@ def make_table_provenance(reader: DataReader, reading: Reading, **other_fields: 
         each.name: replaced(look_up_facts(each.name), revision=revisions.get(each.name, ""))
         for each in reading.detectors
     }
-    announce_reading(reading)
+    announce_reading(reading, reader.conventions.nouns)
     for notice in reader.notices:
         log.info("%s", notice)
     return reader.make_provenance(reading, detectors=facts, **other_fields)

@@ -1,27 +1,24 @@
-"""A run's documents: the summary, the report, the workbook, the model cards and the datasheet."""
+"""Writing a run's documents, and keeping them in step with its record and its statements."""
 
 from __future__ import annotations
 
 import hashlib
 import logging
 import os
-from collections.abc import Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext, suppress
+from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
 from audit.documents.context import DocumentContext
-from audit.documents.pdf import find_browsers, print_pdf, print_within_pages
-from audit.documents.summary.compose import compose_summary
-from audit.errors import AuditError
+from audit.documents.statements import FindingResponse
+from audit.documents.text.formatting import join_with_and
 from audit.model import replaced
 from audit.record.follow_ups import FollowUps
 from audit.record.redaction import anonymise as without_names
 from audit.record.schema import Record
-from datasheets.croissant import render_croissant
-from datasheets.datasheet import render_datasheet
-from detectors.system.files import scratch_folder
+from audit.text import plural
+from datasheets.datasheet import list_blanks
 from detectors.system.progress import heartbeat
 from evenface.arguments import PathLike
 from evenface.publishing.run_videos import make_thumbnails
@@ -30,7 +27,7 @@ from evenface.workspace.document_folder import DocumentFolder
 from evenface.workspace.owned import Content, OwnedFolder
 from evenface.workspace.statements_file import offer_statements, read_run_statements
 from evenface.workspace.stored_run import Run, dump_record, lock_run
-from model_cards.card import name_card_files, render_card
+from model_cards.questions import QUESTIONS, collect_answers
 
 log = logging.getLogger("evenface")
 
@@ -52,76 +49,35 @@ def make_context(folder: Path, record: Record) -> DocumentContext:
     return DocumentContext(record, sha256, read_run_statements(folder))
 
 
-def list_document_names(detectors: Iterable[str]) -> list[str]:
-    """List the files that `render_documents` gives on this machine, apart from the figures."""
-    cards = [f"{layout.CARDS}/{name}" for name in name_card_files(detectors).values()]
-    printed = [layout.PDF, layout.SUMMARY_PDF] if find_browsers() else []
-    office = [layout.SUMMARY_DOCX, layout.WORKBOOK]
-    return [layout.REPORT, *printed, *office, *cards, layout.DATASHEET, layout.CROISSANT]
-
-
 @heartbeat("Writing the documents")
 def render_documents(context: DocumentContext) -> dict[str, Content]:
-    documents = render_report_files(context)
-    names = name_card_files(context.record.detector_names)
-    for detector in context.record.detectors:
-        documents[f"{layout.CARDS}/{names[detector.name]}"] = render_card(context, detector)
-    return documents | render_datasheet_files(context)
+    # An audit without documents is spared loading Matplotlib, Typst and the Office libraries.
+    from evenface.publishing.documents import render_all
 
-
-def render_report_files(context: DocumentContext) -> dict[str, Content]:
-    """Render the report, the summary, the workbook and the figures.
-
-    Without a browser there is a warning, and no PDF.
-    """
-    # These load Matplotlib and the Office libraries, which an audit without documents is spared.
-    from audit.documents.figures.gallery import Gallery
-    from audit.documents.html.page import render_report, render_summary
-    from audit.documents.office.word import render_word
-    from audit.documents.office.workbook import render_workbook
-
-    summary = compose_summary(context)
-    gallery = Gallery(context.record)
-    with ThreadPoolExecutor(1) as printer:  # The browser works while the rest is made.
-        page = render_summary(summary, gallery)
-        printing = {layout.SUMMARY_PDF: printer.submit(print_within_pages, page, 2)}
-        html = render_report(context, summary, gallery)
-        printing[layout.PDF] = printer.submit(_print_privately, html)
-        files: dict[str, Content] = {
-            layout.REPORT: html,
-            layout.SUMMARY_DOCX: render_word(summary, gallery, context.record.created),
-            layout.WORKBOOK: render_workbook(context),
-            **{f"{layout.FIGURES}/{name}": content for name, content in gallery.files().items()},
-        }
-    _warn_of_missing_fonts(html)
-    try:
-        files |= {name: pdf for name, job in printing.items() if (pdf := job.result())}
-    except AuditError as error:
-        log.warning("%s", error)
-    return files
-
-
-def _print_privately(html: str) -> bytes | None:
-    with scratch_folder() as scratch:  # The report may show faces.
-        return print_pdf(html, scratch)
-
-
-def _warn_of_missing_fonts(text: str) -> None:
-    from audit.documents.figures.canvas import find_unprintable  # Loads Matplotlib.
-
-    if lacking := find_unprintable(text):
+    context = _note_blanks(context)
+    if context.signed and context.unanswered:
         log.warning(
-            "No installed font has the characters %s, so they are boxes in PDFs and PNG figures. "
-            "Install a font that has them, such as Noto, and run `evenface report`.",
-            " ".join(lacking[:8]),
+            "This run is signed off with no answer to %s, and its documents say so. To answer "
+            "them, fill in %s and run `evenface report`.",
+            join_with_and(context.unanswered),
+            layout.STATEMENTS,
         )
+    return render_all(context)
 
 
-def render_datasheet_files(context: DocumentContext) -> dict[str, Content]:
-    return {
-        layout.DATASHEET: render_datasheet(context),
-        layout.CROISSANT: render_croissant(context),
+def _note_blanks(context: DocumentContext) -> DocumentContext:
+    """Add what the statements leave blank, which a sign-off must own to."""
+    findings = sum(context.response(gap.item.row) == FindingResponse() for gap in context.numbered)
+    of_set = list_blanks(context)
+    names = context.record.detector_names
+    of_models = sum(len(QUESTIONS) - len(collect_answers(context, name)) for name in names)
+    consent = " (consent among them)" if "consent" in of_set else ""
+    blanks = {
+        plural(findings, "finding"): findings,
+        f"{plural(len(of_set), 'question')} of the datasheet{consent}": len(of_set),
+        f"{plural(of_models, 'question')} of the model card{'s' * (len(names) > 1)}": of_models,
     }
+    return replace(context, unanswered=tuple(text for text, count in blanks.items() if count))
 
 
 def write_documents(
@@ -129,11 +85,11 @@ def write_documents(
     out: Path | None = None,
     *,
     anonymous: bool = False,
-    faces: Mapping[str, str] | None = None,
+    faces: Mapping[str, bytes] | None = None,
 ) -> Path:
     """Render a stored run's documents, by default beside it, and return the report's path."""
     folder = DocumentFolder(out or run.folder, run.folder)
-    folder.require_replaceable(list_document_names(run.record.detector_names))
+    folder.require_replaceable(layout.list_documents(run.record.detector_names))
     # A run that cannot be written to cannot be locked, and can still be rendered elsewhere.
     with lock_run(run) if _is_writable(run) else nullcontext(run) as current:
         plain = read_context(current)
@@ -164,24 +120,23 @@ def link_to_review(run: Run, videos: PathLike | None = None) -> None:
 
 
 def print_report_again(run: Run) -> None:
-    """Write the report's PDF, without faces. Nothing is written where there is no browser."""
-    with suppress(AuditError):
-        if pdf := print_pdf(_render_html(read_context(run))):
-            OwnedFolder(run.folder).write({layout.PDF: pdf})
+    """Write the report's PDF, without faces."""
+    from evenface.publishing.documents import render_report_pdf  # Loads Matplotlib.
+
+    OwnedFolder(run.folder).write({layout.PDF: render_report_pdf(_note_blanks(read_context(run)))})
 
 
 def _render_html(context: DocumentContext) -> str:
-    from audit.documents.figures.gallery import Gallery  # Loads Matplotlib.
-    from audit.documents.html.page import render_report
+    from evenface.publishing.documents import render_report_page  # Loads Matplotlib.
 
-    return render_report(context, compose_summary(context), Gallery(context.record))
+    return render_report_page(_note_blanks(context))
 
 
 def documents_are_stale(run: Run) -> bool:
     """Say whether a document is missing, or is older than the statements."""
     folder = OwnedFolder(run.folder)
     listed = filter(layout.is_document, folder.listed())
-    names = [*list_document_names(run.record.detector_names), *listed]
+    names = [*layout.list_documents(run.record.detector_names), *listed]
     if not all((run.folder / name).exists() for name in names):
         return True
     statements = layout.statements_path(run.folder)
@@ -226,7 +181,7 @@ def add_to_documents(run: Run, results: FollowUps) -> None:
 def _list_documents_to_renew(run: Run) -> list[str]:
     """List the documents that a change to the record replaces: none, if the run has none."""
     present = DocumentFolder(run.folder, run.folder).present()
-    return [*present, *list_document_names(run.record.detector_names)] if present else []
+    return [*present, *layout.list_documents(run.record.detector_names)] if present else []
 
 
 def _is_writable(run: Run) -> bool:

@@ -43,8 +43,8 @@ def find_video_files(run: Run, names: pd.Series[str], videos: PathLike | None) -
     return found
 
 
-def make_thumbnails(run: Run, videos: PathLike | None) -> dict[str, str]:
-    """Make data URLs of the people behind each gap, by person."""
+def make_thumbnails(run: Run, videos: PathLike | None) -> dict[str, bytes]:
+    """Make JPEGs of the people behind each gap, by person."""
     from labeling.media import make_thumbnail  # Loads torch.
     from labeling.subjects import list_subjects
 
@@ -60,6 +60,6 @@ def make_thumbnails(run: Run, videos: PathLike | None) -> dict[str, str]:
     for subject in list_subjects(data):
         names = subject.person, stand_in_name(subject.person)
         for name in wanted & {*names, *map(shortened, names)}:
-            if url := make_thumbnail([paths[video] for video in subject.videos if video in paths]):
-                found[name] = url
+            if jpeg := make_thumbnail([paths[video] for video in subject.videos if video in paths]):
+                found[name] = jpeg
     return found

@@ -12,6 +12,7 @@ import numpy as np
 
 from audit.follow_up.remedies import RemedyEvaluation
 from audit.record.follow_ups import Remedy
+from audit.text import make_file_stems
 from detectors.base import CropDetector
 from detectors.nn import training
 from detectors.nn.device import choose_device
@@ -26,7 +27,6 @@ from evenface.workspace.locks import hold_lock
 from evenface.workspace.opened import Workspace
 from evenface.workspace.owned import OwnedFolder
 from evenface.workspace.stored_run import Run
-from model_cards.card import name_card_files
 
 log = logging.getLogger("evenface")
 
@@ -50,7 +50,7 @@ def finetune_detector(
     if list(recipe.weight_hashes) != audited:
         raise InputError(f"The weights of {name} have changed since this run. Run the audit again.")
     checkpoints = OwnedFolder(space.folder / FINETUNED, space.inputs)
-    safe_name = Path(name_card_files([name])[name]).stem
+    safe_name = make_file_stems([name])[name]
     stem = f"{run.folder.name}-{safe_name}-{trial.grouping.name}".replace("/", "-")
     for loss in losses:
         place = checkpoints.path / f"{stem}-{loss}"

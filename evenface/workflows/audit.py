@@ -17,7 +17,6 @@ from evenface.aggregation.entry import Tables, read_scores
 from evenface.arguments import PathLike, as_list
 from evenface.errors import InputError, as_input_errors
 from evenface.publishing.auditing import audit_data, make_table_provenance, save_run
-from evenface.publishing.rendering import list_document_names
 from evenface.readers.doubts import UnclearInput
 from evenface.readers.formats.conventions import EVERY_DETECTOR, Conventions, FrameRule
 from evenface.readers.formats.header import normalise_column_name
@@ -34,7 +33,7 @@ from evenface.readers.settings import (
     validate_settings,
 )
 from evenface.workspace.finished import UnsavedAudit
-from evenface.workspace.layout import MEASUREMENTS, is_workspace
+from evenface.workspace.layout import MEASUREMENTS, is_workspace, list_documents
 from evenface.workspace.owned import OwnedFolder
 from evenface.workspace.stored_run import require_room_for_run
 from labeling.scheme import DEFAULT_QUESTIONS
@@ -245,7 +244,7 @@ def audit(
     inputs = scores, truth, labels, votes, measurements, policy
     folder = None if out is None else OwnedFolder(Path(out), inputs)
     if folder:
-        require_room_for_run(folder, list_document_names(data.detectors) if report else ())
+        require_room_for_run(folder, list_documents(data.detectors) if report else ())
     trusted = stated | flags if isinstance(policy, Mapping) else flags  # A file is only data.
     named = trusted.get("permute", ())
     functions = [metric for metric in metrics if callable(metric)]

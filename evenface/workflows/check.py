@@ -8,7 +8,8 @@ from dataclasses import replace
 import pandas as pd
 
 from audit.description.cautions import list_cautions
-from audit.documents.text.reading import name_threshold
+from audit.documents.text.reading import format_score, name_threshold
+from audit.documents.text.usability import FAILURES, Usability
 from audit.gate import (
     Gate,
     apply_baseline,
@@ -17,7 +18,7 @@ from audit.gate import (
     require_people,
     require_scores,
 )
-from audit.inference.performance import assess_performance
+from audit.inference.performance import assess_performance, estimate_overall_rate
 from audit.inputs.policy import Policy
 from audit.inputs.study import Study
 from audit.record.schema import Record
@@ -61,7 +62,8 @@ def check(
     use : str, optional
         The use, among the policy's, whose limits apply.
     strict : bool
-        Also reject what is inconclusive or untestable, and any limit not shown to be met.
+        Also reject what is inconclusive or untestable, any limit not shown to be met, and a
+        detector that is unusable at its threshold.
     against : path, DataFrame or Run, optional
         An earlier run. A significant worsening since then closes the gate too.
     accept_known : bool
@@ -87,12 +89,14 @@ def check(
     if policy is None and use is None:
         gate = Gate(record.primary, record.policy, strict, fitness=read_performance(opened))
         warnings = record.warnings
+        usability = {each.name: Usability.of(record, each) for each in record.detectors}
     else:
         study = opened.study(_policy_to_apply(record.policy, policy, use))
         rows = [row for name in study.data.detectors for row in compare_primary(study, name)]
         fitness = {name: assess_performance(study, name) for name in study.data.detectors}
         gate = Gate(rows, study.policy, strict, fitness=fitness)
         warnings = list_cautions(study, record.provenance.reading)
+        usability = {name: _assess_usability(study, name) for name in study.data.detectors}
         thresholds |= _name_moved_thresholds(record, study)
     batches_lack_ids = False
     if against is not None:
@@ -110,7 +114,13 @@ def check(
     require_people(gate, record, opened.name, batches_lack_ids=batches_lack_ids)
     for warning in warnings:
         log.warning("%s", warning)
-    return replace(gate, thresholds=thresholds, nouns=record.nouns)
+    unusable = {name: each.describe() for name, each in usability.items() if each.is_unusable}
+    return replace(gate, thresholds=thresholds, nouns=record.nouns, unusable=unusable)
+
+
+def _assess_usability(study: Study, detector: str) -> Usability:
+    figures = {rate: estimate_overall_rate(study, detector, rate) for rate in FAILURES}
+    return Usability.of_rates(figures, study.data.nouns)
 
 
 def _open(run: PathLike | pd.DataFrame | Audit) -> Audit:
@@ -122,7 +132,10 @@ def _open(run: PathLike | pd.DataFrame | Audit) -> Audit:
 def _name_moved_thresholds(record: Record, study: Study) -> dict[str, str]:
     now = {name: study.threshold(name)[0] for name in record.detector_names}
     moved = (each.name for each in record.detectors if now[each.name] != each.threshold)
-    return {name: f"a threshold of {record.scale(name).state(now[name]):.8g}" for name in moved}
+    return {
+        name: f"a threshold of {format_score(record.scale(name).state(now[name]))}"
+        for name in moved
+    }
 
 
 def _policy_to_apply(audited: Policy, policy: PolicySource | None, use: str | None) -> Policy:

@@ -11,7 +11,6 @@ from audit.record.redaction import anonymise as without_names
 from evenface.arguments import PathLike
 from evenface.errors import InputError, as_input_errors
 from evenface.people.unscored_set import read_unscored_set
-from evenface.publishing.rendering import render_datasheet_files
 from evenface.readers.description import describe_reading
 from evenface.readers.formats.table import TableSource
 from evenface.readers.settings import Groups, PolicySource, read_flags, read_policy
@@ -40,7 +39,7 @@ def datasheet(
     videos : path
         A workspace, a known data set, a folder or a manifest.
     out : path
-        The folder to write `datasheet.md` and `croissant.json` to.
+        The folder to write the datasheet, in each format, and `croissant.json` to.
     groups : str, list of str or mapping
         The categorical attributes, as in `["race=White", "gender"]` or `{"race": "White"}`. The
         default reference is the group with the most people.
@@ -58,7 +57,7 @@ def datasheet(
     Returns
     -------
     Path
-        The datasheet.
+        The datasheet in Markdown.
 
     Examples
     --------
@@ -68,7 +67,7 @@ def datasheet(
     folder = DocumentFolder(Path(out), run=None, inputs=[videos, labels, policy])
     if layout.REPORT in folder.present():
         raise InputError(f"{out} holds a report, with its own datasheet. Choose another --out.")
-    folder.require_replaceable([layout.DATASHEET, layout.CROISSANT])
+    folder.require_replaceable(layout.DATASHEET_FILES)
     found = read_unscored_set(
         videos, labels, columns, read_policy(policy), read_flags(groups, numeric)
     )
@@ -77,7 +76,7 @@ def datasheet(
     if space:
         title = space.config.title
     else:
-        title = "Video set" if anonymous else Path(videos).resolve().stem
+        title = found.data.nouns.adapt("Video set") if anonymous else Path(videos).resolve().stem
     about = space.config.about if space else ""
     footage = describe_footage(found.video_set, home)
     reading = describe_reading(found.reader, found.data, found.policy)
@@ -86,5 +85,7 @@ def datasheet(
     statements = read_statements(home / layout.STATEMENTS)
     offer_statements(home / layout.STATEMENTS, record)
     shown = without_names(record) if anonymous else record
-    folder.replace(render_datasheet_files(DocumentContext(shown, "", statements)))
+    from evenface.publishing.documents import render_datasheet  # Loads Matplotlib.
+
+    folder.replace(render_datasheet(DocumentContext(shown, "", statements)))
     return Path(out, layout.DATASHEET)

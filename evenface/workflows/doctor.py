@@ -14,7 +14,6 @@ import numpy as np
 import pandas as pd
 import torch
 
-from audit.documents.pdf import find_browsers
 from detectors.services.declaration import get_service
 from detectors.system.gpus import Gpus, find_gpus
 from detectors.system.threads import usable_cores
@@ -25,7 +24,7 @@ from evenface.demo_set.production import film
 from evenface.errors import InputError, as_input_errors
 from evenface.readers.sets.video_set import read_video_set, sample_videos
 from evenface.scoring.timing import compare_devices
-from evenface.workspace.config import find_recipes, read_config, read_declarations
+from evenface.workspace.config import find_recipes, read_config, read_declarations, require_fit
 from evenface.workspace.layout import is_workspace
 
 log = logging.getLogger("evenface")
@@ -82,13 +81,17 @@ def doctor(
     if clips < 1:
         raise InputError(f"{clips} clips are none. Ask for at least 1.")
     folder = Path(workspace)
-    recipes = find_recipes(as_list(detector) or read_declarations(folder)[0], weights, folder)
+    declared = read_declarations(folder)[0]
+    names = as_list(detector) or list(declared)
+    video_set = None if videos is None else read_video_set(videos)
+    if video_set is None and is_workspace(folder) and names:
+        video_set = read_config(folder)[0].read_video_set(folder)
+    if video_set:
+        require_fit(video_set, names, declared)
+    recipes = find_recipes(names, weights, folder)
     for name in [name for name, recipe in recipes.items() if get_service(recipe)]:
         del recipes[name]
         log.info("%s is a service, and is not called. To try it: evenface run --sample 2", name)
-    video_set = None if videos is None else read_video_set(videos)
-    if video_set is None and is_workspace(folder) and recipes:
-        video_set = read_config(folder)[0].read_video_set(folder)
     gpus = find_gpus()
     with tempfile.TemporaryDirectory() as scratch:
         if video_set is None:
@@ -113,7 +116,6 @@ def _describe_machine(gpus: Gpus) -> dict[str, str]:
         "cores": str(usable_cores()),
         "GPUs": ", ".join(gpus.usable.values()) or "none that torch can use",
         **({"unusable GPUs": " ".join(gpus.problems)} if gpus.problems else {}),
-        "browser for PDFs": ", ".join(find_browsers()) or "none; install Chromium, Chrome or Edge",
     }
     for extra, module in EXTRAS.items():
         present = importlib.util.find_spec(module) is not None

@@ -44,12 +44,12 @@ def history(workspace: PathLike = ".", *, report: bool = True) -> pd.DataFrame:
         raise InputError(f"{Path(workspace).absolute()} has no runs. Make one with `evenface run`.")
     past = [each for run in runs for each in _summarise_run(run)]
     if report:
-        from audit.documents.html.page import render_history  # Loads Matplotlib.
+        from evenface.publishing.documents import render_history  # Loads Matplotlib.
 
         folder = OwnedFolder(Path(workspace))
         folder.require_replaceable([HISTORY])
         add_to_documents(runs[-1], FollowUps(history=past))
-        folder.write({HISTORY: render_history(runs[-1].record.provenance.title, past)})
+        folder.write({HISTORY: render_history(runs[-1].record, past)})
     return pd.DataFrame(
         each.model_dump(exclude={"rates"}) | {name: each.rate(name) for name in RATES}
         for each in past

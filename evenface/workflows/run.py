@@ -115,7 +115,7 @@ def run(
             data = replace(data, stressed=stressed)
             reader.inputs.append(describe_input("stress", stressed, stressed.to_csv().encode()))
         settled = settle_reading(reader, data, policy)
-        announce_reading(settled.reading)
+        announce_reading(settled.reading, space.config.nouns)
         provenance = make_provenance(space, reader, settled.reading, scored)
         return keep_or_audit(space, data, settled.policy, provenance).results()
 

@@ -21,7 +21,7 @@ from evenface.readers.numeric_columns import parse_stored_rows
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from audit.documents.figures.gallery import PlotKind
+    from audit.documents.blocks import PlotKind
 
 
 class Audit(ABC):
@@ -109,12 +109,13 @@ class Audit(ABC):
 
         Parameters
         ----------
-        kind : {"rates", "finding", "ranking", "scores", "roc", "thresholds", "remedies", "trend"}
-            What to draw.
+        kind : str
+            What to draw: `rates`, `finding`, `ranking`, `scores`, `roc`, `det`, `thresholds`,
+            `remedies`, `trend` or `history`.
         detector : str, optional
-            By default `rates` draws all of them, and the other kinds the first.
+            By default `rates` and `det` draw all of them, and the other kinds the first.
         attribute : str, optional
-            Whose groups to draw. By default it is the first.
+            Whose groups to draw. By default it is the first, and for `det` everyone.
         role : {"face", "body"}
             Which person of a swap puts it in a group.
         finding : int

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
+
+from audit.text import make_file_stems
 
 # In a workspace.
 CONFIG = "audit.toml"
@@ -55,6 +58,8 @@ ROWS = "rows"
 CELLS = "cells"
 REPORT = "report.html"
 PDF = "report.pdf"
+REPORT_DOCX = "report.docx"
+REPORT_MARKDOWN = "report.md"
 SUMMARY_PDF = "summary.pdf"
 SUMMARY_DOCX = "summary.docx"
 WORKBOOK = "tables.xlsx"
@@ -104,10 +109,35 @@ def is_contact_sheet(name: str) -> bool:
     return re.fullmatch(r"contact-sheet(-\d+)?\.html", name) is not None
 
 
+def name_cards(detectors: Iterable[str]) -> dict[str, str]:
+    """Name each detector's model card in Markdown."""
+    return {name: f"{CARDS}/{stem}.md" for name, stem in make_file_stems(detectors).items()}
+
+
+def in_every_format(markdown: str) -> list[str]:
+    """Name a document's files: its Markdown, and then its HTML, PDF and Word."""
+    return [markdown.removesuffix(".md") + suffix for suffix in (".md", ".html", ".pdf", ".docx")]
+
+
+DATASHEET_FILES = *in_every_format(DATASHEET), CROISSANT
+_SINGLE_DOCUMENTS = (
+    SUMMARY_PDF,
+    SUMMARY_DOCX,
+    *in_every_format(REPORT_MARKDOWN),
+    WORKBOOK,
+    *DATASHEET_FILES,
+)
+
+
+def list_documents(detectors: Iterable[str]) -> list[str]:
+    """List the documents of a run of these detectors, apart from the figures."""
+    cards = name_cards(detectors).values()
+    return [*_SINGLE_DOCUMENTS, *(name for card in cards for name in in_every_format(card))]
+
+
 def is_document(name: str) -> bool:
     """Say whether a name within a folder is one of the documents rendered from a record."""
-    single = REPORT, PDF, SUMMARY_PDF, SUMMARY_DOCX, WORKBOOK, DATASHEET, CROISSANT
-    return name in single or name.startswith((f"{CARDS}/", f"{FIGURES}/"))
+    return name in _SINGLE_DOCUMENTS or name.startswith((f"{CARDS}/", f"{FIGURES}/"))
 
 
 def is_output(name: str) -> bool:

@@ -17,11 +17,12 @@ def has_mark(path: Path, mark: bytes) -> bool:
 
 
 def is_printed_by_us(path: Path) -> bool:
-    """Say whether a browser printed a page of ours to this file, and nothing has saved it since."""
+    """Say whether this is a PDF that Evenface made, and that nothing has saved since."""
     if not path.is_file() or path.read_bytes().count(b"%%EOF") != 1:
         return False
     producer, text = _read_pdf(path)
-    return producer.startswith("Skia/PDF") and _names_an_audit(text)
+    # Earlier releases printed with a browser.
+    return producer.startswith(("Typst", "Skia/PDF")) and _names_an_audit(text)
 
 
 def is_pdf_with_thumbnails(path: Path) -> bool:
@@ -41,6 +42,6 @@ def _read_pdf(path: Path) -> tuple[str, str]:
         pdf = PdfReader(path)
         pages = [*pdf.pages[:2], *pdf.pages[2:][-2:]]
         text = "".join("".join(page.extract_text().split()) for page in pages)
-        return str(pdf.metadata.producer if pdf.metadata else ""), text
+        return str((pdf.metadata.producer or pdf.metadata.creator) if pdf.metadata else ""), text
     except Exception:  # It may be anybody's PDF, and a damaged one can raise nearly anything.
         return "", ""

@@ -15,7 +15,7 @@ from evenface.readers.settings import read_toml, validate_settings
 from evenface.workspace.layout import statements_path
 from evenface.workspace.owned import OwnedFolder
 from evenface.workspace.templates import render_toml
-from model_cards.card import QUESTIONS as MODEL_QUESTIONS
+from model_cards.questions import QUESTIONS as MODEL_QUESTIONS
 
 FORMAT = 1
 

@@ -48,13 +48,13 @@ class Run(Audit):
         """Show the summary in a notebook. A frame keeps its styles from the notebook's."""
         from audit.documents.context import DocumentContext
         from audit.documents.figures.gallery import Gallery
-        from audit.documents.html.page import render_summary
+        from audit.documents.formats.html import render_html
         from audit.documents.summary.compose import compose_summary
         from evenface.workspace.statements_file import read_run_statements
 
         statements = read_run_statements(self.folder)
         context = DocumentContext(self.record, self.sha256(), statements)
-        page = escape(render_summary(compose_summary(context), Gallery(self.record)))
+        page = escape(render_html(compose_summary(context), Gallery(self.record)))
         return f'<iframe srcdoc="{page}" style="width:100%;height:40rem;border:0"></iframe>'
 
     @classmethod

@@ -14,13 +14,14 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from audit.documents.context import DocumentContext
+from audit.documents.report.follow_ups import CLAIMS_TITLE
 from audit.errors import AuditError
 from audit.inputs.groups import AND
 from audit.model import replaced
 from audit.record.follow_ups import CheckedClaim
 from audit.record.schema import DetectorRecord, Record
 from detectors.external.model_files import interpret_label
-from model_cards.card import CLAIMS_HEADING, render_card
+from model_cards.card import render_card
 from model_cards.claims import vocabulary as words
 from model_cards.claims.claim import Claim, Unread
 from model_cards.claims.doubts import doubt_words, sets_the_scene
@@ -301,8 +302,8 @@ def _extract_text(node: SyntaxTreeNode) -> str:
 _QUOTED_VALUE = (
     r"[-+≈]?[\d.,]*\d(?:e-\d+)?%?|unbounded|n/a|\b(?:fail|pass|inconclusive|untestable)\b"
 )
-_RESULT = re.compile(r"\|.*\d|\s+value: |- \*\*.* interval ")
-_OTHERS_CLAIMS = re.compile(rf"(?ms)^{re.escape(CLAIMS_HEADING)}$.*?(?=^#)")
+_RESULT = re.compile(r"\|.*\d|\s+- \{type: |- \*\*.*\binterval ")
+_OTHERS_CLAIMS = re.compile(rf"(?ms)^### {CLAIMS_TITLE}$.*?(?=^## )")
 
 
 def check_quotes(
@@ -324,7 +325,7 @@ def check_quotes(
     for start, other, size in matcher.get_matching_blocks():
         for number, original in enumerate(ours[other : other + size], start):
             settled.add(number)
-            text = _quote(theirs, number)
+            text = theirs[number].strip(" |").removeprefix("- ")
             if theirs[number] != original:
                 reason = f"The record has: {original.strip(' |')}"
                 checked.append(CheckedClaim(text=text, verdict="contradicted", reason=reason))
@@ -332,14 +333,3 @@ def check_quotes(
                 reason = "It is the record's own figure."
                 checked.append(CheckedClaim(text=text, verdict="supported", reason=reason))
     return checked, settled
-
-
-def _quote(lines: list[str], number: int) -> str:
-    """Quote a line of a card. A line of the header says nothing without its metric's name."""
-    line = lines[number]
-    names = (
-        each.strip().removeprefix("name: ")
-        for each in reversed(lines[:number])
-        if " name: " in each
-    )
-    return f"{next(names, '')}, {line.strip()}" if line.startswith("    ") else line.strip(" |")

@@ -18,10 +18,10 @@ def test_the_datasheet_counts_people_and_names_leaks_gaps_and_thin_groups(tmp_pa
     text = evenface.datasheet(tmp_path / "manifest.csv", groups="race", out=tmp_path).read_text()
     for sentence in (
         "7 videos (4 real, 3 fake) of 5 people.",
-        "| test | face | B | 1 | 0 | 2 | 100% |",
+        "| test | B | 1 | 0 | 2 | 100% |",
         "In both train and test: 1 person.",
-        "The face's race is unknown in 1 video.",
+        "The person’s race is unknown in 1 video.",
         "In test videos, race “B” has under 3 people, too few to test.",
-        "“B” by face (100%)",
+        "“B” (100%)",
     ):
         assert sentence in text

@@ -128,7 +128,7 @@ def test_the_summary_does_not_say_that_nothing_is_missed_because_no_miss_was_dra
     log = REVIEWED[(REVIEWED["label"] == "real") | (REVIEWED["score"] >= 0.5)]
     record = evenface.audit(log, policy={"volume": {"fake": 10_000}}, **ERRORS).run.record
     text = PerformanceText(record, record.detectors[0])
-    assert re.search(r"missed 0 of [\d,]+ fakes \(from 0 to [1-9]", next(text.describe_errors()))
+    assert re.search(r"missed 0% of fakes \(interval 0% to [1-9]", next(text.describe_errors()))
     assert re.search(
         r"about 0 of 10,000 fakes would be missed \(from 0 to [1-9]", text.describe_volume()
     )

@@ -6,6 +6,7 @@ from xml.etree.ElementTree import fromstring
 
 import pandas as pd
 import pytest
+from pypdf import PdfReader
 
 import evenface
 from evenface.readers.formats.table import read_table
@@ -41,13 +42,17 @@ def test_a_video_named_like_a_formula_is_scored_guarded_and_audited(tmp_path):
     assert "=1+1.mp4" in set(evenface.load_run(folder).data().videos["video"])
 
 
+@pytest.mark.all_formats
 def test_control_characters_reach_no_file(tmp_path):
     table = clustered(people=(6, 6), each=3, shift=4).replace({"face_race": {"B": f"B{ESCAPE}"}})
     table = table.assign(video=table["video"] + ESCAPE, detector=f"d{ESCAPE}\x9b")
     evenface.audit(table, groups="race=A", out=tmp_path)
     files = {name: data for name, data in visible(tmp_path).items() if "rows/" not in name}
     texts = {name: data for name, data in files.items() if not name.endswith((".png", "x"))}
-    for name in ("summary.docx", "tables.xlsx"):
+    for name in (name for name in files if name.endswith(".pdf")):
+        pages = PdfReader(io.BytesIO(files[name])).pages
+        texts[name] = "".join(page.extract_text() for page in pages).encode()
+    for name in (name for name in files if name.endswith("x")):
         with zipfile.ZipFile(io.BytesIO(files[name])) as archive:
             texts[name] = b"".join(
                 archive.read(n) for n in archive.namelist() if n.endswith(".xml")

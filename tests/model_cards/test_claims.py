@@ -25,9 +25,7 @@ TABLE[["gender", "race"]] = TABLE["race"].str.split(expand=True)
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("run")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("EVENFACE_BROWSER", "none")
-        evenface.audit(TABLE, groups=["gender=Male", "race=White"], out=folder)
+    evenface.audit(TABLE, groups=["gender=Male", "race=White"], out=folder)
     return folder
 
 

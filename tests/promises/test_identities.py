@@ -75,7 +75,7 @@ def test_the_stored_workspace_keeps_its_keys_its_id_and_its_sign_off(tmp_path, c
     assert keys == [(KEYS["the fixture"], ""), (KEYS["the fixture"], '1 {"brightness":0.4}')]
     run = evenface.load_run(folder / "runs/001")
     assert (run.record.audit_id, run.sha256()[:16]) == ("fde77e7c13dc", "70cfa8b8e6afd697")
-    assert "meter: Bias found: 1 gap past the limit." in out
+    assert "meter: Bias found, past the limit" in out
     assert "Signed off by A script." in evenface.report(run.folder).read_text()
 
 

@@ -16,7 +16,6 @@ import pytest
 
 import evenface
 from audit import engine
-from audit.documents.pdf import find_browsers
 from detectors.builtin.catalogue import BUILT_IN
 from detectors.external.declarations import CommandDeclaration
 from detectors.recipe import Recipe
@@ -164,7 +163,7 @@ def made_by_the_release(tmp_path_factory):
     unpack_release(FIRST_RELEASE, code)
 
     def released(*arguments):
-        variables = {"PYTHONPATH": str(code), "EVENFACE_BROWSER": "chromium"}
+        variables = {"PYTHONPATH": str(code)}
         command = [sys.executable, "-m", "evenface", *arguments]
         subprocess.run(command, cwd=folder, env=os.environ | variables, check=True)
 
@@ -190,9 +189,7 @@ def old(made_by_the_release, tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
-def test_the_releases_demo_runs_with_no_video_scored_and_its_sign_off_intact(old, cli, monkeypatch):
-    monkeypatch.delenv("EVENFACE_BROWSER")
-    assert find_browsers()
+def test_the_releases_demo_runs_with_no_video_scored_and_its_sign_off_intact(old, cli):
     record = (old / "runs/001/record.json").read_bytes()
     status, _, err = cli("run", old)
     assert (status, "0 videos to score" in err) == (0, True)
@@ -211,14 +208,9 @@ def test_the_releases_run_is_audited_again_and_none_of_its_documents_stays(old, 
     (run / "model-cards/mine.md").write_text("mine")
     assert cli(*audit, "--out", run, "--no-report", "--threshold", "0.4")[0] == 0
     assert evenface.load_run(run).record.audit_id != released_id
+    tables = "results.csv", "rates.csv", "operating_points.csv", "limits.csv"
     left = {name for name in visible(run) if not name.startswith(("rows/", "set-aside/"))}
-    assert left == {
-        "record.json",
-        "results.csv",
-        "rates.csv",
-        "operating_points.csv",
-        "model-cards/mine.md",
-    }
+    assert left == {*tables, "record.json", "model-cards/mine.md"}
 
 
 @pytest.mark.slow
@@ -231,8 +223,7 @@ def test_the_releases_run_is_audited_again_and_none_of_its_documents_stays(old, 
         ("scores.csv", "run demo"),
     ],
 )
-def test_what_a_user_changed_among_the_releases_files_is_kept(old, cli, name, command, monkeypatch):
-    monkeypatch.delenv("EVENFACE_BROWSER")
+def test_what_a_user_changed_among_the_releases_files_is_kept(old, cli, name, command):
     path = old / name
     edits = {".md": (b"Not answered", b"Mine"), ".pdf": (b"Skia/PDF", b"Mine/PDF")}
     mine = path.read_bytes().replace(*edits.get(path.suffix, (b",0.", b",0.1")))

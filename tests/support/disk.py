@@ -64,10 +64,3 @@ def script(path, text):
     path.write_text(f"#!{sys.executable}\n{text}")
     path.chmod(0o755)
     return path
-
-
-PRINTING_BROWSER = """
-import sys
-(target,) = [word.partition("=")[2] for word in sys.argv if word.startswith("--print-to-pdf=")]
-open(target, "w").write("%PDF")
-"""

@@ -5,11 +5,11 @@ import pandas as pd
 from scipy.special import expit
 
 import evenface
+from audit.documents.blocks import Answer, Items, Paragraph, Section, walk
 from audit.documents.context import DocumentContext
-from audit.documents.summary.blocks import Steps
 from audit.documents.summary.compose import compose_summary
 from audit.documents.text.formatting import join_sentences
-from audit.documents.text.tables import TextTable
+from audit.documents.text.tables import Cell, TextTable
 
 
 def counted(**groups):
@@ -70,20 +70,31 @@ def record_of(folder, table, **options):
     return evenface.load_run(folder).record
 
 
-def answers_of(record):
-    """The headline, and then each of the five answers as text."""
-
-    def text(block):
+def text_of(*blocks):
+    parts = []
+    for block in walk(blocks):
         if isinstance(block, TextTable):
-            return " ".join(cell for row in block.rows for cell in row)
-        return (
-            " ".join(block.items)
-            if isinstance(block, Steps)
-            else join_sentences(block.lead, block.text)
-        )
+            parts += (
+                f"{cell} {cell.small}".strip() for row in block.rows for cell in map(Cell.of, row)
+            )
+        elif isinstance(block, Items | Answer):
+            parts.append(text_of(*(block.items if isinstance(block, Items) else block.points)))
+        elif isinstance(block, Paragraph):
+            parts += block.lead, block.text
+    return join_sentences(*parts)
 
-    summary = compose_summary(DocumentContext(record))
-    return [summary.headline, *(" ".join(map(text, each.blocks)) for each in summary.answers)]
+
+def opening_of(record):
+    (summary,) = compose_summary(DocumentContext(record)).blocks
+    return summary.blocks[0]
+
+
+def answers_of(record):
+    """The headline, and then as text the answers on scope, performance, harm, choice and steps."""
+    (summary,) = compose_summary(DocumentContext(record)).blocks
+    answers = {each.anchor: text_of(each) for each in summary.blocks if isinstance(each, Section)}
+    order = "scope", "works", "harm", "which", "next"
+    return [summary.blocks[0].headline, *(answers[anchor] for anchor in order)]
 
 
 def explanations_of(folder, table, **options):

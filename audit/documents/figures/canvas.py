@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
+from pathlib import Path
 from typing import Literal
 
 import matplotlib
@@ -20,6 +21,7 @@ from matplotlib.typing import LineStyleType
 
 from audit.documents.text.formatting import truncate
 
+BUNDLED_FONTS = Path(matplotlib.get_data_path(), "fonts", "ttf")
 _END_OF_LATIN = 0x24F
 
 
@@ -53,7 +55,7 @@ def _find_font(character: str) -> str | None:
 @cache
 def _installed() -> dict[str, frozenset[int]]:
     fonts = {}
-    for path in sorted(font_manager.findSystemFonts()):
+    for path in [str(BUNDLED_FONTS / "DejaVuSans.ttf"), *sorted(font_manager.findSystemFonts())]:
         with suppress(RuntimeError, OSError):  # FreeType cannot open every font.
             font = FT2Font(path)
             if font.scalable and "LastResort" not in font.family_name.replace(" ", ""):

@@ -2,31 +2,29 @@
 
 from __future__ import annotations
 
-import base64
 from collections.abc import Mapping, Sequence
 from typing import Literal, TypeVar, get_args
 
 from matplotlib.figure import Figure
 
+from audit.documents.blocks import Picture, PlotKind
 from audit.documents.figures import canvas, plots
+from audit.documents.figures.det import draw_det
 from audit.documents.figures.timeline import draw_timeline
 from audit.documents.text import terms
 from audit.documents.text.disparities import number_findings
 from audit.documents.text.formatting import humanize
 from audit.errors import AuditError
-from audit.inputs.data import Role
+from audit.inputs.data import UNKNOWN, Role
 from audit.record.explanations import GroupRate
 from audit.record.schema import DetectorRecord, Record
 from audit.text import make_file_stems
 
-PlotKind = Literal[
-    "rates", "finding", "ranking", "scores", "roc", "thresholds", "remedies", "trend"
-]
 KeyT = TypeVar("KeyT")
 ItemT = TypeVar("ItemT")
 
-_KEPT: tuple[PlotKind, ...] = ("finding", "ranking", "rates", "scores", "remedies", "trend")
-"""The kinds that are saved as files when a document shows them."""
+_NOT_SAVED: tuple[PlotKind, ...] = ("roc", "thresholds", "history")
+"""The kinds that only a page folds away, and that `figures/` does not get."""
 
 
 def plot(
@@ -41,15 +39,19 @@ def plot(
     """Draw one figure. `Run.plot` describes the arguments."""
     _choose("kind of plot", {name: name for name in get_args(PlotKind)}, kind)
     _choose("role", {name: name for name in record.overview.roles}, role)
-    audited = _choose("detector", {each.name: each for each in record.detectors}, detector)
     with canvas.use_style(_join_users_text(record)):
+        if kind == "history":  # An earlier run may have had other detectors.
+            return _plot_history(record, detector, attribute)
+        audited = _choose("detector", {each.name: each for each in record.detectors}, detector)
         if kind == "finding":
             pictured = {gap.number: gap for gap in number_findings(record) if gap.has_picture}
             return plots.draw_finding(_choose("finding with a picture", pictured, finding))
         if kind == "ranking":
             if record.ranking is None or record.ranking.common_fpr is None:
                 raise AuditError("A ranking takes two or more detectors, on real and fake videos.")
-            return plots.draw_ranking(record.ranking)
+            return plots.draw_ranking(record.ranking, record.nouns)
+        if kind == "det":
+            return _plot_det(record, [audited] if detector else record.detectors, attribute, role)
         if kind == "remedies":
             tried = record.follow_ups.mitigations
             return plots.draw_remedies(_choose("detector with remedies", tried, detector))
@@ -72,46 +74,60 @@ class Gallery:
 
     def __init__(self, record: Record) -> None:
         self._record = record
-        self._kept: dict[str, Figure] = {}
+        self._figures: dict[str, Figure] = {}
+        self._wanted: dict[str, Picture] = {}
         self._saved: dict[tuple[str, str], bytes] = {}
 
-    def show(
-        self,
-        kind: PlotKind,
-        detector: str | None = None,
-        attribute: str | None = None,
-        role: Role = "face",
-    ) -> str:
-        """Give a figure as a data URL."""
-        figure = plot(self._record, kind, detector=detector, attribute=attribute, role=role)
-        if kind not in _KEPT:
-            return make_data_url(canvas.save(figure, "svg"))
-        whose = detector if len(self._record.detectors) > 1 else None
-        name = "-".join(filter(None, [kind, whose, attribute, role if role != "face" else None]))
-        self._kept[name] = figure
-        return self.url(name)
+    def svg(self, picture: Picture) -> bytes:
+        return self._save(picture, "svg")
 
-    def url(self, name: str) -> str:
-        return make_data_url(self.file(name, "svg"))
+    def png(self, picture: Picture) -> bytes:
+        return self._save(picture, "png")
 
-    def file(self, name: str, kind: Literal["svg", "png"]) -> bytes:
-        """Save a figure that has been shown, or a finding's, which is named by its anchor."""
-        if name not in self._kept:
-            number = int(name.removeprefix("finding-"))
-            self._kept[name] = plot(self._record, "finding", finding=number)
-        if (name, kind) not in self._saved:
-            self._saved[name, kind] = canvas.save(self._kept[name], kind)
-        return self._saved[name, kind]
+    def width(self, picture: Picture) -> float:
+        """Give a figure's width in inches."""
+        return float(self._draw(picture).get_figwidth())
+
+    def name_file(self, picture: Picture) -> str:
+        """Give the name under which `files` has a figure's PNG."""
+        self._draw(picture)
+        return f"{make_file_stems(self._wanted)[self._name(picture)]}.png"
 
     def files(self) -> dict[str, bytes]:
         """Save the figures that have been shown so far, by their files' names."""
+        stems = make_file_stems(self._wanted)
         kinds: tuple[Literal["svg", "png"], ...] = ("svg", "png")
-        stems = make_file_stems(self._kept)
-        return {f"{stems[name]}.{kind}": self.file(name, kind) for name in stems for kind in kinds}
+        return {
+            f"{stems[name]}.{kind}": self._save(picture, kind)
+            for name, picture in self._wanted.items()
+            if picture.plot not in _NOT_SAVED
+            for kind in kinds
+        }
 
+    def _name(self, picture: Picture) -> str:
+        if picture.plot == "finding":
+            return f"finding-{picture.finding}"
+        whose = picture.detector if len(self._record.detectors) > 1 else None
+        return "-".join(filter(None, [picture.plot, whose, picture.attribute]))
 
-def make_data_url(svg: bytes) -> str:
-    return "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
+    def _draw(self, picture: Picture) -> Figure:
+        name = self._name(picture)
+        if name not in self._figures:
+            self._wanted[name] = picture
+            self._figures[name] = plot(
+                self._record,
+                picture.plot,
+                detector=picture.detector,
+                attribute=picture.attribute,
+                finding=picture.finding,
+            )
+        return self._figures[name]
+
+    def _save(self, picture: Picture, kind: Literal["svg", "png"]) -> bytes:
+        key = self._name(picture), kind
+        if key not in self._saved:
+            self._saved[key] = canvas.save(self._draw(picture), kind)
+        return self._saved[key]
 
 
 def _choose(what: str, choices: Mapping[KeyT, ItemT], wanted: object) -> ItemT:
@@ -150,6 +166,44 @@ def _plot_rates(
     return plots.draw_rates(_make_title(record, detectors, attribute, role), panes)
 
 
+def _plot_det(
+    record: Record, detectors: Sequence[DetectorRecord], attribute: str | None, role: Role
+) -> Figure:
+    """Draw each detector's curve, or for an attribute one detector's curve for each group."""
+    if attribute:
+        _choose("attribute", {each.name: each for each in record.overview.attributes}, attribute)
+        detectors = detectors[:1]
+    curves, audited = {}, {}
+    for detector in detectors:
+        point = detector.point("audited")
+        for curve in detector.det_curves:
+            is_wanted = curve.attribute == attribute and curve.role in (None, role)
+            if is_wanted and curve.group != UNKNOWN and point:
+                name = curve.group or detector.name
+                curves[name] = curve
+                fpr, fnr = (
+                    point.rate(rate, attribute, curve.group, role) for rate in ("fpr", "fnr")
+                )
+                if fpr and fnr:
+                    audited[name] = fpr.figure.value or 0, fnr.figure.value or 0
+    if not curves:
+        raise AuditError("A DET curve takes scores of both real and fake videos, from a new audit.")
+    return draw_det(f"DET: {_make_title(record, detectors, attribute, role)}", curves, audited)
+
+
+def _plot_history(record: Record, detector: str | None, attribute: str | None) -> Figure:
+    past = record.follow_ups.history
+    name = _choose(
+        "detector with a history", {run.detector: run.detector for run in past}, detector
+    )
+    runs = [run for run in past if run.detector == name]
+    rates = [rate for run in runs for rate in run.rates]
+    names = {rate.attribute: rate.attribute for rate in rates if rate.attribute}
+    attribute = _choose("attribute", names, attribute)
+    groups = dict.fromkeys(r.group for r in rates if r.attribute == attribute and r.group)
+    return plots.draw_history(runs, attribute, list(groups))
+
+
 def _plot_timeline(record: Record, detector: DetectorRecord, attribute: str | None) -> Figure:
     if detector.timeline is None:
         raise AuditError("Rates over time take a column called date. Add one, and audit again.")
@@ -168,11 +222,12 @@ def _plot_scores(
     sweep = _choose("category with scores", sweeps, attribute)
     spreads = [s for s in found.spreads if (s.attribute, s.role) == (sweep.attribute, role)]
     title = _make_title(record, [detector], sweep.attribute, role)
+    scale = record.scale(detector.name)
     if kind == "thresholds":
-        return plots.draw_thresholds(title, sweep, detector.threshold)
+        return plots.draw_thresholds(title, sweep, detector.threshold, scale)
     if kind == "roc":
         return plots.draw_roc(title, spreads)
-    return plots.draw_scores(title, spreads, detector.threshold)
+    return plots.draw_scores(title, spreads, detector.threshold, scale, record.nouns)
 
 
 def _make_title(
@@ -180,4 +235,5 @@ def _make_title(
 ) -> str:
     whose = detectors[0].name if len(detectors) == 1 else "Each detector"
     by = f", by {humanize(attribute)}" if attribute else ""
-    return whose + by + (f" of the {role}" if attribute and len(record.overview.roles) > 1 else "")
+    has_roles = attribute and len(record.overview.roles) > 1
+    return whose + by + (f" of the {record.nouns.name_role(role)}" if has_roles else "")

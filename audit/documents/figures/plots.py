@@ -24,43 +24,40 @@ from audit.documents.text import terms
 from audit.documents.text.disparities import Disparity
 from audit.documents.text.formatting import (
     capitalize_first,
-    format_frequency,
     format_number,
+    format_share,
+    format_shares,
     humanize,
 )
+from audit.nouns import Nouns
 from audit.record.explanations import BINS, GroupRate, Histogram, ScoreDistribution, ThresholdSweep
 from audit.record.follow_ups import Mitigation, PastRun
 from audit.record.ranking import Ranking
+from audit.record.scales import OwnScale
 
 Curve = tuple[Sequence[float], Sequence[float | None]]
 
 
 def draw_finding(gap: Disparity) -> Figure:
-    """Draw each side as a bar from 0, with its count at the end and no axis to read."""
+    """Draw each side as a bar from 0, with its figure at the end."""
     phrase = gap.measure.phrase
-    scale = gap.frequencies
-    title = capitalize_first(gap.measure.title)
-    if phrase:
-        videos = phrase.videos.rpartition(" of")[0]
-        title = f"Of {scale.whole} {videos}, how many {phrase.event.removesuffix(' as fake')}"
     names = [shorten_label(side.group, 16) for side in gap.sides]
     values = [side.value for side in gap.sides]
-    texts = [scale.count(value) if phrase else format_number(value, 3) for value in values]
     colours = [FINDING] + [CALM] * (len(values) - 1)
-    # A common rate is drawn against the whole. A rare one would be invisible that way.
-    whole = 1.0 if scale.base == 100 and max(values) <= 1 else None
-    return _draw_bars(title, names, values, texts, colours, whole)
+    if phrase is None:
+        return _draw_bars(capitalize_first(gap.measure.title), names, values, colours, shares=False)
+    videos = gap.record.nouns.adapt(phrase.videos.rpartition(" of")[0])
+    title = f"Share of {videos} that {phrase.event.removesuffix(' as fake')}"
+    return _draw_bars(title, names, values, colours)
 
 
-def draw_ranking(found: Ranking) -> Figure:
+def draw_ranking(found: Ranking, nouns: Nouns) -> Figure:
     standings = found.standings
     values = [each.missed.value or 0 for each in standings]
     colours = [COLOURS[0] if each.detector == found.preferred else CALM for each in standings]
-    flagged = format_frequency(found.common_fpr or 0)
-    title = f"Fakes missed, when {flagged} real videos are wrongly flagged"
+    title = f"Fakes missed, with {format_share(found.common_fpr)} of real {nouns.items} flagged"
     names = [shorten_label(each.detector) for each in standings]
-    texts = [f"{value:.0%}" for value in values]
-    return _draw_bars(title, names, values, texts, colours, 1.0, width=5)
+    return _draw_bars(title, names, values, colours, width=3.9)
 
 
 def draw_rates(title: str, panes: Mapping[str, Mapping[str, Sequence[GroupRate]]]) -> Figure:
@@ -93,13 +90,22 @@ def draw_rates(title: str, panes: Mapping[str, Mapping[str, Sequence[GroupRate]]
     return figure
 
 
-def draw_scores(title: str, spreads: Sequence[ScoreDistribution], threshold: float) -> Figure:
+def draw_scores(
+    title: str,
+    spreads: Sequence[ScoreDistribution],
+    threshold: float,
+    scale: OwnScale,
+    nouns: Nouns,
+) -> Figure:
     """Draw each group's scores: a dot for each video of a small group, or else a histogram.
 
     Histograms show shares of the group on one scale, so that their heights can be compared.
     """
     names = [shorten_label(spread.group) for spread in spreads]
-    by_label = {"Real videos": [s.real for s in spreads], "Fakes": [s.fake for s in spreads]}
+    by_label = {
+        f"Real {nouns.items}": [s.real for s in spreads],
+        "Fakes": [s.fake for s in spreads],
+    }
     by_label = {name: each for name, each in by_label.items() if any(sum(h.counts) for h in each)}
     left = canvas.estimate_margin(names)
     height = 1.1 + 0.45 * len(spreads)
@@ -111,7 +117,7 @@ def draw_scores(title: str, spreads: Sequence[ScoreDistribution], threshold: flo
         for row, histogram in enumerate(histograms):
             _draw_distribution(axes, histogram, row, peak)
         axes.set(title=heading, xlabel="Score", xlim=(-0.02, 1.02), ylim=(len(names) - 0.5, -0.5))
-        axes.set_xticks([0, 0.5, 1])
+        _mark_scores(axes, scale)
         axes.set_yticks([])
     all_axes[0].set_yticks(range(len(names)), names)
     return figure
@@ -126,7 +132,7 @@ def draw_roc(title: str, spreads: Sequence[ScoreDistribution]) -> Figure:
     return figure
 
 
-def draw_thresholds(title: str, sweep: ThresholdSweep, threshold: float) -> Figure:
+def draw_thresholds(title: str, sweep: ThresholdSweep, threshold: float, scale: OwnScale) -> Figure:
     """Draw each group's two error rates as the threshold moves."""
     panes = {
         terms.name_rate(rate): {g: (sweep.thresholds, of[rate]) for g, of in sweep.rates.items()}
@@ -135,7 +141,7 @@ def draw_thresholds(title: str, sweep: ThresholdSweep, threshold: float) -> Figu
     figure, all_axes = _draw_lines(title, panes, "Threshold")
     for axes in all_axes:
         axes.axvline(threshold, color=MARK, linewidth=3, zorder=0)
-        axes.set_xticks([0, 0.5, 1])
+        _mark_scores(axes, scale)
     return figure
 
 
@@ -177,26 +183,40 @@ def _draw_bars(
     title: str,
     names: Sequence[str],
     values: Sequence[float],
-    texts: Sequence[str],
     colours: Sequence[str],
-    whole: float | None,
+    *,
+    shares: bool = True,
     width: float = 3.6,
 ) -> Figure:
-    height = 0.42 + 0.31 * len(names)
+    """Draw bars on tracks whose ends are marked, since rare errors need a shorter scale."""
+    whole = MaxNLocator(2, steps=[1, 2, 5]).tick_values(0, max(values) or 1)[-1]
+    if shares:
+        whole = 1.0 if whole > 0.2 else whole
+        texts, end = format_shares(*values), format_share(whole)
+    else:
+        texts, end = [format_number(value, 3) for value in values], f"{whole:g}"
+    height = 0.54 + 0.29 * len(names)
     figure = canvas.Chart(figsize=(width, height))
     left = (canvas.estimate_margin(names) - 0.1) / width
-    axes = figure.add_axes((left, 0.05 / height, 1 - left - 0.5 / width, 1 - 0.37 / height))
+    axes = figure.add_axes((left, 0.2 / height, 1 - left - 0.65 / width, 1 - 0.48 / height))
     figure.text(0.01, 1 - 0.06 / height, title, va="top", size=8.5)
     rows = range(len(names))
-    if whole:
-        axes.barh(rows, whole, 0.68, color="#e9edf1")
+    axes.barh(rows, whole, 0.68, color="#e9edf1")
     bars = axes.barh(rows, values, 0.68, color=colours)
     axes.bar_label(bars, texts, padding=4, weight="bold", size=10, color=INK)
     for row, name in zip(rows, names, strict=True):
         axes.annotate(name, (0, row), (-5, 0), textcoords="offset points", ha="right", va="center")
-    axes.set(xlim=(0, whole or max(values) or 1), ylim=(len(names) - 0.5, -0.5))
+    for place, text in enumerate(("0", end)):
+        axes.text(place, 0, text, transform=axes.transAxes, ha="center", va="top", size=8)
+    axes.set(xlim=(0, whole), ylim=(len(names) - 0.5, -0.5))
     axes.set_axis_off()
     return figure
+
+
+def _mark_scores(axes: Axes, scale: OwnScale) -> None:
+    """Label an axis that runs from 0 to 1 in the detector's own units."""
+    own = [-2, 0, 2] if scale.is_logit else np.linspace(*scale.ends, 3).tolist()
+    axes.set_xticks(scale.to_internal(own), [f"{each:g}" for each in own])
 
 
 def _draw_dots(

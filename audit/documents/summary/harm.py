@@ -4,16 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from audit.documents.blocks import Beside, Block, Link, Paragraph, Picture, Section
 from audit.documents.context import DocumentContext
-from audit.documents.summary.blocks import Answer, Block, Link, Paragraph, SpaceBudget
+from audit.documents.summary.budget import SpaceBudget
+from audit.documents.summary.opening import find_leading_finding
 from audit.documents.text import causes, follow_ups, open_comparisons, over_time
 from audit.documents.text.causes import CauseExplanation
-from audit.documents.text.comparison_sentences import (
-    describe_finding,
-    describe_overlap,
-    describe_stratified_gap,
-    name_harm,
-)
 from audit.documents.text.disparities import (
     Disparity,
     group_by_harm,
@@ -21,27 +17,23 @@ from audit.documents.text.disparities import (
     list_possible_gaps,
 )
 from audit.documents.text.findings import Findings
-from audit.documents.text.formatting import join_at_most, join_sentences, truncate
+from audit.documents.text.formatting import join_at_most, join_sentences, join_with_and, truncate
+from audit.documents.text.group_limits import describe_limit, summarise_limits, worst_first
 from audit.documents.text.headlines import summarise_gaps
+from audit.documents.text.terms import name_detector, name_members
 from audit.record.schema import Record
 from audit.text import plural
 
+MOST_TITLES = 3
+Harmful = tuple[Disparity, list[Disparity]]
+"""A detector's first finding of one harm, and its later ones of the same."""
 
-def answer_harm(context: DocumentContext, budget: SpaceBudget) -> Answer:
+
+def answer_harm(context: DocumentContext, budget: SpaceBudget) -> Section:
     record = context.record
-    harms = list(group_by_harm(context.numbered))
-    told = harms[: budget.pictures + budget.sentences]
-    blocks: list[Block] = []
-    said: set[str] = set()
-    for place, (gap, repeats) in enumerate(told):
-        blocks.append(_describe_finding(gap, repeats, pictured=place < budget.pictures))
-        if why := CauseExplanation(gap).text:
-            blocks.append(Paragraph("As above." if why in said and len(said) == 1 else why, "Why."))
-            said.add(why)
-    if untold := len(context.numbered) - sum(1 + len(repeats) for _, repeats in told):
-        text = f"The report has {plural(untold, 'more finding')}."
-        blocks.append(Paragraph(text, links=(Link("findings", "All findings"),)))
+    blocks = list(_describe_findings(context, budget))
     blocks += _describe_other_detectors(context.findings)
+    blocks += list(_describe_group_limits(context))[: budget.sentences + 1]
     blocks += list(_describe_changes(record, budget))[: budget.sentences + 1]
     blocks += _describe_possible_gaps(record, budget)
     blocks += list(_describe_gaps_on_other_splits(context))[: max(budget.sentences, 1)]
@@ -49,37 +41,76 @@ def answer_harm(context: DocumentContext, budget: SpaceBudget) -> Answer:
     blocks += list(_describe_slices_and_trends(context))[: max(budget.sentences, 1)]
     blocks += _describe_open_comparisons(context.findings)
     blocks += list(_describe_follow_ups(record))[: budget.sentences + 1]
-    return Answer("Who is harmed?", blocks, anchor="harm")
+    return Section("Who is harmed?", blocks, "harm")
 
 
-def _describe_finding(gap: Disparity, repeats: Sequence[Disparity], *, pictured: bool) -> Paragraph:
-    row = gap.row
-    details = [gap.size_sentence, gap.evidence_sentence] if pictured or row.tests_scores else []
-    text = join_sentences(
-        gap.counts_sentence,
-        gap.measure.meaning,
-        *details,
-        gap.role_sentence,
-        gap.few_people_sentence,
-        gap.standing if gap.record.overview.estimated else "",
-        describe_stratified_gap(gap.item.row) if row.explained_by else "",
-        describe_overlap(row),
-        gap.parts_sentence,
-        gap.volume_sentence,
-    )
+def _describe_findings(context: DocumentContext, budget: SpaceBudget) -> Iterator[Block]:
+    """Tell each harm once, however many measures and detectors show it."""
+    leading = find_leading_finding(context)
+    harms: dict[str, list[Harmful]] = {}
+    for gap, repeats in sorted(
+        group_by_harm(context.numbered), key=lambda it: it[0] is not leading
+    ):
+        harms.setdefault(gap.title, []).append((gap, repeats))
+    most = max(budget.pictures + budget.sentences, 1)
+    said: list[str] = []
+    for place, ((gap, repeats), *others) in enumerate(list(harms.values())[:most]):
+        paragraph = _describe_finding(gap, repeats, [other for other, _ in others])
+        if place < budget.pictures and gap.has_picture:
+            picture = Picture("finding", "The rates of this finding, as bars.", finding=gap.number)
+            yield Beside(paragraph, picture)
+        else:
+            yield paragraph
+        if why := CauseExplanation(gap).text:
+            yield Paragraph("As above." if said[-1:] == [why] else why, "Why.")
+            said.append(why)
+    if untold := list(harms.values())[most:]:
+        count = sum(1 + len(repeats) for harm in untold for _, repeats in harm)
+        titles = [f"{harm[0][0].full_title}." for harm in untold[:MOST_TITLES]]
+        lead = f"The report has {plural(count, 'more finding')}, such as these."
+        yield Paragraph(" ".join(titles), lead, (Link("#findings", "All findings"),))
+
+
+def _describe_finding(
+    gap: Disparity, repeats: Sequence[Disparity], of_others: Sequence[Disparity]
+) -> Paragraph:
+    numbers = join_with_and([str(each.number) for each in repeats])
+    again = f"The same harm shows in {'finding' if len(repeats) == 1 else 'findings'} {numbers}."
+    others = [f"{each.detector.name} (finding {each.number})" for each in of_others]
     return Paragraph(
-        text,
-        lead=f"{gap.full_title}.",
-        links=tuple(Link(each.anchor, f"Finding {each.number}") for each in (gap, *repeats)),
-        picture=gap.anchor if pictured and gap.has_picture else "",
-        anchor=f"harm-{gap.number}",
+        join_sentences(
+            gap.describe(brief=True),
+            again if repeats else "",
+            f"It is found with {join_at_most(others, 4)} too." if others else "",
+        ),
+        f"Finding {gap.number}. {gap.full_title}.",
+        (Link(f"#{gap.anchor}", "The evidence"),),
     )
+
+
+def _describe_group_limits(context: DocumentContext) -> Iterator[Paragraph]:
+    """Give each detector's standing, with the group that is furthest from meeting its limit."""
+    record = context.record
+    judged = [(each.name, each.fitness) for each in context.by_rank if each.fitness]
+    for name, fitness in sorted(judged, key=lambda pair: not pair[1].breaches):
+        if summary := summarise_limits(fitness.group_limits):
+            worst = [
+                describe_limit(
+                    limit,
+                    record.nouns,
+                    record.policy.confidence,
+                    name_members(record, limit.attribute, limit.group),
+                )
+                for limit in worst_first([*fitness.breaches, *fitness.open_limits])[:1]
+            ]
+            lead = f"Limits on each group{name_detector(record, name)}."
+            yield Paragraph(join_sentences(summary, *worst), lead)
 
 
 def _describe_other_detectors(findings: Mapping[str, Findings]) -> Iterator[Paragraph]:
     alike: dict[str, list[str]] = {}
     for name, found in findings.items():
-        if not found.failed:
+        if not found.failed and not (found.breached_for and len(findings) == 1):
             alike.setdefault(summarise_gaps(found), []).append(name)
     for text, names in alike.items():
         if len(findings) > 1:
@@ -95,7 +126,7 @@ def _describe_changes(record: Record, budget: SpaceBudget) -> Iterator[Paragraph
     """Say what changed over time, beginning with the detectors for which anything did."""
     timelines = {each.name: each.timeline for each in record.detectors if each.timeline}
     for name, timeline in sorted(timelines.items(), key=lambda pair: not pair[1].changes):
-        whose = f" ({name})" if len(record.detectors) > 1 else ""
+        whose = name_detector(record, name)
         text = over_time.summarise(record, timeline, max(budget.sentences, 1))
         yield Paragraph(text, f"Over time{whose}.")
 
@@ -107,37 +138,37 @@ def _describe_possible_gaps(record: Record, budget: SpaceBudget) -> Iterator[Par
         yield Paragraph(join_sentences(f"{gap.full_title}.", gap.counts_sentence), "Possible bias.")
     if gaps:
         more = f"The report has {len(gaps) - len(told):,} more." if gaps != told else ""
-        why = (
+        why = record.nouns.adapt(
             "Where people recur in videos that name nobody, a fair detector often shows such gaps."
         )
-        yield Paragraph(join_sentences(more, why), links=(Link("possible", "Possible bias"),))
+        yield Paragraph(join_sentences(more, why), links=(Link("#possible", "Possible bias"),))
 
 
 def _describe_gaps_on_other_splits(context: DocumentContext) -> Iterator[Paragraph]:
     """Give a detector's widest gap on another split, so that a small test split hides nothing."""
     record = context.record
     primary = record.overview.primary_split
-    for name, found in context.findings.items():
-        leads = (item.row for item in found.exploratory if item.row.split != primary)
-        if not found.failed and (row := next(leads, None)):
-            whose = f" ({name})" if len(record.detectors) > 1 else ""
+    for detector in context.by_rank:
+        found = context.findings[detector.name]
+        leads = (item for item in found.exploratory if item.row.split != primary)
+        if not found.failed and (item := next(leads, None)):
+            gap = Disparity(record, detector, item)
             text = join_sentences(
-                f"{name_harm(row)}{whose}.",
-                describe_finding(row, record.policy.confidence, record.overview.unit),
-                f"It is no finding, since those come from {primary} videos alone.",
+                f"{gap.full_title}.",
+                gap.how_much,
+                f"It is no finding, since those come from {primary} {record.nouns.items} alone.",
             )
-            yield Paragraph(text, f"A gap on {row.split} videos.")
+            yield Paragraph(text, f"A gap on {item.row.split} {record.nouns.items}.")
 
 
 def _describe_likely_gaps(record: Record, budget: SpaceBudget) -> Iterator[Paragraph]:
     gaps = list_likely_gaps(record)
     for gap in gaps[: budget.sentences]:
-        because = open_comparisons.REASONS.get(gap.row.reason) if gap.row.reason else None
         text = join_sentences(
             f"{gap.full_title}.",
             gap.counts_sentence,
             gap.role_sentence,
-            f"It is not a finding, because {because}." if because else "",
+            open_comparisons.explain_no_finding(gap),
         )
         yield Paragraph(text, "Likely, and not established.")
     if more := gaps[budget.sentences :]:
@@ -145,14 +176,14 @@ def _describe_likely_gaps(record: Record, budget: SpaceBudget) -> Iterator[Parag
         if not budget.sentences:
             text = f"{plural(len(more), 'gap')}, which the report lists."
         lead = "" if budget.sentences else "Likely, and not established:"
-        yield Paragraph(text, lead, links=(Link("likely", "Likely gaps"),))
+        yield Paragraph(text, lead, links=(Link("#likely", "Likely gaps"),))
 
 
 def _describe_slices_and_trends(context: DocumentContext) -> Iterator[Paragraph]:
     """Say where a detector without findings errs, and give the slices that no finding covers."""
     record = context.record
     for detector in record.detectors:
-        whose = f" ({detector.name})" if len(record.detectors) > 1 else ""
+        whose = name_detector(record, detector.name)
         trend = causes.find_leading_trend(detector)
         if trend and not record.policy.attributes:
             text = causes.describe_trend(record, detector, trend)
@@ -168,22 +199,22 @@ def _describe_open_comparisons(findings: Mapping[str, Findings]) -> Iterator[Par
     if any(found.inconclusive or found.untestable for found in every):
         text = join_sentences(
             open_comparisons.explain_open(*every),
-            "That clears no detector." if len(every) > 1 else "That does not clear the detector.",
+            open_comparisons.warn_of_no_clearance(len(every)),
             f"In {passed} more, a gap is ruled out." if passed else "",
             open_comparisons.describe_power(*every),
         )
-        yield Paragraph(text, links=(Link("not-settled", "What is not settled"),))
+        yield Paragraph(text, links=(Link("#not-settled", "What is not settled"),))
 
 
 def _describe_follow_ups(record: Record) -> Iterator[Paragraph]:
     """Give the results of follow-ups that could change a decision."""
     later = record.follow_ups
     for detector in record.detectors:
-        whose = f" ({detector.name})" if len(record.detectors) > 1 else ""
+        whose = name_detector(record, detector.name)
         for name, changes in detector.stress.items():
             is_probe = name in record.provenance.probes
             if not is_probe and any(change.verdict == "worse" for change in changes):
-                text = truncate(follow_ups.summarise_stress(changes), 320)
+                text = truncate(follow_ups.summarise_stress(changes, record.nouns), 320)
                 yield Paragraph(text, f"Under stress, with “{name}”{whose}.")
         if later.comparison and any(c.detector == detector.name for c in later.comparison.worsened):
             yield Paragraph("Some rates or gaps are worse.", f"Against an earlier run{whose}.")

@@ -4,20 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from audit.documents.blocks import Block, Link, Paragraph, Section
 from audit.documents.context import DocumentContext
-from audit.documents.summary.blocks import Answer, Block, Link, Paragraph, SpaceBudget
+from audit.documents.summary.budget import SpaceBudget
 from audit.documents.text.formatting import (
     count_labels,
     count_units,
     format_of_people,
-    format_percent,
     format_rough_count,
     humanize,
     join_at_most,
     join_sentences,
     truncate,
 )
-from audit.documents.text.reading import describe_flagging, format_threshold, name_threshold_source
+from audit.documents.text.reading import describe_threshold
 from audit.documents.text.tables import TextTable
 from audit.inputs.data import ALL, UNKNOWN
 from audit.record.provenance import InputFile
@@ -28,19 +28,23 @@ HASH_SHOWN = 12
 FEW_UNLABELLED = 0.1
 
 
-def answer_scope(context: DocumentContext, budget: SpaceBudget) -> Answer:
+def answer_scope(context: DocumentContext, budget: SpaceBudget) -> Section:
     record = context.record
-    rows = [
-        [detector.name, describe_model(context, detector), describe_threshold(record, detector)]
-        for detector in record.detectors
-    ]
-    models = TextTable(["Detector", "Model and weights", "Flags a video"], rows)
-    blocks: list[Block] = [_describe_completeness(context), models.limit_rows(budget.detectors)]
+    blocks: list[Block] = [_describe_completeness(context)]
     blocks += [Paragraph(text, "Caution.") for text in record.warnings[: budget.sentences + 1]]
     if more := record.warnings[budget.sentences + 1 :]:
         text = f"The report has {plural(len(more), 'more caution')}."
-        blocks.append(Paragraph(text, links=(Link("cautions", "Cautions"),)))
-    return Answer("Is the audit complete, and what was audited?", blocks)
+        blocks.append(Paragraph(text, links=(Link("#cautions", "Cautions"),)))
+    rows = [
+        [each.name, describe_threshold(record, each), describe_model(context, each)]
+        for each in context.by_rank
+    ]
+    table = TextTable(["Detector", "Flags a video", "Model and weights"], rows)
+    if len(rows) > 1 and len({model for *_, model in rows}) == 1:
+        table = TextTable(table.headers[:2], [row[:2] for row in rows])
+        blocks.append(Paragraph(f"{rows[0][2]}.", "The models."))
+    blocks.append(context.words.table(table, budget.detectors))
+    return Section("Is the audit complete, and what was audited?", blocks, "scope")
 
 
 def describe_model(context: DocumentContext, detector: DetectorRecord) -> str:
@@ -55,21 +59,17 @@ def describe_model(context: DocumentContext, detector: DetectorRecord) -> str:
     if any(parts):
         return "; ".join(filter(None, parts))
     scores = [file for file in context.record.provenance.inputs if file.role == "scores"]
-    return f"Not stated. Its answers are from {_name_files(scores)}" if scores else "Not stated"
+    return f"Not stated. The answers are from {_name_files(scores)}" if scores else "Not stated"
 
 
-def describe_threshold(record: Record, detector: DetectorRecord) -> str:
-    if detector.score_kind == "decision":
-        return "by its own decision"
-    read = record.provenance.reading and record.provenance.reading.detector(detector.name)
-    if read and read.threshold is not None:
-        return f"{describe_flagging(read)}, {name_threshold_source(read)}"
-    source = {
-        "default": "Evenface’s default",
-        "stated": "as stated",
-        "target_fpr": f"set to flag {format_percent(record.policy.target_fpr)} of real videos",
-    }[detector.threshold_source]
-    return f"from a score of {format_threshold(record, detector)}, {source}"
+def describe_shared_people(record: Record) -> str:
+    shared = record.overview.people_in_train_and_test
+    if not shared:
+        return ""
+    return (
+        f"The train and test splits share {count_units(record, shared)}, so the test split can "
+        "flatter a detector that was trained on the other."
+    )
 
 
 def _name_files(files: Sequence[InputFile]) -> str:
@@ -81,7 +81,7 @@ def _describe_completeness(context: DocumentContext) -> Paragraph:
     several = len(record.detectors) > 1
     failures = [
         f"{detector.name if several else 'the detector'} failed on {fitness.errors:,} of "
-        f"{fitness.videos:,} videos"
+        f"{fitness.videos:,} {record.nouns.items}"
         for detector in record.detectors
         if (fitness := detector.fitness) and fitness.incomplete
     ]
@@ -95,7 +95,7 @@ def _describe_completeness(context: DocumentContext) -> Paragraph:
         return Paragraph(f"{caveat} {text}", "This audit is incomplete:")
     failed = max(detector.statuses.get("error", 0) for detector in record.detectors)
     if failed:
-        calls = plural(failed, "video")
+        calls = record.nouns.count_items(failed)
         text += f" {'One' if several else 'The'} detector failed on {calls}."
     if any(detector.fitness is None for detector in record.detectors):
         return Paragraph(text)  # Completeness was not judged before version 3 of the statistics.
@@ -106,20 +106,21 @@ def _describe_completeness(context: DocumentContext) -> Paragraph:
 def _describe_set(record: Record) -> Iterator[str]:
     overview = record.overview
     whole = overview.splits[ALL]
-    who = format_of_people(overview)
+    who = format_of_people(record)
     sample = record.provenance.sampled_from
     yield (
-        f"It covers {plural(whole.videos, 'video')}{who} ({count_labels(whole)})"
+        f"It covers {record.nouns.count_items(whole.videos)}{who} ({count_labels(whole)})"
         f"{f', sampled from {sample:,}' if sample else ''}."
     )
     if whole.stands_for:
         videos = format_rough_count(sum(whole.stands_for.values()))
         yield f"The labelled ones are a sample, and by their weights stand for about {videos}."
     if overview.primary_split != ALL:
-        videos = plural(overview.splits[overview.primary_split].videos, "video")
+        videos = record.nouns.count_items(overview.splits[overview.primary_split].videos)
         yield f"The figures here are from the {videos} of the {overview.primary_split} split."
+    yield describe_shared_people(record)
     if names := [humanize(attribute.name) for attribute in overview.attributes]:
-        yield f"People are compared by {join_at_most(names, 8)}."
+        yield f"{record.nouns.people.capitalize()} are compared by {join_at_most(names, 8)}."
 
 
 def _list_missing_labels(record: Record) -> Iterator[str]:
@@ -129,5 +130,5 @@ def _list_missing_labels(record: Record) -> Iterator[str]:
         everyone = sum(count.people for count in counts)
         lacking = sum(count.people for count in counts if count.group == UNKNOWN)
         if lacking > FEW_UNLABELLED * everyone:
-            whole = count_units(everyone, overview.unit)
+            whole = count_units(record, everyone)
             yield f"the {humanize(attribute.name)} of {lacking:,} of {whole}"

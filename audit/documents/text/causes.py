@@ -8,10 +8,10 @@ from functools import cached_property
 
 from audit.documents.text.disparities import Disparity
 from audit.documents.text.formatting import (
-    FrequencyScale,
     count_units,
     format_measurement,
     format_number,
+    format_shares,
     humanize,
     join_sentences,
 )
@@ -31,20 +31,20 @@ _RESULTS = {
 }
 _PATTERNS: dict[Pattern | None, str] = {
     "shift": (
-        "It is a shift: their scores are {way} on real videos and fakes alike ({aucs}), so no one "
+        "It is a shift: their scores are {way} on real videos and fakes alike, so no one "
         "threshold suits both sides."
     ),
     "separation": (
-        "It is worse separation: the detector tells their real videos from their fakes less well "
-        "({aucs}), which no threshold mends."
+        "It is worse separation: the detector tells their real videos from their fakes less "
+        "well, which no threshold mends."
     ),
     "both": (
         "It is both a shift and worse separation: their scores are {way} on real videos and fakes "
-        "alike, and the two overlap more ({aucs})."
+        "alike, and the two overlap more."
     ),
     "narrower": (
         "Their real videos and their fakes score closer together, which is worse separation, "
-        "though with no clear loss in how they are ranked ({aucs})."
+        "though with no clear loss in how they are ranked."
     ),
     "cannot tell": "It is not clear whether it is a shift in scores or worse separation.",
     None: "",
@@ -70,9 +70,10 @@ class CauseExplanation:
         """The whole explanation. It is empty for a run from before causes were sought."""
         if self.cause is None:
             return ""
-        return join_sentences(
+        text = join_sentences(
             self._describe_pattern(self.cause), *self._describe_evidence(self.cause)
         )
+        return self.gap.record.nouns.adapt(text)
 
     @cached_property
     def leading(self) -> Association | None:
@@ -93,8 +94,7 @@ class CauseExplanation:
         if cause.pattern == "cannot tell" and self.gap.row.measure == SEPARATION.name:
             return ""  # The finding itself has shown worse separation.
         way = "higher" if cause.label == "real" else "lower"
-        aucs = f"AUC {format_number(cause.worse_auc)} against {format_number(cause.better_auc)}"
-        return _PATTERNS[cause.pattern].format(way=way, aucs=aucs)
+        return _PATTERNS[cause.pattern].format(way=way)
 
     def _describe_evidence(self, cause: Cause) -> Iterator[str]:
         leading = self.leading
@@ -127,7 +127,9 @@ class CauseExplanation:
         if self.gap.item.row.explained_by or overview.measurement(cause.attribute):
             return  # The finding has said what it goes with.
         if not overview.measurements:
-            yield "The cause is unknown, since the videos were not measured."
+            is_sound = self.gap.record.provenance.medium == "voice"
+            since = "" if is_sound else ", since the videos were not measured"
+            yield f"The cause is unknown{since}."
         elif not cause.associations:
             yield "The cause is unknown, since too little could be measured in these videos."
         else:
@@ -185,7 +187,7 @@ def name_slice(record: Record, found: Slice) -> str:
     groups = [name_members(record, t.column, t.group) for t in found.terms if t.group is not None]
     bounds = [_describe_bound(record, term) for term in found.terms if term.group is None]
     parts = [
-        _ERRORS[found.labels][0],
+        record.nouns.adapt(_ERRORS[found.labels][0]),
         f"of {' who are also '.join(groups)}" if groups else "",
         f"where {' and '.join(bounds)}" if bounds else "",
     ]
@@ -202,13 +204,11 @@ def _describe_bound(record: Record, term: SliceTerm) -> str:
 
 
 def describe_slice(record: Record, found: Slice) -> str:
-    scale = FrequencyScale.choose(found.rate, found.rate_elsewhere)
-    unit = record.overview.unit
+    within, elsewhere = format_shares(found.rate, found.rate_elsewhere, significant=2)
     return (
-        f"Of {scale.whole} {name_slice(record, found)}, {scale.count(found.rate)} were "
-        f"{_ERRORS[found.labels][1]}; of the others, {scale.count(found.rate_elsewhere)}. A search "
-        f"of half of the set turned this up, and it held on {count_units(found.people, unit)} of "
-        "the other half. It is a lead, and not a finding."
+        f"Of {name_slice(record, found)}, {within} were {_ERRORS[found.labels][1]}; of the others, "
+        f"{elsewhere}. A search of half of the set turned this up, and it held on "
+        f"{count_units(record, found.people)} of the other half. It is a lead, and not a finding."
     )
 
 
@@ -227,7 +227,7 @@ def describe_trend(record: Record, detector: DetectorRecord, trend: Trend) -> st
     """Say which measurement the answers go with most, and what edits of it did."""
     measurement = record.overview.measurement(trend.measurement)
     assert measurement is not None
-    videos, event = _ERRORS[(trend.label,)]
+    videos, event = map(record.nouns.adapt, _ERRORS[(trend.label,)])
     rises = (trend.correlation.value or 0) > 0
     low, high = name_trend_ends(trend)
     ends = [
@@ -242,13 +242,10 @@ def describe_trend(record: Record, detector: DetectorRecord, trend: Trend) -> st
         f"(correlation {format_number(trend.correlation.value)} on {videos})."
     )
     if most.value is not None and fewest.value is not None and most.value > fewest.value:
-        scale = FrequencyScale.choose(most.value, fewest.value)
-        text += (
-            f" Of {scale.whole} {videos} with {worse}, {scale.count(most.value)} "
-            f"were {event}; with {better}, {scale.count(fewest.value)}."
-        )
+        higher, lower = format_shares(most.value, fewest.value, significant=2)
+        text += f" Of {videos} with {worse}, {higher} were {event}; with {better}, {lower}."
     if measurement.of_skin:
-        text += " That is how the skin looks in a clip, and is nobody’s race."
+        text += record.nouns.adapt(" That is how the skin looks in a clip, and is nobody’s race.")
     return f"{text} {_describe_edits(detector, trend, rises=rises)}"
 
 

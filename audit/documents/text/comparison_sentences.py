@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from audit.documents.text import terms
 from audit.documents.text.formatting import (
     UNDEFINED,
     capitalize_first,
-    count_units,
+    format_apart,
     format_number,
     format_percent,
     format_value,
@@ -18,50 +19,79 @@ from audit.documents.text.formatting import (
 )
 from audit.inputs.groups import EVERYONE_ELSE
 from audit.inputs.measures import MEASURES, Harm, Kind
+from audit.nouns import VIDEOS, Nouns
 from audit.record.comparison import Comparison
 from audit.stats.contrasts import divide
+from audit.text import plural
 
 ERRORS_LEAN = "This is a gap in scores, and the errors lean the same way."
 
-_HARM_PHRASES = {
+HARM_PHRASES = {
     Harm.ACCUSED: "wrongly accused more often",
-    Harm.UNPROTECTED: "less protected",
+    Harm.UNPROTECTED: "less protected from fakes",
     Harm.UNANSWERED: "left without an answer more often",
     Harm.MISJUDGED: "judged less accurately",
 }
 """The words for each harm in a sentence that compares two groups."""
 _SCORE_SHIFTS = {
     "real_score_shift": (
-        "Real videos of the “{worse}” group score nearer to fake than those of the “{other}” group"
+        "Real {items} of the “{worse}” group score nearer to fake than those of the “{other}” group"
     ),
     "fake_score_shift": (
         "Fakes of the “{worse}” group score nearer to real than those of the “{other}” group"
     ),
     "separation_shift": (
-        "Real videos and fakes of the “{worse}” group score closer together than those of the "
+        "Real {items} and fakes of the “{worse}” group score closer together than those of the "
         "“{other}” group"
     ),
 }
 
 
-def format_gap(measure: str, value: float | None) -> str:
-    """Format the estimate of a gap, or one end of its interval."""
+@dataclass(frozen=True)
+class Ratio:
+    """A ratio of two rates, with its interval and the limits that it is held to."""
+
+    value: float
+    low: float
+    high: float
+    band: tuple[float, float] = (1.0, 1.0)
+
+    def invert(self) -> Ratio:
+        """Give the ratio of the same two rates, the other way round."""
+        least, most = self.band
+        band = divide(1, most), divide(1, least)
+        return Ratio(divide(1, self.value), divide(1, self.high), divide(1, self.low), band)
+
+    @property
+    def limit(self) -> float:
+        """The limit on the side that the ratio lies on."""
+        return round(self.band[self.value > 1], 3)
+
+    def __str__(self) -> str:
+        value, low, high = (
+            format_apart(figure, (1, self.limit)) for figure in (self.value, self.low, self.high)
+        )
+        if math.isinf(self.value):
+            return f"at least {low} times as often" if self.low > 1 else "too rare for a ratio"
+        upper = "or more" if math.isinf(self.high) else f"to {high}"
+        return f"{value} times as often (interval {low} {upper})"
+
+
+def format_gap(measure: str, value: float | None, marks: Sequence[float | None] = ()) -> str:
+    """Format the estimate of a gap or one end of its interval, so that it reads as no mark."""
     is_difference = MEASURES[measure].kind in (Kind.MEAN, Kind.LOSS, Kind.AUC)
-    return format_number(value, 3 if is_difference else 2)
+    return UNDEFINED if value is None else format_apart(value, marks, 3 if is_difference else 2)
 
 
 def format_estimate(row: Comparison) -> str:
-    """Format an estimate, with more digits where rounding would put it on the policy's limit."""
-    limits = [limit for limit in (row.band_low, row.band_high) if limit != row.estimate]
-    text = format_gap(row.measure, row.estimate)
-    on_limit = any(limit is not None and format_gap(row.measure, limit) == text for limit in limits)
-    return format_number(row.estimate, 4) if on_limit else text
+    return format_gap(row.measure, row.estimate, (row.band_low, row.band_high))
 
 
 def format_interval(row: Comparison) -> str:
     if row.low is None:
         return UNDEFINED
-    return f"{format_gap(row.measure, row.low)} to {format_gap(row.measure, row.high)}"
+    marks = row.band_low, row.band_high, 1.0 if MEASURES[row.measure].is_ratio else None
+    return " to ".join(format_gap(row.measure, end, marks) for end in (row.low, row.high))
 
 
 def name_attack(row: Comparison) -> str:
@@ -73,11 +103,11 @@ def _name_attribute(row: Comparison) -> str:
     return humanize(row.attribute_of_people)
 
 
-def name_worse_off(row: Comparison) -> str:
+def name_worse_off(row: Comparison, nouns: Nouns = VIDEOS) -> str:
     """Say who is worse off, and in which way."""
     if row.worse_off is None or row.harm is None:
-        return name_comparison(row)
-    harm = MEASURES[row.measure].score_gap or _HARM_PHRASES[row.harm]
+        return name_comparison(row, nouns)
+    harm = nouns.adapt(MEASURES[row.measure].score_gap) or HARM_PHRASES[row.harm]
     if row.group is None:
         return f"{capitalize_first(humanize(row.worse_off))}: {harm}"
     other = row.reference if row.worse_off == row.group else row.group
@@ -85,25 +115,26 @@ def name_worse_off(row: Comparison) -> str:
     return f"{who}: {harm} than “{other}”{name_attack(row)}"
 
 
-def name_comparison(row: Comparison, *, plain: bool = False) -> str:
+def name_comparison(row: Comparison, nouns: Nouns = VIDEOS, *, plain: bool = False) -> str:
     """Say what is compared, without taking sides. `plain` uses the report's words."""
     title = terms.name_measure(row.measure) if plain else MEASURES[row.measure].title
+    title = nouns.adapt(title)
     attribute = _name_attribute(row).capitalize()
     if row.group is None:
         return f"{attribute} and {title}"
     return f"{attribute} “{row.group}” against “{row.reference}”, {title}{name_attack(row)}"
 
 
-def describe_gap(row: Comparison, confidence: float) -> str:
+def describe_gap(row: Comparison, confidence: float, nouns: Nouns = VIDEOS) -> str:
     """Say how large a gap is and how certain, in technical terms."""
     if row.tests_scores:
-        return f"{describe_score_shift(row, confidence)} {ERRORS_LEAN}"
+        return f"{describe_score_shift(row, confidence, nouns)} {ERRORS_LEAN}"
     if row.judged_among_like:
-        return _describe_judged_within_strata(row.as_judged, confidence)
+        return _describe_judged_within_strata(row.as_judged, confidence, nouns)
     measure = MEASURES[row.measure]
     sure = f"{100 * confidence:g}% interval {format_interval(row)}"
     ours_from, theirs_from = (
-        count_units(n or 0, "video" if row.lacks_ids else "person")
+        plural(n or 0, nouns.adapt("clip")) if row.lacks_ids else nouns.count_people(n or 0)
         for n in (row.people, row.reference_people)
     )
     if row.group is None:
@@ -116,14 +147,14 @@ def describe_gap(row: Comparison, confidence: float) -> str:
     return f"The {measure.title} is {sides}: {size}, {sure}."
 
 
-def describe_score_shift(row: Comparison, confidence: float) -> str:
+def describe_score_shift(row: Comparison, confidence: float, nouns: Nouns) -> str:
     """Tell a test of scores by its own figure, which is a difference of mean normal scores."""
     assert row.estimate is not None
     assert row.low is not None
     assert row.high is not None
     worse, other = (row.group, row.reference)[:: 1 if row.estimate > 0 else -1]
     low, high = sorted(math.copysign(1, row.estimate) * end for end in (row.low, row.high))
-    seen = _SCORE_SHIFTS[row.measure].format(worse=worse, other=other)
+    seen = _SCORE_SHIFTS[row.measure].format(worse=worse, other=other, items=nouns.items)
     return (
         f"{seen}, by {format_number(abs(row.estimate))} standard deviations "
         f"({100 * confidence:g}% interval {format_number(low)} to {format_number(high)})."
@@ -143,129 +174,74 @@ def describe_parts(parts: Sequence[Comparison]) -> str:
     return f"{start} “{worse}” against “{other}”{name_attack(row)}: {ratio}."
 
 
-def describe_stricter_gap(row: Comparison) -> str:
+def describe_stricter_gap(row: Comparison, nouns: Nouns) -> str:
     gap = row.at_stricter_threshold
     assert gap is not None
     worse, other, ratio = _put_worse_first(
         row.group, gap.reference, gap.estimate, gap.low, gap.high
     )
     return (
-        f"At a stricter threshold, set to flag {format_percent(gap.fpr)} of real videos, a gap is "
-        f"clear for {_name_attribute(row)} “{worse}” against “{other}”: wrongly flagged {ratio}."
+        f"At a stricter threshold, set to flag {format_percent(gap.fpr)} of real {nouns.items}, a "
+        f"gap is clear for {_name_attribute(row)} “{worse}” against “{other}”: wrongly flagged "
+        f"{ratio}."
     )
 
 
 def _put_worse_first(
     group: str | None, reference: str | None, *figures: float | None
-) -> tuple[str | None, str | None, str]:
-    """Give the side with more errors, the other side, and the ratio with its interval in words."""
-    ratio, low, high = (figure or 0.0 for figure in figures)
-    if ratio < 1:
-        group, reference = reference, group
-        ratio, low, high = (divide(1, figure) for figure in (ratio, high, low))
-    return group, reference, describe_ratio(ratio, low, high)
+) -> tuple[str | None, str | None, Ratio]:
+    """Give the side with more errors, the other side, and the ratio of their rates."""
+    value, low, high = (figure or 0.0 for figure in figures)
+    ratio = Ratio(value, low, high)
+    return (reference, group, ratio.invert()) if value < 1 else (group, reference, ratio)
 
 
-def describe_ratio(ratio: float, low: float, high: float) -> str:
-    if math.isinf(ratio):
-        return f"at least {format_number(low)} times as often"
-    upper = "or more" if math.isinf(high) else f"to {format_number(high)}"
-    return f"{format_number(ratio)} times as often (interval {format_number(low)} {upper})"
-
-
-def _describe_judged_within_strata(row: Comparison, confidence: float) -> str:
+def _describe_judged_within_strata(row: Comparison, confidence: float, nouns: Nouns) -> str:
     measure = MEASURES[row.measure]
     columns = join_columns(row.adjusted_for)
     title = terms.name_measure(row.measure)
     size = f"{format_estimate(row)} {'times' if measure.is_ratio else 'from'} that"
     return (
-        f"Among videos alike in {columns}, the {title} of “{row.group}” is {size} of "
+        f"Among {nouns.items} alike in {columns}, the {title} of “{row.group}” is {size} of "
         f"“{row.reference}” ({100 * confidence:g}% interval {format_interval(row)}). Over all "
-        f"videos, it is {format_value(row.measure, row.value)} against "
+        f"{nouns.items}, it is {format_value(row.measure, row.value)} against "
         f"{format_value(row.measure, row.reference_value)}."
     )
 
 
-def name_harm(row: Comparison) -> str:
+def name_harm(row: Comparison, nouns: Nouns) -> str:
     """Write a finding's heading: the harm, and to whom."""
     if row.worse_off is None or row.harm is None:
-        return name_comparison(row)
+        return name_comparison(row, nouns)
     who = f"{_name_attribute(row)} “{row.worse_off}”"
     if row.group is None:
         who = humanize(row.worse_off)
     if row.worse_off == EVERYONE_ELSE:
         who = f"all but {_name_attribute(row)} “{row.group}”"
-    harm = MEASURES[row.measure].score_gap or row.harm
+    harm = nouns.adapt(MEASURES[row.measure].score_gap) or row.harm
     return f"{harm.capitalize()}: {who}{name_attack(row)}"
 
 
-def describe_finding(row: Comparison, confidence: float, unit: str) -> str:
-    """Describe a finding without jargon: who, which error, how large and how certain."""
-    if row.tests_scores:
-        return describe_score_shift(row, confidence)
-    if row.judged_among_like:
-        return _describe_judged_within_strata(row.as_judged, confidence)
-    if row.group is None or row.low is None or row.high is None or row.estimate is None:
-        return f"{name_comparison(row)} go together: {describe_gap(row, confidence)}"
-    sure = f"{100 * confidence:g}% interval"
-    sides = [
-        (row.group, row.value, row.people),
-        (row.reference, row.reference_value, row.reference_people),
-    ]
-    size = row.estimate
-    low = row.low
-    high = row.high
-    measure = MEASURES[row.measure]
-    if measure.is_ratio and size < 1:  # “Four times as often” is easier than “0.25 times”.
-        sides.reverse()
-        size = divide(1, size)
-        low, high = divide(1, high), divide(1, low)
-    (first, ours, many), (second, theirs, others) = sides
-    ours_text = format_value(row.measure, ours)
-    theirs_text = format_value(row.measure, theirs)
-    heads = f"from {many:,} and {count_units(others or 0, unit)}"
-    if row.lacks_ids and unit == "person":
-        heads += ", counting each clip without an id as one"
-    if not measure.is_ratio or measure.phrase is None:
-        return (
-            f"The {measure.title} was {ours_text} for the “{first}” group and "
-            f"{theirs_text} for the “{second}” group "
-            f"(the gap's {sure} is {format_interval(row)}, {heads})."
-        )
-    videos = ", ".join(filter(None, [measure.phrase.condition, measure.phrase.videos]))
-    start = f"{videos.capitalize()} the “{first}” group {measure.phrase.event}"
-    if math.isinf(size):
-        return (
-            f"{start} in {ours_text} of cases, and those of the “{second}” group never "
-            f"({sure}: at least {format_number(low)} times as often, {heads})."
-        )
-    return (
-        f"{start} {format_number(size)} times as often as those of the “{second}” group "
-        f"({ours_text} against {theirs_text}; {sure} {format_number(low)} to {format_number(high)} "
-        f"times, {heads})."
-    )
-
-
-def describe_stratified_gap(row: Comparison) -> str:
+def describe_stratified_gap(row: Comparison, nouns: Nouns) -> str:
     """Say what becomes of a finding within strata, if it was stratified by any column."""
     named = row.explained_by or row.adjusted_for
     if not named or row.judged_among_like:
         return ""
     columns = join_columns(named)
     is_ratio = MEASURES[row.measure].is_ratio
-    sentences = [f"It was also checked among videos that are alike in {columns}."]
+    sentences = [f"It was also checked among {nouns.items} that are alike in {columns}."]
     if row.explained_by:
         sentences = [f"Most of this gap goes with {columns}."]
     if is_ratio:
         sentences.append(
-            f"Among like videos, the rate of “{row.group}” is "
+            f"Among like {nouns.items}, the rate of “{row.group}” is "
             f"{format_number(row.adjusted_estimate)} times that of “{row.reference}” "
             f"({format_number(row.adjusted_low)} to {format_number(row.adjusted_high)})."
         )
     if _is_reversed(row, null=1.0 if is_ratio else 0.0):
         sentences.append("There the gap is reversed, and the other group is worse off.")
     if row.explained_by:
-        sentences.append("It is still a gap for the people who meet it.")
+        sentences.append(f"It is still a gap for the {nouns.people} who meet it.")
     return " ".join(sentences)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping
 from functools import partial
 
@@ -9,19 +10,26 @@ from audit.documents.text import terms
 from audit.documents.text.findings import Findings
 from audit.documents.text.formatting import (
     UNDEFINED,
-    FrequencyScale,
-    format_frequency,
-    format_percent,
     format_points,
+    format_share,
+    format_shares,
     join_at_most,
+    join_sentences,
+    join_with_and,
 )
-from audit.documents.text.tables import Cell, TextTable, make_interval_cell
+from audit.documents.text.operating_points import TOO_FEW, count_false_positives
+from audit.documents.text.reading import describe_cut, format_score
+from audit.documents.text.tables import Cell, TextTable, make_interval_cell, make_share_cell
 from audit.documents.text.terms import name_members
 from audit.record.fields import Interval
-from audit.record.ranking import Grounds, Ranking, Standing
+from audit.record.ranking import Grounds, Ranking, RateChoice, Standing
 from audit.record.schema import Record
-from audit.text import plural
 
+MOST_NAMED = 4
+_WHY_THAT_RATE: dict[RateChoice | None, str] = {
+    RateChoice.SUPPORTED: ", which is the strictest usual rate that this set supports",
+    RateChoice.NONE_SUPPORTED: ", though the set is too small to set even that rate firmly",
+}
 _OBSTACLES = {
     Grounds.INCOMPLETE: "The audit is incomplete, and failed calls would count against a detector.",
     Grounds.ONE_LABEL: "Comparing detectors takes both real and fake videos.",
@@ -42,10 +50,45 @@ _ENDINGS = {
 }
 
 
-def state_choice(ranking: Ranking) -> str:
+def state_choice(record: Record, findings: Mapping[str, Findings]) -> str:
+    """Name the detector to prefer, or the shortlist. A choice never hides a finding against it."""
+    ranking = record.ranking
+    if ranking is None:
+        return ""
     if ranking.preferred is None:
-        return "Cannot tell which detector to choose."
-    return f"Prefer {ranking.preferred}{', provisionally' if ranking.provisional else ''}."
+        if not ranking.shortlist or len(ranking.shortlist) == len(ranking.standings) > MOST_NAMED:
+            return "Cannot tell which detector to choose."
+        names = join_at_most(ranking.shortlist, MOST_NAMED)
+        return f"Cannot tell which detector to choose. The shortlist is {names}."
+    found = findings[ranking.preferred]
+    though = ""
+    if found.outcome == "fail":
+        though = ", though it has a finding" if found.failed else ", though it fails the policy"
+    elif found.usability.is_unusable:
+        though = ", at another threshold"
+    return f"Prefer {ranking.preferred}{', provisionally' if ranking.provisional else ''}{though}."
+
+
+def advise_on_choice(record: Record) -> str:
+    """Say how to act on the choice, with the thresholds that it was made at."""
+    ranking = record.ranking
+    if ranking is None or ranking.common_fpr is None:
+        return ""
+    chosen = [ranking.preferred] if ranking.preferred else ranking.shortlist[:MOST_NAMED]
+    settings = [
+        f"{name} {describe_cut(record, name, threshold)}"
+        for name in chosen
+        if (threshold := ranking.standing(name).threshold) is not None
+    ]
+    start = f"If you use one of them, take {ranking.preferred}." if ranking.preferred else ""
+    if len(chosen) > 1:
+        more = f"more {record.nouns.people}"
+        start = f"Choose from the shortlist on other grounds, such as cost, or test it on {more}."
+    if not settings:
+        return start
+    rate = f"{format_share(ranking.common_fpr)} of real {record.nouns.items}"
+    again = "Audit again there." if any(_was_moved(ranking.standing(n)) for n in chosen) else ""
+    return join_sentences(start, f"To wrongly flag {rate}, flag with {'; '.join(settings)}.", again)
 
 
 def describe_conditions(record: Record) -> str:
@@ -53,10 +96,11 @@ def describe_conditions(record: Record) -> str:
     ranking = record.ranking
     if ranking is None or ranking.common_fpr is None:
         return ""
+    nouns = record.nouns
     fixed = [each.name for each in record.detectors if each.score_kind == "decision"]
     setting = (
-        f", each set to wrongly flag {format_frequency(ranking.common_fpr)} real videos (the same "
-        "false positive rate)."
+        f", each set to wrongly flag {format_share(ranking.common_fpr)} of real {nouns.items} (the "
+        f"same false positive rate){_WHY_THAT_RATE.get(ranking.rate_choice, '')}."
     )
     if len(fixed) == len(record.detectors):
         setting = ". They give only decisions, so they cannot be set to one false positive rate."
@@ -67,22 +111,58 @@ def describe_conditions(record: Record) -> str:
         )
     silence = "A fake without an answer counts as missed."
     if record.policy.no_answer == "fake":
-        silence = "A video without an answer counts as flagged."
+        silence = nouns.adapt("A video without an answer counts as flagged.")
     if all(each.answered_everything for each in record.detectors):
         silence = ""
-    videos = plural(ranking.videos, "video")
+    videos = nouns.count_items(ranking.videos)
     return f"They are compared on the same {videos}{setting} {silence}".strip()
+
+
+def describe_order(record: Record, ranking: Ranking) -> str:
+    """Say whether the detectors stand in the same order at the other usual rates."""
+    others = [each for each in ranking.at_rates if each.fpr != ranking.common_fpr]
+    others = [each for each in others if each.false_positives.videos]
+    sentences = []
+    for each in (each for each in others if each.is_reordered):
+        order = join_at_most([f"“{name}”" for name in each.missed], MOST_NAMED)
+        text = f"At {format_share(each.fpr)} the order of the estimates changes, to {order}"
+        if not each.false_positives.are_enough:
+            text += (
+                f"; that rests on {count_false_positives(record, each.false_positives)}, {TOO_FEW}"
+            )
+        sentences.append(f"{text}.")
+    if others and not sentences:
+        return f"The order is the same at {join_with_and([format_share(e.fpr) for e in others])}."
+    return " ".join(sentences)
+
+
+def tabulate_at_rates(record: Record, ranking: Ranking) -> TextTable:
+    """Tabulate each detector's misses at each of the usual false positive rates."""
+    rates = [each for each in ranking.at_rates if each.false_positives.videos]
+    names = (each.detector for each in ranking.standings)
+    rows = [
+        [name, *(make_share_cell(each.missed[name]) for each in rates)]
+        for name in names
+        if rates and name in rates[0].missed
+    ]
+    flagged = (each.false_positives for each in rates)
+    setters = [
+        Cell(count_false_positives(record, each), "" if each.are_enough else TOO_FEW)
+        for each in flagged
+    ]
+    headers = ["Fakes missed by", *(f"With {format_share(each.fpr)} flagged" for each in rates)]
+    return TextTable(headers, [*rows, ["The threshold rests on", *setters]] if rows else [])
 
 
 def list_reasons(record: Record, findings: Mapping[str, Findings]) -> Iterator[str]:
     ranking = record.ranking
     assert ranking is not None
     if ranking.grounds in _OBSTACLES:
-        yield _OBSTACLES[ranking.grounds]
+        yield record.nouns.adapt(_OBSTACLES[ranking.grounds])
         return
     first, *others = ranking.standings
     rival = ranking.standing(ranking.rival or others[0].detector)
-    yield _compare_misses(ranking, first, rival)
+    yield _compare_misses(record, ranking, first, rival)
     if ranking.fairer:
         yield from _describe_trade_off(record, ranking, first, ranking.standing(ranking.fairer))
     elif rival.lead and rival.lead.worst_group.value is not None:
@@ -90,9 +170,8 @@ def list_reasons(record: Record, findings: Mapping[str, Findings]) -> Iterator[s
     behind = [each.detector for each in others if each.is_behind]
     if behind and len(others) > 1 and not ranking.preferred:
         yield f"Clearly behind: {join_at_most(behind, 4)}."
-    yield from _compare_unanswered(first, others)
-    if ranking.preferred and first.threshold is not None and _was_moved(first):
-        yield f"These figures take a threshold of {first.threshold:.3g} for “{first.detector}”."
+    yield describe_order(record, ranking)
+    yield from _compare_unanswered(first, others, record.nouns.items)
     spared = [each.detector for each in others if not findings[each.detector].failed]
     if ranking.preferred and findings[first.detector].failed and spared and not ranking.fairer:
         yield (
@@ -104,20 +183,23 @@ def list_reasons(record: Record, findings: Mapping[str, Findings]) -> Iterator[s
 def tabulate_ranking(record: Record) -> TextTable:
     ranking = record.ranking
     assert ranking is not None
-    rows = [
-        [
-            each.detector,
-            format_frequency(each.fpr or 0),
-            format_frequency(each.missed.value or 0),
-            _make_worst_served_cell(record, each),
-            _make_unanswered_cell(record, each),
-        ]
-        for each in ranking.standings
-    ]
-    headers = ["Detector", "Wrongly flagged", "Fakes missed", "Worst served", "No answer"]
-    if not any(each.worst_group for each in ranking.standings):
-        return TextTable(headers[:3] + headers[4:], [row[:3] + row[4:] for row in rows])
-    return TextTable(headers, rows)
+    standings = ranking.standings
+    columns: dict[str, list[str]] = {
+        "Detector": [each.detector for each in standings],
+        "Threshold": [
+            UNDEFINED if each.threshold is None else format_score(each.threshold)
+            for each in standings
+        ],
+        "Wrongly flagged": format_shares(*(each.fpr or 0 for each in standings)),
+        "Fakes missed": [make_share_cell(each.missed) for each in standings],
+    }
+    if any(each.worst_group for each in standings):
+        columns["Worst served"] = [_make_worst_served_cell(record, each) for each in standings]
+    if any(each.no_answer for each in standings):
+        columns["No answer"] = [_make_unanswered_cell(record, each) for each in standings]
+    return TextTable(
+        list(columns), list(zip(*columns.values(), strict=True)), rest_in="ranking.csv"
+    )
 
 
 def tabulate_leads(ranking: Ranking) -> TextTable:
@@ -137,31 +219,27 @@ def tabulate_found_gaps(record: Record, ranking: Ranking) -> TextTable:
     rows: list[list[str]] = []
     for gaps in zip(*(each.gaps for each in ranking.standings), strict=True):
         gap = gaps[0]
-        role = f", by {gap.role}" if len(record.overview.roles) > 1 and gap.rate == "fnr" else ""
+        role = terms.name_role(record, gap.role if gap.rate == "fnr" else None)
         what = f"{terms.name_rate(gap.rate)}: “{gap.group}” against “{gap.other}”{role}"
-        rates = (f"{format_percent(g.value)} against {format_percent(g.other_value)}" for g in gaps)
+        rates = (" against ".join(format_shares(g.value, g.other_value)) for g in gaps)
         rows.append([what, *rates])
     return TextTable(["At the common rate", *(each.detector for each in ranking.standings)], rows)
 
 
-def _compare_misses(ranking: Ranking, first: Standing, rival: Standing) -> str:
+def _compare_misses(record: Record, ranking: Ranking, first: Standing, rival: Standing) -> str:
     lead = rival.lead
     assert lead is not None
-    scale = FrequencyScale.choose(lead.first_missed, lead.missed)
-    start = "Of"
+    ours, theirs = format_shares(lead.first_missed, lead.missed)
+    counts = f"“{first.detector}” misses {ours} of fakes and “{rival.detector}” {theirs}"
     if lead.fpr != ranking.common_fpr and first.fpr == ranking.common_fpr:
-        start = f"With {format_frequency(lead.fpr)} wrongly flagged, of"
-    counts = (
-        f"{start} {scale.whole} fakes, “{first.detector}” misses {scale.count(lead.first_missed)} "
-        f"and “{rival.detector}” {scale.count(lead.missed)}"
-    )
+        counts = f"With {format_share(lead.fpr)} wrongly flagged, {counts}"
     if ranking.grounds is Grounds.FEWER_MISSES and not lead.overall.excludes(0):
         return f"“{first.detector}” works, and “{rival.detector}” is not shown to beat chance."
-    return counts + _ENDINGS[ranking.grounds]
+    return counts + record.nouns.adapt(_ENDINGS[ranking.grounds])
 
 
 def _was_moved(standing: Standing) -> bool:
-    return abs((standing.audited_fpr or 0) - (standing.fpr or 0)) > 0.01
+    return not math.isclose(standing.audited_fpr or 0, standing.fpr or 0, rel_tol=0.1)
 
 
 def _compare_worst_served(first: Standing, lead: Interval) -> str:
@@ -189,8 +267,8 @@ def _describe_trade_off(
         sides = (name_members(record, ours.attribute, name) for name in (ours.group, ours.other))
         yield (
             f"Its {terms.name_rate_in_sentence(ours.rate)} differs by "
-            f"{100 * ours.size:.0f} points between {' and '.join(sides)}, and that of "
-            f"“{fairer.detector}” by {100 * theirs.size:.0f}."
+            f"{100 * ours.size:.1f} points between {' and '.join(sides)}, and that of "
+            f"“{fairer.detector}” by {100 * theirs.size:.1f}."
         )
         if worst.low is not None and worst.low > 0:
             yield "Even so, it errs less for the group that it serves worst."
@@ -198,13 +276,13 @@ def _describe_trade_off(
             yield "Its worst-served group may fare worse too, though that is not established."
 
 
-def _compare_unanswered(first: Standing, others: list[Standing]) -> Iterator[str]:
+def _compare_unanswered(first: Standing, others: list[Standing], items: str) -> Iterator[str]:
     leads = [(each.detector, each.lead.answers) for each in others if each.lead]
     clear = [(name, lead.value or 0) for name, lead in leads if lead.excludes(0)]
     if more := [name for name, extra in clear if extra < 0]:
-        yield f"“{first.detector}” leaves more videos unanswered than {join_at_most(more, 3)}."
+        yield f"“{first.detector}” leaves more {items} unanswered than {join_at_most(more, 3)}."
     if fewer := [name for name, extra in clear if extra > 0]:
-        yield f"“{first.detector}” answers more videos than {join_at_most(fewer, 3)}."
+        yield f"“{first.detector}” answers more {items} than {join_at_most(fewer, 3)}."
 
 
 def _make_worst_served_cell(record: Record, standing: Standing) -> str:
@@ -212,14 +290,15 @@ def _make_worst_served_cell(record: Record, standing: Standing) -> str:
     if worst is None:
         return UNDEFINED
     who = name_members(record, worst.attribute, worst.group)
-    by = f", by {worst.role}" if len(record.overview.roles) > 1 else ""
+    missed, wrong = format_shares(worst.fnr, worst.fpr, significant=2)
     flagged = "wrongly flagged or unanswered" if standing.no_answer else "wrongly flagged"
-    return Cell(who + by, f"{worst.fnr:.0%} missed, {worst.fpr:.0%} {flagged}")
+    return Cell(who + terms.name_role(record, worst.role), f"{missed} missed, {wrong} {flagged}")
 
 
 def _make_unanswered_cell(record: Record, standing: Standing) -> str:
     least = standing.least_answered
     if least is None:
-        return format_frequency(standing.no_answer)
+        return format_share(standing.no_answer)
     who = name_members(record, least.attribute, least.group)
-    return Cell(format_frequency(standing.no_answer), f"{format_frequency(least.rate)} for {who}")
+    everyone, theirs = format_shares(standing.no_answer, least.rate)
+    return Cell(everyone, f"{theirs} for {who}")

@@ -9,27 +9,39 @@ from functools import cached_property
 from itertools import zip_longest
 
 from audit.documents.text import terms
+from audit.documents.text.carrying_attack import describe_carrying_attack
 from audit.documents.text.comparison_sentences import (
     ERRORS_LEAN,
-    describe_finding,
+    Ratio,
+    describe_gap,
+    describe_overlap,
     describe_parts,
-    describe_ratio,
+    describe_score_shift,
+    describe_stratified_gap,
     format_estimate,
     format_gap,
     format_interval,
     name_harm,
 )
-from audit.documents.text.findings import Findings, MergedComparison
+from audit.documents.text.findings import (
+    Findings,
+    MergedComparison,
+    grade_finding,
+    order_by_rank,
+    rank_finding,
+)
 from audit.documents.text.formatting import (
-    FrequencyScale,
+    capitalize_first,
     count_units,
     format_number,
     format_rough_count,
+    format_shares,
+    join_sentences,
+    join_with_and,
 )
-from audit.documents.text.terms import name_members
 from audit.inputs.data import UNKNOWN, distinct_roles
-from audit.inputs.groups import EVERYONE_ELSE
-from audit.inputs.measures import ERROR_RATE_BEHIND, FNR, FPR, MEASURES, Measure
+from audit.inputs.measures import ERROR_RATE_BEHIND, FNR, FPR, MEASURES, SEPARATION, Measure
+from audit.inputs.policy import Tolerance
 from audit.record.comparison import Comparison
 from audit.record.explanations import Drivers
 from audit.record.fields import Interval
@@ -50,6 +62,13 @@ class GroupFigures:
     events: int | None
     total: float
     """The videos that its own stand for."""
+
+    @property
+    def is_counted(self) -> bool:
+        """Whether its rate is its events over its videos, as a weighted one is not."""
+        if self.events is None or not self.videos:
+            return False
+        return self.total == self.videos and math.isclose(self.events / self.videos, self.value)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,19 +91,23 @@ class Disparity:
 
     @property
     def title(self) -> str:
-        return name_harm(self.row)
+        return name_harm(self.row, self.record.nouns)
 
     @property
     def full_title(self) -> str:
         """The title, with the detector's name if the audit has several."""
-        return self.title + (f" ({self.detector.name})" if len(self.record.detectors) > 1 else "")
+        return self.title + terms.name_detector(self.record, self.detector.name)
 
     @property
-    def few_people_sentence(self) -> str:
-        fewest = min((side.people for side in self.sides), default=FEW_PEOPLE)
-        if fewest >= FEW_PEOPLE:
+    def people_sentence(self) -> str:
+        people = [side.people for side in self.sides]
+        if not people:
             return ""
-        return f"One side has only {count_units(fewest, self.record.overview.unit)}."
+        few = f", only {min(people)} of them on one side" if min(people) < FEW_PEOPLE else ""
+        if few or len(people) > 2:
+            return f"It rests on {count_units(self.record, sum(people))}{few}."
+        first = count_units(self.record, people[0])
+        return f"It rests on {first} on one side, and {people[1]:,} on the other."
 
     @property
     def measure(self) -> Measure:
@@ -103,22 +126,62 @@ class Disparity:
         return len(self.sides) > 1 and not self.row.judged_among_like and not self.row.tests_scores
 
     @property
-    def frequencies(self) -> FrequencyScale:
-        return FrequencyScale.choose(*(side.value for side in self.sides))
-
-    @property
     def drivers(self) -> Drivers | None:
         wanted = self.row.role, self.row.attribute, self.row.group, self.row.measure
         every = self.detector.explanations.drivers
         return next((d for d in every if (d.role, d.attribute, d.group, d.measure) == wanted), None)
 
+    def describe(self, *, brief: bool = False) -> str:
+        """Tell the gap as every document does. `brief` omits a check that changed nothing."""
+        row = self.item.row
+        is_routine = brief and not row.explained_by
+        carried = describe_carrying_attack(self.record, row)
+        also_on = join_with_and(self.item.also_on)
+        return join_sentences(
+            self.how_much,
+            self.how_sure,
+            self.role_sentence,
+            carried,
+            "" if is_routine else describe_stratified_gap(row, self.record.nouns),
+            describe_overlap(row),
+            "" if brief and carried else describe_parts(self.item.parts),
+            f"It shows on {also_on} {self.record.nouns.items} too." if also_on else "",
+            self.volume_sentence,
+            self.standing,
+        )
+
+    @property
+    def how_much(self) -> str:
+        meaning = self.record.nouns.adapt(self.measure.meaning)
+        return join_sentences(self.counts_sentence, meaning, self.size_sentence)
+
+    @property
+    def how_sure(self) -> str:
+        """Whether a finding shows a breach of the limit or only a gap, and on whom it rests."""
+        if not self.number:
+            return ""
+        if self.row.tests_scores:
+            verdict = f"{ERRORS_LEAN} It shows no breach of the limit on errors."
+        elif self.row.beyond_band:
+            verdict = (
+                f"The gap is established, and its whole interval is past {self._name_limit()}."
+            )
+        else:
+            verdict = (
+                f"The gap is established. Its estimate is past {self._name_limit()}, but its "
+                "interval reaches within it."
+            )
+        return join_sentences(verdict, self.people_sentence)
+
     @property
     def counts_sentence(self) -> str:
-        """What happens to whom, as in "Of 100 fakes of women, 37 were missed; of men, 15"."""
+        """What happens to whom: "Of 200 fakes of women, 74 were missed (37%); of 600 of men, …"."""
+        record, row = self.record, self.row
+        if row.tests_scores:
+            shift = describe_score_shift(row, record.policy.confidence, record.nouns)
+            return join_sentences(shift, self._describe_leaning_errors())
         if not self.has_picture:
-            return describe_finding(
-                self.row, self.record.policy.confidence, self.record.overview.unit
-            )
+            return describe_gap(self.item.row, record.policy.confidence, record.nouns)
         worse, other = self.sides[0], self.sides[-1]
         phrase = self.measure.phrase
         if phrase is None:
@@ -126,49 +189,40 @@ class Disparity:
                 f"The {self.measure.title} was {format_number(worse.value, 3)} for "
                 f"{worse.members}, and {format_number(other.value, 3)} for {other.members}."
             )
-        scale = self.frequencies
-        condition = phrase.condition if self.row.attack is None else "on that attack"
-        start = f"{condition.capitalize()}, of" if condition else "Of"
+        ours, theirs = format_shares(worse.value, other.value)
+        videos = record.nouns.adapt(phrase.videos)
+        condition = phrase.condition if row.attack is None else f"on the attack “{row.attack}”"
+        if worse.is_counted and other.is_counted:
+            start = f"{capitalize_first(condition)}, of" if condition else "Of"
+            event = phrase.event.replace("were", "was") if worse.events == 1 else phrase.event
+            return (
+                f"{start} {worse.videos:,} {videos} {worse.members}, {worse.events:,} {event} "
+                f"({ours}); of {other.videos:,} of {other.members}, {other.events:,} ({theirs})."
+            )
+        condition = condition or ("by the sample of labels" if record.overview.is_sampled else "")
         return (
-            f"{start} {scale.whole} {phrase.videos} {worse.members}, {scale.count(worse.value)} "
-            f"{phrase.event}; of {other.members}, {scale.count(other.value)}."
+            f"{f'{capitalize_first(condition)}, ' if condition else ''}{ours} of {videos} "
+            f"{worse.members} {phrase.event}, against {theirs} of those of {other.members}."
         )
 
     @property
     def size_sentence(self) -> str:
-        """How large the gap is, how certain, and what the policy allows."""
+        """How large the gap is, with its interval."""
         row = self.row
         if not self.has_picture or row.estimate is None or row.low is None or row.high is None:
             return ""
-        if row.band_low is None or row.band_high is None:
-            return ""
         if row.group is None:
             return (
-                f"The trend's strength (Gini) is {format_estimate(row)} (interval "
-                f"{format_interval(row)}), and the limit is {row.band_high:g}."
+                f"The trend’s strength (Gini) is {format_estimate(row)} (interval "
+                f"{format_interval(row)})."
             )
-        if not self.measure.is_ratio:
-            size, limit = (format_gap(row.measure, abs(x)) for x in (row.estimate, row.band_high))
-            low, high = sorted(math.copysign(1, row.estimate) * x for x in (row.low, row.high))
-            limits = f"{format_gap(row.measure, low)} to {format_gap(row.measure, high)}"
-            return f"The gap is {size} (interval {limits}), and the limit is {limit}."
-        figures = [row.estimate, row.low, row.high, row.band_low, row.band_high]
-        if row.worse_off == row.reference:
-            figures = [divide(1, figures[place]) for place in (0, 2, 1, 4, 3)]
-        return _describe_ratio(*figures)
-
-    @property
-    def evidence_sentence(self) -> str:
-        """Whether a finding shows a breach of the limit, or only a gap."""
-        if self.row.tests_scores:
-            return f"{ERRORS_LEAN} It shows no breach of the limit on errors."
-        if self.row.beyond_band:
-            return "The gap is past the limit."
-        return "The gap is established, and a breach of the limit is not shown."
-
-    @property
-    def parts_sentence(self) -> str:
-        return describe_parts(self.item.parts)
+        if self._ratio:
+            return f"That is {self._ratio}."
+        ends = sorted(math.copysign(1, row.estimate) * x for x in (row.low, row.high))
+        size, low, high = (
+            format_gap(row.measure, x, [row.band_high]) for x in (abs(row.estimate), *ends)
+        )
+        return f"The gap is {size} (interval {low} to {high})."
 
     @property
     def standing(self) -> str:
@@ -179,7 +233,9 @@ class Disparity:
             undone = " or ".join(name for name, holds in ways.items() if not holds)
             return f"It is provisional, since it does not hold under {undone} matching of faces."
         if row.provisional:
-            return "It is provisional, since some of its videos name no person."
+            return self.record.nouns.adapt(
+                "It is provisional, since some of its videos name no person."
+            )
         if row.holds_if_looser:
             return "It holds under stricter and looser matching of faces."
         return ""
@@ -191,7 +247,7 @@ class Disparity:
         if len(roles) < 2 or len({row.evidence for row in self._by_role}) == 1:
             return ""
         both = ", and the gap shows both ways" if self.number and len(self.item.roles) > 1 else ""
-        return f"Fakes are counted by {terms.ROLES[self.row.role]}{both}."
+        return self.record.nouns.adapt(f"Fakes are counted by {terms.ROLES[self.row.role]}{both}.")
 
     @property
     def volume_sentence(self) -> str:
@@ -205,17 +261,48 @@ class Disparity:
         # Of all the group's videos, those without an answer too.
         errors = stated * share * worse.value * worse.total / self._count_videos(worse.group)
         excess = errors * (1 - divide(other.value, worse.value))
-        kind = self.measure.phrase.videos.removesuffix(" of")
+        kind = self.record.nouns.adapt(self.measure.phrase.videos.removesuffix(" of"))
         return (
             f"At {stated:,} {kind} a month, with the groups mixed as in {source}, that is about "
             f"{format_rough_count(errors)} a month, or {format_rough_count(excess)} more than at "
             f"the rate of {other.members}."
         )
 
-    @cached_property
+    @property
     def _by_role(self) -> list[Comparison]:
         """The gap's row in each role."""
         return [row for row in self.detector.primary if row.question == self.row.question]
+
+    @property
+    def _ratio(self) -> Ratio | None:
+        """The ratio as the sentences give it, which is the worse-off side's over the other's."""
+        row = self.row
+        if not MEASURES[row.measure].is_ratio or row.estimate is None:
+            return None
+        band = row.band_low or 1, row.band_high or 1
+        ratio = Ratio(row.estimate, row.low or 0, row.high or 0, band)
+        return ratio.invert() if self.has_picture and row.worse_off == row.reference else ratio
+
+    def _name_limit(self) -> str:
+        """Give the limit, and say whose it is."""
+        row = self.row
+        policy = self.record.policy
+        attributes = self.record.overview.intersections.get(
+            row.attribute, [row.attribute_of_people]
+        )
+        is_default = policy.tolerance(*attributes) == Tolerance()
+        size = f"{self._ratio.limit:g}" if self._ratio else format_gap(row.measure, row.band_high)
+        return f"{'Evenface’s default' if is_default else 'the policy’s'} limit of {size}"
+
+    def _describe_leaning_errors(self) -> str:
+        errors = self.row.error_rate
+        if self.row.measure == SEPARATION.name:
+            return ""  # It establishes neither error, and one rate would read as the harm.
+        if errors is None or errors.value is None or errors.reference_value is None:
+            return ""
+        rates = format_shares(errors.value, errors.reference_value)
+        ours, theirs = rates if self.row.worse_off == self.row.group else reversed(rates)
+        return f"Their {terms.name_measure(errors.measure)} is {ours}, against {theirs}."
 
     def _find_population_share(self, side: GroupFigures) -> tuple[float, str]:
         stated = self.record.policy.attributes[self.row.attribute].population or {}
@@ -245,7 +332,7 @@ class Disparity:
         return counts.get(group) or self.sides[0].total / answered
 
     def _list_groups(self) -> list[GroupFigures]:
-        row = next((row for row in self._by_role if row.role == self.row.role), self.row)
+        row = self.row
         if row.value is None or row.reference_value is None:
             return []
         sides = [
@@ -292,20 +379,19 @@ class Disparity:
         row = self.row
         rate = self.detector.rate(str(self.measure.rate), row.split, row.attribute, group, row.role)
         figure = rate.figure if rate else Interval(value=value)
-        members = name_members(self.record, row.attribute_of_people, group)
-        if group == EVERYONE_ELSE:
-            members = f"people outside the “{row.group}” group"
+        members = terms.name_side(self.record, row, group)
         return GroupFigures(
             group, members, value, figure, videos, people, events, stands_for or videos
         )
 
 
 def number_findings(record: Record) -> list[Disparity]:
-    """List every finding. Detectors take turns, and each one's gaps in errors come first."""
+    """List every finding. Detectors take turns, beginning with the one that has the gravest."""
     by_detector = []
-    for detector in record.detectors:
-        failed = sorted(Findings.in_record(record, detector).failed, key=_rank_errors_first)
-        by_detector.append([(detector, item) for item in failed])
+    for detector in order_by_rank(record):
+        if failed := sorted(Findings.in_record(record, detector).failed, key=rank_finding):
+            by_detector.append([(detector, item) for item in failed])
+    by_detector.sort(key=lambda pairs: grade_finding(pairs[0][1]))
     in_turn = (pair for turn in zip_longest(*by_detector) for pair in turn if pair)
     return [Disparity(record, detector, item, n) for n, (detector, item) in enumerate(in_turn, 1)]
 
@@ -330,7 +416,7 @@ def list_possible_gaps(record: Record) -> list[Disparity]:
     gaps = [
         Disparity(record, detector, item)
         for detector in record.detectors
-        for item in sorted(Findings.in_record(record, detector).possible, key=_rank_errors_first)
+        for item in sorted(Findings.in_record(record, detector).possible, key=rank_finding)
     ]
     return [gap for gap, _ in group_by_harm(gaps)]
 
@@ -344,16 +430,3 @@ def group_by_harm(gaps: list[Disparity]) -> Iterator[tuple[Disparity, list[Dispa
         harm = row.harm, row.is_of_scores
         alike.setdefault((row.detector, row.attribute, worse_off, harm), []).append(gap)
     return ((first, others) for first, *others in alike.values())
-
-
-def _rank_errors_first(item: MergedComparison) -> tuple[int, float]:
-    """Put gaps in errors first, by how many videos in 100 they concern, and then trends."""
-    row = item.row
-    if MEASURES[row.measure].followed:
-        return 0, -abs((row.value or 0) - (row.reference_value or 0))
-    return 1 if row.group is None else 2, 0
-
-
-def _describe_ratio(ratio: float, low: float, high: float, least: float, most: float) -> str:
-    limit = round(most if ratio > 1 else least, 2)
-    return f"That is {describe_ratio(ratio, low, high)}, and the limit is {limit:g}."

@@ -6,10 +6,14 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
+from audit.documents.text.group_limits import worst_first
 from audit.documents.text.reading import name_threshold
+from audit.documents.text.terms import name_members, name_worse_off_side
+from audit.documents.text.usability import Usability
 from audit.inputs.data import ALL, Role
 from audit.inputs.measures import MEASURES, NO_ANSWER, SEPARATION
 from audit.inputs.policy import Policy
+from audit.nouns import VIDEOS, Nouns
 from audit.record.comparison import Comparison, Verdict, drop_parts_of_findings
 from audit.record.fields import Interval
 from audit.record.performance import OverallPerformance
@@ -28,6 +32,13 @@ class MergedComparison:
     """The other splits on which a finding fails too."""
     parts: tuple[Comparison, ...] = ()
     """The subgroups in which a finding fails too, the clearest first."""
+    members: str = ""
+    """On a record's finding, the people who are worse off, as in "women"."""
+
+    @property
+    def is_past_limit(self) -> bool:
+        """Whether its whole interval is. A test of scores has no limit."""
+        return self.row.beyond_band and not self.row.tests_scores
 
     @property
     def by(self) -> str:
@@ -59,12 +70,26 @@ class Findings:
     adjusted_for: tuple[str, ...] = ()
     threshold: str = ""
     """In words, as in "a threshold of 0.5"."""
+    breached_for: tuple[str, ...] = ()
+    """The people for whom a limit on each group is breached."""
+    usability: Usability = field(default_factory=Usability)
+    nouns: Nouns = VIDEOS
 
     @classmethod
     def in_record(cls, record: Record, detector: DetectorRecord) -> Findings:
         voted = ((each.name, each.agreement) for each in record.overview.attributes)
+        breaches = worst_first(detector.fitness.breaches) if detector.fitness else []
+        found = cls.of(detector.comparisons, record.policy)
         return replace(
-            cls.of(detector.comparisons, record.policy),
+            found,
+            failed=[
+                replace(it, members=name_worse_off_side(record, it.row)) for it in found.failed
+            ],
+            breached_for=tuple(
+                dict.fromkeys(name_members(record, each.attribute, each.group) for each in breaches)
+            ),
+            usability=Usability.of(record, detector),
+            nouns=record.nouns,
             performance=detector.fitness,
             poorly_labelled=tuple(name for name, votes in voted if votes and votes.is_poor),
             threshold=name_threshold(record, detector),
@@ -138,6 +163,11 @@ class Findings:
         return self.performance is not None and bool(self.performance.missed_requirements)
 
     @property
+    def open_limits(self) -> int:
+        """How many limits on groups are neither breached nor shown to be met."""
+        return len(self.performance.open_limits) if self.performance else 0
+
+    @property
     def likely(self) -> list[MergedComparison]:
         """The open gaps that are outside the limits, and would be clear if tested by themselves."""
         return [item for item in self.inconclusive if is_likely(item.row)]
@@ -150,16 +180,17 @@ class Findings:
     @property
     def is_unfit(self) -> bool:
         """Whether something other than a gap keeps the detector from being within the limits."""
-        return self.incomplete or self.may_be_chance or self.misses_requirements
+        is_unusable = self.usability.is_unusable
+        return self.incomplete or self.may_be_chance or self.misses_requirements or is_unusable
 
     @property
     def outcome(self) -> Verdict:
         """The verdict on the whole, which is `pass` only if every primary comparison has passed."""
-        if self.failed or self.misses_requirements:
+        if self.failed or self.misses_requirements or self.breached_for:
             return "fail"
         if not self.inconclusive and not self.passed:
             return "untestable"
-        return "inconclusive" if self.is_open or self.is_unfit else "pass"
+        return "inconclusive" if self.is_open or self.is_unfit or self.open_limits else "pass"
 
 
 def _is_open_subgroup(row: Comparison) -> bool:
@@ -176,6 +207,33 @@ def is_likely(row: Comparison) -> bool:
     is_clear = Interval(low=shown.low, high=shown.high).excludes(null) and not row.lacks_ids
     is_outside = not shown.band_low <= shown.estimate <= shown.band_high
     return row.verdict == "inconclusive" and row.worse_off is not None and is_clear and is_outside
+
+
+def order_by_rank(record: Record) -> list[DetectorRecord]:
+    """List the detectors, the best first. What is cut to length is cut from the end of these."""
+    order = [each.detector for each in record.ranking.standings] if record.ranking else []
+    return sorted(record.detectors, key=lambda each: order.index(each.name) if order else 0)
+
+
+def find_all(record: Record) -> dict[str, Findings]:
+    return {each.name: Findings.in_record(record, each) for each in order_by_rank(record)}
+
+
+def grade_finding(item: MergedComparison) -> tuple[bool, bool, bool]:
+    """Put gaps in decisions before gaps in scores, then those past the limit, then wholes."""
+    row = item.row
+    return row.is_of_scores, not item.is_past_limit, row.subgroup
+
+
+def rank_finding(item: MergedComparison) -> tuple[tuple[bool, ...], bool, float]:
+    """Order findings as a reader meets them, so that a headline is about the first.
+
+    Within a grade, gaps in errors come first, by how many videos in 100 they concern.
+    """
+    row = item.row
+    is_error_rate = MEASURES[row.measure].followed
+    size = abs((row.value or 0) - (row.reference_value or 0)) if is_error_rate else 0
+    return grade_finding(item), not is_error_rate, -size
 
 
 def merge_findings(

@@ -15,7 +15,9 @@ from audit.documents.text.formatting import (
     join_sentences,
     join_with_and,
 )
+from audit.documents.text.reading import format_score
 from audit.documents.text.tables import Cell, TextTable, make_interval_cell
+from audit.nouns import VIDEOS, Nouns
 from audit.record.follow_ups import (
     Change,
     ClaimCheck,
@@ -26,7 +28,6 @@ from audit.record.follow_ups import (
     RemedyTarget,
     RunComparison,
 )
-from audit.text import plural
 
 _HISTORY = ("accuracy", "fpr", "fnr")
 _OF_A_GAP = {"worse": "wider", "better": "narrower"}
@@ -64,10 +65,10 @@ def tabulate_changes(changes: Iterable[Change]) -> TextTable:
     return TextTable(headers, list(map(row, changes)))
 
 
-def summarise_stress(changes: Sequence[Change]) -> str:
+def summarise_stress(changes: Sequence[Change], nouns: Nouns = VIDEOS) -> str:
     """Say which rates rose under a condition, and for whom they rose faster."""
     if not changes:
-        return "There were no errors, and every video got a score, with and without it."
+        return f"There were no errors, and every {nouns.item} got a score, with and without it."
     rose = [
         terms.name_rate_in_sentence(change.measure)
         for change in changes
@@ -99,7 +100,7 @@ def _describe_uneven_growth(change: Change, size: float) -> str:
     )
 
 
-def summarise_comparison(found: RunComparison) -> str:
+def summarise_comparison(found: RunComparison, nouns: Nouns = VIDEOS) -> str:
     how = ""
     if found.paired:
         how = (
@@ -108,7 +109,7 @@ def summarise_comparison(found: RunComparison) -> str:
         )
     elif found.people_in_both is not None:
         how = f"The runs share {count_people(found.people_in_both)}."
-    return join_sentences(f"Against audit {found.against}.", how, *found.notes)
+    return join_sentences(f"Against audit {found.against}.", nouns.adapt(how), *found.notes)
 
 
 def tabulate_findings(found: RunComparison, detector: str) -> TextTable:
@@ -171,17 +172,17 @@ NEEDS_GROUP = (
 )
 
 
-def summarise_mitigation(found: Mitigation) -> str:
+def summarise_mitigation(found: Mitigation, nouns: Nouns = VIDEOS) -> str:
     text = (
-        f"By {humanize(found.attribute)}, fitted on {count_people(found.fitted_people)} and "
-        f"judged on {found.judged_people:,} others ({plural(found.judged_videos, 'video')})."
+        f"By {humanize(found.attribute)}, fitted on {nouns.count_people(found.fitted_people)} and "
+        f"judged on {found.judged_people:,} others ({nouns.count_items(found.judged_videos)})."
     )
     if found.left_out_videos:
         text += f" Swaps between the two halves were left out: {found.left_out_videos:,}."
     return f"{text} Gaps are in points, from the lowest group's rate to the highest's."
 
 
-def recommend(found: Mitigation) -> str:
+def recommend(found: Mitigation, nouns: Nouns = VIDEOS) -> str:
     """Say which remedy to take and at what price, or why none."""
     attribute = humanize(found.attribute)
     if found.has_finding is None:
@@ -189,22 +190,23 @@ def recommend(found: Mitigation) -> str:
     if not found.has_finding:
         return f"No gap in errors is established by {attribute}, so no remedy is recommended."
     if found.aim is None:
-        return "No remedy is shown to help: too few people were held out to judge by."
+        return f"No remedy is shown to help: too few {nouns.people} were held out to judge by."
     by_effect = {each.effect: each for each in reversed(found.remedies)}
     chosen = next((each for each in found.remedies if each.name == found.recommended), None)
     if chosen:
         settings = "" if chosen.mappings else describe_settings(chosen).removeprefix("all ")
         text = f"The recommended remedy is “{chosen.name}”{f' ({settings})' if settings else ''}. "
-        text += _describe_gain_and_price(found, chosen, found.aim)
+        text += _describe_gain_and_price(found, chosen, found.aim, nouns)
         if chosen.needs_group:
-            text += " It treats people by their group, which may be unlawful: ask counsel first."
-        return f"{text} Confirm it on new people."
+            text += f" It treats {nouns.people} by their group, which may be unlawful: "
+            text += "ask counsel first."
+        return f"{text} Confirm it on new {nouns.people}."
     sentences = [
         f"None of the {len(found.remedies) - 1} remedies that were tried is shown to help."
     ]
     if not found.aim.shows:
         sentences.append(
-            f"The gap hardly shows, by face, among the {count_people(found.judged_people)} who "
+            f"The gap hardly shows among the {nouns.count_people(found.judged_people)} who "
             "were held out to judge them."
         )
     if nearest := by_effect.get(Effect.MAY_HELP):
@@ -233,7 +235,7 @@ def describe_settings(remedy: Remedy) -> str:
         return f"the checkpoint is {remedy.checkpoint}"
     if remedy.mappings:
         return "the mappings are in record.json"
-    return ", ".join(f"{group} {value:.4g}" for group, value in remedy.thresholds.items())
+    return ", ".join(f"{group} {format_score(value)}" for group, value in remedy.thresholds.items())
 
 
 def _make_effect_cell(found: Mitigation, remedy: Remedy) -> str:
@@ -250,7 +252,9 @@ def _make_effect_cell(found: Mitigation, remedy: Remedy) -> str:
     return str(remedy.effect or "")
 
 
-def _describe_gain_and_price(found: Mitigation, remedy: Remedy, aim: RemedyTarget) -> str:
+def _describe_gain_and_price(
+    found: Mitigation, remedy: Remedy, aim: RemedyTarget, nouns: Nouns
+) -> str:
     audited = found.remedies[0]
     rates = ("fpr", audited.fpr, remedy.fpr), ("fnr", audited.fnr, remedy.fnr)
     overall = [
@@ -259,8 +263,8 @@ def _describe_gain_and_price(found: Mitigation, remedy: Remedy, aim: RemedyTarge
         if before.value is not None
     ]
     return (
-        f"On people who were held out, {_describe_group_changes(remedy, aim)}. For everyone, "
-        f"{join_with_and(overall)}."
+        f"On {nouns.people} who were held out, {_describe_group_changes(remedy, aim)}. For "
+        f"everyone, {join_with_and(overall)}."
     )
 
 

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
 from audit.inputs.data import ALL
 from audit.inputs.measures import BY_RATE, MEASURES
-from audit.record.dataset import Count, Overview
+from audit.record.dataset import Count
 from audit.record.fields import Interval
+from audit.record.schema import Record
 from audit.text import plural
 
 UNDEFINED = "n/a"
-_BASES = (100, 1_000, 10_000, 100_000, 1_000_000)
+_MOST_DECIMALS = 4
 
 
 def format_number(value: float | None, digits: int = 2) -> str:
@@ -27,8 +27,62 @@ def format_number(value: float | None, digits: int = 2) -> str:
     return "≈0" if value and not float(text) else text  # Not quite 0 must not read as none.
 
 
+def format_apart(value: float, marks: Iterable[float | None], digits: int = 2) -> str:
+    """Format a number, with more digits where rounding would put it on a mark such as a limit."""
+    others = [mark for mark in marks if mark is not None and mark != value]
+    for shown in range(digits, digits + 3):
+        text = format_number(value, shown)
+        if all(format_number(mark, shown) != text for mark in others):
+            break
+    return text
+
+
 def format_percent(value: float | None) -> str:
-    return UNDEFINED if value is None else f"{format_number(100 * value, 1)}%"
+    """Format a share to one decimal, or to more where it would read as none or as all."""
+    if value is None:
+        return UNDEFINED
+    if 0 < abs(value) < 0.01 or 0.999 < value < 1:
+        return format_shares(value, significant=2)[0]
+    return f"{format_number(100 * value, 1)}%"
+
+
+def format_shares(*shares: float, significant: int = 3) -> list[str]:
+    """Format shares that are compared as percentages, all with the same number of decimals.
+
+    The largest has so many significant digits, and none is rounded to none or to all.
+    """
+    percents = [100 * share for share in shares]
+    largest = max(map(abs, percents), default=0)
+    nearest = min(filter(None, (min(abs(x), abs(100 - x)) for x in percents)), default=100)
+    needed = significant - 1 - math.floor(math.log10(largest or 100))
+    decimals = min(max(needed, -math.floor(math.log10(nearest)), 0), _MOST_DECIMALS)
+    while decimals and all(format_number(x, decimals).endswith("0") for x in percents):
+        if any(x and not round(x, decimals - 1) for x in percents):
+            break
+        decimals -= 1
+    return [f"{format_number(x, decimals)}%" for x in percents]
+
+
+def format_share(share: float | None) -> str:
+    """Format one share to three digits, as papers give an equal error rate, or under 1% to two."""
+    if share is None:
+        return UNDEFINED
+    return format_shares(share, significant=2 if share < 0.01 else 3)[0]
+
+
+def format_share_interval(figure: Interval) -> str:
+    """Format a share, with its interval if it has one."""
+    limits = format_limits(figure)
+    return format_share(figure.value) + (f" ({limits})" if limits else "")
+
+
+def format_limits(figure: Interval) -> str:
+    """Format the interval of a share, or give no text where there is none."""
+    if figure.low is None or figure.high is None:
+        return ""
+    ends = figure.low, figure.high
+    is_wide = figure.low < figure.high / 2
+    return " to ".join(map(format_share, ends) if is_wide else format_shares(*ends))
 
 
 def format_points(value: float | None) -> str:
@@ -69,54 +123,25 @@ def format_rate_interval(name: str, figure: Interval) -> str:
     return f"{value} ({format_rate(name, figure.low)} to {format_rate(name, figure.high)})"
 
 
-@dataclass(frozen=True)
-class FrequencyScale:
-    """A base for showing rates as counts, which people read more reliably than ratios."""
-
-    base: int
-
-    @classmethod
-    def choose(cls, *rates: float | None) -> FrequencyScale:
-        """Choose the smallest base at which no rate looks like none or like all."""
-        distinct = {rate for rate in rates if rate is not None}
-        partial = [rate for rate in distinct if 0 < rate < 1]
-        for base in _BASES:
-            counts = [round(base * rate) for rate in partial]
-            # At 2 against 1, rounding could make or hide a gap of half.
-            is_coarse = len(partial) > 1 and max(counts) < 5
-            if not is_coarse and all(0 < count < base for count in counts):
-                return cls(base)
-        return cls(_BASES[-1])
-
-    @property
-    def whole(self) -> str:
-        return f"{self.base:,}"
-
-    def count(self, rate: float) -> str:
-        return f"{round(self.base * rate):,}"
-
-
-def format_frequency(rate: float) -> str:
-    """Format one rate as a count, as in "37 of 100" or "4 of 1,000"."""
-    scale = FrequencyScale.choose(rate)
-    return f"{scale.count(rate)} of {scale.whole}"
-
-
 def count_people(count: float) -> str:
     return plural(count, "person", "people")
 
 
-def count_units(count: float, unit: str) -> str:
+def count_units(record: Record, count: float) -> str:
     """Count the pieces of evidence: people, or the clips that stand in for them."""
-    return count_people(count) if unit == "person" else plural(count, "clip")
+    nouns = record.nouns
+    if record.overview.unit == "person":
+        return nouns.count_people(count)
+    return plural(count, nouns.adapt("clip"))
 
 
-def format_of_people(overview: Overview) -> str:
+def format_of_people(record: Record) -> str:
     """Say of how many people a set is, as in " of 102 people", if that is known."""
+    overview = record.overview
     count = overview.splits[ALL].people
     if overview.estimated:
         return f" of {plural(count, 'estimated person', 'estimated people')}"
-    return "" if overview.unidentified_videos else f" of {count_people(count)}"
+    return "" if overview.unidentified_videos else f" of {record.nouns.count_people(count)}"
 
 
 def count_labels(count: Count) -> str:

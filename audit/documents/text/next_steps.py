@@ -4,32 +4,37 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from audit.documents.text.detector_choice import advise_on_choice
 from audit.documents.text.disparities import number_findings
 from audit.documents.text.findings import Findings
 from audit.documents.text.follow_ups import recommend
-from audit.documents.text.formatting import format_number, humanize, join_at_most, join_with_and
+from audit.documents.text.formatting import (
+    format_number,
+    humanize,
+    join_at_most,
+    join_sentences,
+    join_with_and,
+)
 from audit.documents.text.open_comparisons import (
     advise_on_missing_answers,
     advise_on_rare_errors,
     describe_first_goal,
 )
+from audit.documents.text.operating_points import suggest_threshold
+from audit.documents.text.reading import format_threshold
 from audit.inputs.data import ALL
 from audit.inputs.groups import EVERYONE_ELSE
 from audit.inputs.measures import MEASURES, Harm
+from audit.nouns import NOUNS, Nouns
 from audit.record.comparison import Reason
 from audit.record.schema import Record
 
-HOW_TO_GET_PEOPLE = (
-    "Say who is in each video, in a column “person”, or let “evenface match” estimate it, and "
-    "audit again. If every video shows another person, state --independent. Until then there is no "
-    "finding and no pass."
-)
 MOST_REMEDIES = 2
 _TO_REVIEW: dict[Harm | None, str] = {
-    Harm.ACCUSED: "flagged videos of",
-    Harm.UNPROTECTED: "cleared videos of",
-    Harm.UNANSWERED: "unanswered videos of",
-    Harm.MISJUDGED: "videos of",
+    Harm.ACCUSED: "flagged",
+    Harm.UNPROTECTED: "cleared",
+    Harm.UNANSWERED: "unanswered",
+    Harm.MISJUDGED: "all",
 }
 _STEP_FOR = {
     Reason.MISSING_LABELS: "Label the people who are in the set already, before looking for more.",
@@ -46,44 +51,95 @@ BARELY_WORKS = 0.65
 
 
 def list_next_steps(record: Record, findings: Mapping[str, Findings]) -> Iterator[str]:
-    """List what to do, the most pressing first."""
-    if any(found.incomplete for found in findings.values()):
-        yield "Mend what made the detector fail, and score the missing videos before deciding."
-    elif guessing := [name for name, found in findings.items() if found.may_be_chance]:
-        yield (
-            f"Do not rely on {_name_detectors(record, guessing)} until it is shown to beat chance."
-        )
+    """List what to do about these detectors, the most pressing first."""
+    say = record.nouns.adapt
+    yield from _advise_on_shortcomings(record, findings)
     yield from _advise_on_findings(record, findings)
     changes = (c for d in record.detectors if d.timeline for c in d.timeline.changes)
     if any(not change.provisional for change in changes):
-        yield "Find out why a rate has changed: it may be the detector, the videos or the labels."
-    if (whole := record.overview.splits[ALL]).unlabelled == whole.videos:
-        yield "To learn of its errors, label a random sample of the videos as real or fake."
+        yield say(
+            "Find out why a rate has changed: it may be the detector, the videos or the labels."
+        )
+    whole = record.overview.splits[ALL]
+    if whole.unlabelled == whole.videos:
+        yield say("To learn of its errors, label a random sample of the videos as real or fake.")
     if not record.policy.attributes:
-        yield "To learn who is harmed, label the people in the videos and audit again."
+        yield say("To learn who is harmed, label the people in the videos and audit again.")
     yield from _advise_on_identities(record, findings)
     if not all(map(_is_useless, findings.values())):
         yield from _advise_on_open_comparisons(record, findings)
-    if any(
-        d.threshold_source == "default" and d.score_kind != "decision" for d in record.detectors
-    ):
-        yield "Confirm the threshold that is used in practice. This audit assumed 0.5."
+    yield from _advise_on_default_thresholds(record, findings)
+    if whole.real and not whole.fake:
+        yield "Test it on fakes too. Without them, a detector that flags nothing looks perfect."
     for attribute in record.overview.attributes:
         if attribute.agreement and attribute.agreement.is_poor:
             yield (
                 f"Check the labels for {humanize(attribute.name)}: the votes agree poorly "
                 f"(alpha {format_number(attribute.agreement.alpha)})."
             )
-    yield "Audit again whenever the detector, or the kind of video that it meets, changes."
+    yield say("Audit again whenever the detector, or the kind of video that it meets, changes.")
+
+
+def _advise_on_shortcomings(record: Record, findings: Mapping[str, Findings]) -> Iterator[str]:
+    if any(found.incomplete for found in findings.values()):
+        yield record.nouns.adapt(
+            "Mend what made the detector fail, and score the missing videos before deciding."
+        )
+        return
+    guessing = [name for name, found in findings.items() if found.may_be_chance]
+    if guessing:
+        which = _name_detectors(record, guessing)
+        yield f"Do not rely on {which} until it is shown to beat chance."
+    unusable = [
+        n for n, found in findings.items() if found.usability.is_unusable and n not in guessing
+    ]
+    if unusable:
+        only = (each for each in record.detectors if [each.name] == unusable)
+        yield join_sentences(
+            f"Do not use {_name_detectors(record, unusable)} at the audited threshold.",
+            *(
+                suggest_threshold(record, each)
+                for each in only
+                if findings[each.name].usability.errs_often
+            ),
+        )
+    failing = [
+        n for n, found in findings.items() if found.breached_for or found.misses_requirements
+    ]
+    if failing:
+        yield f"Do not accept {_name_detectors(record, failing)} under this policy."
+
+
+def _advise_on_default_thresholds(
+    record: Record, findings: Mapping[str, Findings]
+) -> Iterator[str]:
+    assumed = dict.fromkeys(
+        format_threshold(record, each)
+        for each in record.detectors
+        if each.name in findings and each.threshold_source == "default"
+        if each.score_kind != "decision"
+    )
+    if assumed:
+        which = next(iter(assumed)) if len(assumed) == 1 else "the middle of each scale"
+        yield f"Confirm the threshold that is used in practice. This audit assumed {which}."
+
+
+def advise_on_getting_ids(nouns: Nouns) -> str:
+    matching = "" if nouns is NOUNS["voice"] else " or let “evenface match” estimate it,"
+    return nouns.adapt(
+        f"Say who is in each video, in a column “person”,{matching} and audit again. If every "
+        "video is of another person, state --independent. Until then there is no finding and no "
+        "pass."
+    )
 
 
 def _advise_on_identities(record: Record, findings: Mapping[str, Findings]) -> Iterator[str]:
     lacks_ids = any(found.lacks_ids for found in findings.values())
     if record.overview.estimated is None:
         if lacks_ids:
-            yield HOW_TO_GET_PEOPLE
+            yield advise_on_getting_ids(record.nouns)
     elif lacks_ids or any(row.verdict == "fail" and row.provisional for row in record.primary):
-        yield (
+        yield record.nouns.adapt(
             "Settle the doubtful pairs and the unmatched clips that “evenface match” shows, and "
             "audit again: some verdicts turn on who is who."
         )
@@ -104,14 +160,17 @@ def _advise_on_findings(record: Record, findings: Mapping[str, Findings]) -> Ite
     failing = [name for name, rows in failed.items() if any(not row.explained_by for row in rows)]
     if failing:
         yield from _advise_human_review(record, failing)
+    if len(findings) > 1:
+        yield from filter(None, [advise_on_choice(record)])
+    if failing:
         yield (
-            "Before acting on a finding, watch the detector’s most confident errors. If the true "
+            "Before acting on a finding, check the detector’s most confident errors. If the true "
             "labels are wrong more often for one group, that looks just like bias."
         )
     tried = {n: each for n, each in record.follow_ups.mitigations.items() if n in findings}
     for name, found in list(tried.items())[:MOST_REMEDIES]:
         whose = f"For {name}: " if len(record.detectors) > 1 else ""
-        yield whose + recommend(found)
+        yield whose + recommend(found, record.nouns)
     untried = [name for name in failing if name not in tried and not findings[name].incomplete]
     if untried and record.overview.reduction is None:
         yield (
@@ -124,7 +183,8 @@ def _advise_on_findings(record: Record, findings: Mapping[str, Findings]) -> Ite
         yield (
             f"Look first at {join_with_and(list(columns))}, which most of a gap goes with. If the "
             "groups differ in it in real use too, the harm is real: have a person review the kinds "
-            "of video that the detector gets wrong. If only this set differs, balance the set."
+            f"of {record.nouns.item} that the detector gets wrong. If only this set differs, "
+            "balance the set."
         )
 
 
@@ -135,9 +195,12 @@ def _advise_human_review(record: Record, failing: Sequence[str]) -> Iterator[str
     named = [gap for gap in findings if gap.row.worse_off != EVERYONE_ELSE]
     for gap in named or findings:
         if gap.detector.name in failing and not gap.row.explained_by and gap.row.harm:
-            trend = humanize(f"people of {gap.row.worse_off}")
-            harmed.setdefault(gap.row.harm, {})[gap.sides[0].members if gap.sides else trend] = None
-    cases = [f"{_TO_REVIEW[harm]} {join_at_most(list(who), 3)}" for harm, who in harmed.items()]
+            harmed.setdefault(gap.row.harm, {})[gap.item.members] = None
+    kinds: dict[str, list[str]] = {}
+    for harm, who in harmed.items():
+        kinds.setdefault(join_at_most(list(who), 3), []).append(_TO_REVIEW[harm])
+    items = record.nouns.items
+    cases = [f"{join_with_and(each)} {items} of {who}" for who, each in kinds.items()]
     what = f" Have a person review {'; and '.join(cases)}." if cases else ""
     yield f"Do not let {_name_detectors(record, failing)} decide alone.{what}"
 
@@ -145,20 +208,21 @@ def _advise_human_review(record: Record, failing: Sequence[str]) -> Iterator[str
 def _advise_on_open_comparisons(record: Record, findings: Mapping[str, Findings]) -> Iterator[str]:
     items = [item for found in findings.values() for item in found.inconclusive + found.untestable]
     reasons = {item.row.reason for item in items}
-    yield from (step for reason, step in _STEP_FOR.items() if reason in reasons)
+    say = record.nouns.adapt
+    yield from (say(step) for reason, step in _STEP_FOR.items() if reason in reasons)
     for advise in (advise_on_missing_answers, advise_on_rare_errors):
         yield from filter(None, [advise(*findings.values())])
     if reasons & {Reason.MIX, Reason.PLACES}:
-        yield "Film each group in the same places and ways, or set adjust_for in the policy."
+        yield "Record each group in the same places and ways, or set adjust_for in the policy."
     errors = (item.row for item in items if MEASURES[item.row.measure].followed)
     if any(row.reason is Reason.UNEVEN_WEIGHT for row in errors):
-        yield "Give each person a similar number of videos."
+        yield say("Give each person a similar number of videos.")
     if reasons & {Reason.MISSING_LABELS, Reason.FAILED_CALLS}:
         return
     if record.recruitment and reasons != {Reason.RARE_ERRORS}:
         yield describe_first_goal(record, record.recruitment)
     elif reasons & {Reason.FEW_PEOPLE, Reason.CORRECTION, None}:
-        yield (
+        yield say(
             "To settle what is open, add people to the smaller groups. More videos of the same "
             "people help little."
         )

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from itertools import chain
 
 from audit.documents.text import terms
-from audit.documents.text.disparities import list_likely_gaps
+from audit.documents.text.disparities import Disparity, list_likely_gaps
 from audit.documents.text.findings import Findings
 from audit.documents.text.formatting import humanize, join_at_most, join_sentences, join_with_and
 from audit.documents.text.tables import TextTable
@@ -28,7 +28,7 @@ REASONS = {
     Reason.FAILED_CALLS: "the detector failed on many videos",
     Reason.MIX: "the groups have different kinds of video, which may hide a gap",
     Reason.UNEVEN_WEIGHT: "a few people with many videos may hide a gap",
-    Reason.PLACES: "the places of filming could give the gap by chance",
+    Reason.PLACES: "the places of recording could give the gap by chance",
     Reason.BANDS: "there is no steady trend, but the bands differ",
     Reason.UNDEFINED: "there is nothing to compare",
     Reason.NO_IDS: "the videos do not say who is in them",
@@ -45,7 +45,7 @@ SHORT_REASONS: dict[Reason | None, str] = {
     Reason.FAILED_CALLS: "the detector failed",
     Reason.MIX: "the kinds of video differ",
     Reason.UNEVEN_WEIGHT: "a few people have most videos",
-    Reason.PLACES: "could come from the places of filming",
+    Reason.PLACES: "could come from the places of recording",
     Reason.BANDS: "the bands differ",
     Reason.NO_IDS: "no person ids",
     Reason.OTHER_SPLIT: "a gap on another split",
@@ -64,10 +64,20 @@ def explain_open(*findings: Findings) -> str:
     total = f"{plural(len(rows), 'comparison is', 'comparisons are')} not settled"
     # Before version 3 of the statistics, no reason was recorded.
     reasons = Counter(row.reason for row in rows if row.reason).most_common()
+    say = findings[0].nouns.adapt
     if len(reasons) == 1:
-        return f"{total}, because {REASONS[reasons[0][0]]}."
-    parts = "; ".join(f"{count} because {REASONS[reason]}" for reason, count in reasons)
+        return f"{total}, because {say(REASONS[reasons[0][0]])}."
+    parts = "; ".join(f"{count} because {say(REASONS[reason])}" for reason, count in reasons)
     return f"{total}: {parts}." if parts else f"{total}."
+
+
+def explain_no_finding(gap: Disparity) -> str:
+    because = gap.record.nouns.adapt(REASONS[gap.row.reason]) if gap.row.reason else ""
+    return f"It is not a finding, because {because}." if because else "It is not a finding."
+
+
+def warn_of_no_clearance(detectors: int) -> str:
+    return "That clears no detector." if detectors > 1 else "That does not clear the detector."
 
 
 def describe_power(*findings: Findings) -> str:
@@ -93,7 +103,8 @@ def describe_power(*findings: Findings) -> str:
         )
     if blind:
         who = join_at_most(blind, 3)
-        sentences.append(f"For {who}, even errors on every video could be missed.")
+        item = findings[0].nouns.item
+        sentences.append(f"For {who}, even errors on every {item} could be missed.")
     return join_sentences(*sentences)
 
 
@@ -104,7 +115,7 @@ def advise_on_rare_errors(*findings: Findings) -> str:
     if not widest:
         return ""
     size = (math.floor(widest * 1000) + 1) / 1000
-    return (
+    return findings[0].nouns.adapt(
         "Where errors are this rare, a ratio stays uncertain however even they are. These rates "
         f"differ by under {100 * size:g} in 100 videos. If a gap that small does not matter in "
         f"your use, state negligible_gap = {size:g} in the policy, and they pass."
@@ -115,7 +126,7 @@ def advise_on_missing_answers(*findings: Findings) -> str:
     rows = (item.row for each in findings for item in each.inconclusive)
     if not any(row.reason is Reason.MISSING_ANSWERS for row in rows):
         return ""
-    return (
+    return findings[0].nouns.adapt(
         "Get answers for the videos that have none, or state what is done with them in practice: "
         "no_answer = “real” or “fake” in the policy."
     )
@@ -139,8 +150,9 @@ def describe_forecast(record: Record, forecast: RecruitmentForecast) -> str:
     who = join_with_and(
         [_count_members(record, forecast.attribute, *each) for each in named.items()]
     )
+    more = f"100 more {record.nouns.people}{f' ({who})' if who else ''}"
     return (
-        f"For {humanize(forecast.attribute)}, 100 more people{f' ({who})' if who else ''} "
+        f"For {humanize(forecast.attribute)}, {more} "
         f"would narrow the open intervals by about {forecast.narrowing:.0%}, and should settle "
         f"about {forecast.expected_to_settle:.0f} of "
         f"{plural(forecast.open_comparisons, 'comparison')}."
@@ -159,8 +171,9 @@ def describe_first_goal(record: Record, plan: Recruitment) -> str:
         what = f"how {_name_subject(goal)} goes with {terms.name_measure(goal.measure)}"
     aim = f"confirm the gap in {what}, if it is real" if goal.to_confirm else f"settle {what}"
     return (
-        f"Add {who}, for an 80% chance to {aim}. More videos of the same people help little. The "
-        "report has the whole recruitment plan."
+        f"Add {who}, for an 80% chance to {aim}. "
+        + record.nouns.adapt("More videos of the same people help little.")
+        + " The report has the whole recruitment plan."
     )
 
 
@@ -170,13 +183,15 @@ def _name_subject(goal: RecruitmentGoal) -> str:
 
 def _describe_recruits(record: Record, attribute: str, by_group: Mapping[str, float]) -> str:
     if any(map(math.isinf, by_group.values())):
-        return f"over {MOST_PEOPLE:,} people a group"
+        return f"over {MOST_PEOPLE:,} {record.nouns.people} a group"
     parts = [_count_members(record, attribute, group, n) for group, n in by_group.items() if n]
     return f"about {join_with_and(parts)}" if parts else ""
 
 
 def _count_members(record: Record, attribute: str, group: str, count: float) -> str:
-    members = "people" if group == ANYONE else name_members(record, attribute, group)
+    nouns = record.nouns
+    members = nouns.people if group == ANYONE else name_members(record, attribute, group)
     if count == 1:
-        return "1 " + re.sub(r"^people", "person", re.sub(r"^(wo)?men$", r"\1man", members))
+        members = re.sub(r"^(wo)?men$", r"\1man", members)
+        return "1 " + re.sub(f"^{nouns.people}", nouns.person, members)
     return f"{count:,.0f} {members}"

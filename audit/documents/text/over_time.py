@@ -5,7 +5,7 @@ from __future__ import annotations
 from datetime import date
 
 from audit.documents.text import terms
-from audit.documents.text.formatting import FrequencyScale, format_number, join_sentences
+from audit.documents.text.formatting import format_number, format_shares, join_sentences
 from audit.documents.text.tables import Cell, TextTable
 from audit.inputs.data import Period
 from audit.inputs.measures import BY_RATE
@@ -28,17 +28,18 @@ def name_period(start: date, every: Period) -> str:
 def describe_change(record: Record, timeline: Timeline, change: RateChange) -> str:
     phrase = BY_RATE[change.rate].phrase
     assert phrase is not None
-    scale = FrequencyScale.choose(change.before, change.after)
+    before, after = format_shares(change.before, change.after, significant=2)
+    videos = record.nouns.adapt(phrase.videos.removesuffix(" of"))
     who = _name_subject(record, change)
     rose = (change.ratio.value or 0) > 1
     verb = ("may have risen", "may have fallen") if change.provisional else ("rose", "fell")
     return join_sentences(
         f"The {terms.name_rate_in_sentence(change.rate)} of {who} {verb[not rose]} "
         f"{name_period(change.period, timeline.every)}.",
-        f"Of {scale.whole} of their {phrase.videos.removesuffix(' of')}, "
-        f"{scale.count(change.before)} {phrase.event} before, and {scale.count(change.after)} "
-        "after.",
-        "Without person ids, that is not established." if change.provisional else "",
+        f"Of their {videos}, {before} {phrase.event} before, and {after} after.",
+        f"Without {record.nouns.person} ids, that is not established."
+        if change.provisional
+        else "",
     )
 
 
@@ -46,7 +47,7 @@ def summarise(record: Record, timeline: Timeline, most: int) -> str:
     """Describe the clearest changes, or say that there is none."""
     span = plural(len(timeline.periods), timeline.every)
     if len(timeline.periods) < 2:
-        return f"All the videos are of one {timeline.every}, so no change can show."
+        return f"All the {record.nouns.items} are of one {timeline.every}, so no change can show."
     if not timeline.changes:
         return f"No change in an error rate is established in these {span}."
     told = [describe_change(record, timeline, change) for change in timeline.changes[:most]]
@@ -69,5 +70,5 @@ def tabulate_changes(record: Record, timeline: Timeline) -> TextTable:
 
 def _name_subject(record: Record, change: RateChange) -> str:
     if change.attribute is None or change.group is None:
-        return "all people together"
+        return f"all {record.nouns.people} together"
     return terms.name_members(record, change.attribute, change.group)

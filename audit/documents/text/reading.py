@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 from audit.documents.text.formatting import (
-    format_percent,
+    format_share,
     join_at_most,
     join_sentences,
     join_with_and,
 )
+from audit.nouns import VIDEOS, Nouns
 from audit.record.reading import AttributeReading, DetectorReading, Reading, TableReading
 from audit.record.schema import DetectorRecord, Record
 from audit.text import plural
@@ -23,14 +25,18 @@ _SCALES = {
 }
 
 
-def describe_reading(reading: Reading) -> list[str]:
-    lines = [*map(_describe_table, reading.tables), *_describe_detectors(reading)]
+def describe_reading(reading: Reading, nouns: Nouns = VIDEOS) -> list[str]:
+    lines = [
+        *map(partial(_describe_table, nouns), reading.tables),
+        *_describe_detectors(reading, nouns),
+    ]
     for attribute in reading.attributes:
         named = join_with_and([f"“{group}”" for group in attribute.groups])
         groups = f"The groups of {attribute.name} are {named}." if len(attribute.groups) > 1 else ""
         lines += filter(None, [join_sentences(groups, _describe_attribute(attribute))])
     if reading.independent:
-        lines.append("The auditor states that each video without ids shows another person.")
+        stated = "The auditor states that each video without ids is of another person."
+        lines.append(nouns.adapt(stated))
     if reading.likely_person:
         lines.append(
             "No column was read as the person, though a word of the file names recurs within "
@@ -45,30 +51,67 @@ def describe_attributes(reading: Reading | None) -> list[str]:
     return list(filter(None, map(_describe_attribute, reading.attributes if reading else ())))
 
 
-def describe_flagging(detector: DetectorReading) -> str:
+def format_score(score: float) -> str:
+    """Format a threshold with all the digits that the record gives it, which reproduce it."""
+    return repr(score).removesuffix(".0")
+
+
+def describe_flagging(detector: DetectorReading, threshold: float | None) -> str:
     """Say from which score a video is flagged, on the detector's own scale."""
+    score = format_score(threshold or 0.0)
     if detector.higher_means == "real":
-        return f"at a score of {detector.threshold:.8g} or less"
-    of_what = "probability of fake" if detector.scale == "top-class" else "score"
-    return f"from a {of_what} of {detector.threshold:.8g}"
+        return f"at a score of {score} or less"
+    return (
+        f"from a {'probability of fake' if detector.scale == 'top-class' else 'score'} of {score}"
+    )
+
+
+def describe_cut(record: Record, detector: str, threshold: float) -> str:
+    read = record.provenance.reading and record.provenance.reading.detector(detector)
+    if read:
+        return describe_flagging(read, threshold)
+    return f"from a score of {format_score(threshold)}"
+
+
+def describe_threshold(record: Record, detector: DetectorRecord) -> str:
+    """Say when a video is flagged, and who set that threshold."""
+    if detector.score_kind == "decision":
+        return "by its own decision"
+    read = record.provenance.reading and record.provenance.reading.detector(detector.name)
+    if read and read.threshold is not None:
+        return f"{describe_flagging(read, read.threshold)}, {name_threshold_source(read)}"
+    source = _name_fitted_source(record, detector) or (
+        "as stated" if detector.threshold_source == "stated" else "Evenface’s default"
+    )
+    cut = describe_cut(record, detector.name, record.own_threshold(detector))
+    return f"{cut}{_name_unknown_scale(record, detector)}, {source}"
 
 
 def name_threshold(record: Record, detector: DetectorRecord) -> str:
-    """Name the threshold at which a verdict holds, on the detector's own scale where known."""
+    """Name the threshold at which a verdict holds."""
     if detector.score_kind == "decision":
         return "the detector’s own threshold"
     named = f"a threshold of {format_threshold(record, detector)}"
-    if detector.threshold_source == "target_fpr":
-        return f"{named}, set to flag {format_percent(record.policy.target_fpr)} of real videos"
-    return named
+    return ", ".join(filter(None, [named, _name_fitted_source(record, detector)]))
 
 
 def format_threshold(record: Record, detector: DetectorRecord) -> str:
     read = record.provenance.reading and record.provenance.reading.detector(detector.name)
     if read and read.threshold is not None:
-        return f"{read.threshold:.8g}"
-    is_converted = detector.score_kind == "scale" or (read and read.scale != "probability")
-    return f"{detector.threshold:.4g}{' on a scale of 0 to 1' if is_converted else ''}"
+        return format_score(read.threshold)
+    return format_score(record.own_threshold(detector)) + _name_unknown_scale(record, detector)
+
+
+def _name_unknown_scale(record: Record, detector: DetectorRecord) -> str:
+    """The records of earlier releases do not keep a detector's own scale."""
+    is_unknown = record.provenance.reading is None and detector.score_kind == "scale"
+    return " on a scale of 0 to 1" if is_unknown else ""
+
+
+def _name_fitted_source(record: Record, detector: DetectorRecord) -> str:
+    if detector.threshold_source != "target_fpr":
+        return ""
+    return f"set to flag {format_share(record.policy.target_fpr)} of real {record.nouns.items}"
 
 
 def name_threshold_source(detector: DetectorReading) -> str:
@@ -80,9 +123,9 @@ def name_threshold_source(detector: DetectorReading) -> str:
     }[detector.threshold_source]
 
 
-def _describe_table(table: TableReading) -> str:
+def _describe_table(nouns: Nouns, table: TableReading) -> str:
     columns = [
-        heading if heading == meaning else f"{heading} ({meaning})"
+        heading if heading == meaning else f"{heading} ({nouns.adapt(meaning)})"
         for heading, meaning in table.columns.items()
     ]
     labels = [f"{value} is {label}" for value, label in table.labels.items() if value != label]
@@ -93,16 +136,16 @@ def _describe_table(table: TableReading) -> str:
     )
 
 
-def _describe_detectors(reading: Reading) -> Iterator[str]:
+def _describe_detectors(reading: Reading, nouns: Nouns) -> Iterator[str]:
     """Describe the detectors that are read alike in one line."""
     alike: dict[str, list[str]] = {}
     for detector in reading.detectors:
-        alike.setdefault(_describe_detector(detector), []).append(detector.name)
+        alike.setdefault(_describe_detector(detector, nouns), []).append(detector.name)
     for text, names in alike.items():
         yield f"{join_at_most(names, MOST_LISTED)}: {text}"
 
 
-def _describe_detector(detector: DetectorReading) -> str:
+def _describe_detector(detector: DetectorReading, nouns: Nouns) -> str:
     if detector.gives_decisions:
         reversed_codes = ", and 1 means real" if detector.higher_means == "real" else ""
         answers = f"The answers are decisions{reversed_codes}."
@@ -112,14 +155,14 @@ def _describe_detector(detector: DetectorReading) -> str:
         )
     else:
         answers = (
-            f"The score {_describe_scale(detector)}. A video is flagged "
-            f"{describe_flagging(detector)}, {name_threshold_source(detector)}."
+            f"The score {_describe_scale(detector)}. {nouns.adapt('A video')} is flagged "
+            f"{describe_flagging(detector, detector.threshold)}, {name_threshold_source(detector)}."
         )
     rules = " or ".join(detector.no_answer_if)
     return join_sentences(
         answers,
         f"There is no answer where {rules}." if rules else "",
-        f"{plural(detector.unanswered, 'video has', 'videos have')} no answer."
+        nouns.adapt(f"{plural(detector.unanswered, 'video has', 'videos have')} no answer.")
         if detector.unanswered
         else "",
     )

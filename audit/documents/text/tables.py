@@ -6,7 +6,7 @@ from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
-from audit.documents.text.formatting import format_percent
+from audit.documents.text.formatting import format_limits, format_percent, format_share
 from audit.inputs.measures import MEASURES
 from audit.record.comparison import Comparison
 from audit.record.fields import Interval
@@ -29,6 +29,10 @@ class Cell(str):
         cell.link = link
         return cell
 
+    @classmethod
+    def of(cls, text: str) -> Cell:
+        return text if isinstance(text, Cell) else cls(text)
+
 
 def measure_width(cell: str) -> int:
     """Count the letters of a cell's longer line."""
@@ -38,9 +42,12 @@ def measure_width(cell: str) -> int:
 @dataclass(frozen=True)
 class TextTable:
     headers: Sequence[str]
-    rows: list[list[str]]
+    rows: Sequence[Sequence[str]]
     left_out: int = 0
     """How many more rows there are."""
+    rest_in: str = "tables.xlsx and record.json"
+    is_dense: bool = False
+    """Whether it has so many columns of figures that it is set in smaller type."""
 
     def limit_rows(self, rows: int) -> TextTable:
         more = max(len(self.rows) - rows, 0)
@@ -53,6 +60,11 @@ def make_interval_cell(
     """Make a cell of a value, with its interval beneath."""
     limits = "" if found.low is None else f"{show(found.low)} to {show(found.high)}"
     return Cell(show(found.value), limits)
+
+
+def make_share_cell(found: Interval) -> Cell:
+    """Make a cell of a share to three digits, with its interval beneath."""
+    return Cell(format_share(found.value), format_limits(found))
 
 
 BATTERY_HEADINGS = {
@@ -79,3 +91,8 @@ class Battery:
         flat = [line for roles in lines.values() for line in roles.values()]
         shown = {name for line in flat for name, row in line.items() if not row.is_moot}
         return cls([name for name in BATTERY_HEADINGS if name in shown], flat)
+
+
+def find_t_test(row: Comparison) -> float | None:
+    """Give the p-value of the conventional t-test, unless a side has too few people to test."""
+    return None if row.low is None else row.p_per_video

@@ -6,7 +6,7 @@ from audit.documents.text.formatting import humanize
 from audit.inputs.data import Role
 from audit.inputs.groups import EVERYONE_ELSE
 from audit.inputs.measures import ACCURACY, AIR, BY_RATE, FNR, FPR, MEASURES, NO_ANSWER
-from audit.record.comparison import Verdict
+from audit.record.comparison import Comparison, Verdict
 from audit.record.schema import Record
 
 VERDICTS: dict[Verdict | None, str] = {
@@ -51,14 +51,58 @@ def name_rate(rate: str) -> str:
 
 def name_members(record: Record, attribute: str, group: str) -> str:
     """Name the people of a group, as "women" in "fakes of women"."""
+    people = record.nouns.people
     if measurement := record.overview.measurement(attribute):
-        return f"people in clips where {measurement.title} is {group}"
+        return f"{record.nouns.adapt('people in clips')} where {measurement.title} is {group}"
     if group == EVERYONE_ELSE:
-        return "people of the other groups"
+        return f"{people} of the other groups"
     stated = record.policy.attributes.get(attribute)  # An intersection has no entry.
-    if stated and stated.kind == "number":
+    if stated and (stated.kind == "number" or stated.bands):
         name = humanize(attribute)
-        return f"people aged {group}" if attribute == "age" else f"people whose {name} is {group}"
+        return (
+            f"{people} aged {group}" if attribute == "age" else f"{people} whose {name} is {group}"
+        )
     if attribute in ("gender", "sex") and group.casefold() in _BY_GENDER:
         return _BY_GENDER[group.casefold()]
-    return f"people in the “{group}” group"
+    return f"{people} in the “{group}” group"
+
+
+def name_side(record: Record, row: Comparison, group: str) -> str:
+    """Name the people on one side of a comparison."""
+    if group == EVERYONE_ELSE:
+        return f"{record.nouns.people} outside the “{row.group}” group"
+    return name_members(record, row.attribute_of_people, group)
+
+
+def name_worse_off_side(record: Record, row: Comparison) -> str:
+    if row.group is None:
+        return f"{record.nouns.people} of {humanize(str(row.worse_off))}"
+    return name_side(record, row, row.worse_off or row.group)
+
+
+def name_role(record: Record, role: Role | None) -> str:
+    """Give the words to append to a group, as in ", by body", where a set has two roles."""
+    is_needed = role is not None and len(record.overview.roles) > 1
+    return f", by {record.nouns.name_role(str(role))}" if is_needed else ""
+
+
+def name_subject(
+    record: Record, attribute: str | None, group: str | None, role: Role | None
+) -> str:
+    """Name a group in a table."""
+    if attribute is None:
+        return "everyone"
+    return humanize(attribute) + (f": {group}" if group else "") + name_role(record, role)
+
+
+def name_units(record: Record) -> str:
+    """Head a column that counts the pieces of evidence."""
+    overview = record.overview
+    if overview.estimated:
+        return "Estimated people"
+    return record.nouns.adapt("People" if overview.unit == "person" else "Clips")
+
+
+def name_detector(record: Record, name: str) -> str:
+    """Give the words to append to a statement about one detector, if the audit has several."""
+    return f" ({name})" if len(record.detectors) > 1 else ""

@@ -17,7 +17,7 @@ import pandas as pd
 from audit.inputs.data import as_names
 from audit.nouns import Nouns
 from audit.record.provenance import InputFile
-from detectors.video.formats import is_video
+from detectors.video.formats import SOUND_TYPES, is_video
 from evenface.errors import InputError, elide_middle, join_some
 from evenface.readers.formats.conventions import Conventions
 from evenface.readers.formats.header import (
@@ -50,7 +50,6 @@ TableSource = str | os.PathLike[str] | pd.DataFrame
 DISPLACED = "displaced:"
 """The prefix of a column whose name `--column` has given to another."""
 
-_SOUND_SUFFIXES = (".wav", ".flac", ".mp3", ".m4a", ".ogg", ".opus")
 _PATH_PART = re.compile(r"(folder|name):([1-9]\d?)")
 _BARE_VALUES = {"scores": "score", "videos": "label"}
 
@@ -281,7 +280,7 @@ def _adopt_file_names(table: InputTable) -> InputTable:
 
 
 def _is_media(name: str) -> bool:
-    return is_video(Path(name)) or name.lower().endswith(_SOUND_SUFFIXES)
+    return is_video(Path(name)) or name.lower().endswith(tuple(SOUND_TYPES))
 
 
 def split_path(paths: pd.Series[str], part: Literal["folder", "name"]) -> pd.DataFrame:

@@ -23,15 +23,15 @@ from evenface.workspace.ledger import Entry
 from evenface.workspace.marks import has_mark
 
 _TABLES = ("videos", "scores", "people", "votes", "stressed")
-_FIGURE_NAME = r"(finding|ranking|rates|scores|remedies)(-.*)?\.(png|svg)"
+_FIGURE_NAME = r"(finding|ranking|rates|scores|det|remedies|trend)(-.*)?\.(png|svg)"
 _ENCODER_MARK = rb"(?s)x264 - core .{0,400} subme=2 .{0,200} threads=1 .{0,500} crf=20\.0 "
 _CLIP_FRAMES = 5
 _CHECKPOINT_NAME = r"\d+-.+-(reweighted|worst-group)(\.pt|/config\.json|/model\.safetensors)"
-_CARD_MARK = rb"(?s), made by Evenface\.\r?\n.*\nAudit ID \w{12}\."
+_CARD_MARK = rb"(?s)\A(?=.*\nAudit ID \w{12}[.,]).*, made by Evenface\.\r?\n"
 _DOCUMENT_MARKS = {
     layout.REPORT: rb"(?s)record\.json\..{0,400}Audit ID \w{12}\.",
     layout.DATASHEET: rb"Figures are computed by Evenface; all other answers are the auditor",
-    layout.CROISSANT: rb'"rai:personalSensitiveInformation": \[\s+"faces"',
+    layout.CROISSANT: rb'"rai:personalSensitiveInformation": \[\s+"(faces|voices)"',
 }
 # A spreadsheet may have put quotes, other separators and a byte order mark into a table's header.
 _OUTPUT_MARKS = {
@@ -120,12 +120,15 @@ def _find_document_set(folder: Path) -> list[str]:
     if len(names) + len(cards) == 1 and not layout.is_run(folder):
         return []  # One document by itself is somebody's copy.
     if cards or layout.REPORT in names:  # Only a whole set has these, which bear no mark.
-        names += [layout.PDF, layout.SUMMARY_PDF, layout.SUMMARY_DOCX, layout.WORKBOOK]
+        names += [layout.PDF, layout.REPORT_DOCX, layout.REPORT_MARKDOWN, layout.WORKBOOK]
+        names += [layout.SUMMARY_PDF, layout.SUMMARY_DOCX]
         figures = (path.name for path in (folder / layout.FIGURES).glob("*"))
         names += [
             f"{layout.FIGURES}/{name}" for name in figures if re.fullmatch(_FIGURE_NAME, name)
         ]
-    return names + [f"{layout.CARDS}/{card.name}" for card in cards]
+    texts = [f"{layout.CARDS}/{card.name}" for card in cards]
+    texts += [layout.DATASHEET] if layout.DATASHEET in names else []
+    return [*names, *(name for text in texts for name in layout.in_every_format(text))]
 
 
 def _find_pdfs(folder: Path) -> Iterator[str]:

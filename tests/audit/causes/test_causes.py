@@ -136,16 +136,14 @@ def test_many_flagged_clips_make_a_caution(tmp_path):
 
 
 @pytest.mark.slow
-def test_the_summary_keeps_to_two_pages_with_a_why_for_many_findings(tmp_path, monkeypatch):
-    monkeypatch.delenv("EVENFACE_BROWSER")
+@pytest.mark.all_formats
+def test_the_summary_keeps_to_two_pages_with_a_why_for_many_findings(tmp_path):
     causes = "brightness", "face_size", "skin_texture"
     tables = [
         measured(lambda t, name=name: t.sign * (2.5 + t[name]), apart=causes).assign(detector=name)
         for name in causes
     ]
     evenface.audit(pd.concat(tables), groups="race=A", out=tmp_path)
-    if not (tmp_path / "summary.pdf").exists():
-        pytest.skip("no browser to print with")
     pages = PdfReader(tmp_path / "summary.pdf").pages
     assert len(pages) <= 2
     assert "Why." in pages[0].extract_text() + pages[-1].extract_text()
@@ -185,4 +183,4 @@ def test_a_trend_gives_its_bounds_since_ties_make_no_quarters(tmp_path):
     table["faces_in_frame"] = 1 + (table.index % 15 == 0)
     table.loc[table["faces_in_frame"] == 2, "score"] = 0.99
     harm = answers_of(record_of(tmp_path, table, groups=(), as_is="pile"))[3]
-    assert "real videos with more faces (over 1), 100 were wrongly flagged" in harm
+    assert "real videos with more faces (over 1), 100% were wrongly flagged" in harm

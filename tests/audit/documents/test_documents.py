@@ -12,9 +12,7 @@ from markdown_it import MarkdownIt
 from pypdf import PdfReader
 
 import evenface
-from audit.documents.pdf import find_browsers
 from tests.support.clips import face_clip
-from tests.support.disk import PRINTING_BROWSER, script
 from tests.support.tables import clustered, one
 from tests.support.workspaces import filmed_workspace
 
@@ -37,7 +35,7 @@ def run(tmp_path):
 
 
 def documents(folder):
-    paths = [folder / "report.html", folder / "datasheet.md", *folder.glob("model-cards/*")]
+    paths = [folder / "report.html", folder / "datasheet.md", *folder.glob("model-cards/*.md")]
     return [path.read_text() for path in paths]
 
 
@@ -45,6 +43,8 @@ def test_the_card_has_nine_sections_and_a_header_that_the_hub_loads(run):
     card = ModelCard.load(run / "model-cards/acme-v1-new.md")
     assert len(re.findall(r"(?m)^## ", card.text)) == 9
     assert "### By intersection" in card.text
+    header = (run / "model-cards/acme-v1-new.md").read_text().partition("\n# ")[0]
+    assert header.count("\n") < 30, "the header is short"
     (found,) = [
         each
         for each in card.data.eval_results
@@ -73,7 +73,7 @@ def test_the_datasheet_has_seven_sections_and_its_croissant_is_valid(run):
 
 
 @pytest.mark.slow
-def test_statements_appear_are_never_overwritten_and_the_sign_off_lapses(run):
+def test_statements_appear_are_never_overwritten_and_the_sign_off_lapses(run, caplog):
     assert all("Draft: not signed off" in t and "Not answered." in t for t in documents(run))
     text = (run / "statements.toml").read_text()
     answers = {
@@ -91,6 +91,8 @@ def test_statements_appear_are_never_overwritten_and_the_sign_off_lapses(run):
         documents(run), ("Stop using it", "A grant", "Triage"), strict=True
     ):
         assert all(each in document for each in ("Signed off by The auditor", "Privileged", answer))
+        assert "26 questions of the datasheet (consent among them)" in document
+    assert "signed off with no answer to 26 questions" in caplog.text
 
     evenface.mitigate(run)
     assert not evenface.load_run(run).record.follow_ups.mitigations, "it is signed off"
@@ -104,6 +106,7 @@ def test_statements_appear_are_never_overwritten_and_the_sign_off_lapses(run):
         evenface.report(run)
 
 
+@pytest.mark.all_formats
 def test_anonymous_documents_name_no_file_and_no_person(run, tmp_path):
     assert all(name in documents(run)[0] for name in ("secret-v", "who-p", "secret-scores"))
     evenface.report(run, anonymous=True, out=tmp_path / "public")
@@ -111,27 +114,14 @@ def test_anonymous_documents_name_no_file_and_no_person(run, tmp_path):
         assert not re.search("secret-|who-p", path.read_text("latin-1"))
 
 
-@pytest.mark.slow
-def test_the_pdf_has_the_summary_and_the_videos_behind_each_finding(run, monkeypatch):
-    monkeypatch.delenv("EVENFACE_BROWSER")
-    if not find_browsers():
-        pytest.skip("no browser is on the PATH")
-    evenface.report(run)
+@pytest.mark.all_formats
+def test_the_pdf_has_the_summary_and_the_videos_behind_each_finding(run):
     pages = [page.extract_text() for page in PdfReader(run / "report.pdf").pages]
     assert "Bias found" in pages[0]
     assert "secret-v" in "".join(pages)
     summary = PdfReader(run / "summary.pdf").pages
     assert len(summary) <= 2
     assert "Bias found" in summary[0].extract_text()
-
-
-@pytest.mark.slow
-def test_without_a_browser_the_rest_is_written_and_no_stale_pdf_stays(run, monkeypatch, cli):
-    monkeypatch.setenv("EVENFACE_BROWSER", str(script(run.parent / "browser", PRINTING_BROWSER)))
-    assert evenface.report(run).with_suffix(".pdf").exists()
-    monkeypatch.setenv("EVENFACE_BROWSER", "no-such-browser")
-    status, _, err = cli("report", run)
-    assert (status, "No PDF was made" in err, (run / "report.pdf").exists()) == (0, True, False)
 
 
 def test_a_datasheet_before_any_detector_counts_copies_across_splits(tmp_path, cli):

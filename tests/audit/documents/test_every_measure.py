@@ -8,8 +8,8 @@ import pytest
 
 import evenface
 from audit.documents.text import terms
-from audit.documents.text.comparison_sentences import describe_finding, name_worse_off
-from audit.documents.text.disparities import number_findings
+from audit.documents.text.comparison_sentences import name_worse_off
+from audit.documents.text.disparities import Disparity, number_findings
 from audit.documents.text.findings import merge_repeats
 from audit.documents.text.formatting import UNDEFINED
 from audit.inputs.measures import MEASURES
@@ -28,9 +28,7 @@ def run(tmp_path_factory):
     table["face_age"] += 60 * harmed
     policy = {"primary": list(MEASURES), "level": "very light"}
     folder = tmp_path_factory.mktemp("run")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("EVENFACE_BROWSER", "none")
-        evenface.audit(table, groups="race=A", numeric="age", policy=policy, out=folder)
+    evenface.audit(table, groups="race=A", numeric="age", policy=policy, out=folder)
     return evenface.load_run(folder)
 
 
@@ -38,8 +36,9 @@ def run(tmp_path_factory):
 def test_a_failing_row_is_put_into_words_everywhere(run, measure, cli):
     rows = [row for row in run.record.primary if row.measure == measure.name]
     finding = merge_repeats(rows, "fail")[0]
-    sentence = describe_finding(finding.row, 0.95, "person")
+    sentence = Disparity(run.record, run.record.detectors[0], finding).how_much
     words = "standard deviations" if finding.row.tests_scores else measure.title
+    words = words if finding.row.group else "The trend’s strength"
     assert (measure.phrase.event if measure.is_ratio else words) in sentence
     assert UNDEFINED not in sentence
     assert (measure.score_gap or finding.row.harm) in name_worse_off(finding.row)
@@ -56,6 +55,5 @@ def test_a_failing_row_is_put_into_words_everywhere(run, measure, cli):
     assert UNDEFINED not in gap.counts_sentence + gap.size_sentence
     assert gap.counts_sentence in report
     assert not gap.has_picture or run.plot("finding", finding=gap.number).axes
-    told = describe_finding(gap.item.row, 0.95, "person")
-    assert told in (run.folder / "model-cards/detector.md").read_text()
+    assert gap.describe() in (run.folder / "model-cards/detector.md").read_text()
     assert re.search(rf"(?m)^FAIL detector \w+ {gap.row.measure}$", cli("check", run.folder)[1])

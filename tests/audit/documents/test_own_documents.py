@@ -17,8 +17,9 @@ from pypdf import PdfReader
 
 import evenface
 from audit.documents.figures import canvas
-from audit.documents.pdf import find_browsers
 from tests.support.tables import clustered, one, rivals
+
+pytestmark = pytest.mark.all_formats
 
 FORMULA = '=HYPERLINK("x")&<b>\x1b'
 SHOWN = '=HYPERLINK("x")&<b>␛'
@@ -36,9 +37,7 @@ def run(tmp_path_factory):
         body_id="who-" + table["body_id"],
     )
     folder = tmp_path_factory.mktemp("run")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("EVENFACE_BROWSER", "none")
-        evenface.audit(table, groups="race=A", out=folder)
+    evenface.audit(table, groups="race=A", out=folder)
     return evenface.load_run(folder)
 
 
@@ -101,7 +100,9 @@ def test_anonymous_office_files_and_figures_name_nobody(run, tmp_path):
     assert not any(re.search(rb"secret-|who-p", part) for part in parts)
 
 
-@pytest.mark.parametrize("kind", ["rates", "finding", "ranking", "scores", "roc", "thresholds"])
+@pytest.mark.parametrize(
+    "kind", ["rates", "finding", "ranking", "scores", "roc", "det", "thresholds"]
+)
 def test_plots_are_matplotlib_figures(run, kind):
     figure = run.plot(kind)
     assert isinstance(figure, Figure)
@@ -164,15 +165,12 @@ def crowded(detectors, attributes, groups):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("shape", [(6, 3, 4), (1, 8, 10)])
-def test_a_large_audit_has_a_short_report_that_says_what_it_left_out(tmp_path, monkeypatch, shape):
-    monkeypatch.delenv("EVENFACE_BROWSER")
-    if not find_browsers():
-        pytest.skip("no browser is on the PATH")
+@pytest.mark.parametrize(("shape", "most"), [((6, 3, 4), 26), ((2, 6, 10), 14)])
+def test_a_large_audit_has_a_short_report_that_says_what_it_left_out(tmp_path, shape, most):
     table, attributes = crowded(*shape)
     evenface.audit(table, groups=attributes, out=tmp_path, policy={"volume": {"fake": 1000}})
     pages = [page.extract_text() for page in PdfReader(tmp_path / "report.pdf").pages]
-    assert len(pages) < 40
+    assert len(pages) <= most
     assert "The evidence by trait" in "".join(pages)
     assert len(PdfReader(tmp_path / "summary.pdf").pages) <= 2
     if shutil.which("soffice"):

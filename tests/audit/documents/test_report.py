@@ -8,6 +8,8 @@ import evenface
 from tests.support.browser import chromium
 from tests.support.tables import clustered, counted
 
+pytestmark = pytest.mark.all_formats
+
 HOSTILE = "<img src=x onerror=alert(1)>$\\bad$"
 
 
@@ -39,7 +41,7 @@ def test_a_full_report_works_offline_at_phone_width_and_keeps_users_text_as_text
         split=np.where(table.index % 4, "test", "train"), method=np.where(table.index % 3, "x", "y")
     )
     page = opened(table, numeric="age")
-    assert f"Wrongly accused: race “{HOSTILE}”" in page.inner_text(".findings")
+    assert f"Wrongly accused: race “{HOSTILE}”" in page.inner_text("#harm")
     assert page.locator("img[src=x]").count() == 0
     assert page.evaluate(
         "document.images.length && [...document.images].every(i => i.naturalWidth)"
@@ -52,16 +54,20 @@ def test_a_full_report_works_offline_at_phone_width_and_keeps_users_text_as_text
     assert page.evaluate(f"{cut_off}.length") == 0
     links = "[...document.links].filter(a => !document.querySelector(a.hash))"
     assert page.evaluate(f"{links}.map(a => a.hash)") == []
+    opening = page.locator(".outcome").bounding_box()
+    assert opening["y"] + opening["height"] < 700, "the answer is on a phone's first screen"
     for section in ("Train against test", "Face or body", "Among like videos", "other thresholds"):
         assert section in page.inner_text("main")
 
 
 def test_the_report_shows_the_figures_of_the_results(opened):
     page = opened(counted(A=(10, 100, 0, 0), B=(40, 100, 0, 0)))
-    assert page.inner_text(".outcome h2") == "Bias found: 1 gap past the limit."
+    assert page.inner_text(".outcome h2").startswith(
+        "Bias found, past the limit: people in the “B”"
+    )
     assert (
-        "40 were wrongly flagged as fake; of people in the “A” group, 10. That is 4.00 times"
-        in page.inner_text(".findings")
+        "as fake (40%); of 100 of people in the “A” group, 10 (10%). That is 4.00 times"
+        in page.inner_text("#harm")
     )
     assert "40 of 100" in page.inner_text("#finding-1")
 
@@ -92,11 +98,11 @@ def test_with_several_detectors_each_finding_leads_to_its_card_and_back(browser,
     evenface.audit(pd.concat(tables), groups="race=A", out=tmp_path)
     page = browser.new_page()
     page.goto((tmp_path / "report.html").as_uri())
-    assert page.inner_text(".outcome h2") == "Bias found in 1 of 2 detectors."
+    assert page.inner_text(".outcome h2").startswith("Bias found in 1 of 2 detectors (d3)")
     assert "side by side" in page.inner_text("main")
     assert page.inner_text(".outcome .choice") == "Prefer d0."
-    page.click("#summary >> text=Finding 1")
-    assert all(part in page.inner_text(".card:target") for part in ("(d3)", "Videos to look at"))
+    page.click("#summary >> text=The evidence")
+    assert all(part in page.inner_text(".card:target") for part in ("(d3)", "Videos to check"))
     assert page.locator(".card:target img").count() == 1
     page.click(".card:target >> text=Back to the summary")
     assert "Who is harmed?" in page.inner_text(":target")

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import evenface
-from audit.documents.text.formatting import FrequencyScale, format_frequency
+from audit.documents.text.formatting import format_shares
 from tests.support.tables import answers_of, clustered, counted, record_of, rivals
 
 
@@ -20,9 +20,9 @@ def test_the_five_answers_in_counts_and_by_the_month(tmp_path):
     _, scope, works, harm, which, steps = answers_of(record)
     assert scope.startswith("Complete. It covers 1,200 videos of 1,200 people")
     assert "from a score of 0.6, as stated" in scope
-    assert works.startswith("Yes, it does better than chance. It missed 20 of 100 fakes and")
+    assert works.startswith("Yes, it does better than chance. It missed 164 of 800 fakes (20.5%")
     assert "about 50,000 of 1,000,000 real videos would be wrongly flagged" in works
-    assert "Of 100 fakes of women, 37 were missed; of men, 15." in harm
+    assert "Of 200 fakes of women, 74 were missed (37%); of 600 of men, 90 (15%)." in harm
     # A quarter of 20,000 fakes show women: 37% of those is 1,850, and 22% is 1,100.
     assert "about 1,800 a month, or 1,100 more than at the rate of men" in harm
     assert "Only one detector" in which
@@ -41,15 +41,15 @@ def test_the_ratio_and_its_limit_are_turned_round_when_the_reference_is_worse_of
     table = by_gender(female=(0, 0, 20, 400), male=(0, 0, 80, 400))
     policy = {"band": [0.5, 1.25]}
     harm = answers_of(record_of(tmp_path, table, groups="gender=male", policy=policy))[3]
-    assert "Of 100 fakes of men, 20 were missed; of women, 5. That is 4.00 times as often" in harm
-    assert "the limit is 2." in harm
+    assert "80 were missed (20%); of 400 of women, 20 (5%). That is 4.00 times as often" in harm
+    assert "the policy’s limit of 2." in harm
 
 
 def test_a_gap_that_only_the_correction_leaves_open_is_on_the_first_page(tmp_path):
     table = counted(A=(20, 200, 20, 200), B=(20, 200, 36, 200), C=(20, 200, 20, 200))
     headline, _, _, harm, _, steps = answers_of(record_of(tmp_path, table))
     assert "No bias is established" in headline
-    assert "Likely, and not established. Less protected: race “B”. Of 100 fakes" in harm
+    assert "Likely, and not established. Less protected: race “B”. Of 200 fakes" in harm
     assert "could be chance among so many comparisons" in harm
     assert "people in the “B” group" in steps
 
@@ -62,7 +62,7 @@ def test_a_gap_in_mean_scores_has_its_size_its_limit_and_its_meaning(tmp_path):
     harm = answers_of(record_of(tmp_path, table))[3]
     assert "caught by a narrower margin" in harm
     assert "The gap is 0.168" in harm
-    assert "the limit is 0.087" in harm
+    assert "default limit of 0.087" in harm
 
 
 def test_a_coin_flip_does_not_work_and_is_worth_no_more_people(tmp_path):
@@ -96,12 +96,12 @@ def test_missing_labels_are_part_of_being_complete(tmp_path):
     assert "Label the people who are in the set already" in steps
 
 
-def test_the_choice_ends_with_the_decision(tmp_path):
+def test_the_choice_starts_with_the_decision(tmp_path):
     record = record_of(tmp_path, rivals(good=(2.4, 1, 0), timid=(0.7, 0, -3)))
     _, _, works, _, which, _ = answers_of(record)
-    assert "timid Better than chance, but it misses most fakes" in works
-    assert "each set to wrongly flag 10 of 100 real videos" in which
-    assert which.endswith("Prefer good.")
+    assert "timid It beats chance, but is unusable at this threshold" in works
+    assert "each set to wrongly flag 10% of real videos" in which
+    assert which.startswith("Prefer good")
 
 
 def test_without_demographics_there_is_overall_performance_and_nothing_to_check(tmp_path, cli):
@@ -124,15 +124,21 @@ def test_without_demographics_there_is_overall_performance_and_nothing_to_check(
 
 
 @pytest.mark.parametrize(
-    ("rate", "said"),
-    [(0, "0 of 100"), (0.367, "37 of 100"), (0.004, "4 of 1,000"), (0.999, "999 of 1,000")],
+    ("rates", "said"),
+    [
+        ([0], "0%"),
+        ([0.7, 0.1], "70% 10%"),
+        ([0.015], "1.5%"),
+        ([0.0106], "1.06%"),
+        ([0.2394, 0.0229], "23.9% 2.3%"),
+        ([0.015, 0.014], "1.5% 1.4%"),
+        ([0.00008, 0.5], "0.008% 50.000%"),
+        ([0.9999], "99.99%"),
+        ([1e-9], "≈0%"),
+    ],
 )
-def test_a_rate_is_never_rounded_to_none_or_to_all(rate, said):
-    assert format_frequency(rate) == said
-
-
-def test_two_small_rates_get_a_base_that_shows_their_ratio():
-    assert FrequencyScale.choose(0.015, 0.014).base == 1000
+def test_compared_rates_share_their_digits_and_none_is_rounded_to_none_or_to_all(rates, said):
+    assert " ".join(format_shares(*rates)) == said
 
 
 def test_monthly_figures_allow_for_the_videos_without_an_answer(tmp_path):
@@ -141,7 +147,7 @@ def test_monthly_figures_allow_for_the_videos_without_an_answer(tmp_path):
     table["score"] = table["score"].mask(unanswered)
     record = record_of(tmp_path, table, groups="gender=male", policy={"volume": {"fake": 4000}})
     _, _, works, harm, *_ = answers_of(record)
-    assert "It gave no answer for 25 of 100 fakes," in works
+    assert "It gave no answer for 25% of fakes," in works
     assert "about 700 of 4,000 fakes would be missed (and 1,000 get no answer)" in works
     assert "about 500 a month, or 400 more" in harm
 

@@ -170,5 +170,6 @@ def test_an_order_that_is_reversed_at_the_audited_rate_is_no_preference(tmp_path
 
 
 def test_the_threshold_that_the_preference_takes_is_named(tmp_path):
-    ranking, said = ranked(tmp_path, rivals(a=(1.6, 0, -3.5), b=(0.8, 0, 0)))
-    assert f"a threshold of {ranking.standing('a').threshold:.3g} for “a”" in said
+    record = record_of(tmp_path, rivals(a=(1.6, 0, -3.5), b=(0.8, 0, 0)), measures=ERRORS)
+    said = detector_choice.advise_on_choice(record)
+    assert f"a from a score of {record.ranking.standing('a').threshold}" in said

@@ -41,7 +41,7 @@ def test_scores_establish_what_errors_alone_do_not_and_it_is_told_in_scores(few_
     (found,) = fails(results).itertuples()
     assert (found.measure, found.worse_off) == ("separation_shift", "B")
     assert (found.harm, found.beyond_band) == ("judged less accurately", False)
-    assert "<h2>A gap in scores is found, and the errors lean the same way; a breach" in report
+    assert "<h2>A gap in scores is found, against people in the “B” group, and the errors" in report
     assert "Finding 1. Worse separation of scores: group “B”" in report
     assert f"by {found.estimate:.2f} standard deviations (95% interval {found.low:.2f}" in report
     assert not re.search("Bias found|Finding \\d. (Wrongly accused|Less protected)", report)
@@ -138,12 +138,11 @@ def test_a_gap_is_past_the_limit_only_if_its_interval_is(tmp_path):
     def conclusion(false_positives):
         table = counted(A=(400, 2000, 0, 0), B=(false_positives, 2000, 0, 0))
         record = record_of(tmp_path, table)
-        return state_conclusion(Findings.of(record.comparisons, record.policy))
+        return state_conclusion(Findings.in_record(record, record.detectors[0]))
 
-    assert (
-        conclusion(520) == "Bias found: a gap is established; a breach of the limit is not shown."
-    )
-    assert conclusion(800) == "Bias found: 1 gap past the limit."
+    harm = "people in the “B” group are wrongly accused more often"
+    assert conclusion(520) == f"Bias found: {harm}. A breach of the limit is not shown."
+    assert conclusion(800) == f"Bias found, past the limit: {harm}."
 
 
 def test_planned_retests_and_many_detectors_each_raise_the_bar(tmp_path):

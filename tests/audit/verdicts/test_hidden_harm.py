@@ -42,7 +42,10 @@ def test_an_intersection_makes_a_finding_that_no_average_shows(tmp_path, cli):
     assert (whole.verdict, whole.reason) == ("inconclusive", "a gap in a subgroup")
     report = html.unescape((tmp_path / "report.html").read_text())
     assert "Finding 1. Wrongly accused: race & gender “B & f”" in report
-    assert "Of 100 real videos of people in the “B & f” group, 40 were" in report
+    assert (
+        "real videos of people in the “B & f” group, 60 were wrongly flagged as fake (40%)"
+        in report
+    )
     status, out, _ = cli("check", tmp_path)
     assert (status, out.splitlines()[0]) == (1, "FAIL detector race & gender fpr_ratio")
 
@@ -69,7 +72,7 @@ def test_a_whole_groups_gap_is_one_finding_however_many_subgroups_show_it(tmp_pa
     table = crossed(Am=EVEN, Af=EVEN, Bm=harmed, Bf=harmed)
     record = record_of(tmp_path, table, groups=["race=A", "gender=m"], **ERRORS)
     headline, _, _, harm, *_ = answers_of(record)
-    assert headline == "Bias found: 1 gap past the limit."
+    assert headline.endswith("limit: people in the “B” group are wrongly accused more often.")
     assert "It is established in 2 subgroups too" in harm
     by_gender = {row.verdict for row in record.primary if row.attribute == "gender"}
     assert by_gender == {"pass"}, "a gap by race says nothing against gender"

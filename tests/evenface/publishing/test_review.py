@@ -28,10 +28,8 @@ def audited(tmp_path_factory):
         shutil.copy(clip, folder / "videos" / name)
     encode(folder / "videos" / ODD_NAME, [portrait(1)] * 25, codec="mpeg4")  # No browser plays it.
     table[["video", "label"]].to_csv(folder / "videos/manifest.csv", index=False)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("EVENFACE_BROWSER", "none")
-        evenface.audit(table, groups="race=A", out=folder / "run")
-        evenface.review(folder / "run", videos=folder / "videos")
+    evenface.audit(table, groups="race=A", out=folder / "run")
+    evenface.review(folder / "run", videos=folder / "videos")
     return folder
 
 

@@ -30,7 +30,6 @@ def made_today(tmp_path_factory):
     (folder / "audit.toml").write_text(re.sub(r"(?s)\[detectors\.acme.*(?=\[matching)", "", config))
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("EVENFACE_IN_PROCESS", "1")
-        patch.setenv("EVENFACE_BROWSER", "none")
         evenface.run(folder)
         evenface.review(folder, most=1)
     return folder

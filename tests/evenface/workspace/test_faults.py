@@ -10,11 +10,17 @@ import pytest
 import evenface
 from evenface.workflows import mitigate as mitigating
 from evenface.workspace.owned import OwnedFolder
-from tests.support.disk import PRINTING_BROWSER, contents, script, started, visible, wait_until
+from tests.support.disk import contents, visible
 from tests.support.tables import clustered
 from tests.support.workspaces import filmed_workspace, stored_workspace
 
 AUDIT = {"groups": "race", "measures": "fpr_ratio"}
+
+KILLED_IN_TYPST = """
+import os, signal, sys, typst, evenface
+typst.compile = lambda *given, **named: os.kill(os.getpid(), signal.SIGKILL)
+evenface.run(sys.argv[1])
+"""
 
 KILLED_AT_EACH_STEP = """
 import itertools, os, shutil, sys, evenface
@@ -62,18 +68,14 @@ def test_a_kill_at_any_step_leaves_the_earlier_run_or_the_new_one(tmp_path):
 
 @pytest.mark.parametrize("stage", ["a new run", "new documents"])
 @pytest.mark.slow
-def test_after_a_kill_while_the_pdf_prints_the_next_run_makes_it(tmp_path, monkeypatch, cli, stage):
-    folder, sign = stored_workspace(tmp_path / "workspace"), tmp_path / "printing"
+def test_after_a_kill_while_the_pdf_is_set_the_next_run_makes_it(tmp_path, cli, stage):
+    folder = stored_workspace(tmp_path / "workspace")
     (folder / "runs").rename(tmp_path / "earlier")
     if stage == "new documents":
         evenface.run(folder)
-    hanging = f"import os, time\nprint(os.getpid(), file=open({str(sign)!r}, 'w'), flush=True)\n"
-    browser = script(tmp_path / "browser", hanging + "time.sleep(600)")
-    with started(folder, "run", EVENFACE_BROWSER=str(browser)) as process:
-        wait_until(lambda: sign.exists() and sign.read_text())
-        process.kill()
-    os.kill(int(sign.read_text()), signal.SIGKILL)
-    monkeypatch.setenv("EVENFACE_BROWSER", str(script(browser, PRINTING_BROWSER)))
+        (folder / "runs/001/report.pdf").unlink()
+    killed = subprocess.run([sys.executable, "-c", KILLED_IN_TYPST, folder], check=False)
+    assert killed.returncode == -signal.SIGKILL
     assert cli("run", folder)[0] == 0
     assert list(folder.glob("runs/*/report.pdf")) == [folder / "runs/001/report.pdf"]
     (folder / "runs/001/report.pdf").unlink()

@@ -7,7 +7,7 @@ import pytest
 
 import evenface
 from tests.support.clips import face_clip
-from tests.support.disk import PRINTING_BROWSER, contents, refused, script, visible
+from tests.support.disk import contents, refused, visible
 from tests.support.tables import clustered
 from tests.support.workspaces import small_demo, stored_workspace
 
@@ -19,7 +19,6 @@ def here(tmp_path, monkeypatch):
     folder = tmp_path / "here"
     folder.mkdir()
     monkeypatch.chdir(folder)
-    monkeypatch.setenv("EVENFACE_BROWSER", str(script(tmp_path / "browser", PRINTING_BROWSER)))
     clustered(people=(8, 8), each=3, shift=3).to_csv("in.csv")
     return folder
 

@@ -135,10 +135,8 @@ def test_copies_that_a_killed_process_left_in_the_temporary_folder_go(here, tmp_
 
 
 @pytest.mark.slow
-def test_pdfs_and_a_report_that_was_written_elsewhere(here, cli, tmp_path, monkeypatch):
-    if not shutil.which("chromium"):
-        pytest.skip("chromium is not on the PATH")
-    monkeypatch.setenv("EVENFACE_BROWSER", "chromium")
+@pytest.mark.all_formats
+def test_pdfs_and_a_report_that_was_written_elsewhere(here, cli, tmp_path):
     evenface.report(".", faces=True)
     evenface.report(".", faces=True, out=tmp_path / "sent")
     assert {"sent/report.pdf", "workspace/runs/001/report.pdf"} < faces_in(tmp_path)
@@ -197,9 +195,7 @@ def link_gitignore(folder):
 @pytest.fixture
 def drawn_thumbnails(monkeypatch):
     """Spare a report with faces the search for them."""
-    monkeypatch.setattr(
-        "labeling.media.make_thumbnail", lambda paths: "data:image/jpeg;base64,AAAA"
-    )
+    monkeypatch.setattr("labeling.media.make_thumbnail", lambda paths: b"a picture")
 
 
 @pytest.mark.parametrize(

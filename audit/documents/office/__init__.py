@@ -1,1 +1,0 @@
-"""The documents that people edit and paste from: Word and Excel."""

@@ -1,0 +1,230 @@
+"""A detector at other thresholds and on each kind of attack, in sentences and tables."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from audit.documents.text import terms
+from audit.documents.text.formatting import (
+    UNDEFINED,
+    count_units,
+    format_limits,
+    format_share,
+    format_share_interval,
+    format_shares,
+    join_sentences,
+)
+from audit.documents.text.reading import describe_cut, format_score
+from audit.documents.text.tables import Cell, TextTable, make_share_cell
+from audit.inputs.data import UNKNOWN
+from audit.record.explanations import AttackRate
+from audit.record.points import TARGET_FPRS, FalsePositives, OperatingPoint, PointRate
+from audit.record.schema import DetectorRecord, Record
+
+TOO_FEW = "too few to rely on"
+LEAST_WORTH_TELLING = 5
+"""A summary gives no figure at a threshold that fewer false positives set."""
+
+
+def name_point(point: OperatingPoint) -> str:
+    if point.name in TARGET_FPRS:
+        return f"{format_share(TARGET_FPRS[point.name])} flagged"
+    return "As audited" if point.name == "audited" else "Equal errors"
+
+
+def count_false_positives(record: Record, found: FalsePositives) -> str:
+    """Say what sets a threshold, as in "7 real clips of 2 speakers"."""
+    videos = f"{found.videos:,} real {record.nouns.item}{'' if found.videos == 1 else 's'}"
+    if record.overview.unit != "person" or not found.videos:
+        return videos
+    at_least = "at least " if record.overview.reduction else ""
+    return f"{videos} of {at_least}{count_units(record, found.people)}"
+
+
+def is_thinly_set(point: OperatingPoint) -> bool:
+    """Whether the set's own videos set the threshold, and too few of them."""
+    flagged = point.false_positives
+    return point.name != "audited" and flagged is not None and not flagged.are_enough
+
+
+def describe_points(record: Record, detector: DetectorRecord) -> str:
+    """Give the equal error rate, and the misses at the false positive rates that buyers use."""
+    sentences, beyond_reach = [], []
+    for point in detector.points:
+        missed, flagged = point.rate("fnr"), point.false_positives
+        thin = ""
+        if flagged and flagged.videos and is_thinly_set(point):
+            thin = f"; that threshold rests on {count_false_positives(record, flagged)}, {TOO_FEW}"
+        if point.eer and point.eer.value is not None:
+            rate = format_share_interval(point.eer)
+            sentences.append(
+                f"Its equal error rate, at which the two errors are as common, is {rate}{thin}."
+            )
+        elif point.name in TARGET_FPRS and missed and flagged:
+            target = format_share(TARGET_FPRS[point.name])
+            if flagged.videos < LEAST_WORTH_TELLING:
+                beyond_reach.append(target)
+                continue
+            sentences.append(
+                f"Set to flag {target} of real {record.nouns.items}, it misses "
+                f"{format_share_interval(missed.figure)} of fakes{thin}."
+            )
+    if beyond_reach:
+        sentences.append(
+            f"Too few real {record.nouns.items} would set a threshold that flags "
+            f"{' or '.join(beyond_reach)} of them, so its misses there are not known."
+        )
+    return " ".join(sentences)
+
+
+def suggest_threshold(record: Record, detector: DetectorRecord) -> str:
+    """Name a threshold to try in place of one at which the detector is unusable."""
+    for point in (detector.point("fpr=0.01"), detector.point("eer")):
+        if point is None or point.threshold is None:
+            continue
+        flagged, missed = point.rate("fpr"), point.rate("fnr")
+        if flagged is None or (point.name != "eer" and is_thinly_set(point)):
+            continue
+        cost = f"{format_share(flagged.figure.value)} of real {record.nouns.items}"
+        price = "; what that misses cannot be told without fakes"
+        if missed:
+            price = f" and miss {format_share(missed.figure.value)} of fakes"
+        cut = describe_cut(record, detector.name, point.threshold)
+        return f"Flagging {cut}, it would wrongly flag {cost}{price}."
+    return ""
+
+
+def tabulate_points(record: Record, detector: DetectorRecord) -> TextTable:
+    rows = []
+    for point in detector.points:
+        flagged = point.false_positives
+        setters: str = count_false_positives(record, flagged) if flagged else UNDEFINED
+        if is_thinly_set(point):
+            setters = Cell(setters, TOO_FEW)
+        threshold = UNDEFINED if point.threshold is None else format_score(point.threshold)
+        rates = (_make_cell(point.rate(name)) for name in ("fpr", "fnr"))
+        name: str = name_point(point)
+        if point.eer:
+            name = Cell(f"{name}, {format_share(point.eer.value)}", format_limits(point.eer))
+        rows.append([name, threshold, *rates, setters])
+    headers = ["Operating point", "Threshold", *map(terms.name_rate, ("fpr", "fnr")), "It flags"]
+    return TextTable(headers, rows if len(rows) > 1 else [])
+
+
+def tabulate_groups_at_points(
+    record: Record, detector: DetectorRecord, attributes: list[str]
+) -> TextTable:
+    """Give each group's two error rates at each point that the audited one is not."""
+    points = [point for point in detector.points if point.name != "audited"]
+    lines: dict[tuple[str, str], list[str]] = {}
+    for place, point in enumerate(points):
+        for rate in point.rates:
+            if rate.attribute in attributes and rate.method is None and rate.group != UNKNOWN:
+                role = rate.role if rate.rate == "fnr" else None
+                who = terms.name_subject(record, rate.attribute, rate.group, role)
+                line = lines.setdefault((rate.rate, who), [UNDEFINED] * len(points))
+                line[place] = make_share_cell(rate.figure)
+    rows = [
+        [who, terms.name_rate(rate), *cells]
+        for (rate, who), cells in sorted(lines.items(), key=lambda line: line[0][0] == "fnr")
+    ]
+    headers = ["Group", "Rate", *map(name_point, points)]
+    return TextTable(headers, rows, rest_in="operating_points.csv")
+
+
+def _make_cell(rate: PointRate | None) -> str:
+    return make_share_cell(rate.figure) if rate else UNDEFINED
+
+
+@dataclass(frozen=True)
+class WorstPair:
+    """The group and the attack with the most misses, and the group that has fewest on it."""
+
+    worst: PointRate
+    best: PointRate | None
+    among: int
+    """The number of pairs that have enough people to be compared."""
+
+
+def list_attacks_worst_first(detector: DetectorRecord) -> list[AttackRate]:
+    attacks = (each for each in detector.explanations.attacks if each.missed.value is not None)
+    return sorted(attacks, key=lambda each: -(each.missed.value or 0))
+
+
+def find_worst_attack(detector: DetectorRecord) -> AttackRate | None:
+    """Find the attack that is missed most, if there are several and any is missed."""
+    attacks = list_attacks_worst_first(detector)
+    return attacks[0] if len(attacks) > 1 and attacks[0].missed.value else None
+
+
+def find_worst_pair(detector: DetectorRecord) -> WorstPair | None:
+    audited = detector.point("audited")
+    pairs = [
+        rate
+        for rate in (audited.rates if audited else ())
+        if rate.method and rate.group not in (None, UNKNOWN) and rate.figure.low is not None
+    ]
+    pairs.sort(key=lambda rate: -(rate.figure.value or 0))
+    if find_worst_attack(detector) is None or not pairs or not pairs[0].figure.value:
+        return None
+    worst, *others = pairs
+    same = worst.attribute, worst.role, worst.method
+    alike = [rate for rate in others if (rate.attribute, rate.role, rate.method) == same]
+    return WorstPair(worst, alike[-1] if alike else None, len(pairs))
+
+
+def describe_attacks(record: Record, detector: DetectorRecord) -> str:
+    attack = find_worst_attack(detector)
+    if attack is None:
+        return ""
+    tied = [
+        each
+        for each in list_attacks_worst_first(detector)
+        if each.missed.value == attack.missed.value
+    ]
+    limits = format_limits(attack.missed)
+    return join_sentences(
+        f"Of {len(detector.explanations.attacks)} kinds of attack, “{attack.attack}” is the worst: "
+        f"{format_share(attack.missed.value)} of its fakes were missed "
+        f"({f'interval {limits}' if limits else f'of only {attack.videos:,}'}).",
+        f"{len(tied) - 1} more did as badly." if len(tied) > 1 else "",
+        *_describe_worst_pair(record, find_worst_pair(detector)),
+    )
+
+
+def make_attack_cell(detector: DetectorRecord) -> str:
+    attack = find_worst_attack(detector)
+    if attack is None:
+        return UNDEFINED
+    return Cell(attack.attack, f"{format_share(attack.missed.value)} missed")
+
+
+def make_pair_cell(record: Record, detector: DetectorRecord) -> str:
+    pair = find_worst_pair(detector)
+    if pair is None:
+        return UNDEFINED
+    worst = pair.worst
+    return Cell(f"{_name_members(record, worst)}, {worst.method}", _compare_pair(record, pair))
+
+
+def _describe_worst_pair(record: Record, pair: WorstPair | None) -> Iterator[str]:
+    if pair:
+        yield (
+            f"The worst of {pair.among:,} pairs of group and attack is "
+            f"{_name_members(record, pair.worst)} on “{pair.worst.method}”, with "
+            f"{_compare_pair(record, pair)}."
+        )
+
+
+def _compare_pair(record: Record, pair: WorstPair) -> str:
+    ours = pair.worst.figure.value or 0
+    if pair.best is None:
+        return f"{format_share(ours)} missed"
+    worst, best = format_shares(ours, pair.best.figure.value or 0)
+    return f"{worst} missed, against {best} for {_name_members(record, pair.best)}"
+
+
+def _name_members(record: Record, rate: PointRate) -> str:
+    members = terms.name_members(record, str(rate.attribute), str(rate.group))
+    return members + (f" (by {record.nouns.body})" if rate.role == "body" else "")
