@@ -190,6 +190,14 @@ class PairedComparison:
             luck.append(fixed.of_reals((first.slope - second.slope) * fixed.excess))
         return self._estimate_with_luck(self.gain, terms, luck)
 
+    def false_alarms(self) -> PairedDifference:
+        """Compare the real videos that are not cleared, at thresholds that were not moved."""
+        terms = [point.of_reals(sign * point.wrong) for point, sign in self._signed]
+        rates = (
+            sign * p.rate("fpr", p.detector.predictions.everything) for p, sign in self._signed
+        )
+        return _estimate_difference(sum(rates), terms)
+
     def compare_worst_groups(self, groups: Sequence[Group]) -> PairedDifference:
         """Compare each detector's mean of FPR and FNR in the group that it serves worst."""
         value = 0.0

@@ -21,14 +21,14 @@ from audit.record.reading import Reading, find_scale
 from audit.rule import COMMON_FPRS
 from audit.stats.contrasts import PairedDifference
 
-SHARE_OF_ALPHA = {"overall": 0.5, "worst group": 0.25}
+SHARE_OF_ALPHA = {"overall": 0.5, "worst group": 0.25, "both errors": 0.1}
 """The rest is a margin for sets of few people, where the tests are only approximate."""
 LESS_FAIR_BY = 0.05
 """How much wider a gap must be, as a difference of rates, to call a detector the less fair."""
 
 _WEAKEST_FIRST = (
     *(Grounds.TRADE_OFF, Grounds.CROSSING, Grounds.NO_ANSWERS, Grounds.FIXED_RATES),
-    *(Grounds.TOO_CLOSE, Grounds.WORST_GROUP, Grounds.FEWER_MISSES),
+    *(Grounds.TOO_CLOSE, Grounds.WORST_GROUP, Grounds.FEWER_ERRORS, Grounds.FEWER_MISSES),
 )
 
 
@@ -68,7 +68,7 @@ def rank_detectors(
         grounds = Grounds.CHANCE
     if any(each.incomplete for each in fitness.values()):
         grounds = Grounds.INCOMPLETE
-    is_preferred = grounds in (Grounds.FEWER_MISSES, Grounds.WORST_GROUP)
+    is_preferred = grounds in (Grounds.FEWER_MISSES, Grounds.FEWER_ERRORS, Grounds.WORST_GROUP)
     has_shortlist = grounds in _WEAKEST_FIRST and not is_preferred
     return replaced(
         ranking,
@@ -119,15 +119,17 @@ class _Ranker:
         first, *others = sorted(self._detectors, key=lambda each: -wins[each])
         ranks = {each: 1 + sum(more > won for more in wins.values()) for each, won in wins.items()}
         standings = [self._build_standing(first, ranks[first])]
-        share = SHARE_OF_ALPHA["overall"] / math.comb(len(self._detectors), 2)
+        pairs = math.comb(len(self._detectors), 2)
         grounds = {}
         for other in others:
             pair = PairedComparison.between(first, other, self.fpr)
             lead = self._estimate_lead(pair)
             grounds[other.name] = self._decide_grounds(pair, lead)
             is_behind = grounds[other.name] is Grounds.FEWER_MISSES and self._is_significant(
-                lead.overall, lead.p_overall, share
+                lead.overall, lead.p_overall, SHARE_OF_ALPHA["overall"] / pairs
             )
+            if grounds[other.name] in (Grounds.FEWER_MISSES, Grounds.FEWER_ERRORS):
+                is_behind = is_behind or self._dominates(pair, pairs)
             standing = self._build_standing(other, ranks[other])
             standings.append(replaced(standing, lead=lead, is_behind=is_behind))
         rival = min(grounds, key=lambda name: _WEAKEST_FIRST.index(grounds[name]))
@@ -179,7 +181,26 @@ class _Ranker:
         )
         if is_fairer and (strict or pair).gain >= 0:
             return Grounds.CROSSING if self._reverses(pair) else Grounds.WORST_GROUP
+        if pair.gain >= 0 and self._dominates(pair):
+            return Grounds.TRADE_OFF if self._harms_worst_group(lead) else Grounds.FEWER_ERRORS
         return Grounds.TOO_CLOSE
+
+    def _dominates(self, pair: PairedComparison, pairs: int = 1) -> bool:
+        """Whether the first clearly makes fewer errors of both kinds, as the two were audited.
+
+        No threshold can do that for the worse detector. The test at the common rate can miss it,
+        where a steep curve makes much of the threshold's luck.
+        """
+        if self._policy.common_fpr:
+            return False
+        audited = PairedComparison(
+            pair.first.detector.audited_point, pair.second.detector.audited_point
+        )
+        share = SHARE_OF_ALPHA["both errors"] / pairs
+        return all(
+            self._is_significant(self._interval(gain), self._p_value(gain), share)
+            for gain in (audited.overall(), audited.false_alarms())
+        )
 
     def _outclasses(self, one: RankedDetector, other: RankedDetector) -> bool:
         """Whether `one` has the clearly better AUC, and `other`'s decisions may be mere chance."""

@@ -18,6 +18,8 @@ class Grounds(StrEnum):
 
     FEWER_MISSES = "fewer misses"
     WORST_GROUP = "the worst-served group"
+    FEWER_ERRORS = "fewer errors of both kinds"
+    """At the audited thresholds, where the common rate leaves the order open."""
     TOO_CLOSE = "too close"
     TRADE_OFF = "a trade-off"
     NO_ANSWERS = "no answers"

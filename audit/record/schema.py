@@ -158,6 +158,9 @@ class Record(Model):
     def detector_names(self) -> list[str]:
         return [detector.name for detector in self.detectors]
 
+    def detector(self, name: str) -> DetectorRecord:
+        return self.detectors[self.detector_names.index(name)]
+
     def rates(self) -> pd.DataFrame:
         """Return the rows of `rates.csv`."""
         return tabulate_rates({each.name: each.explanations.rates for each in self.detectors})

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator, Mapping
 from functools import partial
 
@@ -15,7 +14,6 @@ from audit.documents.text.formatting import (
     format_shares,
     join_at_most,
     join_sentences,
-    join_with_and,
 )
 from audit.documents.text.operating_points import TOO_FEW, count_false_positives
 from audit.documents.text.reading import describe_cut, format_score
@@ -27,7 +25,7 @@ from audit.record.schema import Record
 
 MOST_NAMED = 4
 _WHY_THAT_RATE: dict[RateChoice | None, str] = {
-    RateChoice.SUPPORTED: ", which is the strictest usual rate that this set supports",
+    RateChoice.SUPPORTED: (", the lowest of 10%, 1% and 0.1% for which this set has enough errors"),
     RateChoice.NONE_SUPPORTED: ", though the set is too small to set even that rate firmly",
 }
 _OBSTACLES = {
@@ -45,6 +43,10 @@ _ENDINGS = {
     Grounds.CROSSING: (
         ", but the order is reversed at the rate that one of them has as audited. State the rate "
         "that will be used, as common_fpr in the policy."
+    ),
+    Grounds.FEWER_ERRORS: (
+        ". That alone could be chance, but at their audited thresholds the first clearly makes "
+        "fewer errors of both kinds."
     ),
     Grounds.FIXED_RATES: ", but the one that misses fewer wrongly flags more.",
 }
@@ -66,29 +68,45 @@ def state_choice(record: Record, findings: Mapping[str, Findings]) -> str:
         though = ", though it has a finding" if found.failed else ", though it fails the policy"
     elif found.usability.is_unusable:
         though = ", at another threshold"
+    elif found.outcome != "pass" and record.policy.attributes:
+        though = ", though it is not cleared of bias"
     return f"Prefer {ranking.preferred}{', provisionally' if ranking.provisional else ''}{though}."
 
 
-def advise_on_choice(record: Record) -> str:
-    """Say how to act on the choice, with the thresholds that it was made at."""
+def advise_on_choice(record: Record, findings: Mapping[str, Findings]) -> str:
+    """Say how to act on the choice, and at which threshold."""
     ranking = record.ranking
     if ranking is None or ranking.common_fpr is None:
         return ""
-    chosen = [ranking.preferred] if ranking.preferred else ranking.shortlist[:MOST_NAMED]
-    settings = [
-        f"{name} {describe_cut(record, name, threshold)}"
-        for name in chosen
-        if (threshold := ranking.standing(name).threshold) is not None
-    ]
-    start = f"If you use one of them, take {ranking.preferred}." if ranking.preferred else ""
-    if len(chosen) > 1:
-        more = f"more {record.nouns.people}"
-        start = f"Choose from the shortlist on other grounds, such as cost, or test it on {more}."
-    if not settings:
-        return start
+    if name := ranking.preferred:
+        setting = _describe_setting(record, ranking.standing(name), findings[name])
+        return f"If any of the detectors is used, take {name}{setting}."
+    if not ranking.shortlist:
+        return ""
+    failing = [name for name in ranking.shortlist if findings[name].failed]
+    have = "has a finding" if len(failing) == 1 else "have findings"
     rate = f"{format_share(ranking.common_fpr)} of real {record.nouns.items}"
-    again = "Audit again there." if any(_was_moved(ranking.standing(n)) for n in chosen) else ""
-    return join_sentences(start, f"To wrongly flag {rate}, flag with {'; '.join(settings)}.", again)
+    has_thresholds = any(ranking.standing(name).threshold is not None for name in ranking.shortlist)
+    return join_sentences(
+        f"To choose, test the shortlist on more {record.nouns.people}, or on your own attacks.",
+        f"Of those, {join_at_most(failing, MOST_NAMED)} {have}." if failing else "",
+        f"Question 3 gives each the threshold that flags {rate}." if has_thresholds else "",
+    )
+
+
+def _describe_setting(record: Record, standing: Standing, found: Findings) -> str:
+    """Name the audited threshold, or if the detector errs often there, the one it was ranked at."""
+    detector = record.detector(standing.detector)
+    if standing.threshold is None:
+        return ""
+    if not found.usability.errs_often:
+        cut = describe_cut(record, detector.name, record.own_threshold(detector))
+        return f", flagging {cut} as audited"
+    return (
+        f", flagging {describe_cut(record, detector.name, standing.threshold)}. That wrongly flags "
+        f"{format_share(standing.fpr)} of real {record.nouns.items} and misses "
+        f"{format_share(standing.missed.value)} of fakes. Audit it again there"
+    )
 
 
 def describe_conditions(record: Record) -> str:
@@ -124,15 +142,18 @@ def describe_order(record: Record, ranking: Ranking) -> str:
     others = [each for each in others if each.false_positives.videos]
     sentences = []
     for each in (each for each in others if each.is_reordered):
-        order = join_at_most([f"“{name}”" for name in each.missed], MOST_NAMED)
-        text = f"At {format_share(each.fpr)} the order of the estimates changes, to {order}"
+        order = join_at_most(list(each.missed), 2 * MOST_NAMED)
+        text = (
+            f"With {format_share(each.fpr)} flagged, the order of the estimates changes to {order}"
+        )
         if not each.false_positives.are_enough:
             text += (
                 f"; that rests on {count_false_positives(record, each.false_positives)}, {TOO_FEW}"
             )
         sentences.append(f"{text}.")
     if others and not sentences:
-        return f"The order is the same at {join_with_and([format_share(e.fpr) for e in others])}."
+        rates = " or ".join(format_share(each.fpr) for each in others)
+        return f"The order is the same with {rates} flagged."
     return " ".join(sentences)
 
 
@@ -194,7 +215,9 @@ def tabulate_ranking(record: Record) -> TextTable:
         "Fakes missed": [make_share_cell(each.missed) for each in standings],
     }
     if any(each.worst_group for each in standings):
-        columns["Worst served"] = [_make_worst_served_cell(record, each) for each in standings]
+        columns["Worst served there"] = [
+            _make_worst_served_cell(record, each) for each in standings
+        ]
     if any(each.no_answer for each in standings):
         columns["No answer"] = [_make_unanswered_cell(record, each) for each in standings]
     return TextTable(
@@ -233,13 +256,11 @@ def _compare_misses(record: Record, ranking: Ranking, first: Standing, rival: St
     counts = f"“{first.detector}” misses {ours} of fakes and “{rival.detector}” {theirs}"
     if lead.fpr != ranking.common_fpr and first.fpr == ranking.common_fpr:
         counts = f"With {format_share(lead.fpr)} wrongly flagged, {counts}"
+    if ranking.grounds is Grounds.TRADE_OFF and not lead.overall.excludes(0):
+        return counts + _ENDINGS[Grounds.FEWER_ERRORS]
     if ranking.grounds is Grounds.FEWER_MISSES and not lead.overall.excludes(0):
         return f"“{first.detector}” works, and “{rival.detector}” is not shown to beat chance."
     return counts + record.nouns.adapt(_ENDINGS[ranking.grounds])
-
-
-def _was_moved(standing: Standing) -> bool:
-    return not math.isclose(standing.audited_fpr or 0, standing.fpr or 0, rel_tol=0.1)
 
 
 def _compare_worst_served(first: Standing, lead: Interval) -> str:
@@ -251,7 +272,7 @@ def _compare_worst_served(first: Standing, lead: Interval) -> str:
 def _describe_trade_off(
     record: Record, ranking: Ranking, first: Standing, fairer: Standing
 ) -> Iterator[str]:
-    is_clear = ranking.grounds in (Grounds.FEWER_MISSES, Grounds.TRADE_OFF)
+    is_clear = ranking.grounds in (Grounds.FEWER_MISSES, Grounds.FEWER_ERRORS, Grounds.TRADE_OFF)
     if is_clear:
         yield f"The more accurate, “{first.detector}”, is the less fair."
     else:
@@ -289,10 +310,10 @@ def _make_worst_served_cell(record: Record, standing: Standing) -> str:
     worst = standing.worst_group
     if worst is None:
         return UNDEFINED
-    who = name_members(record, worst.attribute, worst.group)
+    who = terms.name_subject(record, worst.attribute, worst.group, worst.role)
     missed, wrong = format_shares(worst.fnr, worst.fpr, significant=2)
     flagged = "wrongly flagged or unanswered" if standing.no_answer else "wrongly flagged"
-    return Cell(who + terms.name_role(record, worst.role), f"{missed} missed, {wrong} {flagged}")
+    return Cell(who, f"{missed} missed, {wrong} {flagged}")
 
 
 def _make_unanswered_cell(record: Record, standing: Standing) -> str:

@@ -7,7 +7,7 @@ import pytest
 import evenface
 from audit.documents.context import DocumentContext
 from audit.documents.text import detector_choice
-from tests.support.tables import record_of, rivals
+from tests.support.tables import counted, record_of, rivals
 
 ERRORS = ["fpr_ratio", "fnr_ratio", "no_answer_ratio"]
 
@@ -171,5 +171,22 @@ def test_an_order_that_is_reversed_at_the_audited_rate_is_no_preference(tmp_path
 
 def test_the_threshold_that_the_preference_takes_is_named(tmp_path):
     record = record_of(tmp_path, rivals(a=(1.6, 0, -3.5), b=(0.8, 0, 0)), measures=ERRORS)
-    said = detector_choice.advise_on_choice(record)
-    assert f"a from a score of {record.ranking.standing('a').threshold}" in said
+    said = detector_choice.advise_on_choice(record, DocumentContext(record).findings)
+    assert f"a, flagging from a score of {record.ranking.standing('a').threshold}" in said
+
+
+def test_one_that_makes_fewer_errors_of_both_kinds_is_preferred_where_the_curve_is_steep(tmp_path):
+    """The second's fakes pile up at the common threshold, so its misses there are uncertain."""
+    videos = counted(A=(0, 200, 0, 200))
+    fake, place = videos["label"] == "fake", np.arange(400) % 200 / 200
+    weak = np.where(fake, np.where(place < 0.3, 0.447 + place / 15, 0.9), 0.5 * place**0.9)
+    weak = np.where(~fake & (place > 0.92), place - 0.2, weak)
+    strong = np.where(fake, 0.7, 0) + place / 4
+    table = pd.concat(
+        [videos.assign(detector="weak", score=weak), videos.assign(detector="strong", score=strong)]
+    )
+    ranking, said = ranked(tmp_path, table, groups=())
+    assert ranking.standing("weak").lead.p_overall > 0.025
+    assert (ranking.preferred, ranking.grounds) == ("strong", "fewer errors of both kinds")
+    assert "at their audited thresholds the first clearly makes fewer errors" in said
+    assert ranked(tmp_path, table, groups=(), policy={"common_fpr": 0.1})[0].preferred is None
