@@ -32,9 +32,9 @@ log = logging.getLogger("evenface")
 
 def render_all(context: DocumentContext) -> dict[str, Content]:
     gallery = Gallery(context.record)
-    summary = compose_summary(context)
+    summary = _fit_summary(context, gallery)
     report = compose_report(context, summary)
-    printed, pdf = fit_report(context, summary, report, gallery)
+    printed, pdf = _fit_report(context, summary, report, gallery)
     page = render_html(report, gallery)
     files: dict[str, Content] = {
         layout.SUMMARY_PDF: render_pdf(summary, gallery),
@@ -73,13 +73,14 @@ def render_datasheet(
 
 
 def render_report_page(context: DocumentContext) -> str:
-    return render_html(compose_report(context, compose_summary(context)), Gallery(context.record))
+    gallery = Gallery(context.record)
+    return render_html(compose_report(context, _fit_summary(context, gallery)), gallery)
 
 
 def render_report_pdf(context: DocumentContext) -> bytes:
-    summary = compose_summary(context)
-    report = compose_report(context, summary)
-    return fit_report(context, summary, report, Gallery(context.record))[1]
+    gallery = Gallery(context.record)
+    summary = _fit_summary(context, gallery)
+    return _fit_report(context, summary, compose_report(context, summary), gallery)[1]
 
 
 def render_history(latest: Record, history: list[PastRun]) -> str:
@@ -87,7 +88,11 @@ def render_history(latest: Record, history: list[PastRun]) -> str:
     return render_html(compose_history(DocumentContext(record)), Gallery(record))
 
 
-def fit_report(
+def _fit_summary(context: DocumentContext, gallery: Gallery) -> Document:
+    return compose_summary(context, lambda summary: count_pages(render_pdf(summary, gallery)) <= 2)
+
+
+def _fit_report(
     context: DocumentContext, summary: Document, report: Document, gallery: Gallery
 ) -> tuple[Document, bytes]:
     """Cut a report until its PDF keeps to its pages. Give that report, and the PDF."""

@@ -45,7 +45,8 @@ def plot(
         audited = _choose("detector", {each.name: each for each in record.detectors}, detector)
         if kind == "finding":
             pictured = {gap.number: gap for gap in number_findings(record) if gap.has_picture}
-            return plots.draw_finding(_choose("finding with a picture", pictured, finding))
+            gap = _choose("finding with a picture", pictured, finding)
+            return plots.draw_finding(gap, pictured.values())
         if kind == "ranking":
             if record.ranking is None or record.ranking.common_fpr is None:
                 raise AuditError("A ranking takes two or more detectors, on real and fake videos.")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -38,17 +38,20 @@ from audit.record.scales import OwnScale
 Curve = tuple[Sequence[float], Sequence[float | None]]
 
 
-def draw_finding(gap: Disparity) -> Figure:
-    """Draw each side as a bar from 0, with its figure at the end."""
+def draw_finding(gap: Disparity, findings: Iterable[Disparity]) -> Figure:
+    """Draw each side as a bar from 0. All of an audit's `findings` in one measure share a scale."""
+    most = max(side.value for it in findings if it.measure is gap.measure for side in it.sides)
     phrase = gap.measure.phrase
     names = [shorten_label(side.group, 16) for side in gap.sides]
     values = [side.value for side in gap.sides]
     colours = [FINDING] + [CALM] * (len(values) - 1)
     if phrase is None:
-        return _draw_bars(capitalize_first(gap.measure.title), names, values, colours, shares=False)
+        return _draw_bars(
+            capitalize_first(gap.measure.title), names, values, colours, most, shares=False
+        )
     videos = gap.record.nouns.adapt(phrase.videos.rpartition(" of")[0])
     title = f"Share of {videos} that {phrase.event.removesuffix(' as fake')}"
-    return _draw_bars(title, names, values, colours)
+    return _draw_bars(title, names, values, colours, most)
 
 
 def draw_ranking(found: Ranking, nouns: Nouns) -> Figure:
@@ -57,7 +60,7 @@ def draw_ranking(found: Ranking, nouns: Nouns) -> Figure:
     colours = [COLOURS[0] if each.detector == found.preferred else CALM for each in standings]
     title = f"Fakes missed, with {format_share(found.common_fpr)} of real {nouns.items} flagged"
     names = [shorten_label(each.detector) for each in standings]
-    return _draw_bars(title, names, values, colours, width=3.9)
+    return _draw_bars(title, names, values, colours, max(values), width=3.9)
 
 
 def draw_rates(title: str, panes: Mapping[str, Mapping[str, Sequence[GroupRate]]]) -> Figure:
@@ -184,12 +187,13 @@ def _draw_bars(
     names: Sequence[str],
     values: Sequence[float],
     colours: Sequence[str],
+    most: float,
     *,
     shares: bool = True,
     width: float = 3.6,
 ) -> Figure:
     """Draw bars on tracks whose ends are marked, since rare errors need a shorter scale."""
-    whole = MaxNLocator(2, steps=[1, 2, 5]).tick_values(0, max(values) or 1)[-1]
+    whole = MaxNLocator(2, steps=[1, 2, 5]).tick_values(0, most or 1)[-1]
     if shares:
         whole = 1.0 if whole > 0.2 else whole
         texts, end = format_shares(*values), format_share(whole)

@@ -55,11 +55,24 @@
   }
 }
 
+// Left to itself, Typst gives a column of sentences no more room than one of a few words.
+#let column-widths(it) = {
+  let length(each) = if type(each) == str { each.len() } else { each.text.len() }
+  let letters = range(it.headers.len()).map(column => calc.max(..it.rows.map(row => length(row.at(column)))))
+  if calc.max(..letters) > 100 {
+    letters.map(count => if count > 25 { 1fr * calc.clamp(count, 70, 180) } else { auto })
+  } else if letters.len() > 8 {
+    (24mm, ..letters.slice(1).map(_ => auto))
+  } else {
+    letters.len()
+  }
+}
+
 #let text-table(it) = {
   set text(if it.is_dense { 8.5pt } else { 9pt })
   set par(leading: 0.36em)
   block(breakable: it.rows.len() > 6, table(
-    columns: it.headers.len(),
+    columns: column-widths(it),
     align: (_, y) => left + if y == 0 { bottom } else { top },
     inset: (x: if it.is_dense { 3pt } else { 4pt }, y: 2.8pt),
     stroke: (_, y) => (bottom: if y == 0 { 0.6pt + ink } else { 0.4pt + rule }),
@@ -86,12 +99,13 @@
       rotate(if line.verdict.tone == "fail" { 45deg } else { 0deg }, square(size: 4.5pt, fill: colour))
     } else { circle(radius: 2.4pt, fill: white, stroke: 1pt + colour) })
   })
+  let padded(body) = pad(y: 1.5pt, body)
   let lines(heading, all) = (
     grid.cell(colspan: 4, inset: (top: 3pt, bottom: 1.5pt), strong(heading)),
-    all.map(line => (line.name, plot(line), text(soft, line.figure), cell(line.verdict))),
+    all.map(line => (padded(line.name), plot(line), padded(text(soft, line.figure)), padded(cell(line.verdict)))),
   )
   block(breakable: it.panels.map(each => each.at(1).len()).sum() > 16, grid(
-    columns: (30mm, 1fr, 32mm, 48mm),
+    columns: (30mm, 1fr, 38mm, 48mm),
     column-gutter: 3mm,
     align: horizon,
     grid.header([], box(width: 100%, height: 8pt, for (percent, name) in it.ticks { at(percent, text(soft, name)) }), [], []),

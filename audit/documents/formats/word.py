@@ -28,12 +28,14 @@ from audit.documents.blocks import (
 )
 from audit.documents.figures.gallery import Gallery
 from audit.documents.text.formatting import join_sentences, truncate
-from audit.documents.text.tables import Cell, TextTable, measure_width
+from audit.documents.text.tables import Cell, TextTable
 from audit.text import reveal_controls
 
 PAGE_MM = 210, 297
 MARGIN_MM = 12
 BESIDE_MM = 72
+MM_A_LETTER = 1.5
+"""In a table."""
 MM_AN_INCH = 21.5
 """Figures are set a little smaller than they are drawn."""
 _TEXT_MM = PAGE_MM[0] - 2 * MARGIN_MM
@@ -168,18 +170,16 @@ class _Writer:
         self._add_pictures(beside.paragraphs[0], [block.picture], BESIDE_MM)
 
     def _add_text_table(self, block: TextTable) -> None:
-        # A header can wrap between its words, so only its longest one counts.
-        words = [max(header.split(), key=len, default="") for header in block.headers]
-        columns = zip(words, *block.rows, strict=True)
-        letters = [min(max(map(measure_width, column)), 45) + 4 for column in columns]
+        widths = [MM_A_LETTER * each for each in block.share_width(_TEXT_MM / MM_A_LETTER)]
         lines = [block.headers, *block.rows]
-        table = self._add_table(len(lines), [_TEXT_MM * n / sum(letters) for n in letters])
+        table = self._add_table(len(lines), widths)
         table._tbl.tblStyle_val = self._style_ids["Table Grid"]
         for place, (row, line) in enumerate(zip(table.rows, lines, strict=True)):
             for setting in ("w:cantSplit",) if place else ("w:cantSplit", "w:tblHeader"):
                 row._tr.get_or_add_trPr().append(OxmlElement(setting))
             for cell, text in zip(row.cells, map(Cell.of, line), strict=True):
-                _fill_cell(self._set_style(cell.paragraphs[0], "Table Text"), text, bold=not place)
+                paragraph = self._set_style(cell.paragraphs[0], "Table Text")
+                _fill_cell(paragraph, text, bold=not place, stacked=block.is_dense)
         self._start("Note").paragraph_format.line_spacing = Pt(2)  # A table has no margin.
 
     def _add_table(self, rows: int, widths_mm: Sequence[float]) -> Table:
@@ -198,11 +198,12 @@ def _fill(paragraph: WordParagraph, block: Paragraph) -> None:
     paragraph.add_run(reveal_controls(block.text)).italic = block.style == "blank" or None
 
 
-def _fill_cell(paragraph: WordParagraph, cell: Cell, *, bold: bool) -> None:
+def _fill_cell(paragraph: WordParagraph, cell: Cell, *, bold: bool, stacked: bool) -> None:
     run = paragraph.add_run(reveal_controls(cell))
     if cell.tone in ("fail", "found"):
         run.font.color.rgb = _FINDING
     if bold or cell.tone in ("fail", "found"):
         run.bold = True
     if cell.small:
-        paragraph.add_run(reveal_controls(f"\n{cell.small}")).font.color.rgb = _SOFT
+        small = f"\n{cell.small}" if stacked else f" ({cell.small})"
+        paragraph.add_run(reveal_controls(small)).font.color.rgb = _SOFT
