@@ -6,6 +6,7 @@ import platform
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import cache
 from importlib import metadata
 
 import pyarrow
@@ -77,6 +78,7 @@ def _identifying_rows(policy: Policy, detector: DetectorRecord) -> Sequence[Mode
     return detector.comparisons if policy.attributes else detector.explanations.rates
 
 
+@cache
 def read_package_versions() -> dict[str, str]:
     versions = {"python": platform.python_version()}
     for name in _PACKAGES:

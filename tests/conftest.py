@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 from pathlib import Path
@@ -43,6 +44,11 @@ def pytest_collection_modifyitems(items):
     items.sort(
         key=lambda item: not (item.path.name in LONGEST_FILES and item.get_closest_marker("slow"))
     )
+
+
+def pytest_collection_finish():
+    """Imports leave millions of objects that last, which each full collection would visit."""
+    gc.freeze()
 
 
 def pytest_runtest_setup(item):

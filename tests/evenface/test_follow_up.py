@@ -73,7 +73,7 @@ def test_stress_shows_whose_no_answers_grow_and_history_lists_the_runs(tmp_path,
     for document in ("report.html", "model-cards/meter.md"):
         text = (run.folder / document).read_text()
         assert "grew by 100.0 points more for “dark”" in text
-        assert "Over time" in text
+        assert "Earlier runs" in text
 
 
 @pytest.mark.slow

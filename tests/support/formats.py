@@ -1,6 +1,7 @@
 """Stand-ins for the files that take long to render, and that few tests open."""
 
 import io
+import zipfile
 
 from pypdf import PdfWriter
 
@@ -12,9 +13,15 @@ def _make_blank_pdf():
     return content.getvalue()
 
 
+def _make_empty_archive():
+    content = io.BytesIO()
+    zipfile.ZipFile(content, "w").close()
+    return content.getvalue()
+
+
 def use_stand_ins(patch):
     """Every document is still composed, and every figure drawn. Only saving them is left out."""
     pdf = _make_blank_pdf()
     patch.setattr("evenface.publishing.documents.render_pdf", lambda *_: pdf)
-    patch.setattr("evenface.publishing.documents.render_word", lambda *_: b"a Word file")
+    patch.setattr("evenface.publishing.documents.render_word", lambda *_: _make_empty_archive())
     patch.setattr("audit.documents.figures.canvas.save", lambda *_: b"<svg/>")

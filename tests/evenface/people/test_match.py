@@ -282,7 +282,7 @@ def test_a_workspace_decodes_once_and_keeps_its_people_after_a_purge(cli, here, 
     evenface.run()
     record = evenface.load_run(".").record
     assert record.overview.splits["all"].people == 2
-    assert any("clips have different labels: 1" in notice for notice in record.provenance.notices)
+    assert any("videos have different labels: 1" in notice for notice in record.provenance.notices)
 
 
 def test_matching_is_off_until_it_is_asked_for(cli, here):

@@ -136,6 +136,7 @@ def test_documents_never_lie_beside_another_audits_record(here, cli):
         "results.csv",
         "rates.csv",
         "operating_points.csv",
+        "limits.csv",
         "statements.toml",
         "anonymous/letter.txt",
     }
