@@ -8,7 +8,12 @@ from functools import cached_property
 
 from audit.documents.blocks import Block, Document
 from audit.documents.statements import FindingResponse, Statements, make_finding_key
-from audit.documents.text.disparities import Disparity, number_findings
+from audit.documents.text.disparities import (
+    Disparity,
+    list_likely_gaps,
+    list_possible_gaps,
+    number_findings,
+)
 from audit.documents.text.findings import Findings, find_all, order_by_rank
 from audit.documents.text.formatting import join_with_and
 from audit.documents.wording import Wording
@@ -57,7 +62,15 @@ class DocumentContext:
 
     @cached_property
     def numbered(self) -> list[Disparity]:
-        return number_findings(self.record)
+        return number_findings(self.record, self.findings)
+
+    @cached_property
+    def likely(self) -> list[Disparity]:
+        return list_likely_gaps(self.record, self.findings)
+
+    @cached_property
+    def possible(self) -> list[Disparity]:
+        return list_possible_gaps(self.record, self.findings)
 
     @cached_property
     def findings(self) -> dict[str, Findings]:

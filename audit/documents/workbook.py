@@ -20,7 +20,7 @@ from openpyxl.worksheet.worksheet import Worksheet
 from audit.documents.context import DocumentContext
 from audit.documents.summary.scope import describe_model
 from audit.documents.text import open_comparisons
-from audit.documents.text.disparities import Disparity, list_likely_gaps, list_possible_gaps
+from audit.documents.text.disparities import Disparity
 from audit.documents.text.headlines import state_conclusion
 from audit.documents.text.reading import describe_threshold
 from audit.documents.text.tables import BATTERY_HEADINGS, Battery, find_t_test
@@ -149,18 +149,14 @@ def render_workbook(context: DocumentContext) -> bytes:
     goals = open_comparisons.tabulate_goals(record)
     sheets = {
         "About": [_tabulate_about(context)],
-        "Findings": [
-            _tabulate_findings(
-                context.numbered, [*list_possible_gaps(record), *list_likely_gaps(record)]
-            )
-        ],
+        "Findings": [_tabulate_findings(context.numbered, [*context.possible, *context.likely])],
         "IQT tables": list(_tabulate_batteries(record)),
         "Misses by attack": [_tabulate_attacks(record)],
         "Operating points": [_tabulate_frame(record.operating_points())],
         "Rates": [_tabulate_frame(rates[~rates["attribute"].isin(record.overview.intersections)])],
         "Ranking": [_tabulate_frame(record.ranking.results())] if record.ranking else [],
         "Stress": [_tabulate_frame(record.stress())] if record.provenance.conditions else [],
-        "Comparisons": [_tabulate_frame(as_table(record.decisive, record.nouns))],
+        "Comparisons": [_tabulate_comparisons(record)],
         "Recruitment": [ExcelTable(goals.headers, goals.rows)],
         "People": [_tabulate_people(record)],
         "Specialist indices": list(_tabulate_indices(record)),
@@ -225,6 +221,12 @@ def _tabulate_findings(found: Iterable[Disparity], likely: Iterable[Disparity]) 
 
 def _name_standing(row: Comparison) -> str:
     return "Possible, for want of person ids" if row.lacks_ids else "Likely, and not established"
+
+
+def _tabulate_comparisons(record: Record) -> ExcelTable:
+    table = as_table(record.decisive, record.nouns)
+    reasons = table["reason"].map(record.nouns.adapt, na_action="ignore")
+    return _tabulate_frame(table.assign(reason=reasons))
 
 
 def _tabulate_batteries(record: Record) -> Iterator[ExcelTable]:

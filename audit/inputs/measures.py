@@ -245,8 +245,8 @@ _ENTRIES = (
         higher_is_worse=False,
         primary=True,
         meaning=(
-            "Their fakes are caught by a narrower margin, so a higher threshold would miss them "
-            "first."
+            "The first group’s fakes are caught by a narrower margin, so a stricter threshold "
+            "would miss them first."
         ),
         score_gap="weaker scores on caught fakes",
         battery_heading="Gap in mean score",
@@ -273,7 +273,7 @@ _ENTRIES = (
         needs=_BOTH,
         harm=Harm.MISJUDGED,
         higher_is_worse=False,
-        meaning="Their real and fake videos are told apart less well, whatever the threshold.",
+        meaning="The first group’s real and fake videos are told apart less well at any threshold.",
         rate="auc",
         rate_heading="AUC",
     ),
@@ -282,7 +282,7 @@ _ENTRIES = (
         title="log loss",
         kind=Kind.LOSS,
         definition=Definition(lambda p: p.answered, _log_loss),
-        meaning="The scores of their videos are further from the truth.",
+        meaning="The scores of the first group’s videos are further from the truth.",
         harm=Harm.MISJUDGED,
         mixes_labels=True,
     ),

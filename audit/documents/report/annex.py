@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from audit.documents.blocks import Block, Items, Section
+from audit.documents.blocks import Block, Items, Paragraph, Section
 from audit.documents.context import DocumentContext
 from audit.documents.report.limits import make_standing_cell
 from audit.documents.report.selection import Selection
 from audit.documents.text import terms
-from audit.documents.text.formatting import UNDEFINED, format_apart, humanize
+from audit.documents.text.formatting import UNDEFINED, format_apart, humanize, join_at_most
 from audit.documents.text.operating_points import list_attacks_worst_first
 from audit.documents.text.tables import Cell, TextTable, make_share_cell
 from audit.record.fields import Interval
@@ -99,6 +99,7 @@ def _show_differentials(
 ) -> Iterator[Block]:
     record = context.record
     rows = []
+    left_out: dict[str, None] = {}
     for detector in detectors:
         standards = detector.explanations.standards
         for each in standards.differentials if standards else ():
@@ -106,12 +107,12 @@ def _show_differentials(
                 continue
             role = terms.name_role(record, each.role if each.rate == "fnr" else None)
             whose = detector.name if len(record.detectors) > 1 else ""
-            few = f"without {', '.join(each.left_out)}" if each.left_out else ""
+            left_out |= dict.fromkeys(f"{humanize(each.attribute)} “{it}”" for it in each.left_out)
             rows.append(
                 [
                     Cell(humanize(each.attribute) + role, whose),
                     terms.name_rate(each.rate),
-                    Cell(each.worst_group or UNDEFINED, few),
+                    each.worst_group or UNDEFINED,
                     _make_index_cell(each.worst_over_everyone, MOST_TIMES_EVERYONE),
                     make_standing_cell(each.standing, each.groups),
                     _make_index_cell(each.gini_of_rates),
@@ -125,11 +126,14 @@ def _show_differentials(
             "for the number of groups. The Gini of the groups’ rates is 0 when they are equal, and",
             "1 at most. Their maximum over their geometric mean is 1 when they are equal, and is",
             "undefined if a rate is 0. Chance alone raises all three figures, so go by their",
-            "intervals. A group with too few people is left out.",
+            "intervals.",
         )
         headers = ["Attribute", "Rate", "Worst group", "Over everyone", "25% rule", "Gini"]
         table = TextTable([*headers, "Maximum over geometric mean"], rows, rest_in="record.json")
         yield table.limit_rows(shown.rows)
+        if left_out:
+            names = join_at_most(list(left_out), 8)
+            yield Paragraph(f"Left out, with too few {record.nouns.people}: {names}.", style="note")
 
 
 def _make_index_cell(figure: Interval, limit: float | None = None) -> str:

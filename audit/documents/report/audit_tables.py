@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from audit.documents.text import open_comparisons
-from audit.documents.text.disparities import Disparity, list_likely_gaps, list_possible_gaps
+from audit.documents.text.disparities import Disparity
 from audit.documents.text.formatting import (
     capitalize_first,
     format_number,
@@ -15,24 +15,25 @@ from audit.documents.text.formatting import (
 )
 from audit.documents.text.group_limits import state_limit
 from audit.documents.text.tables import Cell, TextTable
+from audit.nouns import Nouns
 from audit.record.dataset import EstimatedPeople, Overview
 from audit.record.schema import Record
 
 
-def tabulate_likely(record: Record) -> TextTable:
+def tabulate_likely(gaps: Sequence[Disparity], nouns: Nouns) -> TextTable:
     rows = [
         [
             _make_title_cell(gap),
             gap.how_much,
-            record.nouns.adapt(open_comparisons.REASONS[gap.row.reason]) if gap.row.reason else "",
+            nouns.adapt(open_comparisons.REASONS[gap.row.reason]) if gap.row.reason else "",
         ]
-        for gap in list_likely_gaps(record)
+        for gap in gaps
     ]
     return TextTable(["Likely", "What was seen", "It is no finding, because"], rows)
 
 
-def tabulate_possible(record: Record) -> TextTable:
-    rows = [[_make_title_cell(gap), gap.counts_sentence] for gap in list_possible_gaps(record)]
+def tabulate_possible(gaps: Sequence[Disparity]) -> TextTable:
+    rows = [[_make_title_cell(gap), gap.counts_sentence] for gap in gaps]
     return TextTable(["Possible", "What was seen"], rows)
 
 

@@ -176,7 +176,7 @@ class Evidence:
                 self.cells.make_verdict_cell(row),
             ]
 
-        tests = ["Corrected p", "Per-video p"] if with_tests else []
+        tests = ["Corrected p", f"Per-{self.record.nouns.item} p"] if with_tests else []
         headers = ["Who", "Measure", "Group against reference", "Gap", *tests, "Verdict"]
         return TextTable(headers, [line(row) for row in rows], rest_in="results.csv")
 

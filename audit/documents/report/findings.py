@@ -142,13 +142,13 @@ def compose_open_questions(
         )
         for each in shown.detectors
     ]
-    if (possible := audit_tables.tabulate_possible(record)).rows:
+    if (possible := audit_tables.tabulate_possible(context.possible)).rows:
         caption = words.caption(
             "Each of these would be a finding if every video were of another person. Where people",
             "recur, a fair detector often shows such gaps, and their intervals are too narrow.",
         )
         blocks.append(Section("Possible bias", [caption, possible.limit_rows(most)], "possible"))
-    if (likely := audit_tables.tabulate_likely(record)).rows:
+    if (likely := audit_tables.tabulate_likely(context.likely, record.nouns)).rows:
         caption = words.caption(
             "Each of these is outside the limits, and its own interval leaves out “equal”. A",
             "finding needs more than that.",

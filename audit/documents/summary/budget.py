@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from audit.documents.blocks import Answer, Beside, Block, Document, Items, Paragraph, Section
 from audit.documents.text.formatting import join_sentences
-from audit.documents.text.tables import Cell, TextTable, measure_width
+from audit.documents.text.tables import PADDING, TextTable
 
 
 @dataclass(frozen=True)
@@ -28,19 +28,18 @@ BUDGETS = (
     SpaceBudget(pictures=3, sentences=2, detectors=8, steps=7),
     SpaceBudget(pictures=2, sentences=2, detectors=8, steps=6),
     SpaceBudget(pictures=2, sentences=1, detectors=8, steps=6),
-    SpaceBudget(pictures=2, sentences=0, detectors=6, steps=5),
-    SpaceBudget(pictures=1, sentences=1, detectors=6, steps=5),
+    SpaceBudget(pictures=2, sentences=0, detectors=8, steps=5),
+    SpaceBudget(pictures=1, sentences=1, detectors=8, steps=5),
     SpaceBudget(pictures=1, sentences=0, detectors=6, steps=4),
     SpaceBudget(pictures=1, sentences=0, detectors=4, steps=4),
     SpaceBudget(pictures=1, sentences=0, detectors=3, steps=3),
     SpaceBudget(pictures=0, sentences=0, detectors=2, steps=3),
 )
 # Two A4 pages of Word's 9.5 pt Arial, less a margin for other fonts and for what moves to the next
-# page. The PDF's type is narrower.
-LINES = 122
+# page.
+LINES = 134
 LINE = 118
-LINE_IN_A_TABLE = 136
-NEVER_WRAPPED = 20
+LINE_IN_A_TABLE = 124
 BESIDE_A_PICTURE = 68
 PICTURE_LINES = 7
 
@@ -77,17 +76,15 @@ def _estimate_height(block: Block) -> float:
 
 
 def _estimate_table_height(table: TextTable) -> float:
-    widths = [max(1, *map(measure_width, column)) for column in zip(*table.rows, strict=True)]
-    narrow = sum(width for width in widths if width <= NEVER_WRAPPED) + 4 * len(widths)
-    wide = sum(width for width in widths if width > NEVER_WRAPPED)
-    squeeze = min(1, max(LINE_IN_A_TABLE - narrow, NEVER_WRAPPED) / max(wide, 1))
-    budget = [width * squeeze if width > NEVER_WRAPPED else width for width in widths]
-    lines = sum(max(map(_count_cell_lines, row, budget)) for row in table.rows)
+    widths = table.share_width(LINE_IN_A_TABLE)
+    lines = sum(
+        max(
+            sum(_count_lines(line, width - PADDING + 1) for line in table.split_lines(cell))
+            for cell, width in zip(row, widths, strict=True)
+        )
+        for row in table.rows
+    )
     return 0.85 * (lines + 2) + 0.25 * len(table.rows) + 0.6
-
-
-def _count_cell_lines(cell: str, width: float) -> int:
-    return _count_lines(cell, width) + _count_lines(Cell.of(cell).small, width)
 
 
 def _count_lines(text: str, width: float) -> int:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from audit.documents.blocks import Block, Document, Items, Link, Paragraph, Section
@@ -20,12 +21,14 @@ LONGEST_ABOUT = 420
 ALL_STEPS = Link("#steps", "All steps")
 
 
-def compose_summary(context: DocumentContext) -> Document:
-    """Compose the longest summary that fits."""
+def compose_summary(
+    context: DocumentContext, also_fits: Callable[[Document], bool] = bool
+) -> Document:
+    """Compose the longest summary that fits, by an estimate and by any further test."""
     steps = list(list_next_steps(context.record, context.findings))
     for budget in BUDGETS:
         summary = _compose_within(context, steps, budget)
-        if fits_two_pages(summary):
+        if fits_two_pages(summary) and also_fits(summary):
             break
     return summary
 
@@ -67,12 +70,17 @@ def _answer_choice(context: DocumentContext, budget: SpaceBudget) -> Section:
     else:
         reasons = join_sentences(*detector_choice.list_reasons(record, context.findings))
         choice = detector_choice.state_choice(record, context.findings)
-        blocks.append(Paragraph(reasons, choice, (Link("#choice", "The comparison"),)))
+        conditions = detector_choice.describe_conditions(record)
+        if any(
+            each.threshold_source != "target_fpr"
+            for each in record.detectors
+            if ranking.standing(each.name).threshold is not None
+        ):
+            conditions += " That takes other thresholds than those of question 2."
+        blocks.append(Paragraph(conditions, choice, style="caption"))
         if ranking.common_fpr is not None:
-            blocks += [
-                Paragraph(detector_choice.describe_conditions(record), style="caption"),
-                detector_choice.tabulate_ranking(record).limit_rows(budget.detectors),
-            ]
+            blocks.append(detector_choice.tabulate_ranking(record).limit_rows(budget.detectors))
+        blocks.append(Paragraph(reasons, links=(Link("#choice", "The comparison"),)))
     return Section("Which detector should be chosen?", blocks, "which")
 
 

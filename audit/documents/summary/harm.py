@@ -10,17 +10,14 @@ from audit.documents.summary.budget import SpaceBudget
 from audit.documents.summary.opening import find_leading_finding
 from audit.documents.text import causes, follow_ups, open_comparisons, over_time
 from audit.documents.text.causes import CauseExplanation
-from audit.documents.text.disparities import (
-    Disparity,
-    group_by_harm,
-    list_likely_gaps,
-    list_possible_gaps,
-)
+from audit.documents.text.disparities import Disparity, group_by_harm
 from audit.documents.text.findings import Findings
 from audit.documents.text.formatting import join_at_most, join_sentences, join_with_and, truncate
 from audit.documents.text.group_limits import describe_limit, summarise_limits, worst_first
 from audit.documents.text.headlines import summarise_gaps
-from audit.documents.text.terms import name_detector, name_members
+from audit.documents.text.tables import Cell, TextTable, make_share_cell
+from audit.documents.text.terms import name_detector, name_members, name_rate, name_subject
+from audit.inputs.data import UNKNOWN
 from audit.record.schema import Record
 from audit.text import plural
 
@@ -33,11 +30,13 @@ def answer_harm(context: DocumentContext, budget: SpaceBudget) -> Section:
     record = context.record
     blocks = list(_describe_findings(context, budget))
     blocks += _describe_other_detectors(context.findings)
+    if len(record.detectors) == 1 and not context.numbered:
+        blocks.append(_tabulate_groups(record, most=4 * budget.sentences))
     blocks += list(_describe_group_limits(context))[: budget.sentences + 1]
     blocks += list(_describe_changes(record, budget))[: budget.sentences + 1]
-    blocks += _describe_possible_gaps(record, budget)
+    blocks += _describe_possible_gaps(context, budget)
     blocks += list(_describe_gaps_on_other_splits(context))[: max(budget.sentences, 1)]
-    blocks += _describe_likely_gaps(record, budget)
+    blocks += _describe_likely_gaps(context, budget)
     blocks += list(_describe_slices_and_trends(context))[: max(budget.sentences, 1)]
     blocks += _describe_open_comparisons(context.findings)
     blocks += list(_describe_follow_ups(record))[: budget.sentences + 1]
@@ -66,9 +65,16 @@ def _describe_findings(context: DocumentContext, budget: SpaceBudget) -> Iterato
             said.append(why)
     if untold := list(harms.values())[most:]:
         count = sum(1 + len(repeats) for harm in untold for _, repeats in harm)
-        titles = [f"{harm[0][0].full_title}." for harm in untold[:MOST_TITLES]]
-        lead = f"The report has {plural(count, 'more finding')}, such as these."
+        titles = [_name_harm(context.record, harm) for harm in untold[:MOST_TITLES]]
+        lead = f"The report has {plural(count, 'more finding')}."
+        if len(untold) > MOST_TITLES:
+            titles.append("There are other harms too.")
         yield Paragraph(" ".join(titles), lead, (Link("#findings", "All findings"),))
+
+
+def _name_harm(record: Record, harm: Sequence[Harmful]) -> str:
+    detectors = join_at_most([gap.detector.name for gap, _ in harm], 4)
+    return f"{harm[0][0].title}{name_detector(record, detectors)}."
 
 
 def _describe_finding(
@@ -76,7 +82,7 @@ def _describe_finding(
 ) -> Paragraph:
     numbers = join_with_and([str(each.number) for each in repeats])
     again = f"The same harm shows in {'finding' if len(repeats) == 1 else 'findings'} {numbers}."
-    others = [f"{each.detector.name} (finding {each.number})" for each in of_others]
+    others = [each.name_briefly() for each in of_others]
     return Paragraph(
         join_sentences(
             gap.describe(brief=True),
@@ -86,6 +92,22 @@ def _describe_finding(
         f"Finding {gap.number}. {gap.full_title}.",
         (Link(f"#{gap.anchor}", "The evidence"),),
     )
+
+
+def _tabulate_groups(record: Record, most: int) -> TextTable:
+    """Give each group's error rates where no finding does, if there are few groups."""
+    (detector,) = record.detectors
+    audited = detector.point("audited")
+    lines: dict[str, dict[str, str]] = {}
+    for rate in audited.rates if audited else ():
+        if rate.role == "face" and rate.method is None and rate.group != UNKNOWN:
+            share = make_share_cell(rate.figure)
+            counts = "" if rate.events is None else f"{rate.events:,} of {rate.videos:,}, or "
+            who = name_subject(record, rate.attribute, rate.group, None)
+            lines.setdefault(who, {})[name_rate(rate.rate)] = Cell(counts + share, share.small)
+    headers = list(dict.fromkeys(name for line in lines.values() for name in line))
+    rows = [[who, *(line.get(name, "") for name in headers)] for who, line in lines.items()]
+    return TextTable(["Group", *headers], rows if len(rows) <= most else [])
 
 
 def _describe_group_limits(context: DocumentContext) -> Iterator[Paragraph]:
@@ -114,7 +136,7 @@ def _describe_other_detectors(findings: Mapping[str, Findings]) -> Iterator[Para
             alike.setdefault(summarise_gaps(found), []).append(name)
     for text, names in alike.items():
         if len(findings) > 1:
-            yield Paragraph(text, f"{join_at_most(names, 4)}:")
+            yield Paragraph(text, f"{join_at_most(names, 8)}:")
             continue
         (found,) = findings.values()
         others = len(found.exploratory) if found.obstacle else 0
@@ -131,8 +153,8 @@ def _describe_changes(record: Record, budget: SpaceBudget) -> Iterator[Paragraph
         yield Paragraph(text, f"Over time{whose}.")
 
 
-def _describe_possible_gaps(record: Record, budget: SpaceBudget) -> Iterator[Paragraph]:
-    gaps = list_possible_gaps(record)
+def _describe_possible_gaps(context: DocumentContext, budget: SpaceBudget) -> Iterator[Paragraph]:
+    record, gaps = context.record, context.possible
     told = gaps[: budget.sentences + 1]
     for gap in told:
         yield Paragraph(join_sentences(f"{gap.full_title}.", gap.counts_sentence), "Possible bias.")
@@ -161,8 +183,8 @@ def _describe_gaps_on_other_splits(context: DocumentContext) -> Iterator[Paragra
             yield Paragraph(text, f"A gap on {item.row.split} {record.nouns.items}.")
 
 
-def _describe_likely_gaps(record: Record, budget: SpaceBudget) -> Iterator[Paragraph]:
-    gaps = list_likely_gaps(record)
+def _describe_likely_gaps(context: DocumentContext, budget: SpaceBudget) -> Iterator[Paragraph]:
+    gaps = context.likely
     for gap in gaps[: budget.sentences]:
         text = join_sentences(
             f"{gap.full_title}.",

@@ -6,7 +6,7 @@ from audit.documents.blocks import Answer, Paragraph
 from audit.documents.context import DocumentContext
 from audit.documents.summary.performance import PerformanceText
 from audit.documents.text import detector_choice, open_comparisons
-from audit.documents.text.disparities import Disparity, list_likely_gaps, list_possible_gaps
+from audit.documents.text.disparities import Disparity
 from audit.documents.text.formatting import join_columns, join_sentences
 from audit.documents.text.group_limits import describe_limit, worst_first
 from audit.documents.text.headlines import compose_headline, list_firm_findings, state_conclusion
@@ -57,15 +57,10 @@ def _tell_finding(context: DocumentContext) -> Points | None:
         return None
     others = len(context.numbered) - 1
     more = f"There {'is' if others == 1 else 'are'} {plural(others, 'more finding')}."
-    chance = ""
-    if len(context.findings) > 1 and not list_firm_findings(
-        context.findings, context.record.policy
-    ):
-        chance = "That is for this detector alone. Among so many, it could be chance."
     harm = join_sentences(
         gap.how_much, _name_whose(context, gap.detector.name), more if others else ""
     )
-    return harm, join_sentences(gap.how_sure, gap.standing, chance)
+    return harm, join_sentences(gap.how_sure, gap.standing)
 
 
 def _tell_breach(context: DocumentContext) -> Points | None:
@@ -80,8 +75,7 @@ def _tell_breach(context: DocumentContext) -> Points | None:
 
 
 def _tell_lead(context: DocumentContext) -> Points | None:
-    record = context.record
-    gap = next(iter(list_possible_gaps(record) or list_likely_gaps(record)), None)
+    gap = next(iter(context.possible or context.likely), None)
     if gap is None:
         return None
     seen = join_sentences(
@@ -101,7 +95,10 @@ def _tell_none(context: DocumentContext) -> Points:
     if not any(found.passed or found.inconclusive for found in every):
         return join_sentences("This audit cannot say who is harmed.", errors), ""
     by = join_columns(record.policy.attributes)
-    harm = join_sentences(f"By {by}, no group is shown to fare worse than another.", errors)
+    even = f"By {by}, no group is shown to fare worse than another."
+    harm = join_sentences(even, errors)
+    if errors and every[0].usability.is_unusable:
+        harm = join_sentences("Everyone is harmed.", errors, even)
     if any(found.inconclusive or found.untestable for found in every):
         return harm, join_sentences(open_comparisons.explain_open(*every), _warn(context))
     passed = plural(sum(len(found.passed) for found in every), "comparison")

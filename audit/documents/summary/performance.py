@@ -25,6 +25,9 @@ from audit.record.fields import Interval
 from audit.record.schema import DetectorRecord, Record
 
 _FATES = {"fnr": "missed", "fpr": "wrongly flagged"}
+_BEATS_CHANCE = "Yes, it does better than chance"
+_IN_A_TABLE = {_BEATS_CHANCE: "Better than chance"}
+"""A column of “yes” would read as “fit to buy”."""
 
 
 def answer_performance(context: DocumentContext, budget: SpaceBudget) -> Section:
@@ -39,7 +42,7 @@ def answer_performance(context: DocumentContext, budget: SpaceBudget) -> Section
     table = TextTable(headers, rows, is_dense=True)
     caption = "Each is at its own audited threshold here."
     if "Equal error rate" in headers:
-        caption += " At the equal error rate, a threshold makes the two errors as common."
+        caption += " The equal error rate is at the threshold where the two rates are equal."
     blocks: list[Block] = [
         Paragraph(caption, style="caption"),
         context.words.table(table, budget.detectors),
@@ -160,14 +163,15 @@ class PerformanceText:
     def make_cells(self) -> dict[str, str]:
         """Give its line in the table of detectors, by the columns' headings."""
         detector = self._detector
+        verdict = self.state_verdict()
         equal = detector.point("eer")
         unanswered = self._find_rate("no_answer").value
         is_silent = not all(each.answered_everything for each in self._record.detectors)
         return {
             "Detector": self.name,
-            "Does it work?": self.state_verdict(),
-            "Fakes missed": self._make_error_cell("fnr"),
-            "Real videos wrongly flagged": self._make_error_cell("fpr"),
+            "Does it work?": _IN_A_TABLE.get(verdict, verdict),
+            "Missed": self._make_error_cell("fnr"),
+            "Wrongly flagged": self._make_error_cell("fpr"),
             "No answer": format_share(unanswered) if is_silent else UNDEFINED,
             "Equal error rate": make_share_cell(equal.eer) if equal and equal.eer else UNDEFINED,
             "Worst attack": operating_points.make_attack_cell(detector),
@@ -211,9 +215,9 @@ class PerformanceText:
         for rate, kind in self._kinds.items():
             if self._find_answered_share(rate) < MOST:
                 return f"Better than chance, but most {kind} got no answer"
-        if usability.failures:
-            return "Better than chance, but it often fails"
-        return "Yes, it does better than chance"
+        if usability.errs_often:
+            return "Better than chance, but it often errs"
+        return _BEATS_CHANCE
 
     def _find_answered_share(self, rate: str) -> float:
         """Give the share of the fakes, or of the real videos, that count in this rate."""

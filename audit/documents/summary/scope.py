@@ -35,12 +35,13 @@ def answer_scope(context: DocumentContext, budget: SpaceBudget) -> Section:
     if more := record.warnings[budget.sentences + 1 :]:
         text = f"The report has {plural(len(more), 'more caution')}."
         blocks.append(Paragraph(text, links=(Link("#cautions", "Cautions"),)))
-    rows = [
-        [each.name, describe_threshold(record, each), describe_model(context, each)]
-        for each in context.by_rank
-    ]
+    alike: dict[tuple[str, str], list[str]] = {}
+    for each in context.by_rank:
+        facts = describe_threshold(record, each), describe_model(context, each)
+        alike.setdefault(facts, []).append(each.name)
+    rows = [[join_at_most(names, 8), *facts] for facts, names in alike.items()]
     table = TextTable(["Detector", "Flags a video", "Model and weights"], rows)
-    if len(rows) > 1 and len({model for *_, model in rows}) == 1:
+    if len(rows) > 1 and len({model for _, model in alike}) == 1:
         table = TextTable(table.headers[:2], [row[:2] for row in rows])
         blocks.append(Paragraph(f"{rows[0][2]}.", "The models."))
     blocks.append(context.words.table(table, budget.detectors))
@@ -99,7 +100,7 @@ def _describe_completeness(context: DocumentContext) -> Paragraph:
         text += f" {'One' if several else 'The'} detector failed on {calls}."
     if any(detector.fitness is None for detector in record.detectors):
         return Paragraph(text)  # Completeness was not judged before version 3 of the statistics.
-    lead = "Scoring is complete, and labels are missing." if unlabelled else "Complete."
+    lead = "Scoring is complete, and labels are missing." if unlabelled else "Scoring is complete."
     return Paragraph(text, lead)
 
 

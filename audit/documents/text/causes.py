@@ -128,7 +128,7 @@ class CauseExplanation:
             return  # The finding has said what it goes with.
         if not overview.measurements:
             is_sound = self.gap.record.provenance.medium == "voice"
-            since = "" if is_sound else ", since the videos were not measured"
+            since = "" if is_sound else ", since the videos’ light and focus were not measured"
             yield f"The cause is unknown{since}."
         elif not cause.associations:
             yield "The cause is unknown, since too little could be measured in these videos."

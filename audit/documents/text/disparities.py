@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
@@ -26,8 +26,8 @@ from audit.documents.text.comparison_sentences import (
 from audit.documents.text.findings import (
     Findings,
     MergedComparison,
+    find_all,
     grade_finding,
-    order_by_rank,
     rank_finding,
 )
 from audit.documents.text.formatting import (
@@ -39,6 +39,7 @@ from audit.documents.text.formatting import (
     join_sentences,
     join_with_and,
 )
+from audit.documents.text.headlines import is_established_among
 from audit.inputs.data import UNKNOWN, distinct_roles
 from audit.inputs.measures import ERROR_RATE_BEHIND, FNR, FPR, MEASURES, SEPARATION, Measure
 from audit.inputs.policy import Tolerance
@@ -106,8 +107,13 @@ class Disparity:
         few = f", only {min(people)} of them on one side" if min(people) < FEW_PEOPLE else ""
         if few or len(people) > 2:
             return f"It rests on {count_units(self.record, sum(people))}{few}."
-        first = count_units(self.record, people[0])
-        return f"It rests on {first} on one side, and {people[1]:,} on the other."
+        ours, theirs = (
+            f"{side.people:,} {side.members}"
+            if self.record.overview.unit == "person"
+            else f"{count_units(self.record, side.people)} of {side.members}"
+            for side in self.sides
+        )
+        return f"It rests on {ours} and {theirs}."
 
     @property
     def measure(self) -> Measure:
@@ -131,6 +137,14 @@ class Disparity:
         every = self.detector.explanations.drivers
         return next((d for d in every if (d.role, d.attribute, d.group, d.measure) == wanted), None)
 
+    def name_briefly(self) -> str:
+        """Name a finding beside another of the same harm, as in "acme (finding 2, 4.07 times)"."""
+        ratio = self._ratio
+        size = (
+            f", {format_number(ratio.value)} times" if ratio and math.isfinite(ratio.value) else ""
+        )
+        return f"{self.detector.name} (finding {self.number}{size})"
+
     def describe(self, *, brief: bool = False) -> str:
         """Tell the gap as every document does. `brief` omits a check that changed nothing."""
         row = self.item.row
@@ -153,33 +167,38 @@ class Disparity:
     @property
     def how_much(self) -> str:
         meaning = self.record.nouns.adapt(self.measure.meaning)
-        return join_sentences(self.counts_sentence, meaning, self.size_sentence)
+        sentences = self.counts_sentence, self.size_sentence, meaning
+        return join_sentences(*sentences, self._describe_errors_behind())
 
     @property
     def how_sure(self) -> str:
         """Whether a finding shows a breach of the limit or only a gap, and on whom it rests."""
         if not self.number:
             return ""
+        detectors = len(self.record.detectors)
+        is_firm = is_established_among(self.item.row, detectors, self.record.policy)
+        shown = "The gap is established"
+        caveat = ""
+        if detectors > 1 and not is_firm:
+            shown = "An audit of this detector alone would establish the gap"
+            caveat = f"But one of {detectors} fair detectors could show such a gap by chance."
         if self.row.tests_scores:
             verdict = f"{ERRORS_LEAN} It shows no breach of the limit on errors."
         elif self.row.beyond_band:
-            verdict = (
-                f"The gap is established, and its whole interval is past {self._name_limit()}."
-            )
+            verdict = f"{shown}, and its whole interval is past {self._name_limit()}."
         else:
             verdict = (
-                f"The gap is established. Its estimate is past {self._name_limit()}, but its "
-                "interval reaches within it."
+                f"{shown}. Its estimate is past {self._name_limit()}, but its interval reaches "
+                "within it."
             )
-        return join_sentences(verdict, self.people_sentence)
+        return join_sentences(verdict, caveat, self.people_sentence)
 
     @property
     def counts_sentence(self) -> str:
         """What happens to whom: "Of 200 fakes of women, 74 were missed (37%); of 600 of men, …"."""
         record, row = self.record, self.row
         if row.tests_scores:
-            shift = describe_score_shift(row, record.policy.confidence, record.nouns)
-            return join_sentences(shift, self._describe_leaning_errors())
+            return describe_score_shift(row, record.policy.confidence, record.nouns)
         if not self.has_picture:
             return describe_gap(self.item.row, record.policy.confidence, record.nouns)
         worse, other = self.sides[0], self.sides[-1]
@@ -291,18 +310,33 @@ class Disparity:
             row.attribute, [row.attribute_of_people]
         )
         is_default = policy.tolerance(*attributes) == Tolerance()
-        size = f"{self._ratio.limit:g}" if self._ratio else format_gap(row.measure, row.band_high)
+        size = (
+            f"{self._ratio.limit:g} times"
+            if self._ratio
+            else format_gap(row.measure, row.band_high)
+        )
         return f"{'Evenface’s default' if is_default else 'the policy’s'} limit of {size}"
 
-    def _describe_leaning_errors(self) -> str:
-        errors = self.row.error_rate
-        if self.row.measure == SEPARATION.name:
-            return ""  # It establishes neither error, and one rate would read as the harm.
-        if errors is None or errors.value is None or errors.reference_value is None:
+    def _describe_errors_behind(self) -> str:
+        """Give the error rates beside a gap in scores, which a reader cannot weigh by itself.
+
+        Separation establishes neither error, and one rate beside it would read as the harm.
+        """
+        row = self.row
+        measure = ERROR_RATE_BEHIND.get(row.harm)
+        if not row.is_of_scores or row.measure == SEPARATION.name or measure is None:
             return ""
-        rates = format_shares(errors.value, errors.reference_value)
-        ours, theirs = rates if self.row.worse_off == self.row.group else reversed(rates)
-        return f"Their {terms.name_measure(errors.measure)} is {ours}, against {theirs}."
+        sides = [
+            self.detector.rate(str(measure.rate), row.split, row.attribute, side.group, row.role)
+            for side in self.sides
+        ]
+        rates = [side.figure.value for side in sides if side and side.figure.value is not None]
+        if len(rates) != 2:
+            return ""
+        ours, theirs = format_shares(*rates)
+        worse, other = (side.members for side in self.sides)
+        title = terms.name_measure(measure.name)
+        return f"The {title} was {ours} for {worse}, and {theirs} for {other}."
 
     def _find_population_share(self, side: GroupFigures) -> tuple[float, str]:
         stated = self.record.policy.attributes[self.row.attribute].population or {}
@@ -385,38 +419,47 @@ class Disparity:
         )
 
 
-def number_findings(record: Record) -> list[Disparity]:
+def number_findings(
+    record: Record, findings: Mapping[str, Findings] | None = None
+) -> list[Disparity]:
     """List every finding. Detectors take turns, beginning with the one that has the gravest."""
+    findings = findings or find_all(record)
+
+    def may_be_chance(item: MergedComparison) -> bool:
+        detectors = len(record.detectors)
+        return detectors > 1 and not is_established_among(item.row, detectors, record.policy)
+
     by_detector = []
-    for detector in order_by_rank(record):
-        if failed := sorted(Findings.in_record(record, detector).failed, key=rank_finding):
-            by_detector.append([(detector, item) for item in failed])
-    by_detector.sort(key=lambda pairs: grade_finding(pairs[0][1]))
+    for name, found in findings.items():
+        detector, failed = record.detector(name), sorted(found.failed, key=rank_finding)
+        if failed:
+            by_detector.append([(detector, item) for item in sorted(failed, key=may_be_chance)])
+    by_detector.sort(key=lambda pairs: (may_be_chance(pairs[0][1]), grade_finding(pairs[0][1])))
     in_turn = (pair for turn in zip_longest(*by_detector) for pair in turn if pair)
     return [Disparity(record, detector, item, n) for n, (detector, item) in enumerate(in_turn, 1)]
 
 
-def list_likely_gaps(record: Record) -> list[Disparity]:
+def list_likely_gaps(record: Record, findings: Mapping[str, Findings]) -> list[Disparity]:
     """List the gaps that are likely and not established, the clearest first.
 
     A gap that repeats the harm of a finding or of a clearer gap is left out.
     """
     gaps = [
-        Disparity(record, detector, item)
-        for detector in record.detectors
-        for item in Findings.in_record(record, detector).likely
+        Disparity(record, record.detector(name), item)
+        for name, found in findings.items()
+        for item in found.likely
     ]
     gaps.sort(key=lambda gap: (not gap.measure.followed, gap.row.p_value or 0))
-    firsts = (gap for gap, _ in group_by_harm([*number_findings(record), *gaps]))
+    firsts = (gap for gap, _ in group_by_harm([*number_findings(record, findings), *gaps]))
     return [gap for gap in firsts if not gap.number]
 
 
-def list_possible_gaps(record: Record) -> list[Disparity]:
+def list_possible_gaps(record: Record, findings: Mapping[str, Findings]) -> list[Disparity]:
     """List the gaps that would be findings if each video showed another person, one a harm."""
     gaps = [
-        Disparity(record, detector, item)
-        for detector in record.detectors
-        for item in sorted(Findings.in_record(record, detector).possible, key=rank_finding)
+        Disparity(record, record.detector(name), item)
+        for name, found in findings.items()
+        for item in sorted(found.possible, key=rank_finding)
     ]
     return [gap for gap, _ in group_by_harm(gaps)]
 

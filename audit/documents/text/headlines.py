@@ -76,7 +76,7 @@ def summarise_gaps(found: Findings) -> str:
     if found.may_be_chance:
         return "The detector is not shown to beat chance, so its even errors do not clear it."
     if found.is_unfit:
-        return "No gap between groups was found."
+        return "No gap between groups is past the limits, but that does not clear it."
     stricter = warn_of_stricter((item.row for item in found.passed), found.nouns)
     return join_sentences(_state_pass(found), stricter, warn_of_subgroups(found))
 
@@ -229,9 +229,11 @@ def _name_failing_detectors(
         )
     biased = [item for item in firm if _is_bias(item, findings, policy)]
     names = list(dict.fromkeys(item.row.detector for item in biased or firm))
+    on_whole = {item.row.detector for item in biased or firm if item.row.attack is None}
+    told = [name if name in on_whole else f"{name} on some attacks" for name in names]
     text = (
         f"{'Bias found' if biased else 'A gap in scores is found'} in {len(names)} of "
-        f"{len(findings)} detectors ({join_at_most(names, 3)}), against "
+        f"{len(findings)} detectors ({join_at_most(told, 3)}), against "
         f"{_list_harmed(biased or firm)}."
     )
     shown = {item.row.detector for item in firm}

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
+from itertools import chain
 
 from audit.documents.text.detector_choice import advise_on_choice
-from audit.documents.text.disparities import number_findings
+from audit.documents.text.disparities import list_likely_gaps
 from audit.documents.text.findings import Findings
 from audit.documents.text.follow_ups import recommend
 from audit.documents.text.formatting import (
@@ -23,19 +24,18 @@ from audit.documents.text.open_comparisons import (
 from audit.documents.text.operating_points import suggest_threshold
 from audit.documents.text.reading import format_threshold
 from audit.inputs.data import ALL
-from audit.inputs.groups import EVERYONE_ELSE
 from audit.inputs.measures import MEASURES, Harm
 from audit.nouns import NOUNS, Nouns
 from audit.record.comparison import Reason
 from audit.record.schema import Record
 
 MOST_REMEDIES = 2
-_TO_REVIEW: dict[Harm | None, str] = {
-    Harm.ACCUSED: "flagged",
-    Harm.UNPROTECTED: "cleared",
-    Harm.UNANSWERED: "unanswered",
-    Harm.MISJUDGED: "all",
+_TO_REVIEW = {
+    Harm.ACCUSED: ("flags", "flag"),
+    Harm.UNPROTECTED: ("clears", "clear"),
+    Harm.UNANSWERED: ("cannot judge", "cannot judge"),
 }
+"""What a detector does with the videos to review, and what several do."""
 _STEP_FOR = {
     Reason.MISSING_LABELS: "Label the people who are in the set already, before looking for more.",
     Reason.OTHER_SPLIT: (
@@ -51,10 +51,15 @@ BARELY_WORKS = 0.65
 
 
 def list_next_steps(record: Record, findings: Mapping[str, Findings]) -> Iterator[str]:
-    """List what to do about these detectors, the most pressing first."""
+    """List what to do about these detectors, given by rank. The most pressing comes first."""
     say = record.nouns.adapt
-    yield from _advise_on_shortcomings(record, findings)
-    yield from _advise_on_findings(record, findings)
+    first = next(iter(findings.values()))
+    steps = [_advise_on_shortcomings(record, findings), _advise_on_findings(record, findings)]
+    # That a detector far down the ranking does not work is not the first thing to act on.
+    is_pressing = (
+        first.is_unfit or first.breached_for or any(f.incomplete for f in findings.values())
+    )
+    yield from chain(*(steps if is_pressing else reversed(steps)))
     changes = (c for d in record.detectors if d.timeline for c in d.timeline.changes)
     if any(not change.provisional for change in changes):
         yield say(
@@ -159,13 +164,14 @@ def _advise_on_findings(record: Record, findings: Mapping[str, Findings]) -> Ite
     failed = {name: [item.row for item in found.failed] for name, found in findings.items()}
     failing = [name for name, rows in failed.items() if any(not row.explained_by for row in rows)]
     if failing:
-        yield from _advise_human_review(record, failing)
+        harms = {row.harm for name in failing for row in failed[name] if not row.explained_by}
+        yield _advise_human_review(record, failing, harms)
     if len(findings) > 1:
-        yield from filter(None, [advise_on_choice(record)])
+        yield from filter(None, [advise_on_choice(record, findings)])
     if failing:
         yield (
-            "Before acting on a finding, check the detector’s most confident errors. If the true "
-            "labels are wrong more often for one group, that looks just like bias."
+            "Before you call a detector biased to others, check its most confident errors. If the "
+            "true labels are wrong more often for one group, that looks just like bias."
         )
     tried = {n: each for n, each in record.follow_ups.mitigations.items() if n in findings}
     for name, found in list(tried.items())[:MOST_REMEDIES]:
@@ -188,21 +194,17 @@ def _advise_on_findings(record: Record, findings: Mapping[str, Findings]) -> Ite
         )
 
 
-def _advise_human_review(record: Record, failing: Sequence[str]) -> Iterator[str]:
-    harmed: dict[Harm | None, dict[str, None]] = {}
-    findings = number_findings(record)
-    # That all but one group fare worse says the same as that some of them do, where that is found.
-    named = [gap for gap in findings if gap.row.worse_off != EVERYONE_ELSE]
-    for gap in named or findings:
-        if gap.detector.name in failing and not gap.row.explained_by and gap.row.harm:
-            harmed.setdefault(gap.row.harm, {})[gap.item.members] = None
-    kinds: dict[str, list[str]] = {}
-    for harm, who in harmed.items():
-        kinds.setdefault(join_at_most(list(who), 3), []).append(_TO_REVIEW[harm])
-    items = record.nouns.items
-    cases = [f"{join_with_and(each)} {items} of {who}" for who, each in kinds.items()]
-    what = f" Have a person review {'; and '.join(cases)}." if cases else ""
-    yield f"Do not let {_name_detectors(record, failing)} decide alone.{what}"
+def _advise_human_review(record: Record, failing: Sequence[str], harms: Set[Harm | None]) -> str:
+    """Advise a review of everyone's videos. To pick them by group would be a bias of its own."""
+    they = "it" if len(failing) == 1 else "they"
+    verbs = [verbs[len(failing) > 1] for harm, verbs in _TO_REVIEW.items() if harm in harms]
+    which = f"the {record.nouns.items} that {they} {' or '.join(verbs)}"
+    if not verbs or {Harm.ACCUSED, Harm.UNPROTECTED} <= harms:
+        which = f"{'its' if len(failing) == 1 else 'their'} answers"
+    return (
+        f"Do not let {_name_detectors(record, failing)} decide alone. Have a person review "
+        f"{which}, for every group alike."
+    )
 
 
 def _advise_on_open_comparisons(record: Record, findings: Mapping[str, Findings]) -> Iterator[str]:
@@ -220,7 +222,7 @@ def _advise_on_open_comparisons(record: Record, findings: Mapping[str, Findings]
     if reasons & {Reason.MISSING_LABELS, Reason.FAILED_CALLS}:
         return
     if record.recruitment and reasons != {Reason.RARE_ERRORS}:
-        yield describe_first_goal(record, record.recruitment)
+        yield describe_first_goal(record, record.recruitment, list_likely_gaps(record, findings))
     elif reasons & {Reason.FEW_PEOPLE, Reason.CORRECTION, None}:
         yield say(
             "To settle what is open, add people to the smaller groups. More videos of the same "

@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import chain
 
 from audit.documents.text import terms
-from audit.documents.text.disparities import Disparity, list_likely_gaps
+from audit.documents.text.disparities import Disparity
 from audit.documents.text.findings import Findings
 from audit.documents.text.formatting import humanize, join_at_most, join_sentences, join_with_and
 from audit.documents.text.tables import TextTable
@@ -116,9 +116,9 @@ def advise_on_rare_errors(*findings: Findings) -> str:
         return ""
     size = (math.floor(widest * 1000) + 1) / 1000
     return findings[0].nouns.adapt(
-        "Where errors are this rare, a ratio stays uncertain however even they are. These rates "
-        f"differ by under {100 * size:g} in 100 videos. If a gap that small does not matter in "
-        f"your use, state negligible_gap = {size:g} in the policy, and they pass."
+        "Some comparisons are open only because errors are so rare that their ratio is uncertain. "
+        f"Their rates differ by under {100 * size:g} in 100 videos. If a gap that small does not "
+        f"matter in your use, state negligible_gap = {size:g} in the policy, and those pass."
     )
 
 
@@ -159,9 +159,9 @@ def describe_forecast(record: Record, forecast: RecruitmentForecast) -> str:
     )
 
 
-def describe_first_goal(record: Record, plan: Recruitment) -> str:
+def describe_first_goal(record: Record, plan: Recruitment, gaps: Iterable[Disparity]) -> str:
     """Name the cheapest step of the plan that tests a likely gap, or else an error rate."""
-    likely = {(g.row.attribute, g.row.group, g.row.measure) for g in list_likely_gaps(record)}
+    likely = {(g.row.attribute, g.row.group, g.row.measure) for g in gaps}
     tests = (goal for goal in plan.goals if (goal.attribute, goal.group, goal.measure) in likely)
     errors = (goal for goal in plan.goals if MEASURES[goal.measure].followed)
     goal = next(chain(tests, errors, plan.goals))

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from audit.documents.text import terms
 from audit.documents.text.formatting import (
@@ -24,7 +25,7 @@ from audit.record.schema import DetectorRecord, Record
 
 TOO_FEW = "too few to rely on"
 LEAST_WORTH_TELLING = 5
-"""A summary gives no figure at a threshold that fewer false positives set."""
+"""At a threshold that fewer false positives set, only the table of points has a figure."""
 
 
 def name_point(point: OperatingPoint) -> str:
@@ -59,11 +60,12 @@ def describe_points(record: Record, detector: DetectorRecord) -> str:
         if point.eer and point.eer.value is not None:
             rate = format_share_interval(point.eer)
             sentences.append(
-                f"Its equal error rate, at which the two errors are as common, is {rate}{thin}."
+                f"Its equal error rate, where misses and wrong flags are equally likely, is "
+                f"{rate}{thin}."
             )
-        elif point.name in TARGET_FPRS and missed and flagged:
+        elif point.name in TARGET_FPRS and missed:
             target = format_share(TARGET_FPRS[point.name])
-            if flagged.videos < LEAST_WORTH_TELLING:
+            if _is_beyond_reach(point):
                 beyond_reach.append(target)
                 continue
             sentences.append(
@@ -87,11 +89,11 @@ def suggest_threshold(record: Record, detector: DetectorRecord) -> str:
         if flagged is None or (point.name != "eer" and is_thinly_set(point)):
             continue
         cost = f"{format_share(flagged.figure.value)} of real {record.nouns.items}"
-        price = "; what that misses cannot be told without fakes"
+        price = ". It may then miss most fakes, which this set cannot show"
         if missed:
             price = f" and miss {format_share(missed.figure.value)} of fakes"
         cut = describe_cut(record, detector.name, point.threshold)
-        return f"Flagging {cut}, it would wrongly flag {cost}{price}."
+        return f"As a threshold to test, flagging {cut} would wrongly flag {cost}{price}."
     return ""
 
 
@@ -115,22 +117,25 @@ def tabulate_points(record: Record, detector: DetectorRecord) -> TextTable:
 def tabulate_groups_at_points(
     record: Record, detector: DetectorRecord, attributes: list[str]
 ) -> TextTable:
-    """Give each group's two error rates at each point that the audited one is not."""
+    """Give each group's error rates at the other points that the set can tell anything of."""
     points = [point for point in detector.points if point.name != "audited"]
-    lines: dict[tuple[str, str], list[str]] = {}
-    for place, point in enumerate(points):
+    points = [point for point in points if point.eer or not _is_beyond_reach(point)]
+    columns: dict[tuple[str, str], str] = {}
+    lines: dict[str, dict[tuple[str, str], str]] = {}
+    for point in points:
         for rate in point.rates:
             if rate.attribute in attributes and rate.method is None and rate.group != UNKNOWN:
-                role = rate.role if rate.rate == "fnr" else None
-                who = terms.name_subject(record, rate.attribute, rate.group, role)
-                line = lines.setdefault((rate.rate, who), [UNDEFINED] * len(points))
-                line[place] = make_share_cell(rate.figure)
-    rows = [
-        [who, terms.name_rate(rate), *cells]
-        for (rate, who), cells in sorted(lines.items(), key=lambda line: line[0][0] == "fnr")
-    ]
-    headers = ["Group", "Rate", *map(name_point, points)]
-    return TextTable(headers, rows, rest_in="operating_points.csv")
+                column = point.name, rate.rate
+                columns[column] = f"{name_point(point)}: {terms.name_rate(rate.rate).lower()}"
+                who = terms.name_subject(record, rate.attribute, rate.group, rate.role)
+                lines.setdefault(who, {})[column] = make_share_cell(rate.figure)
+    rows = [[who, *(line.get(column, "") for column in columns)] for who, line in lines.items()]
+    headers = ["Group", *columns.values()]
+    return TextTable(headers, rows, rest_in="operating_points.csv", is_dense=len(points) > 2)
+
+
+def _is_beyond_reach(point: OperatingPoint) -> bool:
+    return point.false_positives is None or point.false_positives.videos < LEAST_WORTH_TELLING
 
 
 def _make_cell(rate: PointRate | None) -> str:
@@ -183,13 +188,13 @@ def describe_attacks(record: Record, detector: DetectorRecord) -> str:
         for each in list_attacks_worst_first(detector)
         if each.missed.value == attack.missed.value
     ]
-    limits = format_limits(attack.missed)
+    limits, count = format_limits(attack.missed), len(detector.explanations.attacks)
     return join_sentences(
-        f"Of {len(detector.explanations.attacks)} kinds of attack, “{attack.attack}” is the worst: "
-        f"{format_share(attack.missed.value)} of its fakes were missed "
+        f"Of {count} attacks (ways of faking), “{attack.attack}” is the "
+        f"worst: {format_share(attack.missed.value)} of its fakes were missed "
         f"({f'interval {limits}' if limits else f'of only {attack.videos:,}'}).",
         f"{len(tied) - 1} more did as badly." if len(tied) > 1 else "",
-        *_describe_worst_pair(record, find_worst_pair(detector)),
+        _describe_worst_pair(record, find_worst_pair(detector)),
     )
 
 
@@ -205,24 +210,26 @@ def make_pair_cell(record: Record, detector: DetectorRecord) -> str:
     if pair is None:
         return UNDEFINED
     worst = pair.worst
-    return Cell(f"{_name_members(record, worst)}, {worst.method}", _compare_pair(record, pair))
+    who = f"{worst.group}{terms.name_role(record, worst.role)}"
+    return Cell(f"{who}, on {worst.method}", _compare_pair(pair, lambda rate: str(rate.group)))
 
 
-def _describe_worst_pair(record: Record, pair: WorstPair | None) -> Iterator[str]:
-    if pair:
-        yield (
-            f"The worst of {pair.among:,} pairs of group and attack is "
-            f"{_name_members(record, pair.worst)} on “{pair.worst.method}”, with "
-            f"{_compare_pair(record, pair)}."
-        )
+def _describe_worst_pair(record: Record, pair: WorstPair | None) -> str:
+    if pair is None:
+        return ""
+    name = partial(_name_members, record)
+    return (
+        f"The worst of {pair.among:,} pairs of group and attack is {name(pair.worst)} on "
+        f"“{pair.worst.method}”, with {_compare_pair(pair, name)}."
+    )
 
 
-def _compare_pair(record: Record, pair: WorstPair) -> str:
+def _compare_pair(pair: WorstPair, name: Callable[[PointRate], str]) -> str:
     ours = pair.worst.figure.value or 0
     if pair.best is None:
         return f"{format_share(ours)} missed"
     worst, best = format_shares(ours, pair.best.figure.value or 0)
-    return f"{worst} missed, against {best} for {_name_members(record, pair.best)}"
+    return f"{worst} missed, against {best} for {name(pair.best)}"
 
 
 def _name_members(record: Record, rate: PointRate) -> str:

@@ -125,7 +125,9 @@ def name_threshold_source(detector: DetectorReading) -> str:
 
 def _describe_table(nouns: Nouns, table: TableReading) -> str:
     columns = [
-        heading if heading == meaning else f"{heading} ({nouns.adapt(meaning)})"
+        heading
+        if heading in (meaning, nouns.adapt(meaning))
+        else f"{heading} ({nouns.adapt(meaning)})"
         for heading, meaning in table.columns.items()
     ]
     labels = [f"{value} is {label}" for value, label in table.labels.items() if value != label]

@@ -11,6 +11,10 @@ from audit.inputs.measures import MEASURES
 from audit.record.comparison import Comparison
 from audit.record.fields import Interval
 
+PADDING = 3
+NEVER_WRAPPED = 20
+"""Both in letters."""
+
 
 class Cell(str):
     """A cell's text, with what a richer document can add to it."""
@@ -34,11 +38,6 @@ class Cell(str):
         return text if isinstance(text, Cell) else cls(text)
 
 
-def measure_width(cell: str) -> int:
-    """Count the letters of a cell's longer line."""
-    return max(len(cell), len(cell.small) if isinstance(cell, Cell) else 0)
-
-
 @dataclass(frozen=True)
 class TextTable:
     headers: Sequence[str]
@@ -52,6 +51,27 @@ class TextTable:
     def limit_rows(self, rows: int) -> TextTable:
         more = max(len(self.rows) - rows, 0)
         return replace(self, rows=self.rows[:rows], left_out=self.left_out + more)
+
+    def split_lines(self, cell: str) -> list[str]:
+        """Give a cell's lines on paper. Only a dense table has its small text beneath."""
+        small = Cell.of(cell).small
+        if not small:
+            return [cell]
+        return [cell, small] if self.is_dense else [f"{cell} ({small})"]
+
+    def share_width(self, room: float) -> list[float]:
+        """Share out a line of so many letters. Columns of a few words are squeezed last."""
+        # A header can wrap between its words, so only its longest one counts. Bold type is wider.
+        words = [max(header.split(), key=len, default="") + " " for header in self.headers]
+        wanted = [
+            max(len(line) for cell in column for line in self.split_lines(cell)) + PADDING
+            for column in zip(words, *self.rows, strict=True)
+        ]
+        narrow = sum(width for width in wanted if width <= NEVER_WRAPPED)
+        wide = sum(wanted) - narrow
+        squeeze = min(1, (room - narrow) / max(wide, 1))
+        widths = [w if w <= NEVER_WRAPPED else max(w * squeeze, NEVER_WRAPPED) for w in wanted]
+        return [width * min(1, room / sum(widths)) for width in widths]
 
 
 def make_interval_cell(

@@ -93,7 +93,7 @@ def test_what_only_follows_the_skin_cannot_excuse_it_either(tmp_path):
 def test_without_measurements_the_summary_says_so(tmp_path):
     harm = answers_of(record_of(tmp_path, clustered(shift=3, person_sd=0.3)))[3]
     assert "Why. It is worse separation" in harm
-    assert "The cause is unknown, since the videos were not measured." in harm
+    assert "The cause is unknown, since the videos’ light and focus were not measured." in harm
 
 
 def test_a_set_without_demographics_gets_a_first_report_that_is_not_about_race(tmp_path):

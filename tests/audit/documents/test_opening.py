@@ -33,9 +33,9 @@ def test_it_says_who_how_much_how_sure_and_what_to_do_first(tmp_path):
     assert opening.headline == f"Bias found, past the limit: {who} are wrongly accused more often."
     assert harm.startswith(f"Of 300 real videos of {who}, 60 were wrongly flagged as fake (20%)")
     assert "of 200 of people in the “A” group, 10 (5%). That is 4.00 times" in harm
-    assert "its whole interval is past Evenface’s default limit of 1.25" in sureness
-    assert "300 people on one side, and 200 on the other" in sureness
-    assert first.endswith(f"review flagged videos of {who}.")
+    assert "its whole interval is past Evenface’s default limit of 1.25 times" in sureness
+    assert f"It rests on 300 {who} and 200 people" in sureness
+    assert "review the videos that it flags, for every group alike" in first
     assert not re.search("AUC|SHA-256", " ".join([text_of(opening), *answers_of(record)[2:]]))
 
 
@@ -113,8 +113,7 @@ def test_tables_are_cut_by_rank_and_the_choice_names_a_threshold(tmp_path):
     _, scope, works, _, which, steps = answers_of(record)
     assert all("winner" in answer for answer in (scope, works, which))
     assert which.startswith("Prefer winner")
-    threshold = record.ranking.standing("winner").threshold
-    assert f"winner from a score of {threshold}" in steps
+    assert "take winner, flagging from a score of 0.5 as audited" in steps
 
 
 def test_a_preferred_detector_that_is_biased_is_called_that(tmp_path):

@@ -100,7 +100,7 @@ def test_with_several_detectors_each_finding_leads_to_its_card_and_back(browser,
     page.goto((tmp_path / "report.html").as_uri())
     assert page.inner_text(".outcome h2").startswith("Bias found in 1 of 2 detectors (d3)")
     assert "side by side" in page.inner_text("main")
-    assert page.inner_text(".outcome .choice") == "Prefer d0."
+    assert page.inner_text(".outcome .choice") == "Prefer d0, though it is not cleared of bias."
     page.click("#summary >> text=The evidence")
     assert all(part in page.inner_text(".card:target") for part in ("(d3)", "Videos to check"))
     assert page.locator(".card:target img").count() == 1

@@ -18,7 +18,7 @@ def test_the_five_answers_in_counts_and_by_the_month(tmp_path):
     policy = {"volume": {"fake": 20_000, "real": 1_000_000}}
     record = record_of(tmp_path, table, groups="gender=male", policy=policy, threshold=0.6)
     _, scope, works, harm, which, steps = answers_of(record)
-    assert scope.startswith("Complete. It covers 1,200 videos of 1,200 people")
+    assert scope.startswith("Scoring is complete. It covers 1,200 videos of 1,200 people")
     assert "from a score of 0.6, as stated" in scope
     assert works.startswith("Yes, it does better than chance. It missed 164 of 800 fakes (20.5%")
     assert "about 50,000 of 1,000,000 real videos would be wrongly flagged" in works
@@ -26,7 +26,7 @@ def test_the_five_answers_in_counts_and_by_the_month(tmp_path):
     # A quarter of 20,000 fakes show women: 37% of those is 1,850, and 22% is 1,100.
     assert "about 1,800 a month, or 1,100 more than at the rate of men" in harm
     assert "Only one detector" in which
-    assert "review cleared videos of women" in steps
+    assert "review the videos that it clears" in steps
 
 
 def test_a_stated_population_takes_the_place_of_the_sets_mix(tmp_path):
@@ -42,7 +42,7 @@ def test_the_ratio_and_its_limit_are_turned_round_when_the_reference_is_worse_of
     policy = {"band": [0.5, 1.25]}
     harm = answers_of(record_of(tmp_path, table, groups="gender=male", policy=policy))[3]
     assert "80 were missed (20%); of 400 of women, 20 (5%). That is 4.00 times as often" in harm
-    assert "the policy’s limit of 2." in harm
+    assert "the policy’s limit of 2 times." in harm
 
 
 def test_a_gap_that_only_the_correction_leaves_open_is_on_the_first_page(tmp_path):
