@@ -290,7 +290,7 @@ def _tabulate_indices(record: Record) -> Iterator[ExcelTable]:
     yield _tabulate_rows(
         (whose | it.benchmark_gaps for whose, it in peers),
         "Gaps as in AI-Face-FairnessBench",
-        "All indices here describe these videos only, and have no intervals.",
+        f"All indices here describe these {record.nouns.items} only, and have no intervals.",
     )
     yield _tabulate_rows(
         (whose | vars(index) for whose, it in peers for index in it.inequality),
@@ -302,7 +302,7 @@ def _tabulate_indices(record: Record) -> Iterator[ExcelTable]:
         for whose, it in single
     ]
     for each in record.overview.attributes:
-        of = f"the set’s people, from a {each.population} population"
+        of = f"the set’s {record.nouns.people}, from a {each.population} population"
         distances.append(({"of": of, "attribute": each.name}, each.distance))
     known = [(whose, it) for whose, it in distances if it]
     yield _tabulate_rows(

@@ -137,5 +137,7 @@ def test_a_voice_audit_has_every_file_and_none_speaks_of_videos(tmp_path, monkey
         if path.stem == "report":
             assert "“video people”" in text
             assert ("In the terms of ISO/IEC 30107-3" in text, "conforms" in text) == (True, False)
-        ours = re.sub("video people|Have a person review|NIST’s face", "", text)
+        ours = re.sub(
+            "video people|Have a person review|NIST’s face|AI-Face-FairnessBench", "", text
+        )
         assert not re.findall(r"(?i).{0,30}\b(?:videos?|people|faces?|filmed)\b.{0,30}", ours), path
