@@ -263,7 +263,7 @@ def _make_battery_line(line: dict[str, Comparison], measures: list[str]) -> list
         else:
             cells += [None, None]
     failed = [
-        f"{BATTERY_HEADINGS[name]}, against {row.worse_off}"
+        f"{BATTERY_HEADINGS[name]}, worse for {row.worse_off}"
         for name, row in line.items()
         if row.primary and row.verdict == "fail"
     ]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import logging
 import unicodedata
 import warnings
 from collections.abc import Iterator, Sequence
@@ -39,7 +40,13 @@ def register_fallback_fonts(text: str) -> list[str]:
 @cache
 def _register(path: str) -> str:
     font_manager.fontManager.addfont(path)  # Its own list is from its first start.
+    logging.getLogger(font_manager.__name__).addFilter(_is_not_about_weight)
     return FT2Font(path).family_name
+
+
+def _is_not_about_weight(record: logging.LogRecord) -> bool:
+    """Many fallback fonts have no bold, which nobody can mend and needs no warning."""
+    return "font weight" not in record.getMessage()
 
 
 def _list_beyond_latin(text: str) -> list[str]:

@@ -65,9 +65,7 @@ def _show_attacks(
         "Those videos are left out of both error rates."
         if rule == "exclude"
         else f"In both error rates, those videos count as judged {rule}.",
-        ""
-        if any(each.explanations.attacks for each in detectors)
-        else "This set names no kinds of attack, so the APCER is of all fakes together.",
+        _note_lacking_attacks(record),
     )
     for start in range(0, len(detectors), DETECTORS_A_TABLE):
         some = detectors[start : start + DETECTORS_A_TABLE]
@@ -75,6 +73,14 @@ def _show_attacks(
         names = dict.fromkeys(name for column in columns for name in column)
         rows = [[name, *(column.get(name, UNDEFINED) for column in columns)] for name in names]
         yield TextTable(["Measure", *(each.name for each in some)], rows).limit_rows(shown.rows + 6)
+
+
+def _note_lacking_attacks(record: Record) -> str:
+    if not record.overview.splits[record.overview.primary_split].fake:
+        return "This set has no fakes, so it has no APCER."
+    if any(each.explanations.attacks for each in record.detectors):
+        return ""
+    return "This set names no kinds of attack, so the APCER is of all fakes together."
 
 
 def _list_attack_cells(record: Record, detector: DetectorRecord) -> Iterator[tuple[str, str]]:

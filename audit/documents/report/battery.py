@@ -74,7 +74,7 @@ def _make_cell(evidence: Evidence, row: Comparison | None) -> str:
     found = evidence.cells.find_finding(row)
     if found is None:
         return Cell(text, small, tone=row.flag or "")
-    small = "; ".join(filter(None, [small, f"finding {found.number}, against {row.worse_off}"]))
+    small = "; ".join(filter(None, [small, f"finding {found.number}, worse for {row.worse_off}"]))
     # A shade on this group's line would say that this group is the one that is harmed.
     tone = "found" if row.worse_off == row.group else ""
     return Cell(text, small, tone=tone, link=found.anchor)

@@ -36,9 +36,10 @@ def compose_evidence(evidence: Evidence, shown: Selection, number: int) -> Secti
         if detector.answered_everything
         else evidence.describe_statuses(),
     )
-    conclusion = state_conclusion(context.findings[detector.name]) if several else ""
+    # The summary's headline allows for the number of detectors, so it can be more cautious.
+    alone = f"Taken by itself: {state_conclusion(context.findings[detector.name])}"
     blocks: list[Block] = [
-        Paragraph(introduction, conclusion, style="caption"),
+        Paragraph(introduction, alone if several else "", style="caption"),
         context.words.table(evidence.tabulate_overall()),
     ]
     if shift := detector.explanations.split_shift:

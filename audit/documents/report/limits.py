@@ -20,7 +20,7 @@ from audit.record.schema import DetectorRecord, Record
 
 _TONES: dict[Standing, str] = {"breached": "fail", "met": "pass"}
 _SURPRISES: dict[Reason | None, str] = {
-    Reason.CORRECTION: "could be chance among so many",
+    Reason.CORRECTION: "could be chance among the groups",
     Reason.MISSING_ANSWERS: "answers are missing",
     Reason.NO_IDS: "no ids",
 }

@@ -95,11 +95,10 @@ def describe_power(*findings: Findings) -> str:
     sentences = []
     if ranked:
         (least, first), (most, last) = ranked[0], ranked[-1]
-        others = f", and up to {most:.1f} times for {last}" if len(ranked) > 1 else ""
+        others = f", or as much as {most:.1f} times for {last}" if len(ranked) > 1 else ""
         sentences.append(
-            f"Where it is not settled, an error rate would have to be {least:.1f} times the "
-            f"reference’s for {first}{others}, to be found four times in five. A smaller gap is "
-            "easily missed."
+            f"This set has an 80% chance of finding a gap once an error rate is {least:.1f} times "
+            f"the reference’s for {first}{others}. A smaller gap is easily missed."
         )
     if blind:
         who = join_at_most(blind, 3)

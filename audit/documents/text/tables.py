@@ -67,6 +67,9 @@ class TextTable:
             max(len(line) for cell in column for line in self.split_lines(cell)) + PADDING
             for column in zip(words, *self.rows, strict=True)
         ]
+        unwrapped = [max(w, len(h) + PADDING) for w, h in zip(wanted, self.headers, strict=True)]
+        if sum(unwrapped) <= room:
+            return list(map(float, unwrapped))
         narrow = sum(width for width in wanted if width <= NEVER_WRAPPED)
         wide = sum(wanted) - narrow
         squeeze = min(1, (room - narrow) / max(wide, 1))

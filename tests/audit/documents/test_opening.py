@@ -156,6 +156,14 @@ def test_the_battery_has_rates_shades_only_the_harmed_and_tests_no_single_person
     battery, *_ = show_battery(evidence, "all", ["race"])
     lines = {row[0]: dict(zip(battery.headers, row, strict=True)) for row in battery.rows}
     cell = lines["B"]["False positive ratio"]
-    assert re.fullmatch(r"[\d.]+% / [\d.]+%; finding \d, against A", cell.small)
+    assert re.fullmatch(r"[\d.]+% / [\d.]+%; finding \d, worse for A", cell.small)
     assert cell.tone != "found"
     assert [lines[name]["Gap in mean score"].small[:1] for name in "BC"] == ["p", ""]
+
+
+def test_the_annex_gives_no_apcer_without_fakes(tmp_path):
+    table = counted(A=(10, 200, 5, 200), B=(60, 300, 6, 200)).query("label == 'real'")
+    evenface.audit(table, groups="race", out=tmp_path)
+    report = (tmp_path / "report.md").read_text()
+    assert "This set has no fakes, so it has no APCER." in report
+    assert "all fakes together" not in report
