@@ -8,14 +8,10 @@ from functools import cached_property
 
 from audit.documents.blocks import Block, Document
 from audit.documents.statements import FindingResponse, Statements, make_finding_key
-from audit.documents.text.disparities import (
-    Disparity,
-    list_likely_gaps,
-    list_possible_gaps,
-    number_findings,
-)
+from audit.documents.text.disparities import Disparity
 from audit.documents.text.findings import Findings, find_all, order_by_rank
 from audit.documents.text.formatting import join_with_and
+from audit.documents.text.gap_lists import list_likely_gaps, list_possible_gaps, number_findings
 from audit.documents.wording import Wording
 from audit.record.comparison import Comparison
 from audit.record.schema import DetectorRecord, Record

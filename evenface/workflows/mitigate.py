@@ -6,8 +6,8 @@ import logging
 import math
 from collections.abc import Iterable, Sequence
 
-from audit.documents.text.disparities import number_findings
 from audit.documents.text.follow_ups import NEEDS_GROUP
+from audit.documents.text.gap_lists import number_findings
 from audit.follow_up.remedies import RemedyEvaluation, add_recommendation
 from audit.inputs.groups import Grouping
 from audit.inputs.study import Study

@@ -9,7 +9,7 @@ from PIL import Image
 
 import evenface
 from audit.documents.text.causes import CauseExplanation
-from audit.documents.text.disparities import number_findings
+from audit.documents.text.gap_lists import number_findings
 from tests.support.clips import portrait, tinynet_weights
 from tests.support.tables import one
 

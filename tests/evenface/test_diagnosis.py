@@ -9,7 +9,7 @@ import pytest
 
 import evenface
 from audit.documents.text.causes import CauseExplanation
-from audit.documents.text.disparities import number_findings
+from audit.documents.text.gap_lists import number_findings
 from detectors.video.conditions import PROBES
 from tests.support.clips import encode, portrait
 

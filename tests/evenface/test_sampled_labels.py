@@ -10,7 +10,7 @@ from sklearn.metrics import log_loss, roc_auc_score, roc_curve
 
 import evenface
 from audit.documents.summary.performance import PerformanceText
-from audit.documents.text.disparities import number_findings
+from audit.documents.text.gap_lists import number_findings
 from audit.stats.clusters import Clusters, Influence
 from audit.stats.estimates import estimate_rate
 from audit.stats.intraclass import IntraclassCorrelation

@@ -12,8 +12,8 @@ from audit.documents.figures import canvas, plots
 from audit.documents.figures.det import draw_det
 from audit.documents.figures.timeline import draw_timeline
 from audit.documents.text import terms
-from audit.documents.text.disparities import number_findings
 from audit.documents.text.formatting import humanize
+from audit.documents.text.gap_lists import number_findings
 from audit.errors import AuditError
 from audit.inputs.data import UNKNOWN, Role
 from audit.record.explanations import GroupRate

@@ -10,9 +10,10 @@ from audit.documents.summary.budget import SpaceBudget
 from audit.documents.summary.opening import find_leading_finding
 from audit.documents.text import causes, follow_ups, open_comparisons, over_time
 from audit.documents.text.causes import CauseExplanation
-from audit.documents.text.disparities import Disparity, group_by_harm
+from audit.documents.text.disparities import Disparity
 from audit.documents.text.findings import Findings
 from audit.documents.text.formatting import join_at_most, join_sentences, join_with_and, truncate
+from audit.documents.text.gap_lists import group_by_harm
 from audit.documents.text.group_limits import describe_limit, summarise_limits, worst_first
 from audit.documents.text.headlines import summarise_gaps
 from audit.documents.text.tables import Cell, TextTable, make_share_cell

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping, Sequence, Set
 from itertools import chain
 
 from audit.documents.text.detector_choice import advise_on_choice
-from audit.documents.text.disparities import list_likely_gaps
 from audit.documents.text.findings import Findings
 from audit.documents.text.follow_ups import recommend
 from audit.documents.text.formatting import (
@@ -16,6 +15,7 @@ from audit.documents.text.formatting import (
     join_sentences,
     join_with_and,
 )
+from audit.documents.text.gap_lists import list_likely_gaps
 from audit.documents.text.open_comparisons import (
     advise_on_missing_answers,
     advise_on_rare_errors,

@@ -14,7 +14,8 @@ import numpy as np
 from jinja2 import Environment, StrictUndefined
 
 from audit.documents.text.causes import CauseExplanation
-from audit.documents.text.disparities import Disparity, number_findings
+from audit.documents.text.disparities import Disparity
+from audit.documents.text.gap_lists import number_findings
 from audit.inputs.groups import EVERYONE_ELSE
 from audit.inputs.measures import Harm
 from audit.inputs.study import Study

@@ -9,7 +9,7 @@ from statsmodels.formula.api import ols
 
 import evenface
 from audit.documents.text.causes import CauseExplanation
-from audit.documents.text.disparities import number_findings
+from audit.documents.text.gap_lists import number_findings
 from tests.support.tables import answers_of, clustered, one, record_of
 
 

@@ -9,9 +9,10 @@ import pytest
 import evenface
 from audit.documents.text import terms
 from audit.documents.text.comparison_sentences import name_worse_off
-from audit.documents.text.disparities import Disparity, number_findings
+from audit.documents.text.disparities import Disparity
 from audit.documents.text.findings import merge_repeats
 from audit.documents.text.formatting import UNDEFINED
+from audit.documents.text.gap_lists import number_findings
 from audit.inputs.measures import MEASURES
 from tests.support.tables import clustered
 

@@ -11,7 +11,7 @@ from audit.documents.context import DocumentContext
 from audit.documents.report.battery import show_battery
 from audit.documents.report.evidence import AuditCells, Evidence
 from audit.documents.text.comparison_sentences import Ratio
-from audit.documents.text.disparities import number_findings
+from audit.documents.text.gap_lists import number_findings
 from tests.support.tables import (
     answers_of,
     clustered,
