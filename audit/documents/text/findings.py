@@ -86,7 +86,10 @@ class Findings:
                 replace(it, members=name_worse_off_side(record, it.row)) for it in found.failed
             ],
             breached_for=tuple(
-                dict.fromkeys(name_members(record, each.attribute, each.group) for each in breaches)
+                dict.fromkeys(
+                    name_members(record, each.attribute, each.group, in_full=True)
+                    for each in breaches
+                )
             ),
             usability=Usability.of(record, detector),
             nouns=record.nouns,

@@ -49,8 +49,11 @@ def name_rate(rate: str) -> str:
     return _HEADINGS.get(measure.name, measure.rate_heading or measure.title)
 
 
-def name_members(record: Record, attribute: str, group: str) -> str:
-    """Name the people of a group, as "women" in "fakes of women"."""
+def name_members(record: Record, attribute: str, group: str, *, in_full: bool = False) -> str:
+    """Name the people of a group, as "women" in "fakes of women".
+
+    A headline names them `in_full`, since “dark” or “10” says little without its attribute.
+    """
     people = record.nouns.people
     if measurement := record.overview.measurement(attribute):
         return f"{record.nouns.adapt('people in clips')} where {measurement.title} is {group}"
@@ -64,6 +67,8 @@ def name_members(record: Record, attribute: str, group: str) -> str:
         )
     if attribute in ("gender", "sex") and group.casefold() in _BY_GENDER:
         return _BY_GENDER[group.casefold()]
+    if in_full:
+        return f"{people} whose {humanize(attribute)} is “{group}”"
     return f"{people} in the “{group}” group"
 
 
@@ -77,7 +82,12 @@ def name_side(record: Record, row: Comparison, group: str) -> str:
 def name_worse_off_side(record: Record, row: Comparison) -> str:
     if row.group is None:
         return f"{record.nouns.people} of {humanize(str(row.worse_off))}"
-    return name_side(record, row, row.worse_off or row.group)
+    group = row.worse_off or row.group
+    if group == EVERYONE_ELSE:
+        return (
+            f"{record.nouns.people} whose {humanize(row.attribute_of_people)} is not “{row.group}”"
+        )
+    return name_members(record, row.attribute_of_people, group, in_full=True)
 
 
 def name_role(record: Record, role: Role | None) -> str:

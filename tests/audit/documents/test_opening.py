@@ -30,7 +30,9 @@ def test_it_says_who_how_much_how_sure_and_what_to_do_first(tmp_path):
     opening = opening_of(record)
     harm, sureness, first = (point.text for point in opening.points)
     who = "people in the “B” group"
-    assert opening.headline == f"Bias found, past the limit: {who} are wrongly accused more often."
+    assert opening.headline == (
+        "Bias found, past the limit: people whose race is “B” are wrongly accused more often."
+    )
     assert harm.startswith(f"Of 300 real videos of {who}, 60 were wrongly flagged as fake (20%)")
     assert "of 200 of people in the “A” group, 10 (5%). That is 4.00 times" in harm
     assert "its whole interval is past Evenface’s default limit of 1.25 times" in sureness
@@ -101,7 +103,7 @@ def test_a_breach_of_a_limit_on_each_group_is_the_headline(tmp_path):
     table = counted(A=(300, 3000, 0, 0), B=(300, 3000, 0, 0))
     opening = opening_of(record_of(tmp_path, table, policy={"each_group_at_most": {"fpr": 0.05}}))
     assert opening.outcome == "fail"
-    assert opening.headline.startswith("The policy’s limit on each group is breached for people in")
+    assert opening.headline.startswith("The policy’s limit on each group is breached for people")
     assert "at most 5%, is breached" in opening.points[0].text
     assert opening.points[-1].text == "Do not accept this detector under this policy."
 
@@ -119,7 +121,9 @@ def test_tables_are_cut_by_rank_and_the_choice_names_a_threshold(tmp_path):
 def test_a_preferred_detector_that_is_biased_is_called_that(tmp_path):
     record = record_of(tmp_path, rivals(sharp=(4, 2, 0), blunt=(0.7, 0, 0)), measures=ERRORS)
     opening = opening_of(record)
-    assert opening.headline.startswith("Bias found in 1 of 2 detectors (sharp), against people in")
+    assert opening.headline.startswith(
+        "Bias found in 1 of 2 detectors (sharp), against people whose"
+    )
     assert opening.choice == "Prefer sharp, though it has a finding."
 
 

@@ -63,7 +63,7 @@ def test_a_full_report_works_offline_at_phone_width_and_keeps_users_text_as_text
 def test_the_report_shows_the_figures_of_the_results(opened):
     page = opened(counted(A=(10, 100, 0, 0), B=(40, 100, 0, 0)))
     assert page.inner_text(".outcome h2").startswith(
-        "Bias found, past the limit: people in the “B”"
+        "Bias found, past the limit: people whose race is “B”"
     )
     assert (
         "as fake (40%); of 100 of people in the “A” group, 10 (10%). That is 4.00 times"

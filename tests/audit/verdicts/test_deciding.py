@@ -41,7 +41,7 @@ def test_scores_establish_what_errors_alone_do_not_and_it_is_told_in_scores(few_
     (found,) = fails(results).itertuples()
     assert (found.measure, found.worse_off) == ("separation_shift", "B")
     assert (found.harm, found.beyond_band) == ("judged less accurately", False)
-    assert "<h2>A gap in scores is found, against people in the “B” group, and the errors" in report
+    assert "<h2>A gap in scores is found, against people whose group is “B”, and the" in report
     assert "Finding 1. Worse separation of scores: group “B”" in report
     assert f"by {found.estimate:.2f} standard deviations (95% interval {found.low:.2f}" in report
     assert not re.search("Bias found|Finding \\d. (Wrongly accused|Less protected)", report)
@@ -140,7 +140,7 @@ def test_a_gap_is_past_the_limit_only_if_its_interval_is(tmp_path):
         record = record_of(tmp_path, table)
         return state_conclusion(Findings.in_record(record, record.detectors[0]))
 
-    harm = "people in the “B” group are wrongly accused more often"
+    harm = "people whose race is “B” are wrongly accused more often"
     assert conclusion(520) == f"Bias found: {harm}. A breach of the limit is not shown."
     assert conclusion(800) == f"Bias found, past the limit: {harm}."
 

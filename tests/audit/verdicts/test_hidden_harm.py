@@ -72,7 +72,7 @@ def test_a_whole_groups_gap_is_one_finding_however_many_subgroups_show_it(tmp_pa
     table = crossed(Am=EVEN, Af=EVEN, Bm=harmed, Bf=harmed)
     record = record_of(tmp_path, table, groups=["race=A", "gender=m"], **ERRORS)
     headline, _, _, harm, *_ = answers_of(record)
-    assert headline.endswith("limit: people in the “B” group are wrongly accused more often.")
+    assert headline.endswith("limit: people whose race is “B” are wrongly accused more often.")
     assert "It is established in 2 subgroups too" in harm
     by_gender = {row.verdict for row in record.primary if row.attribute == "gender"}
     assert by_gender == {"pass"}, "a gap by race says nothing against gender"
