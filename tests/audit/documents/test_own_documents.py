@@ -90,6 +90,7 @@ def test_each_figure_is_there_as_svg_and_as_png(run):
     assert all(Image.open(path.with_suffix(".png")).width > 600 for path in svgs)
 
 
+@pytest.mark.slow
 def test_anonymous_office_files_and_figures_name_nobody(run, tmp_path):
     evenface.report(run.folder, anonymous=True, out=tmp_path)
     parts = [path.read_bytes() for path in tmp_path.glob("figures/*")]

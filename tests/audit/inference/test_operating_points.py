@@ -34,6 +34,7 @@ def with_attacks(table):
     )
 
 
+@pytest.mark.slow
 def test_the_published_figures_come_from_the_authors_own_files(shared, tmp_path, cli):
     voice = shared / "data/voice"
     status, _, _ = cli(
@@ -57,6 +58,7 @@ def test_the_published_figures_come_from_the_authors_own_files(shared, tmp_path,
     assert (worst["method"], round(100 * worst["value"], 2)) == ("A18", 8.95)
 
 
+@pytest.mark.slow
 def test_real_detectors_are_compared_at_one_percent_and_their_order_changes(shared):
     scales = {"rawgat_mul": "logit-of-real", "rawgat_add": "logit-of-real", "ocsoftmax": "-1:1"}
     table = pd.read_csv(shared / "data/voice/four-detectors.csv.gz").drop(columns="attack")

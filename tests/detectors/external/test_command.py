@@ -51,6 +51,7 @@ def test_it_keeps_the_contract_in_one_process_and_without_a_shell(detector, tmp_
     assert [argument for _, argument in starts(tmp_path)] == ["$HOME;*"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "detail", "restarted"),
     [

@@ -59,6 +59,7 @@ def same_faces_as_the_library(pixels):
     return faces
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["yes.mkv", "head-pose-face-detection-female-and-male.gif"])
 def test_real_faces_are_those_of_the_library(shared, name):
     for _, pixels in read_frames(probe(shared / "data/clips" / name), range(0, 60, 6).__contains__):

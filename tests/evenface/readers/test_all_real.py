@@ -68,6 +68,7 @@ def test_a_large_log_needs_no_label(monkeypatch):
     assert "Every video is real, as stated." in cells.run.record.provenance.notices
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("has_label", [True, False])
 @pytest.mark.parametrize(
     ("name", "women", "men", "published"),

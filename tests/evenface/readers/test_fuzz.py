@@ -48,6 +48,7 @@ def workbook():
     return saved.getvalue()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "content",
     [

@@ -233,6 +233,7 @@ def test_a_reference_is_found_among_codes_that_all_end_in_a_decimal():
 IN_FULL = "video,person,attack,label,score,gender"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "stated", "counts"),
     [

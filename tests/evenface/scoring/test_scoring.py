@@ -165,6 +165,7 @@ def test_several_detectors_share_one_decode(videos, tmp_path, decoded):
     assert sorted(decoded) == ["a.mp4", "b.mp4", "c.mp4"]
 
 
+@pytest.mark.slow
 def test_two_runs_cannot_share_a_store(videos, score, tmp_path):
     with hold_lock(tmp_path / "out", "working"):
         command = [sys.executable, "-m", "evenface", "score", "videos", "--detector", "tinynet"]
