@@ -44,7 +44,7 @@ _PATTERNS: dict[Pattern | None, str] = {
     ),
     "narrower": (
         "Their real videos and their fakes score closer together, which is worse separation, "
-        "though with no clear loss in how they are ranked."
+        "though their fakes are not shown to outscore their real videos less often."
     ),
     "cannot tell": "It is not clear whether it is a shift in scores or worse separation.",
     None: "",

@@ -169,11 +169,12 @@ class Disparity:
             return ""
         detectors = len(self.record.detectors)
         is_firm = is_established_among(self.item.row, detectors, self.record.policy)
-        shown = "The gap is established"
+        gap = "gap in scores" if self.row.is_of_scores else "gap"
+        shown = f"The {gap} is established"
         caveat = ""
         if detectors > 1 and not is_firm:
-            shown = "An audit of this detector alone would establish the gap"
-            caveat = f"But one of {detectors} fair detectors could show such a gap by chance."
+            shown = f"An audit of this detector alone would establish the {gap}"
+            caveat = f"With allowance for having tested {detectors} detectors, it could be chance."
         if self.row.tests_scores:
             verdict = f"{ERRORS_LEAN} It shows no breach of the limit on errors."
         elif self.row.beyond_band:
@@ -183,6 +184,8 @@ class Disparity:
                 f"{shown}. Its estimate is past {self._name_limit()}, but its interval reaches "
                 "within it."
             )
+        if self.row.is_of_scores and not self.row.tests_scores:
+            caveat = join_sentences(caveat, "It does not establish a gap in errors.")
         return join_sentences(verdict, caveat, self.people_sentence)
 
     @property

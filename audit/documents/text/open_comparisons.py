@@ -95,10 +95,11 @@ def describe_power(*findings: Findings) -> str:
     sentences = []
     if ranked:
         (least, first), (most, last) = ranked[0], ranked[-1]
-        others = f", or as much as {most:.1f} times for {last}" if len(ranked) > 1 else ""
+        others = f", and up to {most:.1f} times for {last}" if len(ranked) > 1 else ""
         sentences.append(
-            f"This set has an 80% chance of finding a gap once an error rate is {least:.1f} times "
-            f"the reference’s for {first}{others}. A smaller gap is easily missed."
+            "A gap could have gone unseen. For an 80% chance to show, an error rate would "
+            f"have to be {least:.1f} times that of the group it is compared with for {first}"
+            f"{others}."
         )
     if blind:
         who = join_at_most(blind, 3)
@@ -116,8 +117,9 @@ def advise_on_rare_errors(*findings: Findings) -> str:
     size = (math.floor(widest * 1000) + 1) / 1000
     return findings[0].nouns.adapt(
         "Some comparisons are open only because errors are so rare that their ratio is uncertain. "
-        f"Their rates differ by under {100 * size:g} in 100 videos. If a gap that small does not "
-        f"matter in your use, state negligible_gap = {size:g} in the policy, and those pass."
+        f"Their rates differ by under {100 * size:g} in 100 videos. Decide on its merits, and "
+        "not for the sake of a pass, whether a gap that small matters in your use. If it does not, "
+        f"state negligible_gap = {size:g} in the policy."
     )
 
 
@@ -169,6 +171,8 @@ def describe_first_goal(record: Record, plan: Recruitment, gaps: Iterable[Dispar
     if goal.group is None:
         what = f"how {_name_subject(goal)} goes with {terms.name_measure(goal.measure)}"
     aim = f"confirm the gap in {what}, if it is real" if goal.to_confirm else f"settle {what}"
+    if len(record.detectors) > 1:
+        aim += ", for a detector on which that is not settled"
     return (
         f"Add {who}, for an 80% chance to {aim}. "
         + record.nouns.adapt("More videos of the same people help little.")

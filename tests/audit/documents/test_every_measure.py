@@ -55,6 +55,8 @@ def test_a_failing_row_is_put_into_words_everywhere(run, measure, cli):
     (gap,) = [g for g in number_findings(run.record) if g.item.row.finding == finding.row.finding]
     assert UNDEFINED not in gap.counts_sentence + gap.size_sentence
     assert gap.counts_sentence in report
+    if measure.name == "tp_score_diff":
+        assert "It does not establish a gap in errors." in gap.how_sure
     assert not gap.has_picture or run.plot("finding", finding=gap.number).axes
     assert gap.describe() in (run.folder / "model-cards/detector.md").read_text()
     assert re.search(rf"(?m)^FAIL detector \w+ {gap.row.measure}$", cli("check", run.folder)[1])

@@ -77,7 +77,7 @@ def test_an_open_verdict_says_what_would_have_been_found_and_agrees_with_the_pla
     plan = evenface.plan(table, groups="race=A", error_rate=row.reference_value, likeness=0.12)
     assert row.detectable_ratio == pytest.approx(plan.gaps["detectable_ratio"][0], rel=0.15)
     most = max(row.detectable_ratio or 0 for row in record.primary)
-    sentence = f"once an error rate is {most:.1f} times the reference’s for race “B”"
+    sentence = f"be {most:.1f} times that of the group it is compared with for race “B”"
     assert sentence in answers_of(record)[3]
     assert sentence in " ".join(cli("check", tmp_path)[1].split())
 
