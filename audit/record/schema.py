@@ -131,6 +131,7 @@ class Record(Model):
     ranking: Ranking | None = None
     """With two or more detectors, from version 3 of the statistics."""
     follow_ups: FollowUps = FollowUps()
+    """Empty in a new `record.json`. They are stored beside it, in `follow-ups.json`."""
 
     def __repr__(self) -> str:
         names = ", ".join(self.detector_names)

@@ -26,7 +26,7 @@ from evenface.workspace import layout
 from evenface.workspace.document_folder import DocumentFolder
 from evenface.workspace.owned import Content, OwnedFolder
 from evenface.workspace.statements_file import offer_statements, read_run_statements
-from evenface.workspace.stored_run import Run, dump_record, lock_run
+from evenface.workspace.stored_run import Run, dump_follow_ups, dump_record, lock_run
 from model_cards.questions import QUESTIONS, collect_answers
 
 log = logging.getLogger("evenface")
@@ -152,11 +152,12 @@ def documents_are_stale(run: Run) -> bool:
 def require_room_for_follow_up(run: Run) -> None:
     """Raise the error that `add_to_documents` would raise, before the long work is done."""
     if _is_writable(run) and not read_context(run).signed:
-        OwnedFolder(run.folder).require_replaceable([layout.RECORD, *_list_documents_to_renew(run)])
+        names = [layout.FOLLOW_UPS, *_list_documents_to_renew(run)]
+        OwnedFolder(run.folder).require_replaceable(names)
 
 
 def add_to_documents(run: Run, results: FollowUps) -> None:
-    """Add results to the record and to any documents, unless the run is signed off."""
+    """Store results beside the record and add them to any documents, unless the run is signed off."""
     if run.record.follow_ups.merge_newer(results) == run.record.follow_ups:
         return
     if not _is_writable(run):
@@ -167,11 +168,10 @@ def add_to_documents(run: Run, results: FollowUps) -> None:
             log.warning("%s is signed off, so this is not added to its documents.", run.folder)
             return
         follow_ups = current.record.follow_ups.merge_newer(results)
-        record = replaced(current.record, follow_ups=follow_ups)
-        files: dict[str, Content] = {layout.RECORD: dump_record(record)}
+        followed = replace(current, record=replaced(current.record, follow_ups=follow_ups))
+        files: dict[str, Content] = {layout.FOLLOW_UPS: dump_follow_ups(followed)}
         if _list_documents_to_renew(current):
-            context = make_context(run.folder, record)
-            files |= render_documents(replace(context, review=_find_review_page(run)))
+            files |= render_documents(read_context(followed))
         earlier = DocumentFolder(run.folder, run.folder).present()
         OwnedFolder(run.folder).write(files, remove=earlier, leave_edited=earlier)
     if layout.REPORT in files:
@@ -179,7 +179,7 @@ def add_to_documents(run: Run, results: FollowUps) -> None:
 
 
 def _list_documents_to_renew(run: Run) -> list[str]:
-    """List the documents that a change to the record replaces: none, if the run has none."""
+    """List the documents that a follow-up replaces: none, if the run has none."""
     present = DocumentFolder(run.folder, run.folder).present()
     return [*present, *layout.list_documents(run.record.detector_names)] if present else []
 

@@ -50,7 +50,7 @@ def claims(
     detector : str, optional
         Which of the run's detectors. It is needed if there are several.
     report : bool
-        Add the result to the run's record and documents, unless the run is signed off.
+        Add the result to the run and its documents, unless the run is signed off.
     draft : path, optional
         Write the claims as they were read to this new `.toml` file, to confirm and then check in
         place of the card. A reading stays unconfirmed until its line `unconfirmed` is deleted.

@@ -31,7 +31,7 @@ def compare(before: PathLike, after: PathLike, *, report: bool = True) -> RunCom
     after : path
         The later run.
     report : bool
-        Add the result to the run's record and documents, unless the run is signed off.
+        Add the result to the run and its documents, unless the run is signed off.
 
     Returns
     -------

@@ -52,7 +52,7 @@ def mitigate(
     learning_rate : float, optional
         That of fine-tuning. By default it is the detector's own.
     report : bool
-        Add the result to the run's record and documents, unless the run is signed off.
+        Add the result to the run and its documents, unless the run is signed off.
 
     Returns
     -------

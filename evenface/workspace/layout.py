@@ -47,6 +47,7 @@ DEMO_WEIGHTS = "tinynet.pt"
 
 # In a run.
 RECORD = "record.json"
+FOLLOW_UPS = "follow-ups.json"
 RESULTS = "results.csv"
 RATES = "rates.csv"
 POINTS = "operating_points.csv"

@@ -11,6 +11,7 @@ from functools import partial
 from html import escape
 from io import BytesIO
 from pathlib import Path
+from typing import Literal
 
 import pandas as pd
 from pydantic import TypeAdapter
@@ -18,7 +19,8 @@ from pydantic import TypeAdapter
 from audit.inputs.cells import CELL_TABLES, CellData
 from audit.inputs.data import TABLES, AuditData
 from audit.inputs.policy import Policy
-from audit.model import replaced
+from audit.model import Model, replaced
+from audit.record.follow_ups import FollowUps
 from audit.record.migrations import in_current_format
 from audit.record.schema import FORMAT, Record
 from evenface.errors import InputError, refuse_newer, refuse_on
@@ -30,7 +32,17 @@ from evenface.workspace.owned import Content, OwnedFolder
 from evenface.workspace.tables import as_csv
 
 _FILES = (layout.RECORD, layout.RESULTS, layout.RATES, layout.POINTS)
+_OPTIONAL_FILES = (layout.LIMITS, layout.RANKING, layout.STRESS, layout.TREND, layout.FOLLOW_UPS)
 _DATA_FILES = (*map(layout.rows_file, TABLES), *map(layout.cells_file, CELL_TABLES))
+
+
+class StoredFollowUps(Model):
+    """`follow-ups.json`, which lies beside a record so that the record never changes."""
+
+    format: Literal[1] = 1
+    record: str
+    """The SHA-256 of the record that these follow up."""
+    follow_ups: FollowUps
 
 
 @dataclass(frozen=True, repr=False)
@@ -39,6 +51,7 @@ class Run(Audit):
 
     folder: Path
     record: Record
+    """With the follow-ups that lie beside it."""
 
     @property
     def name(self) -> str:
@@ -68,9 +81,12 @@ class Run(Audit):
             )
         damaged = f"{path} is damaged. Move it away, and audit again."
         with refuse_on(ValueError, KeyError, TypeError, RecursionError, message=damaged):
-            stored = json.loads(path.read_bytes())
+            stored = json.loads(content := path.read_bytes())
             refuse_newer(path, stored["format"], FORMAT)
-            return cls(folder, Record.model_validate(in_current_format(stored)))
+            record = Record.model_validate(in_current_format(stored))
+        if later := _read_follow_ups(folder, content):
+            record = replaced(record, follow_ups=record.follow_ups.merge_newer(later))
+        return cls(folder, record)
 
     def sha256(self) -> str:
         """Hash `record.json`, whose start a sign-off quotes."""
@@ -120,6 +136,23 @@ class Run(Audit):
             tables = [pd.read_parquet(path) for path in paths]
         _reopen(self)  # They may be another audit's by now.
         return tables
+
+
+def _read_follow_ups(folder: Path, record: bytes) -> FollowUps | None:
+    """Read a run's follow-ups. Those of another record, as after a partial copy, do not count."""
+    path = OwnedFolder(folder).to_read(layout.FOLLOW_UPS)
+    if not path.is_file():
+        return None
+    damaged = f"{path} is damaged. Move it away, and the run opens without its follow-ups."
+    with refuse_on(ValueError, KeyError, TypeError, RecursionError, message=damaged):
+        stored = json.loads(path.read_bytes())
+        refuse_newer(path, stored["format"], 1)
+        found = StoredFollowUps.model_validate(stored)
+    return found.follow_ups if found.record == hashlib.sha256(record).hexdigest() else None
+
+
+def dump_follow_ups(run: Run) -> str:
+    return StoredFollowUps(record=run.sha256(), follow_ups=run.record.follow_ups).model_dump_json()
 
 
 def _name_tables(data: AuditData) -> dict[str, pd.DataFrame]:
@@ -189,7 +222,7 @@ def _list_outdated_files(folder: OwnedFolder) -> list[str]:
     return [
         name
         for name in folder.listed()
-        if name in (layout.LIMITS, layout.RANKING, layout.STRESS, layout.TREND, *_DATA_FILES)
+        if name in (*_OPTIONAL_FILES, *_DATA_FILES)
         or layout.is_review_file(name)
         or layout.is_document(name.removeprefix(prefix))
     ]

@@ -1,5 +1,7 @@
 """Stress, history and fine-tuning, in a workspace with real clips."""
 
+import shutil
+
 import numpy as np
 import pytest
 import timm
@@ -10,6 +12,7 @@ from detectors.video.conditions import Condition
 from detectors.video.decode import probe, read_frames
 from detectors.video.encode import degrade
 from tests.support.clips import encode, portrait
+from tests.support.tables import clustered
 from tests.support.workspaces import filmed_workspace
 
 PEOPLE = 'people = "people.csv"\n[policy.attributes.tone]\nreference = "light"\n'
@@ -114,3 +117,25 @@ def test_a_fine_tuned_classifier_is_saved_in_a_form_that_scores(tmp_path, kind):
 def test_a_learning_rate_that_cannot_train_is_refused(cli, rate):
     status, _, err = cli("mitigate", "--finetune", "reweighted", "--learning-rate", rate)
     assert (status, "learning rate above 0" in err) == (2, True)
+
+
+def test_follow_ups_lie_beside_a_record_that_never_changes(tmp_path):
+    def audit(seed):
+        evenface.audit(clustered(people=(4, 4), seed=seed), groups="race", out=run, report=False)
+
+    run = tmp_path / "run"
+    audit(0)
+    record = (run / "record.json").read_bytes()
+    found = evenface.compare(run, run)
+    assert (run / "record.json").read_bytes() == record
+    assert evenface.load_run(run).record.follow_ups.comparison == found
+
+    stored = (run / "follow-ups.json").read_bytes()
+    shutil.rmtree(run / ".evenface")
+    audit(1)
+    assert not (run / "follow-ups.json").exists()
+    (run / "follow-ups.json").write_bytes(stored)
+    assert evenface.load_run(run).record.follow_ups.comparison is None, "it is another record's"
+    (run / "follow-ups.json").write_text("{")
+    with pytest.raises(evenface.InputError, match=r"follow-ups\.json is damaged"):
+        evenface.load_run(run)

@@ -98,6 +98,8 @@ def _find_record_and_rows(folder: Path) -> Iterator[str]:
     _read_record(folder)
     yield layout.RECORD
     yield from map(layout.rows_file, _TABLES)
+    if has_mark(folder / layout.FOLLOW_UPS, rb'\A\{"format":\d+,"record":"[0-9a-f]{64}"'):
+        yield layout.FOLLOW_UPS
 
 
 def _find_run_tables(folder: Path) -> Iterator[str]:
