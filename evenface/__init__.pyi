@@ -7,7 +7,10 @@ from .results import Gate as Gate
 from .results import LabelStatus as LabelStatus
 from .results import Mitigation as Mitigation
 from .results import RunComparison as RunComparison
-from .results import SettlingPage as SettlingPage
+from .web.serving import LocalApp as LocalApp
+from .web.serving import SettlingPage as SettlingPage
+from .web.serving import label_settle as label_settle
+from .web.serving import open_app as open_app
 from .workflows.audit import audit as audit
 from .workflows.check import check as check
 from .workflows.claims import claims as claims
@@ -24,7 +27,6 @@ from .workflows.label import label_pull as label_pull
 from .workflows.label import label_push as label_push
 from .workflows.label import label_resolve as label_resolve
 from .workflows.label import label_serve as label_serve
-from .workflows.label import label_settle as label_settle
 from .workflows.label import label_status as label_status
 from .workflows.label import label_withdraw as label_withdraw
 from .workflows.list_detectors import list_detectors as list_detectors

@@ -2,7 +2,6 @@
 
 from audit.gate import Gate
 from audit.record.follow_ups import ClaimCheck, Mitigation, RunComparison
-from labeling.settling import SettlingPage
 from labeling.votes import LabelStatus
 
-__all__ = ["ClaimCheck", "Gate", "LabelStatus", "Mitigation", "RunComparison", "SettlingPage"]
+__all__ = ["ClaimCheck", "Gate", "LabelStatus", "Mitigation", "RunComparison"]

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from fractions import Fraction
 from functools import cache, partial
+from itertools import chain, islice
 from pathlib import Path
 
 import av
@@ -32,11 +33,13 @@ from detectors.video.decode import (
 from detectors.video.formats import is_of_pictures
 from detectors.video.pictures import open_picture
 from detectors.video.resizing import resize
+from labeling.form import FPS
 
 Light = NDArray[np.float32]
 """An image as height by width by linear RGB, where 1 is the white of paper."""
 
 LONGEST_CONVERTED_SIDE = 1920
+CLIP_SIDE = 640
 
 # Primaries, numbered as in ITU-T H.273.
 _BT709, _UNTAGGED, _BT2020, _DISPLAY_P3 = 1, 2, 9, 12
@@ -157,3 +160,16 @@ def _convert_to_srgb(pixels: Pixels, path: Path) -> Pixels:
             srgb = ImageCms.createProfile("sRGB")
             return np.array(ImageCms.profileToProfile(Image.fromarray(pixels), stated, srgb))
     return pixels
+
+
+def read_opening_frames(video: Video, seconds: int) -> Iterator[Pixels]:
+    """Read a video's first seconds, at the player's frame rate."""
+    shown = (np.arange(seconds * FPS) * (video.fps or FPS) / FPS).astype(int).tolist()
+    frames = islice(read_displayed_frames(video, shown.__contains__, CLIP_SIDE), len(set(shown)))
+    return chain.from_iterable([shrink(pixels)] * shown.count(n) for n, pixels in frames)
+
+
+def shrink(pixels: Pixels) -> Pixels:
+    scale = min(1.0, CLIP_SIDE / max(pixels.shape[:2]))
+    height, width = (max(2, int(side * scale) // 2 * 2) for side in pixels.shape[:2])
+    return resize(pixels, width, height)

@@ -1,4 +1,4 @@
-"""The auditor's page of disputed people: their pictures, who voted what, and the way to settle."""
+"""The disputed people as an auditor sees them: their pictures, and who voted what."""
 
 from __future__ import annotations
 
@@ -6,8 +6,6 @@ import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-
-import jinja2
 
 from audit.inputs.data import UNKNOWN
 from labeling.files import CLIP, STRIP
@@ -18,19 +16,19 @@ from labeling.votes import LabelStatus
 
 
 @dataclass(frozen=True)
-class _Choice:
+class Choice:
     value: str
     swatch: str
     voters: list[str]
 
 
 @dataclass(frozen=True)
-class _Dispute:
+class Dispute:
     attribute: str
     title: str
     label: str
     basis: str
-    choices: list[_Choice]
+    choices: list[Choice]
     command: str
     withdrawal: str
 
@@ -41,66 +39,56 @@ class _Dispute:
 
 
 @dataclass(frozen=True)
-class _Person:
+class DisputedPerson:
     id: str
     code: str
-    media: dict[str, str]
-    disputes: list[_Dispute]
+    strip: str | None
+    clip: str | None
+    """These two are paths within the folder of pictures, if the files are there."""
+    disputes: list[Dispute]
 
 
 @dataclass(frozen=True)
-class DisputesPage:
-    """The page links to the pictures and holds none, so purging them leaves no face in it."""
+class Disputes:
+    people: list[DisputedPerson]
+    ties: int
 
-    scheme: Scheme
-    workspace: Path
-    media: Path
-    """The folder with each person's pictures."""
-    media_link: str
-    """The link from the page to the `media` folder."""
 
-    def html(self, status: LabelStatus, *, with_buttons: bool = False) -> str:
-        voters = status.votes.groupby(["person", "attribute", "value"])["annotator"].agg(list)
-        by_answer = dict(voters.items())
-        disputes: dict[str, list[_Dispute]] = {}
-        for row in status.disputed.to_dict("records"):
-            disputes.setdefault(row["person"], []).append(self._build_dispute(row, by_answer))
-        people = [self._build_person(person, listed) for person, listed in sorted(disputes.items())]
-        # By the votes alone, so that nothing moves under the pointer when a decision is made.
-        people.sort(key=lambda person: not any(each.votes_tie for each in person.disputes))
-        environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
-        template = Path(__file__).with_name("disputes.html").read_text(encoding="utf-8")
-        return environment.from_string(template).render(
-            people=people,
-            ties=int((status.disputed["basis"] == "tie").sum()),
-            with_buttons=with_buttons,
-            settle=shlex.join(["evenface", "label", "settle", str(self.workspace.resolve())]),
-            pull=shlex.join(["evenface", "label", "pull", str(self.workspace.resolve())]),
-        )
+def list_disputes(status: LabelStatus, scheme: Scheme, workspace: Path, media: Path) -> Disputes:
+    """List the disputed people, the tied ones first. `media` has each person's pictures."""
+    voters = status.votes.groupby(["person", "attribute", "value"])["annotator"].agg(list)
+    by_answer = dict(voters.items())
+    asked = list(scheme.questions)
+    disputes: dict[str, list[Dispute]] = {}
+    for row in sorted(
+        status.disputed.to_dict("records"), key=lambda r: asked.index(r["attribute"])
+    ):
+        dispute = _build_dispute(row, by_answer, scheme, workspace)
+        disputes.setdefault(row["person"], []).append(dispute)
+    people = []
+    for person, listed in sorted(disputes.items()):
+        code = make_code(person)
+        names = (f"{code}/{name}" for name in (STRIP, CLIP))
+        strip, clip = (name if (media / name).is_file() else None for name in names)
+        people.append(DisputedPerson(person, code, strip, clip, listed))
+    # By the votes alone, so that nothing moves under the pointer when a decision is made.
+    people.sort(key=lambda person: not any(each.votes_tie for each in person.disputes))
+    return Disputes(people, int((status.disputed["basis"] == "tie").sum()))
 
-    def _build_person(self, person: str, disputes: list[_Dispute]) -> _Person:
-        code, asked = make_code(person), list(self.scheme.questions)
-        media = {
-            kind: f"{self.media_link}/{code}/{name}"
-            for kind, name in (("strip", STRIP), ("clip", CLIP))
-            if (self.media / code / name).is_file()
-        }
-        disputes.sort(key=lambda dispute: asked.index(dispute.attribute))
-        return _Person(person, code, media, disputes)
 
-    def _build_dispute(
-        self, row: Mapping[object, str], voters: Mapping[object, list[str]]
-    ) -> _Dispute:
-        person, attribute = row["person"], row["attribute"]
-        question = self.scheme.questions[attribute]
-        swatches = dict(zip(question.choices, question.swatches, strict=False))
-        choices = [
-            _Choice(value, swatches.get(value, ""), voters.get((person, attribute, value), []))
-            for value in (*question.choices, UNKNOWN)
-        ]
-        options = ["--workspace", str(self.workspace.resolve())]
-        options += ["--"] if person.startswith("-") else []
-        command = shlex.join(["evenface", "label", "resolve", *options, person, attribute, "VALUE"])
-        withdrawal = shlex.join(["evenface", "label", "withdraw", *options, person, attribute])
-        title = format_title(attribute, question)
-        return _Dispute(attribute, title, row["label"], row["basis"], choices, command, withdrawal)
+def _build_dispute(
+    row: Mapping[object, str], voters: Mapping[object, list[str]], scheme: Scheme, workspace: Path
+) -> Dispute:
+    person, attribute = row["person"], row["attribute"]
+    question = scheme.questions[attribute]
+    swatches = dict(zip(question.choices, question.swatches, strict=False))
+    choices = [
+        Choice(value, swatches.get(value, ""), voters.get((person, attribute, value), []))
+        for value in (*question.choices, UNKNOWN)
+    ]
+    options = ["--workspace", str(workspace.resolve())]
+    options += ["--"] if person.startswith("-") else []
+    command = shlex.join(["evenface", "label", "resolve", *options, person, attribute, "VALUE"])
+    withdrawal = shlex.join(["evenface", "label", "withdraw", *options, person, attribute])
+    title = format_title(attribute, question)
+    return Dispute(attribute, title, row["label"], row["basis"], choices, command, withdrawal)

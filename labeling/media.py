@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain, islice, zip_longest
+from itertools import islice, zip_longest
 from pathlib import Path
 
-import numpy as np
 from PIL import Image, ImageOps
 
 from detectors.base import evenly_spaced
@@ -20,7 +19,7 @@ from detectors.nn.device import choose_device
 from detectors.video.decode import Pixels, Video, probe
 from detectors.video.encode import write_clip
 from detectors.video.resizing import resize
-from labeling.display import read_displayed_frames
+from labeling.display import read_displayed_frames, read_opening_frames, shrink
 from labeling.files import CLIP, STRIP, write_atomically
 from labeling.form import FPS
 from labeling.subjects import make_code
@@ -32,7 +31,6 @@ MOST_VIDEOS = 12
 """How many of a person's videos are searched for a face."""
 FRAMES_SEARCHED = 4
 CLIP_SECONDS = 3
-CLIP_SIDE = 640
 
 # Neutral, since a coloured surround shifts how skin is seen.
 _GREY = (128, 128, 128)
@@ -134,7 +132,7 @@ def _take_shots(path: Path, finder: FaceFinder) -> list[_Shot]:
                 clarity = face.confidence**8 * min(face.box[2] - face.box[0], TILE)
                 shots.append(_Shot(video, square_crop(pixels, face, scale=1.5, size=TILE), clarity))
             else:
-                shots.append(_Shot(video, _shrink(pixels), None))
+                shots.append(_Shot(video, shrink(pixels), None))
     return shots
 
 
@@ -146,16 +144,3 @@ def _compose_strip(shots: list[_Shot]) -> Image.Image:
         tile = ImageOps.pad(Image.fromarray(shot.pixels), (width, TILE), color=_GREY)
         strip.paste(tile, ((strip.width - width * len(shots)) // 2 + place * width, 0))
     return strip
-
-
-def read_opening_frames(video: Video, seconds: int) -> Iterator[Pixels]:
-    """Read a video's first seconds, at the player's frame rate."""
-    shown = (np.arange(seconds * FPS) * (video.fps or FPS) / FPS).astype(int).tolist()
-    frames = islice(read_displayed_frames(video, shown.__contains__, CLIP_SIDE), len(set(shown)))
-    return chain.from_iterable([_shrink(pixels)] * shown.count(n) for n, pixels in frames)
-
-
-def _shrink(pixels: Pixels) -> Pixels:
-    scale = min(1.0, CLIP_SIDE / max(pixels.shape[:2]))
-    height, width = (max(2, int(side * scale) // 2 * 2) for side in pixels.shape[:2])
-    return resize(pixels, width, height)

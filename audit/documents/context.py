@@ -29,7 +29,7 @@ class DocumentContext:
     faces: Mapping[str, bytes] = field(default_factory=dict)
     """Thumbnails as JPEG by person, where the auditor has asked for them."""
     review: str = ""
-    """The address of the page of errors, if there is one beside the report."""
+    """The address of a finding's clips but for its number, if some page shows them."""
     unanswered: tuple[str, ...] = ()
     """What is blank in the statements, as in "27 of the datasheet’s questions"."""
 

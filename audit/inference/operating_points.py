@@ -79,6 +79,11 @@ class DetectorPoints:
         threshold = self._set_fpr(fpr)
         return next(self._estimate_rates(threshold, FNR, threshold.videos[FNR])).figure
 
+    def estimate_at(self, cut: float) -> list[PointRate]:
+        """Estimate the error rates at a threshold that is taken as fixed."""
+        threshold = _Threshold(cut, self._judge_at(cut))
+        return list(self._list_rates(threshold, with_pairs=False))
+
     def find_equal_threshold(self) -> float | None:
         is_possible = self._can_move(FPR) and self._can_move(FNR)
         return self.state(self._curve.find_equal_cut()) if is_possible else None

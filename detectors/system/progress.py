@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from datetime import timedelta
 from typing import TypeVar
 
@@ -30,6 +31,33 @@ stderr = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_w
 SECONDS_BETWEEN_LINES = 10.0
 LINES_SKIPPED = 3
 """While a task stands still, only one line in so many is written, to show that it is running."""
+
+
+@dataclass(frozen=True)
+class Step:
+    """A task that is under way."""
+
+    description: str
+    share: float | None
+    """How much of it is done, if that can be told."""
+    detail: str
+
+
+_under_way: list[Callable[[], Step]] = []
+
+
+def list_steps() -> list[Step]:
+    """List the tasks under way, for a watcher in another thread. The innermost comes last."""
+    return [describe() for describe in _under_way.copy()]
+
+
+@contextmanager
+def _list_as_step(describe: Callable[[], Step]) -> Iterator[None]:
+    _under_way.append(describe)
+    try:
+        yield
+    finally:
+        _under_way.remove(describe)
 
 
 def track(items: Iterable[T], total: int, description: str) -> Iterator[T]:
@@ -65,12 +93,15 @@ def watch(description: str, measure: Callable[[], float | None]) -> Iterator[Non
     """Show the progress of work that runs elsewhere. `measure` gives the share that is done."""
     over, started = threading.Event(), time.monotonic()
 
-    def describe() -> str:
+    def measure_step() -> Step:
         share = None
         with suppress(Exception):  # The work may be ending, and reports its own errors.
             share = measure()
         spent = timedelta(seconds=round(time.monotonic() - started))
-        return f"{description}: {f'{share:.0%}, ' if share else ''}{spent} so far"
+        return Step(description, share, f"{f'{share:.0%}, ' if share else ''}{spent} so far")
+
+    def describe() -> str:
+        return f"{description}: {measure_step().detail}"
 
     def show() -> None:
         if not stderr.is_terminal:
@@ -83,7 +114,8 @@ def watch(description: str, measure: Callable[[], float | None]) -> Iterator[Non
 
     (shower := threading.Thread(target=show, daemon=True)).start()
     try:
-        yield
+        with _list_as_step(measure_step):
+            yield
     finally:
         over.set()
         shower.join()
@@ -101,9 +133,14 @@ def _log_progress(task: Task) -> Iterator[None]:
                 log.info("%s: %s", task.description, _describe(task))
                 written, skipped = task.completed, 0
 
+    def measure_step() -> Step:
+        share = task.completed / task.total if task.total else None
+        return Step(task.description, share, _describe(task))
+
     threading.Thread(target=write, daemon=True).start()
     try:
-        yield
+        with _list_as_step(measure_step):
+            yield
     finally:
         over.set()
 

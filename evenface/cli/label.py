@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import signal
 import sys
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -14,6 +13,7 @@ from typer import Argument, Option
 import evenface
 from evenface import cli
 from evenface.cli import options as shared
+from evenface.cli.serving import keep_serving
 from evenface.cli.terminal import say
 
 app = typer.Typer(help="Have annotators label the people in Label Studio.", no_args_is_help=True)
@@ -67,15 +67,12 @@ def pull(workspace: shared.Workspace = Path()) -> None:
 @app.command()
 def settle(
     workspace: shared.Workspace = Path(),
-    port: Annotated[int, Option(help="On loopback. 0 is any free one.")] = 0,
+    port: shared.Port = 0,
+    browser: shared.Browser = True,
 ) -> None:
     """Pull the votes, and settle disputes in your browser, beside the pictures. Ctrl-C ends it."""
     with evenface.label_settle(workspace, port=port) as page:
-        say(f"Settle disputes here: {page.url}")
-        say("Each decision is saved at once. Press Ctrl-C when you are done.")
-        sys.stdout.flush()
-        with suppress(KeyboardInterrupt):
-            page.wait()
+        keep_serving(page, "Settle disputes here:", in_browser=browser)
 
 
 @app.command()

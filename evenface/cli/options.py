@@ -64,3 +64,7 @@ def parse_columns(pairs: list[str] | None) -> dict[str, str]:
         if "=" not in pair:
             raise BadParameter(f"{pair!r} should look like score=p_fake.", param_hint="--column")
     return dict(pair.split("=", 1) for pair in pairs or ())
+
+
+Port = Annotated[int, Option(help="On loopback. 0 is any free one.")]
+Browser = Annotated[bool, Option(help="Open the address in your browser.")]

@@ -6,14 +6,28 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
-from typer import Option
+from typer import Argument, Option
 
 import evenface
 from evenface import cli
 from evenface.cli import options as shared
-from evenface.cli.terminal import say
+from evenface.cli.serving import keep_serving
+from evenface.cli.terminal import format_own_command, say
 
 app = typer.Typer()
+
+
+@app.command("open")
+def open_app(
+    folder: Annotated[
+        Path, Argument(help="A workspace, a run, or the folder in which to keep a new audit.")
+    ] = Path(),
+    port: shared.Port = 0,
+    browser: shared.Browser = True,
+) -> None:
+    """Set up, run, read and sign an audit in your browser. Ctrl-C ends it."""
+    with evenface.open_app(folder, port=port) as served:
+        keep_serving(served, "Evenface is open at", in_browser=browser)
 
 
 @app.command()
@@ -30,6 +44,7 @@ def demo(
     """Make a small video set and run the whole audit, offline."""
     evenface.demo(portraits=portraits, detector=detector, weights=weights, out=out)
     cli.summaries.show_run(evenface.load_run(out))
+    say(f"\nTo open it in your browser: {format_own_command('open', out)}")
 
 
 @app.command()

@@ -8,16 +8,16 @@ import pandas as pd
 
 from audit.documents.text.formatting import join_with_and
 from audit.documents.text.group_limits import format_limit
+from audit.documents.text.planning import format_detectable_gap, format_people_needed
 from audit.inputs.data import ID_SOURCE, UNMATCHED
 from audit.inputs.measures import MEASURES
-from audit.nouns import Nouns
 from audit.planning.power import ALLOWED_WIDENING
 from audit.text import plural
 from detectors.matching.people import Doubt
+from evenface.arguments import format_command
 from evenface.cli.summaries import show_table, wrapped
 from evenface.cli.terminal import say
 from evenface.people.matching.matching import Matches
-from evenface.scoring.uploads import Upload
 from evenface.workflows.plan import Plan, Sample
 from evenface.workspace import layout
 
@@ -34,9 +34,9 @@ def show_plan(plan: Plan) -> None:
     say(f"Scoring:   {nouns.count_items(work.videos)} by {plural(work.detectors, 'detector')}.")
     if plan.sample:
         say(wrapped(nouns.adapt(_describe_sample(plan, plan.sample)), "Sample:    "))
-    say(wrapped(_describe_time(plan), "Time:      "))
+    say(wrapped(plan.describe_time(), "Time:      "))
     for upload in plan.uploads:
-        say(wrapped(_describe_upload(upload, nouns), "Leaving:   "))
+        say(wrapped(upload.describe(nouns), "Leaving:   "))
     say(f"Labelling: {work.people_to_label:,} of {units} have yet to be labelled.")
     if not work.identified and not work.estimated:
         warning = "Some videos name no person. If people recur in them, this plan is too hopeful."
@@ -73,7 +73,7 @@ def _show_detectable_gaps(plan: Plan) -> None:
             "error": [MEASURES[name].title for name in gaps["measure"]],
             "people": gaps["people"],
             "would show from": [
-                _format_detectable_gap(r, assumed.error_rate) for r in gaps["detectable_ratio"]
+                format_detectable_gap(r, assumed.error_rate) for r in gaps["detectable_ratio"]
             ],
         }
     )
@@ -110,7 +110,7 @@ def _show_people_for_limits(plan: Plan) -> None:
             "limit": list(map(format_limit, limits["kind"], limits["limit"])),
             "assumed": [f"{100 * rate:g}%" for rate in limits["assumed_rate"]],
             "people": limits["people"],
-            "needs": list(map(_format_people_needed, limits["people_needed"])),
+            "needs": list(map(format_people_needed, limits["people_needed"])),
             "enough": limits["has_enough"].map({True: "yes", False: "no"}),
         }
     )
@@ -122,22 +122,6 @@ def _show_people_for_limits(plan: Plan) -> None:
 def _show_groups(plan: Plan, table: pd.DataFrame) -> None:
     table = table.rename(columns={"people": plan.nouns.people})
     show_table(table.drop(columns="by") if plan.medium == "voice" else table)
-
-
-def _format_people_needed(people: float) -> str:
-    return "out of reach" if math.isinf(people) else f"{people:,.0f}"
-
-
-def _describe_upload(upload: Upload, nouns: Nouns) -> str:
-    calls = upload.videos + upload.edited_copies
-    what = f"{nouns.count_items(upload.videos)} ({upload.megabytes:,.1f} MB)"
-    if upload.edited_copies:
-        what += f" and up to {plural(upload.edited_copies, 'edited copy', 'edited copies')}"
-    storage = ", and the storage that it names" if upload.is_redirected else ""
-    said = f"{what} will leave this machine for {upload.host}{storage}, for {upload.detector}."
-    if upload.max_calls is not None and calls > upload.max_calls:
-        said += f" One run stops at {plural(upload.max_calls, 'call')}."
-    return said
 
 
 def _describe_sample(plan: Plan, sample: Sample) -> str:
@@ -154,36 +138,6 @@ def _describe_sample(plan: Plan, sample: Sample) -> str:
         f"all, give intervals of the error rates within {ALLOWED_WIDENING:.0%} of the whole set's, "
         f"{assumed}. To take them, add --sample {sample.videos} to `run` or `score`."
     )
-
-
-def _describe_time(plan: Plan) -> str:
-    pace, videos = plan.pace, plan.work.videos
-    said = []
-    if pace:
-        times = f"{_format_duration(pace.seconds(videos)).capitalize()} for all"
-        if plan.sample and plan.sample.videos < videos:
-            times += f" and {_format_duration(pace.seconds(plan.sample.videos))} for the sample"
-        more = "" if plan.medium == "voice" else ", and stress tests, probes and matching add to it"
-        said.append(
-            f"{times}, with {', '.join(pace.detectors)} on this machine's "
-            f"{'GPU' if pace.device == 'cuda' else 'CPU'}, going by "
-            f"{plan.nouns.count_items(pace.videos_timed)}. Stored scores shorten that{more}."
-        )
-    said += [f"{name} is not timed: {why}" for name, why in plan.untimed.items()]
-    return " ".join(said) or "To time the scoring on this machine, name a --detector."
-
-
-def _format_duration(seconds: float) -> str:
-    """Word a duration to two significant figures at most, since a few videos tell no more."""
-    units = ("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1)
-    unit, size = next((each for each in units if seconds >= 2 * each[1]), units[-1])
-    return f"about {plural(max(round(float(f'{seconds / size:.2g}')), 1), unit)}"
-
-
-def _format_detectable_gap(ratio: float, rate: float) -> str:
-    if math.isnan(ratio):
-        return "too few people"
-    return "not even at 100%" if math.isinf(ratio) else f"{ratio:.1f} times ({ratio * rate:.0%})"
 
 
 MOST_ROWS = 10
@@ -217,5 +171,10 @@ def show_matches(matches: Matches) -> None:
             f"than White people, so doubtful clips stay apart. Pairs to look at: {len(pairs):,}."
         )
         say("\n" + wrapped(limit))
-    say(f"\nManifest:      {folder / layout.MATCHED}")
-    say(f"Contact sheet: {folder / layout.contact_sheet()}")
+    say(f"\nManifest: {folder / layout.MATCHED}")
+    home = (
+        folder.parent
+        if layout.is_workspace(folder.parent) and folder.name == layout.MATCHING
+        else folder
+    )
+    say(f"To see the faces, and to merge or split people: {format_command('open', home)}")

@@ -3,11 +3,17 @@
 from __future__ import annotations
 
 import re
+import shlex
+import shutil
+import sysconfig
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
+
+from evenface.arguments import format_command
 
 _ANY_WIDTH = 100_000
 
@@ -22,6 +28,15 @@ def make_printable(text: str) -> str:
 
 def say(text: str = "") -> None:
     print(make_printable(text))
+
+
+def format_own_command(*arguments: str | Path) -> str:
+    """Write out a command that works in this shell, even if `evenface` is not on its PATH."""
+    own = Path(sysconfig.get_path("scripts"), "evenface")
+    if shutil.which("evenface") or not own.exists():
+        return format_command(*arguments)
+    program = own.relative_to(Path.cwd()) if own.is_relative_to(Path.cwd()) else own
+    return shlex.join(map(str, (program, *arguments)))
 
 
 def say_table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

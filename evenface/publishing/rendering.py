@@ -36,11 +36,11 @@ _ALWAYS_RENDERED = (layout.DATASHEET, layout.CROISSANT)
 
 def read_context(run: Run) -> DocumentContext:
     statements = read_run_statements(run.folder)
-    return DocumentContext(run.record, run.sha256(), statements, review=_find_review_page(run))
+    return DocumentContext(run.record, run.sha256(), statements, review=_link_findings(run))
 
 
-def _find_review_page(run: Run) -> str:
-    return layout.REVIEW if (run.folder / layout.REVIEW).is_file() else ""
+def _link_findings(run: Run) -> str:
+    return f"{layout.REVIEW}#finding=" if (run.folder / layout.REVIEW).is_file() else ""
 
 
 def make_context(folder: Path, record: Record) -> DocumentContext:
@@ -54,7 +54,7 @@ def render_documents(context: DocumentContext) -> dict[str, Content]:
     # An audit without documents is spared loading Matplotlib, Typst and the Office libraries.
     from evenface.publishing.documents import render_all
 
-    context = _note_blanks(context)
+    context = note_blanks(context)
     if context.signed and context.unanswered:
         log.warning(
             "This run is signed off with no answer to %s, and its documents say so. To answer "
@@ -65,7 +65,7 @@ def render_documents(context: DocumentContext) -> dict[str, Content]:
     return render_all(context)
 
 
-def _note_blanks(context: DocumentContext) -> DocumentContext:
+def note_blanks(context: DocumentContext) -> DocumentContext:
     """Add what the statements leave blank, which a sign-off must own to."""
     findings = sum(context.response(gap.item.row) == FindingResponse() for gap in context.numbered)
     of_set = list_blanks(context)
@@ -123,13 +123,13 @@ def print_report_again(run: Run) -> None:
     """Write the report's PDF, without faces."""
     from evenface.publishing.documents import render_report_pdf  # Loads Matplotlib.
 
-    OwnedFolder(run.folder).write({layout.PDF: render_report_pdf(_note_blanks(read_context(run)))})
+    OwnedFolder(run.folder).write({layout.PDF: render_report_pdf(note_blanks(read_context(run)))})
 
 
 def _render_html(context: DocumentContext) -> str:
     from evenface.publishing.documents import render_report_page  # Loads Matplotlib.
 
-    return render_report_page(_note_blanks(context))
+    return render_report_page(note_blanks(context))
 
 
 def documents_are_stale(run: Run) -> bool:
@@ -137,8 +137,11 @@ def documents_are_stale(run: Run) -> bool:
     folder = OwnedFolder(run.folder)
     listed = filter(layout.is_document, folder.listed())
     names = [*layout.list_documents(run.record.detector_names), *listed]
-    if not all((run.folder / name).exists() for name in names):
-        return True
+    return not all((run.folder / name).exists() for name in names) or statements_are_newer(run)
+
+
+def statements_are_newer(run: Run) -> bool:
+    folder = OwnedFolder(run.folder)
     statements = layout.statements_path(run.folder)
     # An edited document is as new as its edit, and is not rendered again anyway.
     rendered = [
@@ -157,7 +160,7 @@ def require_room_for_follow_up(run: Run) -> None:
 
 
 def add_to_documents(run: Run, results: FollowUps) -> None:
-    """Store results beside the record and add them to any documents, unless the run is signed off."""
+    """Store results beside the record and add them to any documents, unless it is signed off."""
     if run.record.follow_ups.merge_newer(results) == run.record.follow_ups:
         return
     if not _is_writable(run):

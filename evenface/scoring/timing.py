@@ -70,7 +70,7 @@ def time_detectors(
         stated = declared.get(name) or declared.get(name.partition(":")[0])
         if isinstance(stated, HttpDeclaration | FakeFinderDeclaration):
             untimed[name] = "it runs on a server."
-        elif not named and not _is_ready_to_run(name, declared[name]):
+        elif not named and not is_ready_to_run(name, declared[name]):
             untimed[name] = f"it needs a download or runs your own code; add --detector {name}."
     names = [name for name in named or declared if name not in untimed]
     if not names:
@@ -89,7 +89,7 @@ def time_detectors(
         return None, untimed | {", ".join(names): str(error)}
 
 
-def _is_ready_to_run(name: str, stated: Declaration) -> bool:
+def is_ready_to_run(name: str, stated: Declaration) -> bool:
     """Say whether a detector runs with no download, no upload and no program of the user's."""
     kind = (stated.kind or name).partition(":")[0].lower()
     spec = spec_of(kind) if isinstance(stated, NamedDeclaration) else None

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from audit.inputs.data import AuditData
+from audit.nouns import Nouns
+from audit.text import plural
 from detectors.external.declarations import FakeFinderDeclaration
 from detectors.services.declaration import HttpDeclaration, parse_host
 from detectors.video.conditions import Condition
@@ -29,6 +31,17 @@ class Upload:
     max_calls: int | None = None
     is_redirected: bool = False
     """The files go on to an address that the host names."""
+
+    def describe(self, nouns: Nouns) -> str:
+        calls = self.videos + self.edited_copies
+        what = f"{nouns.count_items(self.videos)} ({self.megabytes:,.1f} MB)"
+        if self.edited_copies:
+            what += f" and up to {plural(self.edited_copies, 'edited copy', 'edited copies')}"
+        storage = ", and the storage that it names" if self.is_redirected else ""
+        said = f"{what} will leave this machine for {self.host}{storage}, for {self.detector}."
+        if self.max_calls is not None and calls > self.max_calls:
+            said += f" One run stops at {plural(self.max_calls, 'call')}."
+        return said
 
 
 def plan_uploads(space: Workspace, data: AuditData) -> Iterator[Upload]:

@@ -26,17 +26,15 @@ from evenface.readers.audit_data import DataReader
 from evenface.readers.formats.header import normalise_column_name
 from evenface.readers.sets.video_set import VideoSet
 from evenface.workspace.config import Config, read_config
-from evenface.workspace.label_home import create_labelling_home, find_labelling_home
+from evenface.workspace.label_home import create_labelling_home
 from evenface.workspace.layout import list_runs
 from evenface.workspace.locks import hold_lock
 from evenface.workspace.opened import Workspace, read_aliases, read_pulled_votes
 from evenface.workspace.store import open_store
 from evenface.workspace.stored_run import Run
-from labeling.disputes import DisputesPage
 from labeling.project import require_sdk
 from labeling.server import run_server
-from labeling.settling import MEDIA_LINK, DisputeHandlers, SettlingPage, serve_disputes
-from labeling.subjects import LabelSubject, list_subjects, make_code
+from labeling.subjects import LabelSubject, list_subjects
 from labeling.votes import LabelStatus
 
 log = logging.getLogger("evenface")
@@ -264,60 +262,6 @@ def label_withdraw(person: str, attribute: str, *, workspace: PathLike = ".") ->
         store.withdraw(names, attribute)
     write_labels(folder, config)
     write_disputes_page(folder, config.labeling, read_stored_status(folder, config))
-
-
-@contextmanager
-def label_settle(workspace: PathLike = ".", *, port: int = 0) -> Iterator[SettlingPage]:
-    """Pull the votes, and serve a page on loopback where a click settles a dispute.
-
-    If Label Studio cannot be reached, the page shows the votes that were pulled before.
-
-    Parameters
-    ----------
-    workspace : path
-        The folder that holds `audit.toml`.
-    port : int
-        The port to listen on. By default it is any free one.
-
-    Yields
-    ------
-    SettlingPage
-        Its address, which works for the length of the `with` block.
-
-    Examples
-    --------
-    >>> with evenface.label_settle("workspace") as page:  # doctest: +SKIP
-    ...     print(page.url)
-    ...     page.wait()
-    """
-    config, folder = read_config(Path(workspace))
-    scheme = config.labeling
-    require_room_for_labels(folder)
-    try:
-        label_pull(workspace)
-    except InputError as error:
-        if read_pulled_votes(folder, config) is None:
-            raise
-        log.warning("%s Until then, the page shows the votes that were pulled before.", error)
-    ids = {
-        make_code(person): person for person in read_stored_status(folder, config).votes["person"]
-    }
-    page = DisputesPage(scheme, folder, find_labelling_home(folder).media, MEDIA_LINK)
-
-    def show() -> str:
-        return page.html(read_stored_status(folder, config), with_buttons=True)
-
-    def decide(code: str, attribute: str, value: str) -> None:
-        if value:
-            label_resolve(ids.get(code, code), attribute, value, workspace=workspace)
-        else:
-            label_withdraw(ids.get(code, code), attribute, workspace=workspace)
-
-    with (
-        as_input_errors(),
-        serve_disputes(DisputeHandlers(show, decide, page.media), port) as served,
-    ):
-        yield served
 
 
 def _read_set_if_at_hand(config: Config, folder: Path) -> VideoSet | None:

@@ -43,7 +43,7 @@ def match(
     videos : path or DataFrame
         A known data set, a folder or a manifest. Without `out`, a workspace with `[matching]`.
     out : path, optional
-        The folder for `manifest.csv` and the contact sheet, and from which decisions are read.
+        The folder for `manifest.csv` and the embeddings, and from which decisions are read.
     weights : path, optional
         dlib's face recognition model, or an ONNX embedder. By default dlib's is downloaded.
     distance : float, optional

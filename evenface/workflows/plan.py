@@ -18,6 +18,7 @@ from audit.planning.power import (
     count_workload,
     list_detectable_gaps,
 )
+from audit.text import plural
 from evenface.arguments import PathLike, as_list
 from evenface.errors import as_input_errors
 from evenface.people.unscored_set import UnscoredSet, read_unscored_set
@@ -64,6 +65,34 @@ class Plan:
     @property
     def nouns(self) -> Nouns:
         return NOUNS[self.medium]
+
+    def describe_time(self) -> str:
+        """Say how long the scoring will take, and which detectors were not timed."""
+        pace, videos = self.pace, self.work.videos
+        said = []
+        if pace:
+            times = f"{_format_duration(pace.seconds(videos)).capitalize()} for all"
+            if self.sample and self.sample.videos < videos:
+                times += f" and {_format_duration(pace.seconds(self.sample.videos))} for the sample"
+            more = (
+                ""
+                if self.medium == "voice"
+                else ", and stress tests, probes and matching add to it"
+            )
+            said.append(
+                f"{times}, with {', '.join(pace.detectors)} on this machine's "
+                f"{'GPU' if pace.device == 'cuda' else 'CPU'}, going by "
+                f"{self.nouns.count_items(pace.videos_timed)}. Stored scores shorten that{more}."
+            )
+        said += [f"{name} is not timed: {why}" for name, why in self.untimed.items()]
+        return " ".join(said) or "To time the scoring on this machine, name a --detector."
+
+
+def _format_duration(seconds: float) -> str:
+    """Word a duration to two significant figures at most, since a few videos tell no more."""
+    units = ("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1)
+    unit, size = next((each for each in units if seconds >= 2 * each[1]), units[-1])
+    return f"about {plural(max(round(float(f'{seconds / size:.2g}')), 1), unit)}"
 
 
 @as_input_errors()

@@ -20,7 +20,7 @@ from labeling.scheme import Scheme
 
 _SIGNS_OF_OUR_FOLDER = (
     *(layout.CONFIG, layout.RECORD, layout.REPORT, layout.PAIRS, layout.STORE, layout.HIDDEN),
-    *(layout.REVIEW, layout.contact_sheet(), layout.SUBJECTS),
+    *(layout.REVIEW, "contact-sheet.html", layout.SUBJECTS),
 )
 
 

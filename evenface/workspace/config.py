@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -36,8 +37,9 @@ from evenface.readers.doubts import UnclearInput
 from evenface.readers.formats.conventions import SCORE_KEYS, Conventions
 from evenface.readers.sets.spreadsheets import read_described_folder
 from evenface.readers.sets.video_set import VideoSet, read_video_set
-from evenface.readers.settings import read_toml, validate_settings
+from evenface.readers.settings import Settings, read_toml, validate_settings
 from evenface.workspace.layout import CONFIG, is_workspace
+from evenface.workspace.toml_edits import edit_toml
 from labeling.scheme import Scheme
 
 
@@ -72,7 +74,7 @@ DECLARE_FOR_SOUND = (
     f"declare a Python class, a command or a service in {CONFIG}, as docs/voice.md shows."
 )
 
-_KEYS_FOR_FLAGS = (
+KEYS_FOR_FLAGS = (
     f"In a workspace, such a flag is a key at the top of {CONFIG}, as in "
     'fake_label = "0", no_answer_if = ["score=-1"] or columns = { video = "clip" }.'
 )
@@ -87,9 +89,9 @@ def advise_on_keys() -> Iterator[None]:
         raise UnclearInput.of(error.doubts, in_workspace=True) from error
     except InputError as error:
         flags = ["--column", *(f"--{key.replace('_', '-')}" for key in Conventions.model_fields)]
-        if not any(flag in str(error) for flag in flags) or _KEYS_FOR_FLAGS in str(error):
+        if not any(flag in str(error) for flag in flags) or KEYS_FOR_FLAGS in str(error):
             raise
-        raise InputError(f"{error} {_KEYS_FOR_FLAGS}") from error
+        raise InputError(f"{error} {KEYS_FOR_FLAGS}") from error
 
 
 def _tag_declaration(stated: Any) -> str:
@@ -178,9 +180,17 @@ def read_config(workspace: Path) -> tuple[Config, Path]:
     path = workspace if workspace.is_file() else workspace / CONFIG
     if not path.is_file():
         raise InputError(f"There is no {path}. Make one with `evenface init VIDEOS`.")
-    values = read_toml(path)
+    return _validate_config(path, read_toml(path)), path.parent
+
+
+def edit_config(workspace: Path) -> AbstractContextManager[Settings]:
+    """Yield the values of `audit.toml`, and save the changes to them if they leave it valid."""
+    return edit_toml(workspace / CONFIG, partial(_validate_config, Path(CONFIG)))
+
+
+def _validate_config(path: Path, values: Settings) -> Config:
     refuse_newer(path, values.get("format"), FORMAT)
-    return validate_settings(Config, values, str(path)), path.parent
+    return validate_settings(Config, values, str(path))
 
 
 def read_declarations(workspace: Path) -> tuple[Mapping[str, Declaration], Path]:

@@ -21,6 +21,7 @@ FINETUNED = "finetuned"
 MATCHING = "matching"
 LABELLING = "labeling"
 LABELLING_IF_TAKEN = "evenface-labeling"
+JOBS = ".evenface/jobs"
 
 # In its folder for labelling.
 LABELS = "labels.csv"
@@ -36,7 +37,6 @@ SUBJECTS = f"{MEDIA}/subjects"
 MATCHED = "manifest.csv"
 PAIRS = "pairs.csv"
 LEAKS = "leaks.csv"
-DECISIONS = "decisions.csv"
 ANY_DECISIONS = "decisions*.csv"
 EMBEDDINGS = ".evenface/embeddings.sqlite"
 
@@ -102,11 +102,8 @@ def is_review_file(name: str) -> bool:
     return name.startswith("review/")
 
 
-def contact_sheet(page: int = 1) -> str:
-    return "contact-sheet.html" if page == 1 else f"contact-sheet-{page}.html"
-
-
 def is_contact_sheet(name: str) -> bool:
+    """Say whether this is a page of faces that an earlier release's matching wrote."""
     return re.fullmatch(r"contact-sheet(-\d+)?\.html", name) is not None
 
 

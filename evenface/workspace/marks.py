@@ -7,7 +7,7 @@ from pathlib import Path
 
 THUMBNAIL = rb'<img class="face" src="data:image/jpeg;base64,[^"]*"[^>]*>'
 CONTACT_SHEET = rb'(?s)<title>Estimated people</title>.*<button id="save"'
-REVIEW_PAGE = rb'(?s)<title>Errors: .*"previewSeconds"'
+REVIEW_PAGE = rb'(?s)<title>Errors: .*(?:"previewSeconds"|<script id="evenface-cases")'
 REVIEW_MEDIA_NAME = r"[0-9a-f]{20}\.(jpg|mp4)"
 DEMO_CLIP_NAME = r"(real|fake)/\d{3,}_\d\.mp4"
 

@@ -21,6 +21,7 @@ from detectors.matching.quality import FaceQuality
 from detectors.outcome import Outcome, Status
 from detectors.recipe import Recipe
 from evenface.errors import InputError
+from evenface.workspace.face_index import FaceIndex
 from evenface.workspace.layout import EMBEDDINGS
 from evenface.workspace.privacy import keep_private
 from evenface.workspace.sinks import Sink
@@ -41,7 +42,7 @@ CREATE TABLE IF NOT EXISTS sightings (
 
 
 class MatchTables:
-    """The store's tables of estimated ids and doubtful pairs."""
+    """The store's tables of estimated ids, doubtful pairs and the auditor's decisions."""
 
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
@@ -91,6 +92,21 @@ class MatchTables:
         rows = self._database.execute("SELECT code, first, second FROM pairs")
         return {code: Pair(first, second) for code, first, second in rows}
 
+    def read_decisions(self) -> list[tuple[Pair, bool | None]]:
+        """List the auditor's answers to “same person?”, oldest first. None is a withdrawal."""
+        rows = self._database.execute("SELECT * FROM match_decisions ORDER BY rowid")
+        return [(Pair(a, b), None if same is None else bool(same)) for a, b, same in rows]
+
+    def decide(self, first: str, second: str, same: bool | None) -> None:
+        row = *sorted((first, second)), same
+        with self._database:
+            self._database.execute("REPLACE INTO match_decisions VALUES (?, ?, ?)", row)
+
+    def forget_decision(self, first: str, second: str) -> None:
+        query = "DELETE FROM match_decisions WHERE first = ? AND second = ?"
+        with self._database:
+            self._database.execute(query, sorted((first, second)))
+
 
 class EmbeddingSink(Sink[tuple[pd.DataFrame, Singles]]):
     """One embedder's embeddings, with each face's quality measures and thumbnail."""
@@ -100,6 +116,7 @@ class EmbeddingSink(Sink[tuple[pd.DataFrame, Singles]]):
     def __init__(self, database: sqlite3.Connection, recipe: Recipe) -> None:
         super().__init__(recipe, condition=None)
         self._database = database
+        self.index = FaceIndex(database)
 
     def lacks(self, sha256: str) -> bool:
         # A failure can pass, so its video is tried again.
@@ -130,11 +147,6 @@ class EmbeddingSink(Sink[tuple[pd.DataFrame, Singles]]):
 
     def announce(self, lacking: int, done: int, nouns: Nouns) -> None:
         log.info("%s to look at for matching.", nouns.count_items(lacking))
-
-    def thumbnail(self, sha256: str | None) -> bytes | None:
-        query = "SELECT thumbnail FROM sightings WHERE recipe = ? AND video_sha256 = ?"
-        found = self._database.execute(query, (self.recipe.key, sha256)).fetchone()
-        return found[0] if found else None
 
 
 @contextmanager

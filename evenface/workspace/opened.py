@@ -126,12 +126,14 @@ class Workspace:
         reader = reader or DataReader(self.config)
         return self.labelled(reader, reader.unscored(self.video_set))
 
-    @advise_on_keys()
-    def read_score_table(self, scores: Path) -> ReadScores:
+    def list_tables(self, scores: Path) -> Tables:
         people, votes = self._find_labels()
         truth = self.whole_set if self.config.videos else None
-        tables = Tables(self.folder / scores, people, truth, votes)
-        return read_scores(tables, self.config, self.policy)
+        return Tables(self.folder / scores, people, truth, votes)
+
+    @advise_on_keys()
+    def read_score_table(self, scores: Path) -> ReadScores:
+        return read_scores(self.list_tables(scores), self.config, self.policy)
 
     def detectors(self) -> tuple[dict[str, Recipe], Policy]:
         """Return the detectors' recipes, and the policy with their own thresholds added."""

@@ -1,9 +1,11 @@
-"""`statements.toml`: written once with every question blank, and from then on only read."""
+"""`statements.toml`: written once with every question blank, and from then on the user's."""
 
 from __future__ import annotations
 
 import difflib
 from collections.abc import Collection
+from contextlib import AbstractContextManager
+from functools import partial
 from pathlib import Path
 
 from audit.documents.context import DocumentContext
@@ -11,10 +13,11 @@ from audit.documents.statements import Statements, make_finding_key
 from audit.record.schema import Record
 from datasheets.questions import QUESTIONS as DATASET_QUESTIONS
 from evenface.errors import InputError, refuse_newer
-from evenface.readers.settings import read_toml, validate_settings
+from evenface.readers.settings import Settings, read_toml, validate_settings
 from evenface.workspace.layout import statements_path
 from evenface.workspace.owned import OwnedFolder
 from evenface.workspace.templates import render_toml
+from evenface.workspace.toml_edits import edit_toml
 from model_cards.questions import QUESTIONS as MODEL_QUESTIONS
 
 FORMAT = 1
@@ -27,9 +30,16 @@ def read_run_statements(run: Path) -> Statements:
 
 
 def read_statements(path: Path) -> Statements:
-    if not path.exists():
-        return Statements()
-    values = read_toml(path)
+    return _validate_statements(path, read_toml(path)) if path.exists() else Statements()
+
+
+def edit_statements(run: Path, record: Record) -> AbstractContextManager[Settings]:
+    """Yield the values of a run's statements, and save the changes to them."""
+    offer_statements(path := statements_path(run), record)
+    return edit_toml(path, partial(_validate_statements, path))
+
+
+def _validate_statements(path: Path, values: Settings) -> Statements:
     refuse_newer(path, values.get("format"), FORMAT)
     statements = validate_settings(Statements, values, str(path))
     _check_keys(path, statements.dataset, DATASET_QUESTIONS)

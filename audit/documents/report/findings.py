@@ -44,6 +44,12 @@ def compose_findings(context: DocumentContext, shown: Selection) -> Section:
                 "was filmed. Fakes are counted both ways.",
             )
         )
+    if context.numbered and not (context.review or context.record.overview.reduction):
+        where = words.note(
+            "Whoever has the run’s folder can see the videos behind each finding, with",
+            "“evenface open” or “evenface review”.",
+        )
+        blocks.append(Section("", [where], only_on="screen"))
     blocks += [_make_card(context, gap, pictured=True) for gap in shown.cards]
     if others := shown.other_findings:
         title = plural(len(others), "more finding")
@@ -62,8 +68,10 @@ def compose_findings(context: DocumentContext, shown: Selection) -> Section:
 def _make_card(context: DocumentContext, gap: Disparity, *, pictured: bool) -> Section:
     counts = context.words.table(tabulate_counts(gap))
     picture = Picture("finding", "The figures of the table, as bars.", finding=gap.number)
+    text = f"See these {context.record.nouns.items}"
+    to_clips = Link(f"{context.review}{gap.number}", text, on_paper=False)
     blocks: list[Block] = [
-        Paragraph(gap.describe(), style="caption"),
+        Paragraph(gap.describe(), links=(to_clips,) if context.review else (), style="caption"),
         Beside(counts, picture) if pictured and gap.has_picture else counts,
         *_explain(context, CauseExplanation(gap)),
     ]
@@ -119,15 +127,13 @@ def _list_responses(context: DocumentContext, gap: Disparity) -> Iterator[Paragr
     response = context.response(gap.item.row)
     responses = {"Auditor:": response.auditor, "Counsel:": response.counsel}
     yield from (Paragraph(text, who, style="statement") for who, text in responses.items() if text)
-    links = [Link("#harm", "Back to the summary", on_paper=False)]
-    if context.review:
-        target = f"{context.review}#finding={gap.number}"
-        links.insert(0, Link(target, "Watch these errors", on_paper=False))
     text = join_sentences(
         "" if any(responses.values()) else f"Auditor and counsel: {UNANSWERED}",
         f"Its key in statements.toml is “{make_finding_key(gap.item.row)}”.",
     )
-    yield Paragraph(text, links=tuple(links), style="note")
+    yield Paragraph(
+        text, links=(Link("#harm", "Back to the summary", on_paper=False),), style="note"
+    )
 
 
 def compose_open_questions(

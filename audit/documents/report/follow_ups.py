@@ -28,7 +28,7 @@ def list_follow_ups(
     if detector.name in later.mitigations:
         yield _show_remedies(context, later.mitigations[detector.name], in_card=in_card)
     if later.comparison:
-        yield _show_comparison(context, later.comparison, detector.name, details)
+        yield show_comparison(context, later.comparison, detector.name, details)
     if runs := [run for run in later.history if run.detector == detector.name]:
         table, pictures = _show_runs(context, runs)
         yield Section("Earlier runs", [table] if in_card else [table, pictures], style=details)
@@ -98,7 +98,7 @@ def _show_remedies(context: DocumentContext, tried: Mitigation, *, in_card: bool
     return Section("Remedies and their price", blocks)
 
 
-def _show_comparison(
+def show_comparison(
     context: DocumentContext, found: RunComparison, detector: str, details: Details
 ) -> Section:
     changes = [change for change in found.changes if change.detector == detector]

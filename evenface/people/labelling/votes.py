@@ -9,7 +9,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from evenface.arguments import format_command
 from evenface.errors import InputError
+from evenface.pages.environment import render_page
 from evenface.readers.people.vote_files import fill_labels_from_votes
 from evenface.workspace.config import Config
 from evenface.workspace.label_home import create_labelling_home, find_labelling_home
@@ -20,7 +22,7 @@ from evenface.workspace.store import open_store
 from evenface.workspace.tables import as_csv
 from labeling.annotations import read_answers
 from labeling.authors import assign_authors, combine_answers, find_first_authors
-from labeling.disputes import DisputesPage
+from labeling.disputes import list_disputes
 from labeling.project import Project
 from labeling.same_person import decide_pairs
 from labeling.scheme import Scheme
@@ -100,7 +102,13 @@ def write_disputes_page(folder: Path, scheme: Scheme, status: LabelStatus) -> La
     if status.disputed.empty and not (find_labelling_home(folder).folder / DISPUTES).exists():
         return status
     home = create_labelling_home(folder)
-    html = DisputesPage(scheme, folder, home.media, SUBJECTS).html(status)
+    html = render_page(
+        DISPUTES,
+        disputes=list_disputes(status, scheme, folder, home.media),
+        media=SUBJECTS,
+        settle=format_command("label", "settle", folder.resolve()),
+        pull=format_command("label", "pull", folder.resolve()),
+    )
     try:
         OwnedFolder(home.folder).write({DISPUTES: html}, leave_edited=[DISPUTES])
     except InputError as error:  # The votes matter more than their page.

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from audit.inputs.data import VIDEO_COLUMNS
+from audit.inputs.data import UNMATCHED, VIDEO_COLUMNS
 from audit.text import plural
 from detectors.matching.people import (
     GROUPING_VERSION,
@@ -26,20 +26,9 @@ from detectors.matching.spec import Matcher
 from detectors.outcome import Status
 from detectors.recipe import Recipe
 from evenface.errors import InputError
-from evenface.people.matching.contact_sheet import ContactSheet
-from evenface.people.matching.ids import (
-    find_holders,
-    find_leaks,
-    make_clips,
-    make_id_table,
-    name_people,
-)
-from evenface.readers.people.match_decisions import (
-    MatchDecision,
-    keep_consistent,
-    keep_latest,
-    read_decisions,
-)
+from evenface.people.matching.decisions import AuditorsDecisions, as_decided
+from evenface.people.matching.ids import find_leaks, make_clips, make_id_table, name_people
+from evenface.readers.people.match_decisions import MatchDecision, keep_consistent
 from evenface.readers.sets.video_set import VideoSet, add_matched_ids
 from evenface.scoring.footage import hash_videos
 from evenface.scoring.loop import Scoring
@@ -90,6 +79,8 @@ class Matching:
     home: Path
     """The folder of the store."""
     out: OwnedFolder
+    auditors: list[MatchDecision]
+    """All of the auditor's decisions, of which `decisions` has those that can be followed."""
 
     @classmethod
     def prepare(
@@ -105,19 +96,18 @@ class Matching:
 
         Decisions may name any clip of the `whole_set`, of which `video_set` is a sample.
         """
-        out.require_replaceable(
-            [layout.MATCHED, layout.PAIRS, layout.LEAKS, layout.contact_sheet()]
-        )
+        out.require_replaceable([layout.MATCHED, layout.PAIRS, layout.LEAKS])
         videos = video_set.videos
         present = set(videos["video"])
-        decisions = [*_read_auditors_decisions(whole_set or video_set, home, out.path), *annotators]
-        decisions = [each for each in decisions if {each.first, each.second} <= present]
+        auditors = AuditorsDecisions((whole_set or video_set).videos, home, out.path).read()
+        decisions = [each for each in (*auditors, *annotators) if each.pair <= present]
         decisions = keep_consistent(decisions, videos.set_index("video")["face_id"])
         recipe = matcher.recipe(home)
         with open_store(home) as store:
             recipe = recipe.hashed(store.hash_file)
             hashes = hash_videos(video_set, store)
-        return cls(video_set, recipe, matcher.merging_distance, decisions, hashes, home, out)
+        distance = matcher.merging_distance
+        return cls(video_set, recipe, distance, decisions, hashes, home, out, auditors)
 
     @property
     def is_current(self) -> bool:
@@ -146,13 +136,14 @@ class Matching:
         matched = add_matched_ids(self.video_set, ids).videos
         pairs = _name_pairs(find_doubtful_pairs(clips, clusterings, self.distance), matched)
         matches = Matches(matched, pairs, find_leaks(matched, pairs), self.out.path)
-        sheet = ContactSheet(
-            matched.assign(astray=distances_from_centre(clips, clusterings.usual)),
-            pairs,
-            lambda video: sink.thumbnail(self.hashes.get(video)),
-            self.out.path,
+        self._write(matches)
+        faces = matched[["video", "label", "face_id", UNMATCHED]].assign(
+            given_id=videos["face_id"],
+            astray=distances_from_centre(clips, clusterings.usual),
+            recipe=self.recipe.key,
+            video_sha256=videos["video"].map(self.hashes),
         )
-        self._write(matches, sheet)
+        sink.index.save(faces, pairs, as_decided(self.auditors))
         doubtful = [Pair(*pair) for pair in pairs[["first", "second"]].to_numpy()]
         with open_store(self.home) as store:
             store.matches.save(
@@ -176,7 +167,7 @@ class Matching:
         text = f"({version}, {self.recipe.key!r}, {self.distance!r}, [{decisions}], {rows!r})"
         return hashlib.sha256(text.encode()).hexdigest()
 
-    def _write(self, matches: Matches, sheet: ContactSheet) -> None:
+    def _write(self, matches: Matches) -> None:
         videos = matches.videos
         # A manifest's paths start from its own folder.
         root = make_relative(self.video_set.root, self.out.path)
@@ -188,24 +179,12 @@ class Matching:
             layout.PAIRS: matches.pairs,
             layout.LEAKS: matches.leaks,
         }
-        pages = sheet.files()
         self.out.write(
-            {name: as_csv(table) for name, table in tables.items()} | pages,
+            {name: as_csv(table) for name, table in tables.items()},
+            # An earlier release's pages would show people who are out of date.
             remove=[name for name in self.out.listed() if layout.is_contact_sheet(name)],
-            showing_faces=pages,
             leave_edited=[layout.PAIRS, layout.LEAKS],
         )
-
-
-def _read_auditors_decisions(video_set: VideoSet, home: Path, folder: Path) -> list[MatchDecision]:
-    if not (files := sorted(folder.glob(layout.ANY_DECISIONS))):
-        return []
-    with open_store(home) as store:
-        ids = store.matches.ids().set_index("video", drop=False)
-        held = find_holders(store.matches.read_first_clips(), ids["face_id"].fillna(ids["video"]))
-    clip_of = held["video"].to_dict()
-    read = (read_decisions(path, video_set.videos, clip_of) for path in files)
-    return keep_latest([each for of_a_file in read for each in of_a_file])
 
 
 def _count_failures(videos: pd.DataFrame, seen: pd.DataFrame) -> int:
@@ -271,10 +250,9 @@ def _prepare_if_due(space: Workspace) -> Matching | None:
 
 def _announce(matches: Matches) -> None:
     log.info(
-        "Estimated people: %d. Doubtful pairs: %d. Check them in %s.",
+        "Estimated people: %d. Doubtful pairs: %d. Check them under People in `evenface open`.",
         matches.people,
         len(matches.pairs),
-        matches.folder / layout.contact_sheet(),
     )
     if len(matches.leaks):
         log.warning(

@@ -1,1 +1,1 @@
-"""The page on which an auditor watches a run's errors."""
+"""A run's clips as an auditor watches them, in the app or on the page of errors."""

@@ -1,188 +1,142 @@
-"""Listing a run's errors, and filling in the review page, whose script lays them out."""
+"""Listing a run's errors, and writing them into a page that needs no server."""
 
 from __future__ import annotations
 
 import base64
 import hashlib
-import math
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from importlib import resources
-from typing import Literal
 
 import numpy as np
-from jinja2 import Environment, StrictUndefined
 
+from audit.documents.context import DocumentContext
 from audit.documents.text.causes import CauseExplanation
 from audit.documents.text.disparities import Disparity
-from audit.documents.text.gap_lists import number_findings
-from audit.inputs.groups import EVERYONE_ELSE
 from audit.inputs.measures import Harm
-from audit.inputs.study import Study
-from audit.record.schema import Record
+from audit.model import defined
 from audit.stats.arrays import Bools
-from audit.text import reveal_controls
-from evenface.publishing.review.media import PREVIEW_SECONDS, Media
+from evenface.pages.environment import load_environment, read_source, render_page
+from evenface.publishing.review.clips import UNANSWERED, Clips, MediaLinks
 
-Kind = Literal["wrongly flagged", "missed", "no answer"]
-
-_KINDS_OF: dict[Harm | None, tuple[Kind, ...]] = {
-    Harm.ACCUSED: ("wrongly flagged",),
-    Harm.UNPROTECTED: ("missed",),
-    Harm.UNANSWERED: ("no answer",),
-    Harm.MISJUDGED: ("wrongly flagged", "missed"),
-}
+WORST_SCORES = 24
+"""A gap in scores may rest on no error, so the page has this many of its worst scores too."""
 
 
 @dataclass(frozen=True)
 class Case:
-    """One detector's error on one video."""
+    """One detector's answer on one video."""
 
+    row: int
     video: str
     detector: str
-    kind: Kind
-    score: float | None
     status: str
-    margin: float
-    """How far the score is on the wrong side of the threshold."""
-    findings: list[int]
-    row: int
+    findings: tuple[int, ...]
 
 
-def list_cases(record: Record, study: Study) -> list[Case]:
+def list_cases(clips: Clips, findings: Sequence[Disparity]) -> list[Case]:
     """List every error, those of findings first, and then the furthest from the threshold."""
-    findings = [(gap, _mark_worse_off(study, gap)) for gap in number_findings(record)]
     cases = [
         case
-        for name in record.detector_names
-        for case in _list_detector_cases(study, name, findings)
+        for name in clips.record.detector_names
+        for case in _list_detector_cases(clips, name, findings)
     ]
-    return sorted(cases, key=lambda case: (not case.findings, -case.margin, case.video))
+
+    def rank(case: Case) -> tuple[bool, float, str]:
+        return not case.findings, -clips.answers(case.detector).wrongness[case.row], case.video
+
+    return sorted(cases, key=rank)
 
 
 def _list_detector_cases(
-    study: Study, detector: str, findings: list[tuple[Disparity, Bools]]
+    clips: Clips, detector: str, findings: Sequence[Disparity]
 ) -> Iterator[Case]:
-    data = study.data
-    answers = study.predictions(detector)
-    videos = data.videos["video"].tolist()
-    statuses = data.scores["status"][data.scores["detector"] == detector].tolist()
-    is_wrong = answers.in_cells(("fp", "fn"))
-    own = [(gap, members) for gap, members in findings if gap.detector.name == detector]
-    for place in np.flatnonzero(~answers.answered | (answers.flagged != answers.fake)).tolist():
-        row = int(answers.rows[place])
-        score = float(answers.score[place]) if answers.answered[place] else None
-        wrong: Kind = "missed" if answers.fake[place] else "wrongly flagged"
-        kind: Kind = "no answer" if score is None else wrong
-        # Where the policy counts silence as an answer, it can be a wrong one too.
-        counts_as = {kind, wrong} if is_wrong[place] else {kind}
-        numbers = [
-            gap.number
-            for gap, members in own
-            if members[row] and counts_as.intersection(_KINDS_OF.get(gap.row.harm, ()))
-        ]
-        margin = 0.0 if score is None else abs(score - answers.threshold)
-        yield Case(videos[row], detector, kind, score, statuses[row], margin, numbers, row)
+    answers = clips.answers(detector)
+    own = {
+        gap.number: _mark_harmed(clips, gap) for gap in findings if gap.detector.name == detector
+    }
+    unanswered = (answers.outcome == UNANSWERED).to_numpy()
+    listed = np.any([answers.is_wrong, unanswered, *own.values()], axis=0)
+    for row in np.flatnonzero(listed).tolist():
+        numbers = tuple(number for number, marked in own.items() if marked[row])
+        yield Case(row, clips.names.iloc[row], detector, answers.status.iloc[row], numbers)
 
 
-def _mark_worse_off(study: Study, gap: Disparity) -> Bools:
-    """Mark the videos of the side that a finding says is worse off."""
-    row = gap.row
-    members = np.zeros(len(study.data.videos), dtype=bool)
-    rows = study.data.splits[row.split]
-    side = gap.sides[0].group if gap.sides else row.worse_off
-    for grouping in [*study.groupings, *study.ranges, *study.intersections]:
-        if grouping.name == row.attribute_of_people:
-            others = [group for group in grouping.known if group != row.group]
-            groups = others if side == EVERYONE_ELSE else [side]
-            members[rows] = grouping.values(row.role).isin(groups).to_numpy()[rows]
-    if row.attack is not None and study.attacks:
-        members &= study.attacks.mark(row.attack)
-    return members
+def _mark_harmed(clips: Clips, gap: Disparity) -> Bools:
+    """Mark the clips that show a finding's harm, among those of the side that is worse off."""
+    answers, counted = clips.answers(gap.detector.name), clips.list_sides(gap)[0].clips
+    if gap.row.harm is Harm.UNANSWERED:
+        return counted & (answers.outcome == UNANSWERED).to_numpy()
+    harmed = counted & answers.is_wrong
+    if gap.row.is_of_scores:
+        rows = np.flatnonzero(counted)
+        harmed[rows[np.argsort(-answers.wrongness[rows], kind="stable")[:WORST_SCORES]]] = True
+    return harmed
 
 
-class Descriptions:
-    """What the page shows of a video, whichever detector erred on it."""
-
-    def __init__(self, study: Study) -> None:
-        data = study.data
-        groupings = [*study.groupings, *study.ranges]
-        by = {role: f", by {role}" if len(study.roles) > 1 else "" for role in study.roles}
-        self.facets = {
-            (grouping.name + by[role]).replace("_", " "): grouping.values(role).tolist()
-            for grouping in groupings
-            if not data.measurement(grouping.name)
-            for role in study.roles
-        }
-        if len(data.splits) > 1:
-            self.facets["split"] = data.videos["split"].tolist()
-        self._people = [data.videos[f"{role}_id"].fillna("").tolist() for role in ("face", "body")]
-        self._values = {each: study.measured.own(each) for each in data.measurements}
-
-    def describe(self, row: int) -> dict[str, object]:
-        values = {each: float(column[row]) for each, column in self._values.items()}
-        return {
-            "people": [person for person in dict.fromkeys(p[row] for p in self._people) if person],
-            "facets": [column[row] for column in self.facets.values()],
-            "values": [None if math.isnan(value) else value for value in values.values()],
-            "flags": [m.flags for m, value in values.items() if m.flags and value > m.flagged_over],
-        }
-
-
-def render_page(
-    record: Record,
-    study: Study,
-    cases: Sequence[Case],
-    media: Mapping[str, Media],
-    with_own_crops: Collection[str],
-    banner: str,
+def render_review(
+    context: DocumentContext,
+    clips: Clips,
+    cases: Mapping[Case, MediaLinks],
+    report: str,
     *,
     is_of_sound: bool,
 ) -> str:
-    described = Descriptions(study)
-    content = {
-        "detectors": {
-            each.name: {"threshold": each.threshold, "hasOwnCrops": each.name in with_own_crops}
-            for each in record.detectors
-        },
-        "findings": [
+    """Render the page. `report` is the address of the run's report, if it has one."""
+    record, script = context.record, read_source("review.js")
+    card = vars(load_environment().get_template("clip.html").module)["card"]
+    described = []
+    for case, links in cases.items():
+        clip = clips.describe(case.row, case.detector)
+        described.append(
             {
-                "number": gap.number,
-                "title": gap.full_title,
-                "text": f"{gap.counts_sentence} {CauseExplanation(gap).text}",
+                "card": card(clip, links, unfolded=True),
+                "findings": case.findings,
+                "detector": case.detector,
+                "kind": clip.outcome,
+                "flags": clip.flags,
+                "groups": [each.iloc[case.row] for each in clips.groups.values()],
+                "values": {m.column: defined(each[case.row]) for m, each in clips.values.items()},
+                "names": "\n".join(each.iloc[case.row] for each in clips.searched),
             }
-            for gap in number_findings(record)
-        ],
-        "facets": list(described.facets),
-        "measurements": [each.model_dump() for each in study.data.measurements],
-        "previewSeconds": PREVIEW_SECONDS,
-        "nouns": vars(record.nouns),
-        "cases": [
-            {
-                **vars(case),
-                **described.describe(case.row),
-                **_list_media_files(case, media.get(case.video)),
-            }
-            for case in cases
-        ],
-    }
-    files = resources.files(__package__)
-    script = (files / "review.js").read_text("utf-8")
-    environment = Environment(autoescape=True, undefined=StrictUndefined)
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    page = environment.from_string((files / "review.html").read_text("utf-8")).render(
-        record=record,
-        banner=banner,
+        )
+    rows = [case.row for case in cases]
+    menus = [
+        (
+            "finding",
+            "finding",
+            [(g.number, f"{g.number}. {g.full_title}") for g in context.numbered],
+        ),
+        ("detector", "detector", _list_options(record.detector_names, fewest=2)),
+        ("kind", "outcome", _list_options(each["kind"] for each in described)),
+        *(
+            (f"group{place}", title, _list_options(values.iloc[rows]))
+            for place, (title, values) in enumerate(clips.groups.items())
+        ),
+        ("flag", "caution", _list_options(flag for each in described for flag in each["flags"])),
+    ]
+    return render_page(
+        "review.html",
+        title=record.provenance.title,
+        audit_id=record.audit_id,
+        nouns=record.nouns,
+        banner=context.statements.banner,
+        report=report,
         is_of_sound=is_of_sound,
-        content=content,
+        menus=menus,
+        measurements=[(each.column, each.title) for each in clips.values],
+        findings={gap.number: _introduce(gap) for gap in context.numbered},
+        cases=described,
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
-    return reveal_controls(page)
 
 
-def _list_media_files(case: Case, media: Media | None) -> dict[str, object]:
-    if media is None or not media.files:
-        return {}
-    files = {"poster": media.poster, "clip": media.clip, "crops": media.crops.get(case.detector)}
-    return files | {"isOriginal": media.is_original}
+def _list_options(values: Iterable[str], fewest: int = 1) -> list[tuple[str, str]]:
+    distinct = sorted(set(filter(None, values)))
+    return [(value, value) for value in distinct] if len(distinct) >= fewest else []
+
+
+def _introduce(gap: Disparity) -> str:
+    shown = "worst scores" if gap.row.is_of_scores else "errors"
+    below = f"Below are the {shown} of the side that is worse off."
+    return f"{gap.counts_sentence} {CauseExplanation(gap).text} {below}"

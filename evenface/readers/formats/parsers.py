@@ -41,6 +41,12 @@ class Parsed(NamedTuple):
     has_stated_header: bool = False
 
 
+class NoHeader(InputError):
+    """A table has no header line, and none is stated for its `width`."""
+
+    width: int
+
+
 def decompress(raw: bytes, name: str) -> bytes:
     """Unpack gzip, bzip2 or xz. Anything else is returned as it is."""
     opener = next((each for start, each in _OPENERS.items() if raw.startswith(start)), None)
@@ -89,10 +95,12 @@ def parse_table(
 def _name_columns(frame: pd.DataFrame, layout: Layout, name: str) -> Parsed:
     if layout.names is None:
         first = " | ".join(elide_middle(str(cell), 40) for cell in frame.iloc[0, :12])
-        raise InputError(
+        error = NoHeader(
             f"{name} has no header line. Its first row is: {first}. Name its {frame.shape[1]} "
             "columns in their order, as in --header video,label,score, with _ for one to leave out."
         )
+        error.width = frame.shape[1]
+        raise error
     names = [*layout.names, *[""] * (frame.shape[1] - len(layout.names))]
     if len(names) > 1:
         # Files that were joined end to end repeat their header, with any byte-order mark.

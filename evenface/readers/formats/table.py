@@ -51,7 +51,7 @@ DISPLACED = "displaced:"
 """The prefix of a column whose name `--column` has given to another."""
 
 _PATH_PART = re.compile(r"(folder|name):([1-9]\d?)")
-_BARE_VALUES = {"scores": "score", "videos": "label"}
+BARE_VALUES = {"scores": "score", "videos": "label"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,7 +155,7 @@ def read_table(
 ) -> InputTable:
     """Read a table. The header is the first row that names one of `keys`."""
     conventions = conventions or Conventions()
-    value = _BARE_VALUES.get(role, "value")
+    value = BARE_VALUES.get(role, "value")
     header = Header(keys, conventions.columns, value, conventions.header)
     notices: list[str] = []
     name = f"the {role} table" if isinstance(source, pd.DataFrame) else str(source)
@@ -204,7 +204,7 @@ def read_table(
         table.require(keys[0])
     if table.rows.empty:
         raise InputError(f"{name} has a header but no rows.")
-    return _add_path_parts(table, conventions) if role in _BARE_VALUES else table
+    return _add_path_parts(table, conventions) if role in BARE_VALUES else table
 
 
 def _read_parts(
@@ -349,7 +349,9 @@ def _rename_columns(
     for ours, aliases in ALIASES.items():
         if ours not in frame and (found := [alias for alias in aliases if alias in frame]):
             frame = frame.rename(columns={found[0]: ours})
-            renames[found[0]] = ours
+            # Mapping a column to an alias is how a second table gets a heading of its own.
+            theirs = next((name for name in renames if renames[name] == found[0]), found[0])
+            renames[theirs] = ours
     if role != "scores":
         frame = frame.drop(columns=[DISPLACED + ours for ours in displaced])
     return frame, {ours: theirs for theirs, ours in renames.items()}

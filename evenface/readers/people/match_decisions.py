@@ -19,6 +19,9 @@ from evenface.readers.sets.video_rows import match_names
 
 log = logging.getLogger("evenface")
 
+IN_THE_APP = "the app"
+"""It stands for the file of a decision that was made there."""
+
 _ANSWERS = {
     **dict.fromkeys(("yes", "true", "1", "same"), "yes"),
     **dict.fromkeys(("no", "false", "0", "different"), "no"),
@@ -72,8 +75,7 @@ def read_decisions(
 def keep_latest(decisions: Sequence[MatchDecision]) -> list[MatchDecision]:
     """Drop the answers on a pair that the auditor has changed since.
 
-    The contact sheet puts the time into each file's name. A file without a number could be of any
-    time.
+    The number in a file's name is its time. A file without a number could be of any time.
     """
     last = {each.pair: each for each in sorted(decisions, key=_parse_file_time)}
     for each in decisions:
@@ -105,8 +107,7 @@ def keep_consistent(
         bonded.add(decision.first)
         bonded.add(decision.second)
         ours, theirs = bonded.subset(decision.first), bonded.subset(decision.second)
-        our_ids, their_ids = ({ids[c] for c in side if c in ids} for side in (ours, theirs))
-        if our_ids and their_ids and (our_ids == their_ids) != decision.same:
+        if _contradicts_ids(decision, ours, theirs, ids):
             log.warning("Given ids win over the decision that %s. Correct the ids.", decision)
         elif not _contradicts(decision, ours, theirs, kept):
             kept.append(decision)
@@ -116,12 +117,36 @@ def keep_consistent(
             about = (each for each in kept if each.pair <= ours | theirs)
             others = join_some(dict.fromkeys(each.file for each in about if each.file))
             raise InputError(
-                f"{decision.file} says that {decision}, and other decisions on those clips say "
-                f"otherwise, in {others}. Drop the row that is wrong."
+                f"A decision in {decision.file} is that {decision}, and other decisions on those "
+                f"clips say otherwise, in {others}. Take back the one that is wrong."
             )
         else:
             log.warning("Other decisions contradict the annotators' that %s.", decision)
     return kept
+
+
+def find_contradicted(
+    new: MatchDecision, others: Sequence[MatchDecision], given: pd.Series[str]
+) -> str | None:
+    """Say what stands against a new decision, if anything does."""
+    bonded: DisjointSet[str] = DisjointSet(c for each in (new, *others) for c in each.pair)
+    for each in others:
+        if each.same:
+            bonded.merge(each.first, each.second)
+    ours, theirs = bonded.subset(new.first), bonded.subset(new.second)
+    if _contradicts_ids(new, ours, theirs, given.dropna().to_dict()):
+        return f"The set's own ids deny that {new}, and they come first. Correct the ids."
+    if _contradicts(new, ours, theirs, others):
+        earlier = "; ".join(str(each) for each in others if each.pair <= ours | theirs)
+        return f"That contradicts what you decided before: {earlier}. Undo one of those first."
+    return None
+
+
+def _contradicts_ids(
+    new: MatchDecision, ours: set[str], theirs: set[str], ids: Mapping[Hashable, str]
+) -> bool:
+    our_ids, their_ids = ({ids[c] for c in side if c in ids} for side in (ours, theirs))
+    return bool(our_ids and their_ids) and (our_ids == their_ids) != new.same
 
 
 def _contradicts(

@@ -222,6 +222,9 @@ def _walk_folders(root: Path) -> Iterator[tuple[str, list[str]]]:
     visited = set()
     for folder, subfolders, files in os.walk(root, followlinks=True):
         visited.add(Path(folder).resolve())
+        if _is_evenfaces_own(Path(folder), files):
+            subfolders.clear()
+            continue
         subfolders[:] = [
             name
             for name in sorted(subfolders)
@@ -230,6 +233,12 @@ def _walk_folders(root: Path) -> Iterator[tuple[str, list[str]]]:
         ]
         shown = [name for name in files if not name.startswith(".")]
         yield Path(folder).relative_to(root).as_posix(), shown
+
+
+def _is_evenfaces_own(folder: Path, files: Collection[str]) -> bool:
+    """Tell a run's figures and the annotators' pictures, which a workspace in the set holds."""
+    is_run = "record.json" in files and (folder / "rows" / "videos.parquet").is_file()
+    return is_run or folder.match("*labeling/media/subjects")
 
 
 def _are_frames(paths: list[str]) -> bool:

@@ -35,7 +35,7 @@ _HEAD_OF_PEOPLE = re.compile(
     r"(participant|speaker|actor|performer|identity)(_?(id|no\.?|number))?"
 )
 _OF_SPREADSHEETS = (".csv", ".tsv", ".xlsx", ".xls")
-_SUFFIXES = (*_OF_SPREADSHEETS, ".txt", ".json", ".jsonl", ".parquet", ".gz")
+TABLE_SUFFIXES = (*_OF_SPREADSHEETS, ".txt", ".json", ".jsonl", ".parquet", ".gz")
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +48,7 @@ def list_spreadsheets(folders: Sequence[Path], passed_over: Collection[str]) -> 
     """Read the tables that lie in these folders, apart from those with scores."""
     files = dict.fromkeys(path for each in folders for path in sorted(each.resolve().glob("*")))
     named = [
-        p for p in files if p.suffix.lower() in _SUFFIXES and not p.name.startswith((".", "~"))
+        p for p in files if p.suffix.lower() in TABLE_SUFFIXES and not p.name.startswith((".", "~"))
     ]
     small = [p for p in named if p.is_file() and p.stat().st_size <= MOST_BYTES_TRIED]
     found = []

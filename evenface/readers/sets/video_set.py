@@ -205,8 +205,8 @@ def _build_from_paths(root: Path, names: list[str], notices: Iterable[str] = ())
     return VideoSet(root, videos, notices=tuple(notices))
 
 
-def describe_videos(videos: pd.DataFrame) -> str:
-    nouns = infer_nouns(videos["video"])
+def describe_videos(videos: pd.DataFrame, nouns: Nouns | None = None) -> str:
+    nouns = nouns or infer_nouns(videos["video"])
     labels = videos["label"].fillna("without a label").value_counts().sort_index()
     people = pd.concat([videos["face_id"], videos["body_id"]]).nunique()
     counts = ", ".join(f"{count:,} {label}" for label, count in labels.items())

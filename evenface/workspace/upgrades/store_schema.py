@@ -98,7 +98,17 @@ UNION SELECT recipe, condition, video_sha256 FROM measurements WHERE condition !
 UNION SELECT recipe, condition, video_sha256 FROM replies WHERE condition != '' AND NOT superseded;
 """
 
-STEPS: tuple[str, ...] = (_TO_FORMAT_1, _TO_FORMAT_2, _TO_FORMAT_3, _TO_FORMAT_4, _TO_FORMAT_5)
+# `same` is NULL where a file's decision on the pair has been withdrawn.
+_TO_FORMAT_6 = """
+CREATE TABLE match_decisions (
+    first TEXT NOT NULL, second TEXT NOT NULL, same INTEGER, PRIMARY KEY (first, second)
+);
+"""
+
+STEPS: tuple[str, ...] = (
+    *(_TO_FORMAT_1, _TO_FORMAT_2, _TO_FORMAT_3),
+    *(_TO_FORMAT_4, _TO_FORMAT_5, _TO_FORMAT_6),
+)
 """Step n takes a store from format n to n + 1, and an empty file is format 0. To change the
 schema, add a step. A released step is never edited, and has no semicolon inside a statement."""
 

@@ -1,0 +1,1 @@
+"""The layout, the style and the parts that the app and the stand-alone pages share."""

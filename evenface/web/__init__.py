@@ -1,0 +1,1 @@
+"""The local app: pages on loopback over the same workflows as the commands."""
