@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import traceback
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from flask import Flask, Response, g, redirect, render_template, request, url_for
@@ -31,7 +32,6 @@ from labeling.errors import LabelingError
 
 _OF_ONE_RUN = ("results", "clips", "sign")
 _FILTERS: dict[str, Callable[..., object]] = {
-    "app_words": in_app_words,
     "as_answer": as_answer,
     "as_options": lambda values: [(each, each) for each in values],
     "humanize": humanize,
@@ -46,6 +46,7 @@ def create_app(site: Site) -> Flask:
     loader = ChoiceLoader([PackageLoader("evenface.web"), environment.LOADER])
     app.jinja_options = environment.OPTIONS | {"loader": loader, "finalize": _make_showable}
     app.jinja_env.filters |= environment.FILTERS | _FILTERS
+    app.jinja_env.filters["app_words"] = partial(in_app_words, site.folder)
     app.jinja_env.globals |= _GLOBALS | {"site": site}
     for part in (setup, picker, running, results, clips, people, labels, sign):
         app.register_blueprint(part.pages)

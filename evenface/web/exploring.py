@@ -45,6 +45,7 @@ class Explorer:
         self._detector = record.detector(detector)
         self._scale = record.scale(detector)
         self._points = DetectorPoints(study, detector, self._scale)
+        self.split = study.data.primary_split if len(study.data.splits) > 1 else None
         self.audited = record.own_threshold(self._detector)
         self.stops = self._list_stops(study)
         """The slider's thresholds. They follow the scores, which may crowd at a scale's ends."""

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import re
+from pathlib import Path
 
 from audit.documents.text.formatting import capitalize_first
 from evenface.workspace.config import KEYS_FOR_FLAGS
@@ -26,8 +28,8 @@ READING_KEYS = {
 """The keys of `audit.toml` that say how tables are read, with the labels of their controls."""
 
 _CONTROLS = {key.replace("_", "-"): label for key, label in READING_KEYS.items()} | {
-    "truth": "Clips or true labels",
-    "manifest": "List of the clips",
+    "truth": "True labels",
+    "manifest": "Spreadsheet about the clips",
     "resend": "Send again",
     "rescore": "Score everything again",
     "port": "Port",
@@ -42,10 +44,19 @@ _ADVICE = {
     r"Run `evenface label pull`": "Fetch the votes",
     re.escape(f" {KEYS_FOR_FLAGS}"): "",
 }
+_ANSWERS = {
+    r"^If so, .*--truth": "Yes, and I will add the true labels",
+    r"^If so$": "Yes, that is so",
+    r"^If not$": "No, it does not",
+    r", state its --threshold.*": "",
+    r"^For ": "Use ",
+    r"^(If|To) ": "",
+}
 
 
-def in_app_words(message: str) -> str:
-    """Name the app's controls in a message that names flags."""
+def in_app_words(folder: Path, message: str) -> str:
+    """Name the app's controls in a message that names flags, and files from `folder` on."""
+    message = message.replace(f"{folder}{os.sep}", "")
     for advice, in_its_place in _ADVICE.items():
         message = re.sub(advice, in_its_place, message)
 
@@ -58,4 +69,6 @@ def in_app_words(message: str) -> str:
 
 def as_answer(condition: str) -> str:
     """Turn a choice's condition, such as “If they are logits”, into the text of its button."""
-    return capitalize_first(condition.removeprefix("If "))
+    for wording, in_its_place in _ANSWERS.items():
+        condition = re.sub(wording, in_its_place, condition)
+    return capitalize_first(condition)

@@ -81,7 +81,7 @@ FORMS: dict[str, DetectorForm] = {
     ),
     "python": DetectorForm(
         "Your own Python class",
-        (Field("object", "File and class, whose score(path) gives P(fake)", "mine.py:Detector"),),
+        (Field("object", "Class whose score(path) gives P(fake)", "mine.py:Detector"),),
         needs_pictures=False,
     ),
     "command": DetectorForm(

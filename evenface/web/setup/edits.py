@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -11,7 +12,16 @@ from evenface.readers.doubts import Setting
 from evenface.readers.formats.conventions import EVERY_DETECTOR, Conventions
 from evenface.readers.formats.header import ALIASES, OUR_COLUMNS, normalise_column_name
 from evenface.readers.settings import Settings, validate_settings
-from evenface.web.setup.sheets import ANOTHER_SCORE, GROUPS, NOT_USED, NUMBER, SCORE, Column, Sheet
+from evenface.web.setup.sheets import (
+    ANOTHER_SCORE,
+    GROUPS,
+    NOT_USED,
+    NUMBER,
+    RESERVED,
+    SCORE,
+    Column,
+    Sheet,
+)
 from evenface.workspace.toml_edits import set_value
 
 _SWITCHES = ("all_real", "independent", "half_is_no_answer")
@@ -93,7 +103,8 @@ def use_column(
 ) -> None:
     """Have a column read as `use`, and no longer as what it was."""
     other_scores = [each for each in sheet.find(SCORE) if each is not column]
-    was_mapped = _unmap(values, column.name)
+    keeps_its_name = bool(column.called) and use in (GROUPS, NUMBER)
+    was_mapped = not keeps_its_name and _unmap(values, column.name)
     for key in ("ignore", "score_column"):
         kept = [n for n in _list_stated(values, key) if normalise_column_name(n) != column.name]
         values[key] = kept
@@ -112,6 +123,31 @@ def use_column(
         _map(values, use, column, [each for each in sheets if each is not sheet])
     for key in ("ignore", "score_column", "columns"):
         _drop_empty(values, key)
+
+
+def rename_attribute(values: Settings, sheets: Sequence[Sheet], old: str, typed: str) -> None:
+    """Give an attribute another name than its column's heading."""
+    if (new := normalise_column_name(typed)) == old:
+        return
+    columns = [column for sheet in sheets for column in sheet.columns]
+    own = [each for each in columns if each.attribute == old and each.use in (GROUPS, NUMBER)]
+    others = [name for each in columns if each not in own for name in (each.name, each.attribute)]
+    attributes = values.get("policy", {}).get("attributes", {})
+    key = next((name for name in attributes if normalise_column_name(name) == old), None)
+    if not new or new in (*RESERVED, *others, *attributes):
+        raise InputError(f"“{typed}” cannot be its name, since that is empty or taken.")
+    if key is None or not own:
+        raise InputError(f"{old} is no column of your tables, so it cannot be renamed here.")
+    for column in own:
+        name = (column.called or column.name).removesuffix(old) + new  # It keeps its `face_`.
+        _unmap(values, column.name)
+        set_value(values, ["columns", name], None if name == column.name else column.heading)
+    attributes[new] = attributes.pop(key)
+    for setting in ("alias", "unknown", "as_is"):  # These may begin with an attribute's name.
+        stated = _list_stated(values, setting)
+        values[setting] = [re.sub(rf"^{re.escape(old)}(?=[:=])", lambda _: new, s) for s in stated]
+        _drop_empty(values, setting)
+    _drop_empty(values, "columns")
 
 
 def _may_be_guessed(column: Column) -> bool:

@@ -57,7 +57,10 @@ def ask_for_people(sheets: Sequence[Sheet]) -> ColumnQuestion:
 
 def _ask(text: str, use: str, sheets: Sequence[Sheet]) -> ColumnQuestion:
     free = [(sheet, column) for sheet in sheets for column in sheet.find(NOT_USED)]
-    return ColumnQuestion(text, use, [pair for pair in free if _fits(pair[1], use)][:MOST_OFFERED])
+    fitting = [pair for pair in free if _fits(pair[1], use)]
+    if use in (SCORE, "video"):  # These seldom repeat.
+        fitting.sort(key=lambda pair: -pair[1].cells.nunique())
+    return ColumnQuestion(text, use, fitting[:MOST_OFFERED])
 
 
 def _fits(column: Column, use: str) -> bool:

@@ -19,7 +19,7 @@ from detectors.video.formats import is_sound, is_video
 from evenface.errors import InputError
 from evenface.readers.formats.conventions import Conventions
 from evenface.readers.formats.first_rows import read_first_rows
-from evenface.readers.formats.header import normalise_column_name
+from evenface.readers.formats.header import ALIASES, OUR_COLUMNS, normalise_column_name
 from evenface.readers.formats.table import read_table
 from evenface.readers.scores.columns import find_score_columns
 from evenface.readers.sets.video_rows import find_label_column
@@ -42,8 +42,8 @@ _OF_ANY = {
 }
 _OF_CLIPS = _OF_ANY | {
     "label": "Truth: real or fake",
-    "face_id": "Id of the face in a swap",
-    "body_id": "Id of the body in a swap",
+    "face_id": "Id of the face",
+    "body_id": "Id of the body",
     "source_video": "Original of a fake",
     "method": "Kind of fake",
     "split": "Split: train or test",
@@ -65,11 +65,11 @@ USES: dict[Kind, dict[str, str]] = {
 }
 """What a column can be read as, in each kind of table. Most keys are our names for columns."""
 
-_TITLES: dict[Kind, str] = {
-    "scores": "The scores",
-    "videos": "The list of the clips",
-    "people": "The table of people",
-}
+RESERVED = frozenset(
+    {*OUR_COLUMNS, *ATTACK_COLUMNS, *USES["scores"], "decision"}.union(*ALIASES.values())
+)
+"""The names that an attribute cannot be given."""
+
 _KEYS = {"scores": ("video", "score"), "videos": ("video",), "people": ("person", "video")}
 _SAME_USE = {**dict.fromkeys(ATTACK_COLUMNS, "method"), "decision": "prediction"}
 
@@ -80,6 +80,8 @@ class Column:
     use: str
     cells: pd.Series[str]
     """Of a large table, only its start."""
+    called: str = ""
+    """The name that the settings give it, if they give one."""
 
     @property
     def name(self) -> str:
@@ -93,8 +95,9 @@ class Column:
     @property
     def attribute(self) -> str:
         """The attribute that it gives, if it is compared. `face_race` gives `race`."""
-        role, _, rest = self.name.partition("_")
-        return rest if role in ROLES and rest else self.name
+        name = self.called or self.name
+        role, _, rest = name.partition("_")
+        return rest if role in ROLES and rest else name
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,10 +106,6 @@ class Sheet:
     file: str
     columns: list[Column]
     rows: list[list[str]]
-
-    @property
-    def title(self) -> str:
-        return _TITLES[self.kind]
 
     @property
     def uses(self) -> dict[str, str]:
@@ -154,9 +153,13 @@ def read_sheet(kind: Kind, path: Path, conventions: Conventions, policy: Policy)
     frame = read_first_rows(path, kind, keys, conventions)
     frame = frame.loc[:, [str(name).strip() not in ("", "_") for name in frame.columns]]
     uses = _guess_uses(frame, kind, conventions)
+    own_names = {
+        theirs: ours for ours, theirs in conventions.columns.items() if ours not in RESERVED
+    }
     columns = []
     for heading, cells in frame.items():
-        column = Column(str(heading), NOT_USED, as_names(cells))
+        called = own_names.get(normalise_column_name(str(heading)), "")
+        column = Column(str(heading), NOT_USED, as_names(cells), called)
         use = uses.get(column.name, NOT_USED)
         if (
             stated := policy.attributes.get(column.attribute)

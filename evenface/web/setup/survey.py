@@ -104,7 +104,7 @@ def make_survey(folder: Path) -> Survey:
         if survey.missing is None:
             survey.doubts = survey.doubts or list(questions.doubt_values(survey.sheets, config))
         if survey.missing is None and not survey.doubts and not survey.lacks_labels:
-            survey.problem = str(error).replace(f"{folder}/", "")
+            survey.problem = str(error)
     return survey
 
 

@@ -73,6 +73,15 @@ def use_column() -> ResponseReturnValue:
     raise InputError("That column is no longer there. Reload the page.")
 
 
+@pages.post("/rename")
+def rename_attribute() -> ResponseReturnValue:
+    site = current_site()
+    sheets = site.survey(patiently=True).sheets
+    with edit_config(site.folder) as values:
+        edits.rename_attribute(values, sheets, request.form["old"], request.form["value"])
+    return go_back("setup.show")
+
+
 @pages.post("/answer")
 def answer_doubt() -> ResponseReturnValue:
     with edit_config(current_site().folder) as values:
