@@ -19,6 +19,7 @@ LONGEST_FILES = (
     "test_demo.py",
     "test_spark.py",
     "test_label_studio.py",
+    "test_journeys.py",
     "test_parity.py",
     "test_diagnosis.py",
     "test_own_documents.py",

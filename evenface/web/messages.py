@@ -71,4 +71,5 @@ def as_answer(condition: str) -> str:
     """Turn a choice's condition, such as “If they are logits”, into the text of its button."""
     for wording, in_its_place in _ANSWERS.items():
         condition = re.sub(wording, in_its_place, condition)
-    return capitalize_first(condition)
+    is_of_a_column = "_" in condition.partition(" ")[0]
+    return condition if is_of_a_column else capitalize_first(condition)

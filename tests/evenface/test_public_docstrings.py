@@ -40,7 +40,10 @@ def test_an_example_that_is_not_run_uses_only_arguments_and_members_that_exist(n
     function = getattr(evenface, name)
     result = typing.get_type_hints(function)["return"]
     result = typing.get_args(result)[0] if typing.get_origin(result) is Iterator else result
-    members = {*dir(result), *inspect.get_annotations(result)}
+    members = {
+        *dir(result),
+        *getattr(result, "__dataclass_fields__", inspect.get_annotations(result)),
+    }
     for node in ast.walk(ast.parse("".join(each.source for each in example_of(name).examples))):
         if isinstance(node, ast.Call) and ast.unparse(node.func) == f"evenface.{name}":
             inspect.signature(function).bind(*node.args, **{k.arg: k for k in node.keywords})

@@ -7,6 +7,7 @@ from html import unescape
 import httpx
 import pytest
 from PIL import Image
+from playwright.sync_api import expect
 
 import evenface
 from evenface.workspace.store import open_store
@@ -72,7 +73,7 @@ def test_a_page_that_the_user_changed_is_kept_and_costs_no_vote(project, tmp_pat
 
 def test_the_page_holds_no_face_after_a_purge(project):
     page = evenface.label_pull().page
-    assert ("<img" in page.read_text(), "data:" in page.read_text()) == (True, False)
+    assert ("<img" in page.read_text(), "data:image" in page.read_text()) == (True, False)
     evenface.purge()
     assert "<img" not in evenface.label_pull().page.read_text()
 
@@ -80,11 +81,12 @@ def test_the_page_holds_no_face_after_a_purge(project):
 def test_only_the_printed_link_decides_and_only_on_a_choice(project, tmp_path):
     form = {"code": make_code("101"), "attribute": "race", "value": "White"}
     with evenface.label_settle() as page, httpx.Client(trust_env=False) as session:
-        root = page.url.rsplit("/", 2)[0]
-        assert session.get(root).status_code == session.post(root, data=form).status_code == 404
-        assert session.get(f"{page.url}media/..%2F..%2Flabels.csv").status_code == 404
+        bare = httpx.URL(page.url).copy_with(path="/people/labels")
+        assert session.get(bare).status_code == session.post(bare, data=form).status_code == 403
+        for outside in ("..%2F..%2Flabels.csv", "%2E%2E/strip.jpg", f"{form['code']}/other.txt"):
+            assert session.get(f"{page.url}/media/{outside}").status_code == 404
         assert "is not a choice" in session.post(page.url, data=form | {"value": "Martian"}).text
-        assert "There is no vote" in session.post(page.url, data=form | {"code": "s0"}).text
+        assert "Nobody has voted" in session.post(page.url, data=form | {"code": "s0"}).text
         for origin in ("https://example.org", "null", "http://127.0.0.1:1"):
             assert session.post(page.url, data=form, headers={"Origin": origin}).status_code == 403
         assert races(tmp_path)["101"] == "unknown"
@@ -111,7 +113,7 @@ def test_in_a_browser_the_link_shows_pictures_and_voters_and_a_click_settles(pro
         page = browser.new_page()
         for address in (link, f"{served.url}#{make_code('101')}"):
             page.goto(address)
-            page.wait_for_function("document.querySelector(':target img').naturalWidth == 1280")
+            expect(page.locator(":target img")).to_have_js_property("naturalWidth", 1280)
             page.evaluate("document.querySelector(':target video').play()")
             shown = page.locator(":target .choice:has(small)").all_inner_texts()
             assert [text.split() for text in shown][:2] == [

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -41,7 +40,7 @@ def parse_value(kind: str, text: str) -> object:
             case "a number":
                 return _parse_number(text)
             case "a percentage":
-                return round(_parse_number(text.removesuffix("%")) / 100, 12)
+                return _parse_percentage(text)
             case "a list":
                 return [each.strip() for each in text.split(";") if each.strip()]
             case "numbers":
@@ -58,6 +57,12 @@ def _parse_number(text: str) -> float:
     with suppress(ValueError):
         return int(text)
     return float(text)
+
+
+def _parse_percentage(text: str) -> float:
+    if not 0 <= (percent := _parse_number(text.removesuffix("%"))) <= 100:
+        raise ValueError(text)
+    return round(percent / 100, 12)
 
 
 def follow_choice(values: Settings, settings: Iterable[Setting]) -> None:
@@ -143,11 +148,22 @@ def rename_attribute(values: Settings, sheets: Sequence[Sheet], old: str, typed:
         _unmap(values, column.name)
         set_value(values, ["columns", name], None if name == column.name else column.heading)
     attributes[new] = attributes.pop(key)
-    for setting in ("alias", "unknown", "as_is"):  # These may begin with an attribute's name.
-        stated = _list_stated(values, setting)
-        values[setting] = [re.sub(rf"^{re.escape(old)}(?=[:=])", lambda _: new, s) for s in stated]
-        _drop_empty(values, setting)
+    _move_readings(values, old, new)
     _drop_empty(values, "columns")
+
+
+def _move_readings(values: Settings, attribute: str, to: str | None) -> None:
+    """Have what is stated of an attribute's values follow its new name, or go with it."""
+    for key, mark in (("alias", ":"), ("unknown", "="), ("as_is", "=")):
+        kept = []
+        for stated in _list_stated(values, key):
+            name, _, rest = stated.partition(mark)
+            if not rest or normalise_column_name(name) != attribute:
+                kept.append(stated)
+            elif to:
+                kept.append(f"{to}{mark}{rest}")
+        if kept != _list_stated(values, key):
+            set_value(values, [key], kept or None)
 
 
 def _may_be_guessed(column: Column) -> bool:
@@ -165,6 +181,7 @@ def _compare(values: Settings, column: Column, use: str) -> None:
         stated.pop("reference" if use == NUMBER else "bands", None)
     elif name and column.use in (GROUPS, NUMBER):
         del attributes[name]
+        _move_readings(values, column.attribute, None)
         _drop_empty(values["policy"], "attributes")
 
 

@@ -8,6 +8,8 @@ import pandas as pd
 import pytest
 
 import evenface
+from audit.documents.text.gap_lists import number_findings
+from evenface.publishing.review.clips import Clips
 from evenface.publishing.review.page import list_cases
 from tests.support.tables import answers_of, counted, one, record_of
 
@@ -96,7 +98,8 @@ def test_one_group_on_one_attack_makes_a_finding(tmp_path, column):
     assert not evenface.check(tmp_path).passed
     assert evenface.check(tmp_path, against=tmp_path, accept_known=True).passed
     run = evenface.load_run(tmp_path)
-    assert sum(bool(case.findings) for case in list_cases(run.record, run.study())) == 75
+    cases = list_cases(Clips(run.record, run.study()), number_findings(run.record))
+    assert sum(bool(case.findings) for case in cases) == 75
 
 
 @pytest.mark.parametrize("of_reals", [None, "none"])

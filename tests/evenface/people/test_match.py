@@ -8,10 +8,12 @@ from contextlib import closing, suppress
 
 import pandas as pd
 import pytest
+from playwright.sync_api import expect
 
 import evenface
 from detectors.running import scorer
 from labeling.subjects import make_estimated_id
+from tests.support.app import visiting
 from tests.support.browser import chromium
 from tests.support.clips import encode, grey_frames, tinynet_weights
 from tests.support.disk import contents, refused, started
@@ -221,21 +223,40 @@ def test_the_later_answer_on_a_pair_wins(cli, here):
 
 
 @pytest.mark.slow
-def test_clicks_on_the_contact_sheet_become_decisions(here):
+def test_clicks_in_the_app_are_saved_listed_followed_and_undone(here):
     hostile = 'real/=<b>"x",.mp4'
     shutil.copy(here / "videos/real/1a.mp4", here / "videos" / hostile)
     evenface.match("videos", weights=dlib_weights(), distance=0.28, out="out")
-    with chromium() as browser:
+    with chromium() as browser, evenface.open_app("out") as app:
         page = browser.new_page()
-        page.goto((here / "out/contact-sheet.html").as_uri())
-        page.locator(".pair").first.get_by_label("Same").check()
-        for video in (hostile, "real/2a.mp4"):
-            page.locator(".card:not(.pair) .face", has_text=video).click()
-        page.get_by_role("button", name="the same person").click()
-        with page.expect_download() as saving:
-            page.get_by_role("button", name="Save 2 decisions").click()
-        saving.value.save_as(here / "out" / saving.value.suggested_filename)
-    assert match().people == 1
+        page.goto(app.url)
+        page.get_by_role("button", name="Same person").first.click()
+        page.get_by_role("link", name="Your decisions 1").wait_for()
+        page.get_by_role("link", name="People 3").click()
+        page.get_by_label(f"Mark {hostile}").click()
+        page.locator("figure", has_text="real/2a.mp4").get_by_text("Same").click()
+        page.get_by_role("link", name="Your decisions 2").click()
+        expect(page.locator(".pair img").first).not_to_have_js_property("naturalWidth", 0)
+        assert match().people == 1
+        page.locator(".pair", has_text=hostile).filter(has_text="2a").get_by_text("Undo").click()
+        page.get_by_role("link", name="Your decisions 1").wait_for()
+    assert match().people == 2
+
+
+def test_the_app_refuses_a_contradiction_and_overrules_a_file_without_changing_it(here):
+    filed = "first,second,same\nreal/0a.mp4,real/1a.mp4,yes\n"
+    (here / "out/decisions.csv").write_text(filed)
+    with visiting("out") as visitor:
+        assert "Decided in decisions.csv" in visitor.get("/people/decisions").text
+
+        def decide(first, second, same):
+            pair = {"first": f"real/{first}.mp4", "second": f"real/{second}.mp4"}
+            return visitor.post("/people/decide", **pair, same=same)
+
+        assert decide("1a", "2a", "yes").status == 303
+        assert "contradicts what you decided" in decide("0a", "2a", "no").text
+        assert decide("1a", "0a", "").status == 303
+    assert (match().people, (here / "out/decisions.csv").read_text()) == (2, filed)
 
 
 def test_an_onnx_embedder_and_one_of_the_wrong_size(cli, here):

@@ -47,11 +47,11 @@ def test_a_finding_leads_to_its_errors_which_can_be_filtered_and_played(audited)
         page.on("pageerror", faults.append)
         page.on("console", lambda message: faults.append(message.text))
         page.goto((audited / "run/report.html").as_uri())
-        page.locator("#finding-1").get_by_text("Watch these errors").click()
+        page.locator("#finding-1").get_by_text("See these videos").click()
         page.wait_for_selector("article")
 
         def shown():
-            return page.locator("article .video").all_text_contents()
+            return page.locator("article .name").all_text_contents()
 
         assert shown() == [f"b{n}.mp4" for n in range(10)]
         play(page)
@@ -66,12 +66,15 @@ def test_a_finding_leads_to_its_errors_which_can_be_filtered_and_played(audited)
         assert shown() == ["b9.mp4", "b8.mp4", "b7.mp4"]
 
         page.get_by_text("Clear", exact=True).click()
-        page.get_by_text("13 of 13 errors").wait_for()
+        page.get_by_text("13 of 13 videos").wait_for()
         page.select_option("[name=group0]", "A")
         assert shown() == [ODD_NAME, "silent.mp4"]
         play(page)
         page.select_option("[name=kind]", "no answer")
         assert shown() == ["silent.mp4"]
+        page.select_option("[name=finding]", "1")
+        page.get_by_text("Back to the report").click()
+        assert page.url.endswith("report.html#finding-1")
         assert faults == []
 
 
@@ -102,7 +105,7 @@ def test_in_a_workspace_it_shows_the_detectors_own_crops(tmp_path):
     filmed_workspace(tmp_path, people=1)
     evenface.run(tmp_path)
     page = evenface.review(tmp_path)
-    assert '"hasOwnCrops":true' in page.read_text()
+    assert "Crops that tinynet scored" in page.read_text()
     assert sorted(each.suffix for each in (page.parent / "media").iterdir()) == [
         ".jpg",
         ".jpg",
@@ -126,12 +129,12 @@ def test_5000_errors_are_laid_out_a_page_at_a_time(tmp_path):
     with chromium() as browser:
         page = browser.new_page()
         page.goto(index.as_uri())
-        assert page.locator("#count").inner_text() == "5,000 of 5,000 errors. Showing 1 to 24."
+        assert page.locator("#count").inner_text() == "5,000 of 5,000 videos. Showing 1 to 24."
         for _ in range(12):
             page.click("#more")
         assert page.locator("article").count() == 240
         page.fill("[name=search]", "v4999")
-        assert page.locator("article .video").all_text_contents() == ["v4999.mp4"]
+        assert page.locator("article .name").all_text_contents() == ["v4999.mp4"]
 
 
 def test_neither_review_nor_plan_loads_an_export_which_could_run_code(tmp_path, monkeypatch):
@@ -148,5 +151,5 @@ def test_neither_review_nor_plan_loads_an_export_which_could_run_code(tmp_path, 
     )
     monkeypatch.setattr("evenface.publishing.auditing.render_documents", lambda context: {})
     evenface.run(tmp_path)
-    assert '"hasOwnCrops":true' in evenface.review(tmp_path).read_text()
+    assert "Crops that acme scored" in evenface.review(tmp_path).read_text()
     assert (evenface.plan(tmp_path, timing=True).pace, loads) == (None, [1])

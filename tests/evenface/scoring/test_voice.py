@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import av
 import pandas as pd
 import pytest
+from lxml import html
 from PIL import Image
 
 import evenface
@@ -82,9 +83,10 @@ def test_a_folder_and_its_protocol_go_from_init_to_a_run_and_its_errors(clips, c
     monkeypatch.setattr("evenface.workflows.review.link_to_review", lambda run, videos: None)
     page = evenface.review(".")
     content = json.loads(re.search(r'application/json">(.*?)</script>', page.read_text())[1])
-    played = {case["video"]: case.get("clip") for case in content["cases"]}
-    assert (set(played), played["spoof/4.wav"]) == (set(scores["video"][[1, 3, 4, 5]]), None)
-    with av.open(str(page.parent / "media" / played["bonafide/1.mp3"])) as copy:
+    cards = [html.fromstring(case["card"]) for case in content]
+    played = {card.findtext("h3"): card.xpath("string(audio/@src)") for card in cards}
+    assert (set(played), played["spoof/4.wav"]) == (set(scores["video"][[1, 3, 4, 5]]), "")
+    with av.open(str(page.parent / played["bonafide/1.mp3"])) as copy:
         assert [each.codec_context.name for each in copy.streams] == ["aac"]
     with pytest.raises(InputError, match="sound files, which show no faces"):
         evenface.report(".", faces=True)

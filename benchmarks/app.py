@@ -1,0 +1,88 @@
+"""Print the app's table of docs/performance.md: each page, with few clips and with many."""
+
+from __future__ import annotations
+
+import argparse
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from playwright.sync_api import Page, sync_playwright
+from scipy.special import expit
+
+import evenface
+
+FEW = 1_000
+REPEATS = 5
+PAGES = {
+    "Set up": "setup",
+    "Report": "results",
+    "Threshold": "results/threshold?stop={turn}0",
+    "Clips": "clips?page=1{turn}",
+    "Clips of a finding": "clips?finding=1&page={turn}",
+    "Clips, searched and sorted by name": "clips?search={turn}&order=name",
+    "Sign": "sign",
+}
+SETTINGS = 'scores = "scores.csv"\n[policy.attributes.race]\n[policy.attributes.gender]\n'
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--clips", type=int, default=100_000)
+    parser.add_argument("--browser", default="/usr/bin/chromium")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=options.browser).new_page()
+        few, many = (time_pages(page, Path(scratch, str(n)), n) for n in (FEW, options.clips))
+    print(f"| Page | First shown | First filled | Later | Times that of {FEW:,} clips |")
+    print("|---|---|---|---|---|")
+    for name, (shown, filled, later) in many.items():
+        ratio = later / few[name][2]
+        print(f"| {name} | {shown:.2f} s | {filled:.2f} s | {later:.2f} s | {ratio:.1f} |")
+
+
+def time_pages(page: Page, folder: Path, clips: int) -> dict[str, tuple[float, float, float]]:
+    """Time each page's first visit in a new server, and the median of its later ones."""
+    write_workspace(folder, clips)
+    evenface.run(folder)
+    seconds = {}
+    with evenface.open_app(folder) as app:
+        for name, path in PAGES.items():
+            visits = [visit(page, app.url + path.format(turn=n)) for n in range(1 + REPEATS)]
+            seconds[name] = *visits[0], statistics.median(filled for _, filled in visits[1:])
+    return seconds
+
+
+def visit(page: Page, address: str) -> tuple[float, float]:
+    """Give the seconds until some page is shown, and until it is no longer the one that waits."""
+    start = time.perf_counter()
+    page.goto(address, wait_until="domcontentloaded")
+    shown = time.perf_counter() - start
+    page.locator("main:not(:has([data-activity], [data-problem]))").wait_for()
+    return shown, time.perf_counter() - start
+
+
+def write_workspace(folder: Path, clips: int) -> None:
+    rng = np.random.default_rng(0)
+    person, fake = np.arange(clips) // 10, np.arange(clips) % 2
+    race = np.take(["Asian", "Black", "Latino", "White"], person % 4)
+    table = pd.DataFrame(
+        {
+            "video": [f"{name:x}.mp4" for name in rng.choice(2**40, clips, replace=False)],
+            "label": np.where(fake, "fake", "real"),
+            "score": expit(4 * fake - 2 + 2 * (race == "Black") + rng.normal(0, 1.5, clips)),
+            "person": [f"p{number}" for number in person],
+            "race": race,
+            "gender": np.where(person // 4 % 2, "female", "male"),
+        }
+    )
+    folder.mkdir()
+    table.to_csv(folder / "scores.csv", index=False)
+    (folder / "audit.toml").write_text(SETTINGS)
+
+
+if __name__ == "__main__":
+    main()
