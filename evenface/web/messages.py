@@ -33,6 +33,7 @@ _CONTROLS = {key.replace("_", "-"): label for key, label in READING_KEYS.items()
     "resend": "Send again",
     "rescore": "Score everything again",
     "port": "Port",
+    "weights": "File or folder of weights",
 }
 _FLAG = re.compile(rf"(?:(?:[Pp]ass|[Uu]se|[Aa]dd) )?(?<![\w-])--({'|'.join(_CONTROLS)})\b(?!-)")
 _ADVICE = {

@@ -21,6 +21,7 @@ from evenface.web.setup.sheets import (
     Column,
     Sheet,
 )
+from evenface.web.setup.survey import Survey
 from evenface.workspace.toml_edits import set_value
 
 _SWITCHES = ("all_real", "independent", "half_is_no_answer")
@@ -92,6 +93,14 @@ def set_for_detector(values: Settings, key: str, detector: str, text: str) -> No
     set_value(stated, [detector], value)
     values[key] = stated[EVERY_DETECTOR] if stated.keys() == {EVERY_DETECTOR} else stated
     _drop_empty(values, key)
+
+
+def state_voted_attributes(values: Settings, survey: Survey) -> None:
+    """Those that annotators voted on are audited by themselves only while none is stated."""
+    if not survey.config.policy.attributes:
+        for name in survey.voted:
+            if name in survey.policy.attributes:
+                values.setdefault("policy", {}).setdefault("attributes", {}).setdefault(name, {})
 
 
 def remove_detector(values: Settings, name: str) -> None:

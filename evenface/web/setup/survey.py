@@ -67,6 +67,8 @@ class Survey:
     notices: list[str] = field(default_factory=list)
     groups: dict[str, dict[str, int]] = field(default_factory=dict)
     """For each attribute, the number of clips in each group."""
+    voted: list[str] = field(default_factory=list)
+    """The attributes that annotators have voted on."""
     references: dict[str, str] = field(default_factory=dict)
     lacks_ids: bool = False
     gaps: TextTable | None = None
@@ -117,6 +119,7 @@ def _read(survey: Survey, folder: Path) -> None:
             raise UnclearInput.of([questions.doubt_header(path.name, error.width)]) from error
     space = Workspace.open(folder, to_audit=True)
     survey.policy, survey.nouns = space.policy, space.config.nouns
+    survey.voted = list(space.pulled.rows["attribute"].unique()) if space.pulled else []
     if config.scores and _is_too_large(folder / config.scores):
         survey.is_too_large = True
         survey.missing = questions.ask_for_missing_column(survey.sheets, config)

@@ -45,10 +45,20 @@ function showAlert(key, title, message, retry, retryText = "Try again") {
   box.querySelector("span").textContent = message;
   Object.assign(box.querySelector(".retry"), { textContent: retryText, onclick: retry });
   box.querySelector(".dismiss").onclick = () => clearAlert(key);
+  if (key.matches?.("[data-auto]")) {
+    // A field must never go on showing what is not saved, with nothing to say so.
+    Object.assign(box.querySelector(".dismiss"), { textContent: "Drop my change", onclick: () => dropChange(key) });
+  }
   alerts.set(key, box);
   document.getElementById("alerts").append(box);
   key.classList?.add("failed");
   say("");
+}
+
+function dropChange(form) {
+  clearAlert(form);
+  markSent(form);
+  refresh();
 }
 
 async function ask(address, options) {
@@ -110,6 +120,10 @@ function save(form, button, overwrite = false) {
   saving += 1;
   return enqueue(async () => {
     if (isAuto && !hasUnsent(form)) return;
+    if (form.matches(".start, .signing") && document.querySelector("form[data-auto].failed")) {
+      showAlert(form, "That was not done.", "First correct or drop the change that is not saved.", () => save(form, button));
+      return;
+    }
     const body = isAuto ? new FormData(form) : pressed;
     // An answer that was saved just before is part of what is signed.
     if (body.has("seen")) body.set("seen", form.elements.seen.value);

@@ -13,6 +13,7 @@ from evenface.web.agreement import draft_agreement
 from evenface.web.responses import Paging, go_back
 from evenface.web.roster import Roster
 from evenface.web.site import current_site
+from evenface.workspace import layout
 from evenface.workspace.face_index import read_face_index
 
 pages = Blueprint("people", __name__, url_prefix="/people")
@@ -29,8 +30,10 @@ def show(part: str) -> str:
         "config": config,
         "agreement": config and draft_agreement(site.folder, config, "match"),
     }
-    if (roster := site.roster()) is None or (config and not config.matching):
-        return render_template("no_people.html", **common)
+    is_off = config is not None and config.matching is None
+    if (roster := site.roster()) is None or is_off:
+        was_matched = not is_off and (site.matching_folder / layout.PAIRS).is_file()
+        return render_template("no_people.html", **common, was_matched=was_matched)
     decisions = roster.decisions.read()
     listed = decisions[::-1] if part == "decisions" else _list_part(roster, part)
     paging = Paging(len(listed), ON_A_PAGE[part])

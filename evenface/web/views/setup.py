@@ -15,6 +15,7 @@ from evenface.web.agreement import draft_agreement, list_downloads
 from evenface.web.messages import READING_KEYS
 from evenface.web.responses import go_back
 from evenface.web.setup import detector_forms, edits, questions, sources
+from evenface.web.setup.sheets import GROUPS, NUMBER
 from evenface.web.site import current_site
 from evenface.workspace import layout
 from evenface.workspace.config import edit_config
@@ -54,20 +55,27 @@ def show() -> str:
 def set_key() -> ResponseReturnValue:
     """Set one key, which the form names together with the tables around it."""
     value = edits.parse_value(request.form["kind"], request.form.get("value", ""))
-    with edit_config(current_site().folder) as values:
-        set_value(values, request.form.getlist("key"), value)
+    site, key = current_site(), request.form.getlist("key")
+    survey = site.survey(patiently=True) if key[:2] == ["policy", "attributes"] else None
+    with edit_config(site.folder) as values:
+        if survey:
+            edits.state_voted_attributes(values, survey)
+        set_value(values, key, value)
     return go_back("setup.show")
 
 
 @pages.post("/column")
 def use_column() -> ResponseReturnValue:
     site, use = current_site(), request.form["use"]
-    sheets = site.survey(patiently=True).sheets
+    survey = site.survey(patiently=True)
+    sheets = survey.sheets
     wanted = request.form["table"], request.form["column"]
     for sheet in sheets:
         for column in sheet.columns:
             if (sheet.kind, column.name) == wanted and use in sheet.uses:
                 with edit_config(site.folder) as values:
+                    if use in (GROUPS, NUMBER):
+                        edits.state_voted_attributes(values, survey)
                     edits.use_column(values, sheets, sheet, column, use)
                 return go_back("setup.show")
     raise InputError("That column is no longer there. Reload the page.")

@@ -126,6 +126,9 @@ def test_from_a_vendors_scores_on_a_phone_in_the_dark(tmp_path, browser):
         press(page.locator("#who"), "Customer no")
         page.get_by_text("of 60 people").wait_for()
         press(page.locator("#groups"), "Region")
+        page.get_by_role("textbox", name="Threshold").fill("5S")
+        press(page, "Start the audit")
+        page.get_by_text("First correct or drop the change").wait_for()
         page.get_by_role("textbox", name="Threshold").fill("55")
         press(page, "Start the audit")
         press(page, "Read the report", "link")
@@ -134,7 +137,7 @@ def test_from_a_vendors_scores_on_a_phone_in_the_dark(tmp_path, browser):
         press(page, "See these videos", "link")
         press(page, "Back to this finding", "link")
         expect(page.locator("#finding-1")).to_be_in_viewport()
-        press(page, "Move the threshold", "link")
+        press(page.get_by_label("Results"), "Threshold", "link")
         page.get_by_role("slider").press("Home")
         expect(page.locator("tr", has_text="Region: North")).to_contain_text("150 of 150")
 

@@ -8,6 +8,7 @@ import pytest
 
 import evenface
 from evenface.workspace.config import edit_config, read_config
+from tests.support.annotations import A, scripted_workspace
 from tests.support.app import VENDOR_SETTINGS, vendor_table, vendor_workspace, visiting
 from tests.support.clips import face_clip
 
@@ -129,6 +130,18 @@ def test_a_renamed_attribute_keeps_its_settings_and_can_still_be_changed(tmp_pat
         visitor.post("/setup/column", table="scores", column="region", use="")
         assert "Which column has the groups" in visitor.get("/setup").text
     assert "home_region" not in settings_of(tmp_path)["columns"]
+
+
+def test_a_setting_of_one_voted_attribute_keeps_the_others_in_the_audit(tmp_path, monkeypatch):
+    project = scripted_workspace(tmp_path, monkeypatch)
+    for person, race in (("p0", "Black"), ("p1", "White")):
+        project.answer(person, A, race=race, skin_tone="5")
+    evenface.label_pull(tmp_path)
+    with visiting(tmp_path) as visitor:
+        key = ["policy", "attributes", "race", "reference"]
+        visitor.post("/setup/set", key=key, kind="text", value="White")
+    audited = {"race": {"reference": "White"}, "skin_tone": {}}
+    assert settings_of(tmp_path)["policy"]["attributes"] == audited
 
 
 def test_starting_over_sets_the_settings_aside(tmp_path):
