@@ -51,9 +51,7 @@ class DocumentContext:
             blank = join_with_and(self.unanswered)
             return f"{signed}. No answer was given to {blank}." if blank else f"{signed}."
         if stated.name and stated.record:
-            return (
-                f"Draft: the sign-off by {stated.name} has lapsed, since it is for another record."
-            )
+            return f"Draft: not signed off. The sign-off by {stated.name} is for another record."
         return "Draft: not signed off."
 
     @cached_property

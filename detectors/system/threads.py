@@ -22,7 +22,7 @@ def usable_cores() -> int:
     if _cores:
         return _cores
     # Slow to import, and an audit of a table does not need it.
-    import joblib  # type: ignore[import-untyped]
+    import joblib
 
     return int(joblib.cpu_count())
 

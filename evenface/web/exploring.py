@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -47,6 +48,7 @@ class Explorer:
         self._points = DetectorPoints(study, detector, self._scale)
         self.split = study.data.primary_split if len(study.data.splits) > 1 else None
         self.audited = record.own_threshold(self._detector)
+        self.ends = (-math.inf, math.inf) if self._scale.is_logit else sorted(self._scale.ends)
         self.stops = self._list_stops(study)
         """The slider's thresholds. They follow the scores, which may crowd at a scale's ends."""
 

@@ -10,7 +10,7 @@ from audit.documents.text.formatting import capitalize_first
 from evenface.workspace.config import KEYS_FOR_FLAGS
 
 READING_KEYS = {
-    "medium": "Kind of clip",
+    "medium": "What the clips are",
     "encoding": "Encoding",
     "header": "Names for columns without headings",
     "fake_label": "Label that means fake",

@@ -79,6 +79,16 @@ class Site:
         own = [self.folder] if layout.is_run(self.folder) else []
         return {folder.name: folder for folder in (*own, *layout.list_runs(self.folder))}
 
+    def has_newer_settings(self) -> bool:
+        """Say whether `audit.toml` has been changed since the latest audit."""
+        if not (self.is_workspace and (runs := layout.list_runs(self.folder))):
+            return False
+        job = self.jobs.read("run")
+        if job and job.status == "done" and self.jobs.has_present_settings(job):
+            return False  # It may have let an earlier run stand.
+        settings, record = self.folder / layout.CONFIG, runs[-1] / layout.RECORD
+        return record.exists() and settings.stat().st_mtime_ns > record.stat().st_mtime_ns
+
     def open_run(self, *, patiently: bool = False) -> OpenedRun:
         """Open the run that the request names, or else the latest."""
         if not (runs := self.list_runs()):

@@ -28,7 +28,9 @@ def list_follow_ups(
     if detector.name in later.mitigations:
         yield _show_remedies(context, later.mitigations[detector.name], in_card=in_card)
     if later.comparison:
-        yield show_comparison(context, later.comparison, detector.name, details)
+        summary = Paragraph(follow_ups.summarise_comparison(later.comparison, context.record.nouns))
+        changes = show_changes(context, later.comparison, detector.name, details)
+        yield Section("Against an earlier run", [summary, *changes])
     if runs := [run for run in later.history if run.detector == detector.name]:
         table, pictures = _show_runs(context, runs)
         yield Section("Earlier runs", [table] if in_card else [table, pictures], style=details)
@@ -98,20 +100,19 @@ def _show_remedies(context: DocumentContext, tried: Mitigation, *, in_card: bool
     return Section("Remedies and their price", blocks)
 
 
-def show_comparison(
+def show_changes(
     context: DocumentContext, found: RunComparison, detector: str, details: Details
-) -> Section:
+) -> list[Block]:
     changes = [change for change in found.changes if change.detector == detector]
-    clear = (change for change in changes if change.verdict in ("worse", "better"))
+    # Everyone's rates are always shown, or a clear loss would hide the unclear gain beside it.
+    clear = (it for it in changes if it.verdict in ("worse", "better") or it.attribute is None)
     every = follow_ups.tabulate_changes(changes).limit_rows(FOLDED_ROWS)
-    blocks: list[Block] = [
-        Paragraph(follow_ups.summarise_comparison(found, context.record.nouns)),
+    return [
         follow_ups.tabulate_findings(found, detector).limit_rows(MOST_LISTED),
         follow_ups.tabulate_changes(clear).limit_rows(MOST_LISTED),
         context.words.table(follow_ups.tabulate_composition(found), 10),
         Section("All changes", [every], style=details),
     ]
-    return Section("Against an earlier run", blocks)
 
 
 def _show_runs(context: DocumentContext, runs: Sequence[PastRun]) -> list[Block]:

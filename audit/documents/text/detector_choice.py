@@ -215,7 +215,7 @@ def tabulate_ranking(record: Record) -> TextTable:
         "Fakes missed": [make_share_cell(each.missed) for each in standings],
     }
     if any(each.worst_group for each in standings):
-        columns["Worst served there"] = [
+        columns["Worst served, by both errors"] = [
             _make_worst_served_cell(record, each) for each in standings
         ]
     if any(each.no_answer for each in standings):

@@ -21,7 +21,7 @@ from audit.documents.text.comparison_sentences import (
     format_interval,
     name_harm,
 )
-from audit.documents.text.findings import MergedComparison
+from audit.documents.text.findings import MergedComparison, find_rates_behind
 from audit.documents.text.formatting import (
     capitalize_first,
     count_units,
@@ -33,7 +33,7 @@ from audit.documents.text.formatting import (
 )
 from audit.documents.text.headlines import is_established_among
 from audit.inputs.data import UNKNOWN, distinct_roles
-from audit.inputs.measures import ERROR_RATE_BEHIND, FNR, FPR, MEASURES, SEPARATION, Measure
+from audit.inputs.measures import ERROR_RATE_BEHIND, FNR, FPR, MEASURES, Measure
 from audit.inputs.policy import Tolerance
 from audit.record.comparison import Comparison
 from audit.record.explanations import Drivers
@@ -313,21 +313,10 @@ class Disparity:
         return f"{'Evenface’s default' if is_default else 'the policy’s'} limit of {size}"
 
     def _describe_errors_behind(self) -> str:
-        """Give the error rates beside a gap in scores, which a reader cannot weigh by itself.
-
-        Separation establishes neither error, and one rate beside it would read as the harm.
-        """
-        row = self.row
-        measure = ERROR_RATE_BEHIND.get(row.harm)
-        if not row.is_of_scores or row.measure == SEPARATION.name or measure is None:
+        """Give the error rates beside a gap in scores, which a reader cannot weigh by itself."""
+        if not self.sides or not (rates := find_rates_behind(self.detector, self.row)):
             return ""
-        sides = [
-            self.detector.rate(str(measure.rate), row.split, row.attribute, side.group, row.role)
-            for side in self.sides
-        ]
-        rates = [side.figure.value for side in sides if side and side.figure.value is not None]
-        if len(rates) != 2:
-            return ""
+        measure = ERROR_RATE_BEHIND[self.row.harm]
         ours, theirs = format_shares(*rates)
         worse, other = (side.members for side in self.sides)
         title = terms.name_measure(measure.name)

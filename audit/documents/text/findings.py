@@ -11,7 +11,7 @@ from audit.documents.text.reading import name_threshold
 from audit.documents.text.terms import name_members, name_worse_off_side
 from audit.documents.text.usability import Usability
 from audit.inputs.data import ALL, Role
-from audit.inputs.measures import MEASURES, NO_ANSWER, SEPARATION
+from audit.inputs.measures import ERROR_RATE_BEHIND, MEASURES, NO_ANSWER, SEPARATION
 from audit.inputs.policy import Policy
 from audit.nouns import VIDEOS, Nouns
 from audit.record.comparison import Comparison, Verdict, drop_parts_of_findings
@@ -34,6 +34,8 @@ class MergedComparison:
     """The subgroups in which a finding fails too, the clearest first."""
     members: str = ""
     """On a record's finding, the people who are worse off, as in "women"."""
+    errs_less: bool = False
+    """On a record's gap in scores, whether those people had the lower error rate all the same."""
 
     @property
     def is_past_limit(self) -> bool:
@@ -83,7 +85,12 @@ class Findings:
         return replace(
             found,
             failed=[
-                replace(it, members=name_worse_off_side(record, it.row)) for it in found.failed
+                replace(
+                    it,
+                    members=name_worse_off_side(record, it.row),
+                    errs_less=_errs_less(detector, it.row),
+                )
+                for it in found.failed
             ],
             breached_for=tuple(
                 dict.fromkeys(
@@ -216,6 +223,29 @@ def order_by_rank(record: Record) -> list[DetectorRecord]:
     """List the detectors, the best first. What is cut to length is cut from the end of these."""
     order = [each.detector for each in record.ranking.standings] if record.ranking else []
     return sorted(record.detectors, key=lambda each: order.index(each.name) if order else 0)
+
+
+def find_rates_behind(detector: DetectorRecord, row: Comparison) -> tuple[float, float] | None:
+    """Give the error rates behind a gap in scores, that of the side that is worse off first.
+
+    Separation establishes neither error, and one rate beside it would read as the harm.
+    """
+    measure = ERROR_RATE_BEHIND.get(row.harm)
+    if not row.is_of_scores or row.measure == SEPARATION.name or measure is None:
+        return None
+    groups = (
+        [row.group, row.reference] if row.worse_off == row.group else [row.reference, row.group]
+    )
+    sides = (
+        detector.rate(str(measure.rate), row.split, row.attribute, g, row.role) for g in groups
+    )
+    ours, theirs = (side.figure.value if side else None for side in sides)
+    return None if ours is None or theirs is None else (ours, theirs)
+
+
+def _errs_less(detector: DetectorRecord, row: Comparison) -> bool:
+    rates = find_rates_behind(detector, row)
+    return rates is not None and rates[0] < rates[1]
 
 
 def find_all(record: Record) -> dict[str, Findings]:

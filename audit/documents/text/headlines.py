@@ -154,11 +154,18 @@ def _list_some(groups: Iterable[str]) -> str:
 
 
 def _summarise_gaps_in_scores(items: Sequence[MergedComparison]) -> str:
-    text = f"A gap in scores is found, against {_list_harmed(items)}"
+    text = f"A gap in scores is found{_name_whom(items)}"
     if not items[0].is_past_limit:
         leans = all(item.row.tests_scores for item in items)
         return f"{text}{', and the errors lean the same way' if leans else ''}. {_NO_BREACH}"
     return f"{text}. It is past the limit on scores; no gap in errors is established."
+
+
+def _name_whom(items: Sequence[MergedComparison]) -> str:
+    """Only the caught fakes may be compared, so the lower scores can go with fewer errors."""
+    if against := [item for item in items if not item.errs_less]:
+        return f", against {_list_harmed(against)}"
+    return f" for {_list_harmed(items)}, though their error rate was the lower one"
 
 
 def is_established_among(row: Comparison, detectors: int, policy: Policy) -> bool:
@@ -233,8 +240,7 @@ def _name_failing_detectors(
     told = [name if name in on_whole else f"{name} on some attacks" for name in names]
     text = (
         f"{'Bias found' if biased else 'A gap in scores is found'} in {len(names)} of "
-        f"{len(findings)} detectors ({join_at_most(told, 3)}), against "
-        f"{_list_harmed(biased or firm)}."
+        f"{len(findings)} detectors ({join_at_most(told, 3)}){_name_whom(biased or firm)}."
     )
     shown = {item.row.detector for item in firm}
     if len(shown) > len(names):

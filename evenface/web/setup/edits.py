@@ -62,7 +62,7 @@ def _parse_number(text: str) -> float:
 
 def _parse_percentage(text: str) -> float:
     if not 0 <= (percent := _parse_number(text.removesuffix("%"))) <= 100:
-        raise ValueError(text)
+        raise InputError(f"“{text}” is not between 0 and 100%. Correct it.")
     return round(percent / 100, 12)
 
 
@@ -86,8 +86,10 @@ def follow_choice(values: Settings, settings: Iterable[Setting]) -> None:
 
 def set_for_detector(values: Settings, key: str, detector: str, text: str) -> None:
     """Set the scale or the threshold of one detector of a table, or of all without one."""
-    stated = dict(getattr(_read_conventions(values, key), key))
-    value: object = text.strip() or None
+    before = getattr(_read_conventions(values, key), key)
+    own = normalise_column_name(detector)
+    stated = {name: each for name, each in before.items() if normalise_column_name(name) != own}
+    value: object = text.strip().replace(" to ", ":") or None
     if key == "threshold" and text.strip().lower() != "eer":
         value = parse_value("a number", text)
     set_value(stated, [detector], value)
@@ -130,13 +132,28 @@ def use_column(
         for each in other_scores:
             _unmap(values, each.name)
         values["score_column"] = [each.heading for each in (*other_scores, column)]
+        _keep_scales_to(values, [each.heading for each in other_scores])
     elif use in (SCORE, ANOTHER_SCORE):
         values["score_column"] = []
+        if other_scores:
+            _keep_scales_to(values, [])
         _map(values, SCORE, column, [])
     elif use not in (GROUPS, NUMBER, NOT_USED):
         _map(values, use, column, [each for each in sheets if each is not sheet])
+    if column.use == SCORE and use not in (SCORE, ANOTHER_SCORE):
+        _keep_scales_to(values, [each.heading for each in other_scores])
     for key in ("ignore", "score_column", "columns"):
         _drop_empty(values, key)
+
+
+def _keep_scales_to(values: Settings, detectors: Sequence[str]) -> None:
+    """Have what is stated of scales and thresholds hold for these columns, and for no other."""
+    for key in ("scale", "threshold"):
+        stated = getattr(_read_conventions(values, key), key)
+        by_name = {normalise_column_name(name): value for name, value in stated.items()}
+        for_all = by_name.get(EVERY_DETECTOR)
+        kept = {name: by_name.get(normalise_column_name(name), for_all) for name in detectors}
+        set_value(values, [key], {k: v for k, v in kept.items() if v is not None} or None)
 
 
 def rename_attribute(values: Settings, sheets: Sequence[Sheet], old: str, typed: str) -> None:

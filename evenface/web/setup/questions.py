@@ -8,8 +8,10 @@ from dataclasses import dataclass
 from audit.inputs.groups import MAX_CATEGORIES
 from evenface.readers.doubts import Doubt, choose
 from evenface.readers.formats.cells import parse_numbers
+from evenface.readers.formats.conventions import EVERY_DETECTOR
+from evenface.readers.formats.header import normalise_column_name
 from evenface.readers.sets.true_labels import read_class_or_code
-from evenface.web.setup.sheets import GROUPS, NOT_USED, SCORE, Column, Sheet
+from evenface.web.setup.sheets import ANOTHER_SCORE, GROUPS, NOT_USED, NUMBER, SCORE, Column, Sheet
 from evenface.workspace.config import Config
 
 MOST_OFFERED = 12
@@ -50,6 +52,15 @@ def ask_for_more_groups(sheets: Sequence[Sheet]) -> ColumnQuestion:
     return _ask("Does another column have groups that you want to compare?", GROUPS, sheets)
 
 
+def ask_for_numbers(sheets: Sequence[Sheet]) -> ColumnQuestion:
+    return _ask("Do you want to compare by a number, such as age?", NUMBER, sheets)
+
+
+def ask_for_more_scores(sheets: Sequence[Sheet]) -> ColumnQuestion:
+    wide = [sheet for sheet in sheets if sheet.kind == "scores" and not sheet.find("detector")]
+    return _ask("Does another column have the scores of one more detector?", ANOTHER_SCORE, wide)
+
+
 def ask_for_people(sheets: Sequence[Sheet]) -> ColumnQuestion:
     of_clips = [sheet for sheet in sheets if sheet.kind != "people"]
     return _ask("Which column says who is in each clip?", "person", of_clips)
@@ -65,6 +76,10 @@ def _ask(text: str, use: str, sheets: Sequence[Sheet]) -> ColumnQuestion:
 
 def _fits(column: Column, use: str) -> bool:
     count = len(column.values)
+    if use in (NUMBER, ANOTHER_SCORE):
+        numbers = parse_numbers(column.cells.dropna().head(1000))
+        are_whole = bool((numbers.dropna() % 1 == 0).all())
+        return count > 2 and numbers.notna().mean() > 0.5 and are_whole == (use == NUMBER)
     if use == SCORE:
         are_decisions = count == 2 and all(map(read_class_or_code, column.values))
         return are_decisions or bool(parse_numbers(column.cells.head(1000)).notna().any())
@@ -80,11 +95,14 @@ def doubt_values(sheets: Sequence[Sheet], config: Config) -> Iterator[Doubt]:
                     choose(f"If “{each}” means fake", fake_label=each) for each in column.values
                 ]
                 yield Doubt(f"Which value of “{column.heading}” means fake?", choices)
-        if not config.scale and len(scores := sheet.find(SCORE)) == 1:
-            yield from _doubt_scale(scores[0])
+        for column in (scores := sheet.find(SCORE)):
+            name = column.heading if len(scores) > 1 else EVERY_DETECTOR
+            stated = map(normalise_column_name, config.scale)
+            if not {EVERY_DETECTOR, column.name} & set(stated):
+                yield from _doubt_scale(column, f"{name}=" if name else "")
 
 
-def _doubt_scale(column: Column) -> Iterator[Doubt]:
+def _doubt_scale(column: Column, whose: str) -> Iterator[Doubt]:
     numbers = parse_numbers(column.cells.dropna().drop_duplicates()).dropna()
     is_percent = column.cells.str.endswith("%").any()
     if numbers.empty or is_percent or numbers.between(0, 1).all():
@@ -92,12 +110,15 @@ def _doubt_scale(column: Column) -> Iterator[Doubt]:
     choices = []
     if len(outside := numbers[~numbers.between(0, 1)]) == 1:
         failure = f"{outside.iloc[0]:g}"
-        choices.append(choose(f"If {failure} means no answer", no_answer_if=f"score={failure}"))
-    if numbers.between(0, 100).all():
-        choices.append(choose("If they run from 0 for real to 100 for fake", scale="0:100"))
-        choices.append(choose("If they run from 0 for fake to 100 for real", scale="100:0"))
-    choices.append(choose("If they are logits, and higher for fake", scale="logit"))
-    choices.append(choose("If they are logits, and higher for real", scale="logit-of-real"))
+        rule = f"{column.heading if whose else 'score'}={failure}"
+        choices.append(choose(f"If {failure} means no answer", no_answer_if=rule))
+    for low, high in ((0, 100), (-1, 1)):
+        if numbers.between(low, high).all():
+            span = f"If they run from {low} for {{}} to {high} for {{}}"
+            choices.append(choose(span.format("real", "fake"), scale=f"{whose}{low}:{high}"))
+            choices.append(choose(span.format("fake", "real"), scale=f"{whose}{high}:{low}"))
+    choices.append(choose("If they are logits, and higher for fake", scale=f"{whose}logit"))
+    choices.append(choose("If they are logits, and higher for real", scale=f"{whose}logit-of-real"))
     yield Doubt(
         f"The scores in “{column.heading}” go from {numbers.min():g} to {numbers.max():g}, so they "
         "are not probabilities from 0 to 1. What is their scale? Any other can be typed in under "

@@ -58,6 +58,12 @@ def list_folder(folder: Path) -> Listing:
     return Listing(folders[:MOST_LISTED], tables[:MOST_LISTED], clips, left_out)
 
 
+def list_weights(folder: Path) -> list[str]:
+    """List the files in a folder that are named like a detector's weights."""
+    suffixes = ".h5", ".pt", ".pth", ".onnx", ".safetensors"
+    return sorted(each.name for each in folder.iterdir() if each.suffix in suffixes)[:MOST_LISTED]
+
+
 def _is_table(path: Path) -> bool:
     return path.suffix.lower() in TABLE_SUFFIXES
 

@@ -19,7 +19,7 @@ from audit.inputs.data import AuditData
 from audit.inputs.measures import MEASURES
 from audit.inputs.policy import Policy
 from audit.inputs.study import Study
-from audit.nouns import VIDEOS, Nouns
+from audit.nouns import NOUNS, Medium, Nouns
 from audit.planning.group_limits import list_people_for_limits
 from audit.planning.power import Assumptions, list_detectable_gaps
 from audit.record.reading import Reading
@@ -28,6 +28,7 @@ from evenface.aggregation.tables import bound_rows, list_files
 from evenface.errors import InputError, as_input_errors
 from evenface.readers.audit_data import DataReader
 from evenface.readers.doubts import Doubt, UnclearInput
+from evenface.readers.formats.conventions import EVERY_DETECTOR
 from evenface.readers.formats.parsers import NoHeader
 from evenface.readers.reading import ReadScores, settle_reading
 from evenface.readers.sets.video_set import describe_videos
@@ -50,7 +51,7 @@ class Survey:
     config: Config
     policy: Policy
     sheets: list[Sheet] = field(default_factory=list)
-    nouns: Nouns = VIDEOS
+    medium: Medium = "video"
     is_of_sound: bool = False
     found: str = ""
     """The clips and people, counted."""
@@ -76,8 +77,18 @@ class Survey:
     uploads: list[str] = field(default_factory=list)
 
     @property
+    def nouns(self) -> Nouns:
+        return NOUNS[self.medium]
+
+    @property
     def is_readable(self) -> bool:
         return not (self.missing or self.doubts or self.problem or self.lacks_labels)
+
+    @property
+    def detectors(self) -> list[str]:
+        """Name those of a table of scores, even while it cannot be read."""
+        read = [each.name for each in self.reading.detectors]
+        return read or list(self.config.score_column) or [EVERY_DETECTOR]
 
     @property
     def lacks_detector(self) -> bool:
@@ -95,7 +106,7 @@ def list_surveyed_files(folder: Path, config: Config) -> Iterator[Path]:
 
 def make_survey(folder: Path) -> Survey:
     config = read_config(folder)[0]
-    survey = Survey(config, config.policy, nouns=config.nouns)
+    survey = Survey(config, config.policy, medium=config.medium)
     try:
         with as_input_errors():
             _read(survey, folder)
@@ -118,7 +129,7 @@ def _read(survey: Survey, folder: Path) -> None:
         except NoHeader as error:
             raise UnclearInput.of([questions.doubt_header(path.name, error.width)]) from error
     space = Workspace.open(folder, to_audit=True)
-    survey.policy, survey.nouns = space.policy, space.config.nouns
+    survey.policy, survey.medium = space.policy, space.config.medium
     survey.voted = list(space.pulled.rows["attribute"].unique()) if space.pulled else []
     if config.scores and _is_too_large(folder / config.scores):
         survey.is_too_large = True

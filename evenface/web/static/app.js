@@ -201,7 +201,10 @@ addEventListener("click", async (event) => {
 });
 
 addEventListener("beforeunload", (event) => {
-  if (saving || [...document.querySelectorAll("form[data-auto]")].some(hasUnsent)) event.preventDefault();
+  const waiting = [...document.querySelectorAll("form[data-auto]")].filter(hasUnsent);
+  // The user may leave despite the browser's warning, and a beacon outlives the page.
+  for (const form of waiting) navigator.sendBeacon(form.getAttribute("action"), new FormData(form));
+  if (saving || waiting.length) event.preventDefault();
 });
 
 // Another tab may have changed things, and Back may bring a page as it was.

@@ -12,7 +12,8 @@ from flask.typing import ResponseReturnValue
 
 from audit.documents.blocks import Picture, PlotKind, Section
 from audit.documents.formats.html import render_blocks
-from audit.documents.report.follow_ups import show_comparison
+from audit.documents.report.follow_ups import show_changes
+from audit.documents.text.follow_ups import summarise_comparison
 from audit.text import reveal_controls
 from evenface.errors import InputError
 from evenface.publishing.rendering import statements_are_newer
@@ -75,7 +76,7 @@ def _read_threshold(explorer: Explorer, *, is_typed: bool) -> float:
     """A large log's scores lie in bins, so only the slider's thresholds are exact for it."""
     typed = request.args.get("threshold", math.nan, float)
     if is_typed and math.isfinite(typed):
-        return typed
+        return min(max(typed, explorer.ends[0]), explorer.ends[1])
     stop = request.args.get("stop", -1, int)
     return explorer.stops[stop] if 0 <= stop < len(explorer.stops) else explorer.audited
 
@@ -92,13 +93,19 @@ def comparison() -> str:
     key = stamp_files(*(each / layout.RECORD for each in folders))
     found = site.comparisons.get(key, partial(compare, *folders, report=False))
     sections = [
-        Section(each, show_comparison(opened.bare, found, each, "folded").blocks)
+        Section(each, show_changes(opened.bare, found, each, "folded"))
         for each in opened.record.detector_names
     ]
     blocks = opened.bare.make_document("", sections).prepare("screen").blocks
     body = reveal_controls(render_blocks(blocks, _locate))
     return render_template(
-        "compare.html", opened=opened, earlier=earlier, name=name, folders=folders, body=body
+        "compare.html",
+        opened=opened,
+        earlier=earlier,
+        name=name,
+        folders=folders,
+        summary=summarise_comparison(found, opened.record.nouns),
+        body=body,
     )
 
 

@@ -8,7 +8,6 @@ from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from audit.inputs.policy import LEVELS
-from audit.nouns import NOUNS
 from detectors.builtin.catalogue import BUILT_IN
 from evenface.errors import InputError
 from evenface.web.agreement import draft_agreement, list_downloads
@@ -44,9 +43,9 @@ def show() -> str:
         trial=draft_agreement(site.folder, config, "timing"),
         downloads=list(list_downloads(config)),
         toml=(site.folder / layout.CONFIG).read_text(encoding="utf-8-sig", errors="replace"),
+        weights=sources.list_weights(site.folder),
         BUILT_IN=BUILT_IN,
         LEVELS=LEVELS,
-        NOUNS=NOUNS,
         READING_KEYS=READING_KEYS,
     )
 

@@ -97,7 +97,7 @@ def test_statements_appear_are_never_overwritten_and_the_sign_off_lapses(run, ca
     evenface.mitigate(run)
     assert not evenface.load_run(run).record.follow_ups.mitigations, "it is signed off"
     evenface.audit(TABLE, groups="race", out=run)
-    assert all("has lapsed" in document for document in documents(run))
+    assert all("is for another record" in document for document in documents(run))
     assert len(documents(run)) == 3, "the other detector's card is gone"
     assert (run / "statements.toml").read_text() == text
 

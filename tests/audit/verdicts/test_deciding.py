@@ -36,6 +36,20 @@ def few_people():
     return table_of(simulate(DESIGNS["few people"], np.random.default_rng(2), shift=1.5))
 
 
+def test_a_headline_does_not_say_against_of_those_who_had_fewer_errors(tmp_path):
+    """All of B's fakes are caught, narrowly. Some of A's are missed, and the others caught well."""
+    person = np.arange(60)
+    noise = np.random.default_rng(0).normal(0, 0.01, 60)
+    fakes = np.where(person < 6, 0.55, np.where(person % 4, 0.9, 0.4)) + noise
+    fakes = pd.DataFrame({"label": "fake", "score": fakes, "person": person})
+    table = pd.concat([fakes, fakes.assign(label="real", score=0.1 + noise)], ignore_index=True)
+    table = table.assign(video=table.index, group=np.where(table["person"] < 6, "B", "A"))
+    results, report = report_of(tmp_path, table)
+    assert fails(results)[["measure", "worse_off"]].to_numpy().tolist() == [["tp_score_diff", "B"]]
+    assert "found for people whose group is “B”, though their error rate was the lower" in report
+    assert "The miss rate was 0" in report
+
+
 def test_scores_establish_what_errors_alone_do_not_and_it_is_told_in_scores(few_people, tmp_path):
     results, report = report_of(tmp_path, few_people)
     (found,) = fails(results).itertuples()

@@ -154,6 +154,13 @@ def test_from_a_vendors_scores_on_a_phone_in_the_dark(tmp_path, browser):
         expect(other.get_by_label("The auditor’s response").first).to_have_value("Ask the vendor.")
         other.close()
 
+        page.on("dialog", lambda warning: warning.accept())
+        page.get_by_label("Counsel’s response").first.fill("Typed just before a reload.")
+        page.reload()
+        while "just before a reload" not in (folder / "statements.toml").read_text():
+            page.wait_for_timeout(50)
+        page.reload()
+
         text = sign_and_download(page, "Bo Buyer")
         assert ("Signed off by Bo Buyer" in text, "We will <b>retrain</b>." in text) == (True, True)
         assert page.faults == []

@@ -3,6 +3,7 @@
 import io
 import tomllib
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -48,7 +49,7 @@ def test_edits_keep_the_users_comments_their_order_and_their_line_endings(tmp_pa
     ("key", "kind", "value", "said"),
     [
         (["policy", "each_group_at_most", "fpr"], "a percentage", "one", "cannot be read as"),
-        (["policy", "each_group_at_most", "fpr"], "a percentage", "150%", "cannot be read as"),
+        (["policy", "each_group_at_most", "fpr"], "a percentage", "150%", "not between 0 and 100%"),
         (["policy", "level"], "text", "lax", "light"),
     ],
 )
@@ -142,6 +143,24 @@ def test_a_setting_of_one_voted_attribute_keeps_the_others_in_the_audit(tmp_path
         visitor.post("/setup/set", key=key, kind="text", value="White")
     audited = {"race": {"reference": "White"}, "skin_tone": {}}
     assert settings_of(tmp_path)["policy"]["attributes"] == audited
+
+
+def test_a_further_detector_is_asked_about_and_takes_no_others_scale(tmp_path):
+    table = vendor_table(people=12)
+    noise = np.random.default_rng(0).normal(0, 0.1, len(table))
+    vendor_workspace(tmp_path)
+    rival = (1 - table["Risk"] / 50 + noise).clip(-0.99, 0.99).round(3)
+    table.assign(Rival=rival).to_csv(tmp_path / "vendor.csv", index=False)
+    with visiting(tmp_path) as visitor:
+        for answer in ("Rival", "They run from -1 for fake"):
+            assert visitor.press(visitor.get("/setup"), answer).status == 303
+        assert "Start the audit" in visitor.get("/setup").text
+        stated = settings_of(tmp_path)
+        assert stated["scale"] == {"Risk": "0:100", "Rival": "1:-1"}
+        assert stated["threshold"] == {"Risk": 50}
+        visitor.post("/setup/column", table="scores", column="risk", use="")
+        assert "Start the audit" in visitor.get("/setup").text
+    assert settings_of(tmp_path)["scale"] == {"Rival": "1:-1"}
 
 
 def test_starting_over_sets_the_settings_aside(tmp_path):
