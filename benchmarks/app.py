@@ -4,8 +4,12 @@ from __future__ import annotations
 
 import argparse
 import statistics
+import subprocess
+import sys
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +18,9 @@ from playwright.sync_api import Page, sync_playwright
 from scipy.special import expit
 
 import evenface
+from detectors.video.encode import write_clip
+from evenface.demo_set.portraits import draw_portrait
+from evenface.demo_set.production import film
 
 FEW = 1_000
 REPEATS = 5
@@ -26,7 +33,12 @@ PAGES = {
     "Clips, searched and sorted by name": "clips?search={turn}&order=name",
     "Sign": "sign",
 }
-SETTINGS = 'scores = "scores.csv"\n[policy.attributes.race]\n[policy.attributes.gender]\n'
+SETTINGS = """
+videos = "videos"
+scores = "scores.csv"
+[policy.attributes.race]
+[policy.attributes.gender]
+"""
 
 
 def main() -> None:
@@ -49,11 +61,22 @@ def time_pages(page: Page, folder: Path, clips: int) -> dict[str, tuple[float, f
     write_workspace(folder, clips)
     evenface.run(folder)
     seconds = {}
-    with evenface.open_app(folder) as app:
+    with serve(folder) as address:
         for name, path in PAGES.items():
-            visits = [visit(page, app.url + path.format(turn=n)) for n in range(1 + REPEATS)]
+            visits = [visit(page, address + path.format(turn=n)) for n in range(1 + REPEATS)]
             seconds[name] = *visits[0], statistics.median(filled for _, filled in visits[1:])
     return seconds
+
+
+@contextmanager
+def serve(folder: Path) -> Iterator[str]:
+    command = [Path(sys.executable).with_name("evenface"), "open", folder, "--no-browser"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        assert server.stdout is not None
+        try:
+            yield server.stdout.readline().split()[-1]
+        finally:
+            server.terminate()
 
 
 def visit(page: Page, address: str) -> tuple[float, float]:
@@ -79,8 +102,11 @@ def write_workspace(folder: Path, clips: int) -> None:
             "gender": np.where(person // 4 % 2, "female", "male"),
         }
     )
-    folder.mkdir()
-    table.to_csv(folder / "scores.csv", index=False)
+    write_clip(folder / "videos" / ".clip.mp4", film(draw_portrait("medium", rng), rng))
+    for name in table["video"]:
+        (folder / "videos" / name).symlink_to(".clip.mp4")
+    table[["video", "score"]].to_csv(folder / "scores.csv", index=False)
+    table.drop(columns="score").to_csv(folder / "videos" / "manifest.csv", index=False)
     (folder / "audit.toml").write_text(SETTINGS)
 
 

@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 
 T = TypeVar("T")
 
-SECONDS_TO_WAIT = 0.5
+SECONDS_TO_WAIT = 0.3
 
 
 class Pending(Exception):

@@ -9,14 +9,13 @@ import threading
 from collections.abc import Callable
 from functools import cache, lru_cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
-from detectors.errors import UnreadableVideo
 from detectors.external.declarations import ClassifierDeclaration
-from detectors.system.files import scratch_folder
 from evenface.scoring.timing import is_ready_to_run
+from evenface.web.media_previews import capture, give_way, make_poster, make_preview
 from evenface.workspace import layout
 from evenface.workspace.config import Config, read_config
 from evenface.workspace.stored_run import Run
@@ -33,20 +32,19 @@ SECONDS_IDLE = 120
 # No module is imported from the current folder, which may be a stranger's workspace.
 _ENVIRONMENT = {"PYTHONSAFEPATH": "1", "HF_HUB_OFFLINE": "1"}
 
-PLAYS_AS_IT_IS: Literal[b"original"] = b"original"
-
 
 class _Worker:
     """One process, which is replaced after it has hung or crashed."""
 
-    def __init__(self) -> None:
+    def __init__(self, prepare: Callable[[], None] | None = None) -> None:
+        self._prepare = prepare
         self._pool: Any = None
         self._turn = threading.Lock()
 
     def call(self, function: Callable[..., T | None], *arguments: object) -> T | None:
         with self._turn:
             self._pool = self._pool or ProcessPoolExecutor(
-                1, timeout=SECONDS_IDLE, env=_ENVIRONMENT
+                1, timeout=SECONDS_IDLE, env=_ENVIRONMENT, initializer=self._prepare
             )
             try:
                 content: T | None = self._pool.submit(function, *arguments).result(SECONDS_FOR_ONE)
@@ -65,12 +63,12 @@ class MediaWorkers:
     """Crops have a worker of their own, since it takes seconds to load torch."""
 
     def __init__(self) -> None:
-        self._previews, self._crops = _Worker(), _Worker()
+        self._previews, self._crops = _Worker(), _Worker(give_way)
         # A player asks for one clip in several ranges.
         self._remembered = lru_cache(16)(self._make_preview)
 
     def make_poster(self, path: Path) -> bytes | None:
-        return self._previews.call(_make_poster, path)
+        return self._previews.call(make_poster, path)
 
     def make_preview(self, path: Path) -> bytes | None:
         """Make a copy that browsers play, or give `PLAYS_AS_IT_IS`."""
@@ -87,23 +85,11 @@ class MediaWorkers:
         self._crops.close()
 
     def _make_preview(self, path: Path, _changed: int) -> bytes | None:
-        return self._previews.call(_make_preview, path)
-
-
-def _make_poster(path: Path) -> bytes | None:
-    from evenface.publishing.review.previews import write_poster
-
-    return _capture(partial(write_poster, path), ".jpg")
-
-
-def _make_preview(path: Path) -> bytes | None:
-    from evenface.publishing.review.previews import is_playable, write_preview
-
-    return PLAYS_AS_IT_IS if is_playable(path) else _capture(partial(write_preview, path), ".mp4")
+        return self._previews.call(make_preview, path)
 
 
 def _make_crops(path: Path, run: Path, detector: str) -> bytes | None:
-    return _capture(partial(_load_crop_sources(run)[detector].write_strip, path), ".jpg")
+    return capture(partial(_load_crop_sources(run)[detector].write_strip, path), ".jpg")
 
 
 def _list_own_crops(run: Path) -> set[str]:
@@ -127,13 +113,3 @@ def _keep_detectors_at_hand(home: Path) -> Config:
         if isinstance(stated, ClassifierDeclaration) or is_ready_to_run(name, stated)
     }
     return config.model_copy(update={"detectors": at_hand, "device": "cpu"})
-
-
-def _capture(write: Callable[[Path], None], suffix: str) -> bytes | None:
-    with scratch_folder() as folder:
-        target = folder / f"preview{suffix}"
-        try:
-            write(target)
-        except (UnreadableVideo, StopIteration):  # The frames that were wanted are damaged.
-            return None
-        return target.read_bytes() if target.exists() else None

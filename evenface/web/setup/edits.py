@@ -128,22 +128,27 @@ def use_column(
     if use == NOT_USED and column.use not in (GROUPS, NUMBER):
         if not was_mapped or column.name in OUR_COLUMNS or _may_be_guessed(column):
             values["ignore"].append(column.name)
-    elif use == ANOTHER_SCORE and other_scores:
-        for each in other_scores:
-            _unmap(values, each.name)
-        values["score_column"] = [each.heading for each in (*other_scores, column)]
-        _keep_scales_to(values, [each.heading for each in other_scores])
     elif use in (SCORE, ANOTHER_SCORE):
-        values["score_column"] = []
-        if other_scores:
-            _keep_scales_to(values, [])
-        _map(values, SCORE, column, [])
+        _use_as_score(values, column, other_scores, is_further=use == ANOTHER_SCORE)
     elif use not in (GROUPS, NUMBER, NOT_USED):
         _map(values, use, column, [each for each in sheets if each is not sheet])
     if column.use == SCORE and use not in (SCORE, ANOTHER_SCORE):
         _keep_scales_to(values, [each.heading for each in other_scores])
     for key in ("ignore", "score_column", "columns"):
         _drop_empty(values, key)
+
+
+def _use_as_score(
+    values: Settings, column: Column, others: Sequence[Column], *, is_further: bool
+) -> None:
+    kept = [each.heading for each in others] if is_further else []
+    if others:
+        _keep_scales_to(values, kept)
+    values["score_column"] = kept and [*kept, column.heading]
+    if not kept:
+        _map(values, SCORE, column, [])
+    for heading in kept:
+        _unmap(values, heading)
 
 
 def _keep_scales_to(values: Settings, detectors: Sequence[str]) -> None:

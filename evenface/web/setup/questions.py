@@ -24,6 +24,7 @@ class ColumnQuestion:
     text: str
     use: str
     offered: list[tuple[Sheet, Column]]
+    has_tables: bool
 
 
 def ask_for_missing_column(sheets: Sequence[Sheet], config: Config) -> ColumnQuestion | None:
@@ -71,7 +72,7 @@ def _ask(text: str, use: str, sheets: Sequence[Sheet]) -> ColumnQuestion:
     fitting = [pair for pair in free if _fits(pair[1], use)]
     if use in (SCORE, "video"):  # These seldom repeat.
         fitting.sort(key=lambda pair: -pair[1].cells.nunique())
-    return ColumnQuestion(text, use, fitting[:MOST_OFFERED])
+    return ColumnQuestion(text, use, fitting[:MOST_OFFERED], bool(sheets))
 
 
 def _fits(column: Column, use: str) -> bool:

@@ -12,14 +12,14 @@ from detectors.video.formats import is_of_pictures, is_sound, is_video
 from evenface.publishing.review.clips import MediaLinks, caption_crops, name_measurement
 from evenface.web.background import Pending
 from evenface.web.clip_query import ORDERS, ORDERS_BY_MEASUREMENT, ClipQuery
-from evenface.web.media import PLAYS_AS_IT_IS
+from evenface.web.media_previews import PLAYS_AS_IT_IS
 from evenface.web.opened_run import OpenedRun, Rows
 from evenface.web.responses import Paging
 from evenface.web.site import current_site
 
 pages = Blueprint("clips", __name__, url_prefix="/clips")
 
-CARDS_ON_A_PAGE = 24
+CARDS_ON_A_PAGE = 12
 ROWS_ON_A_PAGE = 100
 
 
