@@ -70,7 +70,7 @@ def time_pages(page: Page, folder: Path, clips: int) -> dict[str, tuple[float, f
 
 @contextmanager
 def serve(folder: Path) -> Iterator[str]:
-    command = [Path(sys.executable).with_name("evenface"), "open", folder, "--no-browser"]
+    command = Path(sys.executable).with_name("evenface"), "open", folder, "--no-browser"
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         assert server.stdout is not None
         try:
