@@ -136,7 +136,7 @@ def on_a_full_disk(folder, room, *arguments):
     ("room", "command", "what"),
     [
         (1000, "report run", "the workbook's sheets"),
-        (30_000, "mitigate run", "run/re"),
+        (30_000, "mitigate run", "run/summary.pdf"),
         (30_000, "audit scores.csv --group race --out run", "run/re"),
     ],
 )

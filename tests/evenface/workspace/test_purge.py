@@ -13,6 +13,7 @@ from pypdf import PdfReader
 import evenface
 from detectors.system.files import scratch_folder
 from evenface.workspace.faces import FaceSearch
+from evenface.workspace.layout import EMBEDDINGS
 from tests.support.disk import contents, refused, with_crlf, without_hidden_files
 from tests.support.workspaces import small_demo, workspace_with_faces
 
@@ -175,7 +176,8 @@ def test_faces_and_addresses_are_private_and_ignored_by_git(here, has_hidden_fil
     evenface.run()
     addresses = {name for name, data in contents(here).items() if b"a@example.org" in data}
     private = faces_in(here) | addresses
-    assert {"evenface.sqlite", "runs/001/report.html", "matching/contact-sheet.html"} < private
+    assert {"evenface.sqlite", "runs/001/report.html", f"matching/{EMBEDDINGS}"} < private
+    assert not (here / "matching/contact-sheet.html").exists()
     assert not private & seen_by_git(here)
     assert not [name for name in private if is_open_to_others(here / name)]
     assert (here / ".gitignore").read_text().startswith("mine\n")
@@ -183,6 +185,16 @@ def test_faces_and_addresses_are_private_and_ignored_by_git(here, has_hidden_fil
     if has_hidden_files:
         evenface.purge()
         assert "runs/001/report.html" in seen_by_git(here)
+
+
+@pytest.mark.slow
+def test_an_edited_contact_sheet_is_set_aside_by_matching_and_stays_private(here):
+    edited(here / "matching/contact-sheet.html")
+    evenface.match(here)
+    (sheet,) = here.glob("matching/set-aside/**/contact-sheet.html")
+    assert sheet.read_bytes().endswith(b"my notes")
+    assert sheet.as_posix() not in seen_by_git(here)
+    assert not is_open_to_others(sheet)
 
 
 def link_gitignore(folder):
