@@ -260,7 +260,9 @@ def adopt_column(table: InputTable, ours: str, candidates: Sequence[str]) -> Inp
     if ours in table or len(candidates) != 1:
         return table
     if table.origin.role != "scores":  # A table of scores always has its whole reading shown.
-        table.notices.append(f"The column {candidates[0]} is read as {table.nouns.adapt(ours)}.")
+        # The medium may be known only from these very names, so it is not named.
+        meaning = "names of the files" if ours == "video" else ours
+        table.notices.append(f"The column {candidates[0]} is read as the {meaning}.")
     return table.renamed(candidates[0], ours)
 
 

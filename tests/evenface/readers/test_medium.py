@@ -9,6 +9,7 @@ import evenface
 from audit.nouns import NOUNS
 from audit.record.comparison import as_table
 from audit.record.notes import Note, NoteCode
+from evenface.readers.sets.video_set import read_video_set
 from tests.support.tables import clustered
 
 OF_VIDEO = re.compile(r"video|face|\bbod(y|ies)|film|person|people", re.IGNORECASE)
@@ -63,6 +64,14 @@ def test_an_utterance_beside_a_files_name_is_what_was_said():
     table = make_untidy().assign(wav=lambda t: t["utterance"] + ".wav", utterance="good morning")
     record, _ = tell(table, medium="voice")
     assert record.provenance.reading.tables[0].columns["wav"] == "video"
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "wav"])
+def test_a_column_of_pictures_or_sounds_is_not_said_to_be_of_video(tmp_path, suffix):
+    (tmp_path / f"a.{suffix}").touch()
+    (tmp_path / "manifest.csv").write_text(f"asset,label\na.{suffix},real\n")
+    notices = read_video_set(tmp_path).notices
+    assert "The column asset is read as the names of the files." in notices
 
 
 def test_another_medium_is_refused():
