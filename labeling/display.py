@@ -33,7 +33,7 @@ from detectors.video.decode import (
 from detectors.video.formats import is_of_pictures
 from detectors.video.pictures import open_picture
 from detectors.video.resizing import resize
-from labeling.form import FPS
+from labeling.files import FPS
 
 Light = NDArray[np.float32]
 """An image as height by width by linear RGB, where 1 is the white of paper."""

@@ -10,6 +10,8 @@ from pathlib import Path
 
 STRIP = "strip.jpg"
 CLIP = "clip.mp4"
+FPS = 25
+"""The frame rate of every clip that is written for a browser."""
 
 
 def media_type(path: Path) -> str:

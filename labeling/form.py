@@ -6,9 +6,9 @@ from html import escape
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, fromstring, tostring
 
+from labeling.files import FPS
 from labeling.scheme import CANNOT_TELL, SEVERAL_PEOPLE, Question, Scheme
 
-FPS = 25
 INSTRUCTIONS = (
     "Record how this person appears to you. Work alone, and answer “Cannot tell” rather than "
     "guess or skip. Press the keys in brackets, then Ctrl+Enter."

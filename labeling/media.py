@@ -20,8 +20,7 @@ from detectors.video.decode import Pixels, Video, probe
 from detectors.video.encode import write_clip
 from detectors.video.resizing import resize
 from labeling.display import read_displayed_frames, read_opening_frames, shrink
-from labeling.files import CLIP, STRIP, write_atomically
-from labeling.form import FPS
+from labeling.files import CLIP, FPS, STRIP, write_atomically
 from labeling.subjects import make_code
 from labeling.upgrades import can_keep_old_strip
 

@@ -14,7 +14,7 @@ from detectors.video.encode import write_clip
 from detectors.video.formats import is_sound
 from detectors.video.sound import write_opening
 from labeling.display import read_displayed_frames, read_opening_frames
-from labeling.form import FPS
+from labeling.files import FPS
 
 POSTER_SIDE = 480
 PREVIEW_SECONDS = 10
