@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import argparse
+import sqlite3
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,8 @@ import evenface
 from detectors.video.encode import write_clip
 from evenface.demo_set.portraits import draw_portrait
 from evenface.demo_set.production import film
+from evenface.workspace import layout
+from evenface.workspace.face_index import FaceIndex
 
 FEW = 1_000
 REPEATS = 5
@@ -32,6 +35,10 @@ PAGES = {
     "Clips of a finding": "clips?finding=1&page={turn}",
     "Clips, searched and sorted by name": "clips?search={turn}&order=name",
     "Sign": "sign",
+}
+PAGES_OF_PEOPLE = {
+    "Doubtful pairs": "people?page={turn}",
+    "People, searched": "people/everyone?search={turn}",
 }
 SETTINGS = """
 videos = "videos"
@@ -58,14 +65,18 @@ def main() -> None:
 
 def time_pages(page: Page, folder: Path, clips: int) -> dict[str, tuple[float, float, float]]:
     """Time each page's first visit in a new server, and the median of its later ones."""
-    write_workspace(folder, clips)
+    table = write_workspace(folder, clips)
     evenface.run(folder)
-    seconds = {}
     with serve(folder) as address:
-        for name, path in PAGES.items():
-            visits = [visit(page, address + path.format(turn=n)) for n in range(1 + REPEATS)]
-            seconds[name] = *visits[0], statistics.median(filled for _, filled in visits[1:])
+        seconds = {name: time_page(page, address + path) for name, path in PAGES.items()}
+        write_estimated_people(folder, table)
+        seconds |= {name: time_page(page, address + path) for name, path in PAGES_OF_PEOPLE.items()}
     return seconds
+
+
+def time_page(page: Page, address: str) -> tuple[float, float, float]:
+    first, *later = (visit(page, address.format(turn=turn)) for turn in range(1 + REPEATS))
+    return *first, statistics.median(filled for _, filled in later)
 
 
 @contextmanager
@@ -88,7 +99,7 @@ def visit(page: Page, address: str) -> tuple[float, float]:
     return shown, time.perf_counter() - start
 
 
-def write_workspace(folder: Path, clips: int) -> None:
+def write_workspace(folder: Path, clips: int) -> pd.DataFrame:
     rng = np.random.default_rng(0)
     person, fake = np.arange(clips) // 10, np.arange(clips) % 2
     race = np.take(["Asian", "Black", "Latino", "White"], person % 4)
@@ -108,6 +119,21 @@ def write_workspace(folder: Path, clips: int) -> None:
     table[["video", "score"]].to_csv(folder / "scores.csv", index=False)
     table.drop(columns="score").to_csv(folder / "videos" / "manifest.csv", index=False)
     (folder / "audit.toml").write_text(SETTINGS)
+    return table
+
+
+def write_estimated_people(folder: Path, table: pd.DataFrame) -> None:
+    """Write the index that matching would leave. Matching so many clips would take hours."""
+    faces = table[["video", "label"]].assign(
+        face_id=table["person"], given_id=table["person"], unmatched=None, astray=table["score"]
+    )
+    names = table["video"].to_numpy()
+    doubts = pd.DataFrame({"first": names[9:-1:10], "second": names[10::10], "doubt": "apart"})
+    index = folder / layout.MATCHING / layout.EMBEDDINGS
+    index.parent.mkdir(parents=True)
+    with closing(sqlite3.connect(index)) as database:
+        FaceIndex(database).save(faces, doubts, set())
+    (folder / "audit.toml").write_text(f"{SETTINGS}[matching]\n")
 
 
 if __name__ == "__main__":

@@ -30,6 +30,11 @@ class Roster:
         return self.faces["face_id"][self.faces["face_id"] != ""].value_counts().sort_index()
 
     @cached_property
+    def _rows(self) -> dict[str, list[int]]:
+        by_person = self.faces.groupby("face_id").indices
+        return {str(person): list(rows) for person, rows in by_person.items()}
+
+    @cached_property
     def unmatched(self) -> list[str]:
         faces = self.faces[self.faces["face_id"] == ""]
         return faces.sort_values(["label", "unmatched"], ascending=[False, True]).index.tolist()
@@ -38,11 +43,11 @@ class Roster:
         """List the people whose id, or the name of one of whose clips, has this text."""
         ids, wanted = self.faces["face_id"], text.strip()
         fits = [each.str.contains(wanted, case=False, regex=False) for each in (ids, ids.index)]
-        return self.sizes.index[self.sizes.index.isin(ids[fits[0] | fits[1]])].tolist()
+        return sorted(filter(None, ids[fits[0] | fits[1]].unique().tolist()))
 
     def list_clips(self, person: str) -> list[str]:
         """List a person's clips, the least typical first, since a stranger would be among those."""
-        own = self.faces[self.faces["face_id"] == person].sort_values("astray", ascending=False)
+        own = self.faces.iloc[self._rows.get(person, [])].sort_values("astray", ascending=False)
         # Real and fake clips take turns, or the many fakes would crowd out the real ones.
         return own.groupby("label").cumcount().sort_values(kind="stable").index.tolist()
 

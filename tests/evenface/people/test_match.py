@@ -243,6 +243,23 @@ def test_clicks_in_the_app_are_saved_listed_followed_and_undone(here):
     assert match().people == 2
 
 
+def test_the_app_finds_a_person_by_a_clip_and_lists_just_their_clips():
+    people = ids(match())
+    person = people["real/1a.mp4"]
+    with visiting("out") as visitor:
+
+        def find(text):
+            return visitor.get(f"/people/everyone?search={text}").values("//section//h2")
+
+        def list_clips(whose):
+            return visitor.get(f"/people/person?id={whose}").values("//span[@class='name']")
+
+        assert find("") == sorted(people.dropna().unique())
+        assert find("REAL/1A") == find(person) == [person]
+        assert sorted(list_clips(person)) == sorted(people.index[people == person])
+        assert list_clips("nobody") == []
+
+
 def test_the_app_refuses_a_contradiction_and_overrules_a_file_without_changing_it(here):
     filed = "first,second,same\nreal/0a.mp4,real/1a.mp4,yes\n"
     (here / "out/decisions.csv").write_text(filed)
