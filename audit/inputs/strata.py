@@ -12,14 +12,10 @@ import pandas as pd
 from audit.errors import AuditError
 from audit.inputs.bands import Banding
 from audit.inputs.data import NO_VALUE, ROLES, UNKNOWN, AuditData, Role, as_floats, as_names
-from audit.inputs.groups import (
-    Conversion,
-    find_bandings,
-    find_label_columns,
-    label_videos,
-    name_ranges,
-)
+from audit.inputs.groups import find_bandings
 from audit.inputs.policy import Policy
+from audit.inputs.ranges import name_ranges
+from audit.inputs.video_labels import Conversion, find_label_columns, label_videos
 from audit.rule import MOST_UNBANDED
 from audit.stats.arrays import Ints
 

@@ -12,9 +12,10 @@ from audit.inputs.bands import Banding
 from audit.inputs.cells import NAMED
 from audit.inputs.census import MOST_SPLITS
 from audit.inputs.data import ROLES, UNKNOWN, AuditData, Role, as_floats
-from audit.inputs.groups import find_quartile_tops, label_videos
+from audit.inputs.ranges import find_quartile_tops
 from audit.inputs.strata import Stratification
 from audit.inputs.study import Study
+from audit.inputs.video_labels import label_videos
 from audit.stats.arrays import Floats, Ints
 from evenface.aggregation.columns import LogColumns
 from evenface.aggregation.engine import NotInPlace

@@ -10,9 +10,10 @@ import pandas as pd
 
 from audit.errors import AuditError
 from audit.inputs.data import ROLES, VIDEO_COLUMNS, AuditData
-from audit.inputs.groups import find_bandings, label_videos
+from audit.inputs.groups import find_bandings
 from audit.inputs.policy import Attribute, Policy
 from audit.inputs.strata import ATTACK_COLUMNS
+from audit.inputs.video_labels import label_videos
 from audit.record.provenance import InputFile, Provenance, strip_examples
 from audit.record.reading import Reading
 from evenface.errors import InputError

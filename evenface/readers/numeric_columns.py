@@ -14,9 +14,9 @@ import pandas as pd
 
 from audit.errors import AuditError
 from audit.inputs.data import ROLES, AuditData, as_names, holds_numbers
-from audit.inputs.groups import find_label_columns, label_videos
 from audit.inputs.policy import Attribute, Policy
 from audit.inputs.strata import list_strata_columns, read_strata_column
+from audit.inputs.video_labels import find_label_columns, label_videos
 from audit.rule import MOST_UNBANDED
 from evenface.errors import InputError
 from evenface.readers.formats import cells
