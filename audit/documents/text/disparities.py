@@ -8,6 +8,7 @@ from functools import cached_property
 
 from audit.documents.text import terms
 from audit.documents.text.carrying_attack import describe_carrying_attack
+from audit.documents.text.compared_groups import ComparedGroups, GroupFigures
 from audit.documents.text.comparison_sentences import (
     ERRORS_LEAN,
     Ratio,
@@ -26,42 +27,20 @@ from audit.documents.text.formatting import (
     capitalize_first,
     count_units,
     format_number,
-    format_rough_count,
     format_shares,
     join_sentences,
     join_with_and,
 )
 from audit.documents.text.headlines import is_established_among
-from audit.inputs.data import UNKNOWN, distinct_roles
-from audit.inputs.measures import ERROR_RATE_BEHIND, FNR, FPR, MEASURES, Measure
+from audit.documents.text.volume import describe_volume
+from audit.inputs.data import distinct_roles
+from audit.inputs.measures import ERROR_RATE_BEHIND, MEASURES, Measure
 from audit.inputs.policy import Tolerance
 from audit.record.comparison import Comparison
 from audit.record.explanations import Drivers
-from audit.record.fields import Interval
 from audit.record.schema import DetectorRecord, Record
-from audit.stats.contrasts import divide
 
 FEW_PEOPLE = 10
-
-
-@dataclass(frozen=True)
-class GroupFigures:
-    group: str
-    members: str
-    value: float
-    figure: Interval
-    videos: int
-    people: int
-    events: int | None
-    total: float
-    """The videos that its own stand for."""
-
-    @property
-    def is_counted(self) -> bool:
-        """Whether its rate is its events over its videos, as a weighted one is not."""
-        if self.events is None or not self.videos:
-            return False
-        return self.total == self.videos and math.isclose(self.events / self.videos, self.value)
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,10 +92,10 @@ class Disparity:
         own = MEASURES[self.row.measure]
         return ERROR_RATE_BEHIND.get(self.row.harm, own) if self.row.group is None else own
 
-    @cached_property
+    @property
     def sides(self) -> list[GroupFigures]:
         """Each group's figures, with the worse-off group first and its counterpart last."""
-        return self._list_ranges() if self.row.group is None else self._list_groups()
+        return self._compared.sides
 
     @property
     def has_picture(self) -> bool:
@@ -265,22 +244,11 @@ class Disparity:
 
     @property
     def volume_sentence(self) -> str:
-        """A gap in errors, scaled to the monthly volume that the policy states."""
-        volume = self.record.policy.volume
-        stated = {FPR: volume.real, FNR: volume.fake}.get(self.measure)
-        if not stated or not self.has_picture or self.row.subgroup or self.measure.phrase is None:
-            return ""
-        worse, other = self.sides[0], self.sides[-1]
-        share, source = self._find_population_share(worse)
-        # Of all the group's videos, those without an answer too.
-        errors = stated * share * worse.value * worse.total / self._count_videos(worse.group)
-        excess = errors * (1 - divide(other.value, worse.value))
-        kind = self.record.nouns.adapt(self.measure.phrase.videos.removesuffix(" of"))
-        return (
-            f"At {stated:,} {kind} a month, with the groups mixed as in {source}, that is about "
-            f"{format_rough_count(errors)} a month, or {format_rough_count(excess)} more than at "
-            f"the rate of {other.members}."
-        )
+        return describe_volume(self._compared) if self.has_picture else ""
+
+    @cached_property
+    def _compared(self) -> ComparedGroups:
+        return ComparedGroups(self.record, self.detector, self.row, self.measure)
 
     @property
     def _by_role(self) -> list[Comparison]:
@@ -321,83 +289,3 @@ class Disparity:
         worse, other = (side.members for side in self.sides)
         title = terms.name_measure(measure.name)
         return f"The {title} was {ours} for {worse}, and {theirs} for {other}."
-
-    def _find_population_share(self, side: GroupFigures) -> tuple[float, str]:
-        stated = self.record.policy.attributes[self.row.attribute].population or {}
-        sizes = {group.casefold(): size for group, size in stated.items()}
-        total = sum(sizes.values())
-        if side.group.casefold() in sizes and total:
-            return sizes[side.group.casefold()] / total, "the stated population"
-        return self._count_videos(side.group) / self._count_videos(None), "this set"
-
-    def _count_videos(self, group: str | None) -> float:
-        """Count a group's videos of the label that the gap is about, or everyone's."""
-        overview = self.record.overview
-        label = self.measure.needs[0]
-        whole = overview.splits[self.row.split].estimate(label)
-        if group is None:
-            return whole
-        counts = {
-            count.group: count.estimate(label)
-            for attribute in overview.attributes
-            for count in attribute.counts
-            if (attribute.name, count.split, count.role)
-            == (self.row.attribute, self.row.split, self.row.role)
-        }
-        # A range, or everyone else, has no count of its own. Assume the overall share of answers.
-        everyone = self.detector.rate(str(self.measure.rate), self.row.split)
-        answered = everyone.total / whole if everyone else 1
-        return counts.get(group) or self.sides[0].total / answered
-
-    def _list_groups(self) -> list[GroupFigures]:
-        row = self.row
-        if row.value is None or row.reference_value is None:
-            return []
-        sides = [
-            self._build_figures(
-                str(row.group), row.value, row.videos, row.people, row.events, row.stands_for
-            ),
-            self._build_figures(
-                str(row.reference),
-                row.reference_value,
-                row.reference_videos or 0,
-                row.reference_people or 0,
-                row.reference_events,
-                row.reference_stands_for,
-            ),
-        ]
-        return sides[::-1] if self.row.worse_off == row.reference else sides
-
-    def _list_ranges(self) -> list[GroupFigures]:
-        wanted = self.measure.rate, self.row.split, self.row.attribute, self.row.role
-        sides = [
-            self._build_figures(
-                rate.group,
-                value,
-                rate.videos,
-                rate.people,
-                None if rate.stands_for else round(value * rate.videos),
-                rate.stands_for,
-            )
-            for rate in self.detector.explanations.rates
-            if (rate.rate, rate.split, rate.attribute, rate.role) == wanted
-            if rate.group and rate.group != UNKNOWN and (value := rate.figure.value) is not None
-        ]
-        return sides[::-1] if sides and sides[0].value < sides[-1].value else sides
-
-    def _build_figures(
-        self,
-        group: str,
-        value: float,
-        videos: int,
-        people: int,
-        events: int | None,
-        stands_for: float | None,
-    ) -> GroupFigures:
-        row = self.row
-        rate = self.detector.rate(str(self.measure.rate), row.split, row.attribute, group, row.role)
-        figure = rate.figure if rate else Interval(value=value)
-        members = terms.name_side(self.record, row, group)
-        return GroupFigures(
-            group, members, value, figure, videos, people, events, stands_for or videos
-        )
