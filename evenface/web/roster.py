@@ -24,10 +24,8 @@ class Roster:
     """What the auditor had decided when these people were estimated."""
     decisions: AuditorsDecisions
 
-    @cached_property
-    def sizes(self) -> pd.Series[int]:
-        """The number of each person's clips."""
-        return self.faces["face_id"][self.faces["face_id"] != ""].value_counts().sort_index()
+    def count_people(self) -> int:
+        return len(self._rows.keys() - {""})
 
     @cached_property
     def _rows(self) -> dict[str, list[int]]:
