@@ -11,7 +11,7 @@ from pathlib import Path
 STRIP = "strip.jpg"
 CLIP = "clip.mp4"
 FPS = 25
-"""The frame rate of every clip that is written for a browser."""
+"""The frame rate of a task's clip, and of a preview."""
 
 
 def media_type(path: Path) -> str:
