@@ -34,7 +34,7 @@ format: $(VENV)/.dev
 	$(BIN)/ruff check --fix .
 
 schema: $(VENV)/.dev
-	$(BIN)/python -m tests.support.json_schema >docs/record.schema.json
+	$(BIN)/python -m tests.support.json_schema >docs/reference/record.schema.json
 
 calibration: $(VENV)/.dev
 	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.calibration

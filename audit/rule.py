@@ -1,4 +1,4 @@
-"""Every hand-set constant behind a verdict. docs/methods.md has the same table, with reasons.
+"""Every hand-set constant behind a verdict. docs/methods/verdicts.md gives their reasons.
 
 Changing one changes verdicts, so it takes a new `STATISTICS_VERSION` and `make calibration`.
 """

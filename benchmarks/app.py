@@ -1,4 +1,4 @@
-"""Print the app's table of docs/performance.md: each page, with few clips and with many."""
+"""Print the app's table of docs/methods/performance.md: each page, with few clips and with many."""
 
 from __future__ import annotations
 

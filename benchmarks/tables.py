@@ -1,4 +1,4 @@
-"""Print the auditing table of docs/performance.md: whole commands, against Fairlearn."""
+"""Print the auditing table of docs/methods/performance.md: whole commands, against Fairlearn."""
 
 from __future__ import annotations
 

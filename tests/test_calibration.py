@@ -1,7 +1,6 @@
 """A seeded part of `make calibration`. The bounds leave room for so few trials."""
 
 import re
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,15 +13,15 @@ from benchmarks.calibration.confounded import REAL_SCORES
 from benchmarks.calibration.log_tables import LOGS
 from benchmarks.calibration.unseen_tables import UNSEEN
 from benchmarks.calibration.worlds import TABLES
+from tests.support.manual import read_page
 
 pytestmark = pytest.mark.slow
 
 VERDICTS = TABLES | CHALLENGES | UNSEEN
-DOCS = Path(__file__).parents[1] / "docs"
 
 
-def read_share(page, table, world):
-    rows = (DOCS / page).read_text().split(f"| {table} | Share |")[1].split("\n\n")[0]
+def read_share(table, world):
+    rows = read_page("methods/calibration").split(f"| {table} | Share |")[1].split("\n\n")[0]
     (published,) = re.findall(rf"(?m)^\| {re.escape(world.name)} \| ([\d.]+)% ", rows)
     return float(published) / 100
 
@@ -51,7 +50,7 @@ def assert_seldom(table, names):
 def test_each_world_agrees_with_its_figure_in_the_manual(table, world):
     if world.needs_real_scores and not REAL_SCORES.exists():
         pytest.skip("the folder of real data, ../shared, is absent")
-    published = read_share("methods.md", table, world)
+    published = read_share(table, world)
     trials = 3 if world.is_large else max(10 // world.together, 1)
     assert binomtest(world.count(range(trials)), trials, published).pvalue > 0.005
 
@@ -61,7 +60,7 @@ def test_each_table_of_logs_agrees_with_the_manual(table):
     """Its worlds are taken together, since each has only a few audits."""
     worlds = LOGS[table]
     trials = 2 if worlds[0].has_dates else 4
-    published = np.array([read_share("logs.md", table, world) for world in worlds])
+    published = np.array([read_share(table, world) for world in worlds])
     found = np.array([world.count(range(trials)) for world in worlds])
     surprises = np.where(published > 0.5, trials - found, found).sum()
     expected = np.minimum(published, 1 - published).mean()

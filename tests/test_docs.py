@@ -30,13 +30,8 @@ from model_cards.claims.claim import RELATIONS
 from model_cards.claims.figures import METRICS
 from tests.support.clips import face_clip
 from tests.support.logs import make_log
+from tests.support.manual import DOCS, blocks, read_page
 from tests.support.tables import clustered
-
-DOCS = Path(__file__).parents[1] / "docs"
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)
 
 
 @pytest.fixture(autouse=True)
@@ -51,21 +46,23 @@ def test_the_examples_of_auditing_and_gating_a_score_file(cli, capsys):
     people = people.replace({"A": "White", "B": "Black"}).assign(gender=["F", "M"] * 7)
     people.rename_axis("person").to_csv("people.csv")
     table.drop(columns=["face_race", "face_age"]).to_csv("scores.csv")
-    Path("policy.toml").write_text(blocks("policy.md", "toml")[0])
+    Path("policy.toml").write_text(blocks("tasks/policy", "toml")[0])
 
-    commands = (blocks("scores.md", "sh")[0] + blocks("policy.md", "sh")[0]).splitlines()
+    commands = (blocks("tasks/scores", "sh")[0] + blocks("tasks/policy", "sh")[0]).splitlines()
     assert [cli(*shlex.split(line, comments=True)[1:])[0] for line in commands] == [0, 1, 1, 1]
     names = {}
-    exec(blocks("scores.md", "python")[0] + blocks("methods.md", "python")[1], names)
+    exec(blocks("tasks/scores", "python")[0] + blocks("methods/explanations", "python")[0], names)
     assert set(names["findings"]["worse_off"]) == {"Black", "Black & F", "Black & M"}
     assert "brier" in capsys.readouterr().out
-    exec(blocks("report.md", "python")[0], names)
+    exec(blocks("tasks/report", "python")[0], names)
     assert Path("rates.png").exists()
 
-    Path("run/statements.toml").write_text(blocks("report.md", "toml")[1])
+    Path("run/statements.toml").write_text(blocks("tasks/report", "toml")[1])
     Path("card.md").write_text("False positive rates do not differ by race.")
-    Path("claims.toml").write_text(blocks("claims.md", "toml")[0])
-    commands = (blocks("after-a-finding.md", "sh")[0] + blocks("claims.md", "sh")[0]).splitlines()
+    Path("claims.toml").write_text(blocks("tasks/claims", "toml")[0])
+    commands = (
+        blocks("tasks/after-a-finding", "sh")[0] + blocks("tasks/claims", "sh")[0]
+    ).splitlines()
     assert [cli(*shlex.split(line, comments=True)[1:])[0] for line in commands] == [0, 1]
     assert not evenface.claims("claims.toml", "run").passed
     assert "Suspend automatic takedown" in Path("run/report.html").read_text()
@@ -73,10 +70,10 @@ def test_the_examples_of_auditing_and_gating_a_score_file(cli, capsys):
 
 def test_the_examples_of_a_log(cli):
     log = make_log(videos=3000, sampling_rate=lambda rows: np.where(rows["score"] < 0.5, 0.2, 1))
-    log[blocks("logs.md", "csv")[0].splitlines()[0].split(",")].to_csv("log.csv", index=False)
-    assert cli(*shlex.split(blocks("logs.md", "sh")[0])[1:], "--no-report")[0] == 0
+    log[blocks("tasks/logs", "csv")[0].splitlines()[0].split(",")].to_csv("log.csv", index=False)
+    assert cli(*shlex.split(blocks("tasks/logs", "sh")[0])[1:], "--no-report")[0] == 0
     names = {}
-    exec(blocks("logs.md", "python")[0], names)
+    exec(blocks("tasks/logs", "python")[0], names)
     assert not names["gate"]
     assert names["metrics"]["detector/country/NG/fpr_ratio/low"] > 1.25
     (fpr,) = names["rates"].query("group == 'NG' and rate == 'fpr'")["value"]
@@ -85,8 +82,8 @@ def test_the_examples_of_a_log(cli):
 
 def test_the_worked_example_gives_the_table_below_it():
     names = {}
-    exec(blocks("methods.md", "python")[0], names)
-    text = (DOCS / "methods.md").read_text()
+    exec(blocks("methods/statistics", "python")[0], names)
+    text = read_page("methods/statistics")
     for measure in ("fpr_ratio", "fnr_ratio", "separation_shift"):
         row = names["worked"].loc[measure]
         assert f"| {row.estimate:.2f} | {row.low:.2f} to {row.high:.2f} |" in text
@@ -94,14 +91,14 @@ def test_the_worked_example_gives_the_table_below_it():
 
 
 def test_the_example_scheme_and_conditions_are_settings():
-    tables = blocks("labelling.md", "toml")[0] + blocks("after-a-finding.md", "toml")[0]
+    tables = blocks("tasks/labelling", "toml")[0] + blocks("tasks/after-a-finding", "toml")[0]
     Path("audit.toml").write_text(f'videos = "."\n{tables}')
     config, _ = read_config(Path())
     assert (list(config.labeling.questions), len(config.stress)) == (["skin"], 4)
 
 
 def test_the_annotators_guide_has_the_forms_keys():
-    guide, keys = (DOCS / "annotators.md").read_text(), assign_hotkeys(Scheme())
+    guide, keys = read_page("tasks/annotators"), assign_hotkeys(Scheme())
     for name in ("race", "gender", "age_band"):
         *choices, (_, unsure) = keys[name].items()
         assert (
@@ -111,7 +108,7 @@ def test_the_annotators_guide_has_the_forms_keys():
 
 def test_every_command_line_in_the_manual_parses():
     """Also those that take a server, a GPU or a download to run."""
-    text = "".join(page.read_text() for page in (*DOCS.glob("*.md"), DOCS.parent / "README.md"))
+    text = "".join(page.read_text() for page in (*DOCS.rglob("*.md"), DOCS.parent / "README.md"))
     lines = re.findall(r"(?m)^(?: +- run: )?evenface ([^&\n]+)", text)
     assert len(lines) > 20
     for line in lines:
@@ -128,12 +125,12 @@ def flags_of(command):
 
 def test_the_flags_and_the_columns_that_the_manual_shows_exist():
     """These are promised to users' programs."""
-    text = "".join(page.read_text() for page in DOCS.glob("*.md"))
+    text = "".join(page.read_text() for page in DOCS.rglob("*.md"))
     shown = set(re.findall(r"`(--[a-z][\w-]*)", text))
     assert len(shown) > 40
     of_other_programs = {"--audits", "--work", "--ray-client-server-port"}
     assert shown - flags_of(get_command(app)) == of_other_programs
-    reference = (DOCS / "reference.md").read_text()
+    reference = read_page("reference/files")
     files = {"results.csv": COLUMNS, "rates.csv": RATE_COLUMNS, "trend.csv": TREND_COLUMNS}
     for name, columns in files.items():
         section = reference.partition(f"\n## {name}\n")[2].partition("\n## ")[0]
@@ -142,7 +139,7 @@ def test_the_flags_and_the_columns_that_the_manual_shows_exist():
 
 
 def test_every_link_leads_to_a_page_and_a_heading():
-    for page in (*DOCS.glob("*.md"), *DOCS.parent.glob("*.md")):
+    for page in (*DOCS.rglob("*.md"), *DOCS.parent.glob("*.md")):
         for file, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text()):
             target = page.parent / file if file else page
             assert target.is_file(), (page, file)
@@ -152,7 +149,7 @@ def test_every_link_leads_to_a_page_and_a_heading():
 
 
 def test_the_files_and_the_names_in_the_tour_exist():
-    root, text = DOCS.parent, (DOCS / "architecture.md").read_text()
+    root, text = DOCS.parent, read_page("development/architecture")
     files = [
         path
         for name in ("evenface", "tests", "benchmarks", *PACKAGES)
@@ -166,10 +163,10 @@ def test_the_files_and_the_names_in_the_tour_exist():
 
 
 def test_the_example_detectors_score_a_video():
-    for source in blocks("own-detectors.md", "python"):
+    for source in blocks("tasks/own-detectors", "python"):
         assert len(source.splitlines()) < 30
         Path(source.splitlines()[0].removeprefix("# ")).write_text(source)
-    Path("audit.toml").write_text('videos = "."\n' + "".join(blocks("own-detectors.md", "toml")))
+    Path("audit.toml").write_text('videos = "."\n' + "".join(blocks("tasks/own-detectors", "toml")))
     assert list(read_config(Path())[0].detectors) == ["acme", "blur", "legacy", "fakefinder"]
     scores = evenface.score(face_clip(Path("a.mp4")), ["blur", "legacy"])
     assert list(scores["status"]) == ["ok", "ok"]
@@ -177,7 +174,7 @@ def test_the_example_detectors_score_a_video():
 
 def test_the_example_manifest_and_people_start_a_workspace():
     for name, content in zip(
-        ("manifest.csv", "people.csv"), blocks("videos.md", "csv"), strict=True
+        ("manifest.csv", "people.csv"), blocks("tasks/videos", "csv"), strict=True
     ):
         Path(name).write_text(content)
     evenface.init("manifest.csv")
@@ -187,21 +184,22 @@ def test_the_example_manifest_and_people_start_a_workspace():
 @pytest.mark.parametrize(
     ("page", "names"),
     [
-        ("reference.md", [*COLUMNS, *Config.model_fields, *evenface.__all__]),
-        ("policy.md", [*Policy.model_fields, *Attribute.model_fields]),
-        ("methods.md", MEASURES),
-        ("causes.md", [*MEASUREMENTS, *PROBES]),
-        ("labelling.md", [*Scheme.model_fields, *Question.model_fields]),
-        ("after-a-finding.md", Condition.model_fields),
-        ("claims.md", [*RELATIONS, *METRICS]),
-        ("services.md", HttpDeclaration.model_fields.keys() - {"weights"}),
-        ("own-detectors.md", ClassifierDeclaration.model_fields),
-        ("matching.md", [*Matcher.model_fields, *MATCHING_COLUMNS, *LEAK_COLUMNS]),
+        ("reference/commands", evenface.__all__),
+        ("reference/settings", Config.model_fields),
+        ("tasks/policy", [*Policy.model_fields, *Attribute.model_fields]),
+        ("methods/statistics", MEASURES),
+        ("tasks/causes", [*MEASUREMENTS, *PROBES]),
+        ("tasks/labelling", [*Scheme.model_fields, *Question.model_fields]),
+        ("tasks/after-a-finding", Condition.model_fields),
+        ("tasks/claims", [*RELATIONS, *METRICS]),
+        ("tasks/services", HttpDeclaration.model_fields.keys() - {"weights"}),
+        ("tasks/own-detectors", ClassifierDeclaration.model_fields),
+        ("tasks/matching", [*Matcher.model_fields, *MATCHING_COLUMNS, *LEAK_COLUMNS]),
     ],
 )
 def test_every_name_is_documented(page, names):
     """As code: the same word in a sentence would not do."""
-    text = (DOCS / page).read_text()
+    text = read_page(page)
     keys = re.findall(
         r"(?m)(?:^|[{,] )(\w+) = |^\[(?:\w+\.)*(\w+)\.\w+\]", "".join(blocks(page, "toml"))
     )

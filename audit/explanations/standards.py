@@ -1,4 +1,4 @@
-"""The measures that standards ask for, at the audited threshold. See docs/standards.md."""
+"""The measures that standards ask for, at the audited threshold. See docs/methods/standards.md."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Holding each group to a limit on its own rate. docs/policy.md describes the rule."""
+"""Holding each group to a limit on its own rate. docs/tasks/policy.md describes the rule."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""When a rate changed, and for whom. docs/logs.md describes the rule."""
+"""When a rate changed, and for whom. docs/methods/logs.md describes the rule."""
 
 from __future__ import annotations
 

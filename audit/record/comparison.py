@@ -98,7 +98,7 @@ class CarryingAttack(Model):
 class Comparison(Model):
     """A group against its reference, on one measure.
 
-    docs/reference.md describes each field.
+    docs/reference/files.md describes each field.
     """
 
     detector: Public

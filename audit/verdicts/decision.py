@@ -1,4 +1,4 @@
-"""The one place where a gap gets its verdict. docs/methods.md describes the rule."""
+"""The one place where a gap gets its verdict. docs/methods/verdicts.md describes the rule."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The calibration of limits on each group, in docs/policy.md, and of docs/standards.md."""
+"""The calibration of limits on each group, and of the standards' measures."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The calibration of sampled labels and of changes over time, in docs/logs.md."""
+"""The calibration of sampled labels and of changes over time."""
 
 from __future__ import annotations
 

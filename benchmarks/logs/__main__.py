@@ -1,4 +1,4 @@
-"""Print the table of docs/logs.md on large logs: whole commands, against DuckDB's plain scan."""
+"""Print the manual's table of large logs: whole commands, against DuckDB's plain scan."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Print the figures of docs/matching.md."""
+"""Print the figures on face matching in docs/methods/validation.md."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Print the scoring table of docs/performance.md."""
+"""Print the scoring table of docs/methods/performance.md."""
 
 from __future__ import annotations
 

@@ -30,6 +30,7 @@ from labeling.scheme import DEFAULT_QUESTIONS
 from labeling.subjects import make_code
 from tests.support.annotators import WINDOW, Annotator, result, sign_up
 from tests.support.browser import chromium
+from tests.support.manual import blocks
 from tests.support.matching import bare_folder, dlib_weights
 from tests.support.nginx import certificate, nginx
 from tests.support.proxy import free_port, proxy_to
@@ -122,7 +123,7 @@ def votes_on(attribute, status):
 
 
 def the_manuals_proxy(folder, public, port):
-    (block,) = re.findall(r"```nginx\n(.*?)```", (ROOT / "docs/labelling.md").read_text(), re.S)
+    (block,) = blocks("tasks/labelling", "nginx")
     pem, key = certificate(folder)
     for shown, ours in {
         "listen 443": f"listen 127.0.0.1:{public}",

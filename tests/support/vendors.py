@@ -10,22 +10,21 @@ A "video" here is a file that holds its own score as text, or `none` for one wit
 """
 
 import json
-import re
 import threading
 import time
 from contextlib import contextmanager, suppress
 from email.parser import BytesParser
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 from types import SimpleNamespace
 from urllib.parse import parse_qs, urlsplit
+
+from tests.support.manual import declared_detectors
 
 KEY = "sk-live/0123456789"
 HIVE_FACES_KEY = f"faces-{KEY}"
 SCORES = [0.125, 0.25, 0.75, 0.875]
 
-_MANUAL = Path(__file__).parents[2] / "docs" / "services.md"
-DECLARED = dict(re.findall(r"\[detectors\.(\w+)\]\n(.*?)```\n", _MANUAL.read_text(), re.DOTALL))
+DECLARED = declared_detectors("tasks/services")
 """The manual's declarations, which the tests hold to these stand-ins."""
 
 

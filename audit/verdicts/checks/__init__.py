@@ -1,4 +1,4 @@
-"""The sensitivity checks that a primary verdict must withstand, as docs/methods.md lists them."""
+"""The sensitivity checks that a primary verdict must withstand. See docs/methods/verdicts.md."""
 
 from __future__ import annotations
 

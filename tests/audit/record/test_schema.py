@@ -1,17 +1,17 @@
 import json
 import subprocess
 import sys
-from pathlib import Path
 
 import jsonschema
 import pytest
 
 import evenface
 from tests.support.json_schema import build_json_schema
+from tests.support.manual import DOCS
 from tests.support.release import FIXTURE
 from tests.support.tables import counted
 
-PUBLISHED = Path(__file__).parents[3] / "docs/record.schema.json"
+PUBLISHED = DOCS / "reference/record.schema.json"
 
 
 def test_the_published_schema_is_todays():

@@ -3,7 +3,6 @@
 import html
 import json
 import re
-from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -13,6 +12,7 @@ from scipy.special import expit
 import evenface
 from audit import rule
 from benchmarks.calibration.designs import DESIGNS, simulate
+from tests.support.manual import read_page
 from tests.support.tables import answers_of, clustered, counted, one, record_of, table_of
 
 
@@ -103,6 +103,6 @@ def test_the_manual_lists_every_constant_of_the_rule_with_its_value():
             return ", ".join(f"{kind} {share:g}" for kind, share in value.items())
         return ", ".join(f"{each:.4g}" for each in np.atleast_1d(value))
 
-    text = (Path(__file__).parents[3] / "docs/methods.md").read_text()
+    text = read_page("methods/verdicts")
     documented = dict(re.findall(r"(?m)^\| `([A-Z_]+)` \| (.+?) \|", text))
     assert documented == {name: written(v) for name, v in vars(rule).items() if name.isupper()}

@@ -22,11 +22,10 @@ from evenface.workspace.config import find_recipes
 from evenface.workspace.store import open_store
 from tests.support import vendors
 from tests.support.clips import face_clip, tinynet_weights
+from tests.support.manual import blocks, declared_detectors
 from tests.support.sounds import declare_pitch, write_tone
 
-DOCS = Path(__file__).parents[3] / "docs"
-MANUAL = (DOCS / "voice.md").read_text()
-DECLARED = dict(re.findall(r"\[detectors\.(\w+)\]\n(.*?)```\n", MANUAL, re.DOTALL))
+DECLARED = declared_detectors("tasks/voice")
 TONES = {"bonafide/0.wav": 200, "bonafide/1.mp3": 600, "spoof/2.flac": 800, "spoof/3.m4a": 400}
 
 
@@ -99,7 +98,7 @@ def test_a_folder_and_its_protocol_go_from_init_to_a_run_and_its_errors(clips, c
 
 
 def test_classes_and_commands_get_paths_or_samples_wherever_they_run(clips):
-    Path("hiss.py").write_text(re.search(r"```python\n(.*?)```", MANUAL, re.DOTALL)[1])
+    Path("hiss.py").write_text(blocks("tasks/voice", "python")[0])
     Path("size.py").write_text(
         "import json, os, sys\n"
         "class Size:\n    def score(self, path):\n        return os.path.getsize(path) / 1e6\n"
@@ -294,7 +293,7 @@ def test_folders_give_labels_in_the_fields_words(folders, labels):
 
 
 def test_the_manuals_manifest_names_speakers_and_gives_the_datasheet_its_medium():
-    Path("manifest.csv").write_text(re.search(r"```csv\n(.*?)```", MANUAL, re.DOTALL)[1])
+    Path("manifest.csv").write_text(blocks("tasks/voice", "csv")[0])
     assert read_video_set(".").videos["face_id"].tolist() == ["S07", "S12"]
     found = read_unscored_set("manifest.csv", None, None)
     assert found.reader.conventions.medium == "voice"
