@@ -10,7 +10,10 @@ ModelT = TypeVar("ModelT", bound=BaseModel)
 
 class Model(BaseModel):
     # JSON has no infinity, so an unbounded value is written as the string "Infinity".
-    model_config = ConfigDict(frozen=True, extra="forbid", ser_json_inf_nan="strings")
+    # Validators are built on first use, since most commands use few of the models.
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", ser_json_inf_nan="strings", defer_build=True
+    )
 
 
 def replaced(model: ModelT, /, **changes: object) -> ModelT:

@@ -45,6 +45,8 @@ class Recipe:
     """Settings that cannot move a score, such as paths and time limits."""
     supports_float16: bool = False
     """The detector's classifier works in half precision. Faces are always found in single."""
+    is_small: bool = False
+    """The detector takes little memory and keeps no state, so several processes may load it."""
     precision: Precision = "float32"
     known_hashes: tuple[str, ...] = ()
     hides_failures: bool = False

@@ -11,7 +11,8 @@ from operator import add
 from typing import Self
 
 import numpy as np
-from scipy import optimize, special
+import scipy  # Its `optimize` is slow to import, and so is left to load on first use.
+from scipy import special
 
 from audit.rule import UNSEEN_VIDEOS
 from audit.stats.arrays import Bools, Floats
@@ -49,7 +50,7 @@ class Contrast(ABC):
             return 1.0
         if clearance(smallest) > 0:
             return SMALLEST_P
-        return math.exp(optimize.brentq(clearance, smallest, largest, xtol=1e-10))
+        return math.exp(scipy.optimize.brentq(clearance, smallest, largest, xtol=1e-10))
 
     def _clearance(self, alpha: float) -> float:
         """Say how far the interval lies from `null`: positive if it excludes it."""

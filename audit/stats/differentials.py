@@ -14,7 +14,8 @@ from functools import cached_property
 from itertools import combinations
 
 import numpy as np
-from scipy import optimize, special
+import scipy  # Its `optimize` is slow to import, and so is left to load on first use.
+from scipy import special
 
 from audit.stats.arrays import Floats
 from audit.stats.contrasts import Contrast, divide
@@ -94,7 +95,7 @@ class GiniOfRates(Contrast):
         estimate = float(weights @ values / values.sum())
         if reach(1.0) >= 0:
             return 1.0
-        return float(optimize.brentq(reach, estimate - 1e-9, 1.0, xtol=1e-7))
+        return float(scipy.optimize.brentq(reach, estimate - 1e-9, 1.0, xtol=1e-7))
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,8 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from scipy import optimize, special
+import scipy  # Its `optimize` is slow to import, and so is left to load on first use.
+from scipy import special
 
 from audit.stats.against_everyone import OverEveryone
 from audit.stats.clusters import Clusters
@@ -117,5 +118,5 @@ def _chance_under(limit: float, reach: Callable[[Rate], float], expected: Rate) 
         return 1.0
     if excess(0.0) >= 0:
         return 0.0
-    errors = expected.size * optimize.brentq(excess, 0.0, 1.0, xtol=1e-3 / expected.size)
+    errors = expected.size * scipy.optimize.brentq(excess, 0.0, 1.0, xtol=1e-3 / expected.size)
     return float(special.betaincc(errors, expected.size - errors + 1, expected.value))

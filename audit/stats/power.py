@@ -8,7 +8,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import optimize, special
+import scipy  # Its `optimize` is slow to import, and so is left to load on first use.
+from scipy import special
 
 from audit.stats.clusters import Clusters
 from audit.stats.contrasts import Ratio
@@ -70,7 +71,7 @@ def detectable_ratio(
 
     if surplus(1.0) <= 0:
         return math.inf
-    return float(optimize.brentq(surplus, 0.0, 1.0)) / reference.value
+    return float(scipy.optimize.brentq(surplus, 0.0, 1.0)) / reference.value
 
 
 POWER = 0.8

@@ -39,5 +39,10 @@ def recipe_for(name: str, weights: Path | None = None) -> Recipe:
         raise DetectorError(f"The weights {weights} do not exist. Name a file or a folder.")
     paths = tuple(path.absolute() for path in spec.locate(variant, weights))
     return Recipe(
-        spec.identity, spec.factory, spec.version, paths, supports_float16=spec.supports_float16
+        spec.identity,
+        spec.factory,
+        spec.version,
+        paths,
+        supports_float16=spec.supports_float16,
+        is_small=spec.is_small,
     )

@@ -27,6 +27,8 @@ class Spec:
     """Finds its weights from a variant, which may be empty, and the path that the user named."""
     supports_float16: bool = False
     """Its classifier works in half precision."""
+    is_small: bool = False
+    """Its networks take a few megabytes, so several processes may each load them."""
 
     # For its model card.
     authors: str

@@ -22,4 +22,5 @@ MEASURING_RECIPE = Recipe(
     "detectors.measurements.measurer:QualityMeasurer",
     VERSION,
     settings={name: each.version for name, each in MEASUREMENTS.items()},
+    is_small=True,
 )

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable, Mapping
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 import torch
 from torch import nn
+from torch.overrides import TorchFunctionMode
 
 from detectors.errors import DetectorError
 
@@ -25,6 +26,8 @@ _NUMPY_NUMBERS: list[Any] = [
     np.dtypes.Float64DType,
     np.dtypes.Float32DType,
 ]
+_UNPICKLING = threading.Lock()
+"""Torch keeps one list of what may be unpickled, for all threads."""
 
 
 def read_state(path: Path) -> State:
@@ -35,7 +38,7 @@ def read_state(path: Path) -> State:
 
             stored: Any = load_file(path)
         else:
-            with torch.serialization.safe_globals(_NUMPY_NUMBERS):
+            with _UNPICKLING, torch.serialization.safe_globals(_NUMPY_NUMBERS):
                 stored = torch.load(path, map_location="cpu", weights_only=True)
         state = stored.get("state_dict", stored)
         return {name.removeprefix("module."): tensor for name, tensor in state.items()}
@@ -44,6 +47,22 @@ def read_state(path: Path) -> State:
             f"{path} is cut off, or is not a checkpoint of plain weights. Get the file again. "
             "Evenface does not load checkpoints that hold code: save the state_dict alone."
         ) from error
+
+
+class _SkipInitialisation(TorchFunctionMode):
+    """Skips drawing weights. Torch emulates that even on the meta device, and slowly."""
+
+    def __torch_function__(
+        self, func: Any, types: Any, args: Any = (), kwargs: dict[str, Any] | None = None
+    ) -> Any:
+        if getattr(func, "__module__", None) == nn.init.__name__ and kwargs:
+            return kwargs["tensor"]
+        return func(*args, **(kwargs or {}))
+
+
+def _build_without_weights(build: Callable[[], ModuleT]) -> ModuleT:
+    with torch.device("meta"), _SkipInitialisation():
+        return build()
 
 
 def load_into(
@@ -59,8 +78,7 @@ def load_into(
     `quick` builds it without weights, which only works if its checkpoint holds all its buffers.
     """
     state = dict(adapt(read_state(path)))
-    with torch.device("meta") if quick else nullcontext():
-        model = build()
+    model = _build_without_weights(build) if quick else build()
     expected = model.state_dict()
     # Batch counters take no part in inference, and files cast to fp16 may have overflowed them.
     state |= {k: torch.tensor(0) for k in expected if k.endswith("num_batches_tracked")}

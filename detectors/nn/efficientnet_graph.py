@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import chain
 from typing import Any
 
@@ -35,6 +36,10 @@ class Graph:
         self._nodes: list[NodeProto] = []
         self._constants: list[TensorProto] = []
         self._weights: dict[Value, Any] = {}
+
+    @property
+    def weight_bytes(self) -> int:
+        return sum(4 * math.prod(weight.shape()) for weight in self._weights.values())
 
     def add_node(self, operator: str, *inputs: Value, **attributes: Any) -> Value:
         name = f"node{len(self._nodes)}"
@@ -83,6 +88,9 @@ class Graph:
 SLICE_BYTES = 600_000
 CHANNEL_STEP = 32
 """ONNX Runtime's kernels take channels in blocks."""
+PIECE_BYTES = 16_000_000
+"""ONNX Runtime holds three more copies of a graph's weights while it compiles them. In pieces,
+each reuses the memory of the last, and touching new memory is most of the time of loading."""
 
 
 @dataclass(frozen=True)
@@ -101,13 +109,27 @@ class Translator:
         self._graph = Graph([self._count, 3, *size])
 
     def translate(self, model: Any) -> Network:
+        """Translate a model, and free its weights on the way."""
+        pieces = []
         features = self._swish(self._apply(self._images, model.conv_stem))
         for block in chain(*model.blocks):
+            if self._graph.weight_bytes > PIECE_BYTES:
+                pieces.append(self._graph.compile(features.value))
+                features = self._start_piece(block.conv_pw, features.size)
             features = self._add_block(features, block)
+            block.to("meta")
         features = self._pool(self._swish(self._apply(features, model.conv_head)))
         head = model.classifier
         logits = self._convolve(features, head.weight[..., None, None], head.bias)
-        return self._graph.compile(self._graph.add_node("Flatten", logits.value))
+        pieces.append(self._graph.compile(self._graph.add_node("Flatten", logits.value)))
+        return lambda images: reduce(lambda features, piece: piece(features), pieces, images)
+
+    def _start_piece(self, first_layer: Any, size: tuple[int, ...]) -> _Features:
+        channels = getattr(first_layer, "conv", first_layer).in_channels
+        self._graph = Graph([self._count, channels, *size])
+        # This pooling changes no value. It puts the input into ONNX Runtime's own layout, in
+        # which a skip connection is added within the convolution, and rounds as in a whole graph.
+        return _Features(self._graph.add_node("MaxPool", INPUT, kernel_shape=[1, 1]), size)
 
     def _add_block(self, given: _Features, block: Any) -> _Features:
         """Expand, convolve each channel, squeeze and excite, and project."""
@@ -144,9 +166,11 @@ class Translator:
 
     def _expand(self, given: _Features, layer: Any, slices: list[slice]) -> Iterator[_Features]:
         """Write each slice's expansion only when it is asked for, since nodes run in that order."""
-        if not isinstance(layer, nn.Conv2d):  # It runs along time.
+        if isinstance(layer, nn.Conv2d):
+            weight: Tensor = layer.weight
+        else:  # It runs along time.
             given, layer = self._add_neighbours(given), layer.conv
-        weight = torch.cat(layer.weight.split(1, dim=2), dim=1)
+            weight = torch.cat(layer.weight.split(1, dim=2), dim=1)
         for some in slices:
             yield self._swish(self._convolve(given, weight[some], layer.bias[some]))
 

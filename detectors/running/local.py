@@ -1,4 +1,4 @@
-"""This machine: one worker process for its cores, or one for each GPU. It loads no torch."""
+"""This machine: worker processes for its cores, or one for each GPU. It loads no torch."""
 
 from __future__ import annotations
 
@@ -25,6 +25,9 @@ from detectors.system.threads import usable_cores
 
 IN_PROCESS = "EVENFACE_IN_PROCESS"
 """If this variable is set, detectors run in the calling process, where a debugger sees them."""
+MOST_CPU_WORKERS = 4
+"""Each has a torch of its own, which takes half a gigabyte."""
+JOBS_WORTH_A_WORKER = 50
 
 
 def worker_environment(cores: int) -> dict[str, str]:
@@ -54,12 +57,24 @@ class ThisMachine:
             return [Scorer(WorkerSpec.sized(recipes, self.device, usable_cores(), jobs))]
         visible = os.environ.get("CUDA_VISIBLE_DEVICES")
         names = [visible.split(",")[gpu] if visible else str(gpu) for gpu in self._gpus]
-        gpus: Sequence[str | None] = names[:jobs] or [None]
+        gpus: Sequence[str | None] = names[:jobs] or [None] * _count_cpu_workers(recipes, jobs)
         spec = WorkerSpec.sized(recipes, self.device, max(usable_cores() // len(gpus), 1), jobs)
         return [Process(replace(spec, gpu=gpu)) for gpu in gpus]
 
     def more_workers(self) -> list[Worker]:
         return []
+
+
+def _count_cpu_workers(recipes: Sequence[Recipe], jobs: int) -> int:
+    """Count the processes among which the cores are divided.
+
+    Threads share one copy of a large network. But a small network on small pictures spends much
+    of its time in Python, where the threads of one process wait for each other.
+    """
+    if not all(recipe.is_small for recipe in recipes):
+        return 1
+    most = max(min(MOST_CPU_WORKERS, jobs // JOBS_WORTH_A_WORKER), 1)
+    return max(count for count in range(1, most + 1) if usable_cores() % count == 0)
 
 
 def python_path() -> str:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
-from itertools import islice
+from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 
 import pandas as pd
@@ -115,18 +116,22 @@ def _measure_pace(
     needed = tuple(
         {recipe.key: recipe for recipe in wanted + [MEASURING_RECIPE] * measure}.values()
     )
-    jobs = (Job(path.absolute(), tuple(recipe.key for recipe in needed)) for path in paths)
-    first, *others = machine.workers(needed, len(paths))
-    with heartbeat(f"Timing a few {nouns.items}"):
+    jobs = [Job(path.absolute(), tuple(recipe.key for recipe in needed)) for path in paths]
+    workers = machine.workers(needed, len(paths))
+    # Workers on one processor slow each other, whereas one GPU stands for all.
+    timed = workers if machine.device == "cpu" else workers[:1]
+    shares = [jobs[number :: len(timed)] for number in range(len(timed))]
+    with heartbeat(f"Timing a few {nouns.items}"), ThreadPoolExecutor(len(timed)) as threads:
         try:
             started = time.monotonic()
-            first.start()
+            list(threads.map(lambda worker: worker.start(), timed))
             loading = time.monotonic() - started
-            times = _time_jobs(first, jobs, execution.timeout)
+            timings = threads.map(partial(_time_jobs, timeout=execution.timeout), timed, shares)
+            times = list(chain.from_iterable(timings))
         finally:
-            first.stop()
-    side_by_side = first.spec.lanes * (1 + len(others))
-    each = sum(times) / len(times) / side_by_side
+            for worker in timed:
+                worker.stop()
+    each = sum(times) / len(times) / sum(worker.spec.lanes for worker in workers)
     return Pace(tuple(recipes), machine.device, len(times), loading, each)
 
 

@@ -40,6 +40,7 @@ SPEC = Spec(
     version=1,
     files=tuple(file.name for file in FILES.values()),
     locate=_locate,
+    is_small=True,
     authors="Darius Afchar, Vincent Nozick, Junichi Yamagishi and Isao Echizen, 2018",
     licence="Apache-2.0",
     source="https://github.com/DariusAf/MesoNet",

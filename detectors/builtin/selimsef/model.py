@@ -15,9 +15,10 @@ from detectors.faces.face import Box, Face, Frame, cut
 from detectors.faces.mtcnn import Mtcnn
 from detectors.nn.acceleration import accelerate
 from detectors.nn.checkpoints import load_into
-from detectors.nn.tensors import normalise
+from detectors.nn.tensors import Network, normalise
 from detectors.nn.training import Trainable
 from detectors.recipe import Recipe
+from detectors.system.threads import get_network_threads
 from detectors.video.decode import Pixels, Video
 from detectors.video.resizing import resize
 
@@ -33,10 +34,11 @@ class Selimsef(CropDetector):
         super().__init__(device)
         self.finder = Mtcnn(device, thresholds=(0.7, 0.8, 0.8), shrink=2)
         self._checkpoints = recipe.weights
-        self._models = [
-            accelerate(_load(path).in_one_piece(), (1, SIZE, SIZE), device, recipe.precision)
-            for path in recipe.weights
-        ]
+
+        def prepare(path: Path) -> Network:
+            return accelerate(_load(path).in_one_piece(), (1, SIZE, SIZE), device, recipe.precision)
+
+        self._models = list(get_network_threads(device.type).map(prepare, recipe.weights))
 
     def frames(self, video: Video) -> Container[int]:
         # The original goes by the header, which is often one frame off; far off, it is no guide.

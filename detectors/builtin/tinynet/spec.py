@@ -23,6 +23,7 @@ SPEC = Spec(
     factory="detectors.builtin.tinynet.model:load",
     version=1,
     locate=_locate,
+    is_small=True,
     authors="Evenface's demo",
     licence="Apache-2.0",
     method="Three convolutions on the fine detail of two face crops.",

@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from scipy import stats
+from scipy import special
 
 from audit.inputs.policy import DEFAULT_THRESHOLD
 from audit.inputs.predictions import INVERTED_AUC
@@ -88,7 +88,7 @@ def question_direction(
 def _describe_errors(evidence: Evidence) -> str | None:
     threshold = DEFAULT_THRESHOLD if evidence.threshold is None else evidence.threshold
     wrong = (evidence.score >= threshold) != evidence.fake
-    is_clear = stats.binom.sf(wrong.sum() - 1, len(wrong), 0.5) < CHANCE_BY_VIDEO
+    is_clear = special.bdtrc(wrong.sum() - 1, len(wrong), 0.5) < CHANCE_BY_VIDEO
     if evidence.weights.mean(wrong) <= MOSTLY_WRONG or not is_clear or np.ptp(evidence.score) == 0:
         return None
     if not _holds_for_people(
@@ -109,7 +109,7 @@ def _describe_ranks(evidence: Evidence, *, is_expected: bool) -> str | None:
     if is_expected and area < INVERTED_AUC:
         return seen
     by_chance = math.sqrt((len(fake) + 1) / (12 * len(of_fakes) * len(of_reals)))
-    if stats.norm.sf((0.5 - area) / by_chance) >= CHANCE_BY_VIDEO:
+    if special.ndtr((area - 0.5) / by_chance) >= CHANCE_BY_VIDEO:
         return None
     influence = np.empty(len(fake))
     influence[fake] = fakes.weigh(of_fakes - area) / fakes.total
@@ -123,4 +123,4 @@ def _holds_for_people(excess: float, influence: Floats, person: Ints) -> bool:
     if (people := len(by_person)) < FEWEST_PEOPLE:
         return True
     spread = math.sqrt(people / (people - 1) * float(by_person @ by_person))
-    return bool(excess > stats.t.isf(CHANCE_BY_PERSON, people - 1) * spread)
+    return bool(excess > special.stdtrit(people - 1, 1 - CHANCE_BY_PERSON) * spread)

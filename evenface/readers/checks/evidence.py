@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import pandas as pd
-from scipy.stats import fisher_exact
 
 from audit.inputs.data import as_names
 from audit.stats.arrays import Bools, Floats, Ints
+from audit.stats.p_values import fisher_p
 from audit.stats.weights import Weights
 from evenface.readers.doubts import Choice, choose
 from evenface.readers.formats import cells
@@ -90,5 +90,8 @@ class Evidence:
 
     def goes_with_label(self, column: pd.Series[str]) -> bool:
         """Tell whether a column of two values goes with the label beyond chance."""
-        counts = pd.crosstab(column, self.fake)
-        return counts.shape == (2, 2) and bool(fisher_exact(counts.to_numpy()).pvalue < RELATED)
+        counts = pd.crosstab(column, self.fake).to_numpy()
+        if counts.shape != (2, 2):
+            return False
+        fakes, videos = counts[:, 1].tolist(), counts.sum(axis=1).tolist()
+        return fisher_p(fakes[0], videos[0], fakes[1], videos[1]) < RELATED

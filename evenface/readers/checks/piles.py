@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from scipy import ndimage, stats
+import scipy  # Its submodules load on first use, and most tables have no pile to test.
 
 from audit.inputs.data import as_names
 from audit.stats.arrays import Bools, Floats, Ints
@@ -78,7 +78,7 @@ def _find_piles(evidence: Evidence, members: Bools) -> Iterator[float]:
     if not len(tall):
         return
     beside = np.array([1, 1, 1, 0, 1, 1, 1], dtype=bool)
-    heights = counts / ndimage.maximum_filter(counts, footprint=beside, mode="constant")
+    heights = counts / scipy.ndimage.maximum_filter(counts, footprint=beside, mode="constant")
     # Scores that are clipped pile up just inside a failure's 0, so two places count as an end.
     inner = slice(2, -2)
     lumps = np.sort(np.maximum(heights[inner], 1))[-3]
@@ -114,7 +114,7 @@ def _are_shares(values: Floats) -> bool:
 def _compute_chance(counts: Ints, place: int) -> float:
     """Compute how often the repeats among neighbouring scores would gather on one like this."""
     repeats = counts[max(place - NEIGHBOURS, 0) : place + NEIGHBOURS + 1] - 1
-    return float(stats.binom.sf(counts[place] - 2, repeats.sum(), 1 / len(repeats)))
+    return float(scipy.special.bdtrc(counts[place] - 2, repeats.sum(), 1 / len(repeats)))
 
 
 def _is_no_saturation(
@@ -142,7 +142,7 @@ def _falls_on(group: Bools, in_pile: Bools, evidence: Evidence) -> bool:
     own, others = distance[near & group], distance[near & ~group]
     if not len(own) or not len(others):
         return True
-    return bool(stats.mannwhitneyu(own, others, alternative="less").pvalue > LEANS)
+    return bool(scipy.stats.mannwhitneyu(own, others, alternative="less").pvalue > LEANS)
 
 
 def _compute_chance_of_errors(evidence: Evidence, in_pile: Bools, among: Bools) -> float:
@@ -161,8 +161,9 @@ def _compare_shares(marked: Bools, these: Bools, those: Bools) -> float:
     if not these.any() or not those.any() or marked[these].mean() < 2 * marked[those].mean():
         return 1.0
     both = these | those
+    in_all, marked_in_all = both.sum(), marked[both].sum()
     return float(
-        stats.hypergeom.sf(marked[these].sum() - 1, both.sum(), marked[both].sum(), these.sum())
+        scipy.stats.hypergeom.sf(marked[these].sum() - 1, in_all, marked_in_all, these.sum())
     )
 
 

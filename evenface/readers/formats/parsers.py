@@ -21,7 +21,6 @@ from evenface.readers.formats.header import Header, Layout
 from evenface.readers.formats.limits import MOST_BYTES, make_size_error
 from evenface.readers.formats.parquet import read_parquet
 from evenface.readers.formats.text import decode
-from evenface.readers.formats.workbooks import parse_workbook
 
 _PARQUET, _WORKBOOK, _OLD_EXCEL = b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _PICKLES = (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")
@@ -78,6 +77,8 @@ def parse_table(
             "export the scores as CSV: docs/scores.md has the lines for DeepfakeBench."
         )
     if raw.startswith(_WORKBOOK):
+        from evenface.readers.formats.workbooks import parse_workbook  # openpyxl is slow to import.
+
         return _name_columns(*parse_workbook(raw, name, header, notices), name)
     if raw.startswith(_OLD_EXCEL):
         raise InputError(f"{name} is an old Excel file. Save it as .xlsx or CSV.")

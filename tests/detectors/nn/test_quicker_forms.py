@@ -37,6 +37,17 @@ def test_an_efficientnet_in_slices_computes_the_same(count, along_time):
     torch.testing.assert_close(quick(images), expected, rtol=1e-4, atol=1e-5)
 
 
+@pytest.mark.parametrize(("count", "along_time"), [(1, False), (7, True)])
+def test_an_efficientnet_in_pieces_gives_the_same_bits(count, along_time, monkeypatch):
+    """Stored scores were made with whole graphs."""
+    images, logits = torch.randn(count, 3, 64, 80), []
+    for most_bytes in (10**9, 10**6):
+        monkeypatch.setattr("detectors.nn.efficientnet_graph.PIECE_BYTES", most_bytes)
+        quick = accelerate(small_network(along_time), (count, 64, 80), CPU, "float32")
+        logits.append(quick(images))
+    assert torch.equal(*logits)
+
+
 def test_folded_batch_norms_compute_the_same():
     model, images = small_network(), torch.rand(2, 3, 33, 40)
     with torch.no_grad():

@@ -8,7 +8,9 @@ import pandas as pd
 import pytest
 
 import evenface
+from detectors.builtin.catalogue import recipe_for
 from detectors.errors import GpuFault
+from detectors.measurements.catalogue import MEASURING_RECIPE
 from detectors.running.jobs import Job
 from detectors.running.local import ThisMachine
 from detectors.system.gpus import read_driver_version
@@ -57,6 +59,28 @@ def score(tmp_path, monkeypatch):
         return evenface.score(tmp_path / "videos", both, workspace=tmp_path, **options)
 
     return run
+
+
+@pytest.mark.parametrize(
+    ("cores", "jobs", "has_own_code", "shares"),
+    [
+        (2, 500, False, [1, 1]),
+        (16, 500, False, [4, 4, 4, 4]),
+        (6, 500, False, [2, 2, 2]),
+        (16, 99, False, [16]),
+        (16, 500, True, [16]),
+    ],
+)
+def test_only_small_detectors_on_many_videos_divide_the_cores(
+    tmp_path, monkeypatch, cores, jobs, has_own_code, shares
+):
+    monkeypatch.delenv("EVENFACE_IN_PROCESS")
+    monkeypatch.setattr("detectors.running.local.usable_cores", lambda: cores)
+    (tmp_path / "faulty.py").write_text(FAULTY)
+    own = recipes(tmp_path, 'kind = "python"\nobject = "faulty.py:Faulty"').values()
+    small = recipe_for("tinynet", tinynet_weights(tmp_path / "w.pt")), MEASURING_RECIPE
+    workers = ThisMachine("cpu").workers((*small, *own) if has_own_code else small, jobs)
+    assert [worker.spec.cores for worker in workers] == shares
 
 
 def workers_started(folder):

@@ -50,6 +50,14 @@ for arguments in ["--help"], ["score", "--help"], "audit s.csv --group race --ou
     assert (tmp_path / "run" / "report.html").exists()
 
 
+@pytest.mark.slow
+def test_an_audit_of_a_csv_file_imports_no_library_that_it_does_not_use(tmp_path):
+    clustered().to_csv(tmp_path / "s.csv")
+    script = "import sys, evenface; evenface.audit('s.csv', groups='race'); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
+    assert {"scipy.stats", "openpyxl", "matplotlib", "duckdb"} & set(loaded.split()) == set()
+
+
 def test_every_public_name_exists():
     assert all(callable(getattr(evenface, name)) for name in evenface.__all__)
 
