@@ -29,6 +29,7 @@ from evenface.workspace import layout
 from evenface.workspace.finished import Audit
 from evenface.workspace.locks import hold_lock
 from evenface.workspace.owned import Content, OwnedFolder
+from evenface.workspace.private_columns import drop_private_columns
 from evenface.workspace.tables import as_csv
 
 _FILES = (layout.RECORD, layout.RESULTS, layout.RATES, layout.POINTS)
@@ -155,8 +156,9 @@ def dump_follow_ups(run: Run) -> str:
     return StoredFollowUps(record=run.sha256(), follow_ups=run.record.follow_ups).model_dump_json()
 
 
-def _name_tables(data: AuditData) -> dict[str, pd.DataFrame]:
+def _name_tables(data: AuditData, record: Record) -> dict[str, pd.DataFrame]:
     """Give the tables that a run stores, by their files."""
+    data = drop_private_columns(data, record.provenance.reading)
     if data.is_reduced:
         return {layout.cells_file(name): getattr(data, name) for name in CELL_TABLES}
     return {layout.rows_file(name): getattr(data, name) for name in TABLES}
@@ -164,11 +166,11 @@ def _name_tables(data: AuditData) -> dict[str, pd.DataFrame]:
 
 def stores_same_rows(run: Run, data: AuditData) -> bool:
     """Tell whether a run stores exactly these tables."""
-    stored = _name_tables(run.data())
+    stored = _name_tables(run.data(), run.record)
     return all(
         name in stored
         and pd.read_parquet(BytesIO(table.to_parquet(index=False))).equals(stored[name])
-        for name, table in _name_tables(data).items()
+        for name, table in _name_tables(data, run.record).items()
     )
 
 
@@ -197,7 +199,8 @@ def write_run(
     """Replace any earlier run in one step. None of its documents outlives it."""
     run = Run(folder.path, record)
     files: dict[str, Content] = {
-        name: partial(table.to_parquet, index=False) for name, table in _name_tables(data).items()
+        name: partial(table.to_parquet, index=False)
+        for name, table in _name_tables(data, record).items()
     }
     files[layout.RESULTS] = as_csv(run.results(), is_read_back=False)
     files[layout.RATES] = as_csv(run.rates(), is_read_back=False)
