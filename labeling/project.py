@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlsplit
 
+from detectors.system.extras import write_install_command
 from labeling import same_person
 from labeling.authors import Account
 from labeling.errors import LabelingError, TooLarge
@@ -221,10 +222,11 @@ def require_sdk() -> None:
         if sys.version_info >= (3, 14):
             raise LabelingError(
                 "Label Studio's client cannot be installed on Python 3.14 or later. For labelling, "
-                'install Evenface under Python 3.11 to 3.13 with: pip install ".[labeling]"'
+                "install Evenface with its extra `labeling` under Python 3.11 to 3.13."
             ) from error
         raise LabelingError(
-            'Labelling needs an extra. In Evenface\'s folder, run: pip install ".[labeling]"'
+            "Labelling needs the extra `labeling`. Install it with: "
+            + write_install_command("labeling")
         ) from error
 
 

@@ -67,7 +67,8 @@ def test_a_wheel_runs_beside_the_users_own_audit_and_detectors(tmp_path):
 def test_a_missing_extra_prints_its_install_command(tmp_path, monkeypatch, module, extra, call):
     filmed_workspace(tmp_path, people=1, settings='[labeling]\nurl = "http://127.0.0.1:1"')
     monkeypatch.setitem(sys.modules, module, None)
-    with pytest.raises(evenface.InputError, match=rf'pip install "\.\[{extra}\]"'):
+    package = module.replace("_", "-")
+    with pytest.raises(evenface.InputError, match=rf'`{extra}`.*: pip install "{package}\S+"$'):
         call(tmp_path)
 
 

@@ -98,7 +98,7 @@ class CarryingAttack(Model):
 class Comparison(Model):
     """A group against its reference, on one measure.
 
-    docs/reference/files.md describes each field.
+    Its fields are the columns of `results.csv`.
     """
 
     detector: Public

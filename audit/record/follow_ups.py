@@ -57,6 +57,8 @@ class CompositionChange(Model):
 
 
 class RunComparison(Model):
+    """What changed between an earlier run and a later one."""
+
     against: Public
     """The earlier run's audit ID."""
     paired: bool
@@ -134,6 +136,8 @@ class Remedy(Model):
 
 
 class Mitigation(Model):
+    """The remedies that were tried for one detector and attribute, on held-out people."""
+
     detector: Public
     attribute: Public
     fitted_people: int
@@ -195,6 +199,8 @@ class CheckedClaim(Model):
 
 
 class ClaimCheck(Model):
+    """A model card's claims, each with its verdict. It is true only if it has `passed`."""
+
     detector: Public
     claims: list[CheckedClaim]
 

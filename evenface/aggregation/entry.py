@@ -179,8 +179,9 @@ def _refuse_or_announce(tables: Tables, rows: int | None, has: str, *, is_on_spa
     if is_on_spark or (rows or 0) > MOST_ROWS:
         limit = f"{MOST_ROWS:,} rows and {MOST_BYTES >> 30} GB"
         raise InputError(
-            f"{name} cannot be reduced where it lies, since it has {has}. Change that, as "
-            f"docs/logs.md describes. Without Spark, up to {limit} are read in memory."
+            f"{name} cannot be reduced where it lies, since it has {has}. Export it again "
+            "without that, as a plain table in Parquet or CSV with one row for each score. "
+            f"Without Spark, up to {limit} are read in memory."
         )
     if rows:
         log.info("%s is read in memory, which takes longer, since it has %s.", name, has)

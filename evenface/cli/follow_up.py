@@ -27,7 +27,11 @@ def check(
     policy: shared.PolicyFile = None,
     use: shared.Use = None,
     strict: Annotated[
-        bool, Option("--strict", help="Also reject what is inconclusive or untestable.")
+        bool,
+        Option(
+            "--strict",
+            help="Also reject what is inconclusive or untestable, and an unusable detector.",
+        ),
     ] = False,
     against: Annotated[
         Path | None, Option(metavar="RUN", help="Also reject a worsening since this run.")

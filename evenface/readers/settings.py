@@ -27,6 +27,7 @@ from evenface.readers.formats.text import read_text
 from labeling.scheme import Question
 
 ModelT = TypeVar("ModelT", bound=BaseModel)
+TablePath = tuple[str, ...]
 
 _CLASS_NAMES = {NamedDeclaration.__name__, *(kind.__name__ for kind in KINDS.values())}
 
@@ -62,9 +63,10 @@ def _describe(model: type[BaseModel], problem: ErrorDetails) -> str:
     key = ".".join(str(part) for part in problem["loc"] if part not in ("", *_CLASS_NAMES))
     if problem["type"] == "extra_forbidden":
         wrong = str(problem["loc"][-1])
-        close = difflib.get_close_matches(wrong.lower(), set(_list_keys(model)), n=1)
+        known = list(list_keys(model))
+        close = difflib.get_close_matches(wrong.lower(), {name for _, name in known}, n=1)
         if close == [wrong]:
-            return f"{key} does not belong in that table. Move it: docs/reference.md shows where."
+            return f"{key} does not belong in that table. {_say_where(wrong, problem, known)}"
         return f"{key} is not a setting." + (f" Did you mean {close[0]}?" if close else "")
     if problem["type"] == "missing":
         return f"{key} is missing. Add it."
@@ -74,14 +76,24 @@ def _describe(model: type[BaseModel], problem: ErrorDetails) -> str:
     return f"{key} is {problem['input']!r}. {message}."
 
 
-def _list_keys(annotation: Any) -> Iterator[str]:
-    """List every key of a model and of the models inside it."""
+def _say_where(key: str, problem: ErrorDetails, known: list[tuple[TablePath, str]]) -> str:
+    """Say which tables take a key that was put into another."""
+    tables = dict.fromkeys(table for table, name in known if name == key)
+    if problem["loc"][0] == "detectors" and ("detectors", "NAME") in tables:
+        return "It is a key of another kind of detector. Remove it, or change `kind`."
+    places = [f"under [{'.'.join(t)}]" if t else "to the top, above every table" for t in tables]
+    return f"Move it {' or '.join(places)}."
+
+
+def list_keys(annotation: Any, table: TablePath = ()) -> Iterator[tuple[TablePath, str]]:
+    """List every key of a model and of the models inside it, each with its table."""
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         for name, field in annotation.model_fields.items():
-            yield name
-            yield from _list_keys(field.annotation)
+            yield table, name
+            yield from list_keys(field.annotation, (*table, name))
+    has_names = typing.get_origin(annotation) is dict
     for inner in typing.get_args(annotation):
-        yield from _list_keys(inner)
+        yield from list_keys(inner, (*table, "NAME") if has_names else table)
 
 
 PolicySource = str | os.PathLike[str] | Mapping[str, Any]

@@ -15,6 +15,7 @@ import pandas as pd
 import torch
 
 from detectors.services.declaration import get_service
+from detectors.system.extras import write_install_command
 from detectors.system.gpus import Gpus, find_gpus
 from detectors.system.threads import usable_cores
 from detectors.video.encode import write_clip
@@ -32,6 +33,7 @@ log = logging.getLogger("evenface")
 EXTRAS = {
     "labeling": "label_studio_sdk",
     "ray": "ray",
+    "spark": "pyspark",
     "huggingface": "transformers",
 }
 
@@ -119,7 +121,7 @@ def _describe_machine(gpus: Gpus) -> dict[str, str]:
     }
     for extra, module in EXTRAS.items():
         present = importlib.util.find_spec(module) is not None
-        found[f"extra {extra}"] = "installed" if present else f'pip install ".[{extra}]"'
+        found[f"extra {extra}"] = "installed" if present else write_install_command(extra)
     return found
 
 

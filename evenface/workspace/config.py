@@ -71,7 +71,8 @@ class Execution(Model):
 FORMAT = 1
 
 DECLARE_FOR_SOUND = (
-    f"declare a Python class, a command or a service in {CONFIG}, as docs/voice.md shows."
+    f"declare a Python class, a command or a service in {CONFIG}, such as [detectors.mine] with "
+    'kind = "python" and object = "mine.py:Detector".'
 )
 
 KEYS_FOR_FLAGS = (

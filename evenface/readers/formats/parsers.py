@@ -74,7 +74,7 @@ def parse_table(
     if raw.startswith(_PICKLES) or name.lower().endswith((".pkl", ".pickle")):
         raise InputError(
             f"{name} is a Python pickle, and loading one runs any code in it. Have its maker "
-            "export the scores as CSV: docs/scores.md has the lines for DeepfakeBench."
+            "export the scores as CSV, with the columns video, label and score."
         )
     if raw.startswith(_WORKBOOK):
         from evenface.readers.formats.workbooks import parse_workbook  # openpyxl is slow to import.

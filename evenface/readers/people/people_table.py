@@ -70,11 +70,15 @@ def check_join(
     nouns = table.nouns
     name = f"the table of {nouns.adapt(table.origin.role)}"
     if unlabelled := unlabelled - set(others):
+        have = "has" if len(unlabelled) == 1 else "have"
         table.notices.append(
-            f"{len(unlabelled):,} of {len(appearing):,} {nouns.people} have no row in {name}."
+            f"{len(unlabelled):,} of {len(appearing):,} {nouns.people} {have} no row in {name}."
         )
     if absent:
-        table.notices.append(f"{len(absent):,} {nouns.people} in {name} appear in no {nouns.item}.")
+        appear = "appears" if len(absent) == 1 else "appear"
+        table.notices.append(
+            f"{nouns.count_people(len(absent))} in {name} {appear} in no {nouns.item}."
+        )
 
 
 def _normalise_id(person: str) -> str:

@@ -145,7 +145,7 @@ def test_a_missing_runtime_prints_its_install_command(tmp_path, monkeypatch):
     (tmp_path / "model/config.json").write_text('{"id2label": {"0": "real", "1": "fake"}}')
     (tmp_path / "model/model.safetensors").touch()
     monkeypatch.setitem(sys.modules, "transformers", None)
-    with pytest.raises(DetectorError, match=r'pip install "\.\[huggingface\]"'):
+    with pytest.raises(DetectorError, match=r'pip install "transformers>='):
         declared(tmp_path, 'kind = "huggingface"\nweights = "model"\n' + INPUT + "fake_output = 1")
 
 

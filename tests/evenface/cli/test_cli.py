@@ -176,7 +176,11 @@ def test_a_run_without_a_primary_comparison_cannot_pass(audited, cli):
         ("confidence = 95", "confidence is 95"),
         ('primary = ["fpr"]', "Did you mean fpr_ratio?"),
         ('use = "triage"', "no [uses.triage] table"),
-        ("[attributes.race]\nconfidence = 0.9", "does not belong in that table"),
+        (
+            "[attributes.race]\nconfidence = 0.9",
+            "does not belong in that table. Move it to the top",
+        ),
+        ("reference = 'A'", "Move it under [attributes.NAME]"),
     ],
 )
 def test_a_mistake_in_a_policy_is_named(audited, cli, policy, text, message):

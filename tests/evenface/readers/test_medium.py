@@ -38,7 +38,7 @@ def test_voice_is_clips_of_speakers():
     assert record.provenance.medium == "voice"
     assert [line for line in said if OF_VIDEO.search(line)] == []
     assert "two has no row for 5 of 84 clips. They count as no answer." in said
-    assert "1 speakers in the table of speakers appear in no clip." in said
+    assert "1 speaker in the table of speakers appears in no clip." in said
     assert "two gave every clip the same score, 0.9." in said
     counts = record.overview.splits["all"]
     assert (counts.real, counts.fake, record.overview.unit) == (42, 42, "person")
