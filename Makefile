@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-slow test-lowest label-studio lint format calibration schema
+.PHONY: demo test test-slow test-lowest label-studio lint format manual calibration schema
 
 demo: $(VENV)/.product
 	$(BIN)/evenface demo
@@ -32,6 +32,10 @@ lint: $(VENV)/.dev
 format: $(VENV)/.dev
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
+
+# A broken link is a warning, and any warning fails the build.
+manual: $(VENV)/.dev
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env --conf-dir docs --doctree-dir build/doctrees . build/manual
 
 schema: $(VENV)/.dev
 	$(BIN)/python -m tests.support.json_schema >docs/reference/record.schema.json

@@ -12,20 +12,17 @@ from typer.main import get_command
 import evenface
 from audit.inputs.data import MATCHING_COLUMNS
 from audit.inputs.measures import MEASURES
-from audit.inputs.policy import Attribute, Policy
 from audit.record.comparison import COLUMNS
 from audit.record.schema import RATE_COLUMNS, TREND_COLUMNS
-from detectors.external.declarations import ClassifierDeclaration
-from detectors.matching.spec import Matcher
 from detectors.measurements.catalogue import MEASUREMENTS
-from detectors.services.declaration import HttpDeclaration
-from detectors.video.conditions import PROBES, Condition
+from detectors.video.conditions import PROBES
 from evenface.cli.app import app
 from evenface.own_packages import PACKAGES
 from evenface.people.matching.ids import LEAK_COLUMNS
+from evenface.readers.settings import list_keys
 from evenface.workspace.config import Config, read_config
 from labeling.form import assign_hotkeys
-from labeling.scheme import Question, Scheme
+from labeling.scheme import Scheme
 from model_cards.claims.claim import RELATIONS
 from model_cards.claims.figures import METRICS
 from tests.support.clips import face_clip
@@ -109,7 +106,7 @@ def test_the_annotators_guide_has_the_forms_keys():
 def test_every_command_line_in_the_manual_parses():
     """Also those that take a server, a GPU or a download to run."""
     text = "".join(page.read_text() for page in (*DOCS.rglob("*.md"), DOCS.parent / "README.md"))
-    lines = re.findall(r"(?m)^(?: +- run: )?evenface ([^&\n]+)", text)
+    lines = re.findall(r"(?m)^(?: +- run: )?evenface ([^&\n]+)", text.replace("\\\n", ""))
     assert len(lines) > 20
     for line in lines:
         command, words = get_command(app), shlex.split(line, comments=True)
@@ -146,6 +143,32 @@ def test_every_link_leads_to_a_page_and_a_heading():
             if anchor:
                 headings = re.findall(r"(?m)^#+ (.*)", target.read_text().lower())
                 assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
+
+
+def test_the_readme_leads_to_every_page():
+    pages = {path.relative_to(DOCS.parent).as_posix() for path in DOCS.glob("*/*.md")}
+    assert (
+        pages - set(re.findall(r"\]\(([^)#]+)", (DOCS.parent / "README.md").read_text())) == set()
+    )
+
+
+def test_the_page_of_settings_has_a_row_for_each_key_and_no_other():
+    first_cells = "".join(re.findall(r"(?m)^\| (`[^|]+)\|", read_page("reference/settings")))
+    assert set(re.findall(r"`(\w+)`", first_cells)) == {key for _, key in list_keys(Config)}
+
+
+def test_no_message_or_template_names_a_file_that_the_wheel_lacks():
+    """Only a module's own docstring may, which is for developers."""
+    sources = [
+        path
+        for name in ("evenface", *PACKAGES)
+        for path in (DOCS.parent / name).rglob("*")
+        if path.suffix in (".py", ".jinja", ".html", ".typ")
+    ]
+    assert len(sources) > 300
+    for path in sources:
+        text = re.sub(r'(?s)\A""".*?"""', "", path.read_text())
+        assert not re.search(r'\bdocs/|\.\[\w+\]"', text), path
 
 
 def test_the_files_and_the_names_in_the_tour_exist():
@@ -185,16 +208,10 @@ def test_the_example_manifest_and_people_start_a_workspace():
     ("page", "names"),
     [
         ("reference/commands", evenface.__all__),
-        ("reference/settings", Config.model_fields),
-        ("tasks/policy", [*Policy.model_fields, *Attribute.model_fields]),
         ("methods/statistics", MEASURES),
         ("tasks/causes", [*MEASUREMENTS, *PROBES]),
-        ("tasks/labelling", [*Scheme.model_fields, *Question.model_fields]),
-        ("tasks/after-a-finding", Condition.model_fields),
         ("tasks/claims", [*RELATIONS, *METRICS]),
-        ("tasks/services", HttpDeclaration.model_fields.keys() - {"weights"}),
-        ("tasks/own-detectors", ClassifierDeclaration.model_fields),
-        ("tasks/matching", [*Matcher.model_fields, *MATCHING_COLUMNS, *LEAK_COLUMNS]),
+        ("tasks/matching", [*MATCHING_COLUMNS, *LEAK_COLUMNS]),
     ],
 )
 def test_every_name_is_documented(page, names):

@@ -11,7 +11,10 @@ import evenface
 from audit.documents.text.causes import CauseExplanation
 from audit.documents.text.gap_lists import number_findings
 from tests.support.clips import portrait, tinynet_weights
+from tests.support.manual import assert_printed, blocks, commands
 from tests.support.tables import one
+
+TUTORIAL = "tutorial/first-audit"
 
 
 @pytest.mark.slow
@@ -19,8 +22,14 @@ def test_the_demo_finds_the_bias_that_training_put_in_and_no_other(tmp_path, cli
     monkeypatch.setattr(
         socket.socket, "connect", lambda *_: pytest.fail("the demo must be offline")
     )
-    status, out, _ = cli("demo", "--out", tmp_path / "demo")
-    run = evenface.load_run(tmp_path / "demo")
+    monkeypatch.chdir(tmp_path)
+    demo, _, mitigate, check = commands(TUTORIAL)
+    *of_demo, of_mitigate, of_check = blocks(TUTORIAL, "text")
+    status, out, _ = cli(*demo)
+    for shown in of_demo:  # Training rounds differently on other processors.
+        assert_printed(shown, out, same_figures=False)
+    assert_printed(of_check, cli(*check)[1])
+    run = evenface.load_run("evenface-demo")
     results = run.results().query("primary")
     accused = one(results, "fpr_ratio", "dark", split="test")
     assert (status, accused.verdict, accused.worse_off) == (0, "fail", "dark")
@@ -38,14 +47,16 @@ def test_the_demo_finds_the_bias_that_training_put_in_and_no_other(tmp_path, cli
     # A copy, scored afresh from the clips and the checkpoint, says the same: nothing was added.
     copy = tmp_path / "copy"
     shutil.copytree(
-        tmp_path / "demo", copy, ignore=shutil.ignore_patterns("runs", "*.sqlite", "scores.csv")
+        "evenface-demo", copy, ignore=shutil.ignore_patterns("runs", "*.sqlite", "scores.csv")
     )
     config = copy / "audit.toml"  # The probes are most of the work, and make no row of results.
     config.write_text(config.read_text().replace("probes = true", "probes = false"))
     pd.testing.assert_frame_equal(evenface.run(copy), run.results())
 
-    tried = evenface.mitigate(tmp_path / "demo", finetune=["reweighted", "worst-group"])
-    audited, *_, reweighted, worst_group = tried.remedies
+    assert_printed(of_mitigate, cli(*mitigate)[1], same_figures=False)
+    (tried,) = evenface.load_run(run.folder).record.follow_ups.mitigations.values()
+    audited, *_, reweighted = tried.remedies
+    *_, worst_group = evenface.mitigate(run.folder, finetune="worst-group", report=False).remedies
     assert max(reweighted.error_gap, worst_group.error_gap) <= audited.error_gap / 2
     card = run.folder / "model-cards/tinynet.md"
     assert "fine-tuned, reweighted" in card.read_text()
