@@ -25,7 +25,7 @@ class Gate:
     policy: Policy
     strict: bool = False
     worsened: Sequence[Change] = ()
-    """Since an earlier run."""
+    """The rates and gaps that have become significantly worse since the earlier run."""
     accepted: Sequence[Comparison] = ()
     """Findings that are known, and block in neither role."""
     fitness: Mapping[str, OverallPerformance] = field(default_factory=dict)
@@ -57,7 +57,7 @@ class Gate:
 
     @property
     def blocking(self) -> list[Comparison]:
-        """The rows that fail, and if `strict` also those that were not shown to pass."""
+        """The comparisons that fail, and with `strict` also those not shown to pass."""
         return [row for row in self.comparisons if self._blocks(row)]
 
     @property
@@ -94,6 +94,7 @@ class Gate:
 
     @property
     def passed(self) -> bool:
+        """Whether nothing closes the gate."""
         if self.strict and self.uncompared:
             return False
         return not (self.blocking or self.blocking_limits or self.worsened or self.unfit)

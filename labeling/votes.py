@@ -116,28 +116,34 @@ _DISPUTE_COLUMNS = ["person", "attribute", "votes", "label", "basis", "link"]
 
 @dataclass(frozen=True, eq=False)
 class LabelStatus:
+    """How far the labelling has come, and where annotators disagree."""
+
     tasks: int
+    """The number of people to label."""
     complete: int
-    """People who have as many annotators as were asked for."""
+    """The number of people who have as many annotators as were asked for."""
     labelling_link: str
     annotators: dict[str, int]
     """How many people each has labelled."""
     agreement: pd.DataFrame
     """A row for each attribute, with Krippendorff's `alpha`."""
     disputed: pd.DataFrame
-    """`person`, `attribute`, `votes`, `label`, its `basis` (tie, majority or decision), and a
-    `link` to the person's pictures and votes. Each of the auditor's decisions has a row too."""
+    """A row for each disputed label and each decision of the auditor's. It has the `person`, the
+    `attribute`, the `votes`, the `label`, its `basis` (tie, majority or decision), and a `link` to
+    the person's pictures and votes."""
     edited: pd.DataFrame
-    """The `person` and `annotator` of answers that somebody else changed last, whom they were
-    `edited_by`, and what is `counted` in their place."""
+    """The answers that somebody other than their annotator changed last. A row has the `person`,
+    the `annotator`, whom the answer was `edited_by`, and what is `counted` in its place."""
     votes: pd.DataFrame
-    """The votes that count: `person`, `attribute`, `annotator` and `value`."""
+    """The votes that count, with the columns `person`, `attribute`, `annotator` and `value`."""
     page: Path | None = None
     """The page that shows the disputed people."""
     pairs: int = 0
+    """The number of “Same person?” tasks, if people are estimated by matching."""
     pairs_decided: int = 0
+    """The number of those tasks on which the annotators agree."""
     pairs_link: str = ""
-    """With matching, the “same person?” tasks, those that annotators agree on, and their queue."""
+    """The address of their queue."""
 
 
 def build_status(

@@ -152,6 +152,11 @@ def test_the_readme_leads_to_every_page():
     )
 
 
+def test_the_python_reference_has_every_public_name():
+    shown = re.findall(r"(?m)^\.\. auto\w+:: evenface\.(\w+)", read_page("reference/python"))
+    assert sorted(shown) == sorted(evenface.__all__)
+
+
 def test_the_page_of_settings_has_a_row_for_each_key_and_no_other():
     first_cells = "".join(re.findall(r"(?m)^\| (`[^|]+)\|", read_page("reference/settings")))
     assert set(re.findall(r"`(\w+)`", first_cells)) == {key for _, key in list_keys(Config)}
@@ -207,7 +212,6 @@ def test_the_example_manifest_and_people_start_a_workspace():
 @pytest.mark.parametrize(
     ("page", "names"),
     [
-        ("reference/commands", evenface.__all__),
         ("methods/statistics", MEASURES),
         ("tasks/causes", [*MEASUREMENTS, *PROBES]),
         ("tasks/claims", [*RELATIONS, *METRICS]),

@@ -62,6 +62,7 @@ class RunComparison(Model):
     against: Public
     """The earlier run's audit ID."""
     paired: bool
+    """Whether the runs are compared video by video, and not as two batches."""
     people_in_both: int | None
     """None if either run is of a large log."""
     notes: list[Public]
@@ -69,10 +70,12 @@ class RunComparison(Model):
     """Detectors of the later run whose errors could not be set against any earlier ones."""
     changes: list[Change]
     findings: list[FindingChange]
+    """What became of each finding."""
     makeup: list[CompositionChange]
 
     @property
     def worsened(self) -> list[Change]:
+        """The changes that are significantly for the worse."""
         return [change for change in self.changes if change.verdict == "worse"]
 
     def results(self) -> pd.DataFrame:
@@ -146,6 +149,7 @@ class Mitigation(Model):
     left_out_videos: int
     """Swaps between a person who was fitted on and one who was judged."""
     remedies: list[Remedy]
+    """The detector as it was audited, and then each remedy with its errors and its effect."""
     has_finding: bool | None = None
     """Whether a gap in errors is established for the attribute. None in a record of 0.1.0."""
     aim: RemedyTarget | None = None
@@ -208,23 +212,27 @@ class ClaimCheck(Model):
         return self.passed
 
     def count(self, verdict: Support) -> int:
+        """Count the claims that have a verdict, such as `contradicted`."""
         return sum(claim.verdict == verdict for claim in self.claims)
 
     @property
     def passed(self) -> bool:
+        """Whether some claim was checked, and none is contradicted or `disputed`."""
         return not (self.count("contradicted") or self.disputed or self.checked_nothing)
 
     @property
     def disputed(self) -> int:
-        """How many unconfirmed readings the audit disagrees with."""
+        """How many sentences the audit disagrees with, whose reading nobody has confirmed."""
         return sum(claim.if_confirmed == "contradicted" for claim in self.claims)
 
     @property
     def checked_nothing(self) -> bool:
+        """Whether no claim could be checked."""
         return self.count("not checkable") == len(self.claims)
 
     @property
     def summary(self) -> str:
+        """The verdicts, counted in words."""
         if not self.claims:
             return "Nothing was checked. The card makes no claim that Evenface can see."
         supported = self.count("supported")
@@ -245,6 +253,7 @@ class ClaimCheck(Model):
         return f"{said}."
 
     def results(self) -> pd.DataFrame:
+        """Return a row for each claim, with its verdict."""
         return pd.DataFrame(map(vars, self.claims), columns=list(CheckedClaim.model_fields))
 
 

@@ -30,8 +30,10 @@ log = logging.getLogger("evenface")
 
 @dataclass(frozen=True)
 class LocalApp:
+    """The app, while it is being served."""
+
     url: str
-    """With the token, without which the app answers nobody."""
+    """The app's address. It holds the token, without which the app answers nobody."""
     wait: Callable[[], None]
     """Blocks until the process is interrupted."""
     make_ticket: Callable[[], str]

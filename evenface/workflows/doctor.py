@@ -40,10 +40,14 @@ EXTRAS = {
 
 @dataclass(frozen=True, eq=False)
 class Checkup:
+    """What `doctor` found out about this machine and the detectors."""
+
     machine: dict[str, str]
+    """The versions, cores, GPUs and extras, each under the name that the command prints."""
     trials: pd.DataFrame
-    """By detector, device and precision: the clips `scored`, `seconds` for each, the largest
-    `difference` from the CPU's scores, and whether every clip got the `same_status` as there."""
+    """A row for each detector, device and precision. It has the clips `scored`, the `seconds` for
+    a clip, the largest `difference` from the CPU's scores, and whether every clip got the
+    `same_status` as on the CPU."""
 
 
 @as_input_errors()

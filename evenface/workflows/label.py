@@ -42,9 +42,14 @@ log = logging.getLogger("evenface")
 
 @dataclass(frozen=True)
 class LabelServer:
+    """A Label Studio server that is running."""
+
     url: str
+    """The server's address."""
     invitation_link: str
+    """The address at which an annotator makes an account."""
     labelling_link: str
+    """The address at which an annotator starts to label."""
     wait: Callable[[], int]
     """Blocks until the server ends."""
 

@@ -47,19 +47,24 @@ class Sample:
 
 @dataclass(frozen=True, eq=False)
 class Plan:
+    """What a set can show, and what auditing it will take."""
+
     gaps: pd.DataFrame
     """For each group and error rate, the smallest ratio that an audit would find."""
     work: Workload
+    """The videos to score and the people to label."""
     assumptions: Assumptions
+    """The error rate, correlation and power that the plan assumes."""
     uploads: tuple[Upload, ...] = ()
     """For each service, the videos that would leave this machine."""
     sample: Sample | None = None
-    """None if the workspace takes a sample already."""
+    """The smallest sample that is enough. None if the workspace takes a sample already."""
     pace: Pace | None = None
+    """How fast this machine scores, if it was timed."""
     untimed: Mapping[str, str] = field(default_factory=dict)
     """The detectors that `pace` leaves out, and why."""
     limits: pd.DataFrame = field(default_factory=pd.DataFrame)
-    """For each group and each of the policy's limits on it, the people that would show it met."""
+    """For each group and each limit on it, how many people would show the limit to be met."""
     medium: Medium = "video"
 
     @property

@@ -51,8 +51,9 @@ class Run(Audit):
     """A finished audit, in its folder."""
 
     folder: Path
+    """The run's folder."""
     record: Record
-    """With the follow-ups that lie beside it."""
+    """The content of `record.json`, together with the follow-ups."""
 
     @property
     def name(self) -> str:

@@ -53,13 +53,14 @@ class Matches:
     videos: pd.DataFrame
     """The rows of `manifest.csv`, with each video named as the set names it."""
     pairs: pd.DataFrame
-    """The rows of `pairs.csv`: the doubtful pairs, and one person under two ids."""
+    """The rows of `pairs.csv`, which are the doubtful pairs and people under two ids."""
     leaks: pd.DataFrame
-    """The rows of `leaks.csv`: the people in more than one split."""
+    """The rows of `leaks.csv`, which are the people in more than one split."""
     folder: Path
 
     @property
     def people(self) -> int:
+        """The number of people in the set."""
         return int(pd.concat([self.videos["face_id"], self.videos["body_id"]]).nunique())
 
     def __repr__(self) -> str:
