@@ -48,7 +48,7 @@ class Gate:
 
     @property
     def unfit(self) -> list[str]:
-        """The detectors whose run is incomplete, or that do not work well enough for anyone."""
+        """The detectors whose run is incomplete, or whose overall performance closes the gate."""
         return [
             name
             for name, fitness in self.fitness.items()

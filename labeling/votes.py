@@ -132,8 +132,8 @@ class LabelStatus:
     `attribute`, the `votes`, the `label`, its `basis` (tie, majority or decision), and a `link` to
     the person's pictures and votes."""
     edited: pd.DataFrame
-    """The answers that somebody other than their annotator changed last. A row has the `person`,
-    the `annotator`, whom the answer was `edited_by`, and what is `counted` in its place."""
+    """The answers that somebody other than their annotator changed last. The columns are `person`,
+    `annotator`, `edited_by` and `counted`, which is `their earlier answer` or `nothing`."""
     votes: pd.DataFrame
     """The votes that count, with the columns `person`, `attribute`, `annotator` and `value`."""
     page: Path | None = None

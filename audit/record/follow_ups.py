@@ -207,6 +207,7 @@ class ClaimCheck(Model):
 
     detector: Public
     claims: list[CheckedClaim]
+    """The claims. Each has its `text`, its `verdict` and the `reason` for that verdict."""
 
     def __bool__(self) -> bool:
         return self.passed

@@ -35,7 +35,7 @@ class LocalApp:
     url: str
     """The app's address. It holds the token, without which the app answers nobody."""
     wait: Callable[[], None]
-    """Blocks until the process is interrupted."""
+    """Call `wait()` to block until the process is interrupted, as by Ctrl-C."""
     make_ticket: Callable[[], str]
     """Makes an address that leads there once. Other users can read a browser's command line."""
 

@@ -87,12 +87,13 @@ def audit(
     Parameters
     ----------
     scores : path or DataFrame
-        A table with `video`, `label` and `score`, and best with `face_id` and `body_id` or
-        `person`. It may be a folder or a glob of Parquet or CSV files, or a Spark DataFrame.
+        A table with `video`, `label` and `score`. A pass or a fail also needs person ids, either in
+        `person` or in both `face_id` and `body_id`. The table may be a folder or a glob of Parquet
+        or CSV files, or a Spark DataFrame.
     groups : str, list of str or mapping
         The categorical attributes, as in `["race=White", "gender"]` or `{"race": "White"}`. The
         default reference is the group with the most people. Without any attribute, the audit
-        gives overall performance, which `.run.rates()` of the results returns.
+        gives only overall performance, in `results.run.rates()`.
     numeric : str or list of str
         The numeric attributes, such as `age`.
     bands : str, list of str or mapping
@@ -105,9 +106,9 @@ def audit(
     votes : path or DataFrame, optional
         Annotators' votes, as a table or a Label Studio export.
     measurements : path or DataFrame, optional
-        What `measure` gave for the videos, or the folder that it wrote to. The scores that `score`
-        gives have them already.
-    threshold : float or mapping, optional
+        The table that `evenface.measure` returned, or the folder that it wrote to. Scores from
+        `evenface.score` include their measurements, and do not need this.
+    threshold : float, str or mapping, optional
         Flag videos from this score, on the file's scale. A mapping gives one for each detector. By
         default it is where the file's own decisions change, or else the middle of the scale. With
         `"eer"` it is where the two error rates are equal.
@@ -118,7 +119,8 @@ def audit(
     no_answer : {"exclude", "real", "fake"}, optional
         How videos without a score count in the rates. By default they are left out.
     strata : str or list of str
-        Columns of the videos within whose values groups are compared again.
+        Columns of the videos, or other attributes of the people, within whose values the groups are
+        also compared.
     every : {"day", "week", "month"}, optional
         The periods of a log that has a `date`. By default they follow from its length.
     permute : list of str or callable
@@ -126,18 +128,18 @@ def audit(
     policy : path or mapping, optional
         A policy in TOML, or its keys. The other arguments override it.
     use : str, optional
-        The use, among the policy's, whose limits apply.
+        The NAME of the policy's table `[uses.NAME]` whose limits apply.
     medium : {"video", "image", "voice"}
-        What was scored, which gives the documents their words. Voice is clips of speakers.
+        What was scored. It chooses the nouns in the documents, such as clips and speakers.
     columns : mapping, optional
-        Evenface's names for columns to yours, as in `{"video": "clip"}`.
+        Maps Evenface's name for a column to your name, as in `{"video": "clip"}`.
     header : str or list of str
-        The columns of a file that has no header line, as in `"video,method,label,score"`. Of
-        several, each is for the file that has that many columns.
+        The columns of a file that has no header line, as in `"video,method,label,score"`. If you
+        give several headers, each goes to the file with the same number of columns.
     ignore : str or list of str
         Columns to leave out, whatever they are called or hold.
     score_column : str or list of str
-        The columns of a table that has one of scores for each detector.
+        The score columns, if the table has a separate column for each detector.
     scale : str or mapping
         `probability`, `logit`, `logit-of-real`, or the two ends from real to fake, as in `0:100`.
         With `top-class`, a score is the confidence in the class that the detector answered. A
@@ -146,7 +148,7 @@ def audit(
         How the rows of one video become one score. With a `frame` column, or paths of frames, the
         default is `mean`. With `none`, numbered pictures are separate photographs.
     half_is_no_answer : bool
-        Take a score of exactly 0.5 as no answer.
+        Take a score exactly in the middle of the scale, such as 0.5, as no answer.
     no_answer_if : str or list of str
         Values that mark a failure, each as `COLUMN=VALUE`, such as `score=-1` or `faces=0`.
     fake_label : str or number, optional
@@ -159,17 +161,18 @@ def audit(
     alias : str or list of str
         Spellings of one group, each as `ATTRIBUTE:SPELLING=GROUP`, such as `gender:F=Female`.
     independent : bool
-        State that every video without ids shows another person.
+        State that every video without ids shows a different person.
     as_is : str or list of str
-        The checks of the reading to overrule, since the file is meant as it stands. An error names
-        the one that it comes from.
+        The checks of the input to overrule, such as `direction`, because the file is right as it
+        stands. When a check stops the audit, the error message gives the name to pass here.
     encoding : str, optional
         The encoding of the tables that are not in UTF-8. By default it is Windows-1252.
     spark : str, optional
-        The Spark master that reduces a large log, as in `spark://host:7077` or `local[2]`. By
-        default DuckDB does, in this process. A Spark DataFrame brings its own session.
+        The Spark master that aggregates a large log, as in `spark://host:7077` or `local[2]`. By
+        default DuckDB aggregates it, in this process. A Spark DataFrame brings its own session.
     keep_rows : bool
-        Read a table of over a million rows in memory all the same, and keep its rows in the run.
+        Do not aggregate a table of over a million rows, but read it into memory and keep its rows
+        in the run.
     out : path, optional
         The folder to write the run to. Without it, nothing is written.
     report : bool
@@ -178,8 +181,8 @@ def audit(
     Returns
     -------
     DataFrame
-        The rows of `results.csv`, one for each comparison. `check` takes them, and their `run`
-        has the `rates()`, the `trend()` and the `metrics()`.
+        The rows of `results.csv`, one for each comparison. You can pass this table to `check`. Its
+        attribute `run` gives the other tables, as in `results.run.rates()`.
 
     Examples
     --------

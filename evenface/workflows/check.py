@@ -58,12 +58,13 @@ def check(
         A folder that an audit wrote, or a workspace for its latest run. It may also be the results
         that `audit` returned, whether or not it saved them.
     policy : path or mapping, optional
-        Another policy than the run's own. It is tried on the rows that the run kept.
+        A policy to apply in place of the run's own. The run's stored data is judged again. A large
+        log keeps only counts, so a policy that needs other counts is refused.
     use : str, optional
-        The use, among the policy's, whose limits apply.
+        The NAME of the policy's table `[uses.NAME]` whose limits apply.
     strict : bool
         Also reject what is inconclusive or untestable, any limit not shown to be met, and a
-        detector that is unusable at its threshold.
+        detector that flags most real videos, misses most fakes or leaves most videos unanswered.
     against : path, DataFrame or Run, optional
         An earlier run. A significant worsening since then closes the gate too.
     accept_known : bool

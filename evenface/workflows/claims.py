@@ -56,8 +56,9 @@ def claims(
         place of the card. A reading stays unconfirmed until its line `unconfirmed` is deleted.
         The run is then left as it is.
     llm : str, optional
-        The address of an OpenAI-compatible API, which is sent the sentences that the rules do not
-        understand. A key is taken from the variable `EVENFACE_LLM_KEY`.
+        The address of an OpenAI-compatible API, to suggest readings for sentences that the rules do
+        not understand. Only some of those are sent, and only if they have exactly one figure. A key
+        is taken from the variable `EVENFACE_LLM_KEY`.
     llm_model : str, optional
         The name of the model there.
 

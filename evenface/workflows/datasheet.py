@@ -50,7 +50,7 @@ def datasheet(
     policy : path or mapping, optional
         A policy in TOML, or its keys. The other arguments override it.
     columns : mapping, optional
-        Evenface's names for columns to yours, as in `{"video": "clip"}`.
+        Maps Evenface's name for a column to your name, as in `{"video": "clip"}`.
     anonymous : bool
         Leave out file names and person ids.
 

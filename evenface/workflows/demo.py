@@ -51,7 +51,8 @@ def demo(
     Parameters
     ----------
     portraits : path, optional
-        A table of photographs: `image`, `person` and labels. By default people are drawn.
+        A table of photographs, with `image`, `person` and a column for each attribute. By default
+        the faces are synthetic drawings.
     detector : str, optional
         A built-in detector to audit. By default a small one is trained on some of the people.
     weights : path, optional

@@ -70,7 +70,8 @@ def doctor(
     weights : path, optional
         A weight file or folder. By default the published weights are downloaded.
     videos : path, optional
-        Where to take clips from. By default it is the workspace's set, or else faces are drawn.
+        Where to take clips from. By default it is the workspace's set, or else clips of synthetic
+        faces.
     clips : int
         How many clips to score.
 

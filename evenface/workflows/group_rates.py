@@ -51,9 +51,10 @@ def group_rates(
     y_score : array-like
         The scores, higher for fake, or the decisions. NaN is no answer.
     sensitive_features : array-like, DataFrame or mapping
-        Each row's group, in one feature or in several. Several are also crossed.
+        Each row's group, in one feature or in several. Several features also give their
+        intersections.
     person : array-like, optional
-        Who is in each video. Without it, every row counts as another person, and the intervals
+        Who is in each video. Without it, every row counts as a different person, and the intervals
         are too narrow if people recur.
     sample_weight : array-like, optional
         1 over each labelled row's chance of being labelled.

@@ -54,7 +54,8 @@ def init(
     out : path
         The folder that becomes the workspace.
     manifest : path, optional
-        The table that describes a folder's videos. By default it is looked for in and beside it.
+        The table that describes a folder's videos. By default Evenface looks for it in the folder
+        of videos, in that folder's parent and in `out`.
     match : bool
         Have people estimated by matching faces, where the set gives no ids.
 

@@ -51,7 +51,7 @@ class LabelServer:
     labelling_link: str
     """The address at which an annotator starts to label."""
     wait: Callable[[], int]
-    """Blocks until the server ends."""
+    """Call `wait()` to block until the server ends."""
 
 
 @contextmanager
@@ -192,7 +192,7 @@ def label_pull(workspace: PathLike = ".") -> LabelStatus:
 
 @as_input_errors()
 def label_resolve(person: str, attribute: str, value: str, *, workspace: PathLike = ".") -> None:
-    """Record the auditor's decision on a person. It comes before the votes, and outlasts pulls.
+    """Record the auditor's decision on a person. It overrides all votes, even later ones.
 
     Parameters
     ----------

@@ -41,19 +41,21 @@ def match(
     Parameters
     ----------
     videos : path or DataFrame
-        A known data set, a folder or a manifest. Without `out`, a workspace with `[matching]`.
+        A known data set, a folder or a manifest. If you give no `out`, it must instead be a
+        workspace whose `audit.toml` has `[matching]`.
     out : path, optional
         The folder for `manifest.csv` and the embeddings, and from which decisions are read.
     weights : path, optional
         dlib's face recognition model, or an ONNX embedder. By default dlib's is downloaded.
     distance : float, optional
-        Clips within it are merged. The default is strict.
+        Clips whose embeddings lie within this distance are merged into one person. The default is
+        0.45, or 0.9 with an ONNX embedder.
     device : {"auto", "cpu", "cuda"}, optional
         `auto` prefers CUDA.
     ray : str, optional
         The address of a Ray cluster to work on, or `local`.
     columns : mapping, optional
-        Evenface's names for columns to yours, as in `{"video": "clip"}`.
+        Maps Evenface's name for a column to your name, as in `{"video": "clip"}`.
 
     Returns
     -------

@@ -32,7 +32,7 @@ def measure(
 ) -> pd.DataFrame:
     """Measure videos, so that `audit` can say what the gaps in a vendor's scores go with.
 
-    `score` and `run` measure by themselves.
+    You do not need this after `evenface.score` or `evenface.run`, which take the same measurements.
 
     Parameters
     ----------
@@ -46,7 +46,7 @@ def measure(
     ray : str, optional
         The address of a Ray cluster to measure on, or `local`.
     columns : mapping, optional
-        Evenface's names for columns to yours, as in `{"video": "clip"}`.
+        Maps Evenface's name for a column to your name, as in `{"video": "clip"}`.
     sample : int, optional
         Take only so many videos, balanced over people.
 

@@ -44,13 +44,14 @@ def mitigate(
     detector : str, optional
         Which of the run's detectors. It is needed if there are several.
     attribute : str, optional
-        The category whose gaps are to be closed. By default it is that of the largest finding.
+        The categorical attribute whose gaps are to be closed. By default it is the attribute of the
+        largest finding.
     finetune : str or list of str
         Also retrain with these losses, `reweighted` or `worst-group`. It needs the run's workspace.
     steps : int
         The steps of fine-tuning, with 32 crops each.
     learning_rate : float, optional
-        That of fine-tuning. By default it is the detector's own.
+        The learning rate of fine-tuning. Evenface has a default for each kind of detector.
     report : bool
         Add the result to the run and its documents, unless the run is signed off.
 

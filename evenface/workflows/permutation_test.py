@@ -28,12 +28,14 @@ def permutation_test(
     run : path
         A folder that an audit wrote, or a workspace for its latest run.
     metric : str or callable
-        A built-in name such as `fpr`, `module:function`, or a function of the labels (true for
-        fake) and the scores.
+        One of `fpr`, `fnr`, `tpr`, `tnr`, `accuracy`, `precision`, `flagged`, `auc` and
+        `mean_score`. It may also be a function of the labels (true for fake) and the scores, or the
+        name of such a function as `module:function`.
     n_resamples : int
         How many permutations to draw.
     method : {"people", "lift"}
-        `lift` permutes videos as LiFT does, for comparing with its output.
+        `lift` permutes videos, as the LinkedIn Fairness Toolkit (LiFT) does. Use it only to compare
+        with that tool, since its p-values are too small if a person has several videos.
 
     Returns
     -------

@@ -50,21 +50,27 @@ class Plan:
     """What a set can show, and what auditing it will take."""
 
     gaps: pd.DataFrame
-    """For each group and error rate, the smallest ratio that an audit would find."""
+    """A DataFrame with a row for each `group` and `measure`. Its `detectable_ratio` is the smallest
+    ratio of error rates that an audit would find."""
     work: Workload
-    """The videos to score and the people to label."""
+    """The counts `videos`, `detectors`, `people` and `people_to_label`, as attributes."""
     assumptions: Assumptions
-    """The error rate, correlation and power that the plan assumes."""
+    """The assumed `error_rate`, `icc` (the argument `likeness`) and `power`, as attributes."""
     uploads: tuple[Upload, ...] = ()
-    """For each service, the videos that would leave this machine."""
+    """What would leave this machine, for each service. An entry has the attributes `detector`,
+    `host`, `videos`, `megabytes` and `edited_copies`."""
     sample: Sample | None = None
-    """The smallest sample that is enough. None if the workspace takes a sample already."""
+    """The smallest sample whose intervals are at most 10% wider than the whole set's. It has
+    `videos` in all, and at most `each` of one person. None if the workspace takes a sample
+    already."""
     pace: Pace | None = None
-    """How fast this machine scores, if it was timed."""
+    """How fast this machine scores, as `seconds_to_load` and `seconds_a_video`. None if no detector
+    was timed."""
     untimed: Mapping[str, str] = field(default_factory=dict)
     """The detectors that `pace` leaves out, and why."""
     limits: pd.DataFrame = field(default_factory=pd.DataFrame)
-    """For each group and each limit on it, how many people would show the limit to be met."""
+    """A DataFrame with a row for each `group` and `limit`. It gives the `people_needed` to show
+    that the limit is met, and whether the set `has_enough`."""
     medium: Medium = "video"
 
     @property
@@ -119,7 +125,7 @@ def plan(
 ) -> Plan:
     """Say which gaps a video set can detect, and the work that it will take.
 
-    Nothing is decoded, unless to time detectors, or to match videos under `[matching]`.
+    No video is decoded, unless you ask for timings or the workspace has `[matching]`.
 
     Parameters
     ----------
@@ -137,9 +143,10 @@ def plan(
     policy : path or mapping, optional
         A policy in TOML, or its keys. The other arguments override it.
     columns : mapping, optional
-        Evenface's names for columns to yours, as in `{"video": "clip"}`.
+        Maps Evenface's name for a column to your name, as in `{"video": "clip"}`.
     error_rate : float
-        The assumed error rate: the reference group's for gaps, and every group's for limits.
+        The error rate to assume. In `gaps` it is the reference group's rate, and in `limits` it is
+        every group's.
     likeness : float
         The assumed intraclass correlation of the errors on one person's videos.
     power : float
@@ -147,15 +154,17 @@ def plan(
     timing : bool
         Score a few videos, to time the workspace's detectors whose weights are at hand.
     detector : str or list of str
-        Time these instead, even if that takes a download or runs your own program.
+        Detectors to time in place of the workspace's, even if that takes a download or runs your
+        own program.
     weights : path, optional
-        Their weight file or folder. By default the published weights are downloaded.
+        Those detectors' weight file or folder. By default the published weights are downloaded.
 
     Returns
     -------
     Plan
         The smallest detectable `gaps`, the people needed for the policy's `limits`, the `work`, the
-        `assumptions`, the `uploads`, the `sample` that is enough, and the `pace` of scoring.
+        `assumptions`, the `uploads`, the smallest `sample` that is nearly as precise as the whole
+        set, and the `pace` of scoring.
 
     Examples
     --------

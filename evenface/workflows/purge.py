@@ -49,7 +49,8 @@ def purge(
     workspace : path
         The folder that holds `audit.toml`, one that `match` or `report` wrote to, or a run.
     confirm : callable
-        It is shown the places first, and nothing is deleted unless it returns true.
+        By default, `purge` deletes without asking. To ask first, pass a function. It gets the list
+        of places, and nothing is deleted unless it returns true.
 
     Returns
     -------

@@ -70,7 +70,9 @@ def run(
     rescore : bool
         Score every video again, as when a service may have changed its model.
     resend : bool
-        Send a service again the videos that it may have charged for, and that have no answer.
+        Send a service again the videos that it may already have charged for: those that are held
+        without a usable reply, those that an earlier model answered, and those whose stored replies
+        are lost.
 
     Returns
     -------

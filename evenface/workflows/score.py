@@ -68,9 +68,10 @@ def score(
         The seconds that one video may take.
     out : path, optional
         The folder in which scores are stored as they come. Another call then scores only what is
-        new or changed. A service's replies are stored in the workspace too, even without it.
+        new or changed. A service's replies are always stored in the workspace, whether or not you
+        give `out`.
     columns : mapping, optional
-        Evenface's names for columns to yours, as in `{"video": "clip"}`.
+        Maps Evenface's name for a column to your name, as in `{"video": "clip"}`.
     sample : int, optional
         Take only so many videos, balanced over people.
     workspace : path
@@ -78,15 +79,18 @@ def score(
     measure : bool
         Also measure each video: its brightness, the face's size and so on. Sound is not measured.
     fake_output : int, optional
-        Which output of a classifier means fake, counted from 0, if its labels do not say.
+        The index of the classifier's class that means fake, counted from 0, if its labels do not
+        say.
     resend : bool
-        Send a service again the videos that it may have charged for, and that have no answer.
+        Send a service again the videos that it may already have charged for: those that are held
+        without a usable reply, those that an earlier model answered, and those whose stored replies
+        are lost.
 
     Returns
     -------
     DataFrame
-        The rows of `scores.csv`: a `score` or a `status` for each video and detector. They are
-        returned even if a detector scored no video, where the command exits 2.
+        The rows of `scores.csv`: a `score` or a `status` for each video and detector. If a detector
+        scored no video, the function still returns the rows, whereas the command exits 2.
 
     Examples
     --------

@@ -115,16 +115,17 @@ class Audit(ABC):
         detector : str, optional
             By default `rates` and `det` draw all of them, and the other kinds the first.
         attribute : str, optional
-            Whose groups to draw. By default it is the first, and for `det` everyone.
+            The attribute whose groups are drawn. By default `det` draws the overall curve, and the
+            other kinds take the first attribute.
         role : {"face", "body"}
-            Which person of a swap puts it in a group.
+            Whether a face swap counts in the group of the person shown or of the person filmed.
         finding : int
             The finding's number in the report, for the kind `finding`.
 
         Returns
         -------
         matplotlib.figure.Figure
-            A figure that pyplot does not know of. Save it with `savefig`.
+            The figure. Save it with its `savefig`, since `pyplot.show` will not show it.
         """
         from audit.documents.figures.gallery import plot  # Loads Matplotlib.
 

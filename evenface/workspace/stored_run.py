@@ -51,9 +51,10 @@ class Run(Audit):
     """A finished audit, in its folder."""
 
     folder: Path
-    """The run's folder."""
+    """The run's folder. The `run` of an unsaved audit lacks it, but has the other members."""
     record: Record
-    """The content of `record.json`, together with the follow-ups."""
+    """The content of `record.json` as attributes, together with the follow-ups. Its
+    `detector_names` lists the detectors."""
 
     @property
     def name(self) -> str:

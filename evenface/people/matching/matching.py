@@ -48,7 +48,7 @@ log = logging.getLogger("evenface")
 
 @dataclass(frozen=True, eq=False)
 class Matches:
-    """Who probably recurs in a set."""
+    """Which clips of a set probably show the same person."""
 
     videos: pd.DataFrame
     """The rows of `manifest.csv`, with each video named as the set names it."""
