@@ -26,10 +26,10 @@ def main() -> None:
         Image.new("RGB", (64, 64)).save(blank)
         score = f"evenface.score({str(blank)!r}, 'selimsef', weights={weights!r})"
         _compare("Selimsef on a blank picture", "timm", ["-c", f"import evenface; {score}"])
-        seconds, gigabytes = measured(
+        seconds, _ = measured(
             [sys.executable, "-m", "evenface", "demo", "--out", f"{scratch}/demo"]
         )
-        print(f"\nThe demo takes {seconds:.0f} s and {gigabytes:.1f} GB.")
+        print(f"\nThe demo takes {seconds:.0f} s.")
 
 
 def _compare(work: str, library: str, arguments: list[str]) -> None:

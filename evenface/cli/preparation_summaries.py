@@ -56,8 +56,8 @@ def _show_detectable_gaps(plan: Plan) -> None:
     terms = (
         f"videos would find with a chance of {assumed.power:.0%}, if the reference's error rate is "
         f"{100 * assumed.error_rate:g}% and errors on one person's videos correlate at "
-        f"{assumed.icc:g}. It counts on that one error rate alone, which is the least favourable "
-        "case. A bias that worsens both is found sooner."
+        f"{assumed.icc:g}. This assumes that the bias shows in only one error rate. A bias "
+        "that worsens both is found sooner."
     )
     if (plan.gaps["detectable_ratio"] == math.inf).any():
         terms += " “Not even at 100%” means that any gap, however large, could go unseen."

@@ -43,8 +43,8 @@ _PATTERNS: dict[Pattern | None, str] = {
         "alike, and the two overlap more."
     ),
     "narrower": (
-        "Their real videos and their fakes score closer together, which is worse separation, "
-        "though their fakes are not shown to outscore their real videos less often."
+        "Their real videos and their fakes score closer together, but the detector is not shown "
+        "to rank them in the wrong order more often."
     ),
     "cannot tell": "It is not clear whether it is a shift in scores or worse separation.",
     None: "",
@@ -149,7 +149,7 @@ class CauseExplanation:
             low, high = (min(max(1 - end, 0), 1) for end in (remaining.high, remaining.low))
             text += f" (interval {low:.0%} to {high:.0%})" if low < 0.995 else ""
         if not association.overlaps:
-            text += ", though the two sides have hardly any videos that are alike in it"
+            text += f", though the two groups have hardly any videos alike in {measurement.title}"
         return f"{text}."
 
     def _describe_ruled_out(self, cause: Cause, leading: Association | None) -> str:

@@ -39,7 +39,7 @@ _RULES = {
     "mean": "the mean of its frames' scores",
     "median": "the median of its frames' scores",
     "max": "the highest of its frames' scores",
-    "share": "the share of its frames that score 0.5 or more",
+    "share": "the share of its frames that the middle of the scale would flag",
 }
 
 
