@@ -26,8 +26,11 @@ def test_the_demo_finds_the_bias_that_training_put_in_and_no_other(tmp_path, cli
     demo, _, mitigate, check = commands(TUTORIAL)
     *of_demo, of_mitigate, of_check = blocks(TUTORIAL, "text")
     status, out, _ = cli(*demo)
-    for shown in of_demo:  # Training rounds differently on other processors.
-        assert_printed(shown, out, same_figures=False)
+    # As the tutorial says, the figures and the medium group's verdict depend on OpenCV's version.
+    medium = "; people whose skin tone is “medium” are wrongly accused more often"
+    printed = " ".join(out.split()).replace(medium, "")
+    for shown in of_demo:
+        assert_printed(shown.replace(medium, ""), printed, same_figures=False)
     assert_printed(of_check, cli(*check)[1])
     run = evenface.load_run("evenface-demo")
     results = run.results().query("primary")
