@@ -38,7 +38,9 @@ class Selimsef(CropDetector):
         def prepare(path: Path) -> Network:
             return accelerate(_load(path).in_one_piece(), (1, SIZE, SIZE), device, recipe.precision)
 
-        self._models = list(get_network_threads(device.type).map(prepare, recipe.weights))
+        # On a CPU each network is compiled, which takes a core for seconds.
+        map_over = get_network_threads("cpu").map if device.type == "cpu" else map
+        self._models = list(map_over(prepare, recipe.weights))
 
     def frames(self, video: Video) -> Container[int]:
         # The original goes by the header, which is often one frame off; far off, it is no guide.
