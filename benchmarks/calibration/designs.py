@@ -67,6 +67,10 @@ DESIGNS = {
     "swaps across groups": Design(swaps_within_group=0.0),
     "errors follow the body": Design(face_share=0.0),
     "unequal shares of fakes": Design(fake_weights=(1, 0.25, 3, 1)),
+    "independent effects": Design(effects="independent"),
+    "hard on both labels": Design(effects="hard on both"),
+    "minority variance": Design(person_sd=0.5, minority_sd=1.6, noise_sd=np.sqrt(3)),
+    "hard people have more clips": Design(hard_people_have_more_clips=True),
 }
 
 

@@ -129,7 +129,6 @@ _WEAK = {
 }
 """The least power in each design, and in the same with independent effects."""
 _FEW = DESIGNS["few people"]
-_HARD = Design(effects="hard on both")
 
 TABLES: dict[str, list[World]] = {
     "The planted bias is found": [
@@ -156,10 +155,6 @@ TABLES: dict[str, list[World]] = {
     ],
     "A fair detector fails": [
         *(_fair(name, design) for name, design in DESIGNS.items()),
-        _fair("independent effects", Design(effects="independent")),
-        _fair("hard on both labels", _HARD),
-        _fair("minority variance", Design(person_sd=0.5, minority_sd=1.6, noise_sd=np.sqrt(3))),
-        _fair("hard people have more clips", Design(hard_people_have_more_clips=True)),
         World("decisions only", _decisions, fails, at_most=0.05),
         World(
             "real scores in random groups",
