@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import os
 import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
-from urllib.parse import quote, quote_plus, urlsplit
+from urllib.parse import parse_qsl, quote, quote_plus, urlsplit
 
 import jmespath
 from pydantic import AfterValidator, Field, JsonValue, model_validator
@@ -109,6 +110,22 @@ class HttpDeclaration(Declaration):
         model = f"the service at {self.host}"
         return {name: replace(recipe, model=model, revision=str(self.version))}
 
+    def hash_setting_variables(self) -> dict[str, str]:
+        """Hash the value of each variable that is set and may select a model.
+
+        The recipe's key holds only a variable's name. Credentials are left out, since they change
+        while the model stays the same.
+        """
+        query = parse_qsl(urlsplit(self.url).query)
+        return {
+            variable: hashlib.sha256(value.encode(errors="replace")).hexdigest()
+            for place, text in [*query, *self.headers.items(), *self.fields.items()]
+            if isinstance(text, str)
+            for variable in _VARIABLE.findall(text)
+            if not _is_credential_name(f"{place} {variable}")
+            and (value := os.environ.get(variable, "").strip())
+        }
+
 
 def get_service(recipe: Recipe) -> HttpDeclaration | None:
     service: HttpDeclaration | None = recipe.place.get("service")
@@ -133,6 +150,10 @@ def is_secret(header: str, value: str) -> bool:
 
 def is_secret_name(text: str) -> bool:
     return bool(re.search("auth|key|token|secret|cookie|pass|cred", text, re.IGNORECASE))
+
+
+def _is_credential_name(text: str) -> bool:
+    return is_secret_name(text) or bool(re.search("user|account|client", text, re.IGNORECASE))
 
 
 HIDDEN = "[hidden]"

@@ -133,6 +133,7 @@ class _ServiceSink(Sink[list[Outcome]]):
         self._services = services
         self._client = services.clients[name]
         self._service = self._client.service
+        self._variables = self._service.hash_setting_variables()
         self._models = services.models[name]
         self._store = store
         self._videos = videos
@@ -159,6 +160,7 @@ class _ServiceSink(Sink[list[Outcome]]):
     def fetch(self) -> None:
         """Read the stored replies, and call the service for the other videos."""
         paths = self._videos.paths
+        self._require_same_variables()
         # Not earlier: another sink may have stored or superseded replies since this one was made.
         if not self._rescore or self._services.has_superseded:
             self._stored = self._services.read_reusable(self._store, self._key, self._service)
@@ -185,6 +187,15 @@ class _ServiceSink(Sink[list[Outcome]]):
             ) from None
         finally:
             self._warn_of_held()
+
+    def _require_same_variables(self) -> None:
+        if changed := self._store.replies.list_changed_variables(self.recipe.key, self._variables):
+            raise DetectorError(
+                f"{self._client.name} gave its stored replies with another value of "
+                f"{' and '.join(changed)}, so they may be those of another model. Restore that "
+                "value. Or give the detector a new `version` in audit.toml, and everything is "
+                "sent again."
+            )
 
     @property
     def _answered(self) -> int:
@@ -335,6 +346,8 @@ class _ServiceSink(Sink[list[Outcome]]):
             if reply.state != "answer" or not is_turned_away(reply.body, self._service):
                 self._held.add(sha256)
             return
+        if not self._has_answered:  # Not earlier, so that a mistyped value can be corrected.
+            self._store.replies.remember_variables(self.recipe.key, self._variables)
         self._has_answered = True
         self._failures = 0
         if model := read_model_version(reply.body, self._service):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Literal
@@ -59,6 +59,18 @@ class ReplyTable:
             (recipe,),
         )
         return next(filter(None, (read_model_version(body, service) for (body,) in bodies)), None)
+
+    def list_changed_variables(self, recipe: str, hashes: Mapping[str, str]) -> list[str]:
+        """List the variables that had another value when the service first answered."""
+        query = "SELECT variable, sha256 FROM service_variables WHERE recipe = ? ORDER BY variable"
+        stored = self._database.execute(query, (recipe,))
+        return [variable for variable, sha256 in stored if hashes.get(variable, sha256) != sha256]
+
+    def remember_variables(self, recipe: str, hashes: Mapping[str, str]) -> None:
+        rows = ((recipe, *each) for each in hashes.items())
+        with self._database:
+            insert = "INSERT OR IGNORE INTO service_variables VALUES (?, ?, ?)"
+            self._database.executemany(insert, rows)
 
     def list_videos_sent(self) -> set[str]:
         """List the names and the hashes of all videos that any service was ever sent."""

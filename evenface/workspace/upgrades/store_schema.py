@@ -105,9 +105,16 @@ CREATE TABLE match_decisions (
 );
 """
 
+_TO_FORMAT_7 = """
+CREATE TABLE service_variables (
+    recipe TEXT NOT NULL, variable TEXT NOT NULL, sha256 TEXT NOT NULL,
+    PRIMARY KEY (recipe, variable)
+);
+"""
+
 STEPS: tuple[str, ...] = (
     *(_TO_FORMAT_1, _TO_FORMAT_2, _TO_FORMAT_3),
-    *(_TO_FORMAT_4, _TO_FORMAT_5, _TO_FORMAT_6),
+    *(_TO_FORMAT_4, _TO_FORMAT_5, _TO_FORMAT_6, _TO_FORMAT_7),
 )
 """Step n takes a store from format n to n + 1, and an empty file is format 0. To change the
 schema, add a step. A released step is never edited, and has no semicolon inside a statement."""

@@ -190,6 +190,42 @@ def test_a_variable_that_is_no_key_spoils_no_reply(declare, score, monkeypatch):
     assert score()["score"].tolist() == SCORES
 
 
+@pytest.mark.parametrize("place", ["field", "header", "query"])
+def test_replies_are_not_reused_once_a_variable_may_select_another_model(
+    declare, score, vendor, monkeypatch, tmp_path, place
+):
+    def declare_with_variable(**changes):
+        declare("hive", more='fields = { m = "${MODEL}" }' if place == "field" else "", **changes)
+        config = tmp_path / "audit.toml"
+        edits = {
+            "header": ("headers = {", 'headers = { X-Model = "${MODEL}",'),
+            "query": ('/sync"', '/sync?m=${MODEL}"'),
+        }
+        if place in edits:
+            config.write_text(config.read_text().replace(*edits[place]))
+
+    declare_with_variable()
+    monkeypatch.setenv("MODEL", "first")
+    score()
+    monkeypatch.setenv("MODEL", "second")
+    with pytest.raises(evenface.InputError, match="another value of MODEL"):
+        score()
+    monkeypatch.setenv("MODEL", "first")
+    assert (score()["score"].tolist(), vendor.paid) == (SCORES, 4)
+    monkeypatch.setenv("MODEL", "second")
+    declare_with_variable(version="second")
+    assert (score()["score"].tolist(), vendor.paid) == (SCORES, 8)
+
+
+def test_new_credentials_cost_no_call(declare, score, vendor, monkeypatch):
+    declare("hive", more='fields = { api_user = "${WHO}" }')
+    monkeypatch.setenv("WHO", "first")
+    score()
+    for variable in ("WHO", "HIVE_KEY"):
+        monkeypatch.setenv(variable, "another")
+    assert (score()["score"].tolist(), vendor.paid) == (SCORES, 4)
+
+
 def test_an_interrupted_rescore_is_finished_for_every_service(declare, vendor, tmp_path, cli):
     other = re.sub(r"https://[\w.]+", vendor.url, DECLARED["hive"])
     declare(more=f"[detectors.other]\n{other}")
