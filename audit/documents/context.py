@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from audit.documents.blocks import Block, Document
-from audit.documents.statements import FindingResponse, Statements, make_finding_key
+from audit.documents.statements import SHORT_HASH, FindingResponse, Statements, make_finding_key
 from audit.documents.text.disparities import Disparity
 from audit.documents.text.findings import Findings, find_all, order_by_rank
 from audit.documents.text.formatting import join_with_and
@@ -15,8 +15,6 @@ from audit.documents.text.gap_lists import list_likely_gaps, list_possible_gaps,
 from audit.documents.wording import Wording
 from audit.record.comparison import Comparison
 from audit.record.schema import DetectorRecord, Record
-
-SHORT_HASH = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,9 +37,7 @@ class DocumentContext:
 
     @property
     def signed(self) -> bool:
-        stated = self.statements.sign_off
-        quoted = stated.record.strip().lower()
-        return bool(stated.name) and len(quoted) >= SHORT_HASH and self.sha256.startswith(quoted)
+        return self.statements.sign_off.covers(self.sha256)
 
     @property
     def standing(self) -> str:

@@ -10,6 +10,7 @@ from audit.model import Model
 from audit.record.comparison import Comparison
 
 UNANSWERED = "Not answered."
+SHORT_HASH = 16
 
 
 class SignOff(Model):
@@ -17,6 +18,11 @@ class SignOff(Model):
     date: Annotated[str, BeforeValidator(str)] = ""
     record: str = ""
     """The start of the SHA-256 of the `record.json` that was read."""
+
+    def covers(self, sha256: str) -> bool:
+        """Say whether this signs the record with that hash."""
+        quoted = self.record.strip().lower()
+        return bool(self.name) and len(quoted) >= SHORT_HASH and sha256.startswith(quoted)
 
 
 class FindingResponse(Model):

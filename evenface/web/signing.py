@@ -10,7 +10,7 @@ from dataclasses import replace
 from datetime import date
 from functools import reduce
 
-from audit.documents.context import SHORT_HASH, DocumentContext
+from audit.documents.context import DocumentContext
 from audit.documents.statements import SignOff
 from evenface.errors import InputError
 from evenface.publishing.rendering import note_blanks, read_context
@@ -85,10 +85,10 @@ def _keep_earlier_sign_off(run: Run) -> None:
     if (workspace := layout.find_workspace(run.folder)) is None:
         return
     shared = workspace / layout.STATEMENTS
-    quoted = read_run_statements(run.folder).sign_off.record.strip().lower()
-    if layout.statements_path(run.folder) != shared or len(quoted) < SHORT_HASH:
+    stated = read_run_statements(run.folder).sign_off
+    if layout.statements_path(run.folder) != shared or not stated.record:
         return
     for folder in layout.list_runs(workspace):
         is_other = folder.name != run.folder.name and layout.statements_path(folder) == shared
-        if is_other and replace(run, folder=folder).sha256().startswith(quoted):
+        if is_other and stated.covers(replace(run, folder=folder).sha256()):
             shutil.copy2(shared, folder / layout.STATEMENTS)

@@ -23,6 +23,7 @@ from audit.model import Model, replaced
 from audit.record.follow_ups import FollowUps
 from audit.record.migrations import in_current_format
 from audit.record.schema import FORMAT, Record
+from detectors.system.files import hash_file
 from evenface.errors import InputError, refuse_newer, refuse_on
 from evenface.readers.numeric_columns import parse_stored_rows
 from evenface.workspace import layout
@@ -30,6 +31,7 @@ from evenface.workspace.finished import Audit
 from evenface.workspace.locks import hold_lock
 from evenface.workspace.owned import Content, OwnedFolder
 from evenface.workspace.private_columns import drop_private_columns
+from evenface.workspace.statements_file import read_run_statements
 from evenface.workspace.tables import as_csv
 
 _FILES = (layout.RECORD, layout.RESULTS, layout.RATES, layout.POINTS)
@@ -66,7 +68,6 @@ class Run(Audit):
         from audit.documents.figures.gallery import Gallery
         from audit.documents.formats.html import render_html
         from audit.documents.summary.compose import compose_summary
-        from evenface.workspace.statements_file import read_run_statements
 
         statements = read_run_statements(self.folder)
         context = DocumentContext(self.record, self.sha256(), statements)
@@ -192,7 +193,17 @@ def require_room_for_run(folder: OwnedFolder, documents: Iterable[str]) -> None:
     """Refuse now what `write_run` would refuse after the work."""
     if folder.path.name == layout.ANONYMOUS and layout.is_run(folder.path.parent):
         raise InputError(f"{folder.path} is for a run's anonymous documents. Choose another --out.")
+    if _is_signed(folder):
+        raise InputError(
+            f"{folder.path} holds a run that is signed off, and a new audit would replace what was "
+            f"signed. Choose another --out, or first withdraw the sign-off in {layout.STATEMENTS}."
+        )
     folder.require_replaceable([*_FILES, *_DATA_FILES, *documents, *_list_outdated_files(folder)])
+
+
+def _is_signed(folder: OwnedFolder) -> bool:
+    record = folder.to_read(layout.RECORD)
+    return record.is_file() and read_run_statements(folder.path).sign_off.covers(hash_file(record))
 
 
 def write_run(

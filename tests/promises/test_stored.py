@@ -20,6 +20,7 @@ from detectors.builtin.catalogue import BUILT_IN
 from detectors.external.declarations import CommandDeclaration
 from detectors.recipe import Recipe
 from detectors.video.conditions import Condition
+from evenface.web.signing import withdraw_sign_off
 from evenface.workspace.store import open_store
 from evenface.workspace.upgrades.outdated_scores import drop_outdated
 from evenface.workspace.upgrades.store_schema import STEPS
@@ -206,6 +207,9 @@ def test_the_releases_run_is_audited_again_and_none_of_its_documents_stays(old, 
     run, released_id = old / "runs/001", evenface.load_run(old).record.audit_id
     audit = "audit", old / "scores.csv", "--labels", old / "people.csv", "--group", "gender"
     (run / "model-cards/mine.md").write_text("mine")
+    status, _, err = cli(*audit, "--out", run, "--no-report")
+    assert (status, "signed off" in err) == (2, True)
+    withdraw_sign_off(evenface.load_run(run))
     assert cli(*audit, "--out", run, "--no-report", "--threshold", "0.4")[0] == 0
     assert evenface.load_run(run).record.audit_id != released_id
     tables = "results.csv", "rates.csv", "operating_points.csv", "limits.csv"
@@ -224,6 +228,8 @@ def test_the_releases_run_is_audited_again_and_none_of_its_documents_stays(old, 
     ],
 )
 def test_what_a_user_changed_among_the_releases_files_is_kept(old, cli, name, command):
+    if command.startswith("audit"):
+        withdraw_sign_off(evenface.load_run(old))
     path = old / name
     edits = {".md": (b"Not answered", b"Mine"), ".pdf": (b"Skia/PDF", b"Mine/PDF")}
     mine = path.read_bytes().replace(*edits.get(path.suffix, (b",0.", b",0.1")))

@@ -96,6 +96,15 @@ def test_statements_appear_are_never_overwritten_and_the_sign_off_lapses(run, ca
 
     evenface.mitigate(run)
     assert not evenface.load_run(run).record.follow_ups.mitigations, "it is signed off"
+    signed = (run / "record.json").read_bytes()
+    for report in (True, False):
+        with pytest.raises(evenface.InputError, match="holds a run that is signed off"):
+            evenface.audit(TABLE, groups="race", out=run, report=report)
+    assert (run / "record.json").read_bytes() == signed
+
+    (run / "statements.toml").rename(aside := run.parent / "aside.toml")
+    evenface.audit(TABLE, groups="race", out=run, report=False)
+    aside.replace(run / "statements.toml")
     evenface.audit(TABLE, groups="race", out=run)
     assert all("is for another record" in document for document in documents(run))
     assert len(documents(run)) == 3, "the other detector's card is gone"
