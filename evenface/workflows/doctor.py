@@ -36,6 +36,8 @@ EXTRAS = {
     "spark": "pyspark",
     "huggingface": "transformers",
 }
+TOLERANCES = {"float32": 1e-4, "float16": 1e-2}
+"""How far a GPU's score may lie from the CPU's."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,7 +114,21 @@ def doctor(
             for row in compare_devices(recipe, paths, gpus)
         ]
     columns = ["device", "precision", "scored", "seconds", "difference", "same_status", "problem"]
-    return Checkup(_describe_machine(gpus), pd.DataFrame(rows, columns=["detector", *columns]))
+    trials = pd.DataFrame(rows, columns=["detector", *columns])
+    _warn_of_disagreement(trials)
+    return Checkup(_describe_machine(gpus), trials)
+
+
+def _warn_of_disagreement(trials: pd.DataFrame) -> None:
+    for trial in trials.to_dict("records"):
+        precision = trial["precision"]
+        if trial["difference"] > TOLERANCES[precision] or not trial["same_status"]:
+            log.warning(
+                "%s scores differently on the GPU in %s than on the CPU. Set %s in audit.toml.",
+                trial["detector"],
+                precision,
+                'precision = "float32"' if precision == "float16" else 'device = "cpu"',
+            )
 
 
 def _describe_machine(gpus: Gpus) -> dict[str, str]:

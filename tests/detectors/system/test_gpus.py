@@ -6,6 +6,7 @@ import evenface
 from detectors.errors import DetectorError
 from detectors.running.local import ThisMachine
 from detectors.system import gpus
+from tests.support.clips import tinynet_weights
 from tests.support.pretend_gpu import report_cards
 
 H100, V100 = ("NVIDIA H100", (9, 0)), ("Tesla V100", (7, 0))
@@ -35,6 +36,26 @@ def test_it_is_told_once_with_the_torch_to_install(
     with pytest.raises(DetectorError, match=said):
         ThisMachine("cuda")
     assert evenface.doctor(tmp_path, clips=1).machine["unusable GPUs"] in warning
+
+
+@pytest.mark.parametrize(
+    ("precision", "difference", "same_status", "advice"),
+    [
+        ("float16", 0.005, True, None),
+        ("float16", 0.02, True, 'precision = "float32"'),
+        ("float32", 0.005, True, 'device = "cpu"'),
+        ("float32", float("nan"), False, 'device = "cpu"'),
+    ],
+)
+def test_doctor_warns_of_a_gpu_that_disagrees_with_the_cpu(
+    monkeypatch, caplog, tmp_path, precision, difference, same_status, advice
+):
+    trial = {"precision": precision, "difference": difference, "same_status": same_status}
+    monkeypatch.setattr("evenface.workflows.doctor.compare_devices", lambda *_: [trial])
+    weights = tinynet_weights(tmp_path / "w.pt")
+    evenface.doctor(tmp_path, detector="tinynet", weights=weights, clips=1)
+    warnings = [message for message in caplog.messages if "scores differently" in message]
+    assert [advice in warning for warning in warnings] == ([True] if advice else [])
 
 
 def test_every_usable_gpu_gets_a_worker_and_a_share_of_the_cores(monkeypatch, caplog):
