@@ -179,7 +179,11 @@ def summarise_mitigation(found: Mitigation, nouns: Nouns = VIDEOS) -> str:
     )
     if found.left_out_videos:
         text += f" Swaps between the two halves were left out: {found.left_out_videos:,}."
-    return f"{text} Gaps are in points, from the lowest group's rate to the highest's."
+    text += " Gaps are in points, from the lowest group's rate to the highest's."
+    if aim := found.aim:
+        rate = terms.name_rate_in_sentence(aim.rate)
+        text += f" Remedies are judged by the {rate} of “{aim.worse_off}” against “{aim.other}”."
+    return text
 
 
 def recommend(found: Mitigation, nouns: Nouns = VIDEOS) -> str:

@@ -84,6 +84,8 @@ def test_a_group_whose_scores_are_all_raised_is_helped_and_the_summary_says_how(
     summary = (tmp_path / "report.html").read_text().partition("<nav>")[0]
     assert f"The recommended remedy is “{found.recommended}”" in summary
     assert "may be unlawful" in summary
+    caption = follow_ups.summarise_mitigation(found)
+    assert caption.endswith("Remedies are judged by the rate of wrong flags of “B” against “A”.")
 
 
 def test_without_a_finding_nothing_is_recommended(tmp_path):
