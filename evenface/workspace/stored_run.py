@@ -31,7 +31,6 @@ from evenface.workspace.finished import Audit
 from evenface.workspace.locks import hold_lock
 from evenface.workspace.owned import Content, OwnedFolder
 from evenface.workspace.private_columns import drop_private_columns
-from evenface.workspace.statements_file import read_run_statements
 from evenface.workspace.tables import as_csv
 
 _FILES = (layout.RECORD, layout.RESULTS, layout.RATES, layout.POINTS)
@@ -68,6 +67,7 @@ class Run(Audit):
         from audit.documents.figures.gallery import Gallery
         from audit.documents.formats.html import render_html
         from audit.documents.summary.compose import compose_summary
+        from evenface.workspace.statements_file import read_run_statements
 
         statements = read_run_statements(self.folder)
         context = DocumentContext(self.record, self.sha256(), statements)
@@ -202,8 +202,11 @@ def require_room_for_run(folder: OwnedFolder, documents: Iterable[str]) -> None:
 
 
 def _is_signed(folder: OwnedFolder) -> bool:
-    record = folder.to_read(layout.RECORD)
-    return record.is_file() and read_run_statements(folder.path).sign_off.covers(hash_file(record))
+    if not (record := folder.to_read(layout.RECORD)).is_file():
+        return False
+    from evenface.workspace.statements_file import read_run_statements  # Loads the documents.
+
+    return read_run_statements(folder.path).sign_off.covers(hash_file(record))
 
 
 def write_run(
