@@ -73,9 +73,8 @@ class Matcher(BaseModel):
             files += list_external_files(path)
             require_output(path, self.output)
         weights = tuple(file.absolute() for file in files)
-        return Recipe(
-            "matcher", "detectors.matching.embedder:FaceEmbedder", VERSION, weights, settings
-        )
+        factory = "detectors.matching.embedder:FaceEmbedder"
+        return Recipe("matcher", factory, VERSION, weights, settings, is_small=not self.is_onnx)
 
 
 def _download_dlib_weights() -> Path:

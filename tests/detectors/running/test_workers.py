@@ -10,6 +10,7 @@ import pytest
 import evenface
 from detectors.builtin.catalogue import recipe_for
 from detectors.errors import GpuFault
+from detectors.matching.spec import Matcher
 from detectors.measurements.catalogue import MEASURING_RECIPE
 from detectors.running.jobs import Job
 from detectors.running.local import ThisMachine
@@ -79,6 +80,7 @@ def test_only_small_detectors_on_many_videos_divide_the_cores(
     (tmp_path / "faulty.py").write_text(FAULTY)
     own = recipes(tmp_path, 'kind = "python"\nobject = "faulty.py:Faulty"').values()
     small = recipe_for("tinynet", tinynet_weights(tmp_path / "w.pt")), MEASURING_RECIPE
+    small += (Matcher(weights="w.pt").recipe(tmp_path),)
     workers = ThisMachine("cpu").workers((*small, *own) if has_own_code else small, jobs)
     assert [worker.spec.cores for worker in workers] == shares
 
