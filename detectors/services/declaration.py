@@ -122,7 +122,7 @@ class HttpDeclaration(Declaration):
             for place, text in [*query, *self.headers.items(), *self.fields.items()]
             if isinstance(text, str)
             for variable in _VARIABLE.findall(text)
-            if not _is_credential_name(f"{place} {variable}")
+            if not _is_credential(place, variable)
             and (value := os.environ.get(variable, "").strip())
         }
 
@@ -152,8 +152,17 @@ def is_secret_name(text: str) -> bool:
     return bool(re.search("auth|key|token|secret|cookie|pass|cred", text, re.IGNORECASE))
 
 
-def _is_credential_name(text: str) -> bool:
-    return is_secret_name(text) or bool(re.search("user|account|client", text, re.IGNORECASE))
+def _is_credential(place: str, variable: str) -> bool:
+    """Judge by the service's name for the value, and failing that by the user's.
+
+    A name's last word says what it is: `CLIENT_MODEL` is a model, and `MODEL_KEY` is a key.
+    """
+    for name in (place, variable):
+        if re.search("(model|version)s?([-_]?(id|name))?$", name, re.IGNORECASE):
+            return False
+        if is_secret_name(name) or re.search("user|account|client", name, re.IGNORECASE):
+            return True
+    return False
 
 
 HIDDEN = "[hidden]"

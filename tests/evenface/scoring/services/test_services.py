@@ -217,11 +217,26 @@ def test_replies_are_not_reused_once_a_variable_may_select_another_model(
     assert (score()["score"].tolist(), vendor.paid) == (SCORES, 8)
 
 
-def test_new_credentials_cost_no_call(declare, score, vendor, monkeypatch):
-    declare("hive", more='fields = { api_user = "${WHO}" }')
-    monkeypatch.setenv("WHO", "first")
+@pytest.mark.parametrize(
+    ("field", "variable"), [("m", "CLIENT_MODEL"), ("modelId", "USER_CHOICE"), ("models", "KEY")]
+)
+def test_a_model_is_no_credential_for_a_word_in_its_name(
+    declare, score, monkeypatch, field, variable
+):
+    declare("hive", more=f'fields = {{ {field} = "${{{variable}}}" }}')
+    monkeypatch.setenv(variable, "first")
     score()
-    for variable in ("WHO", "HIVE_KEY"):
+    monkeypatch.setenv(variable, "second")
+    with pytest.raises(evenface.InputError, match=f"another value of {variable}"):
+        score()
+
+
+def test_new_credentials_cost_no_call(declare, score, vendor, monkeypatch):
+    declare("hive", more='fields = { api_user = "${WHO}", k = "${MODEL_KEY}" }')
+    for variable in ("WHO", "MODEL_KEY"):
+        monkeypatch.setenv(variable, "first")
+    score()
+    for variable in ("WHO", "MODEL_KEY", "HIVE_KEY"):
         monkeypatch.setenv(variable, "another")
     assert (score()["score"].tolist(), vendor.paid) == (SCORES, 4)
 
