@@ -94,8 +94,7 @@ class Run(Audit):
 
     def sha256(self) -> str:
         """Hash `record.json`, whose start a sign-off quotes."""
-        path = OwnedFolder(self.folder).to_read(layout.RECORD)
-        return hashlib.sha256(path.read_bytes()).hexdigest()
+        return hash_file(OwnedFolder(self.folder).to_read(layout.RECORD))
 
     def data(self, policy: Policy | None = None) -> AuditData:
         """Read the run's rows, typed for its own policy or another, or a large log's cells."""
