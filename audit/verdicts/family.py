@@ -31,7 +31,7 @@ Scope = Literal["groups", "findings", "deciding", "all"]
 
 
 class Tier(Enum):
-    """The gaps of a tier are corrected together, so that adding one changes no other tier."""
+    """The gaps of a tier are corrected together, within the tier's share of alpha."""
 
     GROUPS = auto()
     """The primary gaps of single attributes. A detector is cleared if they all pass."""
