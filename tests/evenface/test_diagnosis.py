@@ -1,7 +1,5 @@
 """Detectors whose reactions are known, from their videos to the cause that is named."""
 
-import json
-
 import cv2
 import numpy as np
 import pandas as pd
@@ -10,7 +8,7 @@ import pytest
 import evenface
 from audit.documents.text.causes import CauseExplanation
 from audit.documents.text.gap_lists import number_findings
-from detectors.video.conditions import PROBES
+from benchmarks.probes import list_neutral_portraits, measure_shifts
 from tests.support.clips import encode, portrait
 
 pytestmark = pytest.mark.slow
@@ -131,20 +129,7 @@ def test_what_an_edit_refutes_excuses_nothing(tmp_path):
 
 def test_mesonets_probes_come_in_the_order_of_the_known_answers(tmp_path, shared):
     """Those were made on the crops, and are +2.49, +1.50, +0.09 and -0.11."""
-    folder = shared / "data/portraits"
-    people = pd.read_csv(folder / "people.csv", dtype=str).query("image.str.contains('neutral')")
-    videos = people[["person"]].assign(video=[folder / name for name in people["image"]])
-    videos.assign(label="real").to_csv(tmp_path / "manifest.csv", index=False)
-    names = [f"probe_{name}" for name in ("smoother", "dimmer", "darker", "lighter")]
-    config = 'videos = "."\nmeasure = false\n'
-    config += f'[detectors.mesonet]\nweights = "{shared}/data/mesonet/Meso4_F2F.h5"\n'
-    for name in names:
-        config += f"[stress.{name}]\n"
-        for key, value in PROBES[name].model_dump(exclude_none=True).items():
-            config += f"{key} = {json.dumps(value)}\n"
-    (tmp_path / "audit.toml").write_text(config)
-    evenface.run(tmp_path)
-    shifts = evenface.load_run(tmp_path).stress().query("measure == 'logit_shift'")
-    shifts = shifts.set_index("condition").loc[names]
+    portraits = list_neutral_portraits(shared / "data/portraits")
+    shifts = measure_shifts(portraits, shared / "data/mesonet/Meso4_F2F.h5", tmp_path)
     assert shifts["estimate"].is_monotonic_decreasing
     assert list(shifts["estimate"]) == pytest.approx([2.49, 1.50, 0.09, -0.11], abs=0.2, rel=0.2)
