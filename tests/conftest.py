@@ -5,11 +5,14 @@ from pathlib import Path
 
 import pytest
 
+from detectors.running.local import worker_environment
 from evenface.cli.app import main
 from tests.support.formats import use_stand_ins
 
 if "PYTEST_XDIST_WORKER" in os.environ:
     os.environ.setdefault("OMP_NUM_THREADS", "1")  # The workers already fill the cores.
+
+gc.set_threshold(100_000)  # As the installed command does.
 
 # A shell's background jobs ignore Ctrl-C and pass that on, which would defeat the tests of it.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -29,6 +32,11 @@ LONGEST_FILES = (
 
 def pytest_addoption(parser):
     parser.addoption("--all-formats", action="store_true", help="render real files in every test")
+
+
+def pytest_xdist_setupnodes():
+    """Most tests score in their own process, so it gets the allocator of a scoring worker."""
+    os.environ.update(worker_environment(cores=1) | dict(os.environ))
 
 
 @pytest.hookimpl(wrapper=True)
