@@ -58,6 +58,7 @@ def test_a_change_in_the_log_is_no_change_in_the_detector(changes):
     assert not list_changes(**changes)
 
 
+@pytest.mark.slow
 def test_a_late_gap_is_no_pass_though_the_average_is_even():
     log = make_log(
         videos=90_000, people=20_000, weeks=26, fpr=raised("country == 'NG'", [25], 0.15)

@@ -7,6 +7,8 @@ import pytest
 
 from benchmarks.claims import outcomes, reader_of_people
 
+pytestmark = pytest.mark.slow
+
 FILES = sorted(Path(__file__).parent.glob("sentences*.toml"))
 PLAIN = "claims read rightly by rules"
 

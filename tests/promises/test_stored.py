@@ -30,6 +30,7 @@ from tests.support.release import FIRST_RELEASE, SECOND_RELEASE, unpack_release
 from tests.support.workspaces import small_demo, stored_workspace, workspace_with_faces
 
 
+@pytest.mark.slow
 def test_a_workspace_in_format_1_opens_whole(tmp_path, cli):
     """The fixture is never made again: every later release must read it as it is."""
     folder = stored_workspace(tmp_path / "moved")

@@ -142,6 +142,7 @@ def test_a_script_without_a_font_gets_a_warning(tmp_path, monkeypatch, caplog):
     assert "ह" in caplog.text
 
 
+@pytest.mark.slow
 def test_a_users_own_figures_stay_and_an_edited_summary_is_not_overwritten(tmp_path):
     (tmp_path / "figures").mkdir()
     (tmp_path / "figures/mine.png").write_text("mine")

@@ -81,6 +81,7 @@ def test_a_whole_groups_gap_is_one_finding_however_many_subgroups_show_it(tmp_pa
 
 
 @pytest.mark.parametrize("column", ["method", "attack", "generator"])
+@pytest.mark.slow
 def test_one_group_on_one_attack_makes_a_finding(tmp_path, column):
     table = joined(
         counted(A=EVEN, B=EVEN).assign(

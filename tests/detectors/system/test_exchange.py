@@ -24,6 +24,7 @@ class SlowLine(Api):
             self.reply(200, "whole")
 
 
+@pytest.mark.slow
 def test_an_upload_may_take_longer_than_any_limit_while_it_goes_on(monkeypatch):
     monkeypatch.setattr(exchanging, "CONNECT_SECONDS", 1)
     with serving(SlowLine) as server:

@@ -30,6 +30,7 @@ def test_every_measure_agrees_and_the_intervals_are_about_as_wide():
     assert sweeps[0]["NG"]["fpr"] == pytest.approx(sweeps[1]["NG"]["fpr"], abs=0.002)
 
 
+@slow
 def test_partitioned_parquet_with_a_table_of_people_weights_and_dates(tmp_path):
     log = make_log(sampling_rate=unless_flagged(by_country(US=0.3, BR=0.3, NG=0.1)))
     people = log[["person", "country", "gender"]].drop_duplicates().iloc[20:]
@@ -47,6 +48,7 @@ def test_partitioned_parquet_with_a_table_of_people_weights_and_dates(tmp_path):
     assert inputs[0] == inputs[1]
 
 
+@slow
 def test_a_glob_of_csv_files_as_programs_write_them(tmp_path):
     log = PLAIN.astype({"score": object})
     log.loc[::50, "score"] = "NA"

@@ -10,6 +10,7 @@ LOG = make_log(videos=30_000, people=3000).drop(columns=["date", "sampling_rate"
 SETTINGS = {"groups": "country=US", "measures": "fpr_ratio", "scale": "logit-of-real"}
 
 
+@pytest.mark.slow
 def test_the_points_of_cells_are_near_those_of_the_rows(monkeypatch):
     monkeypatch.setattr("evenface.aggregation.sample.SAMPLED_VIDEOS", 10_000)
     log = LOG.assign(score=-logit(LOG["score"]))

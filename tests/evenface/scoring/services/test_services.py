@@ -73,6 +73,7 @@ def test_a_key_in_the_address_stays_out_of_a_failure_to_connect(declare, score, 
     assert set(score()["detail"]) == {"the service gave no reply (ConnectionError)"}
 
 
+@pytest.mark.slow
 def test_passing_trouble_is_waited_out_and_the_rate_is_kept(declare, score, vendor):
     declare(requests_per_minute=1200, at_once=4)
     vendor.troubles = [(429, {"Retry-After": "1"}), (503,), None, (413,)]
