@@ -34,6 +34,7 @@ def pytest_addoption(parser):
     parser.addoption("--all-formats", action="store_true", help="render real files in every test")
 
 
+@pytest.hookimpl(optionalhook=True)
 def pytest_xdist_setupnodes():
     """Most tests score in their own process, so it gets the allocator of a scoring worker."""
     os.environ.update(worker_environment(cores=1) | dict(os.environ))
